@@ -1,8 +1,8 @@
 /* momctl - asks a node's mom about the machine, or shuts it down. */
 #include "cmd/common/command.h"
+#include "lib/base/pbs_error.h"
+#include "lib/base/units.h"
 #include "lib/include/rm.h"
-#include "lib/pbs_error.h"
-#include "lib/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>

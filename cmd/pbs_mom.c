@@ -1,8 +1,8 @@
 /* pbs_mom - runs one site's jobs. The server of a system with --execute starts it. */
 #include "cmd/common/command.h"
+#include "daemon/daemon.h"
 #include "mom/mom.h"
 #include "mom/wire.h"
-#include "server/daemon.h"
 
 #include <stdio.h>
 #include <stdlib.h>

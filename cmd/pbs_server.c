@@ -2,15 +2,15 @@
  * in the folder, or with the reason why none can. */
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "lib/pbs_error.h"
-#include "output/grid_xml.h"
-#include "server/control.h"
-#include "server/daemon.h"
-#include "server/endpoint.h"
-#include "server/folder.h"
-#include "server/gate_protocol.h"
-#include "server/loop.h"
-#include "server/loopback.h"
+#include "daemon/daemon.h"
+#include "daemon/loopback.h"
+#include "gridfile/grid_xml.h"
+#include "lib/base/pbs_error.h"
+#include "live/control.h"
+#include "live/endpoint.h"
+#include "live/folder.h"
+#include "live/gate_protocol.h"
+#include "server/net/loop.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* pbsdsh - runs a program once for each slot of the job. All its nodes are this machine. */
 #include "cmd/common/command.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

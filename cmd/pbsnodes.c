@@ -3,7 +3,7 @@
 #include "cmd/common/status.h"
 #include "cmd/common/xml_output.h"
 #include "cmd/pbsnodes/summary.h"
-#include "lib/job_values.h"
+#include "lib/script/job_values.h"
 
 #include <stdlib.h>
 #include <string.h>

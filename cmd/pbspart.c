@@ -1,9 +1,9 @@
 /* pbspart - lets the parts of a co-allocated job wait for each other and pass bytes. They meet in
  * the run's folder, where a counter is a file that grows by a byte. */
 #include "cmd/common/command.h"
-#include "lib/parts.h"
-#include "lib/transfer.h"
-#include "lib/units.h"
+#include "lib/base/descriptors.h"
+#include "lib/base/units.h"
+#include "lib/wire/parts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* qalter - changes the attributes of jobs. Most options are qsub's, and are read by its table. */
 #include "cmd/common/holds.h"
 #include "cmd/common/job_attributes.h"
-#include "lib/qsub_options.h"
+#include "lib/script/qsub_options.h"
 
 #include <stdlib.h>
 #include <string.h>

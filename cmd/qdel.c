@@ -1,6 +1,6 @@
 /* qdel - deletes jobs. */
 #include "cmd/common/command.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* qselect - prints the ids of the jobs that meet all the criteria. */
 #include "cmd/common/holds.h"
 #include "cmd/common/printable.h"
-#include "lib/job_values.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
+#include "lib/script/job_values.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
 #include "cmd/common/command.h"
 #include "cmd/common/job_attributes.h"
 #include "cmd/qsub/interactive.h"
-#include "lib/directives.h"
-#include "lib/job_values.h"
-#include "lib/script.h"
+#include "lib/base/units.h"
+#include "lib/script/directives.h"
+#include "lib/script/job_values.h"
+#include "lib/script/script.h"
 #include "lib/torque/submit.h"
-#include "lib/units.h"
 
 #include <errno.h>
 #include <stdio.h>

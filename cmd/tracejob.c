@@ -1,9 +1,9 @@
 /* tracejob - prints what the logs in a system's folder say about jobs. It needs no server. */
 #include "cmd/common/command.h"
 #include "cmd/common/printable.h"
-#include "input/job_history.h"
-#include "lib/units.h"
-#include "server/folder.h"
+#include "lib/base/units.h"
+#include "live/folder.h"
+#include "live/job_history.h"
 
 #include <stdio.h>
 #include <stdlib.h>

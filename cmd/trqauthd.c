@@ -1,10 +1,10 @@
 /* trqauthd - lets Torque 6's own commands use a live system. The command returns once the daemon
  * accepts connections. */
+#include "auth/auth_exchange.h"
+#include "auth/auth_service.h"
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/auth_exchange.h"
-#include "server/auth_service.h"
-#include "server/daemon.h"
+#include "daemon/daemon.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -3,9 +3,9 @@
 #ifndef PBSGRID_COMMAND_H
 #define PBSGRID_COMMAND_H
 
-#include "lib/attributes.h"
+#include "lib/base/attributes.h"
+#include "lib/base/job_id.h"
 #include "lib/include/pbs_ifl.h"
-#include "lib/job_id.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "cmd/common/job_attributes.h"
 
 #include "cmd/common/command.h"
-#include "lib/variables.h"
+#include "lib/base/variables.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef PBSGRID_COMMAND_JOB_ATTRIBUTES_H
 #define PBSGRID_COMMAND_JOB_ATTRIBUTES_H
 
-#include "lib/attributes.h"
-#include "lib/error.h"
+#include "lib/base/attributes.h"
+#include "lib/base/error.h"
 
 #include <limits.h>
 #include <stdbool.h>

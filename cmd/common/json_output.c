@@ -2,8 +2,8 @@
 
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
-#include "lib/job_values.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
+#include "lib/script/job_values.h"
 
 #include <stdlib.h>
 #include <string.h>

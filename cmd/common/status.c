@@ -1,8 +1,8 @@
 #include "cmd/common/status.h"
 
 #include "cmd/common/printable.h"
-#include "lib/job_values.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
+#include "lib/script/job_values.h"
 
 #include <stdio.h>
 #include <stdlib.h>

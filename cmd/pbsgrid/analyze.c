@@ -2,10 +2,10 @@
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "input/grid_file.h"
-#include "input/task_graph.h"
-#include "input/workflow/workflow.h"
-#include "input/workload_read.h"
+#include "gridfile/grid_file.h"
+#include "workload/read/workload_read.h"
+#include "workload/task_graph.h"
+#include "workload/workflow/workflow.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
+#include "batch/attributes/packed.h"
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/control.h"
-#include "server/packed.h"
+#include "live/control.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "cmd/pbsgrid/verbs.h"
 #include "compare/cluster.h"
 #include "compare/results.h"
-#include "input/workload_read.h"
+#include "workload/read/workload_read.h"
 
 #include <inttypes.h>
 #include <sched.h>

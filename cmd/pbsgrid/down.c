@@ -1,7 +1,7 @@
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/folder.h"
-#include "server/mom_stop.h"
+#include "live/folder.h"
+#include "live/mom_stop.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* drill.c - the verbs that change a live grid, and with which a test makes things go wrong. */
+#include "batch/attributes/packed.h"
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "lib/script.h"
-#include "server/control.h"
-#include "server/packed.h"
+#include "lib/script/script.h"
+#include "live/control.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* explain.c - why a job of a live system is where it is. */
-#include "batch/attribute_list.h"
+#include "batch/attributes/attribute_list.h"
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "output/wording.h"
-#include "server/control.h"
+#include "live/control.h"
+#include "text/wording.h"
 
 #include <stdio.h>
 #include <stdlib.h>

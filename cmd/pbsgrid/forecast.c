@@ -1,14 +1,14 @@
 /* forecast.c - when the jobs of a live system would start, with further scripts or other options.
  */
-#include "batch/attribute_list.h"
+#include "batch/attributes/attribute_list.h"
 #include "cmd/common/job_attributes.h"
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/placement.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "lib/job_values.h"
-#include "lib/pbs_error.h"
-#include "server/control.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+#include "live/control.h"
 
 #include <math.h>
 #include <stdio.h>

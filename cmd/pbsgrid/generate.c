@@ -1,7 +1,7 @@
 #include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "input/workload.h"
-#include "output/generated_folder.h"
+#include "results/generated_folder.h"
+#include "workload/workload.h"
 
 #include <inttypes.h>
 #include <stdio.h>

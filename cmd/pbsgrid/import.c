@@ -1,10 +1,10 @@
-#include "input/import/import.h"
+#include "import/import.h"
 
 #include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "input/import/optorsim.h"
-#include "output/grid_xml.h"
-#include "output/whole_file.h"
+#include "gridfile/grid_xml.h"
+#include "import/optorsim.h"
+#include "text/whole_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "cmd/pbsgrid/live.h"
 
-#include "server/endpoint.h"
-#include "server/live_clock.h"
-#include "server/setup.h"
+#include "live/endpoint.h"
+#include "live/live_clock.h"
+#include "live/setup.h"
 
 #include <errno.h>
 #include <signal.h>

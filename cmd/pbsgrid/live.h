@@ -3,7 +3,7 @@
 #define PBSGRID_LIVE_H
 
 #include "cmd/pbsgrid/simulation.h"
-#include "lib/client.h"
+#include "lib/wire/client.h"
 
 /* The options of pbs_server, which "up" and "with" pass on to it. Zero it to start. */
 typedef struct live_options {
@@ -30,7 +30,7 @@ int live_no_operands(int argc, char **argv, struct error *err);
 /* dir is the value of --dir, or NULL. */
 int live_locate(const char *dir, struct location *location, struct error *err);
 
-/* Sends a command of server/control.h. A refusal's message is its cause alone, and pbs_code is
+/* Sends a command of live/control.h. A refusal's message is its cause alone, and pbs_code is
  * ECONNREFUSED when the system is down. reply may be NULL. */
 int live_control(const struct location *location, const char *command,
                  const struct attribute_list *arguments, struct batch_reply *reply,

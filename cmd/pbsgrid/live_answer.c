@@ -1,7 +1,7 @@
 #include "cmd/pbsgrid/live_answer.h"
 
-#include "output/wording.h"
-#include "server/control.h"
+#include "live/control.h"
+#include "text/wording.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cmd/common/examples.h"
 #include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "lib/spelling.h"
+#include "lib/base/suggestion.h"
 
 #include <errno.h>
 #include <stdio.h>

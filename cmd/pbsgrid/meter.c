@@ -1,6 +1,6 @@
 #include "cmd/pbsgrid/meter.h"
 
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <glib.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_METER_H
 #define PBSGRID_METER_H
 
-#include "input/progress.h"
+#include "text/progress.h"
 
 #include <stdbool.h>
 

@@ -4,7 +4,7 @@
 #include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "grid/model.h"
-#include "input/workload_read.h"
+#include "workload/read/workload_read.h"
 
 #include <stdio.h>
 #include <stdlib.h>

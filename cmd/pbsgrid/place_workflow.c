@@ -2,9 +2,9 @@
 
 #include "cmd/pbsgrid/printing.h"
 #include "grid/model.h"
-#include "input/task_graph.h"
-#include "input/workload_read.h"
 #include "replay/replay.h"
+#include "workload/read/workload_read.h"
+#include "workload/task_graph.h"
 
 #include <string.h>
 

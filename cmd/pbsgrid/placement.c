@@ -1,11 +1,11 @@
 #include "cmd/pbsgrid/placement.h"
 
-#include "input/grid_clock.h"
-#include "input/rsl/rsl.h"
-#include "input/workload_read.h"
-#include "lib/directives.h"
-#include "lib/job_values.h"
-#include "sim/array.h"
+#include "base/array.h"
+#include "gridfile/grid_clock.h"
+#include "lib/script/directives.h"
+#include "lib/script/job_values.h"
+#include "workload/read/workload_read.h"
+#include "workload/rsl/rsl.h"
 
 #include <grp.h>
 #include <string.h>

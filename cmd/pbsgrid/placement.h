@@ -3,11 +3,11 @@
 #ifndef PBSGRID_PLACEMENT_H
 #define PBSGRID_PLACEMENT_H
 
-#include "batch/submission.h"
+#include "batch/request/submission.h"
 #include "engine/engine.h"
-#include "lib/array_range.h"
-#include "lib/job_request.h"
-#include "lib/script.h"
+#include "lib/script/array_range.h"
+#include "lib/script/job_request.h"
+#include "lib/script/script.h"
 
 #include <jansson.h>
 

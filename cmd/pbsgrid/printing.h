@@ -2,8 +2,8 @@
 #ifndef PBSGRID_PRINTING_H
 #define PBSGRID_PRINTING_H
 
-#include "output/json_values.h"
-#include "output/wording.h"
+#include "gridfile/json_values.h"
+#include "text/wording.h"
 
 #include <jansson.h>
 

@@ -2,9 +2,9 @@
 #include "cmd/pbsgrid/meter.h"
 #include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "input/workload_read.h"
-#include "output/result_folder.h"
-#include "output/result_rows.h"
+#include "results/result_folder.h"
+#include "results/result_rows.h"
+#include "workload/read/workload_read.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "cmd/pbsgrid/simulation.h"
 
 #include "cmd/common/examples.h"
-#include "input/grid_file.h"
-#include "lib/spelling.h"
+#include "gridfile/grid_file.h"
+#include "lib/base/suggestion.h"
 
 #include <stdio.h>
 #include <stdlib.h>

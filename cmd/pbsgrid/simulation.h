@@ -10,8 +10,8 @@
 #ifndef PBSGRID_SIMULATION_H
 #define PBSGRID_SIMULATION_H
 
-#include "input/plugins.h"
-#include "input/settings.h"
+#include "gridfile/plugins.h"
+#include "gridfile/settings.h"
 #include "resource/topology.h"
 
 enum simulation_flags {

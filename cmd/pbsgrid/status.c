@@ -2,9 +2,9 @@
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "output/json_values.h"
-#include "server/control.h"
-#include "server/folder.h"
+#include "gridfile/json_values.h"
+#include "live/control.h"
+#include "live/folder.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,12 +1,12 @@
 /* submit.c - enters a workflow or a Globus job description into a live system. */
-#include "batch/attribute_list.h"
+#include "batch/attributes/attribute_list.h"
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/submit_jobs.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "input/rsl/rsl.h"
-#include "input/workload_read.h"
-#include "server/workflow_request.h"
+#include "live/workflow_request.h"
+#include "workload/read/workload_read.h"
+#include "workload/rsl/rsl.h"
 
 #include <stdio.h>
 #include <stdlib.h>

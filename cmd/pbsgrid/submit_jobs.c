@@ -1,11 +1,11 @@
 #include "cmd/pbsgrid/submit_jobs.h"
 
-#include "batch/attribute_list.h"
+#include "batch/attributes/attribute_list.h"
 #include "cmd/pbsgrid/printing.h"
-#include "input/rsl/rsl.h"
-#include "input/shell_text.h"
-#include "input/workflow/workflow.h"
-#include "lib/job_values.h"
+#include "lib/script/job_values.h"
+#include "text/shell_text.h"
+#include "workload/rsl/rsl.h"
+#include "workload/workflow/workflow.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* submit_jobs.h - a workflow's tasks, or an RSL file's one job, in the form that
- * server/workflow_request.h describes. */
+ * live/workflow_request.h describes. */
 #ifndef PBSGRID_SUBMIT_JOBS_H
 #define PBSGRID_SUBMIT_JOBS_H
 
-#include "input/task_graph.h"
-#include "lib/script.h"
+#include "lib/script/script.h"
+#include "workload/task_graph.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/gate_protocol.h"
+#include "live/gate_protocol.h"
 
 #include <errno.h>
 #include <string.h>

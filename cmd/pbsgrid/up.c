@@ -1,6 +1,6 @@
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/folder.h"
+#include "live/folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef PBSGRID_VERBS_H
 #define PBSGRID_VERBS_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #define EXIT_USAGE 2
 

@@ -1,8 +1,8 @@
 /* wait.c - waits for jobs. The server holds the request, and answers in the turn that meets it. */
+#include "batch/attributes/packed.h"
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/control.h"
-#include "server/packed.h"
+#include "live/control.h"
 
 #include <signal.h>
 #include <stdio.h>

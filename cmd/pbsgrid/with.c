@@ -2,8 +2,8 @@
  * clears it away when its socket to this process closes, which even SIGKILL brings about. */
 #include "cmd/pbsgrid/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "server/folder.h"
-#include "server/mom_stop.h"
+#include "live/folder.h"
+#include "live/mom_stop.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "cmd/pbsnodes/summary.h"
 
 #include "cmd/common/status.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

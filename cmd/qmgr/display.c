@@ -3,7 +3,7 @@
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
 #include "cmd/qmgr/statement.h"
-#include "lib/job_values.h"
+#include "lib/script/job_values.h"
 
 #include <ctype.h>
 #include <stdio.h>

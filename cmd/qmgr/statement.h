@@ -2,7 +2,7 @@
 #ifndef PBSGRID_QMGR_STATEMENT_H
 #define PBSGRID_QMGR_STATEMENT_H
 
-#include "lib/attributes.h"
+#include "lib/base/attributes.h"
 #include "lib/include/pbs_ifl.h"
 
 #include <stdbool.h>

@@ -2,8 +2,8 @@
 #ifndef PBSGRID_QSTAT_FORMATS_H
 #define PBSGRID_QSTAT_FORMATS_H
 
+#include "lib/base/units.h"
 #include "lib/include/pbs_ifl.h"
-#include "lib/units.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 #include "cmd/qsub/interactive.h"
 
-#include "lib/terminal.h"
-#include "lib/transfer.h"
+#include "lib/base/descriptors.h"
+#include "lib/wire/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define PBSGRID_QSUB_INTERACTIVE_H
 
 #include "cmd/common/command.h"
-#include "lib/job_request.h"
+#include "lib/script/job_request.h"
 
 /* Makes the request that of an interactive job, which runs the operand if -x was given. Returns the
  * socket to which the job will come, or -1. */

@@ -2,8 +2,8 @@
 #ifndef PBSGRID_TORQUE_CALL_H
 #define PBSGRID_TORQUE_CALL_H
 
-#include "lib/client.h"
 #include "lib/include/pbs_ifl.h"
+#include "lib/wire/client.h"
 
 /* One call's turn on a connection, for which other threads wait. After a failure the later steps do
  * nothing, so that a call needs no check before its end. */

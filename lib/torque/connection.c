@@ -1,7 +1,7 @@
 /* The table of connections, and the steps of a call on one. */
 #include "lib/torque/call.h"
 
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The calls of log.h, which pbs_python wraps. */
 #include "lib/include/log.h"
 
-#include "lib/attributes.h"
+#include "lib/base/attributes.h"
 #include "lib/include/pbs_error.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* The client of a node's resource monitor. One lock serves all its streams. */
 #include "lib/include/rm.h"
 
-#include "lib/batch.h"
-#include "lib/client.h"
 #include "lib/include/pbs_ifl.h"
-#include "lib/monitor_protocol.h"
+#include "lib/wire/batch.h"
+#include "lib/wire/client.h"
+#include "lib/wire/monitor_protocol.h"
 
 #include <dirent.h>
 #include <errno.h>

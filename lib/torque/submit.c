@@ -1,7 +1,7 @@
 #include "lib/torque/submit.h"
 
-#include "lib/pbs_error.h"
-#include "lib/script.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/script.h"
 #include "lib/torque/call.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "audit/ledger.h"
 
-#include "input/grid_file.h"
+#include "gridfile/grid_file.h"
 
 static int check(struct ledger *ledger, struct error *err)
 {

@@ -3,7 +3,7 @@
 #ifndef PBSGRID_AUDIT_H
 #define PBSGRID_AUDIT_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 #include "audit/table.h"
 
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <csv.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_AUDIT_TABLE_H
 #define PBSGRID_AUDIT_TABLE_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 #include "calibrate/evidence.h"
 
-#include "sim/events.h"
+#include "base/events.h"
 
 #include <stdlib.h>
 

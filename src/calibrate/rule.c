@@ -1,7 +1,7 @@
 #include "calibrate/rule.h"
 
-#include "input/infer_grid.h"
 #include "replay/window.h"
+#include "study/infer_grid.h"
 
 #include <inttypes.h>
 #include <string.h>

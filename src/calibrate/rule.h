@@ -2,8 +2,8 @@
 #ifndef PBSGRID_RULE_H
 #define PBSGRID_RULE_H
 
-#include "input/workload.h"
-#include "sim/array.h"
+#include "base/array.h"
+#include "workload/workload.h"
 
 enum rule_kind {
     RULE_OUTAGE,   /* announced, so that the site drained */

@@ -3,7 +3,7 @@
  */
 #include "calibrate/evidence.h"
 
-#include "sim/events.h"
+#include "base/events.h"
 
 #include <stdlib.h>
 

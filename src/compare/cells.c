@@ -1,8 +1,8 @@
 #include "compare/cells.h"
 
-#include "output/grid_xml.h"
-#include "output/replay_report.h"
-#include "output/whole_file.h"
+#include "gridfile/grid_xml.h"
+#include "results/replay_report.h"
+#include "text/whole_file.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "compare/measures.h"
 #include "compare/variants.h"
-#include "input/progress.h"
+#include "text/progress.h"
 
 #define CELL_KEY_LENGTH 32
 

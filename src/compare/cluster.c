@@ -1,7 +1,7 @@
 #include "compare/cluster.h"
 
-#include "output/whole_file.h"
-#include "output/wording.h"
+#include "text/whole_file.h"
+#include "text/wording.h"
 
 #include <string.h>
 #include <sys/wait.h>

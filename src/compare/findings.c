@@ -1,7 +1,7 @@
 /* What a ranking shows, in sentences. */
 #include "compare/ranking.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <math.h>
 

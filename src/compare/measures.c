@@ -1,6 +1,6 @@
 #include "compare/measures.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <math.h>
 

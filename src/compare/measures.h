@@ -2,7 +2,7 @@
 #ifndef PBSGRID_MEASURES_H
 #define PBSGRID_MEASURES_H
 
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 #include "compare/results.h"
 
-#include "output/json_values.h"
-#include "output/result_rows.h"
-#include "output/wording.h"
+#include "gridfile/json_values.h"
+#include "results/result_rows.h"
+#include "text/wording.h"
 
 #include <inttypes.h>
 #include <math.h>

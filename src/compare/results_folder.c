@@ -1,6 +1,6 @@
 #include "compare/results.h"
 
-#include "output/whole_file.h"
+#include "text/whole_file.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "compare/results.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <math.h>
 #include <string.h>

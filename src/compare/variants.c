@@ -1,7 +1,7 @@
 #include "compare/variants.h"
 
 #include "grid/job_spec.h"
-#include "input/grid_file.h"
+#include "gridfile/grid_file.h"
 #include "replay/replay.h"
 #include "study/study.h"
 

@@ -2,9 +2,9 @@
 #ifndef PBSGRID_VARIANTS_H
 #define PBSGRID_VARIANTS_H
 
-#include "input/plugins.h"
-#include "input/settings.h"
-#include "input/workload.h"
+#include "gridfile/plugins.h"
+#include "gridfile/settings.h"
+#include "workload/workload.h"
 
 #define COMPARE_MAX_CELLS 100000
 

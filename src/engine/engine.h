@@ -6,8 +6,8 @@
 #ifndef PBSGRID_ENGINE_H
 #define PBSGRID_ENGINE_H
 
-#include "batch/run_rules.h"
 #include "engine/options.h"
+#include "engine/run_rules.h"
 #include "grid/inquiry.h"
 #include "grid/job_spec.h"
 #include "grid/record.h"

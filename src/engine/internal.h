@@ -2,9 +2,9 @@
 #ifndef PBSGRID_ENGINE_INTERNAL_H
 #define PBSGRID_ENGINE_INTERNAL_H
 
-#include "batch/dependencies.h"
-#include "batch/limits.h"
+#include "engine/dependencies.h"
 #include "engine/engine.h"
+#include "engine/limits.h"
 #include "grid/job.h"
 
 struct engine {

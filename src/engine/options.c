@@ -2,7 +2,7 @@
 
 #include "grid/discipline.h"
 #include "grid/model.h"
-#include "lib/spelling.h"
+#include "lib/base/suggestion.h"
 #include "policy/policies.h"
 
 #include <glib.h>

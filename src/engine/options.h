@@ -5,7 +5,7 @@
 #include "engine/policy_set.h"
 #include "grid/options.h"
 #include "grid/policy.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 struct engine_option {
     const char *name;        /* as in --name, and as an attribute of <grid> */

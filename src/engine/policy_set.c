@@ -1,6 +1,6 @@
 #include "engine/policy_set.h"
 
-#include "lib/units.h"
+#include "lib/base/units.h"
 #include "policy/policies.h"
 
 #include <glib.h>

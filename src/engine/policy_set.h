@@ -2,7 +2,7 @@
 #ifndef PBSGRID_POLICY_SET_H
 #define PBSGRID_POLICY_SET_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "lib/include/pbsgrid_policy.h"
 
 struct policy_set;

@@ -3,7 +3,7 @@
 #ifndef PBSGRID_ROWS_H
 #define PBSGRID_ROWS_H
 
-#include "engine/archive.h"
+#include "base/archive.h"
 #include "engine/internal.h"
 #include "grid/fts.h"
 

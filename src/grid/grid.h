@@ -2,6 +2,7 @@
 #ifndef PBSGRID_GRID_H
 #define PBSGRID_GRID_H
 
+#include "base/rng.h"
 #include "grid/job_queue.h"
 #include "grid/options.h"
 #include "grid/policy.h"
@@ -9,7 +10,6 @@
 #include "resource/fit.h"
 #include "resource/routes.h"
 #include "resource/slots.h"
-#include "sim/rng.h"
 
 __extension__ typedef __int128 work_t; /* core-microseconds */
 

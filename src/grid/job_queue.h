@@ -3,7 +3,7 @@
 #ifndef PBSGRID_JOB_QUEUE_H
 #define PBSGRID_JOB_QUEUE_H
 
-#include "sim/array.h"
+#include "base/array.h"
 
 #include <stdint.h>
 

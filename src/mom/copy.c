@@ -1,6 +1,6 @@
 #include "mom/copy.h"
 
-#include "lib/transfer.h"
+#include "lib/base/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>

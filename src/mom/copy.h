@@ -2,7 +2,7 @@
 #ifndef PBSGRID_MOM_COPY_H
 #define PBSGRID_MOM_COPY_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #include <stdbool.h>
 

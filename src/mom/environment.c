@@ -1,9 +1,9 @@
 #include "mom/environment.h"
 
-#include "lib/job_values.h"
-#include "lib/parts.h"
-#include "lib/units.h"
-#include "lib/variables.h"
+#include "lib/base/units.h"
+#include "lib/base/variables.h"
+#include "lib/script/job_values.h"
+#include "lib/wire/parts.h"
 
 #include <inttypes.h>
 #include <string.h>

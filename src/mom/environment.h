@@ -2,7 +2,7 @@
 #ifndef PBSGRID_MOM_ENVIRONMENT_H
 #define PBSGRID_MOM_ENVIRONMENT_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "mom/run.h"
 
 /* Writes the script, and each part's node file, in the run's folder. */

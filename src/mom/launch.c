@@ -1,6 +1,6 @@
 #include "mom/launch.h"
 
-#include "lib/job_values.h"
+#include "lib/script/job_values.h"
 #include "mom/environment.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "mom/mom.h"
 
 #include "grid/record.h"
-#include "lib/locate.h"
+#include "lib/wire/locate.h"
 #include "mom/monitor.h"
 #include "mom/processes.h"
 #include "mom/shepherd.h"

@@ -6,7 +6,7 @@
 #ifndef PBSGRID_MOM_H
 #define PBSGRID_MOM_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* Call it in the system's folder, with the site's own and the listening sockets of wire.h. It
  * returns when it has neither a server nor a running job, or is told to shut down. Runs end when

@@ -1,7 +1,7 @@
 #include "mom/monitor.h"
 
-#include "lib/dis.h"
-#include "lib/monitor_protocol.h"
+#include "lib/wire/dis.h"
+#include "lib/wire/monitor_protocol.h"
 #include "mom/processes.h"
 
 #include <event2/buffer.h>

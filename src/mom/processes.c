@@ -1,6 +1,6 @@
 #include "mom/processes.h"
 
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 
 #include <signal.h>
 
-/* In a run's folder, as are the files of lib/parts.h. */
+/* In a run's folder, as are the files of lib/wire/parts.h. */
 #define RUN_SCRIPT "script"
 #define RUN_END "end" /* its MOM_END message, or zeros */
 

@@ -1,7 +1,7 @@
 #include "mom/shepherd.h"
 
 #include "grid/record.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
 #include "mom/environment.h"
 #include "mom/launch.h"
 #include "mom/processes.h"

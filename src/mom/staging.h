@@ -3,7 +3,7 @@
 #ifndef PBSGRID_MOM_STAGING_H
 #define PBSGRID_MOM_STAGING_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "mom/run.h"
 
 /* Both add to spent the local files that have a right copy elsewhere. */

@@ -1,7 +1,7 @@
 #include "mom/streams.h"
 
-#include "lib/terminal.h"
-#include "lib/transfer.h"
+#include "lib/base/descriptors.h"
+#include "lib/wire/terminal.h"
 #include "mom/environment.h"
 
 #include <errno.h>

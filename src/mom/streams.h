@@ -3,7 +3,7 @@
 #ifndef PBSGRID_MOM_STREAMS_H
 #define PBSGRID_MOM_STREAMS_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "mom/run.h"
 
 /* Fills run->input and run->streams, which stay open until the shepherd exits. */

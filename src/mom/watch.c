@@ -1,8 +1,8 @@
 #include "mom/watch.h"
 
 #include "grid/record.h"
-#include "lib/parts.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
+#include "lib/wire/parts.h"
 #include "mom/processes.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "mom/wire.h"
 
-#include "lib/transfer.h"
+#include "lib/base/descriptors.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

@@ -1,9 +1,9 @@
 #include "replay/replay.h"
 
 #include "engine/engine.h"
-#include "input/infer_grid.h"
-#include "input/task_graph.h"
-#include "input/workflow/workflow.h"
+#include "study/infer_grid.h"
+#include "workload/task_graph.h"
+#include "workload/workflow/workflow.h"
 
 #include <string.h>
 

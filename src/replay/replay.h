@@ -4,9 +4,9 @@
 #define PBSGRID_REPLAY_H
 
 #include "engine/options.h"
-#include "input/grid_clock.h"
-#include "input/progress.h"
+#include "gridfile/grid_clock.h"
 #include "replay/summary.h"
+#include "text/progress.h"
 
 /* All is borrowed. */
 struct replay {

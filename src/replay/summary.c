@@ -1,7 +1,7 @@
 #include "replay/summary.h"
 
-#include "sim/array.h"
-#include "sim/select.h"
+#include "base/array.h"
+#include "base/select.h"
 
 #include <math.h>
 #include <stdlib.h>

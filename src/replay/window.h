@@ -2,8 +2,8 @@
 #ifndef PBSGRID_WINDOW_H
 #define PBSGRID_WINDOW_H
 
-#include "input/settings.h"
-#include "input/workload.h"
+#include "gridfile/settings.h"
+#include "workload/workload.h"
 
 struct window {
     int64_t from, to;   /* as asked for; 0 and NEVER when not */

@@ -2,7 +2,7 @@
  * jobs waited, and the resource with the most blame is the bottleneck (docs/report.md). */
 #include "report/sections.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 /* With the cores this full, no faster link would help. */
 #define CORES_FULL 0.9

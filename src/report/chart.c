@@ -1,6 +1,6 @@
 #include "report/chart.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "report/sections.h"
 
 #include "compare/measures.h"
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "report/chart.h"
 #include "report/sections.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "report/layout.h"
 #include "report/sections.h"
 
-#include "output/wording.h"
+#include "text/wording.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "input/embedded.h"
+#include "text/embedded.h"
 
 #include <libxml/HTMLtree.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_PAGE_H
 #define PBSGRID_PAGE_H
 
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 #include <glib.h>
 #include <jansson.h>

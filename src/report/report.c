@@ -1,9 +1,9 @@
 #include "report/report.h"
 
 #include "compare/results.h"
-#include "output/replay_report.h"
-#include "output/whole_file.h"
 #include "report/sections.h"
+#include "results/replay_report.h"
+#include "text/whole_file.h"
 
 static char *make_page(const char *folder, struct error *err)
 {

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_REPORT_H
 #define PBSGRID_REPORT_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* Returns the page's path, to be freed with g_free, or NULL. */
 char *report_write(const char *folder, struct error *err);

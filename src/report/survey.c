@@ -1,8 +1,8 @@
 #include "report/survey.h"
 
-#include "input/grid_file.h"
+#include "base/array.h"
+#include "gridfile/grid_file.h"
 #include "report/page.h"
-#include "sim/array.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "resource/fit.h"
 
-#include "sim/rng.h"
-#include "sim/select.h"
+#include "base/rng.h"
+#include "base/select.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "resource/need.h"
 
-#include "sim/array.h"
+#include "base/array.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #ifndef PBSGRID_PROFILE_H
 #define PBSGRID_PROFILE_H
 
-#include "sim/array.h"
-#include "sim/events.h"
+#include "base/array.h"
+#include "base/events.h"
 
 /* free holds from time to the next step's. */
 struct step {

@@ -1,6 +1,6 @@
 #include "resource/routes.h"
 
-#include "sim/events.h"
+#include "base/events.h"
 
 struct label {
     int64_t width, cost;

@@ -1,7 +1,7 @@
 #include "resource/shape.h"
 
-#include "lib/units.h"
-#include "sim/array.h"
+#include "base/array.h"
+#include "lib/base/units.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_SHAPE_H
 #define PBSGRID_SHAPE_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -3,8 +3,8 @@
 #ifndef PBSGRID_SLOTS_H
 #define PBSGRID_SLOTS_H
 
+#include "base/array.h"
 #include "resource/share.h"
-#include "sim/array.h"
 
 /* Zero it to start. As a node's list of cores in use it is in order, and no two ranges touch. */
 typedef LIST_OF(struct slot_range) slot_list;

@@ -1,6 +1,6 @@
 #include "resource/topology.h"
 
-#include "sim/array.h"
+#include "base/array.h"
 
 #include <string.h>
 

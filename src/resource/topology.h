@@ -4,8 +4,8 @@
 #ifndef PBSGRID_TOPOLOGY_H
 #define PBSGRID_TOPOLOGY_H
 
-#include "lib/error.h"
-#include "lib/units.h"
+#include "lib/base/error.h"
+#include "lib/base/units.h"
 #include "resource/site_rules.h"
 
 #include <glib.h>
@@ -78,7 +78,8 @@ enum condition {
 };
 
 /* Times of changes and outages are on the engine's clock if dated; see timeline_from_start.
- * A dated time that is also civil was written as a date: input/grid_clock.h gives it its zone. */
+ * A dated time that is also civil was written as a date: gridfile/grid_clock.h gives it its zone.
+ */
 
 /* How the grid file puts a change. It makes no difference to the engine. */
 enum change_wording {

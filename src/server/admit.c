@@ -1,11 +1,11 @@
 #include "server/admit.h"
 
-#include "lib/batch.h"
-#include "lib/job_values.h"
-#include "lib/pbs_error.h"
-#include "lib/terminal.h"
-#include "lib/variables.h"
-#include "server/mail.h"
+#include "lib/base/pbs_error.h"
+#include "lib/base/variables.h"
+#include "lib/script/job_values.h"
+#include "lib/wire/batch.h"
+#include "lib/wire/terminal.h"
+#include "server/execute/mail.h"
 
 #include <grp.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "server/caller.h"
 
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
 
 #include <grp.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_CENSUS_H
 #define PBSGRID_CENSUS_H
 
-#include "batch/attribute_list.h"
+#include "batch/attributes/attribute_list.h"
 
 /* The states that are counted, in the order of Torque's state_count. S counts as R. */
 #define JOB_LETTERS "TQHWREC"

@@ -1,10 +1,10 @@
 #include "server/config.h"
 
-#include "batch/attribute_table.h"
-#include "batch/run_rules.h"
-#include "batch/submission.h"
-#include "server/packed.h"
-#include "server/rows.h"
+#include "batch/attributes/attribute_table.h"
+#include "batch/attributes/packed.h"
+#include "batch/request/submission.h"
+#include "engine/run_rules.h"
+#include "server/store/rows.h"
 
 #include <string.h>
 

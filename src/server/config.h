@@ -2,9 +2,9 @@
 #ifndef PBSGRID_CONFIG_H
 #define PBSGRID_CONFIG_H
 
-#include "batch/queue_rules.h"
+#include "batch/queues/queue_rules.h"
 #include "server/census.h"
-#include "server/store.h"
+#include "server/store/store.h"
 
 #define FIRST_QUEUE "batch"
 

@@ -1,7 +1,7 @@
 #include "server/jobs.h"
 
-#include "lib/job_values.h"
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

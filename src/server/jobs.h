@@ -3,11 +3,11 @@
 #ifndef PBSGRID_JOBS_H
 #define PBSGRID_JOBS_H
 
+#include "batch/attributes/packed.h"
 #include "grid/record.h"
-#include "lib/job_id.h"
-#include "output/accounting_log.h"
+#include "lib/base/job_id.h"
 #include "server/config.h"
-#include "server/packed.h"
+#include "text/accounting_log.h"
 
 /* Stored beside a job's attributes, and not shown under these names. So is JOB_DESTINATION. */
 #define JOB_NOTES "(notes)"       /* what was ignored when it was submitted */

@@ -1,6 +1,6 @@
 #include "server/logs.h"
 
-#include "lib/job_values.h"
+#include "lib/script/job_values.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,10 @@
 #include "server/nodes.h"
 
-#include "input/grid_file.h"
-#include "lib/job_values.h"
-#include "lib/pbs_error.h"
-#include "server/node_rows.h"
-#include "server/rows.h"
+#include "gridfile/grid_file.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+#include "server/store/node_rows.h"
+#include "server/store/rows.h"
 
 #include <string.h>
 

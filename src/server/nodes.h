@@ -2,9 +2,9 @@
 #ifndef PBSGRID_NODES_H
 #define PBSGRID_NODES_H
 
-#include "batch/attribute_table.h"
+#include "batch/attributes/attribute_table.h"
 #include "engine/engine.h"
-#include "server/store.h"
+#include "server/store/store.h"
 
 struct nodes {
     const struct topology *grid;     /* as it was made, with all that was added but nodes */

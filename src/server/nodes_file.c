@@ -1,6 +1,6 @@
 #include "server/nodes_file.h"
 
-#include "server/folder.h"
+#include "live/folder.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "server/plan.h"
 
-#include "lib/job_values.h"
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
 #include "server/caller.h"
 #include "server/logs.h"
 

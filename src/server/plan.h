@@ -2,7 +2,7 @@
 #ifndef PBSGRID_SERVER_PLAN_H
 #define PBSGRID_SERVER_PLAN_H
 
-#include "batch/submission.h"
+#include "batch/request/submission.h"
 #include "server/system.h"
 
 #define ROUTE_HOPS_MAX 10

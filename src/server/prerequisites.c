@@ -1,10 +1,10 @@
 #include "server/prerequisites.h"
 
-#include "lib/depend.h"
-#include "lib/pbs_error.h"
-#include "server/job_rows.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/depend.h"
 #include "server/logs.h"
-#include "server/rows.h"
+#include "server/store/job_rows.h"
+#include "server/store/rows.h"
 
 #include <inttypes.h>
 #include <string.h>

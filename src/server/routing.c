@@ -1,6 +1,6 @@
 #include "server/routing.h"
 
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
 #include "server/caller.h"
 
 #include <string.h>

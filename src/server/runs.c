@@ -1,12 +1,12 @@
 #include "server/runs.h"
 
-#include "lib/job_values.h"
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+#include "server/execute/mail.h"
+#include "server/execute/real_runs.h"
 #include "server/logs.h"
-#include "server/mail.h"
 #include "server/plan.h"
 #include "server/prerequisites.h"
-#include "server/real_runs.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 #include "server/submit.h"
 
-#include "lib/array_range.h"
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/array_range.h"
 #include "server/admit.h"
-#include "server/job_rows.h"
 #include "server/logs.h"
 #include "server/prerequisites.h"
 #include "server/routing.h"
+#include "server/store/job_rows.h"
 
 #include <inttypes.h>
 #include <string.h>

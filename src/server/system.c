@@ -1,13 +1,13 @@
 #include "server/system.h"
 
-#include "server/job_rows.h"
+#include "server/execute/real_runs.h"
 #include "server/logs.h"
 #include "server/nodes_file.h"
 #include "server/prerequisites.h"
-#include "server/real_runs.h"
 #include "server/routing.h"
-#include "server/rows.h"
 #include "server/runs.h"
+#include "server/store/job_rows.h"
+#include "server/store/rows.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -6,11 +6,11 @@
 #define PBSGRID_SYSTEM_H
 
 #include "engine/engine.h"
+#include "live/live_clock.h"
+#include "live/setup.h"
 #include "server/jobs.h"
-#include "server/journal.h"
-#include "server/live_clock.h"
 #include "server/nodes.h"
-#include "server/setup.h"
+#include "server/store/journal.h"
 #include "server/transfer_log.h"
 
 /* Pointers into the engine and the jobs do not outlast a turn. */

@@ -4,7 +4,7 @@
 #define PBSGRID_TRANSFER_LOG_H
 
 #include "grid/record.h"
-#include "server/rows.h"
+#include "server/store/rows.h"
 
 #define TRANSFER_LOG_LENGTH 20
 

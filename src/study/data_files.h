@@ -3,7 +3,7 @@
 #ifndef PBSGRID_DATA_FILES_H
 #define PBSGRID_DATA_FILES_H
 
-#include "sim/rng.h"
+#include "base/rng.h"
 #include "study/data_spec.h"
 
 struct unit_text data_file_name(int32_t rank);

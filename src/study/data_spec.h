@@ -2,7 +2,7 @@
 #ifndef PBSGRID_DATA_SPEC_H
 #define PBSGRID_DATA_SPEC_H
 
-#include "input/fabric.h"
+#include "gridfile/fabric.h"
 
 #define DATA_MAX_FILES 1000000
 #define DATA_MAX_PER_JOB 100

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_ORIGINS_H
 #define PBSGRID_ORIGINS_H
 
-#include "input/workload.h"
+#include "workload/workload.h"
 
 /* Finds the name of the site for each of the workload's traits, or NULL where the origin stays as
  * it is. key is the option's value, or NULL for the default. grid is NULL if it is to be inferred.

@@ -1,9 +1,9 @@
 #include "study/study.h"
 
+#include "base/array.h"
 #include "grid/job_spec.h"
-#include "input/infer_grid.h"
-#include "sim/array.h"
 #include "study/data_files.h"
+#include "study/infer_grid.h"
 #include "study/origins.h"
 
 #define ARCHIVE_SITE "archive"

@@ -1,7 +1,7 @@
 #include "tls/authority.h"
 
-#include "lib/units.h"
-#include "server/folder.h"
+#include "lib/base/units.h"
+#include "live/folder.h"
 
 #include <errno.h>
 #include <sys/stat.h>

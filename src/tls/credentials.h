@@ -3,7 +3,7 @@
 #ifndef PBSGRID_CREDENTIALS_H
 #define PBSGRID_CREDENTIALS_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 #include "tls/openssl.h"
 
 #include <glib.h>

@@ -1,9 +1,9 @@
 #include "tls/gate.h"
 
+#include "daemon/daemon.h"
 #include "daemon/listener.h"
-#include "lib/transfer.h"
-#include "server/daemon.h"
-#include "server/gate_protocol.h"
+#include "lib/base/descriptors.h"
+#include "live/gate_protocol.h"
 #include "tls/authority.h"
 #include "tls/tunnel.h"
 

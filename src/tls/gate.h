@@ -1,8 +1,8 @@
-/* gate.h - the server's end of TLS, as server/gate_protocol.h describes it. */
+/* gate.h - the server's end of TLS, as live/gate_protocol.h describes it. */
 #ifndef PBSGRID_GATE_H
 #define PBSGRID_GATE_H
 
-#include "lib/error.h"
+#include "lib/base/error.h"
 
 /* Returns when the server has gone. */
 int gate_run(struct error *err);

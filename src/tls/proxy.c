@@ -1,9 +1,9 @@
 #include "tls/proxy.h"
 
 #include "daemon/listener.h"
-#include "lib/batch.h"
-#include "lib/pbs_error.h"
-#include "server/loopback.h"
+#include "daemon/loopback.h"
+#include "lib/base/pbs_error.h"
+#include "lib/wire/batch.h"
 #include "tls/tunnel.h"
 
 #include <errno.h>

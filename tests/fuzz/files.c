@@ -1,8 +1,8 @@
 /* files.c - workloads, grid files and what `pbsgrid import` reads. */
-#include "input/grid_file.h"
-#include "input/import/import.h"
-#include "input/workload_read.h"
+#include "gridfile/grid_file.h"
+#include "import/import.h"
 #include "tests/fuzz/targets.h"
+#include "workload/read/workload_read.h"
 
 static void check_jobs(const struct workload *workload)
 {

@@ -1,17 +1,17 @@
 /* languages.c - scripts, the values of a job, qmgr's statements and RSL. */
-#include "batch/submission.h"
+#include "base/tree.h"
+#include "batch/request/submission.h"
 #include "cmd/qmgr/statement.h"
 #include "engine/engine.h"
-#include "engine/tree.h"
-#include "input/grid_file.h"
-#include "input/rsl/rsl.h"
-#include "lib/array_range.h"
-#include "lib/depend.h"
-#include "lib/directives.h"
-#include "lib/job_id.h"
-#include "lib/script.h"
-#include "lib/variables.h"
+#include "gridfile/grid_file.h"
+#include "lib/base/job_id.h"
+#include "lib/base/variables.h"
+#include "lib/script/array_range.h"
+#include "lib/script/depend.h"
+#include "lib/script/directives.h"
+#include "lib/script/script.h"
 #include "tests/fuzz/targets.h"
+#include "workload/rsl/rsl.h"
 
 #include <string.h>
 

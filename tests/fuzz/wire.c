@@ -1,6 +1,6 @@
 /* wire.c - what arrives on a socket. */
-#include "lib/batch.h"
-#include "server/auth_exchange.h"
+#include "auth/auth_exchange.h"
+#include "lib/wire/batch.h"
 #include "tests/fuzz/targets.h"
 
 #include <string.h>

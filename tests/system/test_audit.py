@@ -268,7 +268,7 @@ def test_what_is_no_result_folder(folder, run):
 def test_it_includes_nothing_of_the_scheduler():
     sources = "".join(path.read_text() for path in (ROOT / "src" / "audit").glob("*.[ch]"))
     included = set(re.findall(r'#include "((?!audit/|lib/).*)"', sources))
-    assert included == {"input/grid_file.h", "resource/topology.h"}
+    assert included == {"gridfile/grid_file.h", "resource/topology.h"}
 
 
 @pytest.mark.parametrize("model", "1234")

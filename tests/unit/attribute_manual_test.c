@@ -1,5 +1,5 @@
 /* docs/attributes.md has a row for each attribute, in the tables' order, and no other. */
-#include "batch/attribute_table.h"
+#include "batch/attributes/attribute_table.h"
 #include "runner.h"
 
 #include <string.h>

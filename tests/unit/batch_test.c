@@ -1,5 +1,5 @@
-#include "lib/batch.h"
-#include "lib/pbs_error.h"
+#include "lib/base/pbs_error.h"
+#include "lib/wire/batch.h"
 #include "tests/unit/runner.h"
 
 #include <glib.h>

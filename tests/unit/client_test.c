@@ -1,6 +1,6 @@
-#include "lib/client.h"
-#include "lib/job_id.h"
-#include "lib/pbs_error.h"
+#include "lib/base/job_id.h"
+#include "lib/base/pbs_error.h"
+#include "lib/wire/client.h"
 #include "tests/unit/runner.h"
 
 #include <errno.h>

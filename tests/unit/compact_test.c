@@ -1,7 +1,7 @@
-#include "input/compact.h"
-#include "lib/units.h"
-#include "sim/rng.h"
+#include "base/rng.h"
+#include "lib/base/units.h"
 #include "tests/unit/runner.h"
+#include "workload/compact.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
-#include "lib/array_range.h"
-#include "lib/depend.h"
-#include "lib/directives.h"
-#include "lib/job_values.h"
+#include "lib/script/array_range.h"
+#include "lib/script/depend.h"
+#include "lib/script/directives.h"
+#include "lib/script/job_values.h"
 #include "tests/unit/runner.h"
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "lib/dis.h"
+#include "lib/wire/dis.h"
 #include "tests/unit/runner.h"
 
 #include <string.h>

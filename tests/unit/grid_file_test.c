@@ -1,4 +1,4 @@
-#include "input/grid_file.h"
+#include "gridfile/grid_file.h"
 #include "tests/unit/runner.h"
 
 #include <string.h>

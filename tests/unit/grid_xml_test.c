@@ -1,5 +1,5 @@
-#include "input/grid_file.h"
-#include "output/grid_xml.h"
+#include "gridfile/grid_file.h"
+#include "gridfile/grid_xml.h"
 #include "tests/unit/runner.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "input/host_list.h"
 #include "tests/unit/runner.h"
+#include "text/host_list.h"
 
 #include <string.h>
 

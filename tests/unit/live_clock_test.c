@@ -1,4 +1,4 @@
-#include "server/live_clock.h"
+#include "live/live_clock.h"
 #include "tests/unit/runner.h"
 
 #define START (1000 * SECOND + 250000)

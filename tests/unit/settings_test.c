@@ -1,4 +1,4 @@
-#include "input/settings.h"
+#include "gridfile/settings.h"
 #include "tests/unit/runner.h"
 
 #include <glib.h>

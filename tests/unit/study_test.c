@@ -1,4 +1,4 @@
-#include "input/infer_grid.h"
+#include "study/infer_grid.h"
 #include "study/study.h"
 #include "tests/unit/runner.h"
 

@@ -1,7 +1,7 @@
-#include "batch/submission.h"
+#include "batch/request/submission.h"
 #include "engine/engine.h"
-#include "input/grid_file.h"
-#include "lib/directives.h"
+#include "gridfile/grid_file.h"
+#include "lib/script/directives.h"
 #include "tests/unit/runner.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "engine/tree.h"
-#include "sim/rng.h"
+#include "base/rng.h"
+#include "base/tree.h"
 #include "tests/unit/runner.h"
 
 #include <jansson.h>

@@ -1,4 +1,4 @@
-#include "lib/units.h"
+#include "lib/base/units.h"
 #include "tests/unit/runner.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "input/accounting_record.h"
 #include "tests/unit/runner.h"
+#include "workload/accounting/accounting_record.h"
 
 static const struct {
     const char *first, *second;

@@ -1,5 +1,5 @@
+#include "base/events.h"
 #include "policy/policies.h"
-#include "sim/events.h"
 
 static int64_t rank(const struct job_view *job, const struct policy_state *state)
 {

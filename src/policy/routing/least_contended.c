@@ -1,4 +1,4 @@
-#include "lib/units.h"
+#include "lib/base/units.h"
 #include "policy/policies.h"
 
 static int64_t width(const struct channel_view *channel)

@@ -1,5 +1,5 @@
+#include "base/events.h"
 #include "policy/policies.h"
-#include "sim/events.h"
 
 /* The 1 makes the fewest links win among equals. */
 static int64_t cost(int64_t latency)

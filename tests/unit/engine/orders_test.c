@@ -1,6 +1,6 @@
 /* A real process or copy may be late; the engine holds on to what it has until it hears. */
 #include "engine/engine.h"
-#include "input/grid_file.h"
+#include "gridfile/grid_file.h"
 #include "tests/unit/runner.h"
 
 static const char grid_text[] =

@@ -1,6 +1,6 @@
 /* The availability structure against a model that keeps one number for each tick. */
+#include "base/rng.h"
 #include "resource/tables.h"
-#include "sim/rng.h"
 #include "tests/unit/runner.h"
 
 #define TICKS 120

@@ -2,8 +2,8 @@
 #ifndef PBSGRID_TEST_RANDOM_GRID_H
 #define PBSGRID_TEST_RANDOM_GRID_H
 
+#include "base/rng.h"
 #include "engine/engine.h"
-#include "sim/rng.h"
 
 #define RANDOM_MOST 3 /* of a job's inputs, outputs and parents */
 

@@ -1,0 +1,13 @@
+/* parts.h - what a shepherd tells the parts of a co-allocated job, for pbspart to read. */
+#ifndef PBSGRID_WIRE_PARTS_H
+#define PBSGRID_WIRE_PARTS_H
+
+/* Variables. */
+#define PART_RANK "PBSGRID_RANK"
+#define PART_COUNT "PBSGRID_PARTS"
+#define PART_FOLDER "PBSGRID_RUN_DIR"
+
+/* The file of that folder which appears when the part of a rank has ended. */
+#define PART_ENDED "ended.%d"
+
+#endif

@@ -1,0 +1,42 @@
+/* archive.h - a JSON object that is being written or read. One function describes a structure for
+ * both directions, so that saving and loading cannot drift apart. A field that has its usual value
+ * is left out, and one that is absent gets it: that is also how a later release adds fields. */
+#ifndef PBSGRID_BASE_ARCHIVE_H
+#define PBSGRID_BASE_ARCHIVE_H
+
+#include "base/tree.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct archive {
+    struct tree *tree;
+    int32_t object; /* NONE for one that the row lacks */
+    bool loading;
+    const char **fault; /* gets the name of the first field that cannot be read */
+};
+
+void archive_number(struct archive archive, const char *name, int64_t *value, int64_t usual);
+void archive_int32(struct archive archive, const char *name, int32_t *value, int32_t usual);
+void archive_flag(struct archive archive, const char *name, bool *value);
+
+/* An index from first to below limit; first is the usual value. */
+void archive_index(struct archive archive, const char *name, int32_t *value, int32_t first,
+                   int32_t limit);
+
+/* An enumeration, by the name of its value. Returns the value; names ends in NULL. */
+int32_t archive_word(struct archive archive, const char *name, int32_t value,
+                     const char *const *names);
+
+/* Any bytes but NUL. Loaded text is kept in strings. */
+void archive_text(struct archive archive, const char *name, const char **value,
+                  GStringChunk *strings);
+
+/* Returns how many items the list has: count when saving. Each is reached with archive_item. */
+int32_t archive_list(struct archive archive, const char *name, int32_t count);
+struct archive archive_item(struct archive archive, const char *name, int32_t index);
+
+void archive_fail(struct archive archive, const char *name);
+
+#endif

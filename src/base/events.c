@@ -1,0 +1,42 @@
+#include "base/events.h"
+
+#include <glib.h>
+
+void events_push(struct event_queue *queue, struct event event)
+{
+    if (queue->count == queue->capacity) {
+        queue->capacity = MAX(16, 2 * queue->capacity);
+        queue->heap = g_renew(struct event, queue->heap, queue->capacity);
+    }
+
+    size_t hole = queue->count++;
+
+    for (; hole > 0 && events_precede(&event, &queue->heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
+        queue->heap[hole] = queue->heap[(hole - 1) / 2];
+    queue->heap[hole] = event;
+}
+
+struct event events_pop(struct event_queue *queue)
+{
+    struct event *heap = queue->heap;
+    const struct event first = heap[0];
+    const struct event last = heap[--queue->count];
+    size_t hole = 0;
+
+    for (size_t child = 1; child < queue->count; child = 2 * hole + 1) {
+        if (child + 1 < queue->count && events_precede(&heap[child + 1], &heap[child]))
+            child++;
+        if (!events_precede(&heap[child], &last))
+            break;
+        heap[hole] = heap[child];
+        hole = child;
+    }
+    heap[hole] = last;
+    return first;
+}
+
+void events_clear(struct event_queue *queue)
+{
+    g_free(queue->heap);
+    *queue = (struct event_queue){ 0 };
+}

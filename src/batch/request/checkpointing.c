@@ -1,0 +1,45 @@
+/* qsub -c. */
+#include "batch/request/request.h"
+
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+
+#include <string.h>
+
+static int64_t memory_of(const struct shape *shape)
+{
+    int64_t memory = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        memory +=
+            MIN(scale_down(shape->chunks[i].memory, shape->chunks[i].count, 1), BYTES_MAX - memory);
+    return memory;
+}
+
+int request_read_checkpoint(struct request *request)
+{
+    const struct attribute *given = attributes_find(request->attributes, "Checkpoint", NULL);
+    struct job_spec *spec = &request->submission->spec;
+    g_autofree char *text = given ? g_strdup(given->value) : NULL;
+    char *rest = text;
+    int64_t minutes = 0;
+
+    if (!given || !*text || word_listed("u n none", text))
+        return 0;
+    for (char *item; (item = strsep(&rest, ","));) {
+        const char *word = strsep(&item, "=");
+
+        if (item && word_listed("c w interval", word) &&
+            parse_integer(item, 0, TIME_MAX / MINUTE, &minutes, request->err) < 0) {
+            error_prefix(request->err, "Checkpoint: %s: ", word);
+            return request_blame(request, given, PBSE_BADATVAL);
+        }
+    }
+    if (minutes == 0) {
+        request_ignore(request, given, "Checkpoint=%s ignored: it gives no interval", given->value);
+        return 0;
+    }
+    spec->checkpoint_interval = minutes * MINUTE;
+    spec->checkpoint_size = memory_of(spec->shape);
+    return 0;
+}

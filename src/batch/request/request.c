@@ -1,0 +1,133 @@
+#include "batch/request/request.h"
+
+#include "base/array.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+
+#include <string.h>
+
+#define MAX_NOTES 100
+
+const struct attribute *request_resource(const struct request *request, const char *name)
+{
+    return attributes_find(request->attributes, RESOURCE_LIST, name);
+}
+
+static int64_t amount(const struct request *request, const char *name,
+                      int (*parse)(const char *, int64_t *, struct error *))
+{
+    const struct attribute *given = request_resource(request, name);
+    int64_t value = 0;
+
+    if (given)
+        parse(given->value, &value, NULL);
+    return value;
+}
+
+static int parse_count(const char *text, int64_t *count, struct error *err)
+{
+    return parse_integer(text, 0, INT32_MAX, count, err);
+}
+
+int64_t request_time(const struct request *request, const char *name)
+{
+    return amount(request, name, parse_time);
+}
+
+int64_t request_size(const struct request *request, const char *name)
+{
+    return amount(request, name, parse_size);
+}
+
+int32_t request_count(const struct request *request, const char *name)
+{
+    return (int32_t)amount(request, name, parse_count);
+}
+
+G_GNUC_PRINTF(4, 0)
+static void add_note(struct submission *submission, const struct attribute *about, bool ignored,
+                     const char *format, va_list args)
+{
+    if (submission->note_count > MAX_NOTES)
+        return;
+
+    const struct submission_note note = {
+        .line = about ? about->line : 0,
+        .ignored = ignored,
+        .text = submission->note_count < MAX_NOTES ? g_strdup_vprintf(format, args)
+                                                   : g_strdup("further notes are left out"),
+    };
+
+    for (int32_t i = 0; i < submission->note_count; i++) {
+        if (strcmp(submission->notes[i].text, note.text) == 0) {
+            g_free(note.text);
+            return;
+        }
+    }
+    ARRAY_APPEND(submission->notes, submission->note_count, note);
+}
+
+void request_ignore(struct request *request, const struct attribute *about, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    add_note(request->submission, about, true, format, args);
+    va_end(args);
+}
+
+void request_assume(struct request *request, const struct attribute *about, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    add_note(request->submission, about, false, format, args);
+    va_end(args);
+}
+
+int request_blame(struct request *request, const struct attribute *about, int32_t pbs_code)
+{
+    request->submission->error_line = about ? about->line : 0;
+    request->err->pbs_code = pbs_code;
+    return -1;
+}
+
+bool value_is_true(const char *value)
+{
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+
+    return word_listed("true t yes y 1", lower);
+}
+
+void chunk_require(struct chunk *chunk, const char *property)
+{
+    g_autofree char *before = chunk->properties;
+
+    chunk->properties = before ? g_strconcat(before, ":", property, NULL) : g_strdup(property);
+}
+
+bool request_pin(const struct request *request, struct chunk *chunk, const char *name)
+{
+    const struct topology *topology = request->context->topology;
+
+    if (!chunk->host && topology_find_node(topology, name) != NONE)
+        chunk->host = g_strdup(name);
+    else if (topology_find_site(topology, name) != NONE || topology_any_node_has(topology, name))
+        chunk_require(chunk, name);
+    else
+        return false;
+    return true;
+}
+
+int request_lacks(struct request *request, const struct attribute *about, const char *what,
+                  const char *name)
+{
+    if (request->context->lenient) {
+        request_ignore(request, about, "%s %s ignored: this grid has none of that name", what,
+                       name);
+        return 0;
+    }
+    error_set(request->err, ERR_LIMIT, "cannot locate feasible nodes: this grid has no %s %s", what,
+              name);
+    return request_blame(request, about, PBSE_EXCQRESC);
+}

@@ -1,0 +1,57 @@
+/* request.h - the steps of submission_build, and what they share. */
+#ifndef PBSGRID_REQUEST_REQUEST_H
+#define PBSGRID_REQUEST_REQUEST_H
+
+#include "batch/request/submission.h"
+
+struct request {
+    struct submission *submission;
+    const struct attribute_list *attributes;
+    const struct submission_context *context;
+    struct error *err;
+};
+
+/* NULL if the job does not ask for it. */
+const struct attribute *request_resource(const struct request *request, const char *name);
+
+/* The value of a time, size or count that resource_check has passed, or 0 if it is absent. */
+int64_t request_time(const struct request *request, const char *name);
+int64_t request_size(const struct request *request, const char *name);
+int32_t request_count(const struct request *request, const char *name);
+
+/* Each adds a note about that attribute, which may be NULL. */
+void request_ignore(struct request *request, const struct attribute *about, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void request_assume(struct request *request, const struct attribute *about, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Gives the cause that is in err the attribute's line and Torque's number. Returns -1. */
+int request_blame(struct request *request, const struct attribute *about, int32_t pbs_code);
+
+/* Whether a value is PBS's "true". */
+bool value_is_true(const char *value);
+
+/* Adds a property to those that chunk needs; the chunk owns its strings. */
+void chunk_require(struct chunk *chunk, const char *property);
+
+/* Each of these two fills the submission's empty shape. */
+int request_read_nodes(struct request *request, const struct attribute *nodes);
+int request_read_select(struct request *request, const struct attribute *select);
+
+/* Applies -l place= to the shape. */
+int request_read_place(struct request *request);
+
+/* Makes the chunk need the host, site or property of that name. False if the grid has none. */
+bool request_pin(const struct request *request, struct chunk *chunk, const char *name);
+/* For a name that the grid lacks: a note if lenient, and otherwise -1. */
+int request_lacks(struct request *request, const struct attribute *about, const char *what,
+                  const char *name);
+
+/* Gives each label of a select's part= a site of its own. */
+int request_seat_parts(struct request *request, const struct attribute *select);
+
+int request_read_checkpoint(struct request *request); /* after the shape */
+int request_read_shape(struct request *request);
+int request_read_staging(struct request *request);
+
+#endif

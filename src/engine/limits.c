@@ -1,0 +1,185 @@
+#include "engine/limits.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* What runs under one limit, for one user or group or for all. */
+struct tally {
+    const struct run_limit *limit;
+    int64_t jobs, cores;
+    char *too_many_jobs, *too_many_cores, *too_wide;
+};
+
+struct limits {
+    struct run_rules rules;
+    const struct site_rules *of_grid;
+    GStringChunk *strings;
+    GHashTable *tallies; /* "LIMIT SUBJECT" -> struct tally */
+    GHashTable *classes; /* queue, user and group -> GPtrArray of the tallies that they count to */
+};
+
+static void tally_free(gpointer data)
+{
+    struct tally *tally = data;
+
+    g_free(tally->too_many_jobs);
+    g_free(tally->too_many_cores);
+    g_free(tally->too_wide);
+    g_free(tally);
+}
+
+static const char *keep(struct limits *limits, const char *text)
+{
+    return text ? g_string_chunk_insert_const(limits->strings, text) : NULL;
+}
+
+struct limits *limits_create(const struct run_rules *rules, const struct site_rules *of_grid)
+{
+    struct limits *limits = g_new(struct limits, 1);
+    struct run_limit *copies = g_new(struct run_limit, (gsize)rules->limit_count);
+
+    *limits = (struct limits){
+        .rules = *rules,
+        .of_grid = of_grid,
+        .strings = g_string_chunk_new(256),
+        .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tally_free),
+        .classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify)g_ptr_array_unref),
+    };
+    for (int32_t i = 0; i < rules->limit_count; i++) {
+        copies[i] = rules->limits[i];
+        copies[i].queue = keep(limits, copies[i].queue);
+        copies[i].name = keep(limits, copies[i].name);
+    }
+    limits->rules.limits = copies;
+    return limits;
+}
+
+void limits_destroy(struct limits *limits)
+{
+    g_hash_table_destroy(limits->classes);
+    g_hash_table_destroy(limits->tallies);
+    g_string_chunk_free(limits->strings);
+    g_free((struct run_limit *)limits->rules.limits);
+    g_free(limits);
+}
+
+const struct run_rules *limits_rules(const struct limits *limits)
+{
+    return &limits->rules;
+}
+
+static char *describe(const struct run_limit *limit, const char *subject, int64_t most,
+                      const char *unit)
+{
+    static const char *const scopes[] = { "", " for user ", " for group " };
+
+    if (limit->scope == LIMIT_ALL && limit->jobs == 0)
+        return limit->queue ? g_strdup_printf("queue %s is stopped", limit->queue)
+                            : g_strdup("scheduling is switched off");
+    return g_strdup_printf("waiting under the limit of %" PRId64 " running %s%s%s%s%s%s", most,
+                           unit, most == 1 ? "" : "s", scopes[limit->scope], subject,
+                           limit->queue ? " in queue " : "", limit->queue ? limit->queue : "");
+}
+
+static int32_t limit_count(const struct limits *limits)
+{
+    return limits->rules.limit_count + limits->of_grid->limit_count;
+}
+
+/* NULL if the limit does not concern the job. */
+static struct tally *tally_for(struct limits *limits, int32_t index, const struct job *job)
+{
+    const int32_t own = limits->rules.limit_count;
+    const struct run_limit *limit =
+        index < own ? &limits->rules.limits[index] : &limits->of_grid->limits[index - own].limit;
+    const char *const subjects[] = { "", job->user, job->group };
+    const char *subject = subjects[limit->scope];
+
+    if (!subject || (limit->queue && g_strcmp0(limit->queue, job->queue) != 0) ||
+        (limit->name && strcmp(limit->name, subject) != 0))
+        return NULL;
+
+    g_autofree char *key = g_strdup_printf("%d %s", index, subject);
+    struct tally *tally = g_hash_table_lookup(limits->tallies, key);
+
+    if (!tally) {
+        tally = g_new(struct tally, 1);
+        *tally = (struct tally){ .limit = limit,
+                                 .too_many_jobs = describe(limit, subject, limit->jobs, "job"),
+                                 .too_many_cores = describe(limit, subject, limit->cores, "core") };
+        g_hash_table_insert(limits->tallies, g_steal_pointer(&key), tally);
+    }
+    return tally;
+}
+
+static const GPtrArray *tallies_of(struct limits *limits, struct job *job)
+{
+    if (job->hook_data)
+        return job->hook_data;
+
+    /* The grid keeps one copy of each name, so addresses tell them apart. */
+    g_autofree char *key = g_strdup_printf("%p %p %p", (const void *)job->queue,
+                                           (const void *)job->user, (const void *)job->group);
+    GPtrArray *tallies = g_hash_table_lookup(limits->classes, key);
+
+    if (!tallies) {
+        tallies = g_ptr_array_new();
+        for (int32_t i = 0; i < limit_count(limits); i++) {
+            struct tally *tally = tally_for(limits, i, job);
+
+            if (tally)
+                g_ptr_array_add(tallies, tally);
+        }
+        g_hash_table_insert(limits->classes, g_steal_pointer(&key), tallies);
+    }
+    job->hook_data = tallies;
+    return tallies;
+}
+
+static const char *too_wide(struct tally *tally)
+{
+    if (!tally->too_wide)
+        tally->too_wide = g_strconcat(tally->too_many_cores, ", which is less than it needs", NULL);
+    return tally->too_wide;
+}
+
+static const char *veto(struct job *job, bool only_stops, void *context)
+{
+    const GPtrArray *tallies = tallies_of(context, job);
+
+    for (guint i = 0; i < tallies->len; i++) {
+        struct tally *tally = g_ptr_array_index(tallies, i);
+
+        if ((only_stops ? 0 : tally->jobs) >= tally->limit->jobs)
+            return tally->too_many_jobs;
+        if (!only_stops && tally->cores + job->need->cores > tally->limit->cores)
+            return job->need->cores > tally->limit->cores ? too_wide(tally) : tally->too_many_cores;
+    }
+    return NULL;
+}
+
+static void count(struct job *job, int32_t sign, void *context)
+{
+    const GPtrArray *tallies = tallies_of(context, job);
+
+    for (guint i = 0; i < tallies->len; i++) {
+        struct tally *tally = g_ptr_array_index(tallies, i);
+
+        tally->jobs += sign;
+        tally->cores += sign * job->need->cores;
+    }
+}
+
+struct start_hook limits_hook(struct limits *limits)
+{
+    const struct run_rules *rules = &limits->rules;
+
+    return (struct start_hook){ .veto = limit_count(limits) ? veto : NULL,
+                                .count = limit_count(limits) ? count : NULL,
+                                .context = limits,
+                                .cycle = rules->cycle ? rules->cycle : limits->of_grid->cycle,
+                                .one_user_per_node =
+                                    rules->one_user_per_node || limits->of_grid->one_user_per_node,
+                                .patient = rules->patient };
+}

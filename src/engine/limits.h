@@ -1,0 +1,18 @@
+/* limits.h - enforces run rules, as the grid's start hook. */
+#ifndef PBSGRID_ENGINE_LIMITS_H
+#define PBSGRID_ENGINE_LIMITS_H
+
+#include "engine/run_rules.h"
+#include "grid/job.h"
+
+struct limits;
+
+/* Enforces both sets: it copies the rules, and borrows the grid's.
+ * No run is counted yet, and jobs' hook_data must be NULL. */
+struct limits *limits_create(const struct run_rules *rules, const struct site_rules *of_grid);
+void limits_destroy(struct limits *limits);
+
+const struct run_rules *limits_rules(const struct limits *limits);
+struct start_hook limits_hook(struct limits *limits);
+
+#endif

@@ -1,0 +1,15 @@
+/* run_rules.h - what a site's administrator allows to run at once. */
+#ifndef PBSGRID_ENGINE_RUN_RULES_H
+#define PBSGRID_ENGINE_RUN_RULES_H
+
+#include "resource/site_rules.h"
+
+struct run_rules {
+    const struct run_limit *limits;
+    int32_t limit_count;
+    int64_t cycle;          /* disciplines act only at multiples of it; 0 for at once */
+    bool one_user_per_node; /* among the jobs that disciplines start */
+    bool patient; /* a job that no node could run waits for new nodes, and is not rejected */
+};
+
+#endif

@@ -1,0 +1,390 @@
+#include "gridfile/grid_xml.h"
+
+#include "gridfile/grid_file.h"
+#include "text/calendar.h"
+#include "text/host_list.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SITE_INDENT "    "
+#define GRID_INDENT "  "
+
+struct writer {
+    GString *xml;
+    const struct topology *topology;
+    int32_t next_node, next_storage; /* the first not yet written */
+};
+
+/* Names from logs may have bytes that XML cannot hold in any form. Those become %XX, which keeps
+ * unlike names apart. */
+static char *valid_text(const char *text)
+{
+    GString *valid = g_string_new(NULL);
+
+    while (*text) {
+        const gunichar c = g_utf8_get_char_validated(text, -1);
+
+        if (c == '\n' || (c >= ' ' && c <= 0xfffd) || (c >= 0x10000 && c <= 0x10ffff)) {
+            g_string_append_unichar(valid, c);
+            text = g_utf8_next_char(text);
+        } else {
+            g_string_append_printf(valid, "%%%02X", (guchar)*text++);
+        }
+    }
+    return g_string_free(valid, FALSE);
+}
+
+/* Writes nothing for a NULL value. */
+static void write_attribute(const char *name, const char *value, void *xml)
+{
+    if (!value)
+        return;
+
+    g_autofree char *valid = valid_text(value);
+    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+
+    g_string_append_printf(xml, " %s=\"%s\"", name, escaped);
+}
+
+static void write_unless(GString *xml, const char *name, int64_t value, int64_t usual,
+                         struct unit_text (*format)(int64_t))
+{
+    if (value != usual)
+        write_attribute(name, format(value).text, xml);
+}
+
+static void write_comment(GString *xml, const char *comment)
+{
+    g_autofree char *valid = valid_text(comment);
+
+    g_string_append(xml, "<!-- ");
+    for (const char *p = valid; *p; p++) {
+        g_string_append_c(xml, *p);
+        /* XML allows no "--" in a comment. */
+        if (p[0] == '-' && p[1] == '-')
+            g_string_append_c(xml, ' ');
+    }
+    g_string_append(xml, " -->\n");
+}
+
+static void open_site_part(struct writer *writer, const char *element, int32_t site, bool inside)
+{
+    g_string_append_printf(writer->xml, "%s<%s", inside ? SITE_INDENT : GRID_INDENT, element);
+    if (!inside)
+        write_attribute("site", writer->topology->sites[site].name, writer->xml);
+}
+
+static bool can_share_element(const struct node *a, const struct node *b)
+{
+    return a->site == b->site && a->cores == b->cores && a->gpus == b->gpus &&
+           a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
+           g_strcmp0(a->properties, b->properties) == 0 && g_strcmp0(a->arch, b->arch) == 0 &&
+           g_strcmp0(a->os, b->os) == 0 && host_list_can_hold(a->name) &&
+           host_list_can_hold(b->name);
+}
+
+static void write_node_names(GString *xml, const struct node *nodes, size_t count)
+{
+    if (count == 1) {
+        write_attribute("name", nodes->name, xml);
+        return;
+    }
+
+    g_autofree const char **names = g_new(const char *, count);
+
+    for (size_t i = 0; i < count; i++)
+        names[i] = nodes[i].name;
+
+    g_autofree char *list = host_list_format(names, count);
+
+    g_string_append_printf(xml, " count=\"%zu\"", count);
+    write_attribute("names", list, xml);
+}
+
+/* Writes the next node, with the like ones that follow it. */
+static void write_nodes(struct writer *writer, bool inside)
+{
+    const struct topology *topology = writer->topology;
+    const struct node *node = &topology->nodes[writer->next_node];
+    GString *xml = writer->xml;
+    size_t count = 1;
+
+    while (++writer->next_node < topology->node_count && can_share_element(node, node + count))
+        count++;
+    open_site_part(writer, "nodes", node->site, inside);
+    write_node_names(xml, node, count);
+    g_string_append_printf(xml, " cores=\"%d\"", node->cores);
+    write_unless(xml, "speed", node->speed, FACTOR_ONE, format_seconds);
+    write_unless(xml, "memory", node->memory, UNLIMITED, format_size);
+    if (node->gpus)
+        g_string_append_printf(xml, " gpus=\"%d\"", node->gpus);
+    write_unless(xml, "rate", node->rate, UNLIMITED, format_rate);
+    write_attribute("properties", node->properties, xml);
+    write_attribute("arch", node->arch, xml);
+    write_attribute("os", node->os, xml);
+    g_string_append(xml, "/>\n");
+}
+
+static void write_storage(struct writer *writer, bool inside)
+{
+    const struct storage *storage = &writer->topology->storage[writer->next_storage++];
+
+    open_site_part(writer, "storage", storage->site, inside);
+    write_attribute("name", storage->name, writer->xml);
+    write_unless(writer->xml, "capacity", storage->capacity, UNLIMITED, format_size);
+    write_unless(writer->xml, "rate", storage->rate, UNLIMITED, format_rate);
+    g_string_append(writer->xml, "/>\n");
+}
+
+static void append_word(GString *words, const char *word)
+{
+    g_string_append_printf(words, "%s%s", words->len ? " " : "", word);
+}
+
+static void write_site(struct writer *writer, int32_t index)
+{
+    const struct topology *topology = writer->topology;
+    const struct site *site = &topology->sites[index];
+    g_autoptr(GString) partners = g_string_new(NULL);
+
+    for (int32_t i = 0; i < site->partners.count; i++)
+        append_word(partners, topology->sites[site->partners.items[i]].name);
+    g_string_append(writer->xml, GRID_INDENT "<site");
+    write_attribute("name", site->name, writer->xml);
+    write_attribute("partners", site->partners_listed ? partners->str : NULL, writer->xml);
+    g_string_append(writer->xml, ">\n");
+    while (writer->next_node < topology->node_count &&
+           topology->nodes[writer->next_node].site == index)
+        write_nodes(writer, true);
+    while (writer->next_storage < topology->storage_count &&
+           topology->storage[writer->next_storage].site == index)
+        write_storage(writer, true);
+    g_string_append(writer->xml, GRID_INDENT "</site>\n");
+}
+
+static void write_router(GString *xml, const struct vertex *router)
+{
+    g_string_append(xml, GRID_INDENT "<router");
+    write_attribute("name", router->name, xml);
+    g_string_append(xml, "/>\n");
+}
+
+static void write_link(GString *xml, const struct topology *topology, const struct link *link)
+{
+    g_string_append(xml, GRID_INDENT "<link");
+    write_attribute("from", topology->vertices[link->from].name, xml);
+    write_attribute("to", topology->vertices[link->to].name, xml);
+    write_unless(xml, "rate", link->rate, UNLIMITED, format_rate);
+    write_unless(xml, "latency", link->latency, 0, format_seconds);
+    g_string_append(xml, link->daily_count ? ">\n" : "/>\n");
+    for (int32_t i = 0; i < link->daily_count; i++) {
+        const struct daily_rate *daily = &link->daily[i];
+
+        g_string_append_printf(
+            xml, SITE_INDENT "<daily from=\"%s%s\" rate=\"%s\"/>\n", format_clock(daily->time).text,
+            format_seconds(daily->time % SECOND).text + 1, format_rate(daily->rate).text);
+    }
+    if (link->daily_count)
+        g_string_append(xml, GRID_INDENT "</link>\n");
+}
+
+static void write_file(GString *xml, const struct topology *topology,
+                       const struct initial_file *file)
+{
+    g_autoptr(GString) places = g_string_new(NULL);
+
+    for (int32_t i = 0; i < file->storage.count; i++)
+        append_word(places, topology->storage[file->storage.items[i]].name);
+    g_string_append(xml, GRID_INDENT "<file");
+    write_attribute("name", file->name, xml);
+    write_attribute("size", format_size(file->size).text, xml);
+    write_attribute("at", places->str, xml);
+    g_string_append(xml, "/>\n");
+}
+
+/* ---- The timeline and the rules ---- */
+
+static void write_moment(GString *xml, const char *name, int64_t time, bool dated, bool civil)
+{
+    if (civil)
+        write_attribute(name, calendar_format(&(struct calendar){ 0 }, time).text, xml);
+    else
+        g_string_append_printf(xml, " %s=\"%s%s\"", name, dated ? "@" : "",
+                               format_seconds(time).text);
+}
+
+static void close_rule(GString *xml, bool fitted)
+{
+    g_string_append(xml, fitted ? " fitted=\"yes\"/>\n" : "/>\n");
+}
+
+/* Only nodes come several at a time. The list is left empty. */
+static void write_subjects(GString *xml, const struct topology *topology, enum element element,
+                           struct index_list *list)
+{
+    const int32_t first = list->items[0];
+
+    if (element == ELEMENT_SITE) {
+        write_attribute("site", topology->sites[first].name, xml);
+    } else if (element == ELEMENT_STORAGE) {
+        write_attribute("storage", topology->storage[first].name, xml);
+    } else if (element == ELEMENT_LINK) {
+        g_autofree char *ends = g_strjoin(" ", topology->vertices[topology->links[first].from].name,
+                                          topology->vertices[topology->links[first].to].name, NULL);
+
+        write_attribute("link", ends, xml);
+    } else {
+        g_autofree const char **names = g_new(const char *, (gsize)list->count);
+
+        for (int32_t i = 0; i < list->count; i++)
+            names[i] = topology->nodes[list->items[i]].name;
+
+        g_autofree char *text = list->count > 1 ? host_list_format(names, (size_t)list->count)
+                                                : g_strdup(topology->nodes[first].name);
+
+        write_attribute("nodes", text, xml);
+    }
+    index_list_clear(list);
+}
+
+static bool can_be_listed(const struct topology *topology, enum element element, int32_t index)
+{
+    return element == ELEMENT_NODE && host_list_can_hold(topology->nodes[index].name);
+}
+
+static bool are_one_change(const struct topology *topology, const struct condition_change *a,
+                           const struct condition_change *b)
+{
+    return a->time == b->time && a->dated == b->dated && a->civil == b->civil &&
+           a->condition == b->condition && a->wording == b->wording && a->fitted == b->fitted &&
+           can_be_listed(topology, a->element, a->index) &&
+           can_be_listed(topology, b->element, b->index);
+}
+
+static const char *verb_of(const struct condition_change *change)
+{
+    static const char *const plain[] = { "return", "offline", "fail" };
+
+    if (change->wording == WORDING_PLAIN)
+        return plain[change->condition];
+    return change->wording == WORDING_JOIN ? "join" : "leave";
+}
+
+static void write_changes(GString *xml, const struct topology *topology)
+{
+    struct index_list subjects = { 0 };
+
+    for (int32_t i = 0; i < topology->change_count; i++) {
+        const struct condition_change *change = &topology->changes[i];
+
+        if (change->wording == WORDING_ABSENT)
+            continue;
+        index_list_add(&subjects, change->index);
+        if (i + 1 < topology->change_count && are_one_change(topology, change, change + 1))
+            continue;
+        g_string_append_printf(xml, GRID_INDENT "<%s", verb_of(change));
+        write_subjects(xml, topology, change->element, &subjects);
+        write_moment(xml, "at", change->time, change->dated, change->civil);
+        close_rule(xml, change->fitted);
+    }
+}
+
+static bool are_one_outage(const struct topology *topology, const struct outage *a,
+                           const struct outage *b)
+{
+    return a->start == b->start && a->end == b->end && a->dated == b->dated &&
+           a->civil == b->civil && a->fitted == b->fitted &&
+           can_be_listed(topology, a->element, a->index) &&
+           can_be_listed(topology, b->element, b->index);
+}
+
+static void write_outages(GString *xml, const struct topology *topology)
+{
+    struct index_list subjects = { 0 };
+
+    for (int32_t i = 0; i < topology->outage_count; i++) {
+        const struct outage *outage = &topology->outages[i];
+
+        index_list_add(&subjects, outage->index);
+        if (i + 1 < topology->outage_count && are_one_outage(topology, outage, outage + 1))
+            continue;
+        g_string_append(xml, GRID_INDENT "<outage");
+        write_subjects(xml, topology, outage->element, &subjects);
+        write_moment(xml, "at", outage->start, outage->dated, outage->civil);
+        write_moment(xml, "until", outage->end, outage->dated, outage->civil);
+        close_rule(xml, outage->fitted);
+    }
+}
+
+static void write_limit(GString *xml, const struct run_limit *limit, bool fitted)
+{
+    const char *scope = limit->scope == LIMIT_USER ? "user" : "group";
+
+    g_string_append(xml, GRID_INDENT "<limit");
+    if (limit->scope != LIMIT_ALL)
+        write_attribute(limit->name ? scope : "per", limit->name ? limit->name : scope, xml);
+    write_attribute("queue", limit->queue, xml);
+    if (limit->jobs != UNLIMITED)
+        g_string_append_printf(xml, " jobs=\"%" PRId64 "\"", limit->jobs);
+    if (limit->cores != UNLIMITED)
+        g_string_append_printf(xml, " cores=\"%" PRId64 "\"", limit->cores);
+    close_rule(xml, fitted);
+}
+
+static void write_rules(GString *xml, const struct site_rules *rules)
+{
+    for (int32_t i = 0; i < rules->limit_count; i++)
+        write_limit(xml, &rules->limits[i].limit, rules->limits[i].fitted);
+    for (int32_t i = 0; i < rules->queue_count; i++) {
+        g_string_append(xml, GRID_INDENT "<queue");
+        write_attribute("name", rules->queues[i].queue, xml);
+        write_attribute("property", rules->queues[i].property, xml);
+        close_rule(xml, rules->queues[i].fitted);
+    }
+    if (rules->cycle) {
+        g_string_append(xml, GRID_INDENT "<cycle");
+        write_attribute("every", format_seconds(rules->cycle).text, xml);
+        close_rule(xml, rules->cycle_fitted);
+    }
+    if (rules->one_user_per_node) {
+        g_string_append(xml, GRID_INDENT "<one-user-per-node");
+        close_rule(xml, rules->one_user_fitted);
+    }
+}
+
+char *grid_xml_format(const struct topology *topology, const struct settings *settings,
+                      const char *comment)
+{
+    GString *xml = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    struct writer writer = { .xml = xml, .topology = topology };
+
+    if (comment)
+        write_comment(xml, comment);
+    g_string_append(xml, "<grid");
+    write_attribute("name", topology->name, xml);
+    g_string_append_printf(xml, " format=\"%d\"", GRID_FILE_FORMAT);
+    if (settings)
+        settings_each(settings, write_attribute, xml);
+    g_string_append(xml, ">\n");
+    for (int32_t i = 0; i < topology->vertex_count; i++) {
+        if (topology->vertices[i].site == NONE)
+            write_router(xml, &topology->vertices[i]);
+        else
+            write_site(&writer, topology->vertices[i].site);
+    }
+    /* What was not added site by site keeps its order by standing outside the sites. */
+    while (writer.next_node < topology->node_count)
+        write_nodes(&writer, false);
+    while (writer.next_storage < topology->storage_count)
+        write_storage(&writer, false);
+    for (int32_t i = 0; i < topology->link_count; i++)
+        write_link(xml, topology, &topology->links[i]);
+    for (int32_t i = 0; i < topology->file_count; i++)
+        write_file(xml, topology, &topology->files[i]);
+    write_changes(xml, topology);
+    write_outages(xml, topology);
+    write_rules(xml, &topology->rules);
+    g_string_append(xml, "</grid>\n");
+    return g_string_free(xml, FALSE);
+}

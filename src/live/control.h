@@ -1,0 +1,45 @@
+/* control.h - the commands of BATCH_CONTROL, which pbsgrid's verbs send. */
+#ifndef PBSGRID_LIVE_CONTROL_H
+#define PBSGRID_LIVE_CONTROL_H
+
+#define CONTROL_UP "up"           /* its arguments are wishes (setup.h) */
+#define CONTROL_ADVANCE "advance" /* by the argument CONTROL_TIME */
+#define CONTROL_DRAIN "drain"
+#define CONTROL_STATUS "status"   /* gives one object, with the attribute CONTROL_JSON */
+#define CONTROL_FAIL "fail"       /* a CONTROL_JOB, with the status CONTROL_EXIT */
+#define CONTROL_REQUEUE "requeue" /* a CONTROL_JOB */
+/* The CONTROL_KIND of that CONTROL_NAME (a link: and CONTROL_OTHER_END) to CONTROL_STATE. */
+#define CONTROL_SET "set"
+#define CONTROL_ADD "add" /* the CONTROL_GRID, from the file of that CONTROL_NAME */
+/* For each CONTROL_JOB to reach a letter of CONTROL_STATE, or with none for all to end. Unless
+ * CONTROL_EXIT is empty, it gives an object whose attributes are the jobs' exit statuses. */
+#define CONTROL_WAIT "wait"
+/* These two are for any user. Each object of their replies has the attribute CONTROL_JSON. */
+#define CONTROL_EXPLAIN "explain" /* a CONTROL_JOB */
+/* Gives a heading, and then an object for each job. A refused option gets PBSE_BADATVAL. */
+#define CONTROL_FORECAST "forecast"
+
+#define FORECAST_OPTION "(option)" /* its resource is the option's name; these come first */
+#define FORECAST_SCRIPT "(script)" /* a label; the job's attributes and FORECAST_QUEUE follow */
+#define FORECAST_QUEUE "(queue)"
+#define FORECAST_FORMAT 1 /* of both commands' JSON */
+
+#define CONTROL_JOB "job"
+#define CONTROL_EXIT "exit"
+#define CONTROL_GRID "grid"
+#define CONTROL_KIND "kind"
+#define CONTROL_NAME "name"
+#define CONTROL_OTHER_END "other end"
+#define CONTROL_STATE "state"
+/* In the order of enum element, and of enum condition. */
+#define CONTROL_KINDS ((const char *const[]){ "site", "node", "storage", "link", NULL })
+#define CONTROL_CONDITIONS ((const char *const[]){ "up", "offline", "down", NULL })
+#define CONTROL_TIME "time"
+#define CONTROL_JSON "json"
+
+/* Of the JSON that CONTROL_STATUS gives and "pbsgrid status --json" prints. */
+#define STATUS_FORMAT 1
+/* Keeps the microseconds of an epoch time, and no digit beyond them. */
+#define STATUS_PRECISION JSON_REAL_PRECISION(16)
+
+#endif

@@ -1,0 +1,57 @@
+/* folder.h - a live system's folder, and the lock that says whether its server runs. */
+#ifndef PBSGRID_LIVE_FOLDER_H
+#define PBSGRID_LIVE_FOLDER_H
+
+#include "lib/wire/locate.h"
+#include "live/endpoint.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define FOLDER_PRIVATE "server_priv"
+#define FOLDER_LOGS "server_logs"
+#define FOLDER_LOCK FOLDER_PRIVATE "/server.lock"
+#define FOLDER_STORE FOLDER_PRIVATE "/server.db"
+#define FOLDER_MESSAGES FOLDER_LOGS "/messages" /* the server's standard error */
+#define FOLDER_ACCESS FOLDER_PRIVATE "/access"
+
+/* How a server can be reached, besides its owner's Unix socket. It holds for one run. */
+struct access {
+    uint16_t port; /* on loopback; 0 for none */
+    bool shared;
+    bool proxy;              /* what holds the folder is no server, but "pbsgrid connect" */
+    char tls[ENDPOINT_SIZE]; /* empty for none */
+};
+
+/* ---- For the server. It keeps the lock file open until it exits. ---- */
+
+/* Makes what is missing of the folder, goes into it, and waits until no other server is starting
+ * there. Returns the lock file, or -1. */
+int folder_enter(const char *folder, struct error *err);
+/* False if another server has the folder. With patience, it waits some seconds for one to exit. */
+bool folder_claim(int lock, bool patience);
+/* Writes the process id, the server's name and its access, and lets others that are starting go
+ * on. */
+int folder_publish(int lock, const char *name, const struct access *access, struct error *err);
+/* Takes away the socket, the access and the process id. */
+int folder_withdraw(int lock, struct error *err);
+
+/* ---- For others ---- */
+
+/* Writes the name that commands add to a bare job number. */
+int folder_name_server(const char *folder, const char *name, struct error *err);
+
+/* What the last server published; a killed one leaves that behind. */
+struct access folder_access(const char *folder);
+
+/* That of the server that runs there now, or all zero. Not for a process that has entered it. */
+struct access folder_live_access(const char *folder);
+
+/* For what needs the folder of a system that may have been found by its port. Returns -1 if
+ * location->folder is not known to be that system's. */
+int folder_confirm(const struct location *location, struct error *err);
+
+/* Stops the server and waits for its exit. Returns 1, or 0 if none was running, or -1. */
+int folder_stop_server(const char *folder, struct error *err);
+
+#endif

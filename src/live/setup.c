@@ -1,0 +1,173 @@
+#include "live/setup.h"
+
+#include "gridfile/grid_file.h"
+#include "gridfile/grid_xml.h"
+
+#include <string.h>
+
+#define NAME_MAX_LENGTH 63
+#define EMPTY_GRID \
+    "<grid name='empty'><site name='local'><storage name='local-disk'/></site></grid>"
+
+int setup_check_name(const char *name, struct error *err)
+{
+    const size_t length = strlen(name);
+
+    if (!g_ascii_isalnum(name[0]) || length > NAME_MAX_LENGTH ||
+        strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_") != length)
+        return error_set(err, ERR_USAGE,
+                         "--name takes up to %d letters, digits, hyphens and underscores, with no "
+                         "dot, not \"%s\"",
+                         NAME_MAX_LENGTH, name);
+    return 0;
+}
+
+static bool next_wish(GBytes *wishes, const char *name, struct packed_entry *entry)
+{
+    while (packed_next(wishes, entry))
+        if (entry->resource && strcmp(entry->name, name) == 0)
+            return true;
+    return false;
+}
+
+static int load_plugins(struct setup *setup, GBytes *wishes, struct settings *settings,
+                        struct error *err)
+{
+    struct error cause;
+
+    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_PLUGIN, &entry);)
+        if (plugins_load(&setup->plugins, entry.resource, &cause) < 0)
+            return error_set(err, cause.code,
+                             "the system needs the %s; put it back, or use another --dir",
+                             cause.message);
+    settings_allow(settings, setup->plugins.policies);
+    return 0;
+}
+
+static int read_grid(struct setup *setup, GBytes *wishes, struct settings *settings,
+                     struct error *err)
+{
+    const char *grid = packed_value(wishes, WISH_GRID, NULL);
+
+    if (!grid && setup->empty)
+        grid = EMPTY_GRID;
+    setup->topology = grid ? grid_file_parse(grid, "the system's grid", settings, err)
+                           : grid_file_builtin(settings, err);
+    if (!setup->topology)
+        return -1;
+    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_OPTION, &entry);)
+        if (settings_set(settings, entry.resource, entry.value, NULL, err) < 0)
+            return -1;
+    if (settings_to_options(settings, &setup->options, err) < 0)
+        return -1;
+    setup->options.timeline_from_start = true;
+    return 0;
+}
+
+int setup_read(struct setup *setup, GBytes *wishes, struct error *err)
+{
+    const char *name = packed_value(wishes, WISH_NAME, NULL);
+    const char *rules = packed_value(wishes, WISH_RULES, NULL);
+    struct settings *settings = settings_create();
+
+    setup->name = g_strdup(name ? name : DEFAULT_SERVER_NAME);
+    setup->empty = packed_value(wishes, WISH_EMPTY, NULL) != NULL;
+    setup->execute = packed_value(wishes, WISH_EXECUTE, NULL) != NULL;
+    setup->lenient = rules ? strcmp(rules, "lenient") == 0
+                           : !setup->empty && !packed_value(wishes, WISH_GRID, NULL);
+
+    const int result = load_plugins(setup, wishes, settings, err) < 0
+                           ? -1
+                           : read_grid(setup, wishes, settings, err);
+    settings_destroy(settings);
+    return result;
+}
+
+const char *setup_rules(const struct setup *setup)
+{
+    return setup->lenient ? "lenient" : "strict";
+}
+
+GBytes *setup_write(const struct setup *setup)
+{
+    g_auto(attribute_list_t) wishes = { 0 };
+    g_autofree char *grid = grid_xml_format(setup->topology, NULL, NULL);
+    const struct engine_option *option;
+
+    list_add(&wishes, WISH_NAME, NULL, setup->name);
+    list_add(&wishes, WISH_RULES, NULL, setup_rules(setup));
+    list_add(&wishes, WISH_GRID, NULL, grid);
+    if (setup->execute)
+        list_add(&wishes, WISH_EXECUTE, NULL, "");
+    if (setup->empty)
+        list_add(&wishes, WISH_EMPTY, NULL, "");
+    for (size_t i = 0; i < setup->plugins.count; i++)
+        list_add(&wishes, WISH_PLUGIN, setup->plugins.paths[i], "");
+    for (size_t i = 0; (option = engine_option_at(i)); i++)
+        list_add(&wishes, WISH_OPTION, option->name,
+                 engine_options_get(&setup->options, option->name).text);
+    return packed_from_list(&wishes);
+}
+
+static int options_agree(const struct setup *setup, GBytes *wishes, struct error *err)
+{
+    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_OPTION, &entry);) {
+        struct grid_options wished = setup->options;
+
+        if (engine_options_set(&wished, entry.resource, entry.value, err) < 0)
+            return -1;
+
+        const struct unit_text present = engine_options_get(&setup->options, entry.resource);
+        if (strcmp(present.text, engine_options_get(&wished, entry.resource).text) != 0)
+            return error_set(err, ERR_STATE, "the system was made with --%s %s, not %s",
+                             entry.resource, present.text, entry.value);
+    }
+    return 0;
+}
+
+static int plugins_agree(const struct setup *setup, GBytes *wishes, struct error *err)
+{
+    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_PLUGIN, &entry);) {
+        size_t i = 0;
+
+        while (i < setup->plugins.count && strcmp(setup->plugins.paths[i], entry.resource) != 0)
+            i++;
+        if (i == setup->plugins.count)
+            return error_set(err, ERR_STATE, "the system was made without --plugin %s",
+                             entry.resource);
+    }
+    return 0;
+}
+
+int setup_agrees(const struct setup *setup, GBytes *wishes, struct error *err)
+{
+    const char *name = packed_value(wishes, WISH_NAME, NULL);
+    const char *rules = packed_value(wishes, WISH_RULES, NULL);
+    const char *grid = packed_value(wishes, WISH_GRID, NULL);
+    g_autofree char *own_grid = grid ? grid_xml_format(setup->topology, NULL, NULL) : NULL;
+
+    if (name && strcmp(name, setup->name) != 0)
+        error_set(err, ERR_STATE, "the system was made with --name %s, not %s", setup->name, name);
+    else if (rules && strcmp(rules, setup_rules(setup)) != 0)
+        error_set(err, ERR_STATE, "the system was made with --%s, not --%s", setup_rules(setup),
+                  rules);
+    else if (packed_value(wishes, WISH_EMPTY, NULL) && !setup->empty)
+        error_set(err, ERR_STATE, "the system was made without --empty");
+    else if (packed_value(wishes, WISH_EXECUTE, NULL) && !setup->execute)
+        error_set(err, ERR_STATE, "the system was made without --execute");
+    else if (g_strcmp0(grid, own_grid) != 0)
+        error_set(err, ERR_STATE, "the system was made with another grid than --grid gives");
+    else if (plugins_agree(setup, wishes, err) == 0 && options_agree(setup, wishes, err) == 0)
+        return 0;
+
+    const struct error cause = *err;
+    return error_set(err, cause.code, "%s; for a new system, use another --dir", cause.message);
+}
+
+void setup_clear(struct setup *setup)
+{
+    g_free(setup->name);
+    topology_destroy(setup->topology);
+    plugins_clear(&setup->plugins);
+    *setup = (struct setup){ 0 };
+}

@@ -1,0 +1,309 @@
+#include "results/result_folder.h"
+
+#include "gridfile/grid_xml.h"
+#include "results/result_rows.h"
+#include "text/whole_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FLUSH_SIZE (64 << 10)
+
+/* The tables come first. */
+enum result {
+    RESULT_JOBS,
+    RESULT_TRANSFERS,
+    RESULT_LOCAL,
+    RESULT_RUNS,
+    RESULT_NEEDS,
+    RESULT_SHARES,
+    RESULT_EVENTS,
+    RESULT_TRACE,
+    RESULT_GRID,
+    RESULT_SUMMARY,
+    RESULT_COUNT,
+};
+
+/* A file is an earlier result if it and jobs.csv begin as ours do. */
+static const struct {
+    const char *name, *opening;
+} results[RESULT_COUNT] = {
+    [RESULT_JOBS] = { "jobs.csv", JOBS_HEADER },
+    [RESULT_TRANSFERS] = { "transfers.csv", TRANSFERS_HEADER },
+    [RESULT_LOCAL] = { "local.csv", TRANSFERS_HEADER },
+    [RESULT_RUNS] = { "runs.csv", RUNS_HEADER },
+    [RESULT_NEEDS] = { "needs.csv", NEEDS_HEADER },
+    [RESULT_SHARES] = { "shares.csv", SHARES_HEADER },
+    [RESULT_EVENTS] = { "events.csv", EVENTS_HEADER },
+    [RESULT_TRACE] = { "trace.csv", TRACE_HEADER },
+    [RESULT_GRID] = { "grid.xml", "<?xml" },
+    [RESULT_SUMMARY] = { "summary.json", "{\n  \"format\": " },
+};
+
+struct table {
+    char *path;
+    FILE *file;
+    GString *rows; /* not yet written */
+    int failure;   /* the first errno */
+};
+
+/* What a job's last record said. */
+struct standing {
+    bool placed, running, displaced;
+};
+
+struct result_folder {
+    char *path;
+    const struct replay *replay;
+    struct table tables[RESULT_GRID];
+    enum result table_count;
+    struct standing *standings; /* by row; NULL on a grid where nothing changes */
+};
+
+static bool begins_as_ours(const char *folder, enum result result)
+{
+    g_autofree char *path = g_build_filename(folder, results[result].name, NULL);
+    const size_t length = strlen(results[result].opening);
+    char opening[sizeof JOBS_HEADER];
+    FILE *file = fopen(path, "rbe");
+
+    if (!file)
+        return false;
+
+    const bool same = fread(opening, 1, length, file) == length &&
+                      memcmp(opening, results[result].opening, length) == 0;
+
+    fclose(file);
+    return same;
+}
+
+int result_folder_check(const char *path, const char *grid_path, struct error *err)
+{
+    struct stat grid;
+    struct stat found;
+    const bool has_grid = grid_path && stat(grid_path, &grid) == 0;
+
+    if (!*path)
+        return error_set(err, ERR_USAGE, "--out needs a folder's name");
+    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode))
+        return error_set(err, ERR_INVALID, "%s is not a folder", path);
+    for (enum result result = 0; result < RESULT_COUNT; result++) {
+        g_autofree char *file = g_build_filename(path, results[result].name, NULL);
+
+        /* A full disk leaves an empty file, which has nothing to lose. */
+        if (lstat(file, &found) < 0 || (S_ISREG(found.st_mode) && found.st_size == 0))
+            continue;
+        if (has_grid && found.st_dev == grid.st_dev && found.st_ino == grid.st_ino)
+            return error_set(err, ERR_INVALID,
+                             "%s is this run's grid, and would be replaced; choose another --out",
+                             file);
+        if (!S_ISREG(found.st_mode) || !begins_as_ours(path, RESULT_JOBS) ||
+            !begins_as_ours(path, result))
+            return error_set(err, ERR_INVALID,
+                             "%s is not from an earlier replay, and would be replaced; choose "
+                             "another --out",
+                             file);
+    }
+    return 0;
+}
+
+static int fail(const char *path, int cause, struct error *err)
+{
+    return error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, g_strerror(cause));
+}
+
+static void flush_table(struct table *table)
+{
+    if (!table->failure &&
+        (fwrite(table->rows->str, 1, table->rows->len, table->file) < table->rows->len ||
+         fflush(table->file) != 0))
+        table->failure = errno;
+    g_string_truncate(table->rows, 0);
+}
+
+static int open_table(struct table *table, const char *folder, enum result result,
+                      struct error *err)
+{
+    table->path = g_build_filename(folder, results[result].name, NULL);
+    table->rows = g_string_append_c(g_string_new(results[result].opening), '\n');
+    table->file = fopen(table->path, "wbxe");
+    if (!table->file)
+        return fail(table->path, errno, err);
+    flush_table(table);
+    return table->failure ? fail(table->path, table->failure, err) : 0;
+}
+
+static int finish_table(struct table *table, struct error *err)
+{
+    flush_table(table);
+    if (fclose(g_steal_pointer(&table->file)) != 0 && !table->failure)
+        table->failure = errno;
+    return table->failure ? fail(table->path, table->failure, err) : 0;
+}
+
+static void clear_table(struct table *table)
+{
+    if (table->file)
+        fclose(table->file);
+    if (table->rows)
+        g_string_free(table->rows, TRUE);
+    g_free(table->path);
+}
+
+/* From summary.json back to jobs.csv, by which the others are known as ours. */
+static int prepare(const char *path, struct error *err)
+{
+    if (g_mkdir_with_parents(path, 0777) < 0)
+        return fail(path, errno, err);
+    for (int32_t result = RESULT_COUNT - 1; result >= 0; result--) {
+        g_autofree char *file = g_build_filename(path, results[result].name, NULL);
+
+        if (unlink(file) < 0 && errno != ENOENT)
+            return fail(file, errno, err);
+    }
+    return 0;
+}
+
+struct result_folder *result_folder_open(const char *path, const struct replay *replay,
+                                         struct error *err)
+{
+    struct result_folder *folder = g_new(struct result_folder, 1);
+    int status = prepare(path, err);
+
+    *folder = (struct result_folder){
+        .path = g_strdup(path),
+        .replay = replay,
+        .table_count = replay->options->trace ? RESULT_GRID : RESULT_TRACE,
+        .standings = g_new0(struct standing,
+                            replay->grid->change_count ? (gsize)replay->workload->job_count : 0),
+    };
+    for (enum result result = 0; result < folder->table_count && status == 0; result++)
+        status = open_table(&folder->tables[result], path, result, err);
+    if (status == 0)
+        return folder;
+    result_folder_close(folder);
+    return NULL;
+}
+
+/* Where the table's next rows go. */
+static GString *rows_of(struct result_folder *folder, enum result result)
+{
+    struct table *table = &folder->tables[result];
+
+    if (table->rows->len >= FLUSH_SIZE)
+        flush_table(table);
+    return table->rows;
+}
+
+static bool is_background(const struct result_folder *folder, const struct job_status *job)
+{
+    return workload_traits(folder->replay->workload, (int32_t)job->id)->background;
+}
+
+/* The engine's mark stays once it is set. A later displacement shows as a step back. */
+static bool is_newly_displaced(struct result_folder *folder, const struct job_status *job)
+{
+    if (!folder->standings || is_background(folder, job))
+        return false;
+
+    const struct standing before = folder->standings[job->id];
+
+    folder->standings[job->id] =
+        (struct standing){ job->site != NONE, job->state == JOB_RUNNING, job->displaced };
+    return job->displaced && (!before.displaced || (job->state == JOB_HELD && before.placed) ||
+                              (before.running && status_was_cut(job)));
+}
+
+static void write_interruption(struct result_folder *folder, const struct job_status *run)
+{
+    result_row_run(rows_of(folder, RESULT_RUNS), folder->replay, "interrupted", run);
+    if (!is_background(folder, run))
+        result_rows_shares(rows_of(folder, RESULT_SHARES), folder->replay, run);
+}
+
+static void write_job(struct result_folder *folder, const struct job_status *done)
+{
+    const struct replay *replay = folder->replay;
+
+    if (is_background(folder, done)) {
+        result_row_run(rows_of(folder, RESULT_RUNS), replay, "background", done);
+        return;
+    }
+    result_row_job(rows_of(folder, RESULT_JOBS), replay, done);
+    result_rows_needs(rows_of(folder, RESULT_NEEDS), replay, (int32_t)done->id);
+    result_rows_shares(rows_of(folder, RESULT_SHARES), replay, done);
+}
+
+static void write_record(const struct record *record, void *context)
+{
+    struct result_folder *folder = context;
+    const bool of_job = record->kind == RECORD_JOB;
+
+    if (of_job && is_newly_displaced(folder, record->job))
+        result_row_event(rows_of(folder, RESULT_EVENTS), folder->replay, record);
+    if (of_job && record->job->state == JOB_DONE)
+        write_job(folder, record->job);
+    else if (record->kind == RECORD_INTERRUPTION)
+        write_interruption(folder, record->job);
+    else if (record->kind == RECORD_REPLICA || (of_job && record->job->state == JOB_BOOKED))
+        result_row_event(rows_of(folder, RESULT_EVENTS), folder->replay, record);
+    else if (record->kind == RECORD_STRETCH)
+        result_row_transfer(
+            rows_of(folder, record->stretch->route_length > 1 ? RESULT_TRANSFERS : RESULT_LOCAL),
+            folder->replay, record->stretch);
+    else if (record->kind == RECORD_MESSAGE)
+        result_row_message(rows_of(folder, RESULT_TRACE), folder->replay, record);
+}
+
+struct record_sink result_folder_sink(struct result_folder *folder)
+{
+    return (struct record_sink){ write_record, folder };
+}
+
+static int write_whole(const char *folder, enum result result, const char *text, struct error *err)
+{
+    g_autofree char *path = g_build_filename(folder, results[result].name, NULL);
+
+    return whole_file_write(path, text, err);
+}
+
+/* Where a workload has dates of its own, the timeline is put on its clock, as all other times in
+ * the folder are. Times of day stay local. */
+static char *format_grid(const struct replay_report *report)
+{
+    const struct grid_clock clock = replay_clock(report->replay);
+    g_autoptr(grid_view_t) view = grid_clock_apply(&clock, report->replay->grid);
+    struct topology grid =
+        clock.calendar->count > 0 || clock.start > 0 ? *view : *report->replay->grid;
+
+    grid.links = report->replay->grid->links;
+    return grid_xml_format(&grid, report->settings, report->invented->grid);
+}
+
+int result_folder_finish(struct result_folder *folder, const struct replay_report *report,
+                         struct error *err)
+{
+    g_autofree char *grid = format_grid(report);
+    g_autofree char *summary = summary_json_format(report);
+
+    for (enum result result = 0; result < folder->table_count; result++)
+        if (finish_table(&folder->tables[result], err) < 0)
+            return -1;
+    if (write_whole(folder->path, RESULT_GRID, grid, err) < 0)
+        return -1;
+    return write_whole(folder->path, RESULT_SUMMARY, summary, err);
+}
+
+void result_folder_close(struct result_folder *folder)
+{
+    if (!folder)
+        return;
+    for (enum result result = 0; result < folder->table_count; result++)
+        clear_table(&folder->tables[result]);
+    g_free(folder->standings);
+    g_free(folder->path);
+    g_free(folder);
+}

@@ -1,0 +1,25 @@
+/* result_folder.h - writes a replay's result folder as it runs (docs/results.md). summary.json is
+ * removed first and written last, so a folder that has one is complete. */
+#ifndef PBSGRID_RESULTS_RESULT_FOLDER_H
+#define PBSGRID_RESULTS_RESULT_FOLDER_H
+
+#include "results/replay_report.h"
+
+struct result_folder;
+
+/* Refuses a folder in which a result would replace a file that no replay wrote, or the grid file
+ * at grid_path, which may be NULL. It changes nothing. */
+int result_folder_check(const char *path, const char *grid_path, struct error *err);
+
+/* Creates the folder if need be; check it first. The replay is borrowed. NULL on failure. */
+struct result_folder *result_folder_open(const char *path, const struct replay *replay,
+                                         struct error *err);
+
+/* For replay_run. A failure to write is reported by result_folder_finish. */
+struct record_sink result_folder_sink(struct result_folder *folder);
+
+int result_folder_finish(struct result_folder *folder, const struct replay_report *report,
+                         struct error *err);
+void result_folder_close(struct result_folder *folder); /* may be NULL */
+
+#endif

@@ -1,0 +1,189 @@
+#include "results/replay_report.h"
+
+#include "gridfile/json_values.h"
+#include "results/trust.h"
+
+#include <jansson.h>
+#include <math.h>
+
+#define EXACT_IN_DOUBLE 9e15
+
+static json_t *number(double value)
+{
+    if (isnan(value))
+        return json_null();
+    if (value == floor(value) && value < EXACT_IN_DOUBLE)
+        return json_integer((json_int_t)value);
+    return json_real(value);
+}
+
+static json_t *seconds(int64_t time)
+{
+    return number((double)time / (double)SECOND);
+}
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value);
+}
+
+static json_t *put_object(json_t *parent, const char *key)
+{
+    json_t *object = json_object();
+
+    put(parent, key, object);
+    return object;
+}
+
+static void put_option(const char *name, const char *value, void *options)
+{
+    put(options, name, text_to_json(value));
+}
+
+static void put_tallies(json_t *root, const char *key, const struct tallies *tallies)
+{
+    json_t *object = put_object(root, key);
+
+    for (int32_t i = 0; i < tallies->count; i++) {
+        g_autofree char *reason = g_utf8_make_valid(tallies->items[i].reason, -1);
+
+        put(object, reason, json_integer(tallies->items[i].count));
+    }
+}
+
+static json_t *waits(const struct wait_figures *figures)
+{
+    if (figures->jobs == 0)
+        return json_null();
+    return json_pack("{sI so so so so}", "jobs", (json_int_t)figures->jobs, "mean",
+                     number(figures->mean), "median", seconds(figures->median), "p90",
+                     seconds(figures->ninetieth), "longest", seconds(figures->longest));
+}
+
+static void put_note(json_t *object, const char *key, const char *note)
+{
+    if (note)
+        put(object, key, text_to_json(note));
+}
+
+static void put_inventions(json_t *root, const struct inventions *invented)
+{
+    json_t *inferred = put_object(root, "inferred");
+    json_t *synthetic = put_object(root, "synthetic");
+
+    put_note(inferred, "grid", invented->grid);
+    put_note(inferred, "origins", invented->origins);
+    put_note(synthetic, "arrivals", invented->arrivals);
+    put_note(synthetic, "deadlines", invented->deadlines);
+    put_note(synthetic, "inputs", invented->inputs);
+}
+
+static void put_setting(json_t *root, const struct replay_report *report)
+{
+    const struct topology *grid = report->replay->grid;
+    const struct grid_clock clock = replay_clock(report->replay);
+
+    settings_each(report->settings, put_option, put_object(root, "options"));
+    put(root, "workload", text_to_json(workload_format_name(report->replay->workload->format)));
+    put(root, "grid",
+        json_pack("{so si si si}", "name", text_to_json(grid->name), "sites", grid->site_count,
+                  "nodes", grid->node_count, "cores", grid->cores));
+    put_inventions(root, report->invented);
+    put_note(json_object_get(root, "inferred"), "rules", trust_fitted_note(grid));
+    put(root, "window",
+        json_pack("{so so}", "start", seconds(report->summary->window_start), "end",
+                  seconds(report->summary->window_end)));
+    put(root, "time_of_day_at_zero", seconds(grid_clock_day_offset(&clock)));
+}
+
+static void put_counts(json_t *root, const struct summary *summary)
+{
+    json_t *jobs = put_object(root, "jobs");
+
+    put(jobs, "submitted", json_integer(summary->submitted));
+    put(jobs, "completed", json_integer(summary->completed));
+    put(jobs, "succeeded", json_integer(summary->succeeded));
+    put(jobs, "killed", json_integer(summary->killed));
+    put(jobs, "rejected", json_integer(summary->rejected));
+    put(jobs, "lost", json_integer(summary->lost));
+    put(jobs, "skipped", json_integer(summary->skipped));
+    put(jobs, "background", json_integer(summary->background));
+    put(jobs, "outside_window", json_integer(summary->outside));
+    put(jobs, "with_deadline", json_integer(summary->deadline_jobs));
+    put(jobs, "met_deadline", json_integer(summary->deadlines_met));
+    put_tallies(root, "skip_reasons", &summary->skip_reasons);
+    put_tallies(root, "rejection_reasons", &summary->rejection_reasons);
+}
+
+static void put_faults(json_t *root, const struct summary *summary)
+{
+    json_t *faults = put_object(root, "faults");
+
+    put(faults, "missed_deadlines", json_integer(summary->missed_through_fault));
+    put(faults, "failed_runs", json_integer(summary->cut));
+    put(faults, "interruptions", json_integer(summary->interruptions));
+    put(faults, "interrupted_core_seconds", number(summary->interrupted_core_seconds));
+    put(faults, "lost_core_seconds", number(summary->lost_core_seconds));
+    put_tallies(faults, "loss_reasons", &summary->loss_reasons);
+}
+
+static void put_figures(json_t *root, const struct summary *summary)
+{
+    put(root, "core_seconds", number(summary->core_seconds));
+    put(root, "background_core_seconds", number(summary->background_core_seconds));
+    put(root, "mean_wait", number(summary->mean_wait));
+    put(root, "mean_turnaround", number(summary->mean_turnaround));
+    put(root, "mean_bounded_slowdown", number(summary->mean_bounded_slowdown));
+    put(root, "makespan", seconds(summary->makespan));
+    put(root, "utilization", number(summary->utilization));
+    put(root, "recorded_utilization", number(summary->recorded_utilization));
+    put(root, "deadline_satisfaction", number(summary->deadline_satisfaction));
+    put(root, "wan_bytes", json_integer(summary->wan_bytes));
+    put(root, "network_usage", number(summary->network_usage));
+    put(root, "wait_error", number(summary->wait_error));
+    put(root, "waits",
+        json_pack("{so so}", "simulated", waits(&summary->simulated), "recorded",
+                  waits(&summary->recorded)));
+}
+
+static void put_queues(json_t *root, const struct summary *summary)
+{
+    json_t *queues = put_object(root, "queues");
+
+    for (int32_t i = 0; i < summary->queue_count; i++) {
+        const struct queue_waits *queue = &summary->queues[i];
+
+        put(queues, queue->name ? queue->name : "",
+            json_pack("{so so so}", "wait_error", number(queue->wait_error), "simulated",
+                      waits(&queue->simulated), "recorded", waits(&queue->recorded)));
+    }
+}
+
+static int append(const char *piece, size_t length, void *out)
+{
+    g_string_append_len(out, piece, (gssize)length);
+    return 0;
+}
+
+char *summary_json_format(const struct replay_report *report)
+{
+    const GPtrArray *warnings = report->replay->workload->warnings;
+    json_t *root = json_pack("{si}", "format", RESULT_FORMAT);
+    json_t *list = json_array();
+    g_autofree char *advice = trust_advice(report);
+    GString *out = g_string_new(NULL);
+
+    put_setting(root, report);
+    put_counts(root, report->summary);
+    put_figures(root, report->summary);
+    put_faults(root, report->summary);
+    put_queues(root, report->summary);
+    put(root, "caution", text_to_json(advice));
+    put(root, "calibration", trust_calibration_json(report->calibration));
+    for (guint i = 0; i < warnings->len; i++)
+        json_array_append_new(list, text_to_json(g_ptr_array_index(warnings, i)));
+    put(root, "warnings", list);
+    json_dump_callback(root, append, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_decref(root);
+    return g_string_free(g_string_append_c(out, '\n'), FALSE);
+}

@@ -1,0 +1,27 @@
+/* moms.h - the server's connections to its moms, which it starts, and starts again if they die.
+ * Every function accepts NULL, which is what a system that only simulates has. */
+#ifndef PBSGRID_EXECUTE_MOMS_H
+#define PBSGRID_EXECUTE_MOMS_H
+
+#include "server/system.h"
+
+#include <event2/event.h>
+
+struct moms;
+
+/* It sets *due when it wants a turn. NULL on failure. */
+struct moms *moms_create(struct system *system, struct event_base *base, bool *due,
+                         struct error *err);
+/* The moms carry on for as long as they have running jobs. */
+void moms_destroy(struct moms *moms);
+
+/* Within a turn: gives the system what they have said. */
+void moms_hear(struct moms *moms);
+
+/* After a commit: connects to those that are missing, and does the system's errands. */
+void moms_act(struct moms *moms);
+
+/* After a failed commit: hangs up, so that each says again what it has said. */
+void moms_start_over(struct moms *moms);
+
+#endif

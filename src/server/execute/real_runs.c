@@ -1,0 +1,176 @@
+#include "server/execute/real_runs.h"
+
+#include "server/execute/mail.h"
+#include "server/execute/run_orders.h"
+#include "server/logs.h"
+#include "server/plan.h"
+
+#include <inttypes.h>
+
+/* Until the next try. The first is Torque's. */
+#define WAIT_AFTER_STAGE_IN (30 * MINUTE)
+#define WAIT_AFTER_PROLOGUE MINUTE
+
+void errand_destroy(void *errand)
+{
+    struct errand *own = errand;
+
+    message_clear(&own->message);
+    g_strfreev(own->mailer);
+    g_free(own->letter);
+    g_free(own);
+}
+
+static void add_errand(struct system *system, int32_t site, mom_key key, mom_body body)
+{
+    struct errand *errand = g_new(struct errand, 1);
+
+    *errand = (struct errand){ .site = site, .message = { key, body } };
+    g_ptr_array_add(system->errands, errand);
+}
+
+static void tell_mom(struct system *system, const struct live_job *job, mom_body body)
+{
+    add_errand(system, (int32_t)job->site, run_key(job), body);
+}
+
+static void steer(struct system *system, const struct live_job *job)
+{
+    tell_mom(system, job, (mom_body){ MOM_STEER, { .steering = run_steering(system, job) } });
+}
+
+void real_run_changed(struct system *system, struct live_job *job, bool started)
+{
+    if (started) {
+        real_run_destroy(job->real);
+        job->real = g_new0(struct real_run, 1);
+    } else if (job->state == JOB_RUNNING) {
+        steer(system, job);
+    }
+}
+
+void real_run_take_order(struct system *system, const struct order_record *order)
+{
+    const struct live_job *job = jobs_by_id(system->jobs, order->job);
+
+    if (order->kind == ORDER_COPY) {
+        g_array_append_val(system->copies, order->transfer);
+    } else if (job && job->real && order->kind == ORDER_START) {
+        tell_mom(system, job, (mom_body){ .kind = MOM_START });
+    } else if (job && job->real) {
+        job->real->ending = true;
+        steer(system, job);
+    }
+}
+
+/* A transfer may serve many jobs and a job may need none, so the engine only times it. Each run's
+ * shepherd makes that run's copies. */
+bool real_runs_confirm_copies(struct system *system)
+{
+    const bool any = system->copies->len > 0;
+
+    for (guint i = 0; i < system->copies->len; i++)
+        engine_confirm_arrival(system->engine, g_array_index(system->copies, int64_t, i));
+    g_array_set_size(system->copies, 0);
+    return any;
+}
+
+void real_run_signal(struct system *system, const struct live_job *job, int number)
+{
+    tell_mom(system, job, (mom_body){ MOM_SIGNAL, { .signal = number } });
+}
+
+void real_run_note(struct system *system, const struct live_job *job, uint32_t streams,
+                   const char *text)
+{
+    const mom_note note = { streams, g_strdup(text) };
+
+    tell_mom(system, job, (mom_body){ MOM_NOTE, { .note = note } });
+}
+
+/* ---- What moms say ---- */
+
+static void take_usage(struct real_run *run, const mom_usage *usage)
+{
+    if (usage->session)
+        run->use = (struct measured_use){ usage->session, usage->walltime, usage->cput, usage->mem,
+                                          usage->vmem };
+}
+
+static void take_progress(struct system *system, struct live_job *job, const mom_usage *usage)
+{
+    const bool news = !job->real->use.session && usage->session;
+
+    take_usage(job->real, usage);
+    if (!news)
+        return;
+    engine_confirm_start(system->engine, live_job_id(job), (int32_t)job->run_count);
+    mail_begun(system, job);
+    system_settle(system);
+}
+
+static void put_off(struct system *system, struct live_job *job, int64_t wait)
+{
+    g_autofree char *time =
+        g_strdup_printf("%" PRId64, (engine_now(system->engine) + wait) / SECOND);
+    g_auto(attribute_list_t) attributes = { 0 };
+    struct error err;
+
+    packed_to_list(job->attributes, &attributes);
+    list_set(&attributes, "Execution_Time", NULL, time);
+
+    const struct applicant applicant = applicant_of(job, &attributes, 1);
+    g_autoptr(plan_t) plan = plan_in_place(system, &applicant, job->queue, false, &err);
+    if (!plan) {
+        engine_abort(system->engine, live_job_id(job), err.message, NULL);
+        return;
+    }
+
+    g_autoptr(GBytes) packed = packed_from_list(&plan->attributes);
+    plan_apply(system, plan, packed, job);
+}
+
+static char *text_or_null(const char *text)
+{
+    return *text ? g_utf8_make_valid(text, -1) : NULL;
+}
+
+static void take_end(struct system *system, struct live_job *job, const mom_end *end)
+{
+    struct real_run *run = job->real;
+    const bool unstarted = end->verdict == MOM_NO_INPUT || end->verdict == MOM_TRY_LATER;
+    const bool rerunnable =
+        g_strcmp0(packed_value(job->attributes, "Rerunable", NULL), "True") == 0;
+
+    take_progress(system, job, &end->usage);
+    run->trouble = text_or_null(end->trouble);
+    run->undelivered = text_or_null(end->undelivered);
+    run->lacked_input = end->verdict == MOM_NO_INPUT;
+    if (run->trouble)
+        log_job(system, LOG_JOB, job, "%s", run->trouble);
+    if (run->undelivered)
+        log_job(system, LOG_JOB, job, "%s", run->undelivered);
+    mail_copy_failures(system, job);
+    if (unstarted || (end->verdict == MOM_LOST && rerunnable))
+        engine_requeue(system->engine, live_job_id(job), NULL);
+    engine_confirm_end(system->engine, live_job_id(job), (int32_t)job->run_count,
+                       run->ending && end->verdict != MOM_RAN ? EXIT_DELETED : end->status);
+    if (unstarted && job->state < JOB_RUNNING)
+        put_off(system, job, run->lacked_input ? WAIT_AFTER_STAGE_IN : WAIT_AFTER_PROLOGUE);
+    system_settle(system);
+}
+
+void real_run_hear(struct system *system, int32_t site, const mom_message *message)
+{
+    struct live_job *job = jobs_by_id(system->jobs, message->key.job);
+    const bool current =
+        job && job->real && job->state == JOB_RUNNING && job->run_count == message->key.run;
+
+    if (current && message->body.kind == MOM_PROGRESS)
+        take_progress(system, job, &message->body.mom_body_u.usage);
+    if (message->body.kind != MOM_END)
+        return;
+    add_errand(system, site, message->key, (mom_body){ .kind = MOM_FORGET });
+    if (current)
+        take_end(system, job, &message->body.mom_body_u.end);
+}

@@ -1,0 +1,34 @@
+/* real_runs.h - the server's side of jobs that are executed. What a turn wants done outside waits
+ * in system->errands until the turn is committed. */
+#ifndef PBSGRID_EXECUTE_REAL_RUNS_H
+#define PBSGRID_EXECUTE_REAL_RUNS_H
+
+#include "mom/wire.h"
+#include "server/system.h"
+
+/* A message for a site's mom, or a mail. */
+struct errand {
+    int32_t site;
+    mom_message message; /* a MOM_START has only its key, for the script may not be stored yet */
+    GStrv mailer;        /* a command, or NULL */
+    char *letter;
+};
+
+void errand_destroy(void *errand);
+
+/* Call after the job has taken a status from the engine. */
+void real_run_changed(struct system *system, struct live_job *job, bool started);
+void real_run_take_order(struct system *system, const struct order_record *order);
+
+/* Returns whether there were any to confirm. */
+bool real_runs_confirm_copies(struct system *system);
+
+/* Takes a mom's MOM_PROGRESS or MOM_END. Hearing one twice is harmless. */
+void real_run_hear(struct system *system, int32_t site, const mom_message *message);
+
+/* For a job that runs. */
+void real_run_signal(struct system *system, const struct live_job *job, int number);
+void real_run_note(struct system *system, const struct live_job *job, uint32_t streams,
+                   const char *text);
+
+#endif

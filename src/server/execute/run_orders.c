@@ -1,0 +1,199 @@
+#include "server/execute/run_orders.h"
+
+#include "base/array.h"
+#include "lib/script/job_values.h"
+#include "lib/script/script.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define USUAL_KILL_DELAY 2
+
+mom_key run_key(const struct live_job *job)
+{
+    return (mom_key){ live_job_id(job), (int)job->run_count };
+}
+
+static const char *stored(const struct live_job *job, const char *name, const char *resource)
+{
+    const char *value = packed_value(job->attributes, name, resource);
+
+    return value ? value : "";
+}
+
+static int64_t number_or(const char *text, int64_t max, int64_t absent)
+{
+    int64_t number;
+
+    return parse_integer(text, 0, max, &number, NULL) == 0 ? number : absent;
+}
+
+static int64_t limit_of(const struct live_job *job, const char *resource)
+{
+    int64_t limit;
+
+    return parse_time(stored(job, RESOURCE_LIST, resource), &limit, NULL) == 0 ? limit : 0;
+}
+
+mom_steering run_steering(const struct system *system, const struct live_job *job)
+{
+    const int64_t usual = list_number(&system->config->server, "kill_delay", USUAL_KILL_DELAY);
+    const int64_t delay = number_or(stored(job, "user_kill_delay", NULL), INT32_MAX,
+                                    list_number(&job->queue->attributes, "kill_delay", usual));
+    const bool assumed = packed_value(job->attributes, JOB_ASSUMED_WALLTIME, NULL) != NULL;
+
+    return (mom_steering){ .ending = job->real->ending,
+                           .suspended = job->paused_since != NEVER,
+                           .walltime = assumed ? 0 : limit_of(job, "walltime"),
+                           .cput = limit_of(job, "cput"),
+                           .kill_delay = MIN(delay, INT32_MAX) * SECOND };
+}
+
+static char *list_resources(const struct live_job *job)
+{
+    GString *text = g_string_new(NULL);
+    g_auto(attribute_list_t) all = { 0 };
+
+    packed_to_list(job->attributes, &all);
+    job_add_neednodes(&all);
+    for (size_t i = 0; i < all.count; i++)
+        if (strcmp(all.items[i].name, RESOURCE_LIST) == 0)
+            g_string_append_printf(text, "%s%s=%s", text->len ? "," : "", all.items[i].resource,
+                                   all.items[i].value);
+    return g_string_free(text, false);
+}
+
+/* Of "PATH[@HOST],...": the one for the job's first host, else one for no host, else the first. */
+static char *choose_shell(const struct live_job *job)
+{
+    g_auto(GStrv) entries = g_strsplit(stored(job, "Shell_Path_List", NULL), ",", -1);
+    const char *chosen = entries[0] ? entries[0] : "";
+
+    for (char **entry = entries; *entry; entry++) {
+        char *host = *entry;
+        const char *path = strsep(&host, "@");
+
+        if (host && strcmp(host, job->slots[0].host) == 0)
+            return g_strdup(path);
+        chosen = host ? chosen : path;
+    }
+    return g_strdup(chosen);
+}
+
+static mom_stream describe_stream(const struct live_job *job, const char *name, char letter)
+{
+    g_autofree char *given = live_job_text(job, name);
+    g_autofree char *base = g_path_get_basename(stored(job, "Job_Name", NULL));
+    const char *host_end = given + strcspn(given, ":/");
+    GString *leaf = g_string_new(NULL);
+
+    g_string_printf(leaf, "%s.%c%" PRId64, base, letter, job->family->number);
+    if (job->index >= 0)
+        g_string_append_printf(leaf, "-%" PRId64, job->index);
+    return (mom_stream){ g_strdup(*host_end == ':' ? host_end + 1 : given),
+                         g_string_free(leaf, false),
+                         strchr(stored(job, "Keep_Files", NULL), letter) != NULL };
+}
+
+/* A relative REMOTE is where the job was submitted, as it was when its size was looked up. */
+static void list_staged(const struct live_job *job, const char *name, mom_staged **files,
+                        u_int *count)
+{
+    g_auto(GStrv) entries = g_strsplit(stored(job, name, NULL), ",", -1);
+    struct staged_file file;
+
+    for (char **entry = entries; *entry; entry++) {
+        if (staged_file_split(*entry, &file, NULL) < 0)
+            continue;
+
+        const char *folder = strchr("/$", *file.remote) ? "" : stored(job, "init_work_dir", NULL);
+        const mom_staged staged = { g_strdup(file.local),
+                                    g_build_filename(folder, file.remote, NULL) };
+        ARRAY_APPEND(*files, *count, staged);
+    }
+}
+
+static mom_part *part_at(mom_job *described, const char *site)
+{
+    for (u_int i = 0; i < described->parts.parts_len; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it thinks that realloc loses items */
+        if (strcmp(described->parts.parts_val[i].site, site) == 0)
+            return &described->parts.parts_val[i];
+    ARRAY_APPEND(described->parts.parts_val, described->parts.parts_len,
+                 (mom_part){ .site = g_strdup(site) });
+    return &described->parts.parts_val[described->parts.parts_len - 1];
+}
+
+static void list_parts(const struct topology *topology, const struct live_job *job,
+                       mom_job *described)
+{
+    for (int32_t i = 0; i < job->slot_count; i++) {
+        const struct host_slots *range = &job->slots[i];
+        const int32_t node = topology_find_node(topology, range->host);
+        const int64_t site = node == NONE ? job->site : topology->nodes[node].site;
+        mom_part *part = part_at(described, topology->sites[site].name);
+
+        if (i == 0 || strcmp(range->host, job->slots[i - 1].host) != 0)
+            ARRAY_APPEND(part->hosts.hosts_val, part->hosts.hosts_len,
+                         (mom_host){ .name = g_strdup(range->host) });
+        part->hosts.hosts_val[part->hosts.hosts_len - 1].slots += range->count;
+    }
+}
+
+static int take_script(const struct store_row *row, void *context, struct error *err)
+{
+    mom_job *described = context;
+
+    (void)err;
+    described->script.script_val = g_memdup2(row->value, row->length + 1);
+    /* Only our own qsub has done this already. */
+    described->script.script_len =
+        (u_int)script_normalise(described->script.script_val, row->length);
+    return 0;
+}
+
+int run_describe(const struct system *system, const struct live_job *job, mom_message *message,
+                 struct error *err)
+{
+    const char *join = stored(job, "Join_Path", NULL);
+    mom_start *start = &message->body.mom_body_u.start;
+    mom_job *described = &start->job;
+
+    message->key = run_key(job);
+    message->body.kind = MOM_START;
+    start->begun = job->real->use.session != 0;
+    start->steering = run_steering(system, job);
+    *described = (mom_job){
+        .id = g_strdup(system_job_name(system, job).text),
+        .name = live_job_text(job, "Job_Name"),
+        .user = g_strdup(stored(job, "euser", NULL)),
+        .group = g_strdup(stored(job, "egroup", NULL)),
+        .queue = g_strdup(job->queue->name),
+        .account = g_strdup(stored(job, "Account_Name", NULL)),
+        .resources = list_resources(job),
+        .index = job->index,
+        .arguments = g_strdup(stored(job, "job_arguments", NULL)),
+        .shell = choose_shell(job),
+        .variables = g_strdup(stored(job, "Variable_List", NULL)),
+        .umask = (int)number_or(stored(job, "umask", NULL), ACCESSPERMS, -1),
+        .join = strcmp(join, "oe") == 0   ? MOM_INTO_OUTPUT
+                : strcmp(join, "eo") == 0 ? MOM_INTO_ERROR
+                                          : MOM_APART,
+        .streams = { describe_stream(job, "Output_Path", 'o'),
+                     describe_stream(job, "Error_Path", 'e') },
+        .prologue = g_strdup(stored(job, RESOURCE_LIST, "prologue")),
+        .epilogue = g_strdup(stored(job, RESOURCE_LIST, "epilogue")),
+        .terminal = g_strdup(stored(job, "interactive", NULL)),
+        .command =
+            g_strdup(*stored(job, "interactive", NULL) ? stored(job, "inter_cmd", NULL) : ""),
+    };
+    list_staged(job, "stagein", &described->inputs.inputs_val, &described->inputs.inputs_len);
+    list_staged(job, "stageout", &described->outputs.outputs_val, &described->outputs.outputs_len);
+    list_parts(system->nodes->topology, job, described);
+    if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
+        return -1;
+    if (!described->script.script_val)
+        return error_set(err, ERR_STATE, "the store is damaged: %s has no script", described->id);
+    return 0;
+}

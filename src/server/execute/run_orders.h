@@ -1,0 +1,15 @@
+/* run_orders.h - a job that runs, as its mom is told of it. */
+#ifndef PBSGRID_EXECUTE_RUN_ORDERS_H
+#define PBSGRID_EXECUTE_RUN_ORDERS_H
+
+#include "mom/wire.h"
+#include "server/system.h"
+
+mom_key run_key(const struct live_job *job);
+mom_steering run_steering(const struct system *system, const struct live_job *job);
+
+/* Fills a zeroed message with the job's MOM_START, from what is committed. Clear it either way. */
+int run_describe(const struct system *system, const struct live_job *job, mom_message *message,
+                 struct error *err);
+
+#endif

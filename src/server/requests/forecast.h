@@ -1,0 +1,22 @@
+/* forecast.h - the future of a system, found by letting it run. Only for a forked copy. */
+#ifndef PBSGRID_REQUESTS_FORECAST_H
+#define PBSGRID_REQUESTS_FORECAST_H
+
+#include "server/requests/requests.h"
+
+#include <jansson.h>
+
+/* Call before the drain, and before jobs are added. */
+void forecast_begin(struct system *system);
+
+/* What a job is and where it stands, as "pbsgrid forecast --json" prints it. */
+json_t *forecast_describe_job(const struct system *system, const struct live_job *job);
+/* After the drain: adds what became of it. */
+void forecast_add_fate(const struct system *system, const struct live_job *job, json_t *json);
+
+int64_t forecast_cores(const struct live_job *job); /* of its latest run */
+
+/* Adds an object with the attribute CONTROL_JSON, and takes the reference. */
+void forecast_reply(struct batch_status_writer *writer, const char *name, json_t *json);
+
+#endif

@@ -1,0 +1,147 @@
+/* foresee.c - answers CONTROL_FORECAST, in a copy of the server. */
+#include "engine/foresight.h"
+#include "gridfile/json_values.h"
+#include "lib/base/pbs_error.h"
+#include "live/control.h"
+#include "server/requests/forecast.h"
+
+#include <string.h>
+
+static bool is_named(const struct attribute *item, const char *name)
+{
+    return strcmp(item->name, name) == 0;
+}
+
+static int switch_options(struct system *system, const struct attribute_list *arguments,
+                          struct error *err)
+{
+    struct grid_options *options = &system->setup.options;
+    int result = 0;
+
+    for (size_t i = 0; i < arguments->count && result == 0; i++) {
+        const struct attribute *item = &arguments->items[i];
+
+        if (is_named(item, FORECAST_OPTION))
+            result =
+                engine_options_set(options, item->resource ? item->resource : "", item->value, err);
+    }
+    if (result == 0)
+        result = engine_switch_options(system->engine, options, err);
+    if (result < 0 && err->code == ERR_USAGE)
+        err->pbs_code = PBSE_BADATVAL;
+    return result;
+}
+
+static void list_family(const struct system *system, struct family *family, const char *script,
+                        GPtrArray *jobs, json_t *rows)
+{
+    for (struct live_job *job = family->members; job < family->members + family->size; job++) {
+        if (job->state == JOB_DONE && !script)
+            continue;
+
+        json_t *row = forecast_describe_job(system, job);
+
+        json_object_set_new(row, "script", text_to_json(script));
+        if (script)
+            json_object_set_new(row, "state", json_null());
+        json_array_append_new(rows, row);
+        g_ptr_array_add(jobs, job);
+    }
+}
+
+/* The script's own arguments follow the one at index. NULL if it is refused. */
+static struct family *submit_script(const struct exchange *exchange, size_t index,
+                                    struct error *err)
+{
+    const struct attribute_list *arguments = &exchange->request->attributes;
+    struct system *system = exchange->system;
+    g_auto(attribute_list_t) attributes = { 0 };
+    const char *queue = "";
+
+    for (size_t i = index + 1;
+         i < arguments->count && !is_named(&arguments->items[i], FORECAST_SCRIPT); i++) {
+        const struct attribute *item = &arguments->items[i];
+
+        if (is_named(item, FORECAST_QUEUE))
+            queue = item->value;
+        else
+            list_add(&attributes, item->name, item->resource, item->value);
+    }
+
+    struct draft *draft = draft_create(system, &exchange->caller, queue, &attributes, err);
+    struct family *family = draft && draft_commit(system, &exchange->caller, draft, err) == 0
+                                ? g_tree_lookup(system->jobs->families, &draft->number)
+                                : NULL;
+
+    draft_destroy(draft);
+    return family;
+}
+
+static int blame(const char *script, struct error *err)
+{
+    const struct error cause = *err;
+
+    return error_set_pbs(err, PBSE_IVALREQ, "%s would be refused: %s", script,
+                         *cause.message ? cause.message : pbs_error_text(cause.pbs_code));
+}
+
+static void add_notes(const struct family *family, const char *script, json_t *notes)
+{
+    static const char *const kinds[] = { JOB_NOTES, JOB_FINDINGS };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const char *clauses = packed_value(family->attributes, kinds[i], NULL);
+
+        if (clauses && g_str_has_prefix(clauses, "; ")) {
+            g_autofree char *note = g_strconcat(script, ": ", clauses + strlen("; "), NULL);
+
+            json_array_append_new(notes, text_to_json(note));
+        }
+    }
+}
+
+int answer_forecast(struct exchange *exchange, struct error *err)
+{
+    const struct attribute_list *arguments = &exchange->request->attributes;
+    struct system *system = exchange->system;
+    const int64_t now = engine_now(system->engine);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    json_auto_t *rows = json_array();
+    json_auto_t *notes = json_array();
+
+    for (GTreeNode *node = g_tree_node_first(system->jobs->families); node;
+         node = g_tree_node_next(node))
+        if (caller_may_see(&exchange->caller, system, g_tree_node_value(node)))
+            list_family(system, g_tree_node_value(node), NULL, jobs, rows);
+    if (switch_options(system, arguments, err) < 0)
+        return -1;
+    forecast_begin(system);
+    for (size_t i = 0; i < arguments->count; i++) {
+        const char *script = arguments->items[i].value;
+
+        if (!is_named(&arguments->items[i], FORECAST_SCRIPT))
+            continue;
+
+        struct family *family = submit_script(exchange, i, err);
+        if (!family)
+            return blame(script, err);
+        list_family(system, family, script, jobs, rows);
+        add_notes(family, script, notes);
+    }
+    system_drain(system);
+
+    struct batch_status_writer writer =
+        batch_status_begin(exchange->out, exchange->request->version);
+
+    forecast_reply(&writer, "",
+                   json_pack("{si so so sO}", "format", FORECAST_FORMAT, "time",
+                             seconds_to_json(now), "options",
+                             options_to_json(&system->setup.options), "notes", notes));
+    for (guint i = 0; i < jobs->len; i++) {
+        json_t *row = json_copy(json_array_get(rows, i));
+
+        forecast_add_fate(system, jobs->pdata[i], row);
+        forecast_reply(&writer, system_job_name(system, jobs->pdata[i]).text, row);
+    }
+    return batch_status_end(&writer, err);
+}

@@ -1,0 +1,480 @@
+#include "server/requests/job_display.h"
+
+#include "lib/script/job_values.h"
+#include "server/prerequisites.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+G_GNUC_PRINTF(3, 4)
+static void add_formatted(const struct job_display *view, const char *name, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    list_add(view->out, name, NULL, text);
+}
+
+static void add_date(const struct job_display *view, const char *name, int64_t time)
+{
+    if (time != NEVER)
+        list_add_number(view->out, name, NULL, time / SECOND);
+}
+
+static GBytes *attributes_of(const struct job_display *view)
+{
+    return view->job ? view->job->attributes : view->family->attributes;
+}
+
+static const char *stored(const struct job_display *view, const char *name)
+{
+    return packed_value(attributes_of(view), name, NULL);
+}
+
+static bool is_member(const struct job_display *view)
+{
+    return view->job && view->job->index >= 0;
+}
+
+static bool has_run(const struct job_display *view)
+{
+    return view->job && live_job_has_run(view->job);
+}
+
+const struct queue *displayed_queue(const struct job_display *view)
+{
+    return view->job ? view->job->queue : family_queue(view->family);
+}
+
+static void show_stored(const struct job_display *view, const char *name)
+{
+    for (struct packed_entry entry = { 0 }; packed_next(attributes_of(view), &entry);)
+        if (*entry.name == *name && strcmp(entry.name, name) == 0)
+            list_add(view->out, name, entry.resource, entry.value);
+}
+
+static void show_member_text(const struct job_display *view, const char *name)
+{
+    g_autofree char *text = view->job ? live_job_text(view->job, name) : NULL;
+
+    if (text)
+        list_add(view->out, name, NULL, text);
+    else
+        show_stored(view, name);
+}
+
+static void show_resources(const struct job_display *view, const char *name)
+{
+    g_auto(attribute_list_t) all = { 0 };
+    struct job_display aside = *view;
+
+    aside.out = &all;
+    show_stored(&aside, name);
+    if (view->rank >= RANK_OPERATOR)
+        job_add_neednodes(&all);
+    else
+        attributes_remove(&all, name, "neednodes");
+    list_copy(view->out, &all, NULL, NULL);
+}
+
+static void show_queue(const struct job_display *view, const char *name)
+{
+    list_add(view->out, name, NULL, displayed_queue(view)->name);
+}
+
+static void show_queue_type(const struct job_display *view, const char *name)
+{
+    list_add(view->out, name, NULL, queue_routes(&displayed_queue(view)->attributes) ? "R" : "E");
+}
+
+static void show_id(const struct job_display *view, const char *name)
+{
+    if (view->job)
+        list_add(view->out, name, NULL, system_job_name(view->system, view->job).text);
+}
+
+static void show_rank(const struct job_display *view, const char *name)
+{
+    if (view->job)
+        list_add_number(view->out, name, NULL, view->job->rank);
+}
+
+static void show_depend(const struct job_display *view, const char *name)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    prerequisites_describe(view->system, view->family, view->job, text);
+    if (text->len > 0)
+        list_add(view->out, name, NULL, text->str);
+}
+
+static bool was_given_up(const struct live_job *job)
+{
+    return job->outcome == OUTCOME_ABORTED || job->outcome == OUTCOME_REJECTED;
+}
+
+static int substate_of(const struct live_job *job)
+{
+    switch (job->letter) {
+    case 'H':
+        return job->holds & HOLD_DEPEND ? 22 : 20;
+    case 'W':
+        return job->real && job->real->lacked_input ? 37 : 30;
+    case 'R':
+        return 42;
+    case 'S':
+        return 43;
+    case 'E':
+        return 52;
+    case 'C':
+        return was_given_up(job) ? 55 : 59;
+    default:
+        return job->state == JOB_STAGING_IN ? 11 : 10;
+    }
+}
+
+static void show_substate(const struct job_display *view, const char *name)
+{
+    if (view->job)
+        list_add_number(view->out, name, NULL, substate_of(view->job));
+}
+
+static void show_for_array(const struct job_display *view, const char *name)
+{
+    if (!view->job)
+        show_stored(view, name);
+}
+
+/* An environment may hold secrets. */
+static void show_variables(const struct job_display *view, const char *name)
+{
+    if (!view->trusted)
+        return;
+    if (is_member(view))
+        add_formatted(view, name, "PBS_ARRAYID=%" PRId64 ",%s", view->job->index,
+                      stored(view, name));
+    else
+        show_stored(view, name);
+}
+
+static void show_server(const struct job_display *view, const char *name)
+{
+    list_add(view->out, name, NULL, view->system->setup.name);
+}
+
+static void show_state(const struct job_display *view, const char *name)
+{
+    const struct family *family = view->family;
+
+    if (view->job)
+        list_add(view->out, name, NULL, (char[]){ view->job->letter, '\0' });
+    else if (family->done == family->size)
+        list_add(view->out, name, NULL, "C");
+    else
+        list_add(view->out, name, NULL, family->running ? "R" : "Q");
+}
+
+static void show_holds(const struct job_display *view, const char *name)
+{
+    const struct live_job *job = view->job;
+    char letters[sizeof HOLD_LETTERS] = "n";
+    size_t count = 0;
+
+    /* An array as a whole shows those of the member that would run last. */
+    int64_t holds = (job ? job : &view->family->members[view->family->size - 1])->holds;
+    holds = (job ? holds : holds & ~HOLD_SLOT_LIMIT) | (holds & HOLD_DEPEND ? HOLD_SYSTEM : 0);
+    for (int bit = 0; HOLD_LETTERS[bit]; bit++)
+        if (holds & 1 << bit)
+            letters[count++] = HOLD_LETTERS[bit];
+    list_add(view->out, name, NULL, letters);
+}
+
+static const char *explain_hold(const struct live_job *job)
+{
+    if (job->holds & HOLDS_BY_PEOPLE)
+        return "it is held";
+    if (job->holds & HOLD_DEPEND)
+        return "it waits for the jobs that it depends on";
+    if (job->holds & HOLD_SLOT_LIMIT)
+        return "its array's slot limit is reached";
+    if (job->holds & HOLD_ROUTE)
+        return "it waits to be routed";
+    return job->letter == 'W' ? "its start time has not come" : NULL;
+}
+
+static const char *explain_standstill(const struct system *system, const struct live_job *job)
+{
+    if (!list_flag(&system->config->server, "scheduling"))
+        return "scheduling is off";
+    return list_flag(&job->queue->attributes, "started") ? NULL : "its queue is stopped";
+}
+
+static const char *explain_wait(const struct system *system, const struct live_job *job)
+{
+    static const char *const usual[] = {
+        [JOB_HELD] = "it waits for an input",
+        [JOB_STAGING_IN] = "its inputs are on their way",
+        [JOB_QUEUED] = "it waits for cores",
+        [JOB_BOOKED] = "its booked start has not come",
+    };
+    const char *reason =
+        job->state == JOB_HELD ? explain_hold(job) : explain_standstill(system, job);
+    struct job_status status;
+
+    if (!reason && engine_job_status(system->engine, live_job_id(job), &status))
+        reason = status.reason;
+    return reason ? reason : usual[job->state];
+}
+
+static char *explain_end(const struct live_job *job)
+{
+    if (job->outcome == OUTCOME_DELETED)
+        return g_strdup("deleted");
+    if (job->outcome == OUTCOME_KILLED)
+        return g_strdup("killed at its walltime");
+    if (job->outcome == OUTCOME_REJECTED && job->reason)
+        return g_strconcat("rejected: ", job->reason, NULL);
+    if (job->outcome == OUTCOME_ABORTED && job->reason)
+        return g_strconcat("aborted: ", job->reason, NULL);
+    return g_strdup(job->reason);
+}
+
+char *job_standing(const struct system *system, const struct live_job *job)
+{
+    if (job->state == JOB_DONE)
+        return explain_end(job);
+    if (job->state == JOB_STAGING_OUT)
+        return g_strdup("its outputs are on their way");
+    return job->state < JOB_RUNNING ? g_strdup(explain_wait(system, job)) : NULL;
+}
+
+static void show_comment(const struct job_display *view, const char *name)
+{
+    static const char *const notes[] = { JOB_NOTES, JOB_FINDINGS };
+    g_autoptr(GString) comment =
+        g_string_new(view->system->setup.execute ? "Not simulated: scripts run on this machine"
+                                                 : "Simulated: the script is not run");
+    const struct live_job *job = view->job;
+    const char *own = stored(view, name);
+    g_autofree char *standing = job ? job_standing(view->system, job) : NULL;
+
+    if (own)
+        g_string_prepend(g_string_prepend(comment, "; "), own);
+    if (standing)
+        g_string_append_printf(comment, "; %s%s", job->state < JOB_RUNNING ? "not running: " : "",
+                               standing);
+    if (job && job->real && job->real->trouble)
+        g_string_append_printf(comment, "; %s", job->real->trouble);
+    if (job && job->real && job->real->undelivered)
+        g_string_append_printf(comment, "; %s", job->real->undelivered);
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+        g_string_append(comment, stored(view, notes[i]) ? stored(view, notes[i]) : "");
+    list_add(view->out, name, NULL, comment->str);
+}
+
+static void show_array_index(const struct job_display *view, const char *name)
+{
+    if (is_member(view))
+        list_add_number(view->out, name, NULL, view->job->index);
+}
+
+static void show_exit_status(const struct job_display *view, const char *name)
+{
+    const struct live_job *job = view->job;
+
+    if (has_run(view) && job->state > JOB_RUNNING)
+        list_add_number(view->out, name, NULL, job->exit_status);
+    else if (job && was_given_up(job))
+        list_add_number(view->out, name, NULL, EXIT_DELETED);
+}
+
+static void show_submitted(const struct job_display *view, const char *name)
+{
+    add_date(view, name, view->family->submit);
+}
+
+static void show_queued(const struct job_display *view, const char *name)
+{
+    if (view->job)
+        add_date(view, name, view->job->queued);
+}
+
+static void show_modified(const struct job_display *view, const char *name)
+{
+    add_date(view, name, view->job ? view->job->modified : view->family->modified);
+}
+
+static void show_eligible(const struct job_display *view, const char *name)
+{
+    add_date(view, name, (view->job ? view->job : view->family->members)->eligible);
+}
+
+static void show_started(const struct job_display *view, const char *name)
+{
+    if (view->job)
+        add_date(view, name, view->job->start);
+}
+
+static void show_completed(const struct job_display *view, const char *name)
+{
+    if (has_run(view) && view->job->state == JOB_DONE)
+        add_date(view, name, view->job->done);
+}
+
+static bool has_several_sites(const struct job_display *view)
+{
+    return view->system->nodes->topology->site_count > 1;
+}
+
+static void show_site(const struct job_display *view, const char *name)
+{
+    const struct live_job *job = view->job;
+
+    if (job && job->site != NONE && job->outcome != OUTCOME_REJECTED && has_several_sites(view))
+        list_add(view->out, name, NULL, view->system->nodes->topology->sites[job->site].name);
+}
+
+static void show_hosts(const struct job_display *view, const char *name)
+{
+    if (!has_run(view))
+        return;
+
+    g_autoptr(GString) hosts = g_string_new(NULL);
+    exec_host_write(hosts, view->job->slots, view->job->slot_count);
+    list_add(view->out, name, NULL, hosts->str);
+}
+
+static void show_stage_in_time(const struct job_display *view, const char *name)
+{
+    const struct live_job *job = view->job;
+
+    if (!job || (job->state == JOB_DONE && !has_run(view)))
+        return;
+    /* Rounded up, so that only a job that waited for nothing shows none. */
+    if (job->stage_in_start != NEVER && job->stage_in_end != NEVER)
+        list_add(view->out, name, NULL,
+                 format_clock(job->stage_in_end - job->stage_in_start + SECOND - 1).text);
+    else if (has_run(view) && has_several_sites(view))
+        list_add(view->out, name, NULL, format_clock(0).text);
+}
+
+/* A simulated job keeps all its cores busy, and no memory is measured. */
+static void show_usage(const struct job_display *view, const char *name)
+{
+    const struct live_job *job = view->job;
+
+    if (!has_run(view))
+        return;
+
+    const struct measured_use use = accounted_use(
+        &(struct accounted_run){ .used = live_job_used(job, engine_now(view->system->engine)),
+                                 .measured = job->real ? &job->real->use : NULL,
+                                 .slots = job->slots,
+                                 .slot_count = job->slot_count });
+    char size[32];
+
+    list_add(view->out, name, "cput", format_clock(use.cput).text);
+    list_add(view->out, name, "energy_used", "0");
+    g_snprintf(size, sizeof size, "%" PRId64 "kb", use.mem / 1024);
+    list_add(view->out, name, "mem", size);
+    g_snprintf(size, sizeof size, "%" PRId64 "kb", use.vmem / 1024);
+    list_add(view->out, name, "vmem", size);
+    list_add(view->out, name, "walltime", format_clock(use.walltime).text);
+}
+
+static void show_session(const struct job_display *view, const char *name)
+{
+    if (has_run(view) && view->job->real && view->job->real->use.session)
+        list_add_number(view->out, name, NULL, view->job->real->use.session);
+}
+
+static void show_hint(const struct job_display *view, const char *name)
+{
+    if (view->job && view->job->real && view->job->real->undelivered)
+        list_add(view->out, name, NULL,
+                 "Unable to copy files back - please see the mother superior's log for exact "
+                 "details.");
+    else
+        show_stored(view, name);
+}
+
+/* Torque's qstat takes this from the walltime to get the time used. The job's real limit would not
+ * do, for a node's speed scales it. */
+static void show_remaining(const struct job_display *view, const char *name)
+{
+    if (!view->job || view->job->letter != 'R')
+        return;
+
+    const char *asked = packed_value(view->job->attributes, RESOURCE_LIST, "walltime");
+    const int64_t now = engine_now(view->system->engine);
+    int64_t walltime;
+    const int64_t left = asked && parse_time(asked, &walltime, NULL) == 0
+                             ? walltime / SECOND - live_job_used(view->job, now) / SECOND
+                             : (view->job->limit - now) / SECOND;
+
+    list_add_number(view->out, name, "Remaining", left);
+}
+
+static void show_run_count(const struct job_display *view, const char *name)
+{
+    if (view->job && view->job->run_count > 0)
+        list_add_number(view->out, name, NULL, view->job->run_count);
+}
+
+static void show_total_runtime(const struct job_display *view, const char *name)
+{
+    if (!has_run(view) || view->job->state != JOB_DONE)
+        return;
+
+    const int64_t total = view->job->done - view->job->start;
+    add_formatted(view, name, "%" PRId64 ".%06" PRId64, total / SECOND, total % SECOND);
+}
+
+job_shower *job_shower_for(const struct attribute_def *def)
+{
+    static const struct {
+        const char *name;
+        job_shower *show;
+    } worked_out[] = {
+        { "Job_Name", show_member_text },
+        { "resources_used", show_usage },
+        { "job_state", show_state },
+        { "queue", show_queue },
+        { "server", show_server },
+        { "ctime", show_submitted },
+        { "depend", show_depend },
+        { "Error_Path", show_member_text },
+        { "exec_host", show_hosts },
+        { "Hold_Types", show_holds },
+        { "mtime", show_modified },
+        { "Output_Path", show_member_text },
+        { "qtime", show_queued },
+        { RESOURCE_LIST, show_resources },
+        { "substate", show_substate },
+        { "Variable_List", show_variables },
+        { "hashname", show_id },
+        { "queue_rank", show_rank },
+        { "queue_type", show_queue_type },
+        { "comment", show_comment },
+        { "etime", show_eligible },
+        { "exit_status", show_exit_status },
+        { "job_array_id", show_array_index },
+        { "job_array_request", show_for_array },
+        { "start_time", show_started },
+        { "Walltime", show_remaining },
+        { "start_count", show_run_count },
+        { "comp_time", show_completed },
+        { "total_runtime", show_total_runtime },
+        { "site", show_site },
+        { "stagein_time", show_stage_in_time },
+        { "session_id", show_session },
+        { "sched_hint", show_hint },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(worked_out); i++)
+        if (strcmp(def->name, worked_out[i].name) == 0)
+            return worked_out[i].show;
+    return show_stored;
+}

@@ -1,0 +1,27 @@
+/* job_display.h - a job's attributes as status replies give them. */
+#ifndef PBSGRID_REQUESTS_JOB_DISPLAY_H
+#define PBSGRID_REQUESTS_JOB_DISPLAY_H
+
+#include "server/system.h"
+
+struct job_display {
+    const struct system *system;
+    const struct family *family;
+    const struct live_job *job; /* NULL for an array as a whole */
+    enum rank rank;             /* of who asks */
+    bool trusted;               /* who asks is the job's owner or an operator */
+    struct attribute_list *out;
+};
+
+const struct queue *displayed_queue(const struct job_display *view);
+
+/* Why the job waits or did not succeed, as a clause that the caller frees; or NULL. */
+char *job_standing(const struct system *system, const struct live_job *job);
+
+/* Adds to view->out the entries of the attribute called name, if the job has any. */
+typedef void job_shower(const struct job_display *view, const char *name);
+
+/* For one of job_attributes. */
+job_shower *job_shower_for(const struct attribute_def *def);
+
+#endif

@@ -1,0 +1,296 @@
+/* objects.c - the status of queues, the server and nodes. */
+#include "lib/base/pbs_error.h"
+#include "server/requests/requests.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct report {
+    const struct attribute_def *table;
+    const struct attribute_list *wanted;
+    enum batch_object_type type;
+    struct batch_status_writer writer;
+};
+
+static int report_start(struct report *report, const struct exchange *exchange, struct error *err)
+{
+    report->wanted = &exchange->request->wanted;
+    if (report->wanted->count > WANTED_MAX)
+        return error_set_pbs(err, PBSE_BADATLST, "at most %d attributes may be asked for",
+                             WANTED_MAX);
+    for (size_t i = 0; i < report->wanted->count; i++)
+        if (!attribute_find(report->table, report->wanted->items[i].name))
+            return error_set_pbs(err,
+                                 report->type == BATCH_OBJECT_NODE ? PBSE_UNKNODEATR : PBSE_NOATTR,
+                                 "%s", report->wanted->items[i].name);
+    report->writer = batch_status_begin(exchange->out, exchange->request->version);
+    return 0;
+}
+
+/* Adds the attributes that are wanted, or else all in the table's order. */
+static void report_add(struct report *report, const char *name, const struct attribute_list *all)
+{
+    g_auto(attribute_list_t) chosen = { 0 };
+
+    for (size_t i = 0; i < report->wanted->count; i++) {
+        const struct attribute *asked = &report->wanted->items[i];
+
+        list_copy(&chosen, all, attribute_find(report->table, asked->name)->name, asked->resource);
+    }
+    for (const struct attribute_def *def = report->table; !report->wanted->count && def->name;
+         def++)
+        list_copy(&chosen, all, def->name, NULL);
+    batch_status_add(&report->writer, report->type, name, &chosen);
+}
+
+static void report_queue(struct report *report, const struct queue *queue)
+{
+    g_auto(attribute_list_t) all = { 0 };
+
+    list_copy(&all, &queue->attributes, NULL, NULL);
+    census_describe(&queue->census, &all);
+    report_add(report, queue->name, &all);
+}
+
+int answer_status_queue(struct exchange *exchange, struct error *err)
+{
+    const struct config *config = exchange->system->config;
+    const char *id = exchange->request->id;
+    g_autofree char *name = g_strndup(id, strcspn(id, "@"));
+    const struct queue *named = config_find_queue(config, name);
+    struct report report = { .table = queue_attributes, .type = BATCH_OBJECT_QUEUE };
+
+    if (*name && !named)
+        return error_set_pbs(err, PBSE_UNKQUE, "cannot locate queue %s", name);
+    if (report_start(&report, exchange, err) < 0)
+        return -1;
+    if (named)
+        report_queue(&report, named);
+    for (guint i = 0; !named && i < config->queues->len; i++)
+        report_queue(&report, config->queues->pdata[i]);
+    return batch_status_end(&report.writer, err);
+}
+
+int answer_status_server(struct exchange *exchange, struct error *err)
+{
+    const struct system *system = exchange->system;
+    struct report report = { .table = server_attributes, .type = BATCH_OBJECT_SERVER };
+    g_auto(attribute_list_t) all = { 0 };
+
+    if (report_start(&report, exchange, err) < 0)
+        return -1;
+    list_copy(&all, &system->config->server, NULL, NULL);
+    list_add(&all, "server_state", NULL, list_flag(&all, "scheduling") ? "Active" : "Idle");
+    census_describe(&system->jobs->census, &all);
+    list_add(&all, "pbs_version", NULL, TORQUE_VERSION);
+    if (system->next_number > 0)
+        list_add_number(&all, "next_job_number", NULL, system->next_number);
+    report_add(&report, system->setup.name, &all);
+    return batch_status_end(&report.writer, err);
+}
+
+/* ---- Nodes ---- */
+
+/* How many of the node's slots are taken. ranges and ids may be NULL. */
+static int64_t describe_use(const struct system *system, const struct node *node, GString *ranges,
+                            GString *ids)
+{
+    const char *host = g_intern_string(node->name);
+    int64_t taken = 0;
+
+    for (const GList *link = jobs_on_host(system->jobs, host); link; link = link->next) {
+        const struct live_job *job = link->data;
+
+        for (int32_t i = 0; i < job->slot_count; i++) {
+            const struct host_slots *slots = &job->slots[i];
+
+            if (slots->host != host)
+                continue;
+            taken += job->exclusive ? node->cores : slots->count;
+            if (!ranges)
+                continue;
+            g_string_append_printf(ranges, "%s%" PRId32, ranges->len ? "," : "", slots->first);
+            if (slots->count > 1)
+                g_string_append_printf(ranges, "-%" PRId32, slots->first + slots->count - 1);
+        }
+        if (!ranges)
+            continue;
+
+        const struct job_name name = system_job_name(system, job);
+        g_string_append_printf(ranges, "/%s", name.text);
+        g_string_append_printf(ids, "%s%s", ids->len ? " " : "", name.text);
+    }
+    return MIN(taken, node->cores);
+}
+
+static void add_gpus_in_use(struct attribute_list *list, const struct system *system,
+                            const struct node *node)
+{
+    const char *host = g_intern_string(node->name);
+    int64_t gpus = 0;
+
+    for (const GList *link = jobs_on_host(system->jobs, host); link; link = link->next) {
+        const struct live_job *job = link->data;
+
+        for (int32_t i = 0; i < job->slot_count; i++)
+            gpus += job->slots[i].host == host ? job->slots[i].gpus : 0;
+    }
+    if (gpus > 0)
+        list_add_number(list, "resources_assigned", "ngpus", gpus);
+}
+
+/* What a mom would report. A simulated job keeps its cores busy, and no memory is measured. */
+static void add_status(struct attribute_list *list, const struct system *system,
+                       const struct node *node, int64_t taken, const char *ids)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "opsys=%s", node->os ? node->os : "linux");
+    if (node->arch)
+        g_string_append_printf(text, ",arch=%s", node->arch);
+    if (node->memory != UNLIMITED)
+        g_string_append_printf(text,
+                               ",totmem=%" PRId64 "kb,availmem=%" PRId64 "kb,physmem=%" PRId64 "kb",
+                               node->memory >> 10, node->memory >> 10, node->memory >> 10);
+    g_string_append_printf(
+        text, ",ncpus=%" PRId32 ",loadave=%" PRId64 ".00,state=free,rectime=%" PRId64 ",jobs=%s",
+        node->cores, taken, engine_now(system->engine) / SECOND, ids);
+    list_add(list, "status", NULL, text->str);
+}
+
+static void report_node(struct report *report, const struct system *system, int32_t index)
+{
+    static const char *const defaults[][2] = {
+        { "power_state", "Running" },
+        { "ntype", "cluster" },
+        { "mom_service_port", "15002" },
+        { "mom_manager_port", "15003" },
+    };
+    const struct node *node = &system->nodes->topology->nodes[index];
+    g_autoptr(GString) ranges = g_string_new(NULL);
+    g_autoptr(GString) ids = g_string_new(NULL);
+    const int64_t taken = describe_use(system, node, ranges, ids);
+    g_auto(attribute_list_t) all = { 0 };
+
+    nodes_describe(system->nodes, system->engine, index, &all);
+    if (!list_has_item(&all, "state", "down"))
+        add_status(&all, system, node, taken, ids->str);
+
+    const char *set = attributes_value(&all, "state", NULL);
+    g_autofree char *state =
+        taken < node->cores ? g_strdup(set ? set : "free")
+                            : g_strconcat(set ? set : "", set ? "," : "", "job-exclusive", NULL);
+    list_set(&all, "state", NULL, state);
+    if (ranges->len > 0)
+        list_add(&all, "jobs", NULL, ranges->str);
+    if (node->gpus > 0)
+        add_gpus_in_use(&all, system, node);
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
+        if (!attributes_find(&all, defaults[i][0], NULL))
+            list_add(&all, defaults[i][0], NULL, defaults[i][1]);
+    report_add(report, node->name, &all);
+}
+
+int answer_status_node(struct exchange *exchange, struct error *err)
+{
+    g_autoptr(GArray) chosen = nodes_select(exchange->system->nodes, exchange->request->id, err);
+    struct report report = { .table = node_attributes, .type = BATCH_OBJECT_NODE };
+
+    if (!chosen || report_start(&report, exchange, err) < 0)
+        return -1;
+    for (guint i = 0; i < chosen->len; i++)
+        report_node(&report, exchange->system, g_array_index(chosen, int32_t, i));
+    return batch_status_end(&report.writer, err);
+}
+
+/* ---- Resource queries ---- */
+
+enum amount { AVAILABLE, ALLOCATED, RESERVED, DOWN, AMOUNT_COUNT };
+
+static bool suits(const struct topology *topology, int32_t node, const struct chunk *chunk)
+{
+    g_autofree char *text = g_strdup(chunk->properties);
+    char *rest = text;
+
+    for (const char *property; (property = strsep(&rest, ":"));)
+        if (!topology_node_has(topology, node, property))
+            return false;
+    return topology->nodes[node].cores >= chunk->cores &&
+           topology->nodes[node].gpus >= chunk->gpus &&
+           (!chunk->host || topology_node_has(topology, node, chunk->host));
+}
+
+/* Counts the nodes that suit the chunk, and books in taken the slots of the first that are free. */
+static void count_nodes(const struct system *system, const struct chunk *chunk, int64_t *taken,
+                        uint32_t amounts[AMOUNT_COUNT])
+{
+    const struct topology *topology = system->nodes->topology;
+    int32_t wanted = chunk->count;
+
+    for (int32_t i = 0; i < topology->node_count; i++) {
+        if (!suits(topology, i, chunk))
+            continue;
+        if (engine_node_condition(system->engine, i) != CONDITION_UP) {
+            amounts[DOWN]++;
+        } else if (taken[i] + chunk->cores > topology->nodes[i].cores) {
+            amounts[ALLOCATED]++;
+        } else if (wanted > 0) {
+            wanted--;
+            taken[i] += chunk->cores;
+            amounts[AVAILABLE]++;
+        }
+    }
+}
+
+/* "nodes" counts them all. For "nodes=SPEC", available is what it asks for if that is free now,
+ * and otherwise 0. */
+static int query(const struct system *system, const char *text, uint32_t amounts[AMOUNT_COUNT],
+                 struct error *err)
+{
+    const struct topology *topology = system->nodes->topology;
+    g_autofree int64_t *taken = g_new0(int64_t, (gsize)topology->node_count + 1);
+    struct shape shape = { 0 };
+    int64_t pieces = 0;
+
+    for (int32_t i = 0; i < topology->node_count; i++)
+        taken[i] = describe_use(system, &topology->nodes[i], NULL, NULL);
+    if (strcmp(text, "nodes") == 0 || strcmp(text, "nodes=") == 0) {
+        count_nodes(system, &(struct chunk){ .count = INT32_MAX, .cores = 1 }, taken, amounts);
+        return 0;
+    }
+    if (!g_str_has_prefix(text, "nodes="))
+        return error_set_pbs(err, PBSE_UNKRESC, "%s", text);
+    if (shape_parse_nodes(&shape, text + strlen("nodes="), err) < 0)
+        return -1;
+    for (int32_t i = 0; i < shape.chunk_count; i++) {
+        count_nodes(system, &shape.chunks[i], taken, amounts);
+        pieces += shape.chunks[i].count;
+    }
+    shape_clear(&shape);
+    if (amounts[AVAILABLE] < pieces)
+        amounts[AVAILABLE] = 0;
+    return 0;
+}
+
+int answer_resources(struct exchange *exchange, struct error *err)
+{
+    const struct batch_strings *asked = &exchange->request->resources;
+    uint32_t all[AMOUNT_COUNT * WANTED_MAX];
+    const struct batch_reply reply = { .version = exchange->request->version,
+                                       .choice = BATCH_REPLY_RESOURCES,
+                                       .amounts = { .items = all,
+                                                    .count = AMOUNT_COUNT * asked->count } };
+
+    if (asked->count > WANTED_MAX)
+        return error_set_pbs(err, PBSE_BADATLST, "at most %d resources may be asked for",
+                             WANTED_MAX);
+    for (size_t i = 0; i < asked->count; i++) {
+        uint32_t amounts[AMOUNT_COUNT] = { 0 };
+
+        if (query(exchange->system, asked->items[i], amounts, err) < 0)
+            return -1;
+        for (size_t kind = 0; kind < AMOUNT_COUNT; kind++)
+            all[kind * asked->count + i] = amounts[kind];
+    }
+    return batch_reply_encode(exchange->out, &reply, err);
+}

@@ -1,0 +1,298 @@
+/* workflow.c - answers CONTROL_SUBMIT. Every job is checked before the first is entered,
+ * and the engine sees them at one instant. */
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+#include "live/workflow_request.h"
+#include "server/requests/requests.h"
+#include "text/shell_text.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <string.h>
+
+#define NOTES_MAX 20
+
+struct entry {
+    struct system *system;
+    const struct caller *caller;
+    struct attribute_list common;
+    bool by_segments;
+    GPtrArray *drafts;
+    struct attribute_list result;
+};
+
+static const char *text_of(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+static int malformed(struct error *err)
+{
+    return error_set_pbs(err, PBSE_IVALREQ, "the list of jobs is malformed");
+}
+
+static int add_own(const json_t *job, struct attribute_list *attributes, struct error *err)
+{
+    const json_t *set = json_object_get(job, "set");
+
+    for (size_t i = 0; i < json_array_size(set); i++) {
+        const json_t *item = json_array_get(set, i);
+        const char *name = json_string_value(json_array_get(item, 0));
+        const char *value = json_string_value(json_array_get(item, 2));
+
+        if (!name || !value)
+            return malformed(err);
+        list_add(attributes, name, json_string_value(json_array_get(item, 1)), value);
+    }
+    return 0;
+}
+
+static int check_needs(const struct entry *entry, const json_t *job, struct error *err)
+{
+    const json_t *needs = json_object_get(job, "needs");
+
+    for (size_t i = 0; i < json_array_size(needs); i++) {
+        const char *name = json_string_value(json_array_get(needs, i));
+
+        if (!name)
+            return malformed(err);
+        if (!topology_any_node_has(entry->system->nodes->topology, name))
+            return error_set_pbs(err, PBSE_EXCQRESC, "it needs %s, which no node has", name);
+    }
+    return 0;
+}
+
+static int add_file(const struct entry *entry, const json_t *file, GString *list, GString *sizes,
+                    struct error *err)
+{
+    const struct engine *engine = entry->system->engine;
+    const char *folder = attributes_value(&entry->common, "init_work_dir", NULL);
+    const char *name = text_of(file, "name");
+    const char *site = text_of(file, "site");
+    const json_t *size = json_object_get(file, "size");
+
+    if (!name || !folder)
+        return malformed(err);
+
+    const bool absolute = g_path_is_absolute(name);
+    const bool catalogued = !json_is_true(json_object_get(file, "written")) &&
+                            grid_file_size(engine_grid(engine), name) != SIZE_UNKNOWN;
+    g_autofree char *logical =
+        absolute || catalogued ? g_strdup(name) : g_build_filename(folder, name, NULL);
+
+    if (strpbrk(name, "@$") || strchr(logical, ','))
+        return error_set_pbs(err, PBSE_BADATVAL, "%s cannot be staged: it has a comma, @ or $",
+                             logical);
+    if (site && topology_find_site(entry->system->nodes->topology, site) == NONE)
+        return error_set_pbs(err, PBSE_BADATVAL, "the grid has no site \"%s\"", site);
+    if (!size && grid_file_size(engine_grid(engine), logical) == SIZE_UNKNOWN)
+        return error_set_pbs(
+            err, PBSE_BADATVAL,
+            "the input \"%s\" has no size, no task writes it, and it is neither in "
+            "the catalogue nor on disk",
+            name);
+    g_string_append_printf(list, "%s%s%s@%s:%s", list->len ? "," : "",
+                           absolute ? "" : STAGED_FOLDER "/", name, site ? site : ".", logical);
+    if (size)
+        g_string_append_printf(sizes, "%s%s:%" JSON_INTEGER_FORMAT, sizes->len ? "," : "", logical,
+                               json_integer_value(size));
+    return 0;
+}
+
+static int add_files(const struct entry *entry, const json_t *job,
+                     struct attribute_list *attributes, struct error *err)
+{
+    g_autoptr(GString) sizes = g_string_new(NULL);
+
+    for (int outputs = 0; outputs < 2; outputs++) {
+        const json_t *files = json_object_get(job, outputs ? "outputs" : "inputs");
+        g_autoptr(GString) list = g_string_new(NULL);
+
+        for (size_t i = 0; i < json_array_size(files); i++)
+            if (add_file(entry, json_array_get(files, i), list, sizes, err) < 0)
+                return -1;
+        if (list->len)
+            list_add(attributes, outputs ? "stageout" : "stagein", NULL, list->str);
+    }
+    if (sizes->len)
+        list_add(attributes, "file_sizes", NULL, sizes->str);
+    return 0;
+}
+
+/* Only once the draft is checked, for its parents do not exist until then. */
+static int add_order(const struct entry *entry, const json_t *job, struct draft *draft,
+                     struct error *err)
+{
+    const json_t *after = json_object_get(job, "after");
+    const json_int_t segment = json_integer_value(json_object_get(job, "segment"));
+    struct draft *const *drafts = (struct draft *const *)entry->drafts->pdata;
+    g_autoptr(GString) depend = g_string_new("afterok");
+
+    for (size_t i = 0; i < json_array_size(after); i++) {
+        const json_int_t parent = json_integer_value(json_array_get(after, i));
+
+        if (parent < 0 || parent + 1 >= entry->drafts->len)
+            return malformed(err);
+        g_string_append_printf(depend, ":%" PRId64, drafts[parent]->number);
+    }
+    if (json_array_size(after))
+        list_set(&draft->attributes, "depend", NULL, depend->str);
+    if (segment < 0 || segment > entry->drafts->len)
+        return malformed(err);
+    /* There are no more segments than jobs, so the jobs' numbers can stand for them. */
+    if (entry->by_segments && segment > 0) {
+        draft->segment = drafts[segment - 1]->number + 1;
+        draft->after_segment = segment > 1 ? drafts[segment - 2]->number + 1 : 0;
+    }
+    return 0;
+}
+
+static int add_draft(const struct entry *entry, const json_t *job, struct error *err)
+{
+    struct system *system = entry->system;
+    const char *queue = text_of(job, "queue");
+    const char *script = text_of(job, "script");
+    const json_t *notes = json_object_get(job, "notes");
+    const json_int_t delay = json_integer_value(json_object_get(job, "delay"));
+    g_auto(attribute_list_t) attributes = { 0 };
+
+    if (!script || delay < 0 || delay > TIME_MAX / SECOND)
+        return malformed(err);
+    list_copy(&attributes, &entry->common, NULL, NULL);
+    if (delay)
+        list_add_number(&attributes, "Execution_Time", NULL,
+                        engine_now(system->engine) / SECOND + delay);
+    if (add_own(job, &attributes, err) < 0 || check_needs(entry, job, err) < 0 ||
+        add_files(entry, job, &attributes, err) < 0)
+        return -1;
+
+    struct draft *draft = draft_create(system, entry->caller, queue ? queue : "", &attributes, err);
+
+    if (!draft)
+        return -1;
+    draft->ahead = entry->drafts->len;
+    draft->unsettled = true;
+    g_ptr_array_add(entry->drafts, draft);
+    g_string_assign(draft->script, script);
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (json_is_string(json_array_get(notes, i)))
+            g_string_append_printf(draft->notes, "; %s",
+                                   json_string_value(json_array_get(notes, i)));
+    return draft_check(system, entry->caller, draft, err) < 0 ? -1
+                                                              : add_order(entry, job, draft, err);
+}
+
+/* The client takes what follows " MSG=" as the cause, so Torque's own words go after that. */
+static int blame(const json_t *job, struct error *err)
+{
+    const struct error cause = *err;
+    const char *where = text_of(job, "where");
+
+    return error_set_pbs(err, PBSE_IVALREQ, "%s%s", where ? where : "",
+                         *cause.message ? cause.message : pbs_error_text(cause.pbs_code));
+}
+
+static int add_drafts(const struct entry *entry, const char *text, struct error *err)
+{
+    json_auto_t *jobs = json_loads(text, 0, NULL);
+
+    if (!json_is_array(jobs))
+        return malformed(err);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        if (add_draft(entry, json_array_get(jobs, i), err) < 0)
+            return blame(json_array_get(jobs, i), err);
+    return 0;
+}
+
+static void report_notes(struct entry *entry, const char *clauses)
+{
+    g_auto(GStrv) notes = g_strsplit(clauses ? clauses : "", "; ", -1);
+
+    for (char **note = notes; *note && entry->result.count < NOTES_MAX; note++) {
+        bool known = !**note;
+
+        for (size_t i = 0; i < entry->result.count; i++)
+            known = known || strcmp(entry->result.items[i].value, *note) == 0;
+        if (!known)
+            list_add(&entry->result, SUBMIT_NOTE, NULL, *note);
+    }
+}
+
+static struct live_job *job_of(const struct entry *entry, guint index)
+{
+    const struct draft *draft = entry->drafts->pdata[index];
+    struct job_span span;
+
+    return jobs_find(entry->system->jobs, draft->id, &span, NULL) == 0 ? span.first : NULL;
+}
+
+static int commit_all(struct entry *entry, struct error *err)
+{
+    g_autoptr(GString) ids = g_string_new(NULL);
+    guint count = 0;
+
+    for (; count < entry->drafts->len; count++) {
+        struct draft *draft = entry->drafts->pdata[count];
+
+        draft->ahead = 0;
+        if (draft_commit(entry->system, entry->caller, draft, err) < 0)
+            break;
+        g_string_append_printf(ids, "%s%s", count ? " " : "", draft->id);
+        report_notes(entry, packed_value(job_of(entry, count)->attributes, JOB_NOTES, NULL));
+        report_notes(entry, packed_value(job_of(entry, count)->attributes, JOB_FINDINGS, NULL));
+    }
+
+    const bool whole = count == entry->drafts->len;
+
+    /* The checks leave no known way to get here. If there is one, nothing has started. */
+    for (guint i = 0; !whole && i < count; i++)
+        engine_abort(entry->system->engine, live_job_id(job_of(entry, i)),
+                     "the rest of its workflow was refused", NULL);
+    system_settle(entry->system);
+    list_add(&entry->result, SUBMIT_IDS, NULL, ids->str);
+    return whole ? 0 : -1;
+}
+
+static int enter(struct entry *entry, const struct attribute_list *arguments, struct error *err)
+{
+    struct grid_options options = entry->system->setup.options;
+    const char *dispatch = attributes_value(arguments, SUBMIT_DISPATCH, NULL);
+
+    if (dispatch && engine_options_set(&options, "dispatch", dispatch, err) < 0)
+        return -1;
+    entry->by_segments = options.segments;
+    for (size_t i = 0; i < arguments->count; i++)
+        if (*arguments->items[i].name != '(')
+            list_add(&entry->common, arguments->items[i].name, arguments->items[i].resource,
+                     arguments->items[i].value);
+    for (size_t i = 0; i < arguments->count; i++)
+        if (strcmp(arguments->items[i].name, SUBMIT_JOBS) == 0 &&
+            add_drafts(entry, arguments->items[i].value, err) < 0)
+            return -1;
+    return commit_all(entry, err);
+}
+
+static void destroy_draft(gpointer draft)
+{
+    draft_destroy(draft);
+}
+
+int answer_workflow(struct exchange *exchange, struct error *err)
+{
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(destroy_draft);
+    struct entry entry = { .system = exchange->system,
+                           .caller = &exchange->caller,
+                           .drafts = drafts };
+    int status = enter(&entry, &exchange->request->attributes, err);
+
+    if (status == 0) {
+        struct batch_status_writer writer =
+            batch_status_begin(exchange->out, exchange->request->version);
+
+        batch_status_add(&writer, BATCH_OBJECT_SERVER, entry.system->setup.name, &entry.result);
+        status = batch_status_end(&writer, err);
+    }
+    attributes_clear(&entry.common);
+    attributes_clear(&entry.result);
+    return status;
+}

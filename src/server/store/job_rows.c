@@ -1,0 +1,242 @@
+#include "server/store/job_rows.h"
+
+#include "batch/attributes/packed.h"
+#include "lib/script/array_range.h"
+#include "server/store/rows.h"
+
+static const struct row_field family_fields[] = {
+    ROW_FIELD(family, uid),
+    ROW_FIELD(family, submit),
+    ROW_FIELD(family, first_id),
+    ROW_FIELD(family, size),
+    ROW_FIELD(family, slot_limit),
+    ROW_FIELD(family, awaited),
+    { NULL, 0 },
+};
+
+static const struct row_field job_fields[] = {
+    ROW_FIELD(live_job, index),        ROW_FIELD(live_job, holds),
+    ROW_FIELD(live_job, state),        ROW_FIELD(live_job, outcome),
+    ROW_FIELD(live_job, site),         ROW_FIELD(live_job, exit_status),
+    ROW_FIELD(live_job, run_count),    ROW_FIELD(live_job, rank),
+    ROW_FIELD(live_job, not_before),   ROW_FIELD(live_job, queued),
+    ROW_FIELD(live_job, eligible),     ROW_FIELD(live_job, paused),
+    ROW_FIELD(live_job, paused_since), ROW_FIELD(live_job, stopped),
+    ROW_FIELD(live_job, exclusive),    ROW_FIELD(live_job, stage_in_start),
+    ROW_FIELD(live_job, stage_in_end), ROW_FIELD(live_job, start),
+    ROW_FIELD(live_job, limit),        ROW_FIELD(live_job, end),
+    ROW_FIELD(live_job, done),         ROW_FIELD(live_job, modified),
+    ROW_FIELD(live_job, really_done),  { NULL, 0 },
+};
+
+void job_rows_save_family(struct store *store, const struct family *family)
+{
+    row_put_fields(store, "family", family->number, family_fields, family);
+    row_put_bytes(store, "attributes", family->number, family->attributes);
+}
+
+void job_rows_add(struct store *store, const struct family *family, const GString *script)
+{
+    job_rows_save_family(store, family);
+    store_put(store, STORE_SERVER,
+              &(struct store_row){ "script", family->number, script->str, script->len });
+}
+
+void job_rows_remove(struct store *store, const struct family *family)
+{
+    store_delete(store, STORE_SERVER, "family", family->number);
+    store_delete(store, STORE_SERVER, "attributes", family->number);
+    store_delete(store, STORE_SERVER, "script", family->number);
+    for (int64_t i = 0; i < family->size; i++) {
+        store_delete(store, STORE_SERVER, "job", family->first_id + i);
+        if (family->members[i].attributes != family->attributes)
+            store_delete(store, STORE_SERVER, "own attributes", family->first_id + i);
+    }
+}
+
+/* Loading gives the text to the caller. */
+static void archive_own_text(struct archive archive, const char *name, char **text,
+                             GStringChunk *strings)
+{
+    const char *value = *text;
+
+    archive_text(archive, name, &value, strings);
+    if (archive.loading)
+        *text = g_strdup(value);
+}
+
+static void archive_real_run(struct archive archive, struct real_run *run, GStringChunk *strings)
+{
+    archive_number(archive, "session", &run->use.session, 0);
+    archive_number(archive, "walltime", &run->use.walltime, 0);
+    archive_number(archive, "cput", &run->use.cput, 0);
+    archive_number(archive, "mem", &run->use.mem, 0);
+    archive_number(archive, "vmem", &run->use.vmem, 0);
+    archive_flag(archive, "lacked_input", &run->lacked_input);
+    archive_own_text(archive, "trouble", &run->trouble, strings);
+    archive_own_text(archive, "undelivered", &run->undelivered, strings);
+}
+
+static void archive_slots(struct archive archive, struct host_slots *range, GStringChunk *strings)
+{
+    archive_text(archive, "host", &range->host, strings);
+    archive_int32(archive, "first", &range->first, 0);
+    archive_int32(archive, "count", &range->count, 1);
+    if (!range->host)
+        archive_fail(archive, "host");
+    else if (archive.loading)
+        range->host = g_intern_string(range->host);
+}
+
+/* queue is its key, and strings is for loading. */
+static void archive_job(struct archive archive, struct live_job *job, int64_t *queue,
+                        GStringChunk *strings)
+{
+    row_archive_fields(archive, job_fields, job);
+    archive_number(archive, "queue", queue, NONE);
+    archive_own_text(archive, "reason", &job->reason, strings);
+    job->slot_count = archive_list(archive, "slots", job->slot_count);
+    if (archive.loading)
+        job->slots = g_new(struct host_slots, (gsize)job->slot_count);
+    for (int32_t i = 0; i < job->slot_count; i++)
+        archive_slots(archive_item(archive, "slots", i), &job->slots[i], strings);
+    if (archive_list(archive, "real", job->real != NULL) == 0)
+        return;
+    if (archive.loading)
+        job->real = g_new0(struct real_run, 1);
+    archive_real_run(archive_item(archive, "real", 0), job->real, strings);
+}
+
+static void save_job(struct store *store, struct live_job *job)
+{
+    const char *fault = NULL;
+    int64_t queue = job->queue->key;
+    g_auto(tree_t) tree = { 0 };
+
+    tree_init(&tree);
+    archive_job((struct archive){ &tree, TREE_ROOT, false, &fault }, job, &queue, NULL);
+    row_put_tree(store, "job", live_job_id(job), &tree);
+}
+
+void job_rows_save(struct store *store, struct jobs *jobs)
+{
+    for (guint i = 0; i < jobs->unsaved->len; i++) {
+        struct live_job *job = jobs->unsaved->pdata[i];
+
+        save_job(store, job);
+        if (job->attributes_unsaved && job->attributes != job->family->attributes)
+            row_put_bytes(store, "own attributes", live_job_id(job), job->attributes);
+        else if (job->attributes_unsaved)
+            store_delete(store, STORE_SERVER, "own attributes", live_job_id(job));
+        job->unsaved = job->attributes_unsaved = false;
+    }
+    g_ptr_array_set_size(jobs->unsaved, 0);
+}
+
+struct loader {
+    struct jobs *jobs;
+    const struct config *config;
+    const struct topology *topology;
+    GStringChunk *strings;
+    int families_described;
+};
+
+static int load_family(const struct store_row *row, void *context, struct error *err)
+{
+    const struct loader *loader = context;
+    struct family head = { .number = row->key };
+
+    if (row_read_fields(row, family_fields, &head, err) < 0)
+        return -1;
+    if (head.size < 1 || head.size > ARRAY_MAX_MEMBERS)
+        return row_damaged(row, err);
+    jobs_add(loader->jobs, &head);
+    return 0;
+}
+
+static int load_attributes(const struct store_row *row, void *context, struct error *err)
+{
+    struct loader *loader = context;
+    struct family *family = g_tree_lookup(loader->jobs->families, &row->key);
+
+    if (family)
+        family->attributes = packed_from_bytes(row->value, row->length);
+    loader->families_described++;
+    return family && family->attributes ? 0 : row_damaged(row, err);
+}
+
+static int load_own_attributes(const struct store_row *row, void *context, struct error *err)
+{
+    struct live_job *job = jobs_by_id(((const struct loader *)context)->jobs, row->key);
+
+    if (job)
+        job->attributes = packed_from_bytes(row->value, row->length);
+    return job && job->attributes ? 0 : row_damaged(row, err);
+}
+
+static int load_job(const struct store_row *row, void *context, struct error *err)
+{
+    const struct loader *loader = context;
+    struct live_job *job = jobs_by_id(loader->jobs, row->key);
+    const char *fault = NULL;
+    int64_t queue = NONE;
+    g_auto(tree_t) tree = { 0 };
+
+    if (!job || !tree_parse(&tree, row->value, row->length))
+        return row_damaged(row, err);
+    archive_job((struct archive){ &tree, TREE_ROOT, true, &fault }, job, &queue, loader->strings);
+    if (fault || job->site < NONE || job->site >= loader->topology->site_count ||
+        !job->family->attributes)
+        return row_damaged(row, err);
+    job->queue = config_queue_by_key(loader->config, queue);
+    if (!job->queue)
+        return row_damaged(row, err);
+    if (!job->attributes)
+        live_job_set_attributes(job, job->family->attributes);
+    job->unsaved = true; /* keeps it off the list of those to write */
+    jobs_changed(loader->jobs, job);
+    job->unsaved = false;
+    return 0;
+}
+
+static int compare_endings(const void *a, const void *b, void *unused)
+{
+    const int64_t first = ((const struct family *)a)->modified;
+    const int64_t second = ((const struct family *)b)->modified;
+
+    (void)unused;
+    return (first > second) - (first < second);
+}
+
+static int load_all(struct store *store, struct loader *loader, struct error *err)
+{
+    struct jobs *jobs = loader->jobs;
+
+    if (store_each(store, STORE_SERVER, "family", load_family, loader, err) < 0 ||
+        store_each(store, STORE_SERVER, "attributes", load_attributes, loader, err) < 0 ||
+        store_each(store, STORE_SERVER, "own attributes", load_own_attributes, loader, err) < 0 ||
+        store_each(store, STORE_SERVER, "job", load_job, loader, err) < 0)
+        return -1;
+    if (loader->families_described != g_tree_nnodes(jobs->families) ||
+        jobs->census.total != g_hash_table_size(jobs->by_id))
+        return error_set(err, ERR_STATE, "the store is damaged: part of a job is missing");
+    for (guint i = 0; i < loader->config->queues->len; i++)
+        g_queue_sort(&((struct queue *)loader->config->queues->pdata[i])->retired, compare_endings,
+                     NULL);
+    g_queue_clear(&jobs->to_release);
+    jobs->room_made = false;
+    return 0;
+}
+
+struct jobs *job_rows_load(struct store *store, const struct config *config,
+                           const struct topology *topology, struct error *err)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 12);
+    struct loader loader = {
+        .jobs = jobs_create(), .config = config, .topology = topology, .strings = strings
+    };
+
+    if (load_all(store, &loader, err) < 0)
+        g_clear_pointer(&loader.jobs, jobs_destroy);
+    return loader.jobs;
+}

@@ -1,0 +1,263 @@
+#include "server/store/store.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <sqlite3.h>
+#include <string.h>
+
+static const char *const table_names[STORE_TABLE_COUNT] = { "server", "engine" };
+
+struct store {
+    sqlite3 *db;
+    sqlite3_stmt *put[STORE_TABLE_COUNT], *delete[STORE_TABLE_COUNT];
+    GArray *writes; /* struct write, since the last commit */
+};
+
+/* SQLite fixes whether a transaction syncs when it begins, so writes wait here until the commit. */
+struct write {
+    enum store_table table;
+    const char *kind; /* interned */
+    int64_t key;
+    GBytes *value; /* NULL deletes the row */
+};
+
+static int fail(const struct store *store, const char *action, struct error *err)
+{
+    const int cause = errno;
+    const int code = sqlite3_errcode(store->db);
+
+    /* sqlite3_system_errno is not set when a commit fails. */
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause != 0)
+        return error_set(err, ERR_SYSTEM, "cannot %s the store: %s", action, g_strerror(cause));
+    return error_set(err, ERR_SYSTEM, "cannot %s the store: %s", action, sqlite3_errmsg(store->db));
+}
+
+static bool execute(const struct store *store, const char *sql)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+/* The format has one %s, for the table's name. */
+static sqlite3_stmt *prepare(const struct store *store, const char *format, enum store_table table)
+{
+    char *sql = sqlite3_mprintf(format, table_names[table]);
+    sqlite3_stmt *statement = NULL;
+
+    sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL);
+    sqlite3_free(sql);
+    return statement;
+}
+
+static int keep_path(sqlite3_vfs *vfs, const char *path, int size, char *out)
+{
+    (void)vfs;
+    return g_strlcpy(out, path, (gsize)size) < (gsize)size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+/* SQLite would make the path absolute, and then refuse one of over 512 bytes. */
+static const char *relative_vfs(void)
+{
+    static sqlite3_vfs vfs;
+
+    if (!vfs.zName) {
+        vfs = *sqlite3_vfs_find(NULL);
+        vfs.zName = "relative";
+        vfs.xFullPathname = keep_path;
+        sqlite3_vfs_register(&vfs, 0);
+    }
+    return vfs.zName;
+}
+
+static int read_format(const struct store *store, struct error *err)
+{
+    sqlite3_stmt *query = NULL;
+
+    sqlite3_prepare_v2(store->db, "PRAGMA user_version", -1, &query, NULL);
+    const bool found = query && sqlite3_step(query) == SQLITE_ROW;
+    const int format = found ? sqlite3_column_int(query, 0) : fail(store, "read", err);
+    sqlite3_finalize(query);
+    if (found && format != 0 && format != STORE_FORMAT)
+        return error_set(err, ERR_STATE,
+                         "the store has format %d, from %s pbsgrid; this one reads format %d",
+                         format, format > STORE_FORMAT ? "a newer" : "an older", STORE_FORMAT);
+    return format;
+}
+
+static bool create_tables(const struct store *store)
+{
+#define COLUMNS \
+    "(kind TEXT NOT NULL, key INTEGER NOT NULL, value NOT NULL, PRIMARY KEY (kind, key))"
+    return execute(store, "BEGIN; CREATE TABLE server " COLUMNS "; CREATE TABLE engine " COLUMNS
+                          "; PRAGMA user_version = " G_STRINGIFY(STORE_FORMAT) "; COMMIT");
+}
+
+static int set_up(struct store *store, const char *path, struct error *err)
+{
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+
+    if (sqlite3_open_v2(path, &store->db, flags, relative_vfs()) != SQLITE_OK ||
+        !execute(store, "PRAGMA locking_mode = EXCLUSIVE"))
+        return fail(store, "open", err);
+
+    /* Closing would otherwise fold a newer format's log into its file. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    const int format = read_format(store, err);
+    if (format < 0)
+        return -1;
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+
+    /* A commit changes a dozen pages, so small ones and rare checkpoints write the least. */
+    if (!execute(store, "PRAGMA page_size = 2048; PRAGMA cache_size = -16000; "
+                        "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; "
+                        "PRAGMA wal_autocheckpoint = 4000") ||
+        (format == 0 && !create_tables(store)))
+        return fail(store, "set up", err);
+    for (enum store_table table = 0; table < STORE_TABLE_COUNT; table++) {
+        store->put[table] = prepare(store,
+                                    "INSERT INTO %s VALUES (?1, ?2, ?3) "
+                                    "ON CONFLICT (kind, key) DO UPDATE SET value = ?3",
+                                    table);
+        store->delete[table] = prepare(store, "DELETE FROM %s WHERE kind = ?1 AND key = ?2", table);
+        if (!store->put[table] || !store->delete[table])
+            return fail(store, "read", err);
+    }
+    return 0;
+}
+
+static void clear_write(void *write)
+{
+    g_bytes_unref(((struct write *)write)->value);
+}
+
+struct store *store_open(const char *path, struct error *err)
+{
+    struct store *store = g_new0(struct store, 1);
+
+    store->writes = g_array_new(false, false, sizeof(struct write));
+    g_array_set_clear_func(store->writes, clear_write);
+    if (set_up(store, path, err) == 0)
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    for (enum store_table table = 0; table < STORE_TABLE_COUNT; table++) {
+        sqlite3_finalize(store->put[table]);
+        sqlite3_finalize(store->delete[table]);
+    }
+    sqlite3_close(store->db);
+    g_array_unref(store->writes);
+    g_free(store);
+}
+
+void store_put(struct store *store, enum store_table table, const struct store_row *row)
+{
+    const struct write write = { table, g_intern_string(row->kind), row->key,
+                                 g_bytes_new(row->value, row->length) };
+
+    g_array_append_val(store->writes, write);
+}
+
+void store_delete(struct store *store, enum store_table table, const char *kind, int64_t key)
+{
+    const struct write write = { table, g_intern_string(kind), key, NULL };
+
+    g_array_append_val(store->writes, write);
+}
+
+static int apply(const struct store *store, const struct write *write, struct error *err)
+{
+    sqlite3_stmt *statement = write->value ? store->put[write->table] : store->delete[write->table];
+
+    sqlite3_bind_text(statement, 1, write->kind, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, 2, write->key);
+    if (write->value) {
+        gsize length;
+        const char *bytes = g_bytes_get_data(write->value, &length);
+
+        sqlite3_bind_blob64(statement, 3, length ? bytes : "", length, SQLITE_STATIC);
+    }
+    const int result = sqlite3_step(statement) == SQLITE_DONE ? 0 : fail(store, "write", err);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return result;
+}
+
+static int transact(const struct store *store, bool sync, struct error *err)
+{
+    errno = 0;
+    if (!execute(store,
+                 sync ? "PRAGMA synchronous = FULL; BEGIN" : "PRAGMA synchronous = NORMAL; BEGIN"))
+        return fail(store, "write", err);
+    for (guint i = 0; i < store->writes->len; i++)
+        if (apply(store, &g_array_index(store->writes, struct write, i), err) < 0)
+            return -1;
+    return execute(store, "COMMIT") ? 0 : fail(store, "write", err);
+}
+
+int store_commit(struct store *store, bool sync, struct error *err)
+{
+    const int result = store->writes->len ? transact(store, sync, err) : 0;
+
+    g_array_set_size(store->writes, 0);
+    if (result < 0) {
+        execute(store, "ROLLBACK");
+        /* Emptying the log may make room for the next commit. */
+        execute(store, "PRAGMA wal_checkpoint(TRUNCATE)");
+    }
+    return result;
+}
+
+/* Takes the query. */
+static int visit_rows(const struct store *store, sqlite3_stmt *query, store_visitor *visit,
+                      void *context, struct error *err)
+{
+    int result = 0;
+    int step = SQLITE_DONE;
+
+    while (result == 0 && (step = sqlite3_step(query)) == SQLITE_ROW) {
+        struct store_row row = { .kind = (const char *)sqlite3_column_text(query, 0),
+                                 .key = sqlite3_column_int64(query, 1),
+                                 .value = (const char *)sqlite3_column_text(query, 2) };
+
+        row.length = (size_t)sqlite3_column_bytes(query, 2);
+        result = row.kind && row.value ? visit(&row, context, err) : fail(store, "read", err);
+    }
+    if (result == 0 && step != SQLITE_DONE)
+        result = fail(store, "read", err);
+    sqlite3_finalize(query);
+    return result;
+}
+
+int store_each(struct store *store, enum store_table table, const char *kind, store_visitor *visit,
+               void *context, struct error *err)
+{
+    sqlite3_stmt *query =
+        prepare(store,
+                kind ? "SELECT kind, key, value FROM %s WHERE kind = ?1 ORDER BY key"
+                     : "SELECT kind, key, value FROM %s ORDER BY kind, key",
+                table);
+
+    if (!query)
+        return fail(store, "read", err);
+    if (kind)
+        sqlite3_bind_text(query, 1, kind, -1, SQLITE_STATIC);
+    return visit_rows(store, query, visit, context, err);
+}
+
+int store_find(struct store *store, const char *kind, int64_t key, store_visitor *visit,
+               void *context, struct error *err)
+{
+    sqlite3_stmt *query = prepare(
+        store, "SELECT kind, key, value FROM %s WHERE kind = ?1 AND key = ?2", STORE_SERVER);
+
+    if (!query)
+        return fail(store, "read", err);
+    sqlite3_bind_text(query, 1, kind, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(query, 2, key);
+    return visit_rows(store, query, visit, context, err);
+}

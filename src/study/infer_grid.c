@@ -1,0 +1,359 @@
+#include "study/infer_grid.h"
+
+#include "gridfile/fabric.h"
+#include "workload/task_graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SITE_NAME "cluster"
+
+static struct node plain_node(const char *name, int32_t site, int32_t cores)
+{
+    return (struct node){ .name = name,
+                          .site = site,
+                          .cores = cores,
+                          .speed = FACTOR_ONE,
+                          .memory = UNLIMITED,
+                          .rate = UNLIMITED };
+}
+
+static int add_pool(struct topology *grid, int32_t site, int64_t cores, struct error *err)
+{
+    g_autofree char *name = grid->site_count > 1
+                                ? g_strconcat(grid->sites[site].name, "-pool", NULL)
+                                : g_strdup("pool");
+    const struct node pool = plain_node(name, site, (int32_t)CLAMP(cores, 1, INT32_MAX));
+
+    return topology_add_node(grid, &pool, err) < 0 ? -1 : 0;
+}
+
+/* Adds a site for each origin, in the order of the rows, or one for all. Returns the site of each
+ * of the workload's traits, which the caller frees. */
+static int32_t *add_origins(struct topology *grid, const struct workload *workload)
+{
+    int32_t *sites = g_new0(int32_t, workload->traits->len);
+    g_autofree bool *seen = g_new0(bool, workload->traits->len);
+
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        const int32_t traits = workload_job(workload, row).traits;
+        const int32_t origin = workload_traits(workload, row)->origin;
+
+        if (origin == NONE || seen[traits])
+            continue;
+        seen[traits] = true;
+        /* Adding a site again fails, and does no harm. */
+        topology_add_site(grid, names_text(workload->names, origin), NULL);
+        sites[traits] = topology_find_site(grid, names_text(workload->names, origin));
+    }
+    if (grid->site_count == 0)
+        topology_add_site(grid, SITE_NAME, NULL);
+    return sites;
+}
+
+struct site_host {
+    int32_t site, host;
+};
+
+static int compare_site_hosts(const void *a, const void *b, void *hosts)
+{
+    const struct site_host *x = a;
+    const struct site_host *y = b;
+
+    if (x->site != y->site)
+        return x->site - y->site;
+    return names_compare(names_text(hosts, x->host), names_text(hosts, y->host));
+}
+
+/* Each host once for each site whose jobs used it, by site and then by name. */
+static GArray *list_hosts(const struct workload *workload, const int32_t *sites)
+{
+    GArray *used = g_array_new(FALSE, FALSE, sizeof(struct site_host));
+    const int32_t host_count = names_count(workload->hosts);
+    g_autofree struct index_list *users = g_new0(struct index_list, (gsize)host_count);
+
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        const struct slice hosts = workload_run(workload, row).hosts;
+
+        for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
+            const struct site_host use = { sites[workload_job(workload, row).traits],
+                                           workload->shares[i].host };
+
+            if (!index_list_has(&users[use.host], use.site)) {
+                index_list_add(&users[use.host], use.site);
+                g_array_append_val(used, use);
+            }
+        }
+    }
+    for (int32_t host = 0; host < host_count; host++)
+        index_list_clear(&users[host]);
+    g_array_sort_with_data(used, compare_site_hosts, workload->hosts);
+    return used;
+}
+
+static char *name_at_site(const struct topology *grid, const char *host, int32_t site)
+{
+    return g_strconcat(host, ".", grid->sites[site].name, NULL);
+}
+
+int32_t infer_node_of_host(const struct topology *grid, const char *host, int32_t origin)
+{
+    const int32_t node = topology_find_node(grid, host);
+
+    if (node == NONE || origin == NONE || grid->nodes[node].site == origin)
+        return node;
+
+    g_autofree char *name = name_at_site(grid, host, origin);
+    const int32_t own = topology_find_node(grid, name);
+
+    return own == NONE ? node : own;
+}
+
+static int infer_from_log(struct topology *grid, const struct workload *workload,
+                          const int32_t *sites, GString *how, struct error *err)
+{
+    g_autoptr(GArray) used = list_hosts(workload, sites);
+    int64_t repeated_cores = 0;
+
+    if (used->len == 0) {
+        g_string_append(how, "invented: one core, as no job in the log ran on any host");
+        return add_pool(grid, 0, 1, err);
+    }
+    for (guint i = 0; i < used->len; i++) {
+        const struct site_host use = g_array_index(used, struct site_host, i);
+        struct node node = plain_node(names_text(workload->hosts, use.host), use.site,
+                                      workload->host_cores[use.host]);
+        g_autofree char *name = NULL;
+
+        if (topology_find_node(grid, node.name) != NONE) {
+            name = name_at_site(grid, node.name, use.site);
+            node.name = name;
+            repeated_cores += node.cores;
+        }
+        if (topology_add_node(grid, &node, err) < 0)
+            return -1;
+    }
+    g_string_append(how, "inferred from the hosts and slots that the log's jobs used");
+    if (repeated_cores > 0)
+        g_string_append_printf(
+            how, "; invented: %d of the cores, as a host that several sites used counts in each",
+            (int)repeated_cores);
+    return 0;
+}
+
+/* What a site needs to run the widest of the workload's jobs. */
+struct demand {
+    int64_t cores;
+    int64_t nodes; /* 0 if no job asks for nodes */
+    int32_t node_cores, node_gpus;
+    int64_t speed;
+    struct names *hosts, *properties;
+};
+
+static void add_demand(struct demand *demand, const struct shape *shape)
+{
+    int64_t nodes = 0;
+
+    demand->cores = MAX(demand->cores, shape_cores(shape));
+    for (int32_t i = 0; i < shape->chunk_count; i++) {
+        const struct chunk *chunk = &shape->chunks[i];
+        g_auto(GStrv) properties = g_strsplit(chunk->properties ? chunk->properties : "", ":", -1);
+
+        nodes += shape->arrangement == ARRANGE_FREE ? 0 : chunk->count;
+        demand->speed = MAX(demand->speed, chunk->speed);
+        demand->node_cores = MAX(demand->node_cores, chunk->cores);
+        demand->node_gpus = MAX(demand->node_gpus, chunk->gpus);
+        names_add(demand->hosts, chunk->host);
+        for (char **property = properties; *property; property++)
+            names_add(demand->properties, *property);
+    }
+    demand->nodes = MAX(demand->nodes, nodes);
+}
+
+/* A start takes cores, and an end, which comes first within an instant, gives them back. */
+struct use_change {
+    int64_t time;
+    int32_t site, cores;
+};
+
+static int compare_changes(const void *a, const void *b)
+{
+    const struct use_change *x = a;
+    const struct use_change *y = b;
+
+    if (x->time != y->time)
+        return x->time < y->time ? -1 : 1;
+    return (x->cores > y->cores) - (x->cores < y->cores);
+}
+
+/* A job with no recorded wait is taken to have started at once. */
+static int add_peak_pools(struct topology *grid, const struct workload *workload,
+                          const int32_t *sites, struct error *err)
+{
+    g_autofree struct use_change *changes =
+        g_new(struct use_change, 2 * (gsize)workload->job_count);
+    g_autofree int64_t *used = g_new0(int64_t, (gsize)grid->site_count);
+    g_autofree int64_t *peak = g_new0(int64_t, (gsize)grid->site_count);
+    size_t count = 0;
+
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        const struct workload_job job = workload_job(workload, row);
+        const int64_t recorded = workload_run(workload, row).start;
+        const int64_t start = recorded == NEVER ? job.submit : recorded;
+        const int32_t site = sites[job.traits];
+        const int32_t cores = (int32_t)shape_cores(workload_shape(workload, row));
+
+        peak[site] = MAX(peak[site], cores);
+        changes[count++] = (struct use_change){ start, site, cores };
+        changes[count++] = (struct use_change){ start + job.runtime, site, -cores };
+    }
+    qsort(changes, count, sizeof *changes, compare_changes);
+    for (size_t i = 0; i < count; i++) {
+        const int32_t site = changes[i].site;
+
+        used[site] += changes[i].cores;
+        peak[site] = MAX(peak[site], used[site]);
+    }
+    for (int32_t site = 0; site < grid->site_count; site++)
+        if (add_pool(grid, site, peak[site], err) < 0)
+            return -1;
+    return 0;
+}
+
+static int infer_from_trace(struct topology *grid, const struct workload *workload,
+                            const int32_t *sites, GString *how, struct error *err)
+{
+    int64_t widest = 1;
+
+    if (workload->job_count > 0 && workload_traits(workload, 0)->origin != NONE) {
+        g_string_append(how, "inferred: a pool at each site, of its peak concurrent use");
+        return add_peak_pools(grid, workload, sites, err);
+    }
+    for (guint i = 0; i < workload->shapes->len; i++)
+        widest = MAX(widest, shape_cores(g_ptr_array_index(workload->shapes, i)));
+    g_string_append(how, workload->pool_cores ? "inferred: one pool of the header's MaxProcs"
+                                              : "inferred: one pool as wide as the widest job");
+    return add_pool(grid, 0, workload->pool_cores ? workload->pool_cores : widest, err);
+}
+
+static int add_nodes(struct topology *grid, int32_t site, const struct demand *demand,
+                     struct error *err)
+{
+    const int64_t cores = demand->nodes ? demand->node_cores : demand->cores;
+    const int64_t count = MAX(demand->nodes, scale_up(demand->cores, 1, cores));
+    g_autoptr(GString) properties = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    struct node node = plain_node(NULL, site, (int32_t)cores);
+
+    for (int32_t i = 0; i < names_count(demand->properties); i++)
+        if (topology_find_site(grid, names_text(demand->properties, i)) == NONE)
+            g_string_append_printf(properties, "%s%s", properties->len ? " " : "",
+                                   names_text(demand->properties, i));
+    node.gpus = demand->node_gpus;
+    node.speed = MAX(node.speed, demand->speed);
+    node.properties = properties->len ? properties->str : NULL;
+    for (int32_t i = 0; site == 0 && i < names_count(demand->hosts); i++) {
+        node.name = names_text(demand->hosts, i);
+        if (topology_add_node(grid, &node, err) < 0)
+            return -1;
+    }
+    for (int32_t number = 1; grid->sites[site].nodes.count < count; number++) {
+        g_string_printf(name, "%s-%d", grid->sites[site].name, number);
+        node.name = name->str;
+        if (topology_find_node(grid, node.name) == NONE && topology_add_node(grid, &node, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The most cores that the tasks could use at once, under either way of dispatching them. */
+static int64_t greatest_width(const struct workload *workload)
+{
+    const size_t count = 2 * (size_t)workload->job_count;
+    g_autofree struct use_change *changes = g_new(struct use_change, count);
+    g_autofree int64_t *segments = g_new0(int64_t, (gsize)workload->job_count + 1);
+    g_auto(task_graph_t) graph = { 0 };
+    int64_t used = 0;
+    int64_t most = 1;
+
+    task_graph_build(&graph, workload);
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        const int32_t cores = (int32_t)shape_cores(workload_shape(workload, row));
+
+        changes[2 * (size_t)row] = (struct use_change){ graph.starts[row], 0, cores };
+        /* A task that takes no time still needs its cores free. */
+        changes[2 * (size_t)row + 1] =
+            (struct use_change){ MAX(graph.ends[row], graph.starts[row] + 1), 0, -cores };
+        segments[graph.segments[row]] += cores;
+        most = MAX(most, segments[graph.segments[row]]);
+    }
+    qsort(changes, count, sizeof *changes, compare_changes);
+    for (size_t i = 0; i < count; i++) {
+        used += changes[i].cores;
+        most = MAX(most, used);
+    }
+    return most;
+}
+
+/* Jobs come from the first sites; the rest only receive outputs. */
+static int infer_from_table(struct topology *grid, const struct workload *workload, GString *how,
+                            struct error *err)
+{
+    struct demand demand = { .cores = 1, .hosts = names_create(), .properties = names_create() };
+    const int32_t origins = grid->site_count;
+    int status = 0;
+
+    for (int32_t i = 0; i < workload->files->count; i++)
+        if (workload_file(workload, i).site != NONE)
+            topology_add_site(grid, names_text(workload->names, workload_file(workload, i).site),
+                              NULL);
+    for (guint i = 0; i < workload->shapes->len; i++)
+        add_demand(&demand, g_ptr_array_index(workload->shapes, i));
+    if (workload->format == WORKLOAD_WORKFLOW) {
+        demand.cores = greatest_width(workload);
+        demand.node_gpus = (int32_t)MIN(demand.node_gpus * demand.cores, INT32_MAX);
+    }
+    for (int32_t site = 0; status == 0 && site < origins; site++)
+        status = add_nodes(grid, site, &demand, err);
+    names_destroy(demand.hosts);
+    names_destroy(demand.properties);
+    g_string_append_printf(how, "invented: %s%s",
+                           workload->format == WORKLOAD_WORKFLOW
+                               ? "one node with all that the tasks can use at once"
+                               : "just enough nodes for the widest job",
+                           origins > 1 ? " at each origin" : "");
+    return status;
+}
+
+struct topology *infer_grid(const struct workload *workload, GString *how, struct error *err)
+{
+    struct topology *grid = topology_create("inferred");
+    g_autofree int32_t *sites = add_origins(grid, workload);
+    int status;
+
+    if (workload->format == WORKLOAD_LOG)
+        status = infer_from_log(grid, workload, sites, how, err);
+    else if (workload->format == WORKLOAD_SWF)
+        status = infer_from_trace(grid, workload, sites, how, err);
+    else
+        status = infer_from_table(grid, workload, how, err);
+    if (status == 0)
+        return grid;
+    error_prefix(err, "cannot infer a grid: ");
+    topology_destroy(grid);
+    return NULL;
+}
+
+void infer_unlimited_fabric(struct topology *grid, const struct workload *workload, GString *how)
+{
+    static const struct fabric unlimited = { UNLIMITED, 0, UNLIMITED, UNLIMITED };
+
+    if (workload->files->count > 0) {
+        fabric_add_storage(grid, &unlimited);
+        g_string_append(how, ", unlimited storage");
+    }
+    if (grid->site_count > 1) {
+        fabric_add_star(grid, &unlimited);
+        g_string_append(how, ", unlimited links");
+    }
+}

@@ -1,0 +1,164 @@
+#include "text/accounting_log.h"
+
+#include "lib/script/job_values.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+/* Readers split at these, and some take a quote to open a value with spaces. */
+#define SEPARATORS " ;\"'"
+
+static struct tm local_time(int64_t time)
+{
+    const time_t seconds = time / SECOND;
+    struct tm fields = { 0 };
+
+    localtime_r(&seconds, &fields);
+    return fields;
+}
+
+struct unit_text log_file_name(int64_t time)
+{
+    const struct tm fields = local_time(time);
+    struct unit_text name;
+
+    strftime(name.text, sizeof name.text, "%Y%m%d", &fields);
+    return name;
+}
+
+struct unit_text log_date(int64_t time)
+{
+    const struct tm fields = local_time(time);
+    struct unit_text date;
+
+    strftime(date.text, sizeof date.text, "%m/%d/%Y %H:%M:%S", &fields);
+    return date;
+}
+
+void log_append_escaped(GString *log, const char *text, const char *special)
+{
+    for (; *text; text++) {
+        if (g_ascii_iscntrl(*text) || strchr(special, *text))
+            g_string_append_printf(log, "%%%02X", (guchar)*text);
+        else
+            g_string_append_c(log, *text);
+    }
+}
+
+void exec_host_write(GString *text, const struct host_slots *slots, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        for (int32_t slot = 0; slot < slots[i].count; slot++) {
+            g_string_append(text, i || slot ? "+" : "");
+            log_append_escaped(text, slots[i].host, SEPARATORS);
+            g_string_append_printf(text, "/%" PRId32, slots[i].first + slot);
+        }
+    }
+}
+
+static int64_t host_slots_total(const struct host_slots *slots, int32_t count)
+{
+    int64_t total = 0;
+
+    for (int32_t i = 0; i < count; i++)
+        total += slots[i].count;
+    return total;
+}
+
+static void write_lead(GString *log, int64_t time, char type, const char *id)
+{
+    g_string_append_printf(log, "%s;%c;", log_date(time).text, type);
+    log_append_escaped(log, id, SEPARATORS);
+    g_string_append_c(log, ';');
+}
+
+static void write_pair(GString *log, const char *key, const char *value, const char *after)
+{
+    if (!value)
+        return;
+    log_append_escaped(log, key, SEPARATORS "=");
+    g_string_append_c(log, '=');
+    log_append_escaped(log, value, SEPARATORS);
+    g_string_append(log, after);
+}
+
+void accounting_write_event(GString *log, int64_t time, char type, const char *id, const char *key,
+                            const char *value)
+{
+    write_lead(log, time, type, id);
+    if (key)
+        write_pair(log, key, value, "");
+    g_string_append_c(log, '\n');
+}
+
+static void write_common(GString *log, const struct accounted_run *run)
+{
+    write_pair(log, "user", run->user, " ");
+    write_pair(log, "group", run->group, " ");
+    write_pair(log, "account", run->account, " ");
+    write_pair(log, "jobname", run->name, " ");
+    write_pair(log, "queue", run->queue, " ");
+    g_string_append_printf(log,
+                           "ctime=%" PRId64 " qtime=%" PRId64 " etime=%" PRId64
+                           " start_count=%" PRId32 " start=%" PRId64 " ",
+                           run->created / SECOND, run->queued / SECOND, run->eligible / SECOND,
+                           run->run_count, run->start / SECOND);
+    write_pair(log, "owner", run->owner, " ");
+    g_string_append(log, "exec_host=");
+    exec_host_write(log, run->slots, run->slot_count);
+    g_string_append_c(log, ' ');
+    for (size_t i = 0; i < run->attributes->count; i++) {
+        const struct attribute *item = &run->attributes->items[i];
+
+        if (item->resource && strcmp(item->name, RESOURCE_LIST) == 0) {
+            g_string_append(log, RESOURCE_LIST ".");
+            write_pair(log, item->resource, item->value, " ");
+        }
+    }
+}
+
+void accounting_write_start(GString *log, int64_t time, const struct accounted_run *run)
+{
+    write_lead(log, time, 'S', run->id);
+    write_common(log, run);
+    g_string_append_c(log, '\n');
+}
+
+struct measured_use accounted_use(const struct accounted_run *run)
+{
+    const int64_t slots = host_slots_total(run->slots, run->slot_count);
+
+    if (run->measured)
+        return *run->measured;
+    return (struct measured_use){ .walltime = run->used, .cput = scale_down(run->used, slots, 1) };
+}
+
+void accounting_write_usage(GString *log, const struct accounted_run *run)
+{
+    const struct measured_use use = accounted_use(run);
+
+    g_string_append_printf(log,
+                           "Exit_status=%" PRId32 " resources_used.cput=%" PRId64
+                           " resources_used.energy_used=0 resources_used.mem=%" PRId64
+                           "kb resources_used.vmem=%" PRId64 "kb resources_used.walltime=%s",
+                           run->exit_status, use.cput / SECOND, use.mem / 1024, use.vmem / 1024,
+                           format_clock(use.walltime).text);
+}
+
+void accounting_write_end(GString *log, int64_t time, const struct accounted_run *run)
+{
+    int32_t hosts = 0;
+
+    for (int32_t i = 0; i < run->slot_count; i++)
+        hosts += i == 0 || strcmp(run->slots[i].host, run->slots[i - 1].host) != 0;
+    write_lead(log, time, 'E', run->id);
+    write_common(log, run);
+    g_string_append_printf(log,
+                           "session=%" PRId64 " total_execution_slots=%" PRId64
+                           " unique_node_count=%" PRId32 " end=%" PRId64 " ",
+                           accounted_use(run).session,
+                           host_slots_total(run->slots, run->slot_count), hosts, run->end / SECOND);
+    accounting_write_usage(log, run);
+    g_string_append_c(log, '\n');
+}

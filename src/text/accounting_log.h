@@ -1,0 +1,56 @@
+/* accounting_log.h - writes the records of Torque's accounting log. Times are microseconds since
+ * the epoch, and records are dated in local time. */
+#ifndef PBSGRID_TEXT_ACCOUNTING_LOG_H
+#define PBSGRID_TEXT_ACCOUNTING_LOG_H
+
+#include "lib/base/attributes.h"
+#include "lib/base/units.h"
+
+#include <glib.h>
+
+/* Slots first to first + count - 1 of a host. A host's ranges follow each other. */
+struct host_slots {
+    const char *host;
+    int32_t first, count;
+    int32_t gpus; /* all that the job has on the host, in its first range there */
+};
+
+/* What a real process used. Memory is in bytes. */
+struct measured_use {
+    int64_t session, walltime, cput, mem, vmem;
+};
+
+/* A run. A NULL text is left out. */
+struct accounted_run {
+    const char *id, *user, *group, *account, *name, *queue, *owner;
+    int64_t created, queued, eligible, start, end;
+    int64_t used; /* the walltime that it used; every slot counts as busy for that long */
+    const struct measured_use *measured; /* takes the place of used; may be NULL */
+    int32_t run_count, exit_status;
+    const struct host_slots *slots;
+    int32_t slot_count;
+    const struct attribute_list *attributes; /* its Resource_List entries are written */
+};
+
+struct unit_text log_file_name(int64_t time); /* YYYYMMDD */
+struct unit_text log_date(int64_t time);      /* MM/DD/YYYY HH:MM:SS */
+
+/* Each appends one line. A record of type Q, D, A or R has one key, or with NULL none. */
+void accounting_write_event(GString *log, int64_t time, char type, const char *id, const char *key,
+                            const char *value);
+void accounting_write_start(GString *log, int64_t time, const struct accounted_run *run);
+void accounting_write_end(GString *log, int64_t time, const struct accounted_run *run);
+
+/* What was measured, or else what a simulated run counts as. */
+struct measured_use accounted_use(const struct accounted_run *run);
+
+/* "Exit_status=0 resources_used.cput=...", with which an E record ends. */
+void accounting_write_usage(GString *log, const struct accounted_run *run);
+
+/* One entry for each slot, as in n1/0+n1/1: the only form that all clients count correctly. */
+void exec_host_write(GString *text, const struct host_slots *slots, int32_t count);
+
+/* Appends text with each control character, and each of those in special, as %XX. */
+void log_append_escaped(GString *log, const char *text, const char *special);
+
+#endif

@@ -1,0 +1,127 @@
+#include "text/calendar.h"
+
+#include "base/array.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define GLIB_DAY_OF_1970 719163
+#define ISO_DATE "^(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:[T ]+(\\d\\d?):(\\d\\d)(?::(\\d\\d))?)?$"
+
+void calendar_add(struct calendar *calendar, int64_t local, int64_t offset)
+{
+    const struct calendar_point point = { local, offset };
+
+    /* A busy log needs only the two ends of each ten minutes under one offset. */
+    if (calendar->count >= 2) {
+        struct calendar_point *last = &calendar->points[calendar->count - 1];
+
+        if (last[-1].offset == offset && last->offset == offset && last[-1].local <= last->local &&
+            last->local <= local && local - last[-1].local < 10 * MINUTE) {
+            *last = point;
+            return;
+        }
+    }
+    ARRAY_APPEND(calendar->points, calendar->count, point);
+}
+
+static int compare_points(const void *a, const void *b)
+{
+    const struct calendar_point *x = a;
+    const struct calendar_point *y = b;
+
+    if (x->local != y->local)
+        return x->local < y->local ? -1 : 1;
+    return (x->offset > y->offset) - (x->offset < y->offset);
+}
+
+void calendar_finish(struct calendar *calendar)
+{
+    if (calendar->count > 1)
+        qsort(calendar->points, (size_t)calendar->count, sizeof *calendar->points, compare_points);
+}
+
+void calendar_clear(struct calendar *calendar)
+{
+    g_free(calendar->points);
+    *calendar = (struct calendar){ 0 };
+}
+
+static int64_t offset_near(const struct calendar *calendar, int64_t local)
+{
+    int32_t low = 0;
+    int32_t high = calendar->count - 1;
+
+    if (calendar->count == 0)
+        return 0;
+    while (high - low > 1) {
+        const int32_t middle = low + (high - low) / 2;
+
+        if (calendar->points[middle].local <= local)
+            low = middle;
+        else
+            high = middle;
+    }
+
+    const struct calendar_point *before = &calendar->points[low];
+    const struct calendar_point *after = &calendar->points[high];
+
+    return local - before->local <= after->local - local ? before->offset : after->offset;
+}
+
+int64_t calendar_time(const struct calendar *calendar, int64_t local)
+{
+    return local - offset_near(calendar, local);
+}
+
+int64_t calendar_offset(const struct calendar *calendar, int64_t time)
+{
+    return offset_near(calendar, time + offset_near(calendar, time));
+}
+
+struct unit_text calendar_format(const struct calendar *calendar, int64_t time)
+{
+    const time_t seconds = (time + calendar_offset(calendar, time)) / SECOND;
+    struct unit_text out = { "" };
+    struct tm fields;
+
+    if (gmtime_r(&seconds, &fields))
+        strftime(out.text, sizeof out.text, "%Y-%m-%d %H:%M:%S", &fields);
+    return out;
+}
+
+bool calendar_local(const struct civil_time *civil, int64_t *local)
+{
+    GDate date;
+
+    if (civil->year < 1970 || civil->year > 2900 || civil->month > 12 || civil->day > 31 ||
+        civil->hour > 23 || civil->minute > 59 || civil->second > 60 ||
+        !g_date_valid_dmy((GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year))
+        return false;
+    g_date_clear(&date, 1);
+    g_date_set_dmy(&date, (GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year);
+    *local = ((int64_t)g_date_get_julian(&date) - GLIB_DAY_OF_1970) * DAY + civil->hour * HOUR +
+             civil->minute * MINUTE + civil->second * SECOND;
+    return true;
+}
+
+static int32_t matched_number(const GMatchInfo *match, int32_t group)
+{
+    g_autofree char *text = g_match_info_fetch(match, group);
+
+    return text ? (int32_t)strtol(text, NULL, 10) : 0;
+}
+
+bool calendar_parse(const char *text, int64_t *local)
+{
+    g_autoptr(GRegex) pattern = g_regex_new(ISO_DATE, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_regex_match(pattern, text, 0, &match))
+        return false;
+    return calendar_local(&(struct civil_time){ matched_number(match, 1), matched_number(match, 2),
+                                                matched_number(match, 3), matched_number(match, 4),
+                                                matched_number(match, 5),
+                                                matched_number(match, 6) },
+                          local);
+}

@@ -1,0 +1,240 @@
+#include "workload/accounting/accounting_record.h"
+
+#include <string.h>
+
+#define MAX_SLOT 10000000
+#define STAMP_WIDTH ((ptrdiff_t)sizeof "MM/DD/YYYY HH:MM:SS" - 1)
+
+/* Steps over a number from 0 to max; -1 if there is none. */
+static int64_t read_number(const char **text, int64_t max)
+{
+    int64_t value = 0;
+
+    if (!g_ascii_isdigit(**text))
+        return -1;
+    for (; g_ascii_isdigit(**text); ++*text) {
+        value = value * 10 + (**text - '0');
+        if (value > max)
+            return -1;
+    }
+    return value;
+}
+
+static bool read_part(const char **text, int32_t *part, char next)
+{
+    *part = (int32_t)read_number(text, 9999);
+    if (*part < 0 || (next && **text != next))
+        return false;
+    *text += next != '\0';
+    return true;
+}
+
+/* A log that has been through other tools may have its dates as YYYY-MM-DD. */
+static bool read_day(const char **text, struct civil_time *civil)
+{
+    const char *start = *text;
+
+    if (read_part(text, &civil->month, '/'))
+        return read_part(text, &civil->day, '/') && read_part(text, &civil->year, ' ');
+    *text = start;
+    return read_part(text, &civil->year, '-') && read_part(text, &civil->month, '-') &&
+           (read_part(text, &civil->day, '\0') && (**text == ' ' || **text == 'T') && ++*text);
+}
+
+/* Reads "MM/DD/YYYY HH:MM:SS;T;", and returns its length or 0. */
+static size_t read_lead(const char *line, int64_t *stamp)
+{
+    struct civil_time civil;
+    const char *p = line;
+
+    while (*p == ' ' || *p == '\t')
+        p++;
+    if (!read_day(&p, &civil) || !read_part(&p, &civil.hour, ':') ||
+        !read_part(&p, &civil.minute, ':') || !read_part(&p, &civil.second, '\0'))
+        return 0;
+    if (*p == '.')
+        p += strspn(p, ".0123456789");
+    if (p[0] != ';' || !g_ascii_isalpha(p[1]) || p[2] != ';' || !calendar_local(&civil, stamp))
+        return 0;
+    return (size_t)(p + 3 - line);
+}
+
+const char *accounting_find(const char *text)
+{
+    int64_t stamp;
+
+    for (const char *end = strchr(text, ';'); end; end = strchr(end + 1, ';')) {
+        if (!end[1] || end[2] != ';')
+            continue;
+        /* A torn record may end in a digit, so the usual width comes first. */
+        if (end - text >= STAMP_WIDTH && read_lead(end - STAMP_WIDTH, &stamp) > 0)
+            return end - STAMP_WIDTH;
+        for (const char *start = end - MIN(end - text, 2 * STAMP_WIDTH); start < end; start++)
+            if (g_ascii_isdigit(*start) && read_lead(start, &stamp) > 0)
+                return start;
+    }
+    return NULL;
+}
+
+bool accounting_split(char *line, struct accounting_record *record)
+{
+    const size_t lead = read_lead(line, &record->stamp);
+
+    if (lead == 0 || line[lead] == ';' || !line[lead])
+        return false;
+
+    char *end = strchrnul(line + lead, ';');
+
+    /* It is torn within its id, and another follows. */
+    if (*end && end[1] && end[2] == ';' && accounting_find(line + lead))
+        return false;
+    record->type = line[lead - 2];
+    record->id = line + lead;
+    record->message = *end ? end + 1 : end;
+    *end = '\0';
+    return true;
+}
+
+bool accounting_is_whole(const struct accounting_record *record)
+{
+    const char *message = record->message;
+    const char *space = strrchr(message, ' ');
+    const char *last = space ? space + 1 : message;
+
+    if (record->type != 'S' && record->type != 'E')
+        return message != record->id + strlen(record->id);
+    if (*last && !g_regex_match_simple("^(?!exec_host=)(?!.*walltime=)[^=]+=.|"
+                                       "walltime=(\\d+:\\d\\d:\\d\\d)$|^resources_used.*=\\d+$",
+                                       last, G_REGEX_RAW, 0))
+        return false;
+    if (record->type == 'S')
+        return strstr(message, "exec_host=") != NULL;
+    return strstr(message, "end=") && strstr(message, "Exit_status=") &&
+           (!strstr(message, "resources_used.") || strstr(message, "resources_used.walltime="));
+}
+
+static int64_t read_epoch(const char *text)
+{
+    const int64_t seconds = read_number(&text, TIME_MAX / SECOND);
+
+    return seconds < 0 || *text ? 0 : seconds * SECOND;
+}
+
+static void set_resource(struct accounting_fields *fields, const char *name, char *value)
+{
+    if (strcmp(name, "walltime") == 0)
+        parse_time(value, &fields->walltime, NULL);
+    else if (strcmp(name, "place") == 0)
+        fields->exclusive = strstr(value, "excl") != NULL;
+    else if (strcmp(name, "partition") == 0)
+        fields->partition = value;
+}
+
+#define IS(name, length, word) ((length) == sizeof(word) - 1 && memcmp(name, word, length) == 0)
+
+static void set_field(struct accounting_fields *fields, const char *name, size_t length,
+                      char *value)
+{
+    static const char resource[] = "Resource_List.";
+    int64_t number;
+
+    if (length >= sizeof resource && memcmp(name, resource, sizeof resource - 1) == 0)
+        set_resource(fields, name + sizeof resource - 1, value);
+    else if (IS(name, length, "user") && !fields->user)
+        fields->user = value;
+    else if (IS(name, length, "queue"))
+        fields->queue = value;
+    else if (IS(name, length, "ctime"))
+        fields->ctime = read_epoch(value);
+    else if (IS(name, length, "qtime"))
+        fields->qtime = read_epoch(value);
+    else if (IS(name, length, "etime"))
+        fields->etime = read_epoch(value);
+    else if (IS(name, length, "start"))
+        fields->start = read_epoch(value);
+    else if (IS(name, length, "end"))
+        fields->end = read_epoch(value);
+    else if (IS(name, length, "exec_host"))
+        fields->exec_host = value;
+    else if (IS(name, length, "Exit_status") &&
+             parse_integer(value, INT32_MIN, INT32_MAX, &number, NULL) == 0)
+        fields->exit_status = (int32_t)number;
+}
+
+/* PBS Pro quotes a value that has spaces. Torque quotes nothing, so a quote may be just text. */
+static char *find_closing_quote(char *value)
+{
+    char *quote = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+
+    return quote && (quote[1] == ' ' || !quote[1]) ? quote : NULL;
+}
+
+void accounting_parse_fields(char *message, struct accounting_fields *fields)
+{
+    *fields = (struct accounting_fields){ 0 };
+    for (char *name = message; *name;) {
+        char *end = strchrnul(name, ' ');
+        char *equals = memchr(name, '=', (size_t)(end - name));
+        char *quote = equals ? find_closing_quote(equals + 1) : NULL;
+
+        if (quote)
+            end = quote;
+
+        char *next = *end ? end + 1 : end;
+
+        if (equals) {
+            *equals = *end = '\0';
+            set_field(fields, name, (size_t)(equals - name), equals + (quote ? 2 : 1));
+        }
+        name = next;
+    }
+}
+
+static bool read_slots(const char *text, struct host_share *share)
+{
+    for (;; text++) {
+        const int64_t first = read_number(&text, MAX_SLOT);
+        int64_t last = first;
+        int64_t count = 1;
+
+        if (*text == '-') {
+            text++;
+            last = read_number(&text, MAX_SLOT);
+            count = last - first + 1;
+        } else if (*text == '*') {
+            text++;
+            count = read_number(&text, MAX_SLOT);
+        }
+        if (first < 0 || last < first || count < 0 || count > MAX_SLOT - share->cores)
+            return false;
+        share->cores += (int32_t)count;
+        share->top_slot = MAX(share->top_slot, (int32_t)last);
+        if (*text != ',')
+            return !*text;
+    }
+}
+
+bool accounting_parse_hosts(char *exec_host, struct names *hosts, GArray *shares)
+{
+    const char *previous = "";
+    int32_t host = NONE;
+
+    for (char *piece; (piece = strsep(&exec_host, "+"));) {
+        const char *name = strsep(&piece, "/");
+        struct host_share share = { .cores = piece ? 0 : 1 };
+
+        if (!*name || (piece && !read_slots(piece, &share)))
+            return false;
+        if (strcmp(name, previous) != 0) {
+            for (const char *p = name; *p; p++)
+                if ((unsigned char)*p <= ' ')
+                    return false;
+            host = names_add(hosts, name);
+        }
+        previous = name;
+        share.host = host;
+        if (share.cores > 0)
+            g_array_append_val(shares, share);
+    }
+    return true;
+}

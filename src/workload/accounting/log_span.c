@@ -1,0 +1,133 @@
+#include "workload/accounting/log_span.h"
+
+#include "base/array.h"
+
+#include <stdlib.h>
+
+#define ZONE_STEP (15 * MINUTE)
+#define MAX_ZONE (14 * HOUR)
+#define MAX_WRITING_LAG (2 * MINUTE)
+
+#define SHORT_LOG (7 * DAY)
+/* A silence is a gap if it lasts a day, or this long and as long as GAP_RECORDS usually take. */
+#define LEAST_GAP (3 * HOUR)
+#define GAP_RECORDS 1000
+
+static void learn_offset(struct log_span *span, int64_t stamp, int64_t time)
+{
+    const int64_t offset = stamp - time;
+    const int64_t zone = (offset + DAY + ZONE_STEP / 2) / ZONE_STEP * ZONE_STEP - DAY;
+
+    if (ABS(zone) <= MAX_ZONE && ABS(offset - zone) <= MAX_WRITING_LAG)
+        calendar_add(&span->zoned, stamp, zone);
+    else
+        calendar_add(&span->odd, stamp, offset);
+}
+
+void log_span_add(struct log_span *span, int64_t stamp, int64_t time)
+{
+    const struct log_stretch stretch = { stamp, stamp };
+
+    span->record_count++;
+    if (time)
+        learn_offset(span, stamp, time);
+    if (span->stretch_count > 0) {
+        struct log_stretch *last = &span->stretches[span->stretch_count - 1];
+
+        if (stamp >= last->first && stamp - last->last < LEAST_GAP) {
+            last->last = MAX(last->last, stamp);
+            return;
+        }
+    }
+    ARRAY_APPEND(span->stretches, span->stretch_count, stretch);
+}
+
+static int compare_stretches(const void *a, const void *b)
+{
+    const int64_t x = ((const struct log_stretch *)a)->first;
+    const int64_t y = ((const struct log_stretch *)b)->first;
+
+    return (x > y) - (x < y);
+}
+
+/* Leaves them in order and apart, and returns the time that they cover. */
+static int64_t merge_stretches(struct log_span *span)
+{
+    struct log_stretch *kept = span->stretches;
+    int64_t covered = 0;
+
+    qsort(span->stretches, (size_t)span->stretch_count, sizeof *kept, compare_stretches);
+    for (int32_t i = 1; i < span->stretch_count; i++) {
+        if (span->stretches[i].first - kept->last < LEAST_GAP) {
+            kept->last = MAX(kept->last, span->stretches[i].last);
+        } else {
+            covered += kept->last - kept->first;
+            *++kept = span->stretches[i];
+        }
+    }
+    span->stretch_count = (int32_t)(kept - span->stretches) + 1;
+    return covered + kept->last - kept->first;
+}
+
+static void note_silences(const struct log_span *span, int64_t covered, struct workload *workload)
+{
+    const int64_t unusual = MIN(DAY, scale_up(covered, GAP_RECORDS, span->record_count));
+    int32_t count = 0;
+    int64_t total = 0;
+    int64_t longest = 0;
+    int64_t longest_start = 0;
+
+    for (int32_t i = 1; i < span->stretch_count; i++) {
+        const int64_t silence = span->stretches[i].first - span->stretches[i - 1].last;
+        const struct silence found = {
+            calendar_time(&workload->calendar, span->stretches[i - 1].last),
+            calendar_time(&workload->calendar, span->stretches[i].first),
+            silence >= (span->record_count < GAP_RECORDS ? DAY : unusual)
+        };
+
+        ARRAY_APPEND(workload->silences, workload->silence_count, found);
+        if (!found.gap)
+            continue;
+        count++;
+        total += silence;
+        if (silence > longest) {
+            longest = silence;
+            longest_start = found.start;
+        }
+    }
+    if (count > 0)
+        workload_warn(workload,
+                      "the log has %d gap%s with no record, %s in all (the longest: %s from %s); "
+                      "if records are missing, utilisation and waits are too low",
+                      count, count == 1 ? "" : "s", describe_time(total).text,
+                      describe_time(longest).text,
+                      calendar_format(&workload->calendar, longest_start).text);
+}
+
+void log_span_finish(struct log_span *span, struct workload *workload)
+{
+    struct calendar *best = span->zoned.count ? &span->zoned : &span->odd;
+    const int64_t covered = merge_stretches(span);
+    const int64_t first = span->stretches[0].first;
+    const int64_t last = span->stretches[span->stretch_count - 1].last;
+
+    calendar_finish(best);
+    workload->calendar = *best;
+    *best = (struct calendar){ 0 };
+    workload->start = CLAMP(calendar_time(&workload->calendar, first), 0, TIME_MAX);
+    workload->end = CLAMP(calendar_time(&workload->calendar, last), workload->start, TIME_MAX);
+    if (workload->end - workload->start < SHORT_LOG - DAY / 2)
+        workload_warn(workload,
+                      "the log is short (%s): jobs that ran right through it or were still queued "
+                      "at its end are missing, and so are hosts that no job used",
+                      describe_time(workload->end - workload->start).text);
+    note_silences(span, covered, workload);
+}
+
+void log_span_clear(struct log_span *span)
+{
+    g_free(span->stretches);
+    calendar_clear(&span->zoned);
+    calendar_clear(&span->odd);
+    *span = (struct log_span){ 0 };
+}

@@ -1,0 +1,309 @@
+#include "workload/read/workload_read.h"
+
+#include "lib/base/file_kind.h"
+#include "workload/format/reader.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* How far down a title, a header or damage may push the first line that tells the format. */
+#define DETECTION_LINES 1000
+#define CAUSES_LISTED 3
+
+static const struct workload_reader *const readers[] = { &workflow_reader, &accounting_reader,
+                                                         &swf_reader, &job_table_reader, NULL };
+
+struct source {
+    char *path;
+    bool named; /* by the user, and not just found in a folder */
+};
+
+struct reading {
+    GArray *sources;
+    GHashTable *seen; /* of "device:inode" */
+    struct workload *workload;
+    const struct topology *grid;
+    const struct workload_reader *reader;
+    void *state;
+    GString *fingerprint;
+    const char *first_path; /* the file that chose the reader */
+};
+
+static int add_path(struct reading *reading, const char *path, bool named, struct error *err);
+
+static int add_folder(struct reading *reading, const char *path, struct error *err)
+{
+    DIR *folder = opendir(path);
+    int status = 0;
+
+    if (!folder)
+        return error_set(err, ERR_SYSTEM, "%s: %s", path, g_strerror(errno));
+    for (const struct dirent *entry; status == 0 && (entry = readdir(folder));) {
+        g_autofree char *inner = g_build_filename(path, entry->d_name, NULL);
+
+        if (entry->d_name[0] != '.')
+            status = add_path(reading, inner, false, err);
+    }
+    closedir(folder);
+    return status;
+}
+
+static int add_path(struct reading *reading, const char *path, bool named, struct error *err)
+{
+    struct stat status = { 0 };
+
+    if (strcmp(path, "-") != 0 && stat(path, &status) < 0)
+        return error_set(err, ERR_INVALID, "%s: %s", path, g_strerror(errno));
+    if (!g_hash_table_add(reading->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
+                                                         (uintmax_t)status.st_ino)))
+        return 0;
+    if (S_ISDIR(status.st_mode))
+        return add_folder(reading, path, err);
+    if (named || S_ISREG(status.st_mode))
+        g_array_append_vals(reading->sources, &(struct source){ g_strdup(path), named }, 1);
+    return 0;
+}
+
+static void clear_source(gpointer source)
+{
+    g_free(((struct source *)source)->path);
+}
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static int compare_sources(const void *a, const void *b)
+{
+    const char *x = ((const struct source *)a)->path;
+    const char *y = ((const struct source *)b)->path;
+    const int order = names_compare(file_name(x), file_name(y));
+
+    return order ? order : names_compare(x, y);
+}
+
+static const struct workload_reader *detect(const char *head, size_t length)
+{
+    const char *const end = head + length;
+
+    for (int32_t count = 0; head < end && count < DETECTION_LINES;) {
+        const size_t width = strcspn(head, "\r\n");
+
+        if (width > 0) {
+            g_autofree char *line = g_strndup(head, width);
+
+            for (const struct workload_reader *const *reader = readers; *reader; reader++)
+                if ((*reader)->recognises(line))
+                    return *reader;
+            count++;
+        }
+        head += width + 1;
+    }
+    return NULL;
+}
+
+static const char *explain_unknown(const char *head, size_t length)
+{
+    if (file_kind(head, length))
+        return file_kind(head, length);
+    if (strlen(head) < length)
+        return "not plain or gzipped UTF-8 text: unpack it, or save it as UTF-8";
+    if (g_regex_match_simple("^[\\d/]+ [\\d:.]+; ?[[:xdigit:]]{2,4};", head, G_REGEX_RAW, 0))
+        return "a daemon's log; the accounting logs are in server_priv/accounting";
+    return "not an accounting log, an SWF trace, a workflow, or a job table with the columns id, "
+           "submit and runtime";
+}
+
+static int refuse_unknown(struct reading *reading, const struct source *source,
+                          const struct lines *lines, struct error *err)
+{
+    size_t length;
+    const char *head = lines_head(lines, &length);
+    const char *cause = explain_unknown(head, length);
+
+    /* A server leaves an empty log on a day without jobs. */
+    if (strspn(head, " \t\r\n") == length)
+        return 0;
+    if (source->named)
+        return error_set(err, ERR_INVALID, "%s:1: it is %s", lines_name(lines), cause);
+    workload_warn(reading->workload, "%s was not read, because it is %s", file_name(source->path),
+                  cause);
+    return 0;
+}
+
+static int read_source(struct reading *reading, const struct source *source, struct lines *lines,
+                       struct error *err)
+{
+    size_t length;
+    const char *head = lines_head(lines, &length);
+    const struct workload_reader *reader = file_kind(head, length) ? NULL : detect(head, length);
+
+    if (!reader)
+        return refuse_unknown(reading, source, lines, err);
+    if (!reading->reader) {
+        reading->reader = reader;
+        reading->first_path = source->path;
+        reading->workload->format = reader->format;
+        reading->state = reader->create(reading->workload, reading->grid);
+    }
+    if (reader != reading->reader)
+        return error_set(err, ERR_INVALID, "%s is %s, but %s is %s: replay one kind at a time",
+                         reading->first_path, reading->reader->title, lines_name(lines),
+                         reader->title);
+    return reader->read(reading->state, lines, err);
+}
+
+/* Says what was left out, for that is the likely cause. */
+static int refuse_empty(const struct workload *workload, const char *const *paths, const char *what,
+                        struct error *err)
+{
+    g_autoptr(GString) causes = g_string_new(NULL);
+
+    if (workload->job_count > 0)
+        g_string_append_printf(causes, "; jobs that start and never end: %d", workload->job_count);
+    if (workload->skipped_count > 0)
+        g_string_append_printf(causes, "; skipped records: %d, the first for this reason: %s",
+                               workload->skipped_count, workload->skipped[0].reason);
+    for (guint i = 0, listed = 0; i < workload->warnings->len && listed < CAUSES_LISTED; i++) {
+        const char *warning = workload->warnings->pdata[i];
+
+        if (strstr(warning, " not read")) {
+            g_string_append_printf(causes, "; %s", warning);
+            listed++;
+        }
+    }
+    return error_set(err, ERR_INVALID, "%s%s: there is no %s%s",
+                     g_strcmp0(*paths, "-") == 0 ? "standard input" : *paths,
+                     paths[1] ? " and the others" : "", what, causes->str);
+}
+
+static struct workload *require_job(struct workload *workload, const char *const *paths,
+                                    struct error *err)
+{
+    if (!workload)
+        return NULL;
+    for (int32_t row = 0; row < workload->job_count; row++)
+        if (!workload_traits(workload, row)->background)
+            return workload;
+    refuse_empty(workload, paths, "usable job", err);
+    workload_destroy(workload);
+    return NULL;
+}
+
+static int read_all(struct reading *reading, const char *const *paths, struct progress progress,
+                    struct error *err)
+{
+    for (const char *const *path = paths; *path; path++)
+        if (add_path(reading, *path, true, err) < 0)
+            return -1;
+    g_array_sort(reading->sources, compare_sources);
+    for (guint i = 0; i < reading->sources->len; i++) {
+        const struct source *source = &g_array_index(reading->sources, struct source, i);
+        struct lines *lines = lines_open(source->path, progress, err);
+        unsigned long crc = 0;
+
+        if (lines && reading->fingerprint)
+            lines_keep_checksum(lines, &crc);
+
+        const int status = lines ? read_source(reading, source, lines, err) : -1;
+
+        if (lines && reading->fingerprint)
+            g_string_append_printf(reading->fingerprint, "%lx/%" PRId64 " ", crc,
+                                   lines_number(lines));
+        lines_close(lines);
+        if (status < 0)
+            return -1;
+    }
+    if (!reading->reader)
+        return refuse_empty(reading->workload, paths,
+                            "accounting log, SWF trace, job table or workflow", err);
+    if (reading->reader->finish(reading->state, err) < 0)
+        return -1;
+    workload_finish(reading->workload);
+    return 0;
+}
+
+static struct workload *read_paths(const char *const *paths, const struct topology *grid,
+                                   bool open_inputs, struct progress progress, GString *fingerprint,
+                                   struct error *err)
+{
+    struct reading reading = {
+        .fingerprint = fingerprint,
+        .sources = g_array_new(FALSE, FALSE, sizeof(struct source)),
+        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .workload = workload_create(),
+        .grid = grid,
+    };
+
+    reading.workload->open_inputs = open_inputs;
+    g_array_set_clear_func(reading.sources, clear_source);
+
+    const int status = read_all(&reading, paths, progress, err);
+
+    if (reading.reader)
+        reading.reader->destroy(reading.state);
+    g_array_unref(reading.sources);
+    g_hash_table_destroy(reading.seen);
+    if (status == 0)
+        return reading.workload;
+    workload_destroy(reading.workload);
+    return NULL;
+}
+
+struct workload *workload_read(const char *const *paths, const struct topology *grid,
+                               struct progress progress, struct error *err)
+{
+    return workload_read_marked(paths, grid, progress, NULL, err);
+}
+
+struct workload *workload_read_any(const char *const *paths, struct error *err)
+{
+    return read_paths(paths, NULL, false, (struct progress){ 0 }, NULL, err);
+}
+
+struct workload *workload_read_marked(const char *const *paths, const struct topology *grid,
+                                      struct progress progress, GString *fingerprint,
+                                      struct error *err)
+{
+    return require_job(read_paths(paths, grid, false, progress, fingerprint, err), paths, err);
+}
+
+struct workload *workload_read_workflow(const char *path, const struct topology *grid,
+                                        bool open_inputs, struct error *err)
+{
+    const char *const paths[] = { path, NULL };
+    struct workload *workload =
+        read_paths(paths, grid, open_inputs, (struct progress){ 0 }, NULL, err);
+
+    if (!workload || workload->format == WORKLOAD_TABLE || workload->format == WORKLOAD_WORKFLOW)
+        return require_job(workload, paths, err);
+    error_set(err, ERR_INVALID, "%s is a log or a trace, and not a workflow or a job table", path);
+    workload_destroy(workload);
+    return NULL;
+}
+
+bool workload_text_is_workflow(const char *text)
+{
+    const char *start = text + strspn(text, " \t\r\n");
+    const struct workload_reader *reader = *start == '#' ? NULL : detect(text, strlen(text));
+
+    return reader == &job_table_reader || (reader == &workflow_reader && strchr("<{", *start));
+}
+
+bool workload_file_is_workflow(const char *path)
+{
+    struct lines *lines = g_file_test(path, G_FILE_TEST_IS_REGULAR)
+                              ? lines_open(path, (struct progress){ 0 }, NULL)
+                              : NULL;
+    size_t length;
+    const bool found = lines && workload_text_is_workflow(lines_head(lines, &length));
+
+    lines_close(lines);
+    return found;
+}

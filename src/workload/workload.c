@@ -1,0 +1,236 @@
+#include "workload/workload.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+static guint hash_traits(gconstpointer key)
+{
+    const struct job_traits *traits = key;
+    const int32_t fields[] = { traits->user,        traits->queue,  traits->server,
+                               traits->partition,   traits->origin, traits->shape,
+                               traits->exit_status, traits->group,  traits->priority };
+    guint hash = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        hash = hash * 1000003 + (guint)fields[i];
+    return hash;
+}
+
+static gboolean equal_traits(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(struct job_traits)) == 0;
+}
+
+static guint hash_shape(gconstpointer shape)
+{
+    return shape_hash(shape);
+}
+
+static gboolean equal_shapes(gconstpointer a, gconstpointer b)
+{
+    return shape_equal(a, b);
+}
+
+static void free_shape(gpointer shape)
+{
+    shape_clear(shape);
+    g_free(shape);
+}
+
+struct workload *workload_create(void)
+{
+    struct workload *workload = g_new(struct workload, 1);
+
+    *workload = (struct workload){
+        .jobs = compact_create((struct compact_layout){ sizeof(struct workload_job), 3, 2 }),
+        .files = compact_create((struct compact_layout){ sizeof(struct workload_file), 1, 3 }),
+        .ids = g_string_new(NULL),
+        .names = names_create(),
+        .hosts = names_create(),
+        .traits = g_ptr_array_new_with_free_func(g_free),
+        .shapes = g_ptr_array_new_with_free_func(free_shape),
+        .trait_numbers = g_hash_table_new(hash_traits, equal_traits),
+        .shape_numbers = g_hash_table_new(hash_shape, equal_shapes),
+        .partitions = g_hash_table_new(NULL, NULL),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+    };
+    return workload;
+}
+
+void workload_destroy(struct workload *workload)
+{
+    if (!workload)
+        return;
+    compact_destroy(workload->jobs);
+    compact_destroy(workload->runs);
+    compact_destroy(workload->needs);
+    g_free(workload->order);
+    g_free(workload->silences);
+    g_string_free(workload->ids, TRUE);
+    names_destroy(workload->names);
+    names_destroy(workload->hosts);
+    g_hash_table_destroy(workload->trait_numbers);
+    g_hash_table_destroy(workload->shape_numbers);
+    g_ptr_array_unref(workload->traits);
+    g_ptr_array_unref(workload->shapes);
+    g_free(workload->shares);
+    compact_destroy(workload->files);
+    g_free(workload->parents);
+    g_free(workload->skipped);
+    calendar_clear(&workload->calendar);
+    g_free(workload->host_cores);
+    g_hash_table_destroy(workload->partitions);
+    g_ptr_array_unref(workload->warnings);
+    g_clear_pointer(&workload->workflows, g_ptr_array_unref);
+    g_clear_pointer(&workload->tasks, g_ptr_array_unref);
+    g_free(workload);
+}
+
+const char *workload_format_name(enum workload_format format)
+{
+    static const char *const names[] = {
+        [WORKLOAD_LOG] = "accounting",
+        [WORKLOAD_SWF] = "swf",
+        [WORKLOAD_TABLE] = "table",
+        [WORKLOAD_WORKFLOW] = "workflow",
+    };
+
+    return names[format];
+}
+
+static int32_t find_number(GHashTable *numbers, const void *item)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(numbers, item)) - 1;
+}
+
+static int32_t add_numbered(GPtrArray *items, GHashTable *numbers, void *item)
+{
+    g_ptr_array_add(items, item);
+    g_hash_table_insert(numbers, item, GUINT_TO_POINTER(items->len));
+    return (int32_t)items->len - 1;
+}
+
+int32_t workload_add_shape(struct workload *workload, const struct shape *shape)
+{
+    const int32_t known = find_number(workload->shape_numbers, shape);
+
+    if (known != NONE)
+        return known;
+
+    struct shape *copy = g_new(struct shape, 1);
+
+    shape_copy(copy, shape);
+    return add_numbered(workload->shapes, workload->shape_numbers, copy);
+}
+
+int32_t workload_add_cores(struct workload *workload, int32_t cores)
+{
+    struct chunk chunk = { .count = cores, .cores = 1 };
+
+    return workload_add_shape(workload, &(struct shape){ &chunk, 1, ARRANGE_FREE, false });
+}
+
+int32_t workload_add_traits(struct workload *workload, const struct job_traits *traits)
+{
+    const int32_t known = find_number(workload->trait_numbers, traits);
+
+    if (known != NONE)
+        return known;
+    return add_numbered(workload->traits, workload->trait_numbers,
+                        g_memdup2(traits, sizeof *traits));
+}
+
+static void append_id(GString *ids, const char *id)
+{
+    g_autofree char *mended = g_utf8_validate(id, -1, NULL) ? NULL : g_strescape(id, NULL);
+    const char *text = mended ? mended : id;
+
+    g_string_append_len(ids, text, (gssize)strlen(text) + 1);
+}
+
+struct compact *workload_empty_needs(const struct workload *workload)
+{
+    const struct job_needs none = { .deadline = NEVER };
+    struct compact *needs = compact_create((struct compact_layout){ sizeof none, 3, 7 });
+
+    while (needs->count < workload->job_count)
+        compact_append(needs, &none);
+    return needs;
+}
+
+int workload_add_job(struct workload *workload, const char *id, struct workload_job job,
+                     const struct recorded_run *run, const struct job_needs *needs,
+                     struct error *err)
+{
+    if (workload->job_count == WORKLOAD_MAX_JOBS || workload->ids->len > UINT32_MAX)
+        return error_set(err, ERR_LIMIT, "a workload may have at most %d jobs and 4 GiB of job ids",
+                         WORKLOAD_MAX_JOBS);
+    job.id = (uint32_t)workload->ids->len;
+    append_id(workload->ids, id);
+    if (run && !workload->runs)
+        workload->runs = compact_create((struct compact_layout){ sizeof *run, 2, 3 });
+    if (run)
+        compact_append(workload->runs, run);
+    if (needs && !workload->needs)
+        workload->needs = workload_empty_needs(workload);
+    if (needs)
+        compact_append(workload->needs, needs);
+    compact_append(workload->jobs, &job);
+    workload->job_count++;
+    return 0;
+}
+
+void workload_skip(struct workload *workload, int64_t time, const char *reason)
+{
+    const struct skipped_record record = { time, reason };
+
+    ARRAY_APPEND(workload->skipped, workload->skipped_count, record);
+}
+
+void workload_warn(struct workload *workload, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+
+    va_end(arguments);
+    g_ptr_array_add(workload->warnings, g_utf8_make_valid(text, -1));
+}
+
+static int compare_arrivals(const void *a, const void *b, void *workload)
+{
+    const int32_t x = *(const int32_t *)a;
+    const int32_t y = *(const int32_t *)b;
+    const int64_t sooner = workload_job(workload, y).submit - workload_job(workload, x).submit;
+
+    return sooner != 0 ? (sooner < 0) - (sooner > 0) : x - y;
+}
+
+void workload_finish(struct workload *workload)
+{
+    int64_t first = NEVER;
+    int64_t last = 0;
+    bool ordered = true;
+
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        const int64_t submit = workload_job(workload, row).submit;
+
+        ordered = ordered && submit >= last;
+        first = MIN(first, submit);
+        last = MAX(last, submit);
+    }
+    if (workload->format != WORKLOAD_LOG) {
+        workload->start = MIN(first, last);
+        workload->end = last;
+    }
+    if (ordered)
+        return;
+    workload->order = g_new(int32_t, (gsize)workload->job_count);
+    for (int32_t row = 0; row < workload->job_count; row++)
+        workload->order[row] = row;
+    g_qsort_with_data(workload->order, workload->job_count, sizeof(int32_t), compare_arrivals,
+                      workload);
+}

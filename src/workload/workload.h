@@ -1,0 +1,189 @@
+/* workload.h - the jobs to replay, in memory. Once read it does not change, so that any number of
+ * replays can share it. A job is named by its row. Names are numbers in workload.names, or NONE. */
+#ifndef PBSGRID_WORKLOAD_WORKLOAD_H
+#define PBSGRID_WORKLOAD_WORKLOAD_H
+
+#include "resource/shape.h"
+#include "resource/topology.h"
+#include "text/calendar.h"
+#include "workload/compact.h"
+#include "workload/names.h"
+
+#define WORKLOAD_MAX_JOBS 100000000
+
+enum workload_format { WORKLOAD_LOG, WORKLOAD_SWF, WORKLOAD_TABLE, WORKLOAD_WORKFLOW };
+
+/* What many jobs have in common, kept once. */
+struct job_traits {
+    int32_t user, group, queue, server, partition, origin; /* names */
+    int32_t shape;                                         /* index into workload.shapes */
+    int32_t exit_status, priority;
+    int32_t background; /* 1 for a log's job that starts and has no E record */
+};
+
+#define JOB_TRAITS_INIT \
+    ((struct job_traits){ .user = NONE, \
+                          .group = NONE, \
+                          .queue = NONE, \
+                          .server = NONE, \
+                          .partition = NONE, \
+                          .origin = NONE })
+
+/* The workload keeps the records below compact: their members are int64_t, and then int32_t. */
+struct workload_job {
+    int64_t submit, runtime, walltime;
+    uint32_t id;    /* where its text begins in workload.ids */
+    int32_t traits; /* index into workload.traits */
+};
+
+/* Consecutive items of one of the workload's arrays. */
+struct slice {
+    int32_t first, count;
+};
+
+/* What a log or a trace says became of a job. */
+struct recorded_run {
+    int64_t eligible;
+    int64_t start;      /* NEVER when it is not known */
+    struct slice hosts; /* of workload.shares */
+    int32_t crowded;    /* it asked for whole hosts, and yet the log shows another job on one */
+};
+
+struct host_share {
+    int32_t host; /* a number in workload.hosts */
+    int32_t cores;
+    int32_t top_slot;
+};
+
+/* What only a job table or a workflow can ask for. */
+struct job_needs {
+    int64_t deadline;            /* absolute, or NEVER */
+    int64_t checkpoint_interval; /* 0 for none */
+    int64_t checkpoint_size;
+    struct slice inputs, outputs; /* of workload.files */
+    struct slice after;           /* of workload.parents */
+    int32_t runs_once;            /* it is not rerunnable */
+};
+
+/* An input that a row writes has that row's size and site. */
+struct workload_file {
+    int64_t size;
+    int32_t name, site; /* names */
+    int32_t writer;     /* the row whose output it is, or NONE */
+};
+
+/* A job's record that gives no run. */
+struct skipped_record {
+    int64_t time;
+    const char *reason; /* static */
+};
+
+/* Three hours or more without a record. */
+struct silence {
+    int64_t start, end;
+    bool gap; /* so long for this log that records may be missing */
+};
+
+/* Read the members freely; only the readers change them. */
+struct workload {
+    enum workload_format format;
+    int32_t job_count;
+    struct compact *jobs;
+    struct compact *runs;  /* by row; NULL unless it is a log or a trace */
+    struct compact *needs; /* by row; NULL when no table has such a column */
+    int32_t *order;        /* the rows by time of submission; NULL when they are in that order */
+
+    GString *ids;
+    struct names *names, *hosts;
+    GPtrArray *traits, *shapes;
+    GHashTable *trait_numbers, *shape_numbers;
+    struct host_share *shares;
+    struct compact *files;
+    int32_t *parents; /* rows */
+    struct skipped_record *skipped;
+    int32_t share_count, parent_count, skipped_count;
+
+    int64_t start, end; /* a log's first and last record; otherwise the first and last submission */
+    bool retimed;       /* the arrivals, and with them the starts, are no longer those recorded */
+    struct silence *silences; /* of a log, in order */
+    int32_t silence_count;
+    struct calendar calendar;
+    int32_t *host_cores;    /* by host, as the log shows them */
+    int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
+    GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
+    GPtrArray *warnings;    /* of text */
+
+    GPtrArray *workflows, *tasks; /* the latter by row; NULL unless read from workflows' files */
+    bool open_inputs; /* an input that nothing here provides is left for a live system to find */
+};
+
+struct workload *workload_create(void);
+void workload_destroy(struct workload *workload); /* may be NULL */
+
+/* "accounting", "swf", "table" or "workflow". */
+const char *workload_format_name(enum workload_format format);
+
+static inline struct workload_job workload_job(const struct workload *workload, int32_t row)
+{
+    return COMPACT_GET(workload->jobs, struct workload_job, row);
+}
+
+static inline struct recorded_run workload_run(const struct workload *workload, int32_t row)
+{
+    return COMPACT_GET(workload->runs, struct recorded_run, row);
+}
+
+static inline struct job_needs workload_needs(const struct workload *workload, int32_t row)
+{
+    return COMPACT_GET(workload->needs, struct job_needs, row);
+}
+
+static inline struct workload_file workload_file(const struct workload *workload, int32_t index)
+{
+    return COMPACT_GET(workload->files, struct workload_file, index);
+}
+
+static inline const char *workload_id(const struct workload *workload, int32_t row)
+{
+    return workload->ids->str + workload_job(workload, row).id;
+}
+
+static inline const struct job_traits *workload_traits(const struct workload *workload, int32_t row)
+{
+    return g_ptr_array_index(workload->traits, workload_job(workload, row).traits);
+}
+
+static inline const struct shape *workload_shape(const struct workload *workload, int32_t row)
+{
+    return g_ptr_array_index(workload->shapes, workload_traits(workload, row)->shape);
+}
+
+/* When the job's wait begins. */
+static inline int64_t workload_eligible(const struct workload *workload, int32_t row)
+{
+    return workload->runs ? workload_run(workload, row).eligible
+                          : workload_job(workload, row).submit;
+}
+
+/* ---- For the readers ---- */
+
+/* Each returns the index of the workload's own copy. */
+int32_t workload_add_shape(struct workload *workload, const struct shape *shape);
+int32_t workload_add_cores(struct workload *workload, int32_t cores);
+int32_t workload_add_traits(struct workload *workload, const struct job_traits *traits);
+
+/* Needs for each row so far, with nothing in them. The caller owns the result. */
+struct compact *workload_empty_needs(const struct workload *workload);
+
+/* Appends a row, whose id it sets. run and needs are NULL for a workload that has none.
+ * Fails only past a limit. */
+int workload_add_job(struct workload *workload, const char *id, struct workload_job job,
+                     const struct recorded_run *run, const struct job_needs *needs,
+                     struct error *err);
+void workload_skip(struct workload *workload, int64_t time, const char *reason);
+void workload_warn(struct workload *workload, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Sets the order, and for all but a log the start and the end. */
+void workload_finish(struct workload *workload);
+
+#endif
