@@ -8,7 +8,8 @@ EXTRA_DIST = README bootstrap docs etc/demo etc/examples etc/tutorial
 
 ## Libraries
 
-noinst_LIBRARIES = libapi.a libclient.a libcommand.a libcore.a libmom.a libserver.a libxdr.a
+noinst_LIBRARIES = libapi.a libclient.a libcommand.a libcore.a libmom.a liboptions.a libserver.a \
+	libxdr.a
 CORE = libcore.a libcommand.a libclient.a $(CORE_LIBS)
 
 SHAREABLE = -fPIC -fno-semantic-interposition
@@ -61,24 +62,24 @@ DAEMON = libserver.a libmom.a libxdr.a
 ## Programs
 
 bin_PROGRAMS = bin/pbsgrid
-bin_pbsgrid_LDADD = libcommand.a libapi.a $(CORE)
+bin_pbsgrid_LDADD = liboptions.a libcommand.a libapi.a $(CORE)
 
 bin_PROGRAMS += bin/pbs_server
-bin_pbs_server_SOURCES = cmd/pbs_server.c cmd/pbsgrid/live.c cmd/pbsgrid/simulation.c
-bin_pbs_server_LDADD = $(DAEMON) $(CORE) $(SERVER_LIBS)
+bin_pbs_server_SOURCES = cmd/pbs_server.c
+bin_pbs_server_LDADD = liboptions.a $(DAEMON) $(CORE) $(SERVER_LIBS)
 
 bin_PROGRAMS += bin/pbs_mom
 bin_pbs_mom_SOURCES = cmd/pbs_mom.c
 bin_pbs_mom_LDADD = libmom.a $(bin_pbs_server_LDADD) $(LDADD)
 
 bin_PROGRAMS += bin/trqauthd
-bin_trqauthd_SOURCES = cmd/trqauthd.c cmd/pbsgrid/live.c cmd/pbsgrid/simulation.c
+bin_trqauthd_SOURCES = cmd/trqauthd.c
 bin_trqauthd_LDADD = $(bin_pbs_server_LDADD)
 
 # The one program that loads OpenSSL.
 bin_PROGRAMS += bin/pbs_tls
 bin_pbs_tls_LDADD = $(bin_pbs_server_LDADD) $(TLS_LIBS)
-bin_pbs_tls_SOURCES = cmd/pbs_tls.c cmd/pbsgrid/live.c cmd/pbsgrid/simulation.c
+bin_pbs_tls_SOURCES = cmd/pbs_tls.c
 
 # What a program links unless it says otherwise.
 LDADD = $(COMMAND) -lpthread
@@ -250,8 +251,8 @@ uninstall-manual:
 # Every suite in tests/unit registers itself with the one runner.
 check_PROGRAMS = tests/unit/run
 tests_unit_run_CFLAGS = -std=c11 -Wall -Wextra $(CHECK_CFLAGS) $(FUZZ_CPPFLAGS)
-tests_unit_run_LDADD = $(COMMAND) $(DAEMON) $(CORE) $(SERVER_LIBS) $(CHECK_LIBS)
-tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES) cmd/pbsgrid/simulation.c
+tests_unit_run_LDADD = liboptions.a $(COMMAND) $(DAEMON) $(CORE) $(SERVER_LIBS) $(CHECK_LIBS)
+tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 
 include $(srcdir)/tests/sources.am
 

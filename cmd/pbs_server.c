@@ -1,6 +1,6 @@
 /* pbs_server - the daemon of a live system. The command returns once a server accepts connections
  * in the folder, or with the reason why none can. */
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "daemon/daemon.h"
 #include "daemon/loopback.h"

@@ -1,6 +1,6 @@
 /* pbs_tls - does all that needs OpenSSL. No other program then pays for loading it. pbsgrid runs it
  * for certify and connect, and the server for its gate. */
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "daemon/daemon.h"
 #include "live/endpoint.h"
@@ -212,7 +212,7 @@ static int dispatch(int argc, char **argv, struct error *err)
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 
     g_option_context_set_summary(context, purpose);
-    if (simulation_parse(context, &argc, &argv, err) < 0)
+    if (options_parse(context, &argc, &argv, err) < 0)
         return -1;
     return error_set(err, ERR_USAGE, "%s", purpose);
 }

@@ -2,7 +2,7 @@
  * accepts connections. */
 #include "auth/auth_exchange.h"
 #include "auth/auth_service.h"
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "daemon/daemon.h"
 

@@ -1,6 +1,6 @@
 /* analyze.c - a workflow's segments and critical path: in words, as JSON, or for Graphviz. */
+#include "cmd/options/parse.h"
 #include "cmd/pbsgrid/printing.h"
-#include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "gridfile/grid_file.h"
 #include "workload/read/workload_read.h"
@@ -268,7 +268,7 @@ int verb_analyze(int argc, char **argv)
         "Prints the segments and the critical path of a workflow: WfFormat JSON, a Pegasus\n"
         "DAX, pbsgrid's XML, or a job table.");
     g_option_context_add_main_entries(context, entries, NULL);
-    if (simulation_parse(context, &argc, &argv, &err) < 0)
+    if (options_parse(context, &argc, &argv, &err) < 0)
         return verb_fail(&err);
     if (!paths || paths[1])
         error_set(&err, ERR_USAGE, "analyze takes one workflow, or - for standard input");

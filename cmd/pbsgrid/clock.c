@@ -1,5 +1,5 @@
 #include "batch/attributes/packed.h"
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/control.h"
 

@@ -1,5 +1,5 @@
+#include "cmd/options/simulation.h"
 #include "cmd/pbsgrid/meter.h"
-#include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "compare/cluster.h"
 #include "compare/results.h"
@@ -90,7 +90,7 @@ static int parse_arguments(struct command *command, int argc, char **argv, struc
     add_simulation_options(command, context);
     simulation_add_plugin_option(context, &command->plugin_paths);
     command->arguments = g_strdupv(argv + 1);
-    return simulation_parse(context, &argc, &argv, err);
+    return options_parse(context, &argc, &argv, err);
 }
 
 static int read_count(const char *name, const char *text, int64_t max, int64_t *count,

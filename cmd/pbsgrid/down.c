@@ -1,4 +1,4 @@
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/folder.h"
 #include "live/mom_stop.h"

@@ -1,6 +1,6 @@
 /* drill.c - the verbs that change a live grid, and with which a test makes things go wrong. */
 #include "batch/attributes/packed.h"
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "lib/script/script.h"
 #include "live/control.h"

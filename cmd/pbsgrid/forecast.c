@@ -3,12 +3,12 @@
 #include "batch/attributes/attribute_list.h"
 #include "cmd/common/job_attributes.h"
 #include "cmd/pbsgrid/live_answer.h"
-#include "cmd/pbsgrid/placement.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/control.h"
+#include "src/place/candidate.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -48,7 +48,7 @@ static int add_script(struct attribute_list *arguments, const char *path, char *
                       struct error *err)
 {
     struct candidate candidate;
-    const struct refusal *refusal = &candidate.refusal;
+    const struct script_refusal *refusal = &candidate.refusal;
     struct origin origin;
 
     if (origin_find(&origin, err) < 0)

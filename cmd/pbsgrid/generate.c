@@ -1,4 +1,4 @@
-#include "cmd/pbsgrid/simulation.h"
+#include "cmd/options/parse.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "results/generated_folder.h"
 #include "workload/workload.h"
@@ -137,7 +137,7 @@ static int parse_arguments(struct command *command, int argc, char **argv, struc
     g_option_context_set_summary(context, "Writes a synthetic grid and job table, DIR/grid.xml and "
                                           "DIR/jobs.csv. Defaults are in brackets.");
     g_option_context_add_main_entries(context, entries, NULL);
-    if (simulation_parse(context, &argc, &argv, err) < 0)
+    if (options_parse(context, &argc, &argv, err) < 0)
         return -1;
     if (argc > 1 || !command->out || !*command->out)
         return error_set(err, ERR_USAGE,

@@ -1,6 +1,6 @@
 #include "import/import.h"
 
-#include "cmd/pbsgrid/simulation.h"
+#include "cmd/options/parse.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "gridfile/grid_xml.h"
 #include "import/optorsim.h"
@@ -69,7 +69,7 @@ static int parse_arguments(struct operands *operands, int argc, char **argv, str
                  "folder, or - (standard input). What is left out is said on standard error.");
     g_option_context_set_main_group(context, g_option_group_new(NULL, NULL, NULL, operands, NULL));
     g_option_context_add_main_entries(context, entries, NULL);
-    if (simulation_parse(context, &argc, &argv, err) < 0)
+    if (options_parse(context, &argc, &argv, err) < 0)
         return -1;
     if (operands->paths->len == 0)
         return error_set(err, ERR_USAGE,

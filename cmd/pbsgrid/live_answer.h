@@ -3,7 +3,7 @@
 #ifndef PBSGRID_LIVE_ANSWER_H
 #define PBSGRID_LIVE_ANSWER_H
 
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 
 #include <jansson.h>
 

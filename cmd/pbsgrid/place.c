@@ -1,9 +1,9 @@
-#include "cmd/pbsgrid/place_workflow.h"
-#include "cmd/pbsgrid/placement.h"
+#include "cmd/options/simulation.h"
+#include "cmd/pbsgrid/place_output.h"
 #include "cmd/pbsgrid/printing.h"
-#include "cmd/pbsgrid/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "grid/model.h"
+#include "src/place/placement.h"
 #include "workload/read/workload_read.h"
 
 #include <stdio.h>
@@ -20,6 +20,23 @@ struct trial {
     char **qsub;
 };
 
+static bool place_workflow(const struct trial *trial, const char *path, size_t count,
+                           json_t *scripts)
+{
+    struct workflow_placement placement;
+    const bool placed = workflow_placement_evaluate(&placement, path, trial->scene.topology,
+                                                    &trial->options, count);
+
+    if (placement.workload && (*trial->qsub || trial->scene.ahead_count))
+        workload_warn(placement.workload, "--qsub and --behind are ignored for a workflow");
+    if (scripts)
+        json_array_append_new(scripts, workflow_placement_json(&placement));
+    else
+        workflow_placement_print(&placement);
+    workflow_placement_clear(&placement);
+    return placed;
+}
+
 /* Prints the result, or adds it to scripts if that is not NULL. Returns whether any model placed
  * it. */
 static bool place_script(const struct trial *trial, const char *path, json_t *scripts)
@@ -30,8 +47,7 @@ static bool place_script(const struct trial *trial, const char *path, json_t *sc
         count++;
 
     if (workload_file_is_workflow(path))
-        return place_workflow(path, trial->scene.topology, &trial->options, count,
-                              *trial->qsub || trial->scene.ahead_count, scripts);
+        return place_workflow(trial, path, count, scripts);
 
     g_autofree struct placement *placements = g_new(struct placement, count);
     struct grid_options options = trial->options;
@@ -83,7 +99,7 @@ static int place_behind(struct trial *trial, char **behind, char **paths, bool j
     int status = EXIT_SUCCESS;
 
     for (int32_t i = 0; i < count; i++) {
-        struct refusal *refusal = &ahead[i].refusal;
+        struct script_refusal *refusal = &ahead[i].refusal;
 
         candidate_read(&ahead[i], behind[i], no_options);
         if (!refusal->refused)
@@ -126,7 +142,7 @@ int verb_place(int argc, char **argv)
                  "why: under all four models, unless --model names one. It runs nothing.");
     g_option_context_add_main_entries(context, entries, NULL);
     simulation_add_options(&simulation, context, SIMULATION_BUILTIN_GRID);
-    if (simulation_parse(context, &argc, &argv, &err) < 0)
+    if (simulation_parse(&simulation, context, &argc, &argv, &err) < 0)
         return verb_fail(&err);
     if (!paths) {
         error_set(&err, ERR_USAGE, "place needs a script, or - for standard input");

@@ -1,4 +1,4 @@
-#include "cmd/pbsgrid/simulation.h"
+#include "cmd/options/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "grid/model.h"
 
@@ -47,7 +47,7 @@ int verb_policies(int argc, char **argv)
     g_option_context_set_summary(
         context, "Lists every model, discipline and policy, and the models that allow it.");
     simulation_add_plugin_option(context, &paths);
-    if (simulation_parse(context, &argc, &argv, &err) < 0 ||
+    if (options_parse(context, &argc, &argv, &err) < 0 ||
         simulation_load_plugins(&plugins, paths, &err) < 0)
         return verb_fail(&err);
     if (argc > 1) {

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_PRINTING_H
 #define PBSGRID_PRINTING_H
 
-#include "gridfile/json_values.h"
+#include "text/json_values.h"
 #include "text/wording.h"
 
 #include <jansson.h>

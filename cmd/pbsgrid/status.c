@@ -1,10 +1,10 @@
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "gridfile/json_values.h"
 #include "live/control.h"
 #include "live/folder.h"
+#include "text/json_values.h"
 
 #include <errno.h>
 #include <poll.h>

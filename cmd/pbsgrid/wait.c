@@ -1,6 +1,6 @@
 /* wait.c - waits for jobs. The server holds the request, and answers in the turn that meets it. */
 #include "batch/attributes/packed.h"
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/control.h"
 

@@ -1,6 +1,6 @@
 /* with.c - runs a command with a private system. A second process, the keeper, owns the system: it
  * clears it away when its socket to this process closes, which even SIGKILL brings about. */
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/folder.h"
 #include "live/mom_stop.h"

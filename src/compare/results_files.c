@@ -1,7 +1,7 @@
 #include "compare/results.h"
 
-#include "gridfile/json_values.h"
 #include "results/result_rows.h"
+#include "text/json_values.h"
 #include "text/wording.h"
 
 #include <inttypes.h>

@@ -2,6 +2,8 @@
 #ifndef PBSGRID_LIVE_CONTROL_H
 #define PBSGRID_LIVE_CONTROL_H
 
+#include "lib/wire/client.h"
+
 #define CONTROL_UP "up"           /* its arguments are wishes (setup.h) */
 #define CONTROL_ADVANCE "advance" /* by the argument CONTROL_TIME */
 #define CONTROL_DRAIN "drain"
@@ -41,5 +43,11 @@
 #define STATUS_FORMAT 1
 /* Keeps the microseconds of an epoch time, and no digit beyond them. */
 #define STATUS_PRECISION JSON_REAL_PRECISION(16)
+
+/* Sends one of these commands. A refusal's message is its cause alone, and pbs_code is
+ * ECONNREFUSED when the system is down. reply may be NULL. */
+int live_control(const struct location *location, const char *command,
+                 const struct attribute_list *arguments, struct batch_reply *reply,
+                 struct error *err);
 
 #endif

@@ -88,6 +88,17 @@ const char *setup_rules(const struct setup *setup)
     return setup->lenient ? "lenient" : "strict";
 }
 
+json_t *setup_options_json(const struct setup *setup)
+{
+    json_t *json = json_object();
+    const struct engine_option *option;
+
+    for (size_t i = 0; (option = engine_option_at(i)); i++)
+        json_object_set_new(json, option->name,
+                            json_string(engine_options_get(&setup->options, option->name).text));
+    return json;
+}
+
 GBytes *setup_write(const struct setup *setup)
 {
     g_auto(attribute_list_t) wishes = { 0 };

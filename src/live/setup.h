@@ -9,6 +9,7 @@
 #include "engine/options.h"
 #include "gridfile/plugins.h"
 #include "resource/topology.h"
+#include <jansson.h>
 
 #define WISH_NAME "name"
 #define WISH_RULES "rules" /* "strict" or "lenient" */
@@ -42,6 +43,7 @@ GBytes *setup_write(const struct setup *setup);
 int setup_agrees(const struct setup *setup, GBytes *wishes, struct error *err);
 
 const char *setup_rules(const struct setup *setup);
+json_t *setup_options_json(const struct setup *setup); /* an object of texts, by name */
 void setup_clear(struct setup *setup);
 
 #endif

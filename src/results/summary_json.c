@@ -1,7 +1,7 @@
 #include "results/replay_report.h"
 
-#include "gridfile/json_values.h"
 #include "results/trust.h"
+#include "text/json_values.h"
 
 #include <jansson.h>
 #include <math.h>

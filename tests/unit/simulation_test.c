@@ -1,4 +1,4 @@
-#include "cmd/pbsgrid/simulation.h"
+#include "cmd/options/simulation.h"
 #include "tests/unit/runner.h"
 
 #include <glib/gstdio.h>
@@ -15,7 +15,7 @@ static int load(struct simulation *simulation, unsigned flags, const char *line,
     char **argv = copy;
 
     simulation_add_options(simulation, context, flags);
-    if (simulation_parse(context, &argc, &argv, err) < 0)
+    if (simulation_parse(simulation, context, &argc, &argv, err) < 0)
         return -1;
     return simulation_load(simulation, err);
 }

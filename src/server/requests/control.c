@@ -60,7 +60,7 @@ static json_t *describe_system(const struct system *system)
         "execute", setup->execute, "name", setup->name, "pid", getpid(), "clock", "mode",
         live_clock_mode(&system->clock).text, "time", seconds_to_json(engine_now(system->engine)),
         "grid", text_to_json(setup->topology->name), "rules", setup_rules(setup), "options",
-        options_to_json(&setup->options), "sites", describe_sites(system), "jobs",
+        setup_options_json(setup), "sites", describe_sites(system), "jobs",
         describe_jobs(&system->jobs->census), "queues", describe_queues(system->config), "moving",
         moving, "moving_count", (json_int_t)moving_count, "transfers",
         transfers ? json_incref(transfers) : json_array());

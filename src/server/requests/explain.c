@@ -1,13 +1,13 @@
 /* explain.c - answers CONTROL_EXPLAIN, in a copy of the server: first what holds now, and
  * then what the job's forecast adds. */
 #include "engine/foresight.h"
-#include "gridfile/json_values.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/control.h"
 #include "server/prerequisites.h"
 #include "server/requests/forecast.h"
 #include "server/requests/job_display.h"
+#include "text/json_values.h"
 
 #define BLOCKERS_LISTED 10
 
@@ -127,7 +127,7 @@ static json_t *describe_present(const struct exchange *exchange, const struct li
     const bool deferred = job->state < JOB_RUNNING && job->not_before > now;
     g_autofree char *reason = job_standing(system, job);
     json_t *json = json_pack("{si so so}", "format", FORECAST_FORMAT, "time", seconds_to_json(now),
-                             "options", options_to_json(&system->setup.options));
+                             "options", setup_options_json(&system->setup));
 
     json_object_update_new(json, forecast_describe_job(system, job));
     json_object_update_new(

@@ -1,9 +1,9 @@
 #include "server/requests/forecast.h"
 
 #include "engine/foresight.h"
-#include "gridfile/json_values.h"
 #include "live/control.h"
 #include "server/requests/job_display.h"
+#include "text/json_values.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* foresee.c - answers CONTROL_FORECAST, in a copy of the server. */
 #include "engine/foresight.h"
-#include "gridfile/json_values.h"
 #include "lib/base/pbs_error.h"
 #include "live/control.h"
 #include "server/requests/forecast.h"
+#include "text/json_values.h"
 
 #include <string.h>
 
@@ -135,8 +135,8 @@ int answer_forecast(struct exchange *exchange, struct error *err)
 
     forecast_reply(&writer, "",
                    json_pack("{si so so sO}", "format", FORECAST_FORMAT, "time",
-                             seconds_to_json(now), "options",
-                             options_to_json(&system->setup.options), "notes", notes));
+                             seconds_to_json(now), "options", setup_options_json(&system->setup),
+                             "notes", notes));
     for (guint i = 0; i < jobs->len; i++) {
         json_t *row = json_copy(json_array_get(rows, i));
 

@@ -4,8 +4,8 @@
 
 #include "base/archive.h"
 #include "batch/attributes/packed.h"
-#include "gridfile/json_values.h"
 #include "server/store/store.h"
+#include "text/json_values.h"
 
 /* An int64_t member of a structure, stored under its own name. A table ends with a NULL name. */
 struct row_field {

@@ -1,6 +1,7 @@
 /* A placement for programs (docs/scripts.md). */
-#include "cmd/pbsgrid/placement.h"
+#include "src/place/why.h"
 
+#include "cmd/pbsgrid/place_output.h"
 #include "cmd/pbsgrid/printing.h"
 
 static json_t *line_json(int32_t line)
@@ -12,8 +13,8 @@ static json_t *notes_json(const struct placement *placement)
 {
     json_t *list = json_array();
 
-    for (int32_t i = 0; i < placement->note_count; i++) {
-        const struct submission_note *note = &placement->notes[i];
+    for (int32_t i = 0; i < placement->notes.count; i++) {
+        const struct submission_note *note = &placement->notes.items[i];
 
         json_array_append_new(list,
                               json_pack("{so sb so}", "line", line_json(note->line), "ignored",
@@ -43,8 +44,8 @@ static json_t *transfers_json(const struct placement *placement)
     const struct vertex *vertices = placement->topology->vertices;
     json_t *list = json_array();
 
-    for (int32_t i = 0; i < placement->movement_count; i++) {
-        const struct movement *move = &placement->movements[i];
+    for (int32_t i = 0; i < placement->transfers.count; i++) {
+        const struct placed_transfer *move = &placement->transfers.items[i];
 
         json_array_append_new(
             list, json_pack("{ss so sI so so so so}", "kind",
@@ -131,7 +132,7 @@ static json_t *run_json(const struct candidate *candidate, const struct placemen
 
 static json_t *one_json(const struct candidate *candidate, const struct placement *placement)
 {
-    const struct refusal *refusal = &placement->refusal;
+    const struct script_refusal *refusal = &placement->refusal;
     json_t *entry =
         json_pack("{ss sb sb}", "model", engine_options_get(&placement->options, "model").text,
                   "allowed", !placement->ruled_out, "placed", !refusal->refused);

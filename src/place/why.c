@@ -1,5 +1,4 @@
-/* Why a site won or lost, by the rule of the model that chose. */
-#include "cmd/pbsgrid/placement.h"
+#include "place/why.h"
 
 #include "grid/model.h"
 

@@ -1,14 +1,6 @@
-#include "cmd/pbsgrid/simulation.h"
+#include "cmd/options/simulation.h"
 
-#include "cmd/common/examples.h"
 #include "gridfile/grid_file.h"
-#include "lib/base/suggestion.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-
-/* Ties a simulation to its context. GOption gives user data only to groups that --help hides. */
-#define CONTEXT_KEY "simulation"
 
 const char *simulation_option_help(const struct engine_option *option)
 {
@@ -71,12 +63,13 @@ void simulation_add_options(struct simulation *simulation, GOptionContext *conte
         if (flags & SIMULATION_WORKLOAD || !settings_is_workload_option(option->name))
             add_option(context, option, &simulation->arguments[i]);
     }
-    g_dataset_set_data(context, CONTEXT_KEY, simulation);
 }
 
-static int collect_arguments(struct simulation *simulation, struct error *err)
+int simulation_parse(struct simulation *simulation, GOptionContext *context, int *argc,
+                     char ***argv, struct error *err)
 {
-    if (simulation_load_plugins(&simulation->plugins, simulation->plugin_paths, err) < 0)
+    if (options_parse(context, argc, argv, err) < 0 ||
+        simulation_load_plugins(&simulation->plugins, simulation->plugin_paths, err) < 0)
         return -1;
     settings_allow(simulation->given, simulation->plugins.policies);
     for (size_t i = 0; settings_option_at(i); i++) {
@@ -87,60 +80,6 @@ static int collect_arguments(struct simulation *simulation, struct error *err)
             return -1;
     }
     return 0;
-}
-
-/* g_print would turn the help's UTF-8 into question marks, for no locale is set. */
-static void print_unconverted(const char *text)
-{
-    fputs(text, stdout);
-}
-
-static gboolean print_version(const char *option, const char *value, void *data, GError **failure)
-{
-    (void)option, (void)value, (void)data, (void)failure;
-    puts(PACKAGE_STRING);
-    exit(EXIT_SUCCESS);
-}
-
-/* A context does not list its options, except in its help. */
-static int refuse_options(GOptionContext *context, const GError *failure, struct error *err)
-{
-    const char *dashes = strstr(failure->message, " --");
-    g_autofree char *typed = dashes ? g_strndup(dashes + 1, strcspn(dashes + 1, "=")) : NULL;
-    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
-    g_auto(GStrv) words = g_strsplit_set(help, " =,;\n", -1);
-    struct spelling spelling = { .typed = typed };
-
-    if (typed && g_error_matches(failure, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
-        for (char **word = words; *word; word++)
-            if (g_str_has_prefix(*word, "--") && (*word)[2] && strcmp(*word, typed) != 0)
-                spelling_offer(&spelling, *word);
-    return error_set(err, ERR_USAGE, "%s%s; see \"%s --help\"", failure->message,
-                     spelling_hint(&spelling), g_get_prgname());
-}
-
-int simulation_parse(GOptionContext *context, int *argc, char ***argv, struct error *err)
-{
-    const GOptionEntry entries[] = {
-        { "version", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, print_version,
-          "print the version", NULL },
-        { 0 },
-    };
-    struct simulation *simulation = g_dataset_get_data(context, CONTEXT_KEY);
-    g_autoptr(GError) failure = NULL;
-
-    g_dataset_destroy(context);
-    if (!g_get_prgname()) {
-        g_autofree char *command = g_strconcat("pbsgrid ", (*argv)[0], NULL);
-
-        g_set_prgname(command);
-    }
-    g_set_print_handler(print_unconverted);
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_option_context_set_description(context, command_example(g_get_prgname()));
-    if (!g_option_context_parse(context, argc, argv, &failure))
-        return refuse_options(context, failure, err);
-    return simulation ? collect_arguments(simulation, err) : 0;
 }
 
 int simulation_load(struct simulation *simulation, struct error *err)

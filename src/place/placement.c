@@ -1,99 +1,23 @@
-#include "cmd/pbsgrid/placement.h"
+#include "src/place/placement.h"
 
-#include "base/array.h"
 #include "gridfile/grid_clock.h"
-#include "lib/script/directives.h"
 #include "lib/script/job_values.h"
-#include "workload/read/workload_read.h"
-#include "workload/rsl/rsl.h"
 
 #include <grp.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int read_text(struct candidate *candidate, struct error *err)
-{
-    const char *text = candidate->script.text;
-
-    if (rsl_recognises(text))
-        return rsl_read(&candidate->request, text, NULL, err);
-    if (workload_text_is_workflow(text))
-        return error_set(err, ERR_INVALID,
-                         "this is a workflow, which is placed only from a file and by itself");
-    return directives_read(&candidate->request, text, err);
-}
-
-char **candidate_split_options(const char *text, struct error *err)
-{
-    g_auto(GStrv) words = NULL;
-    g_autoptr(GError) failure = NULL;
-    struct job_request request = { 0 };
-
-    if (!text || !*text)
-        return g_new0(char *, 1);
-
-    int result = g_shell_parse_argv(text, NULL, &words, &failure)
-                     ? job_request_read(&request, words, g_strv_length(words), 0, err)
-                     : error_set(err, ERR_USAGE, "%s", failure->message);
-
-    if (result == 0 && request.script)
-        result = error_set(err, ERR_USAGE, "\"%s\" belongs to no option", request.script);
-    job_request_clear(&request);
-    if (result == 0)
-        return g_steal_pointer(&words);
-    err->code = ERR_USAGE;
-    error_prefix(err, "--qsub: ");
-    return NULL;
-}
-
-void candidate_read(struct candidate *candidate, const char *path, char *const *options)
-{
-    struct job_request *request = &candidate->request;
-    struct error *err = &candidate->refusal.cause;
-
-    *candidate = (struct candidate){ 0 };
-    if (script_load(&candidate->script, path, err) < 0 ||
-        job_request_read(request, options, g_strv_length((char **)options), 0, err) < 0 ||
-        read_text(candidate, err) < 0) {
-        candidate->refusal.refused = true;
-        candidate->refusal.line = request->error_line;
-        return;
-    }
-
-    const struct attribute *array =
-        attributes_find(&request->attributes, "job_array_request", NULL);
-
-    if (array && array_range_parse(&candidate->array, array->value, err) < 0) {
-        candidate->refusal.refused = true;
-        candidate->refusal.line = array->line;
-    }
-}
-
-const char *candidate_name(const struct candidate *candidate)
-{
-    const char *name = attributes_value(&candidate->request.attributes, "Job_Name", NULL);
-
-    return name ? name : candidate->script.name;
-}
-
-void candidate_clear(struct candidate *candidate)
-{
-    script_clear(&candidate->script);
-    job_request_clear(&candidate->request);
-    array_range_clear(&candidate->array);
-}
-
 /* Takes the text. */
 static void add_note(struct placement *placement, int32_t line, bool ignored, char *text)
 {
     const struct submission_note note = { .line = line, .ignored = ignored, .text = text };
-    int32_t place = placement->note_count;
+    int32_t place = placement->notes.count;
 
-    ARRAY_APPEND(placement->notes, placement->note_count, note);
-    for (; place > 0 && placement->notes[place - 1].line > line; place--)
-        placement->notes[place] = placement->notes[place - 1];
-    placement->notes[place] = note;
+    LIST_APPEND(placement->notes, note);
+    for (; place > 0 && placement->notes.items[place - 1].line > line; place--)
+        placement->notes.items[place] = placement->notes.items[place - 1];
+    placement->notes.items[place] = note;
 }
 
 static bool has_rules(const struct topology *topology, const char *queue)
@@ -166,23 +90,23 @@ static void record_stretch(struct placement *placement, const struct stretch_rec
     if (stretch->job != 0 || stretch->kind == TRANSFER_READ || stretch->route_length < 2)
         return;
     /* A transfer's stretches are reported together. */
-    if (!placement->movement_count ||
-        placement->movements[placement->movement_count - 1].transfer != stretch->transfer) {
-        const struct movement movement = { .transfer = stretch->transfer,
-                                           .kind = stretch->kind,
-                                           .file = g_strdup(stretch->file),
-                                           .from = stretch->route[0],
-                                           .to = stretch->route[stretch->route_length - 1],
-                                           .start = stretch->start };
+    if (!placement->transfers.count ||
+        placement->transfers.items[placement->transfers.count - 1].id != stretch->transfer) {
+        const struct placed_transfer transfer = { .id = stretch->transfer,
+                                                  .kind = stretch->kind,
+                                                  .file = g_strdup(stretch->file),
+                                                  .from = stretch->route[0],
+                                                  .to = stretch->route[stretch->route_length - 1],
+                                                  .start = stretch->start };
 
-        ARRAY_APPEND(placement->movements, placement->movement_count, movement);
+        LIST_APPEND(placement->transfers, transfer);
     }
 
-    struct movement *movement = &placement->movements[placement->movement_count - 1];
+    struct placed_transfer *transfer = &placement->transfers.items[placement->transfers.count - 1];
 
-    movement->bytes += stretch->bytes;
-    movement->start = MIN(movement->start, stretch->start);
-    movement->end = MAX(movement->end, stretch->end);
+    transfer->bytes += stretch->bytes;
+    transfer->start = MIN(transfer->start, stretch->start);
+    transfer->end = MAX(transfer->end, stretch->end);
 }
 
 static void record(const struct record *record, void *placement)
@@ -372,14 +296,14 @@ char *placement_sites(const struct placement *placement)
 void placement_clear(struct placement *placement)
 {
     submission_clear(&placement->submission);
-    for (int32_t i = 0; i < placement->note_count; i++)
-        g_free(placement->notes[i].text);
-    for (int32_t i = 0; i < placement->movement_count; i++)
-        g_free(placement->movements[i].file);
+    for (int32_t i = 0; i < placement->notes.count; i++)
+        g_free(placement->notes.items[i].text);
+    for (int32_t i = 0; i < placement->transfers.count; i++)
+        g_free(placement->transfers.items[i].file);
     for (int32_t i = 0; placement->slowest_files && i < placement->topology->site_count; i++)
         g_free(placement->slowest_files[i]);
-    g_free(placement->notes);
-    g_free(placement->movements);
+    LIST_FREE(placement->notes);
+    LIST_FREE(placement->transfers);
     g_free(placement->slowest_files);
     g_free(placement->verdicts);
     g_free(placement->reason);

@@ -1,9 +1,10 @@
 /* A placement in words. */
-#include "cmd/pbsgrid/placement.h"
+#include "src/place/why.h"
 
 #include "cmd/pbsgrid/printing.h"
 #include "grid/model.h"
 
+#include "cmd/pbsgrid/place_output.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -113,15 +114,15 @@ static void add_array(const struct account *account, const struct array_range *a
         plural(array->count), text->str, describe_time(placement->last_done).text);
 }
 
-static void add_movements(const struct account *account, const struct placement *placement)
+static void add_transfers(const struct account *account, const struct placement *placement)
 {
     const struct job_spec *spec = &placement->submission.spec;
     const struct vertex *vertices = placement->topology->vertices;
 
-    if (!placement->movement_count && spec->input_count + spec->output_count)
+    if (!placement->transfers.count && spec->input_count + spec->output_count)
         add(account, MOVES, "nothing between sites");
-    for (int32_t i = 0; i < placement->movement_count; i++) {
-        const struct movement *move = &placement->movements[i];
+    for (int32_t i = 0; i < placement->transfers.count; i++) {
+        const struct placed_transfer *move = &placement->transfers.items[i];
 
         add(account, MOVES, "%s %s, %s, from %s to %s in %s",
             move->kind == TRANSFER_STAGE_OUT ? "output" : "input", move->file,
@@ -147,14 +148,14 @@ static void account_fill(struct account *account, const struct candidate *candid
     } else {
         add_array(account, &candidate->array, placement);
         add_run(account, placement);
-        add_movements(account, placement);
+        add_transfers(account, placement);
         add_site(account, placement, placement->site);
     }
     for (int32_t i = 0; placement->verdicts && i < placement->topology->site_count; i++)
         if (i != placement->site && placement->topology->sites[i].cores)
             add_site(account, placement, i);
-    for (int32_t i = 0; i < placement->note_count; i++) {
-        const struct submission_note *note = &placement->notes[i];
+    for (int32_t i = 0; i < placement->notes.count; i++) {
+        const struct submission_note *note = &placement->notes.items[i];
 
         if (note->line)
             add(account, NOTES, "line %d: %s", note->line, note->text);
@@ -222,8 +223,8 @@ static char *describe_figure(const struct placement *placement, enum figure figu
     case ENDS:
         return g_strdup(describe_time(placement->end).text);
     case MOVED:
-        for (int32_t i = 0; i < placement->movement_count; i++)
-            moved += MIN(placement->movements[i].bytes, BYTES_MAX - moved);
+        for (int32_t i = 0; i < placement->transfers.count; i++)
+            moved += MIN(placement->transfers.items[i].bytes, BYTES_MAX - moved);
         return g_strdup(moved ? describe_size(moved).text : "nothing");
     default:
         return g_strdup(describe_time(placement->last_done).text);
@@ -317,7 +318,7 @@ void placement_print(const struct candidate *candidate, const struct placement *
         lead = placements[i].refusal.refused ? lead : i;
     }
 
-    const struct refusal *refusal = &placements[lead].refusal;
+    const struct script_refusal *refusal = &placements[lead].refusal;
 
     if (refusal->refused && refusal->line)
         say("%s:%d: refused: %s", candidate->script.label, refusal->line, refusal->cause.message);

@@ -3,13 +3,14 @@
  *     g_auto(simulation_t) simulation = { 0 };
  *
  *     simulation_add_options(&simulation, context, SIMULATION_BUILTIN_GRID);
- *     if (simulation_parse(context, &argc, &argv, &err) < 0 ||
+ *     if (simulation_parse(&simulation, context, &argc, &argv, &err) < 0 ||
  *         simulation_load(&simulation, &err) < 0)
  *         return verb_fail(&err);
  */
-#ifndef PBSGRID_SIMULATION_H
-#define PBSGRID_SIMULATION_H
+#ifndef PBSGRID_OPTIONS_SIMULATION_H
+#define PBSGRID_OPTIONS_SIMULATION_H
 
+#include "cmd/options/parse.h"
 #include "gridfile/plugins.h"
 #include "gridfile/settings.h"
 #include "resource/topology.h"
@@ -45,10 +46,9 @@ int simulation_load_plugins(struct plugins *plugins, char *const *paths, struct 
 /* The result lasts as long as the program, for a context only borrows its entries' texts. */
 const char *simulation_option_help(const struct engine_option *option);
 
-/* Use in place of g_option_context_parse. A failure is ERR_USAGE. --help prints and exits. A verb's
- * own options should be G_OPTION_ARG_FILENAME, which passes any bytes, and not G_OPTION_ARG_STRING.
- */
-int simulation_parse(GOptionContext *context, int *argc, char ***argv, struct error *err);
+/* options_parse, which also loads the plug-ins and checks each simulation option. */
+int simulation_parse(struct simulation *simulation, GOptionContext *context, int *argc,
+                     char ***argv, struct error *err);
 
 /* Reads the grid, and merges and checks the options. */
 int simulation_load(struct simulation *simulation, struct error *err);

@@ -1,10 +1,9 @@
-#include "cmd/pbsgrid/live.h"
+#include "cmd/options/live.h"
 
 #include "live/endpoint.h"
 #include "live/live_clock.h"
 #include "live/setup.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -86,7 +85,7 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
     add_dir_option(context, &options->dir);
     g_option_context_add_main_entries(context, entries, NULL);
     simulation_add_options(&options->simulation, context, SIMULATION_BUILTIN_GRID);
-    if (simulation_parse(context, argc, argv, err) < 0)
+    if (simulation_parse(&options->simulation, context, argc, argv, err) < 0)
         return -1;
     return check_options(options, err);
 }
@@ -109,7 +108,7 @@ int live_parse_verb(GOptionContext *context, const GOptionEntry *entries, int *a
     add_dir_option(context, &dir);
     if (entries)
         g_option_context_add_main_entries(context, entries, NULL);
-    if (simulation_parse(context, argc, argv, err) < 0)
+    if (options_parse(context, argc, argv, err) < 0)
         return -1;
     return live_locate(dir, location, err);
 }
@@ -127,36 +126,6 @@ int live_locate(const char *dir, struct location *location, struct error *err)
     if (dir && !*dir)
         return error_set(err, ERR_USAGE, "--dir is empty");
     return dir ? locate_folder(dir, location, err) : locate_system(NULL, location, err);
-}
-
-static int explain_failure(const struct location *location, struct error *err)
-{
-    const struct error cause = *err;
-    const char *detail = strstr(cause.message, " MSG=");
-
-    if (cause.pbs_code == ECONNREFUSED && !location->port)
-        return error_set_pbs(err, ECONNREFUSED,
-                             "the system in %s is down; \"pbsgrid up\" starts it",
-                             location->folder);
-    return error_set_pbs(err, cause.pbs_code, "%s",
-                         detail ? detail + strlen(" MSG=") : cause.message);
-}
-
-int live_control(const struct location *location, const char *command,
-                 const struct attribute_list *arguments, struct batch_reply *reply,
-                 struct error *err)
-{
-    struct client *client = client_connect_at(location, err);
-    struct batch_reply unwanted = { 0 };
-
-    if (!client)
-        return explain_failure(location, err);
-    client_set_timeout(client, 0); /* a drain takes as long as the jobs need */
-
-    const int result = client_control(client, command, arguments, reply ? reply : &unwanted, err);
-    batch_reply_clear(&unwanted);
-    client_disconnect(client);
-    return result < 0 ? explain_failure(location, err) : 0;
 }
 
 char *live_program_folder(struct error *err)

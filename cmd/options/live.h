@@ -1,9 +1,9 @@
 /* live.h - what pbs_server and the verbs of a live system share. */
-#ifndef PBSGRID_LIVE_H
-#define PBSGRID_LIVE_H
+#ifndef PBSGRID_OPTIONS_LIVE_H
+#define PBSGRID_OPTIONS_LIVE_H
 
-#include "cmd/pbsgrid/simulation.h"
-#include "lib/wire/client.h"
+#include "cmd/options/simulation.h"
+#include "live/control.h"
 
 /* The options of pbs_server, which "up" and "with" pass on to it. Zero it to start. */
 typedef struct live_options {
@@ -29,12 +29,6 @@ int live_no_operands(int argc, char **argv, struct error *err);
 
 /* dir is the value of --dir, or NULL. */
 int live_locate(const char *dir, struct location *location, struct error *err);
-
-/* Sends a command of live/control.h. A refusal's message is its cause alone, and pbs_code is
- * ECONNREFUSED when the system is down. reply may be NULL. */
-int live_control(const struct location *location, const char *command,
-                 const struct attribute_list *arguments, struct batch_reply *reply,
-                 struct error *err);
 
 /* The folder of the running program, to be freed with g_free; NULL on failure. */
 char *live_program_folder(struct error *err);

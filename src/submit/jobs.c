@@ -1,9 +1,10 @@
-#include "cmd/pbsgrid/submit_jobs.h"
+#include "src/submit/jobs.h"
 
 #include "batch/attributes/attribute_list.h"
-#include "cmd/pbsgrid/printing.h"
 #include "lib/script/job_values.h"
+#include "text/json_values.h"
 #include "text/shell_text.h"
+#include "text/wording.h"
 #include "workload/rsl/rsl.h"
 #include "workload/workflow/workflow.h"
 

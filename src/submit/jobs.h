@@ -1,4 +1,4 @@
-/* submit_jobs.h - a workflow's tasks, or an RSL file's one job, in the form that
+/* jobs.h - a workflow's tasks, or an RSL file's one job, in the form that
  * live/workflow_request.h describes. */
 #ifndef PBSGRID_SUBMIT_JOBS_H
 #define PBSGRID_SUBMIT_JOBS_H

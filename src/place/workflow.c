@@ -1,0 +1,108 @@
+#include "place/workflow.h"
+
+#include "grid/model.h"
+#include "replay/replay.h"
+#include "workload/read/workload_read.h"
+
+static int64_t since_start(const struct workflow_attempt *attempt, int64_t time)
+{
+    return time == NEVER ? NEVER : time - attempt->workload->start;
+}
+
+static void record_task(struct workflow_attempt *attempt, const struct job_status *job)
+{
+    struct task_fate *fate = &attempt->fates[job->id];
+    const bool ran = status_has_run(job);
+
+    *fate = (struct task_fate){
+        .site = ran ? job->site : NONE,
+        .released = since_start(attempt, job->released),
+        .staged = since_start(attempt, job->stage_in_end),
+        .start = ran ? since_start(attempt, job->start) : NEVER,
+        .end = ran ? since_start(attempt, job->end) : NEVER,
+        .fetched = fate->fetched,
+        .reason = job->outcome == OUTCOME_SUCCEEDED || !job->reason
+                      ? NULL
+                      : g_string_chunk_insert_const(attempt->reasons, job->reason),
+    };
+    if (ran)
+        attempt->done = MAX(attempt->done, since_start(attempt, job->done));
+    else if (!*attempt->cause.message)
+        error_set(&attempt->cause, ERR_LIMIT, "task %s would never start: %s",
+                  workload_id(attempt->workload, (int32_t)job->id), job->reason ? job->reason : "");
+}
+
+static void record(const struct record *record, void *context)
+{
+    struct workflow_attempt *attempt = context;
+
+    if (record->kind == RECORD_JOB && record->job->state == JOB_DONE)
+        record_task(attempt, record->job);
+    if (record->kind != RECORD_STRETCH || record->stretch->route_length < 2)
+        return;
+
+    const int64_t bytes = MIN(record->stretch->bytes, BYTES_MAX - attempt->moved);
+
+    attempt->moved += bytes;
+    if (record->stretch->kind == TRANSFER_STAGE_IN)
+        attempt->fates[record->stretch->job].fetched += bytes;
+}
+
+static void simulate(struct workflow_attempt *attempt, const struct topology *grid)
+{
+    struct settings *none = settings_create();
+    struct replay replay = { attempt->workload, grid, &attempt->options, { 0 } };
+    struct summary summary = { 0 };
+
+    attempt->fates = g_new0(struct task_fate, (gsize)attempt->workload->job_count);
+    attempt->reasons = g_string_chunk_new(256);
+    attempt->simulated =
+        window_choose(&replay.window, attempt->workload, none, &attempt->cause) == 0 &&
+        replay_check(&replay, &attempt->cause) == 0 &&
+        replay_run(&replay, (struct record_sink){ record, attempt }, (struct progress){ 0 },
+                   &summary, &attempt->cause) == 0;
+    summary_clear(&summary);
+    settings_destroy(none);
+}
+
+bool workflow_attempt_placed(const struct workflow_attempt *attempt)
+{
+    return !*attempt->cause.message;
+}
+
+bool workflow_placement_evaluate(struct workflow_placement *placement, const char *path,
+                                 const struct topology *grid, const struct grid_options *options,
+                                 size_t count)
+{
+    bool placed = false;
+
+    *placement = (struct workflow_placement){ .path = path,
+                                              .grid = grid,
+                                              .attempts = g_new(struct workflow_attempt, count),
+                                              .count = count };
+    placement->workload = workload_read_workflow(path, grid, false, &placement->refusal);
+    for (size_t i = 0; i < count; i++) {
+        struct workflow_attempt *attempt = &placement->attempts[i];
+
+        *attempt = (struct workflow_attempt){ .workload = placement->workload,
+                                              .options = *options,
+                                              .cause = placement->refusal };
+        if (count > 1)
+            attempt->options.model = (const struct model *)models[i];
+        attempt->allowed = engine_options_check(&attempt->options, &attempt->cause) == 0;
+        if (placement->workload && attempt->allowed)
+            simulate(attempt, grid);
+        placed = placed || workflow_attempt_placed(attempt);
+    }
+    return placed;
+}
+
+void workflow_placement_clear(struct workflow_placement *placement)
+{
+    for (size_t i = 0; i < placement->count; i++) {
+        g_free(placement->attempts[i].fates);
+        g_clear_pointer(&placement->attempts[i].reasons, g_string_chunk_free);
+    }
+    g_free(placement->attempts);
+    workload_destroy(placement->workload);
+}

@@ -1,0 +1,12 @@
+/* json_values.h - users' text and the clock's times, as JSON. */
+#ifndef PBSGRID_TEXT_JSON_VALUES_H
+#define PBSGRID_TEXT_JSON_VALUES_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* A string, with any bytes that are not UTF-8 replaced; null for NULL. */
+json_t *text_to_json(const char *text);
+json_t *seconds_to_json(int64_t time); /* null for NEVER */
+
+#endif
