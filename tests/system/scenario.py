@@ -33,9 +33,15 @@ class Step:
     before: tuple  # what was done or awaited since the step before
 
 
+def postponed(text):
+    """The recorded start time must lie ahead. The calendar repeats after 400 years."""
+    return (text.replace("203501011200", "243501011200").replace("12:00:00 2035", "12:00:00 2435")
+            .replace("2051265600", str(2051265600 + 146097 * 86400)))
+
+
 def read_transcript(path):
     steps, notes = [], []
-    for entry in re.split(r"^### ", path.read_bytes().decode(), flags=re.M)[1:]:
+    for entry in re.split(r"^### ", postponed(path.read_bytes().decode()), flags=re.M)[1:]:
         head, result = entry.split("\n", 1)
         if head.startswith("("):
             notes.append(head[1:-1])

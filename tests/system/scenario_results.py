@@ -12,7 +12,7 @@ def in_order(pattern):
 
 
 MASKS = [
-    (rf"\w{{3}} \w{{3}} [ \d]\d {CLOCK} (?!2035)\d{{4}}|\b1\d{{9}}\b", "TIME"),
+    (rf"\w{{3}} \w{{3}} [ \d]\d {CLOCK} (?!2435)\d{{4}}|\b[1-3]\d{{9}}\b", "TIME"),
     (rf"^\d\d/\d\d/\d{{4}} {CLOCK}(\.\d+)? +", "TIME "),
     (r"_logs/\d{8}", "_logs/DAY"),
     (r"((?:Remaining|total_runtime|session_id)(?: = |>)|\bsession=|JOBCOOKIE=)[\w.]+", r"\1N"),

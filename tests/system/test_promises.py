@@ -120,6 +120,8 @@ def test_a_store_opens_and_its_jobs_run_on(live, release):
     assert system.status()["clock"] == status["clock"]
     assert "a note" in system.run("pbsnodes", "gpu1").stdout
     assert "walltime = 00:10:00" in system.qmgr("list queue short").stdout
+    # Its complete jobs are as old as the release, and the drain would forget them.
+    system.qmgr(f"set server keep_completed = {2 ** 31 - 1}")
     system.drain()
     assert_shows("drained.txt")
     assert system.qsub() == "7"
