@@ -8,24 +8,24 @@
 #include <string.h>
 
 static const struct depend_term kinds[] = {
-    { "after", RELATION_AFTER, EVENT_STARTED, false, 0, NULL },
-    { "afterok", RELATION_AFTER, EVENT_OK, false, 0, NULL },
-    { "afternotok", RELATION_AFTER, EVENT_NOT_OK, false, 0, NULL },
-    { "afterany", RELATION_AFTER, EVENT_ENDED, false, 0, NULL },
-    { "afterstartarray", RELATION_AFTER, EVENT_STARTED, true, 0, NULL },
-    { "afterokarray", RELATION_AFTER, EVENT_OK, true, 0, NULL },
-    { "afternotokarray", RELATION_AFTER, EVENT_NOT_OK, true, 0, NULL },
-    { "afteranyarray", RELATION_AFTER, EVENT_ENDED, true, 0, NULL },
-    { "before", RELATION_BEFORE, EVENT_STARTED, false, 0, NULL },
-    { "beforeok", RELATION_BEFORE, EVENT_OK, false, 0, NULL },
-    { "beforenotok", RELATION_BEFORE, EVENT_NOT_OK, false, 0, NULL },
-    { "beforeany", RELATION_BEFORE, EVENT_ENDED, false, 0, NULL },
-    { "beforestartarray", RELATION_BEFORE, EVENT_STARTED, true, 0, NULL },
-    { "beforeokarray", RELATION_BEFORE, EVENT_OK, true, 0, NULL },
-    { "beforenotokarray", RELATION_BEFORE, EVENT_NOT_OK, true, 0, NULL },
-    { "beforeanyarray", RELATION_BEFORE, EVENT_ENDED, true, 0, NULL },
-    { "on", RELATION_ON, EVENT_ENDED, false, 0, NULL },
-    { NULL, RELATION_ON, EVENT_ENDED, false, 0, NULL },
+    { "after", RELATION_AFTER, DEPEND_STARTED, false, 0, NULL },
+    { "afterok", RELATION_AFTER, DEPEND_OK, false, 0, NULL },
+    { "afternotok", RELATION_AFTER, DEPEND_NOT_OK, false, 0, NULL },
+    { "afterany", RELATION_AFTER, DEPEND_ANY, false, 0, NULL },
+    { "afterstartarray", RELATION_AFTER, DEPEND_STARTED, true, 0, NULL },
+    { "afterokarray", RELATION_AFTER, DEPEND_OK, true, 0, NULL },
+    { "afternotokarray", RELATION_AFTER, DEPEND_NOT_OK, true, 0, NULL },
+    { "afteranyarray", RELATION_AFTER, DEPEND_ANY, true, 0, NULL },
+    { "before", RELATION_BEFORE, DEPEND_STARTED, false, 0, NULL },
+    { "beforeok", RELATION_BEFORE, DEPEND_OK, false, 0, NULL },
+    { "beforenotok", RELATION_BEFORE, DEPEND_NOT_OK, false, 0, NULL },
+    { "beforeany", RELATION_BEFORE, DEPEND_ANY, false, 0, NULL },
+    { "beforestartarray", RELATION_BEFORE, DEPEND_STARTED, true, 0, NULL },
+    { "beforeokarray", RELATION_BEFORE, DEPEND_OK, true, 0, NULL },
+    { "beforenotokarray", RELATION_BEFORE, DEPEND_NOT_OK, true, 0, NULL },
+    { "beforeanyarray", RELATION_BEFORE, DEPEND_ANY, true, 0, NULL },
+    { "on", RELATION_ON, DEPEND_ANY, false, 0, NULL },
+    { NULL, RELATION_ON, DEPEND_ANY, false, 0, NULL },
 };
 
 static int read_count(const char *text, struct depend_term *term, struct error *err)
@@ -79,9 +79,9 @@ static int read_group(struct depend_list *list, char *group, struct error *err)
     const char *name = strsep(&group, ":");
     const struct depend_term *kind = kinds;
 
-    while (kind->kind && strcmp(kind->kind, name) != 0)
+    while (kind->name && strcmp(kind->name, name) != 0)
         kind++;
-    if (!kind->kind)
+    if (!kind->name)
         return error_set(err, ERR_INVALID,
                          "\"%s\" is not a kind of dependency, such as afterok or afterany", name);
 

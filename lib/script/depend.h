@@ -13,12 +13,18 @@ enum depend_relation {
     RELATION_ON,     /* this job waits for count jobs that will name it with before... */
 };
 
-enum depend_event { EVENT_STARTED, EVENT_OK, EVENT_NOT_OK, EVENT_ENDED };
+/* What is asked of a parent. */
+enum depend_kind {
+    DEPEND_STARTED,
+    DEPEND_OK,     /* it is complete, and succeeded */
+    DEPEND_NOT_OK, /* it is complete in any other way, or never runs */
+    DEPEND_ANY,    /* it is complete */
+};
 
 struct depend_term {
-    const char *kind; /* as in "afterok"; static */
+    const char *name; /* as in "afterok"; static */
     enum depend_relation relation;
-    enum depend_event event;
+    enum depend_kind kind;
     bool array;    /* one of the kinds that end in "array" */
     int32_t count; /* of on:COUNT or 12[][COUNT]; else 0 */
     char *job;     /* "12", "12.server", "12[]" or "12[3].server"; NULL for RELATION_ON */

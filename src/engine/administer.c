@@ -144,6 +144,7 @@ static void take_over(struct engine *engine, struct engine *made)
     made->saved_header = engine->saved_header;
     engine->saved_header = old.saved_header;
     engine->sink = old.sink;
+    engine->reaction = old.reaction;
     engine->walltimes_assumed = old.walltimes_assumed;
     engine->grid->sink.context = engine;
 }

@@ -129,6 +129,7 @@ void engine_run_until(struct engine *engine, int64_t time)
 {
     struct grid *grid = engine->grid;
 
+    engine_react(engine);
     for (;;) {
         struct event_queue *queue = sooner_queue(grid);
 
@@ -144,6 +145,7 @@ void engine_run_until(struct engine *engine, int64_t time)
         grid->now = event.time;
         handle(engine, &event, owner);
         grid_tidy(grid);
+        engine_react(engine);
     }
     grid->now = MAX(grid->now, time);
     grid->turn++;
@@ -183,9 +185,16 @@ static bool is_held_up(struct grid *grid, int64_t next)
            !holds_live(grid, &grid->events, ~starts, NEVER);
 }
 
+int64_t engine_next_progress(struct engine *engine)
+{
+    const int64_t next = engine_next_event(engine);
+
+    return next != NEVER && is_held_up(engine->grid, next) ? NEVER : next;
+}
+
 void engine_drain(struct engine *engine)
 {
-    for (int64_t time;
-         (time = engine_next_event(engine)) != NEVER && !is_held_up(engine->grid, time);)
+    engine_react(engine);
+    for (int64_t time; (time = engine_next_progress(engine)) != NEVER;)
         engine_run_until(engine, time);
 }

@@ -139,8 +139,7 @@ static void force(struct engine *engine, struct job *job, struct need *need, int
     }
     g_clear_pointer(&job->plan, plan_free);
     job->held = false;
-    job->not_before = job->after_segment = job->after_count = 0;
-    gate_watch(engine, job);
+    job->not_before = job->after_segment = 0;
     job->forced = job->announced = true;
     job->released = MIN(job->released, grid->now);
     job->own_need = job->own_need ? job->own_need : job->need;
@@ -214,7 +213,15 @@ int engine_abort(struct engine *engine, int64_t id, const char *reason, struct e
 
     if (!job)
         return -1;
-    job_finish(engine->grid, job, OUTCOME_ABORTED, grid_phrase(engine->grid, "%s", reason));
+
+    const char *kept = grid_phrase(engine->grid, "%s", reason);
+
+    if (job->state != JOB_HELD) {
+        job_finish(engine->grid, job, OUTCOME_ABORTED, kept);
+    } else if (!job->doom) {
+        job->doom = kept;
+        gate_call(engine, job);
+    }
     return done(engine);
 }
 
@@ -247,6 +254,7 @@ void engine_abort_held(struct engine *engine)
 
         if (job->state != JOB_RUNNING)
             give_up(engine->grid, job);
+        engine_react(engine);
     }
     done(engine);
 }

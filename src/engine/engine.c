@@ -26,7 +26,6 @@ struct engine *engine_new(const struct topology *topology, const struct grid_opt
     struct engine *engine = g_new0(struct engine, 1);
 
     engine->sink = sink;
-    engine->dependencies = dependencies_create();
     engine->grid = grid_create(topology, options, now, (struct record_sink){ pass_on, engine });
     engine->segments = gate_segments_new();
     engine->limits = limits_create(&(struct run_rules){ 0 }, &topology->rules);
@@ -51,11 +50,15 @@ void engine_destroy(struct engine *engine)
     if (!engine)
         return;
     grid_destroy(engine->grid);
-    dependencies_destroy(engine->dependencies);
     limits_destroy(engine->limits);
     g_hash_table_destroy(engine->segments);
     g_free(engine->saved_header);
     g_free(engine);
+}
+
+void engine_set_reaction(struct engine *engine, struct reaction reaction)
+{
+    engine->reaction = reaction;
 }
 
 struct job *engine_find(const struct engine *engine, int64_t id, struct error *err)

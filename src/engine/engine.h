@@ -32,12 +32,22 @@ void engine_run_until(struct engine *engine, int64_t time);
 /* When a job or transfer can next progress, or NEVER. Housekeeping does not count. */
 int64_t engine_next_event(struct engine *engine);
 
-/* Runs until engine_next_event is NEVER, or all that is left waits for a real or suspended run. */
+/* The same, but NEVER too when all that is left waits for a real or a suspended run, which no
+ * passing of time would end. */
+int64_t engine_next_progress(struct engine *engine);
+
+/* Runs until engine_next_progress is NEVER. */
 void engine_drain(struct engine *engine);
 
-/* While it is set, no task of a segment is handed to a site, so that a driver can first release the
- * rest of the segment. It is no part of the state. Returns whether one was held back. */
-bool engine_defer_offers(struct engine *engine, bool defer);
+/* A driver's turn to answer records with inputs, such as releasing the jobs that depend on one that
+ * has ended. It comes before the first event of an engine_run_until and after each, so those inputs
+ * count in the same scheduling pass. It must not move the clock. */
+struct reaction {
+    void (*react)(void *context);
+    void *context;
+};
+
+void engine_set_reaction(struct engine *engine, struct reaction reaction);
 
 /* ---- Jobs ---- */
 
@@ -71,7 +81,8 @@ int engine_end_run(struct engine *engine, int64_t id, int32_t exit_status, struc
 /* A suspended job keeps its nodes, and uses up neither run time nor walltime. */
 int engine_suspend(struct engine *engine, int64_t id, bool suspended, struct error *err);
 
-/* Ends a job that has not started as OUTCOME_ABORTED. reason is copied. */
+/* Ends a job that has not started as OUTCOME_ABORTED; one in JOB_HELD ends when the engine next
+ * runs, and not before its submission. reason is copied. */
 int engine_abort(struct engine *engine, int64_t id, const char *reason, struct error *err);
 
 /* Ends every job that still waits for something. For the end of a replay. */

@@ -2,7 +2,6 @@
 
 #include "grid/catalogue.h"
 #include "grid/gss.h"
-#include "grid/manager.h"
 
 struct segment {
     int64_t unfinished;
@@ -20,19 +19,6 @@ static void segment_free(gpointer data)
 GHashTable *gate_segments_new(void)
 {
     return g_hash_table_new_full(NULL, NULL, NULL, segment_free);
-}
-
-bool engine_defer_offers(struct engine *engine, bool defer)
-{
-    struct grid *grid = engine->grid;
-    const bool missed = grid->offer_missed;
-
-    grid->offers_deferred = defer;
-    if (missed && !defer) {
-        grid->offer_missed = false;
-        manager_wake(grid);
-    }
-    return missed;
 }
 
 void gate_enrol(struct engine *engine, const struct job *job)
@@ -75,57 +61,13 @@ bool gate_watch_segment(struct engine *engine, const struct job *job)
     return segment != NULL;
 }
 
-static const char *broken_reason(enum depend_kind kind)
-{
-    if (kind == DEPEND_STARTED)
-        return "a job that it depends on never started";
-    return kind == DEPEND_OK ? "a job that it depends on did not succeed"
-                             : "a job whose failure it depends on succeeded";
-}
-
-void gate_watch(struct engine *engine, struct job *job)
-{
-    const struct child child = { job->id, ++job->watch_round };
-
-    job->unmet_parents = 0;
-    for (int32_t i = 0; i < job->after_count; i++) {
-        const enum dependency_state condition =
-            dependencies_watch(engine->dependencies, child, job->after[i]);
-
-        job->unmet_parents += condition == DEPENDENCY_OPEN;
-        if (condition == DEPENDENCY_BROKEN && !job->doom)
-            job->doom = broken_reason(job->after[i].kind);
-    }
-}
-
 void gate_call(struct engine *engine, struct job *job)
 {
     job_set_timer(engine->grid, job, EVENT_ARRIVE, MAX(engine->grid->now, job->submit));
 }
 
-static void decided(struct child child, enum depend_kind kind, bool met, void *context)
-{
-    struct engine *engine = context;
-    struct job *job = job_find(engine->grid, child.id);
-
-    if (!job || job->watch_round != child.round)
-        return;
-    job->unmet_parents--;
-    if (!met && !job->doom)
-        job->doom = broken_reason(kind);
-    grid_touch(engine->grid, ROW_JOB, job->id);
-    if (!met || job->unmet_parents == 0)
-        gate_call(engine, job);
-}
-
 void gate_learn(struct engine *engine, const struct job_status *status)
 {
-    uint8_t fate = status->run_count > 0 ? FATE_STARTED : 0;
-
-    if (status->outcome != OUTCOME_NONE)
-        fate |= status->outcome == OUTCOME_SUCCEEDED ? FATE_ENDED | FATE_SUCCEEDED : FATE_ENDED;
-    if (fate && dependencies_learn(engine->dependencies, status->id, fate, decided, engine))
-        grid_touch(engine->grid, ROW_OUTCOMES, status->id / FATE_BLOCK);
     if (status->state == JOB_DONE && g_hash_table_size(engine->segments) > 0)
         leave_segment(engine, job_find(engine->grid, status->id)->segment);
 }
@@ -151,8 +93,6 @@ static const char *obstacle(struct engine *engine, struct job *job)
 
     if (job->held)
         return "on hold";
-    if (job->unmet_parents > 0)
-        return "waiting for a job that it depends on";
     if (gate_watch_segment(engine, job))
         return "waiting for the segment before its own";
     if (job->not_before > grid->now) {

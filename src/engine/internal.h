@@ -2,17 +2,16 @@
 #ifndef PBSGRID_ENGINE_INTERNAL_H
 #define PBSGRID_ENGINE_INTERNAL_H
 
-#include "engine/dependencies.h"
 #include "engine/engine.h"
 #include "engine/limits.h"
 #include "grid/job.h"
 
 struct engine {
     struct grid *grid;
-    struct dependencies *dependencies;
     struct limits *limits;
     GHashTable *segments; /* by number; derived from the jobs */
     struct record_sink sink;
+    struct reaction reaction;
     char *saved_header; /* the engine's own row, as last exported */
     bool walltimes_assumed;
 };
@@ -23,6 +22,13 @@ struct engine *engine_new(const struct topology *topology, const struct grid_opt
 
 /* NULL (ERR_STATE) for a job that the engine does not have. */
 struct job *engine_find(const struct engine *engine, int64_t id, struct error *err);
+
+/* Ends an event: the driver may now answer its records. */
+static inline void engine_react(const struct engine *engine)
+{
+    if (engine->reaction.react)
+        engine->reaction.react(engine->reaction.context);
+}
 
 /* Puts the rules in force, and leaves it at that. */
 void engine_install_rules(struct engine *engine, const struct run_rules *rules);
@@ -40,15 +46,13 @@ GHashTable *gate_segments_new(void);
 /* Counts a job that is new to the engine into its segment. */
 void gate_enrol(struct engine *engine, const struct job *job);
 
-/* Watches the dependencies of a held job, in place of any that it had. */
-void gate_watch(struct engine *engine, struct job *job);
 /* Watches the segment before its own, and returns false if that is done. */
 bool gate_watch_segment(struct engine *engine, const struct job *job);
 /* Lets the job through, aborts it, or has it wait for whatever holds it. */
 void gate_check(struct engine *engine, struct job *job);
 /* Has gate_check called in this instant, or at the job's submission if that is later. */
 void gate_call(struct engine *engine, struct job *job);
-/* Tells the jobs that depend on this one what has become of it. */
+/* Counts a job that is done out of its segment. */
 void gate_learn(struct engine *engine, const struct job_status *status);
 
 #endif

@@ -47,7 +47,6 @@ static const char *const scopes[] = { "all", "user", "group", NULL };
 static const char *const elements[] = { "site", "node", "storage", "link", NULL };
 static const char *const conditions[] = { "up", "offline", "down", NULL };
 static const char *const holds[] = { "none", "promised", "firm", NULL };
-static const char *const depend_kinds[] = { "ok", "not-ok", "any", "started", NULL };
 static const char *const arrangements[] = { "free", "nodes", "scatter", NULL };
 static const char *const transfer_kinds[] = { "stage-in", "stage-out", "replica", NULL };
 static const char *const fetch_kinds[] = { "local", "shared", "move", NULL };
@@ -173,23 +172,6 @@ void row_site(struct archive archive, struct grid *grid, int32_t site)
     FLAG(queue, vetoed);
     NUMBER(agent, used, 0);
     NUMBER(agent, used_since, 0);
-}
-
-/* A digit for each job. */
-void row_fates(struct archive archive, struct grid *grid, uint8_t *fates)
-{
-    char digits[FATE_BLOCK + 1] = "";
-    const char *text = digits;
-
-    for (int32_t i = 0; i < FATE_BLOCK; i++)
-        digits[i] = (char)('0' + fates[i]);
-    archive_text(archive, "fates", &text, grid->strings);
-    if (!text || strspn(text, "01234567") != FATE_BLOCK) {
-        archive_fail(archive, "fates");
-        return;
-    }
-    for (int32_t i = 0; i < FATE_BLOCK; i++)
-        fates[i] = (uint8_t)(text[i] - '0');
 }
 
 static void row_replica(struct archive archive, const struct grid *grid, struct replica *replica)
@@ -406,16 +388,6 @@ static void row_output(struct archive archive, const struct grid *grid, struct j
     FLAG(output, settled);
 }
 
-static void row_dependency(struct archive archive, const struct grid *grid,
-                           struct job_dependency *dependency)
-{
-    (void)grid;
-    WORD(dependency, kind, depend_kinds);
-    NUMBER(dependency, parent, 0);
-    if (dependency->parent < 0)
-        archive_fail(archive, "parent");
-}
-
 static void row_slots(struct archive archive, struct grid *grid, struct slot_range *range)
 {
     refer_to_node(archive, grid, &range->node, false);
@@ -473,7 +445,6 @@ static void row_submission(struct archive archive, struct grid *grid, struct job
     row_need(archive, grid, &job->need);
     ARRAY("inputs", job->inputs, job->input_count, row_input);
     ARRAY("outputs", job->outputs, job->output_count, row_output);
-    ARRAY("after", job->after, job->after_count, row_dependency);
 }
 
 static void row_progress(struct archive archive, struct grid *grid, struct job *job)

@@ -11,7 +11,6 @@ void row_header(struct archive archive, struct grid *grid);
 void row_rules(struct archive archive, struct engine *engine);
 void row_conditions(struct archive archive, struct grid *grid);
 void row_site(struct archive archive, struct grid *grid, int32_t site);
-void row_fates(struct archive archive, struct grid *grid, uint8_t *fates);
 
 /* Loading makes the file and its replicas, and returns it. */
 struct file *row_file(struct archive archive, struct grid *grid, struct file *file);

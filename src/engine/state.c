@@ -14,8 +14,8 @@
 
 #define HEADER_KIND "engine"
 
-static const char *const kind_names[ROW_KINDS] = { "rules",    "conditions", "site", "file",
-                                                   "transfer", "outcomes",   "job" };
+static const char *const kind_names[ROW_KINDS] = { "rules", "conditions", "site",
+                                                   "file",  "transfer",   "job" };
 
 static char *save_header(struct engine *engine)
 {
@@ -53,10 +53,8 @@ static char *save_row(struct engine *engine, enum row_kind kind, int64_t key)
         row_site(archive, grid, (int32_t)key);
     else if (kind == ROW_RULES)
         row_rules(archive, engine);
-    else if (kind == ROW_CONDITIONS)
-        row_conditions(archive, grid);
     else
-        row_fates(archive, grid, dependencies_block(engine->dependencies, key));
+        row_conditions(archive, grid);
     g_assert(!fault);
     return tree_format(&tree);
 }
@@ -68,8 +66,6 @@ static GList *all_keys(struct engine *engine, enum row_kind kind)
 
     if (kind == ROW_RULES || kind == ROW_CONDITIONS)
         return g_list_prepend(NULL, ID_KEY(0));
-    if (kind == ROW_OUTCOMES)
-        return dependencies_block_numbers(engine->dependencies);
     if (kind == ROW_JOB || kind == ROW_TRANSFER)
         return g_hash_table_get_keys(kind == ROW_JOB ? grid->jobs : grid->transfers);
     for (int32_t i = kind == ROW_FILE ? grid->catalogue->files.count : grid->topology->site_count;
@@ -227,11 +223,8 @@ static void resume_job(struct engine *engine, struct job *job)
     if (job->line != LINE_NONE)
         line_join(grid, job, job->line, job->line_index,
                   job->line == LINE_RUN ? line_rank(grid, job) : job->rank);
-    if (job->state == JOB_HELD) {
-        gate_watch(engine, job);
-        if (job->announced && job->existing_inputs < job->input_count)
-            LIST_APPEND(job->inputs[job->existing_inputs].file->waiting_jobs, job->id);
-    }
+    if (job->state == JOB_HELD && job->announced && job->existing_inputs < job->input_count)
+        LIST_APPEND(job->inputs[job->existing_inputs].file->waiting_jobs, job->id);
     job_set_timer(grid, job, job->timer_kind, job->timer);
 }
 
@@ -283,8 +276,6 @@ static int load_row(struct engine *engine, const struct state_row *row, struct e
         load_file(archive, grid, row->key);
     else if (kind == ROW_TRANSFER)
         load_transfer(archive, grid, row->key);
-    else if (kind == ROW_OUTCOMES)
-        row_fates(archive, grid, dependencies_block(engine->dependencies, row->key));
     else if (kind == ROW_JOB)
         load_job(archive, engine, row->key);
     else

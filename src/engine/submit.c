@@ -36,9 +36,6 @@ static int check_spec(const struct grid *grid, const struct job_spec *spec, stru
         return error_set(err, ERR_INVALID, "the job waits for its own segment");
     if (!is_site(grid, spec->origin))
         return error_set(err, ERR_INVALID, "the job's origin is no site");
-    for (int32_t i = 0; i < spec->after_count; i++)
-        if (spec->after[i].parent < 0 || spec->after[i].parent > JOB_MAX_ID)
-            return error_set(err, ERR_INVALID, "the job depends on a bad id");
     if (check_files(grid, spec->inputs, spec->input_count, SIZE_UNKNOWN, err) < 0 ||
         check_files(grid, spec->outputs, spec->output_count, 0, err) < 0)
         return -1;
@@ -171,11 +168,8 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
     job->exempt = spec->exempt;
     job->need = need_in_queue(grid, spec, spec->shape);
     job->own_need = spec->fallback ? need_in_queue(grid, spec, spec->fallback) : NULL;
-    job->after = g_memdup2(spec->after, (gsize)spec->after_count * sizeof *spec->after);
-    job->after_count = spec->after_count;
     add_files(grid, job, spec);
     set_checkpoints(grid, job, spec);
-    gate_watch(engine, job);
     gate_call(engine, job);
 }
 
@@ -215,7 +209,6 @@ static void replace_spec(struct engine *engine, struct job *job, const struct jo
     const int32_t output_count = job->output_count;
 
     g_free(job->inputs);
-    g_free(job->after);
     g_clear_pointer(&job->checkpoints, g_free);
     job->input_count = job->output_count = job->existing_inputs = 0;
     job->doom = NULL;

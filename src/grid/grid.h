@@ -35,16 +35,7 @@ enum event_kind {
 };
 
 /* What is saved separately, so that saving costs in proportion to the change. */
-enum row_kind {
-    ROW_RULES,
-    ROW_CONDITIONS,
-    ROW_SITE,
-    ROW_FILE,
-    ROW_TRANSFER,
-    ROW_OUTCOMES,
-    ROW_JOB,
-    ROW_KINDS
-};
+enum row_kind { ROW_RULES, ROW_CONDITIONS, ROW_SITE, ROW_FILE, ROW_TRANSFER, ROW_JOB, ROW_KINDS };
 
 struct policy_state {
     struct rng rng;
@@ -126,8 +117,7 @@ struct grid {
     struct waiters **waiters; /* by resource, made on first use */
     struct job_queue batch, stranded;
     struct waiters offered; /* by the workflow manager */
-    bool offers_deferred, offer_missed;
-    slot_list *slots; /* by node */
+    slot_list *slots;       /* by node */
     struct policy_state placement_state, order_state;
     struct error policy_fault; /* the first since the driver last asked */
 

@@ -36,7 +36,6 @@ void job_free(struct job *job)
     g_free(job->checkpoints);
     g_free(job->inputs);
     g_free(job->outputs);
-    g_free(job->after);
     g_free(job);
 }
 

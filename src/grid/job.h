@@ -54,8 +54,7 @@ struct job {
     struct need *need;
     struct job_input *inputs;
     struct job_output *outputs;
-    struct job_dependency *after;
-    int32_t input_count, output_count, after_count;
+    int32_t input_count, output_count;
 
     enum job_state state;
     enum job_outcome outcome;
@@ -90,11 +89,9 @@ struct job {
     slot_list slots;
 
     /* Derived from the rest, and never saved. */
-    int32_t unmet_parents;
-    int32_t watch_round; /* counts the times that its dependencies were replaced */
-    void *hook_data;     /* the start hook's */
-    int32_t awaited;     /* transfers of inputs or outputs still to end */
-    bool counted;        /* in its site's queued work */
+    void *hook_data; /* the start hook's */
+    int32_t awaited; /* transfers of inputs or outputs still to end */
+    bool counted;    /* in its site's queued work */
 };
 
 struct job *job_new(int64_t id); /* with nothing yet come to pass */

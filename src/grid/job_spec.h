@@ -21,19 +21,6 @@ struct job_file {
     int32_t site;
 };
 
-enum depend_kind {
-    DEPEND_OK,      /* the parent's run ends with status 0 */
-    DEPEND_NOT_OK,  /* the parent ends in any other way, or never runs */
-    DEPEND_ANY,     /* the parent ends */
-    DEPEND_STARTED, /* the parent starts */
-};
-
-/* The parent may have ended already, or be submitted later. */
-struct job_dependency {
-    enum depend_kind kind;
-    int64_t parent;
-};
-
 /* Start from JOB_SPEC_INIT. Times are absolute, on the engine's clock. */
 struct job_spec {
     int64_t id;                       /* the caller's choice: counted from 0, and never reused */
@@ -59,8 +46,7 @@ struct job_spec {
     const struct shape *shape;
     const struct shape *fallback; /* if not NULL, replaces shape once the job is scheduled anew */
     const struct job_file *inputs, *outputs;
-    const struct job_dependency *after; /* all must be met */
-    int32_t input_count, output_count, after_count;
+    int32_t input_count, output_count;
 };
 
 #define JOB_SPEC_INIT ((struct job_spec){ .deadline = NEVER, .origin = NONE, .rerunnable = true })

@@ -40,8 +40,7 @@ static int32_t first_to_ask(struct grid *grid, const struct job *job)
 
 void manager_offer(struct grid *grid)
 {
-    grid->offer_missed = grid->offers_deferred;
-    while (grid->offered.jobs.count > 0 && !grid->offers_deferred) {
+    while (grid->offered.jobs.count > 0) {
         struct job *job = job_queue_first(&grid->offered.jobs);
 
         if (stranded_take(grid, job))

@@ -2,6 +2,7 @@
 
 #include "gridfile/grid_clock.h"
 #include "lib/script/job_values.h"
+#include "replay/dependants.h"
 
 #include <grp.h>
 #include <string.h>
@@ -62,6 +63,7 @@ static void gather_notes(struct placement *placement, const struct job_request *
 
 static void record_job(struct placement *placement, const struct job_status *job)
 {
+    dependants_learn(placement->slots, job);
     if (job->id == 0 && job->state == JOB_RUNNING) {
         g_free(placement->shares);
         placement->share_count = job->share_count;
@@ -199,7 +201,8 @@ static int build(struct submission *submission, const struct candidate *candidat
 
 /* Under a slot limit, each member follows the one that many before it. */
 static int submit_ahead(const struct candidate *candidate, const struct scene *scene,
-                        struct engine *engine, int64_t *next_id, struct error *err)
+                        struct engine *engine, struct dependants *slots, int64_t *next_id,
+                        struct error *err)
 {
     const int32_t limit = candidate->array.limit;
     struct submission submission = { 0 };
@@ -212,9 +215,7 @@ static int submit_ahead(const struct candidate *candidate, const struct scene *s
         spec.id = (*next_id)++;
         spec.submit = 0;
         spec.held = false;
-        spec.after = &slot;
-        spec.after_count = limit && i >= limit;
-        status = engine_submit(engine, &spec, err);
+        status = dependants_submit(slots, &spec, &slot, limit && i >= limit, err);
     }
     submission_clear(&submission);
     return status < 0 ? error_prefix(err, "--behind %s: ", candidate->script.label) : 0;
@@ -227,8 +228,10 @@ static int simulate(struct placement *placement, const struct candidate *candida
     const struct array_range *array = &candidate->array;
     int64_t next_id = PLACE_MAX_MEMBERS; /* the lower ids are the candidate's */
 
+    placement->slots =
+        dependants_create(engine, PLACE_MAX_MEMBERS + scene->ahead_count * ARRAY_MAX_MEMBERS);
     for (int32_t i = 0; i < scene->ahead_count; i++)
-        if (submit_ahead(&scene->ahead[i], scene, engine, &next_id, err) < 0)
+        if (submit_ahead(&scene->ahead[i], scene, engine, placement->slots, &next_id, err) < 0)
             return -1;
     if (scene->ahead_count > 0)
         engine_run_until(engine, 0);
@@ -265,6 +268,7 @@ void placement_evaluate(struct placement *placement, const struct candidate *can
         placement->members_at = g_new0(int32_t, (gsize)topology->site_count);
         placement->refusal.refused = !engine || simulate(placement, candidate, scene, engine) < 0;
         engine_destroy(engine);
+        dependants_destroy(placement->slots);
     }
     gather_notes(placement, &candidate->request);
 }

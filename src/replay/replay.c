@@ -1,6 +1,6 @@
 #include "replay/replay.h"
 
-#include "engine/engine.h"
+#include "replay/dependants.h"
 #include "study/infer_grid.h"
 #include "workload/task_graph.h"
 #include "workload/workflow/workflow.h"
@@ -21,6 +21,7 @@ struct run {
     int64_t finished, selected;
     GArray *chunks, *files, *parents; /* what the spec in hand points to */
     struct shape shape;
+    struct dependants *dependants;  /* NULL if no row has a parent */
     const struct task_graph *graph; /* only for dispatch by segments */
 };
 
@@ -63,6 +64,8 @@ static void take_record(const struct record *record, void *context)
 {
     struct run *run = context;
 
+    if (record->kind == RECORD_JOB && run->dependants)
+        dependants_learn(run->dependants, record->job);
     if (record->kind == RECORD_JOB && record->job->state == JOB_DONE) {
         summary_add_job(run->builder, record->job);
         if (++run->finished % PROGRESS_STEP == 0 && run->progress.report)
@@ -167,8 +170,6 @@ static void apply_needs(struct run *run, int32_t row, struct job_spec *spec)
     spec->input_count = needs.inputs.count;
     spec->outputs = spec->inputs + spec->input_count;
     spec->output_count = needs.outputs.count;
-    spec->after = (const struct job_dependency *)run->parents->data;
-    spec->after_count = (int32_t)run->parents->len;
 }
 
 /* Runs that began before the window keep their times, so outages and the cycle come after them. */
@@ -188,6 +189,16 @@ static void apply_segment(const struct run *run, int32_t row, struct job_spec *s
     spec->segment = run->graph->segments[row] +
                     (task ? (int64_t)task->workflow->number * run->graph->segment_count : 0);
     spec->after_segment = run->graph->segments[row] > 1 ? spec->segment - 1 : 0;
+}
+
+static int enter(const struct run *run, struct engine *engine, const struct job_spec *spec,
+                 struct error *err)
+{
+    if (run->parents->len == 0)
+        return engine_submit(engine, spec, err);
+    return dependants_submit(run->dependants, spec,
+                             (const struct job_dependency *)run->parents->data,
+                             (int32_t)run->parents->len, err);
 }
 
 static int submit(struct run *run, struct engine *engine, int32_t row, struct error *err)
@@ -218,7 +229,7 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
         apply_segment(run, row, &spec);
     else
         engine_run_until(engine, spec.submit - 1);
-    if (engine_submit(engine, &spec, err) < 0)
+    if (enter(run, engine, &spec, err) < 0)
         return error_prefix(err, "job %s: ", workload_id(workload, row));
     return engine_take_policy_fault(engine, err);
 }
@@ -294,11 +305,14 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
 
     if (!engine)
         return -1;
+    if (workload->parent_count > 0)
+        run.dependants = dependants_create(engine, workload->job_count);
     run.builder = summary_begin(workload, &replay->window);
 
     const int status = drive(&run, engine, err);
 
     engine_destroy(engine);
+    dependants_destroy(run.dependants);
     summary_end(run.builder, replay->grid->cores, summary);
     if (status < 0)
         summary_clear(summary);

@@ -17,7 +17,7 @@ struct prerequisite {
     int64_t key;
     int64_t child;         /* a family's number */
     int64_t parent, index; /* a job id, which may be that of a whole array */
-    int64_t event;         /* enum depend_event */
+    int64_t event;         /* enum depend_kind */
     int64_t count;         /* of the array's members; 0 for all */
     int64_t array;         /* it was spelt as one of the kinds for arrays */
     int64_t until;         /* the child does not wait for this, but must start before it */
@@ -73,7 +73,7 @@ static void note_ignored(GString *notes, const struct depend_term *term, const c
 {
     if (notes->len >= NOTES_MAX_LENGTH)
         return;
-    g_string_append_printf(notes, "; dependency %s:%s ignored: %s", term->kind, term->job, why);
+    g_string_append_printf(notes, "; dependency %s:%s ignored: %s", term->name, term->job, why);
     if (notes->len >= NOTES_MAX_LENGTH)
         g_string_append(notes, "; further notes are left out");
 }
@@ -202,10 +202,10 @@ static enum verdict judge(const struct prerequisite *item, struct job_span paren
     const int64_t skipped = one ? done && !started : all->skipped;
     /* For each event, how many have done so, and how many never will. */
     const int64_t tallies[][2] = {
-        [EVENT_STARTED] = { started, skipped },
-        [EVENT_OK] = { succeeded, done - succeeded },
-        [EVENT_NOT_OK] = { done - succeeded, succeeded },
-        [EVENT_ENDED] = { done, 0 },
+        [DEPEND_STARTED] = { started, skipped },
+        [DEPEND_OK] = { succeeded, done - succeeded },
+        [DEPEND_NOT_OK] = { done - succeeded, succeeded },
+        [DEPEND_ANY] = { done, 0 },
     };
     const int64_t needed = item->count ? item->count : parent.count;
 
@@ -329,7 +329,7 @@ static void add(struct system *system, struct family *child, struct job_span par
         .child = child->number,
         .parent = parent.family->number,
         .index = parent.whole_array ? JOB_ID_WHOLE_ARRAY : parent.first->index,
-        .event = term->event,
+        .event = term->kind,
         .count = makes_other_wait(term) ? 0 : term->count,
         .array = term->array,
         .until = term->relation == RELATION_BEFORE && term->array,
@@ -400,8 +400,8 @@ static int load_one(const struct store_row *row, void *context, struct error *er
 
     struct family *child = g_tree_lookup(jobs->families, &item.child);
     const struct job_span parent = parent_of(jobs, &item);
-    if (!child || (item.verdict == OPEN && !parent.first) || item.event < EVENT_STARTED ||
-        item.event > EVENT_ENDED)
+    if (!child || (item.verdict == OPEN && !parent.first) || item.event < DEPEND_STARTED ||
+        item.event > DEPEND_ANY)
         return row_damaged(row, err);
     attach(g_memdup2(&item, sizeof item), child, parent);
     return 0;
@@ -419,10 +419,10 @@ static void append_term(GString *text, GString *kind, const char *relation, int6
                         bool array, const char *id)
 {
     static const char *const events[] = {
-        [EVENT_STARTED] = "", [EVENT_OK] = "ok", [EVENT_NOT_OK] = "notok", [EVENT_ENDED] = "any"
+        [DEPEND_STARTED] = "", [DEPEND_OK] = "ok", [DEPEND_NOT_OK] = "notok", [DEPEND_ANY] = "any"
     };
     g_autofree char *name =
-        g_strconcat(relation, array && event == EVENT_STARTED ? "start" : events[event],
+        g_strconcat(relation, array && event == DEPEND_STARTED ? "start" : events[event],
                     array ? "array" : "", NULL);
 
     if (strcmp(kind->str, name) != 0)
@@ -452,7 +452,7 @@ void prerequisites_describe(const struct system *system, const struct family *fa
     for (const GList *link = job ? job->dependents.head : NULL; link; link = link->next) {
         const struct prerequisite *item = link->data;
 
-        if (item->until || (item->event == EVENT_STARTED && item->verdict == MET))
+        if (item->until || (item->event == DEPEND_STARTED && item->verdict == MET))
             continue;
         job_name_format(item->child,
                         family_is_array(item->family) ? JOB_ID_WHOLE_ARRAY : JOB_ID_NO_INDEX,

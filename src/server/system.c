@@ -84,54 +84,38 @@ void system_reconfigure(struct system *system)
 
 /* ---- Time ---- */
 
-static bool fill_slots(struct system *system)
+/* What follows from the jobs that have started and ended. */
+static void react(void *context)
 {
-    bool filled = false;
-
-    for (struct live_job *job; (job = jobs_next_for_slot(system->jobs)); filled = true)
-        system_set_holds(system, job, job->holds & ~HOLD_SLOT_LIMIT);
-    return filled;
-}
-
-/* Does all that is due at time, and then what follows from the jobs that started and ended. */
-static void run_instant(struct system *system, int64_t time)
-{
-    struct error fault;
+    struct system *system = context;
 
     for (bool more = true; more;) {
-        engine_defer_offers(system->engine, true);
-        engine_run_until(system->engine, time);
-        if (engine_take_policy_fault(system->engine, &fault) < 0)
-            log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "%s; earliest decided instead",
-                      fault.message);
         more = prerequisites_enforce(system);
-        more |= fill_slots(system);
+        for (struct live_job *job; (job = jobs_next_for_slot(system->jobs));)
+            system_set_holds(system, job, job->holds & ~HOLD_SLOT_LIMIT);
         more |= real_runs_confirm_copies(system);
         more |= routing_retry(system);
-        if (!more && engine_defer_offers(system->engine, false)) {
-            engine_run_until(system->engine, time);
-            more = true;
-        }
     }
 }
 
-/* One instant at a time, so that the result is the same however often the server looks. */
-static void run_events(struct system *system, int64_t until)
+static void log_policy_fault(struct system *system)
 {
-    for (int64_t next; (next = engine_next_event(system->engine)) != NEVER && next <= until;)
-        run_instant(system, next);
+    struct error fault;
+
+    if (engine_take_policy_fault(system->engine, &fault) < 0)
+        log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "%s; earliest decided instead",
+                  fault.message);
 }
 
 static void run_to(struct system *system, int64_t time)
 {
-    run_events(system, time);
-    if (time > engine_now(system->engine))
-        run_instant(system, time);
+    engine_run_until(system->engine, MAX(time, engine_now(system->engine)));
+    log_policy_fault(system);
 }
 
 void system_settle(struct system *system)
 {
-    run_instant(system, engine_now(system->engine));
+    run_to(system, engine_now(system->engine));
     system->changed = true;
 }
 
@@ -202,15 +186,16 @@ int system_advance(struct system *system, int64_t interval, struct error *err)
 
 void system_drain(struct system *system)
 {
-    run_events(system, NEVER);
+    engine_drain(system->engine);
+    log_policy_fault(system);
     follow_engine(system);
 }
 
 void system_drain_for(struct system *system, const struct live_job *job)
 {
     for (int64_t next;
-         job->state != JOB_DONE && (next = engine_next_event(system->engine)) != NEVER;)
-        run_instant(system, next);
+         job->state != JOB_DONE && (next = engine_next_progress(system->engine)) != NEVER;)
+        run_to(system, next);
     follow_engine(system);
 }
 
@@ -301,7 +286,9 @@ static int collect_engine_row(const struct store_row *row, void *context, struct
                                     g_string_chunk_insert(all->text, row->value) };
 
     (void)err;
-    g_array_append_val(all->rows, copy);
+    /* Format 3 had these, and never read them. */
+    if (strcmp(row->kind, "outcomes") != 0)
+        g_array_append_val(all->rows, copy);
     return 0;
 }
 
@@ -316,7 +303,10 @@ static int load_engine(struct system *system, struct error *err)
     system->engine = engine_restore(system->nodes->topology, &system->setup.options,
                                     (const struct state_row *)rows->data, rows->len,
                                     (struct record_sink){ take_record, system }, err);
-    return system->engine ? 0 : -1;
+    if (!system->engine)
+        return -1;
+    engine_set_reaction(system->engine, (struct reaction){ react, system });
+    return 0;
 }
 
 static void unload(struct system *system)
@@ -400,6 +390,7 @@ static int make_new(struct system *system, GBytes *wishes, struct error *err)
                       (struct record_sink){ take_record, system }, err);
     if (!system->engine)
         return -1;
+    engine_set_reaction(system->engine, (struct reaction){ react, system });
     system_reconfigure(system);
     return 0;
 }

@@ -252,7 +252,7 @@ START_TEST(reads_dependencies)
         return;
     }
     for (size_t i = 0; i < list.count; i++)
-        g_string_append_printf(got, "%s %s %d;", list.terms[i].kind,
+        g_string_append_printf(got, "%s %s %d;", list.terms[i].name,
                                list.terms[i].job ? list.terms[i].job : "-", list.terms[i].count);
     ck_assert_pstr_eq(got->str, depends[_i].want);
     depend_clear(&list);

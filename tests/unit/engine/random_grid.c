@@ -216,7 +216,6 @@ void random_job(struct rng *rng, const struct topology *topology, int64_t id, in
     spec->after_segment = MAX(spec->segment - 1, 0);
     spec->inputs = job->inputs;
     spec->outputs = job->outputs;
-    spec->after = job->after;
     for (int32_t i = one_in(rng, 3) ? 0 : below(rng, RANDOM_MOST + 1); i > 0; i--) {
         const char *name = file_names[below(rng, one_in(rng, 4) ? COUNT(file_names) : FIRST_FILES)];
 
@@ -229,9 +228,5 @@ void random_job(struct rng *rng, const struct topology *topology, int64_t id, in
         output->name = file_names[COUNT(file_names) - 1 - below(rng, 4)];
         output->size = below(rng, 1500);
         output->site = below(rng, topology->site_count + 1) - 1;
-    }
-    for (int32_t i = id > 0 && one_in(rng, 6) ? 1 + below(rng, 2) : 0; i > 0; i--) {
-        job->after[spec->after_count].kind = (enum depend_kind)below(rng, DEPEND_STARTED + 1);
-        job->after[spec->after_count++].parent = below(rng, id);
     }
 }

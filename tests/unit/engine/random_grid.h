@@ -5,13 +5,12 @@
 #include "base/rng.h"
 #include "engine/engine.h"
 
-#define RANDOM_MOST 3 /* of a job's inputs, outputs and parents */
+#define RANDOM_MOST 3 /* of a job's inputs, and its outputs */
 
 struct random_job {
     struct job_spec spec;
     struct shape shape;
     struct job_file inputs[RANDOM_MOST], outputs[RANDOM_MOST];
-    struct job_dependency after[RANDOM_MOST];
 };
 
 /* The same seed gives the same grid; spare nodes come first, so that they renumber the others. */

@@ -1,0 +1,157 @@
+#include "replay/dependants.h"
+
+/* A row that was held when it was submitted. */
+struct held_row {
+    struct dependant dependant; /* first, so that it leads here */
+    int32_t row, count;
+    bool aborted;
+    struct dependency dependencies[];
+};
+
+struct dependants {
+    struct engine *engine;
+    struct milestones *milestones; /* by row */
+    GHashTable *held;              /* row -> struct held_row */
+    GHashTable *watchers;          /* a parent's row -> GQueue, until it is complete */
+    GQueue decided;
+    GQueue finished; /* struct held_row, which decided may still point into */
+};
+
+static const char *broken_reason(enum depend_kind kind)
+{
+    if (kind == DEPEND_STARTED)
+        return "a job that it depends on never started";
+    return kind == DEPEND_OK ? "a job that it depends on did not succeed"
+                             : "a job whose failure it depends on succeeded";
+}
+
+static void enforce(const struct dependants *dependants, const struct dependency *decided)
+{
+    struct held_row *held = (struct held_row *)decided->dependant;
+
+    if (held->aborted)
+        return;
+    held->aborted = decided->verdict == VERDICT_BROKEN;
+    if (held->aborted)
+        engine_abort(dependants->engine, held->row, broken_reason(decided->kind), NULL);
+    else if (held->dependant.unmet == 0)
+        engine_release(dependants->engine, held->row, NULL);
+}
+
+static void react(void *context)
+{
+    struct dependants *dependants = context;
+
+    for (const struct dependency *decided; (decided = g_queue_pop_head(&dependants->decided));)
+        enforce(dependants, decided);
+    g_queue_clear_full(&dependants->finished, g_free);
+}
+
+struct dependants *dependants_create(struct engine *engine, int32_t rows)
+{
+    struct dependants *dependants = g_new(struct dependants, 1);
+
+    *dependants = (struct dependants){
+        .engine = engine,
+        .milestones = g_new0(struct milestones, (gsize)rows),
+        .held = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    engine_set_reaction(engine, (struct reaction){ react, dependants });
+    return dependants;
+}
+
+void dependants_destroy(struct dependants *dependants)
+{
+    if (!dependants)
+        return;
+    g_queue_clear(&dependants->decided);
+    g_queue_clear_full(&dependants->finished, g_free);
+    g_hash_table_destroy(dependants->watchers);
+    g_hash_table_destroy(dependants->held);
+    g_free(dependants->milestones);
+    g_free(dependants);
+}
+
+static GQueue *watchers_of(const struct dependants *dependants, int64_t parent)
+{
+    GQueue *watchers = g_hash_table_lookup(dependants->watchers, GINT_TO_POINTER(parent));
+
+    if (!watchers) {
+        watchers = g_new0(GQueue, 1);
+        g_hash_table_insert(dependants->watchers, GINT_TO_POINTER(parent), watchers);
+    }
+    return watchers;
+}
+
+/* Keeps the dependency unless it is met already. */
+static void add(struct dependants *dependants, struct held_row *held, struct job_dependency after)
+{
+    const struct parent_totals parent = parent_totals_of(dependants->milestones[after.parent]);
+    struct dependency *dependency = &held->dependencies[held->count];
+
+    *dependency = (struct dependency){ .kind = after.kind };
+    dependency->verdict = dependency_judge(dependency, &parent);
+    if (dependency->verdict == VERDICT_MET)
+        return;
+    held->count++;
+    dependency_attach(dependency, &held->dependant,
+                      dependency->verdict == VERDICT_OPEN ? watchers_of(dependants, after.parent)
+                                                          : NULL);
+    if (dependency->verdict == VERDICT_BROKEN)
+        g_queue_push_tail(&dependants->decided, dependency);
+}
+
+int dependants_submit(struct dependants *dependants, const struct job_spec *spec,
+                      const struct job_dependency *after, int32_t count, struct error *err)
+{
+    g_autofree struct held_row *held =
+        g_malloc(sizeof *held + (gsize)count * sizeof *held->dependencies);
+    struct job_spec entered = *spec;
+
+    *held = (struct held_row){ .row = (int32_t)spec->id };
+    for (int32_t i = 0; i < count; i++)
+        add(dependants, held, after[i]);
+    entered.held = held->count > 0;
+    if (entered.held)
+        g_hash_table_insert(dependants->held, GINT_TO_POINTER(spec->id), g_steal_pointer(&held));
+    if (engine_submit(dependants->engine, &entered, err) < 0)
+        return -1;
+    react(dependants);
+    return 0;
+}
+
+static void retire(struct dependants *dependants, int64_t row)
+{
+    struct held_row *held = g_hash_table_lookup(dependants->held, GINT_TO_POINTER(row));
+
+    if (!held)
+        return;
+    for (int32_t i = 0; i < held->count; i++)
+        dependency_detach(&held->dependencies[i]);
+    g_hash_table_steal(dependants->held, GINT_TO_POINTER(row));
+    g_queue_push_tail(&dependants->finished, held);
+}
+
+void dependants_learn(struct dependants *dependants, const struct job_status *job)
+{
+    struct milestones *known = &dependants->milestones[job->id];
+    const bool complete = job->state == JOB_DONE;
+
+    if (!complete && known->started == (job->run_count > 0))
+        return;
+    *known = (struct milestones){ job->run_count > 0, complete,
+                                  complete && job->outcome == OUTCOME_SUCCEEDED };
+
+    const struct parent_totals totals = parent_totals_of(*known);
+    GQueue *watchers = g_hash_table_lookup(dependants->watchers, GINT_TO_POINTER(job->id));
+
+    if (watchers)
+        dependencies_review(watchers, &totals, &dependants->decided);
+    if (watchers && complete) {
+        dependencies_orphan(watchers);
+        g_hash_table_remove(dependants->watchers, GINT_TO_POINTER(job->id));
+    }
+    if (complete)
+        retire(dependants, job->id);
+}
