@@ -277,7 +277,7 @@ int verb_analyze(int argc, char **argv)
     else if (same_file(dot, *paths) || same_file(dot, grid_path))
         error_set(&err, ERR_USAGE, "--dot %s would write over an input", dot);
     else if (!grid_path || (grid = grid_file_read(grid_path, NULL, &err)))
-        workload = workload_read_workflow(*paths, grid, false, &err);
+        workload = workload_read_workflow(*paths, grid, !grid, &err);
 
     const int status = workload ? report(workload, *paths, dot, json, &err) : -1;
 

@@ -5,6 +5,7 @@
 #include "lib/base/file_kind.h"
 #include "study/infer_grid.h"
 #include "workload/format/reader.h"
+#include "workload/read/sources.h"
 #include "workload/read/workload_read.h"
 
 #include <inttypes.h>
@@ -39,7 +40,8 @@ static const struct format {
     { "\\d+/\\d+/\\d+ [\\d:.]+;[a-z];", FAMILY_LOG, NULL },
     { "(create|set|c|s)\\h+(nodes?|queues?|server|[nqs])\\h", FAMILY_PBS, read_qmgr },
     { "Job Id:|(state|np|ntype|Mom|pcpus|queue_type|server_state)\\h+=", FAMILY_PBS, read_listing },
-    { "[a-z\\d]\\S*\\h([^#\\r\\n]*\\h)?(np|gpus|num_node_boards)\\h*=", FAMILY_PBS,
+    { "Queue\\h+(Memory\\h+CPU Time|Max\\h+Tot)\\h", FAMILY_PBS, read_queue_table },
+    { "[a-z\\d]\\S*\\h([^#\\r\\n]*\\h)?(np|gpus|num_node_boards|num_numa_nodes)\\h*=", FAMILY_PBS,
       read_nodes_file },
     { "\\d[\\d.e]*(\\h+[\\d.e]+){3,}+\\h*(#|$)", FAMILY_OPTORSIM, read_optorsim_grid },
     { "\\\\begin\\{\\w*table\\}", FAMILY_OPTORSIM, read_optorsim_jobs },
@@ -279,47 +281,23 @@ static int read_file(struct import *import, const char *path, const char *site, 
 
 static int compare_paths(const void *a, const void *b)
 {
-    return names_compare(*(char *const *)a, *(char *const *)b);
-}
-
-/* Appends the folder's files and folders. Links to folders are not followed, for they may loop. */
-static int list_folder(const char *path, GPtrArray *files, GQueue *folders, struct error *err)
-{
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GDir) folder = g_dir_open(path, 0, &failure);
-
-    if (!folder)
-        return error_set(err, ERR_SYSTEM, "%s", failure->message);
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
-
-        if (*name == '.')
-            continue;
-        if (g_file_test(inner, G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(files, g_steal_pointer(&inner));
-        else if (g_file_test(inner, G_FILE_TEST_IS_DIR) &&
-                 !g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
-            g_queue_push_tail(folders, g_steal_pointer(&inner));
-    }
-    return 0;
+    return names_compare(((const struct source *)a)->path, ((const struct source *)b)->path);
 }
 
 int import_read(struct import *import, const char *path, const char *site, struct error *err)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    GQueue folders = G_QUEUE_INIT;
+    g_autoptr(GArray) sources = sources_list((const char *const[]){ path, NULL }, err);
 
-    if (g_str_equal(path, "-") || !g_file_test(path, G_FILE_TEST_IS_DIR))
-        return read_file(import, path, site, true, err);
+    if (!sources)
+        return -1;
+    g_array_sort(sources, compare_paths);
+    for (guint i = 0; i < sources->len; i++) {
+        const struct source *source = &g_array_index(sources, struct source, i);
 
-    int status = list_folder(path, files, &folders, err);
-    for (char *inner; (inner = g_queue_pop_head(&folders)); g_free(inner))
-        if (status == 0)
-            status = list_folder(inner, files, &folders, err);
-    g_ptr_array_sort(files, compare_paths);
-    for (guint i = 0; status == 0 && i < files->len; i++)
-        status = read_file(import, files->pdata[i], site, false, err);
-    return status;
+        if (!source->copy && read_file(import, source->path, site, source->named, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 /* ---- The grid ---- */

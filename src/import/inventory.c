@@ -1,5 +1,7 @@
 #include "import/inventory.h"
 
+#include "import/host_parts.h"
+#include "lib/script/job_values.h"
 #include "text/host_list.h"
 #include "workload/accounting/accounting_record.h"
 
@@ -8,19 +10,8 @@
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.[]"
 #define RESOURCE_PREFIX "resources_available."
 #define PROPERTIES_MAX 1000
-#define UNKNOWN (-1)
-
-/* The sources of a node's number of cores, the most trusted first. */
-enum core_source { CORES_STATED, CORES_DETECTED, CORES_USED, CORE_SOURCES };
-
-struct host {
-    char *name, *arch, *os;
-    int64_t cores[CORE_SOURCES], gpus, memory; /* each may be UNKNOWN */
-    int64_t busy;                              /* slots of running jobs */
-    GPtrArray *properties;
-    bool unavailable;
-    bool merged; /* a vnode that has been added to its host */
-};
+/* What PBS Pro shows for a host whose vnodes differ. */
+#define VARIOUS "<various>"
 
 struct inventory {
     GPtrArray *hosts;
@@ -34,6 +25,9 @@ static void host_destroy(void *item)
     g_free(host->name);
     g_free(host->arch);
     g_free(host->os);
+    g_free(host->machine);
+    g_free(host->board_cores);
+    g_free(host->board_gpus);
     g_ptr_array_unref(host->properties);
     g_free(host);
 }
@@ -78,6 +72,7 @@ struct host *inventory_host(struct inventory *inventory, const char *name, struc
                            .cores = { UNKNOWN, UNKNOWN, UNKNOWN },
                            .gpus = UNKNOWN,
                            .memory = UNKNOWN,
+                           .boards = UNKNOWN,
                            .properties = g_ptr_array_new_with_free_func(g_free) };
     g_ptr_array_add(inventory->hosts, host);
     g_hash_table_insert(inventory->by_name, host->name, host);
@@ -157,6 +152,12 @@ static int change_resource(struct host *host, const char *resource, enum host_ch
     /* PBS Pro writes @VNODE for an amount that is counted at another vnode. */
     const char *amount = *value == '@' ? "0" : value;
 
+    if (g_str_equal(resource, "vnode"))
+        host->summed = g_str_equal(value, VARIOUS);
+    if (g_str_equal(value, VARIOUS))
+        return 0;
+    if (g_str_equal(resource, "host"))
+        replace_text(&host->machine, value);
     if (g_str_equal(resource, "ncpus"))
         return change_count(&host->cores[CORES_STATED], change, amount, err);
     if (g_str_equal(resource, "ngpus"))
@@ -177,6 +178,14 @@ static int change_attribute(struct host *host, const char *attribute, enum host_
 {
     if (g_ascii_strncasecmp(attribute, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) == 0)
         return change_resource(host, attribute + strlen(RESOURCE_PREFIX), change, value, err);
+    if (g_str_equal(value, VARIOUS))
+        return 0;
+    if (word_listed("num_node_boards num_numa_nodes", attribute))
+        return change_count(&host->boards, change, value, err);
+    if (word_listed("numa_board_str numa_node_str", attribute))
+        replace_text(&host->board_cores, value);
+    if (g_str_equal(attribute, "numa_gpu_node_str"))
+        replace_text(&host->board_gpus, value);
     if (g_ascii_strcasecmp(attribute, "np") == 0)
         return change_count(&host->cores[CORES_STATED], change, value, err);
     if (g_ascii_strcasecmp(attribute, "pcpus") == 0)
@@ -254,33 +263,6 @@ static enum core_source best_source(const struct host *host)
     return source;
 }
 
-static void add_amount(int64_t *sum, int64_t amount, int64_t max)
-{
-    if (amount != UNKNOWN)
-        *sum = MIN(MAX(*sum, 0) + amount, max);
-}
-
-/* PBS Pro cuts a host into the vnodes HOST[0], HOST[1] and so on. */
-static int merge_vnode(struct inventory *inventory, struct host *vnode, struct error *err)
-{
-    g_autofree char *name = g_strndup(vnode->name, strcspn(vnode->name, "["));
-    struct host *host = inventory_host(inventory, name, err);
-
-    if (!host)
-        return -1;
-    add_amount(&host->cores[CORES_STATED], vnode->cores[CORES_STATED], TOPOLOGY_MAX_CORES);
-    add_amount(&host->gpus, vnode->gpus, TOPOLOGY_MAX_CORES);
-    add_amount(&host->memory, vnode->memory, BYTES_MAX);
-    if (!host->arch)
-        host->arch = g_steal_pointer(&vnode->arch);
-    host->unavailable |= vnode->unavailable;
-    vnode->merged = true;
-    for (guint i = 0; i < vnode->properties->len; i++)
-        if (change_properties(host, HOST_ADD, vnode->properties->pdata[i], err) < 0)
-            return -1;
-    return 0;
-}
-
 static char *join_properties(const struct host *host)
 {
     GString *words = g_string_new(NULL);
@@ -305,19 +287,19 @@ struct remarks {
 };
 
 /* A node that is down reports no memory, and without a limit would draw every large job. */
-static void borrow_memory(const struct inventory *inventory, bool exactly, struct remarks *remarks)
+static void borrow_memory(const GPtrArray *nodes, bool exactly, struct remarks *remarks)
 {
     g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    for (guint i = inventory->hosts->len; i-- > 0;) {
-        struct host *host = inventory->hosts->pdata[i];
+    for (guint i = nodes->len; i-- > 0;) {
+        struct host *host = nodes->pdata[i];
 
-        if (host->memory > 0 && !host->merged && host->cores[CORES_STATED] > 0)
+        if (host->memory > 0 && host->cores[CORES_STATED] > 0)
             g_hash_table_insert(kinds, kind_of(host, exactly), host);
     }
-    for (guint i = 0; i < inventory->hosts->len; i++) {
-        struct host *host = inventory->hosts->pdata[i];
-        g_autofree char *kind = host->memory > 0 || host->merged ? NULL : kind_of(host, exactly);
+    for (guint i = 0; i < nodes->len; i++) {
+        struct host *host = nodes->pdata[i];
+        g_autofree char *kind = host->memory > 0 ? NULL : kind_of(host, exactly);
         const struct host *twin = kind ? g_hash_table_lookup(kinds, kind) : NULL;
 
         if (!twin)
@@ -370,22 +352,16 @@ int inventory_build(struct inventory *inventory, struct topology *grid, int32_t 
                     GPtrArray *notes, struct error *err)
 {
     g_autoptr(GString) unavailable = g_string_new(NULL);
+    g_autoptr(GPtrArray) nodes = host_parts_resolve(inventory, inventory->hosts, err);
     struct remarks remarks = { .unavailable = unavailable };
 
-    for (guint i = 0; i < inventory->hosts->len; i++) {
-        struct host *host = inventory->hosts->pdata[i];
-
-        if (strchr(host->name, '[') && merge_vnode(inventory, host, err) < 0)
+    if (!nodes)
+        return -1;
+    borrow_memory(nodes, true, &remarks);
+    borrow_memory(nodes, false, &remarks);
+    for (guint i = 0; i < nodes->len; i++)
+        if (add_node(nodes->pdata[i], grid, site, &remarks, err) < 0)
             return -1;
-    }
-    borrow_memory(inventory, true, &remarks);
-    borrow_memory(inventory, false, &remarks);
-    for (guint i = 0; i < inventory->hosts->len; i++) {
-        const struct host *host = inventory->hosts->pdata[i];
-
-        if (!host->merged && add_node(host, grid, site, &remarks, err) < 0)
-            return -1;
-    }
     note_count(notes, remarks.coreless, "left out for having no cores");
     note_count(notes, remarks.guessed, "given one core, as no number is stated");
     note_count(notes, remarks.from_jobs,

@@ -130,6 +130,20 @@ static int read_line(struct listing *listing, char *line, struct error *err)
     return 0;
 }
 
+static void note_queues(const struct dump *dump)
+{
+    g_ptr_array_add(dump->notes,
+                    g_strdup_printf("%s lists queues or a server, which a grid file cannot hold; "
+                                    "qmgr loads what qmgr -c 'print server' writes",
+                                    lines_name(dump->lines)));
+}
+
+int read_queue_table(struct dump *dump, G_GNUC_UNUSED struct error *err)
+{
+    note_queues(dump);
+    return 0;
+}
+
 int read_listing(struct dump *dump, struct error *err)
 {
     g_autoptr(GString) value = g_string_new(NULL);
@@ -146,9 +160,6 @@ int read_listing(struct dump *dump, struct error *err)
     g_free(listing.key);
     g_free(listing.first_key);
     if (listing.saw_other)
-        g_ptr_array_add(dump->notes,
-                        g_strdup_printf("%s lists queues or a server, which a grid file cannot "
-                                        "hold; qmgr loads what qmgr -c 'print server' writes",
-                                        lines_name(dump->lines)));
+        note_queues(dump);
     return status;
 }

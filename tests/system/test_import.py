@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from replaying import run_record
+
 pytest_plugins = ["live"]
 
 DUMPS = Path(__file__).parent / "dumps"
@@ -61,6 +63,49 @@ def test_vnodes_are_joined_into_their_host(load):
                                         "gpus": "2", "properties": "ssd", "arch": "linux"}]
     assert "1 node left out" in done.stderr
     assert cores(load("-", input='{"nodes": {"n1": {"pcpus": 16.0}}}')) == {"n1": 16}
+
+
+def vnode(name, host, ncpus, called=None):
+    facts = {"host": host, "ncpus": ncpus, "mem": f"{ncpus}gb", "vnode": called or name}
+    return f"{name}\n     state = free\n" + "".join(
+        f"     resources_available.{key} = {value}\n" for key, value in facts.items()) + "\n"
+
+
+def test_a_vnode_belongs_to_the_host_that_it_names(load, tmp_path):
+    vnodes = (vnode("big", "big", 0) + vnode("left", "big", 32) + vnode("right", "big", 32) +
+              vnode("only", "small", 4))
+    wanted = [{"name": "big", "cores": "64", "memory": "64gb"},
+              {"name": "only", "cores": "4", "memory": "4gb"}]
+    assert elements(load("-", input=vnodes), "nodes") == wanted
+    (tmp_path / "hosts").write_text(vnode("big", "big", 64, called="<various>"))
+    assert elements(load("-", "hosts", input=vnodes), "nodes") == wanted
+
+
+@pytest.mark.parametrize("line, wanted", [
+    ("big np=24 num_node_boards=2", {"big-[0-1]": 12}),
+    ("big num_node_boards=3 numa_board_str=12,16", {"big-0": 12, "big-[1-2]": 16})])
+def test_numa_boards_are_the_nodes_of_a_log(load, tmp_path, line, wanted):
+    (tmp_path / "log").write_text(run_record("1.s", 0, 9, "big-0/0-11+big-1/0-3"))
+    done = load("-", "log", input=line + " fast\n")
+    assert cores(done) == wanted
+    assert {nodes["properties"] for nodes in elements(done, "nodes")} == {"fast"}
+
+
+def test_a_copy_or_a_dangling_link_in_a_folder_changes_nothing(load, tmp_path):
+    (tmp_path / "in").mkdir()
+    jobs = "Job Id: 1.s\n    job_state = R\n    exec_host = n1/0+n1/1\n"
+    (tmp_path / "in/jobs").write_text(jobs)
+    (tmp_path / "in/jobs.gz").write_bytes(gzip.compress(jobs.encode()))
+    (tmp_path / "in/latest").symlink_to("gone")
+    assert cores(load("in")) == {"n1": 2}
+
+
+@pytest.mark.parametrize("name, nodes", [
+    ("csg", 12), ("pbspro-2013", 6), ("pbspro-queues", 1), ("ral", 829), ("ral/qstat-q.txt", 1)])
+def test_more_real_dumps(load, shared, name, nodes):
+    done = load(shared(f"more/topology/{name}"))
+    assert "not understood" not in done.stderr and "not read" not in done.stderr
+    assert sum(int(each.get("count", 1)) for each in elements(done, "nodes")) == nodes
 
 
 def test_what_qmgr_lists(load):

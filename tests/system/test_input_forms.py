@@ -58,6 +58,29 @@ def test_marks_line_ends_and_gzip_members(read, text):
         assert read(form).files() == wanted
 
 
+@pytest.mark.parametrize("text", [LOG, TRACE, TABLE, WORKFLOW],
+                         ids=["log", "trace", "table", "workflow"])
+def test_copies_and_dangling_links_in_a_folder(run, tmp_path, text):
+    folder = tmp_path / "in"
+    (folder / "backup").mkdir(parents=True)
+    (folder / "week").write_text(text)
+    wanted = replay(run, tmp_path / "out", "in").files()
+    (folder / "week.gz").write_bytes(gzip.compress(text.encode()))
+    (folder / "backup/a copy of week").write_text(text)
+    for name, target in ("current", "gone"), ("loop", "loop"), ("latest", "week"), ("up", "."):
+        (folder / name).symlink_to(target)
+    assert replay(run, folder / "out", "in").files() == wanted
+    assert replay(run, folder / "out", "in").files() == wanted
+    named = replay(run, tmp_path / "out", "in/week.gz", "in/week")
+    assert len(named.rows) == (2 if text == WORKFLOW else wanted["jobs.csv"].count(b"\n") - 1)
+
+
+def test_files_that_only_begin_alike_are_both_read(run, tmp_path):
+    for job in 1, 2:
+        (tmp_path / f"w{job}").write_text("; Note: long\n" * 999 + swf_line(job, 0, 1, 1))
+    assert len(replay(run, tmp_path / "out", "w1", "w2").rows) == 2
+
+
 def test_names_in_a_legacy_encoding_stay_apart(read):
     result = read(TABLE.encode("cp1252"))
     assert result.column("user") == {"1": r"Jos\351", "2": r"Jos\350"}
@@ -110,6 +133,18 @@ def test_dates(read, first, second):
     result = read(f"id;submit;runtime;deadline\na;{first};5;{second}\nb;{second};5;1h\n")
     assert result.starts(1709323200) == {"a": 0, "b": 12 * 86400}
     assert result.jobs["a"]["deadline"] == result.jobs["b"]["submission_time"]
+
+
+def test_the_day_numbers_of_a_spreadsheet(read, refusal):
+    rows = ";runtime;deadline (serial)\na;45352,833333;5;45353\nb;45353;5;\n"
+    assert "w:1: the numbers in submit could be seconds or a spreadsheet's dates" in refusal(
+        "id;submit" + rows.replace(";45353\n", ";\n"))
+    result = read("id;submit (serial)" + rows)
+    assert result.starts(1709323200) == {"a": 0, "b": 4 * 3600}
+    assert result.jobs["a"]["deadline"] == result.jobs["b"]["submission_time"]
+    whole = ",runtime\na,45352,5\nb,45360,5\n"
+    assert "spreadsheet" in read("id,submit" + whole).summary["warnings"][0]
+    assert read("id,submit (s)" + whole).summary["warnings"] == []
 
 
 @pytest.mark.parametrize("head", [

@@ -1,8 +1,10 @@
-"""Globus job descriptions in place (docs/rsl.md). test_submit.py has them in a live system."""
+"""Globus job descriptions in place (docs/rsl.md). test_submit.py has more in a live system."""
 import json
 
 import pytest
 from conftest import ROOT
+
+pytest_plugins = ["live"]
 
 GRID = """<grid>
   <site name="big"><nodes count="4" cores="8" memory="16gb"/><storage name="big-disk"/></site>
@@ -80,6 +82,8 @@ def test_parts_with_one_contact_share_a_site(place):
     ("&(executable=a)\n(count=two)", 2, 'count: "two"'),
     ("&(executable=a)\n(count=0)", 2, 'count: "0"'),
     ("&(executable=a)\n(count=1)\n(Count=2)", 3, "Count: it is given twice"),
+    ("&(executable=a)(stdout=a b)", 1, "one value, or a list"),
+    ("&(executable=$(SCRATCH_DIRECTORY)/a)", 1, "$(SCRATCH_DIRECTORY)"),
     ("&(executable=a b)", 1, "it takes one value"),
     ("&(executable=a)\n(count=2\n\n", 2, '"(" is never closed'),
     ('&(executable=a)\n(arguments="x\n)\n', 2, "a quote is never closed"),
@@ -101,6 +105,56 @@ def test_parts_with_one_contact_share_a_site(place):
 def test_faults_name_line_and_cause(place, text, line, cause):
     refused = place(text, status=1)[0]
     assert refused["line"] == line and cause in refused["cause"]
+
+
+@pytest.mark.parametrize("kind, mebibytes", [("single", 600), ("multiple", 2400), ("mpi", 2400)])
+def test_memory_is_for_each_process(place, kind, mebibytes):
+    first = place(f"&(executable=a)(count=4)(jobType={kind})(maxMemory=600)(minMemory=0)")[0]
+    assert sum(node["memory"] for node in first["nodes"]) == mebibytes << 20
+
+
+@pytest.fixture
+def execute(live, env, tmp_path):
+    """Runs a job whose program, work/solver, is the given shell text; returns its exit status."""
+    def execute_job(text, program):
+        (tmp_path / "work").mkdir()
+        (tmp_path / "work/solver").write_text(f"#!/bin/sh\n{program}\n")
+        (tmp_path / "work/solver").chmod(0o755)
+        system = live("--execute")
+        system.run("pbsgrid", "submit", "-", input=text)
+        system.run("pbsgrid", "wait", "--timeout", "20", status=None)
+        return int(system.job("0")["exit_status"])
+    return execute_job
+
+
+def test_a_job_runs_in_its_directory_and_writes_to_each_destination(execute, tmp_path):
+    assert execute("&(directory=work)(executable=solver)(library_path=/one /two)"
+                   "(stdout=(a)($(GLOBUSRUN_GASS_URL)/./b)($(GLOBUS_CACHED_STDOUT) tag))"
+                   "(stderr=(c)(d))(file_clean_up=litter)",
+                   'echo "$LD_LIBRARY_PATH"; echo bad >&2; touch litter; exit 3') == 3
+    written = {path.name: path.read_text() for path in (tmp_path / "work").iterdir()}
+    assert sorted(written) == ["a", "b", "c", "d", "solver"]
+    assert written["a"] == written["b"] and written["a"].endswith("/one:/two\n")
+    assert written["c"] == written["d"] == "bad\n"
+
+
+def test_a_scratch_directory_lasts_as_long_as_the_job(execute, tmp_path):
+    (tmp_path / "in").write_text("staged\n")
+    (tmp_path / "scratch").mkdir()
+    assert execute(f"&(directory=$(SCRATCH_DIRECTORY))(scratch_dir={tmp_path}/scratch)"
+                   f"(executable={tmp_path}/work/solver)(stdout={tmp_path}/said)"
+                   f"(file_stage_in=({tmp_path}/in copy))(file_stage_out=(made {tmp_path}/out))",
+                   "pwd; cp copy made; touch litter") == 0
+    assert (tmp_path / "said").read_text().startswith(f"{tmp_path}/scratch/")
+    assert (tmp_path / "out").read_text() == "staged\n"
+    assert not list((tmp_path / "scratch").iterdir())
+
+
+def test_a_dry_run_is_placed_and_never_submitted(place, live):
+    assert place("&(executable=a)(dryRun=yes)")[0]["site"]
+    system = live()
+    assert "not to run" in system.run("pbsgrid", "submit", "job.rsl", status=1).stderr
+    assert system.states() == ""
 
 
 def test_the_example(run):

@@ -260,6 +260,91 @@ def test_dax_3(simulate, analyze, write):
     assert simulate(flow).summary["core_seconds"] == 3615
 
 
+def profile(key, value):
+    return '<profile namespace="{}" key="{}">{}</profile>'.format(*key.split("."), value)
+
+
+def test_a_dax_job_takes_the_executable_of_its_namespace_and_version(simulate, analyze, write):
+    def executable(seconds, inner="", **names):
+        words = "".join(f' {key}="{value}"' for key, value in names.items())
+        return (f'<executable name="p"{words}>{profile("pegasus.runtime", seconds)}{inner}'
+                "</executable>")
+    flow = write(dax(
+        executable(1, namespace="m", version="1"), executable(2, namespace="n"),
+        executable(3, f'<pfn url="file:///bin/p">{profile("pegasus.cores", 2)}</pfn>',
+                   namespace="n", version="1", arch="x86"),
+        executable(4, namespace="n", version="1", arch="ppc"),
+        '<job id="a" namespace="m" name="p"/><job id="b" namespace="n" name="p" version="7"/>',
+        '<job id="c" namespace="n" name="p" version="1"/>',
+        '<job id="d" namespace="o" name="p" runtime="5"/>'))
+    assert [(each["end"], each["program"]) for each in analyze(flow)["tasks"]] == [
+        (1, "p"), (2, "p"), (3, "/bin/p"), (5, "p")]
+    result = simulate("--grid", write(TWO_SITES, "grid.xml"), flow)
+    assert (result.counts["succeeded"], result.jobs["c"]["requested_number_of_resources"]) == (
+        4, "2")
+
+
+def test_what_a_dax_leaves_free_does_not_make_it_unreadable(analyze, write):
+    result = analyze(write(dax(
+        '<job id="a" name="p" runtime="5"><argument>it\'s odd</argument>',
+        '<metadata key="time">noon</metadata>', profile("condor.request_cpus", "$(n)"),
+        profile("condor.request_memory", "ifthenelse(NumJobStarts == 0, 500, 2000)"), "</job>",
+        '<job id="b" name="p" runtime="-0.3"><uses file="f" link="output" size="-12"/></job>')))
+    assert (result["core_seconds"], result["tasks"][0]["arguments"]) == (5, ["it's", "odd"])
+    notes = " ".join(result["notes"])
+    assert all(word in notes for word in ("request_memory is ignored", "negative runtime"))
+
+
+def test_the_files_of_a_dax_job(simulate, write):
+    flow = write(dax(
+        '<transformation name="p"><uses name="helper"/><uses name="held" executable="false"/>'
+        "</transformation>",
+        '<job id="a" name="p" runtime="1"><stdout name="text"/><stderr name="noise"/>',
+        '<uses name="perhaps" link="input" optional="true"/>',
+        '<uses file="tool" link="input" type="executable"/>',
+        '<uses name="library" link="input" executable="1"/></job>',
+        '<job id="b" name="q" runtime="1"><stdin name="text"/></job>'))
+    result = simulate("--grid", write(TWO_SITES, "grid.xml"), flow)
+    assert {(row["job_id"], row["need"], row["name"]) for row in result.read("needs.csv")} == {
+        ("a", "input", "held"), ("a", "output", "text"), ("b", "input", "text"),
+        ("b", "after", "a")}
+
+
+def test_a_dax_leaves_its_inputs_to_a_catalogue(simulate, analyze, write):
+    flow = write(dax('<job id="a" name="p" runtime="5"><uses name="in" link="input"/></job>'))
+    assert analyze(flow)["core_seconds"] == 5
+    assert "files without a size" in simulate(flow).printed
+
+
+def test_a_file_is_changed_in_the_order_of_the_edges(analyze, write):
+    job = '<job id="{}" name="p" runtime="1"><uses name="f" link="inout" size="1"/></job>'
+    flow = write(dax(job.format("b"), job.format("a"), '<child ref="b"><parent ref="a"/></child>'))
+    assert analyze(flow)["segments"] == [["a"], ["b"]]
+
+
+def test_wfformat_1_4_tells_tasks_by_id_and_files_by_path(run, analyze, write):
+    def flow(*tasks):
+        return write(json.dumps({"schemaVersion": "1.4", "workflow": {"tasks": [
+            {"name": name, "id": id, "runtimeInSeconds": 1, "parents": parents,
+             "files": [{"link": link, "path": path, "name": "f", "sizeInBytes": 1}]}
+            for name, id, parents, link, path in tasks]}}))
+    trims = ("trim", "1", [], "output", "/a/"), ("trim", "2", [], "output", "/b")
+    tasks = analyze(flow(*trims, ("sum", "3", [], "input", "/b/"),
+                         ("plot", "4", ["sum", "1"], "input", "/given")))["tasks"]
+    assert [(each["id"], sorted(each["parents"])) for each in tasks] == [
+        ("1", []), ("2", []), ("3", ["2"]), ("4", ["1", "3"])]
+    assert analyze(flow(trims[0], ("sum", "3", ["1"], "input", "/c")))["segments"] == [
+        ["trim"], ["sum"]]
+    assert 'several tasks are named "trim"' in run(
+        "pbsgrid", "analyze", flow(*trims, ("sum", "3", ["trim"], "input", "/c")), status=1).stderr
+
+
+@pytest.mark.parametrize("name, tasks", [("blast-chameleon-small-001.json", 43),
+                                         ("srasearch-chameleon-10a-001.json", 22)])
+def test_more_real_workflows(simulate, shared, name, tasks):
+    assert simulate(shared("more/workflows") / name).counts["succeeded"] == tasks
+
+
 def test_wfformat_before_version_1_5(analyze, write):
     tasks = [{"name": "a", "id": "ID1", "runtime": 1.1, "cores": 2, "parents": [],
               "files": [{"name": "f", "link": "output", "size": 5}]},

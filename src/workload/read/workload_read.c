@@ -2,12 +2,10 @@
 
 #include "lib/base/file_kind.h"
 #include "workload/format/reader.h"
+#include "workload/read/sources.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* How far down a title, a header or damage may push the first line that tells the format. */
 #define DETECTION_LINES 1000
@@ -16,14 +14,7 @@
 static const struct workload_reader *const readers[] = { &workflow_reader, &accounting_reader,
                                                          &swf_reader, &job_table_reader, NULL };
 
-struct source {
-    char *path;
-    bool named; /* by the user, and not just found in a folder */
-};
-
 struct reading {
-    GArray *sources;
-    GHashTable *seen; /* of "device:inode" */
     struct workload *workload;
     const struct topology *grid;
     const struct workload_reader *reader;
@@ -31,62 +22,6 @@ struct reading {
     GString *fingerprint;
     const char *first_path; /* the file that chose the reader */
 };
-
-static int add_path(struct reading *reading, const char *path, bool named, struct error *err);
-
-static int add_folder(struct reading *reading, const char *path, struct error *err)
-{
-    DIR *folder = opendir(path);
-    int status = 0;
-
-    if (!folder)
-        return error_set(err, ERR_SYSTEM, "%s: %s", path, g_strerror(errno));
-    for (const struct dirent *entry; status == 0 && (entry = readdir(folder));) {
-        g_autofree char *inner = g_build_filename(path, entry->d_name, NULL);
-
-        if (entry->d_name[0] != '.')
-            status = add_path(reading, inner, false, err);
-    }
-    closedir(folder);
-    return status;
-}
-
-static int add_path(struct reading *reading, const char *path, bool named, struct error *err)
-{
-    struct stat status = { 0 };
-
-    if (strcmp(path, "-") != 0 && stat(path, &status) < 0)
-        return error_set(err, ERR_INVALID, "%s: %s", path, g_strerror(errno));
-    if (!g_hash_table_add(reading->seen, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
-                                                         (uintmax_t)status.st_ino)))
-        return 0;
-    if (S_ISDIR(status.st_mode))
-        return add_folder(reading, path, err);
-    if (named || S_ISREG(status.st_mode))
-        g_array_append_vals(reading->sources, &(struct source){ g_strdup(path), named }, 1);
-    return 0;
-}
-
-static void clear_source(gpointer source)
-{
-    g_free(((struct source *)source)->path);
-}
-
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
-static int compare_sources(const void *a, const void *b)
-{
-    const char *x = ((const struct source *)a)->path;
-    const char *y = ((const struct source *)b)->path;
-    const int order = names_compare(file_name(x), file_name(y));
-
-    return order ? order : names_compare(x, y);
-}
 
 static const struct workload_reader *detect(const char *head, size_t length)
 {
@@ -132,7 +67,7 @@ static int refuse_unknown(struct reading *reading, const struct source *source,
         return 0;
     if (source->named)
         return error_set(err, ERR_INVALID, "%s:1: it is %s", lines_name(lines), cause);
-    workload_warn(reading->workload, "%s was not read, because it is %s", file_name(source->path),
+    workload_warn(reading->workload, "%s was not read, because it is %s", source_name(source),
                   cause);
     return 0;
 }
@@ -144,6 +79,9 @@ static int read_source(struct reading *reading, const struct source *source, str
     const char *head = lines_head(lines, &length);
     const struct workload_reader *reader = file_kind(head, length) ? NULL : detect(head, length);
 
+    /* Two copies of a workflow that the user names are two runs of it. */
+    if (source->copy && reader != &workflow_reader)
+        return 0;
     if (!reader)
         return refuse_unknown(reading, source, lines, err);
     if (!reading->reader) {
@@ -199,12 +137,16 @@ static struct workload *require_job(struct workload *workload, const char *const
 static int read_all(struct reading *reading, const char *const *paths, struct progress progress,
                     struct error *err)
 {
-    for (const char *const *path = paths; *path; path++)
-        if (add_path(reading, *path, true, err) < 0)
-            return -1;
-    g_array_sort(reading->sources, compare_sources);
-    for (guint i = 0; i < reading->sources->len; i++) {
-        const struct source *source = &g_array_index(reading->sources, struct source, i);
+    g_autoptr(GArray) sources = sources_list(paths, err);
+
+    if (!sources)
+        return -1;
+    for (guint i = 0; i < sources->len; i++) {
+        const struct source *source = &g_array_index(sources, struct source, i);
+
+        if (source->copy && !source->named)
+            continue;
+
         struct lines *lines = lines_open(source->path, progress, err);
         unsigned long crc = 0;
 
@@ -235,21 +177,16 @@ static struct workload *read_paths(const char *const *paths, const struct topolo
 {
     struct reading reading = {
         .fingerprint = fingerprint,
-        .sources = g_array_new(FALSE, FALSE, sizeof(struct source)),
-        .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .workload = workload_create(),
         .grid = grid,
     };
 
     reading.workload->open_inputs = open_inputs;
-    g_array_set_clear_func(reading.sources, clear_source);
 
     const int status = read_all(&reading, paths, progress, err);
 
     if (reading.reader)
         reading.reader->destroy(reading.state);
-    g_array_unref(reading.sources);
-    g_hash_table_destroy(reading.seen);
     if (status == 0)
         return reading.workload;
     workload_destroy(reading.workload);

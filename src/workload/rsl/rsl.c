@@ -4,50 +4,27 @@
 #include "lib/base/units.h"
 #include "lib/script/job_values.h"
 #include "resource/shape.h"
-#include "text/shell_text.h"
+#include "workload/rsl/translation.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define WARNINGS_MAX 100
-#define RANK_VARIABLE "PBSGRID_RANK"
 
-static const char words[] = "executable directory stdin stdout stderr count hostcount maxtime "
-                            "maxwalltime maxcputime memory minmemory maxmemory queue project "
-                            "jobtype jobname resourcemanagercontact";
-static const char lists[] = "arguments environment filestagein filestageinshared filestageout";
+enum form { FORM_WORD, FORM_WORDS, FORM_PAIRS, FORM_DESTINATIONS, FORM_UNKNOWN };
 
-struct translation {
-    struct job_request *request;
-    struct error *err;
-    GHashTable *given; /* the present part's relations, by name */
-    GPtrArray *labels; /* one for each site, in the order of rank */
-    GString *select, *functions, *calls;
-    bool scattered; /* every part so far gives its number of hosts */
-    int64_t minutes;
-    int32_t time_line;
+static const struct {
+    const char *names, *rule;
+} forms[FORM_UNKNOWN] = {
+    [FORM_WORD] = { "executable directory stdin count hostcount maxtime maxwalltime maxcputime "
+                    "memory minmemory maxmemory queue project jobtype jobname scratchdir dryrun "
+                    "resourcemanagercontact",
+                    "it takes one value; put one that has spaces in quotes" },
+    [FORM_WORDS] = { "arguments librarypath filecleanup", "it takes words; is a \")\" missing?" },
+    [FORM_PAIRS] = { "environment filestagein filestageinshared filestageout",
+                     "it takes pairs, as in (A B)(C D)" },
+    [FORM_DESTINATIONS] = { "stdout stderr", "it takes one value, or a list as in (A)(B)" },
 };
-
-static const struct rsl_relation *find(const struct translation *job, const char *name)
-{
-    return g_hash_table_lookup(job->given, name);
-}
-
-static const char *text_at(const GPtrArray *values, guint index)
-{
-    return ((const struct rsl_value *)values->pdata[index])->text;
-}
-
-static const char *word_of(const struct translation *job, const char *name)
-{
-    return find(job, name) ? text_at(find(job, name)->values, 0) : NULL;
-}
-
-static int blame(const struct translation *job, const struct rsl_relation *relation)
-{
-    job->request->error_line = relation->line;
-    return error_prefix(job->err, "%s: ", relation->spelling);
-}
 
 static int refuse(const struct translation *job, const struct rsl_relation *relation,
                   const char *cause)
@@ -71,24 +48,36 @@ static bool all_words(const GPtrArray *values)
     return true;
 }
 
-static bool all_pairs(const GPtrArray *values)
+static bool all_lists(const GPtrArray *values, guint shortest, guint longest)
 {
     for (guint i = 0; i < values->len; i++) {
-        const GPtrArray *pair = ((const struct rsl_value *)values->pdata[i])->items;
+        const GPtrArray *list = list_at(values, i);
 
-        if (!pair || pair->len != 2 || !all_words(pair))
+        if (!list || list->len < shortest || list->len > longest || !all_words(list))
             return false;
     }
     return true;
 }
 
+/* A destination may have a tag for the cache after it. */
+static bool has_form(const GPtrArray *values, enum form form)
+{
+    if (form == FORM_WORDS)
+        return all_words(values);
+    if (form == FORM_PAIRS)
+        return all_lists(values, 2, 2);
+    return (values->len == 1 && all_words(values) && *text_at(values, 0)) ||
+           (form == FORM_DESTINATIONS && all_lists(values, 1, 2));
+}
+
 static int take_relation(const struct translation *job, struct rsl_relation *relation)
 {
     const char *name = relation->name;
-    const GPtrArray *values = relation->values;
-    const bool is_word = word_listed(words, name);
+    enum form form = FORM_WORD;
 
-    if (!is_word && !word_listed(lists, name)) {
+    while (form < FORM_UNKNOWN && !word_listed(forms[form].names, name))
+        form++;
+    if (form == FORM_UNKNOWN) {
         if (strcmp(name, "rslsubstitution") != 0)
             ignore(job, relation, "it has no meaning here");
         return 0;
@@ -96,21 +85,19 @@ static int take_relation(const struct translation *job, struct rsl_relation *rel
     if (strcmp(relation->comparison, "=") != 0 &&
         (strcmp(relation->comparison, ">=") != 0 || !word_listed("count hostcount memory", name)))
         return refuse(job, relation, "only \"=\" is supported");
-    if (is_word && (values->len != 1 || !all_words(values) || !*text_at(values, 0)))
-        return refuse(job, relation, "it takes one value; put one that has spaces in quotes");
-    if (strcmp(name, "arguments") == 0 && !all_words(values))
-        return refuse(job, relation, "it takes words; is a \")\" missing?");
-    if (!is_word && strcmp(name, "arguments") != 0 && !all_pairs(values))
-        return refuse(job, relation, "it takes pairs, as in (A B)(C D)");
+    if (!has_form(relation->values, form))
+        return refuse(job, relation, forms[form].rule);
     if (!g_hash_table_insert(job->given, relation->name, relation))
         return refuse(job, relation, "it is given twice");
     return 0;
 }
 
-/* Leaves value alone if the part does not give it. */
+/* Leaves value alone if the part does not give it. A time or a memory of 0 sets no limit. */
 static int read_count(const struct translation *job, const char *name, int64_t most, int64_t *value)
 {
-    if (!find(job, name) || parse_integer(word_of(job, name), 1, most, value, job->err) == 0)
+    const int64_t least = word_listed("count hostcount", name);
+
+    if (!find(job, name) || parse_integer(word_of(job, name), least, most, value, job->err) == 0)
         return 0;
     return blame(job, find(job, name));
 }
@@ -186,12 +173,13 @@ static void add_chunk(const struct translation *job, int64_t count, int64_t core
     g_string_append_printf(job->select, "%s%" PRId64 ":ncpus=%" PRId64, job->select->len ? "+" : "",
                            count, cores);
     if (memory)
-        g_string_append_printf(job->select, ":mem=%" PRId64 "mb", memory * cores);
+        g_string_append_printf(job->select, ":mem=%s",
+                               format_size(scale_up(memory, cores, 1)).text);
     if (label)
         g_string_append_printf(job->select, ":part=%s", label);
 }
 
-/* Memory is in mebibytes, for each process. */
+/* Memory is in mebibytes, for each process; a single job has one, on all its cores. */
 static int read_shape(struct translation *job, const char *label, int64_t *count)
 {
     static const char *const memories[] = { "memory", "minmemory", "maxmemory" };
@@ -210,6 +198,7 @@ static int read_shape(struct translation *job, const char *label, int64_t *count
             return -1;
         memory = MAX(memory, given);
     }
+    memory = scale_up(memory, 1024, type_is(job, "single") ? *count : 1) * 1024;
     job->scattered = job->scattered && (hosts > 0 || *count == 1);
     if (hosts == 0 || hosts > *count) {
         add_chunk(job, MAX(hosts, *count), 1, memory, label);
@@ -220,35 +209,16 @@ static int read_shape(struct translation *job, const char *label, int64_t *count
     return 0;
 }
 
-/* What follows the host, if it is a URL. */
-static const char *path_of(const char *url)
-{
-    const char *scheme = strstr(url, "://");
-
-    return scheme ? strchrnul(scheme + strlen("://"), '/') : url;
-}
-
-static char *staged_path(const struct translation *job, const char *path)
-{
-    const char *directory = word_of(job, "directory");
-
-    if (g_path_is_absolute(path))
-        return g_strdup(path);
-    if (directory && g_path_is_absolute(directory))
-        return g_build_filename(directory, path, NULL);
-    return g_build_filename(STAGED_FOLDER, directory ? directory : "", path, NULL);
-}
-
 static int read_staging(const struct translation *job, const char *name, bool inwards)
 {
     const struct rsl_relation *relation = find(job, name);
     struct attribute_list *attributes = &job->request->attributes;
 
     for (guint i = 0; relation && i < relation->values->len; i++) {
-        const GPtrArray *pair = ((const struct rsl_value *)relation->values->pdata[i])->items;
+        const GPtrArray *pair = list_at(relation->values, i);
         const char *remote = text_at(pair, !inwards);
-        g_autofree char *host = host_of(path_of(remote) == remote ? "" : remote);
-        g_autofree char *local = staged_path(job, path_of(text_at(pair, inwards)));
+        g_autofree char *host = host_of(strstr(remote, "://") ? remote : "");
+        g_autofree char *local = rsl_staged_path(job, text_at(pair, inwards));
         g_autofree char *entry =
             g_strdup_printf("%s@%s:%s", local, *host ? host : "localhost", path_of(remote));
 
@@ -260,64 +230,23 @@ static int read_staging(const struct translation *job, const char *name, bool in
     return 0;
 }
 
-static void append_path(const struct translation *job, GString *text, const char *before,
-                        const char *name)
+static int check_part(const struct translation *job, const struct rsl_part *part)
 {
-    const char *given = word_of(job, name);
+    const struct rsl_relation *dry_run = find(job, "dryrun");
+    int64_t is_dry = 0;
 
-    if (given && path_of(given) != given && !g_str_has_prefix(given, "file://"))
-        job_request_warn(job->request, find(job, name)->line,
-                         "the host in %s ignored: its path is taken to be local", given);
-    shell_append(text, before, given ? path_of(given) : NULL);
-}
-
-static int write_environment(const struct translation *job)
-{
-    const struct rsl_relation *relation = find(job, "environment");
-
-    for (guint i = 0; relation && i < relation->values->len; i++) {
-        const GPtrArray *pair = ((const struct rsl_value *)relation->values->pdata[i])->items;
-
-        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", text_at(pair, 0), 0, 0)) {
-            error_set(job->err, ERR_INVALID, "\"%s\" is no name for a variable", text_at(pair, 0));
-            return blame(job, relation);
-        }
-        g_string_append_printf(job->functions, "    export %s", text_at(pair, 0));
-        shell_append(job->functions, "=", text_at(pair, 1));
-        g_string_append_c(job->functions, '\n');
+    if (!find(job, "executable")) {
+        job->request->error_line = part->line;
+        return error_set(job->err, ERR_INVALID, "there is no (executable=...)");
     }
-    return 0;
-}
-
-/* A function that is one process of the part, and the line that starts as many as it has. */
-static int write_part(const struct translation *job, guint number, guint rank, int64_t count)
-{
-    const struct rsl_relation *arguments = find(job, "arguments");
-    g_autofree char *type =
-        g_ascii_strdown(find(job, "jobtype") ? word_of(job, "jobtype") : "multiple", -1);
-    GString *text = job->functions;
-
-    if (!word_listed("single multiple mpi", type))
+    if (!type_is(job, "single") && !type_is(job, "multiple") && !type_is(job, "mpi"))
         return refuse(job, find(job, "jobtype"), "it must be single, multiple or mpi");
-    g_string_append_printf(text, "part%u() {\n", number);
-    if (find(job, "directory")) {
-        shell_append(text, "    cd -- ", word_of(job, "directory"));
-        g_string_append(text, " || exit\n");
-    }
-    if (write_environment(job) < 0)
-        return -1;
-    g_string_append(text, "    exec");
-    if (strcmp(type, "mpi") == 0)
-        g_string_append_printf(text, " mpiexec -n %" PRId64, count);
-    append_path(job, text, " ", "executable");
-    for (guint i = 0; arguments && i < arguments->values->len; i++)
-        shell_append(text, " ", text_at(arguments->values, i));
-    append_path(job, text, " <", "stdin");
-    append_path(job, text, " >>", "stdout");
-    append_path(job, text, " 2>>", "stderr");
-    g_string_append(text, "\n}\n");
-    g_string_append_printf(job->calls, "start part%u %u %" PRId64 "\n", number, rank,
-                           strcmp(type, "multiple") == 0 ? count : 1);
+    if (dry_run && parse_flag(word_of(job, "dryrun"), &is_dry, job->err) < 0)
+        return blame(job, dry_run);
+    if (is_dry && job->submitted)
+        return refuse(job, dry_run, "the job is not to run; pbsgrid place tries it out");
+    if (dry_run && !is_dry)
+        ignore(job, dry_run, "that is the default");
     return 0;
 }
 
@@ -330,10 +259,9 @@ static int read_part(struct translation *job, const struct rsl_part *part, guint
     for (guint i = 0; i < part->relations->len; i++)
         if (take_relation(job, part->relations->pdata[i]) < 0)
             return -1;
-    if (!find(job, "executable")) {
-        request->error_line = part->line;
-        return error_set(job->err, ERR_INVALID, "there is no (executable=...)");
-    }
+    job->scratch = part->scratch;
+    if (check_part(job, part) < 0)
+        return -1;
 
     const guint rank = rank_of_part(job, number);
     const bool labelled = !alone || find(job, "resourcemanagercontact");
@@ -347,7 +275,7 @@ static int read_part(struct translation *job, const struct rsl_part *part, guint
         read_staging(job, "filestageinshared", true) < 0 ||
         read_staging(job, "filestageout", false) < 0)
         return -1;
-    return write_part(job, number, rank, count);
+    return rsl_script_add_part(job, number, rank, count);
 }
 
 static void set_resources(const struct translation *job, int32_t line, bool wants_hosts)
@@ -369,24 +297,6 @@ static void set_resources(const struct translation *job, int32_t line, bool want
                  format_clock(job->minutes * MINUTE).text, job->time_line);
 }
 
-/* The job fails with the status of its last process to fail. */
-static void write_script(const struct translation *job, GString *script)
-{
-    g_string_append_printf(script,
-                           SHELL_PREAMBLE
-                           "start() {\n"
-                           "    [ \"${" RANK_VARIABLE ":-0}\" = \"$2\" ] || return 0\n"
-                           "    started=0\n"
-                           "    while [ $((started += 1)) -le \"$3\" ]; do\n"
-                           "        \"$1\" & processes=\"$processes $!\"\n"
-                           "    done\n"
-                           "}\n"
-                           "%sprocesses= status=0\n%s"
-                           "for process in $processes; do wait \"$process\" || status=$?; done\n"
-                           "exit \"$status\"\n",
-                           job->functions->str, job->calls->str);
-}
-
 int rsl_read(struct job_request *request, const char *text, GString *script, struct error *err)
 {
     g_autoptr(GPtrArray) parts = rsl_parse(text, &request->error_line, err);
@@ -395,7 +305,17 @@ int rsl_read(struct job_request *request, const char *text, GString *script, str
     g_autoptr(GString) select = g_string_new(NULL);
     g_autoptr(GString) functions = g_string_new(NULL);
     g_autoptr(GString) calls = g_string_new(NULL);
-    struct translation job = { request, err, given, labels, select, functions, calls, true, 0, 0 };
+    g_autoptr(GString) clean_ups = g_string_new(NULL);
+    struct translation job = { .request = request,
+                               .err = err,
+                               .given = given,
+                               .labels = labels,
+                               .select = select,
+                               .functions = functions,
+                               .calls = calls,
+                               .clean_ups = clean_ups,
+                               .submitted = script != NULL,
+                               .scattered = true };
     bool wants_hosts = false;
 
     if (!parts)
@@ -407,6 +327,6 @@ int rsl_read(struct job_request *request, const char *text, GString *script, str
     }
     set_resources(&job, ((const struct rsl_part *)parts->pdata[0])->line, wants_hosts);
     if (script)
-        write_script(&job, script);
+        rsl_script_write(&job, script);
     return 0;
 }

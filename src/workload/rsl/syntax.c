@@ -8,6 +8,7 @@
 #define BLANKS " \t\r\n\v\f"
 #define ENDS_WORD BLANKS "()\"'^#$"
 #define MAX_DEPTH 32
+#define SCRATCH_VARIABLE "SCRATCH_DIRECTORY"
 
 struct parser {
     const char *at;
@@ -15,6 +16,7 @@ struct parser {
     size_t bytes;
     GPtrArray *parts;
     GHashTable *substitutions; /* of the present part */
+    const GPtrArray *draft;    /* the parts of a first reading; NULL during that */
     struct error *err;
 };
 
@@ -40,6 +42,7 @@ static void free_relation(gpointer data)
 static void free_part(gpointer part)
 {
     g_ptr_array_unref(((struct rsl_part *)part)->relations);
+    g_free(((struct rsl_part *)part)->scratch);
     g_free(part);
 }
 
@@ -135,13 +138,23 @@ static int read_literal(struct parser *parser, GString *text, const char *ends)
 
 static const char *look_up(const struct parser *parser, const char *name)
 {
-    const char *value = g_hash_table_lookup(parser->substitutions, name);
+    const struct rsl_part *part = parser->parts->pdata[parser->parts->len - 1];
+    const char *location = g_getenv("GLOBUS_LOCATION");
+    const char *const predefined[][2] = {
+        { name, g_hash_table_lookup(parser->substitutions, name) },
+        { SCRATCH_VARIABLE, parser->draft ? part->scratch : "" },
+        { "HOME", g_get_home_dir() },
+        { "LOGNAME", g_get_user_name() },
+        { "GLOBUS_LOCATION", location ? location : "/usr" },
+        { "GLOBUSRUN_GASS_URL", "file://" },
+        { "GLOBUS_CACHED_STDOUT", RSL_CACHE "stdout" },
+        { "GLOBUS_CACHED_STDERR", RSL_CACHE "stderr" },
+    };
 
-    if (value)
-        return value;
-    if (strcmp(name, "HOME") == 0)
-        return g_get_home_dir();
-    return strcmp(name, "LOGNAME") == 0 ? g_get_user_name() : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(predefined); i++)
+        if (predefined[i][1] && strcmp(name, predefined[i][0]) == 0)
+            return predefined[i][1];
+    return NULL;
 }
 
 static int read_word(struct parser *parser, GString *text);
@@ -258,11 +271,33 @@ static int read_relation(struct parser *parser, struct rsl_part *part)
     return read_values(parser, relation->values, strcmp(relation->name, "rslsubstitution") == 0);
 }
 
+/* A relative scratch_dir lies in the home folder. */
+static char *name_scratch(const struct rsl_part *part)
+{
+    for (guint i = 0; i < part->relations->len; i++) {
+        const struct rsl_relation *relation = part->relations->pdata[i];
+        const struct rsl_value *value = relation->values->len ? relation->values->pdata[0] : NULL;
+
+        if (strcmp(relation->name, "scratchdir") != 0 || !value || !value->text)
+            continue;
+
+        g_autofree char *unique = g_uuid_string_random();
+        g_autofree char *name = g_strconcat("gram_scratch_", unique, NULL);
+
+        return g_build_filename(g_path_is_absolute(value->text) ? "/" : g_get_home_dir(),
+                                value->text, name, NULL);
+    }
+    return NULL;
+}
+
 static struct rsl_part *add_part(struct parser *parser)
 {
     struct rsl_part *part = g_new(struct rsl_part, 1);
 
-    *part = (struct rsl_part){ parser->line, g_ptr_array_new_with_free_func(free_relation) };
+    *part =
+        (struct rsl_part){ parser->line, g_ptr_array_new_with_free_func(free_relation),
+                           parser->draft ? name_scratch(parser->draft->pdata[parser->parts->len])
+                                         : NULL };
     g_ptr_array_add(parser->parts, part);
     g_hash_table_remove_all(parser->substitutions);
     return part;
@@ -313,12 +348,12 @@ bool rsl_recognises(const char *text)
                                 G_REGEX_RAW | G_REGEX_ANCHORED, 0);
 }
 
-GPtrArray *rsl_parse(const char *text, int32_t *line, struct error *err)
+static GPtrArray *parse(const char *text, const GPtrArray *draft, int32_t *line, struct error *err)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(free_part);
     g_autoptr(GHashTable) defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct parser parser = {
-        .at = text, .line = 1, .parts = parts, .substitutions = defined, .err = err
+        .at = text, .line = 1, .parts = parts, .substitutions = defined, .draft = draft, .err = err
     };
     const char *invalid;
     int status;
@@ -334,4 +369,12 @@ GPtrArray *rsl_parse(const char *text, int32_t *line, struct error *err)
         status = expected(&parser, "\"(\" or the end of the file");
     *line = status < 0 ? parser.line : 0;
     return status < 0 ? NULL : g_steal_pointer(&parts);
+}
+
+/* Twice, because scratch_dir defines its variable for the whole of its part. */
+GPtrArray *rsl_parse(const char *text, int32_t *line, struct error *err)
+{
+    g_autoptr(GPtrArray) draft = parse(text, NULL, line, err);
+
+    return draft ? parse(text, draft, line, err) : NULL;
 }

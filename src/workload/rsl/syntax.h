@@ -10,6 +10,8 @@
 /* Of all values together, once substituted. */
 #define RSL_MAX_BYTES (4 << 20)
 #define RSL_MAX_PARTS 256
+/* How the URL of a file in the job manager's cache begins. */
+#define RSL_CACHE "x-gass-cache:"
 
 /* A word or, if text is NULL, a list. */
 struct rsl_value {
@@ -28,6 +30,7 @@ struct rsl_relation {
 struct rsl_part {
     int32_t line;
     GPtrArray *relations;
+    char *scratch; /* a new name within its scratch_dir, or NULL */
 };
 
 /* Whether the text begins as RSL does, and no script would. */

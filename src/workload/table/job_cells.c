@@ -5,6 +5,14 @@
 
 #define SURVEY_BYTES ((size_t)256 << 10)
 
+/* A spreadsheet's numbers for the first day of these years. */
+#define SERIAL_1970 25569
+#define SERIAL_1990 32874
+#define SERIAL_2050 54789
+#define SERIAL_DOUBT \
+    "the numbers in submit could be seconds or a spreadsheet's dates; title the column " \
+    "\"submit (s)\" or \"submit (" UNIT_SERIAL ")\""
+
 /* ---- The survey ---- */
 
 struct survey {
@@ -85,13 +93,57 @@ static bool is_whole_or_clock(const char *cell)
     return !*cell;
 }
 
+/* To the nearest second, for the decimals are cut short. Returns as spelling_date does. */
+static int read_serial(const struct cell_style *style, const char *cell, int64_t *time,
+                       struct error *err)
+{
+    g_autofree char *plain = NULL;
+
+    if (spelling_number(&style->spelling, cell, &plain, err) < 0)
+        return -1;
+
+    g_autofree char *days = g_strconcat(plain ? plain : cell, "d", NULL);
+
+    if (parse_time(days, time, NULL) < 0 || *time < SERIAL_1970 * DAY)
+        return error_set(err, ERR_INVALID, "\"%s\" is not the number of a day since 1970", cell);
+    *time = (*time - SERIAL_1970 * DAY + SECOND / 2) / SECOND * SECOND;
+    return 1;
+}
+
+static void observe_submit(struct cell_style *style, const char *cell)
+{
+    char *end;
+    const int64_t day = g_ascii_strtoll(cell, &end, 10);
+    const size_t decimals = *end == '.' ? strspn(end + 1, G_CSET_DIGITS) : 0;
+
+    if (*style->titles[COLUMN_SUBMIT].unit || day < SERIAL_1990 || day >= SERIAL_2050 ||
+        end[decimals + (*end == '.')]) {
+        style->others++;
+        return;
+    }
+    style->serials++;
+    style->timed_serial |= decimals > 3;
+}
+
+int cell_style_check(const struct cell_style *style, struct workload *workload, struct error *err)
+{
+    if (style->others > 0 || style->serials < 2)
+        return 0;
+    if (style->timed_serial)
+        return error_set(err, ERR_INVALID, SERIAL_DOUBT);
+    workload_warn(workload, SERIAL_DOUBT ". They are taken as seconds");
+    return 0;
+}
+
 /* *submit is the row's date of submission, or NEVER. Returns 1 if the cell is a date. */
 static int rewrite_date(const struct cell_style *style, enum column column, const char *cell,
                         int64_t *submit, char **text, struct error *err)
 {
     int64_t time;
-    const int found = spelling_date(&style->spelling, cell, &time, err);
+    int found = spelling_date(&style->spelling, cell, &time, err);
 
+    if (found == 0 && strcmp(style->titles[column].unit, UNIT_SERIAL) == 0)
+        found = read_serial(style, cell, &time, err);
     if (found <= 0)
         return found;
     if (column == COLUMN_SUBMIT)
@@ -108,10 +160,9 @@ static int rewrite(const struct cell_style *style, enum column column, const cha
 {
     const char *unit = style->titles[column].unit;
 
-    if (!is_whole_or_clock(cell)) {
-        const int dated = column == COLUMN_SUBMIT || column == COLUMN_DEADLINE
-                              ? rewrite_date(style, column, cell, submit, text, err)
-                              : 0;
+    if (!is_whole_or_clock(cell) || (*unit && strcmp(unit, UNIT_SERIAL) == 0)) {
+        const int dated =
+            column_may_be_date(column) ? rewrite_date(style, column, cell, submit, text, err) : 0;
 
         if (dated != 0)
             return dated;
@@ -153,6 +204,8 @@ int job_cells_rewrite(struct cell_style *style, char **cells, struct error *err)
             cells[column] = *text ? *text : cells[column];
         }
     }
+    if (style->others == 0 && cells[COLUMN_SUBMIT])
+        observe_submit(style, cells[COLUMN_SUBMIT]);
     style->dates |= submit != NEVER;
     style->offsets |= submit == NEVER && cells[COLUMN_SUBMIT];
     if (style->dates && style->offsets)

@@ -10,6 +10,9 @@ struct cell_style {
     struct spelling spelling;
     struct title titles[COLUMN_COUNT];
     bool dates, offsets; /* what submit has held so far */
+    /* The cells of submit that could be a spreadsheet's day numbers, and those that cannot. */
+    int64_t serials, others;
+    bool timed_serial; /* one has the many decimals of a time of day */
     char *rewritten[COLUMN_COUNT];
 };
 
@@ -19,5 +22,8 @@ void cell_style_clear(struct cell_style *style);
 
 /* cells is by column, with NULL for an empty one. New texts last until the next call. */
 int job_cells_rewrite(struct cell_style *style, char **cells, struct error *err);
+
+/* After the last row. Refuses, or warns of, a submit column that may be dates and not seconds. */
+int cell_style_check(const struct cell_style *style, struct workload *workload, struct error *err);
 
 #endif

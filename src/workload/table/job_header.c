@@ -11,6 +11,11 @@ bool column_is_time(int32_t column)
            column == COLUMN_DEADLINE || column == COLUMN_CHECKPOINT;
 }
 
+bool column_may_be_date(int32_t column)
+{
+    return column == COLUMN_SUBMIT || column == COLUMN_DEADLINE;
+}
+
 static bool column_is_size(int32_t column)
 {
     return column == COLUMN_MEM || column == COLUMN_CHECKPOINT_SIZE;
@@ -50,8 +55,9 @@ static struct title with_unit(int32_t column, const char *unit)
     if (!*unit || (column_is_time(column) && (!strcmp(unit, "hhmmss") || !strcmp(unit, "utc"))))
         return title;
     g_snprintf(one, sizeof one, "1 %s", unit);
-    if (column_is_time(column) ? parse_time(one, &value, NULL) == 0
-                               : column_is_size(column) && parse_size(one, &value, NULL) == 0)
+    if ((column_may_be_date(column) && !strcmp(unit, UNIT_SERIAL)) ||
+        (column_is_time(column) && parse_time(one, &value, NULL) == 0) ||
+        (column_is_size(column) && parse_size(one, &value, NULL) == 0))
         g_strlcpy(title.unit, unit, sizeof title.unit);
     else
         title.column = NONE;

@@ -5,6 +5,8 @@
 #include "workload/table/job_row.h"
 
 #define TITLE_SIZE 32
+/* The unit of dates that a spreadsheet saved as its day numbers. */
+#define UNIT_SERIAL "serial"
 
 struct title {
     int32_t column;        /* enum column, or NONE */
@@ -21,6 +23,7 @@ struct title title_read_unit(int32_t column, const char *text);
 char header_separator(const char *line);
 
 bool column_is_time(int32_t column);
+bool column_may_be_date(int32_t column);
 bool column_is_number(int32_t column); /* a time, a size or a count */
 
 #endif

@@ -280,10 +280,13 @@ static void feed(struct sheet *sheet, struct csv_parser *parser, const char *tex
 static int read_rows(struct sheet *sheet, struct csv_parser *parser, struct lines *lines)
 {
     char separator = '\0';
+    int64_t header_line = 0;
     char *line;
     int status = 0;
 
     while (sheet->status == 0 && (status = lines_next(lines, &line, sheet->err)) > 0) {
+        if (!separator)
+            header_line = lines_number(lines);
         if (!separator && !(separator = header_separator(line)))
             continue; /* a title above the header */
         if (sheet->row_line == 0)
@@ -304,6 +307,8 @@ static int read_rows(struct sheet *sheet, struct csv_parser *parser, struct line
         sheet->status = error_set(sheet->err, ERR_INVALID, "a quote is never closed");
     if (sheet->status < 0)
         return error_prefix(sheet->err, "%s:%" PRId64 ": ", sheet->file, sheet->row_line);
+    if (cell_style_check(&sheet->style, sheet->table->workload, sheet->err) < 0)
+        return error_prefix(sheet->err, "%s:%" PRId64 ": ", sheet->file, header_line);
     return 0;
 }
 

@@ -13,6 +13,7 @@ struct known_file {
     const char *site;
     int64_t size;
     bool catalogued;
+    bool declared, read; /* by any task: other than as a stream; as an input */
 };
 
 /* Counts the cases of one kind, for one warning. */
@@ -76,6 +77,8 @@ static int learn_files(struct conversion *conversion, int32_t index, bool output
         if (first_writer)
             known->writer = index;
         known->catalogued = known->catalogued || files[i].catalogued;
+        known->declared = known->declared || !files[i].implied;
+        known->read = known->read || !outputs;
     }
     return 0;
 }
@@ -88,7 +91,43 @@ static int learn_task(struct conversion *conversion, int32_t index)
         return error_set(conversion->err, ERR_INVALID, "task number %d has no id", index + 1);
     if (!g_hash_table_insert(conversion->rows, (char *)task->id, GINT_TO_POINTER(index + 1)))
         return error_set(conversion->err, ERR_INVALID, "two tasks are called \"%s\"", task->id);
-    return learn_files(conversion, index, false) < 0 ? -1 : learn_files(conversion, index, true);
+    return 0;
+}
+
+/* In the order of the file, but parents first, so that a file's first writer is the first to run.
+ */
+static int learn_all_files(struct conversion *conversion)
+{
+    const int32_t tasks = (int32_t)conversion->workflow->tasks->len;
+    g_autofree int32_t *steps = g_new0(int32_t, (gsize)tasks); /* 1 + the parents that were seen */
+    g_autofree int32_t *stack = g_new(int32_t, (gsize)tasks);
+
+    for (int32_t first = 0; first < tasks; first++) {
+        int32_t depth = steps[first] == 0;
+
+        stack[0] = first;
+        steps[first] += depth;
+        while (depth > 0) {
+            const int32_t index = stack[depth - 1];
+            const struct index_list *parents = &conversion->parents[index];
+
+            if (steps[index] <= parents->count) {
+                const int32_t parent = parents->items[steps[index]++ - 1];
+
+                if (steps[parent] == 0) {
+                    steps[parent] = 1;
+                    stack[depth++] = parent;
+                }
+                continue;
+            }
+            depth--;
+            if (learn_files(conversion, index, false) < 0 ||
+                learn_files(conversion, index, true) < 0)
+                return workflow_blame(conversion->workflow, task_at(conversion, index)->line,
+                                      conversion->err);
+        }
+    }
+    return 0;
 }
 
 static int learn_edge(const struct conversion *conversion, const struct task_edge *edge)
@@ -132,6 +171,20 @@ static int64_t size_or_default(struct conversion *conversion, struct known_file 
     return known->size;
 }
 
+static bool grid_has(const struct conversion *conversion, const char *name)
+{
+    return conversion->grid && topology_find_file(conversion->grid, name) != NONE;
+}
+
+static bool is_left_out(const struct conversion *conversion, const struct task_file *file,
+                        const struct known_file *known)
+{
+    if (!known->declared && (known->writer == NONE || !known->read))
+        return true;
+    return file->optional && known->writer == NONE && known->size == SIZE_UNKNOWN &&
+           !known->catalogued && !grid_has(conversion, file->name);
+}
+
 /* A task that is the first to write a file which it also reads finds it there at the start. */
 static int describe_input(struct conversion *conversion, int32_t index, const char *name,
                           struct known_file *known, struct workload_file *file)
@@ -141,16 +194,16 @@ static int describe_input(struct conversion *conversion, int32_t index, const ch
     if (known->writer != NONE && known->writer != index) {
         file->writer = conversion->first_row + known->writer;
         add_parent(conversion, index, known->writer);
-    } else if (grid && topology_find_file(
-                           grid, names_text(conversion->workload->names, file->name)) != NONE) {
+    } else if (grid_has(conversion, names_text(conversion->workload->names, file->name))) {
         return 0;
     } else if (known->size == SIZE_UNKNOWN && !known->catalogued) {
         if (conversion->workload->open_inputs)
             return 0;
-        return error_set(conversion->err, ERR_INVALID,
-                         "the input \"%s\" has no size, no task writes it, and %s", name,
-                         grid ? "the grid has no replica of it"
-                              : "there is no --grid with a replica of it");
+        if (grid || !conversion->workflow->has_catalogue)
+            return error_set(conversion->err, ERR_INVALID,
+                             "the input \"%s\" has no size, no task writes it, and %s", name,
+                             grid ? "the grid has no replica of it"
+                                  : "there is no --grid with a replica of it");
     }
     file->size = size_or_default(conversion, known, name);
     return add_site(conversion, known->site, &file->site);
@@ -171,7 +224,7 @@ static int add_files(struct conversion *conversion, int32_t index, bool outputs,
             g_strconcat(known->writer == NONE ? "" : conversion->prefix, given->name, NULL);
         struct workload_file file = { SIZE_UNKNOWN, names_add(workload->names, name), NONE, NONE };
 
-        if (known->listed == conversion->lists)
+        if (known->listed == conversion->lists || is_left_out(conversion, given, known))
             continue;
         known->listed = conversion->lists;
         if (outputs) {
@@ -257,8 +310,8 @@ static void warn(const struct conversion *conversion)
                         conversion->unsized.first);
     if (conversion->rewritten.count)
         workflow_remark(workflow,
-                        "several tasks write %s; a file's readers wait for the first that is "
-                        "listed, and for their own parents",
+                        "several tasks write %s; a file's readers wait for the first of "
+                        "them, and for their own parents",
                         conversion->rewritten.first);
     for (guint i = 0; i < workflow->remarks->len; i++)
         workload_warn(conversion->workload, "%s: %s", file, (char *)workflow->remarks->pdata[i]);
@@ -282,6 +335,8 @@ static int convert(struct conversion *conversion)
         if (learn_edge(conversion, edge) < 0)
             return workflow_blame(workflow, edge->line, conversion->err);
     }
+    if (learn_all_files(conversion) < 0)
+        return -1;
     for (int32_t i = 0; i < tasks; i++)
         if (add_row(conversion, i) < 0)
             return workflow_blame(workflow, task_at(conversion, i)->line, conversion->err);

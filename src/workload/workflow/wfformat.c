@@ -9,6 +9,8 @@
 struct source {
     struct workflow *workflow;
     GHashTable *runs, *files; /* id -> its object */
+    const char *key;          /* "id" or "name": the member that tells tasks apart */
+    GHashTable *ids;          /* a task's id or name -> its key; NULL if several have that name */
     GHashTable *lines;        /* "id=ID" or "name=NAME" -> the first line that has it */
     struct error *err;
 };
@@ -120,26 +122,37 @@ static int read_files(const struct source *source, struct task *task, const json
 
         if (!output && g_strcmp0(text_of(file, "link"), "input") != 0)
             return error_set(source->err, ERR_INVALID, "a file's link must be input or output");
-        if (add_file(source, task, output, json_string_value(member(file, "name", "id")), file) < 0)
+
+        const char *name = json_string_value(member(file, "name", "id"));
+        const char *folder = text_of(file, "path");
+        g_autofree char *path = name && folder ? g_build_filename(folder, name, NULL) : NULL;
+
+        if (add_file(source, task, output, path ? path : name, file) < 0)
             return -1;
     }
     return 0;
 }
 
-static int read_edges(const struct source *source, const struct task *task, const json_t *object)
+/* kind is "parents" or "children". */
+static int read_edges(const struct source *source, const struct task *task, const json_t *object,
+                      const char *kind)
 {
-    const json_t *parents;
-    const json_t *children;
+    const bool of_parents = strcmp(kind, "parents") == 0;
+    const json_t *list;
 
-    if (read_list(source, object, "parents", true, &parents) < 0 ||
-        read_list(source, object, "children", true, &children) < 0)
+    if (read_list(source, object, kind, true, &list) < 0)
         return -1;
-    for (size_t i = 0; i < json_array_size(parents); i++)
-        workflow_add_edge(source->workflow, json_string_value(json_array_get(parents, i)), task->id,
-                          task->line);
-    for (size_t i = 0; i < json_array_size(children); i++)
-        workflow_add_edge(source->workflow, task->id,
-                          json_string_value(json_array_get(children, i)), task->line);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *given = json_string_value(json_array_get(list, i));
+        const char *other = g_hash_table_lookup(source->ids, given);
+
+        if (!other && g_hash_table_contains(source->ids, given))
+            return error_set(source->err, ERR_INVALID,
+                             "%s: several tasks are named \"%s\"; give the id of one", kind, given);
+        other = other ? other : given;
+        workflow_add_edge(source->workflow, of_parents ? other : task->id,
+                          of_parents ? task->id : other, task->line);
+    }
     return 0;
 }
 
@@ -166,10 +179,14 @@ static int read_run(const struct source *source, struct task *task, const json_t
     return 0;
 }
 
-/* Before 1.5 the edges give a task's name, whether or not it has an id. */
+static const char *key_of(const json_t *task, const char *usual)
+{
+    return text_of(task, usual) ? usual : strcmp(usual, "id") == 0 ? "name" : "id";
+}
+
 static int read_task(const struct source *source, const json_t *object, bool split)
 {
-    const char *key = split || !text_of(object, "name") ? "id" : "name";
+    const char *key = key_of(object, source->key);
     const char *id = text_of(object, key);
     g_autofree char *place = g_strconcat(key, "=", id, NULL);
     struct task *task = workflow_add_task(
@@ -178,7 +195,9 @@ static int read_task(const struct source *source, const json_t *object, bool spl
     if (!task->id)
         return 0;
     task->name = workflow_keep(source->workflow, text_of(object, "name"));
-    if (read_edges(source, task, object) == 0 && read_files(source, task, object) == 0 &&
+    if (read_edges(source, task, object, "parents") == 0 &&
+        read_edges(source, task, object, "children") == 0 &&
+        read_files(source, task, object) == 0 &&
         read_run(source, task, split ? g_hash_table_lookup(source->runs, id) : object) == 0)
         return 0;
     error_prefix(source->err, "task \"%s\": ", id);
@@ -196,6 +215,40 @@ static GHashTable *by_id(const json_t *list)
     return objects;
 }
 
+/* Before 1.5 an id is optional, and a task goes by its name unless another has it too. */
+static const char *choose_key(const json_t *tasks, bool split)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (size_t i = 0; !split && i < json_array_size(tasks); i++) {
+        const char *name = text_of(json_array_get(tasks, i), "name");
+
+        if (name && !g_hash_table_add(names, (char *)name))
+            return "id";
+    }
+    return split ? "id" : "name";
+}
+
+/* Edges are written with either member. The key wins where both would fit. */
+static GHashTable *map_ids(const json_t *tasks, const char *key)
+{
+    GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (int by_key = 0; by_key < 2; by_key++) {
+        for (size_t i = 0; i < json_array_size(tasks); i++) {
+            const json_t *task = json_array_get(tasks, i);
+            const char *id = text_of(task, key_of(task, key));
+            const char *word = by_key ? id : text_of(task, strcmp(key, "id") == 0 ? "name" : "id");
+
+            if (word)
+                g_hash_table_insert(ids, (char *)word,
+                                    by_key || !g_hash_table_contains(ids, word) ? (char *)id
+                                                                                : NULL);
+        }
+    }
+    return ids;
+}
+
 int wfformat_read(struct workflow *workflow, const char *text, size_t length, struct error *err)
 {
     json_auto_t *root =
@@ -210,7 +263,9 @@ int wfformat_read(struct workflow *workflow, const char *text, size_t length, st
     g_autoptr(GHashTable) runs = by_id(member(member(body, "execution", NULL), "tasks", NULL));
     g_autoptr(GHashTable) files = by_id(member(specification, "files", NULL));
     g_autoptr(GHashTable) lines = find_lines(text, length);
-    const struct source source = { workflow, runs, files, lines, err };
+    const char *key = choose_key(tasks, specification != NULL);
+    g_autoptr(GHashTable) ids = map_ids(tasks, key);
+    const struct source source = { workflow, runs, files, key, ids, lines, err };
 
     if (!json_is_array(tasks)) {
         error_set(err, ERR_INVALID, "there is no list workflow.specification.tasks");

@@ -12,6 +12,8 @@ struct task_file {
     const char *name, *site;
     int64_t size;    /* or SIZE_UNKNOWN */
     bool catalogued; /* the workflow's file says that a replica exists somewhere */
+    bool optional;   /* the task runs without it, if nothing provides it */
+    bool implied;    /* a stream that is not declared: it counts only if it ties two tasks */
 };
 
 struct task {
@@ -36,7 +38,8 @@ struct task_edge {
 
 struct workflow {
     const char *path, *name;
-    int32_t number; /* among those that are read together, from 0 */
+    int32_t number;     /* among those that are read together, from 0 */
+    bool has_catalogue; /* its format leaves the inputs to a catalogue in another file */
     GPtrArray *tasks;
     GArray *edges;
     GPtrArray *remarks; /* of text: what was ignored or assumed */

@@ -1,0 +1,26 @@
+/* host.h - what the dumps say of one node; for inventory.c and host_parts.c. */
+#ifndef PBSGRID_IMPORT_HOST_H
+#define PBSGRID_IMPORT_HOST_H
+
+#include "import/inventory.h"
+
+#define UNKNOWN (-1)
+
+/* The sources of a node's number of cores, the most trusted first. */
+enum core_source { CORES_STATED, CORES_DETECTED, CORES_USED, CORE_SOURCES };
+
+struct host {
+    char *name, *arch, *os;
+    int64_t cores[CORE_SOURCES], gpus, memory; /* each may be UNKNOWN */
+    int64_t busy;                              /* slots of running jobs */
+    GPtrArray *properties;
+    bool unavailable;
+
+    char *machine; /* of a PBS Pro vnode: its resources_available.host */
+    bool summed;   /* its amounts are those of all its vnodes, as without pbsnodes -v */
+
+    int64_t boards;                 /* Torque's num_node_boards, or UNKNOWN */
+    char *board_cores, *board_gpus; /* lists as in "6,8,12", or NULL */
+};
+
+#endif
