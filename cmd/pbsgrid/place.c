@@ -2,7 +2,7 @@
 #include "cmd/pbsgrid/place_output.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "grid/model.h"
+#include "engine/options.h"
 #include "src/place/placement.h"
 #include "workload/read/workload_read.h"
 
@@ -43,7 +43,7 @@ static bool place_script(const struct trial *trial, const char *path, json_t *sc
 {
     size_t count = 1;
 
-    while (trial->all_models && models[count])
+    while (trial->all_models && engine_model_at((size_t)count))
         count++;
 
     if (workload_file_is_workflow(path))
@@ -57,7 +57,7 @@ static bool place_script(const struct trial *trial, const char *path, json_t *sc
     candidate_read(&candidate, path, trial->qsub);
     for (size_t i = 0; i < count; i++) {
         if (trial->all_models)
-            options.model = (const struct model *)models[i];
+            options.model = engine_model_at((size_t)i);
         placement_evaluate(&placements[i], &candidate, &trial->scene, &options);
         placed = placed || !placements[i].refusal.refused;
     }
@@ -154,7 +154,9 @@ int verb_place(int argc, char **argv)
 
     /* The first model allows all that any does, so the options are checked against that one. */
     if (!options ||
-        (all_models && settings_set(simulation.given, "model", models[0]->name, NULL, &err) < 0) ||
+        (all_models &&
+         settings_set(simulation.given, "model", engine_model_traits(engine_model_at(0)).name, NULL,
+                      &err) < 0) ||
         simulation_load(&simulation, &err) < 0)
         return verb_fail(&err);
 

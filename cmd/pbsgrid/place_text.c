@@ -2,7 +2,7 @@
 #include "src/place/why.h"
 
 #include "cmd/pbsgrid/printing.h"
-#include "grid/model.h"
+#include "engine/options.h"
 
 #include "cmd/pbsgrid/place_output.h"
 #include <inttypes.h>
@@ -212,7 +212,7 @@ static char *describe_figure(const struct placement *placement, enum figure figu
     int64_t moved = 0;
 
     if (figure == MODEL)
-        return g_strdup(placement->options.model->numeral);
+        return g_strdup(engine_model_traits(placement->options.model).numeral);
     if (placement->refusal.refused)
         return g_strdup(figure != SITE ? "-" : placement->ruled_out ? "not allowed" : "refused");
     switch (figure) {
@@ -272,7 +272,7 @@ static size_t name_alike(GString *names, const struct placement *placements,
         if (!same_account(&accounts[i], &accounts[which]))
             continue;
         g_string_prepend(names, alike == 0 ? "" : alike == 1 ? " and " : ", ");
-        g_string_prepend(names, placements[i].options.model->numeral);
+        g_string_prepend(names, engine_model_traits(placements[i].options.model).numeral);
         told[i] = true;
         alike++;
     }

@@ -1,7 +1,7 @@
 /* The placement of a workflow, in words and as JSON. */
 #include "cmd/pbsgrid/place_output.h"
 #include "cmd/pbsgrid/printing.h"
-#include "grid/model.h"
+#include "engine/options.h"
 #include "workload/task_graph.h"
 
 #include <string.h>
@@ -56,8 +56,8 @@ static json_t *attempt_json(const struct workflow_attempt *attempt, const struct
         json_array_append_new(
             notes, json_pack("{sn so}", "line", "text", text_to_json(warnings->pdata[i])));
     return json_pack(
-        "{ss sb sb so so sI so so}", "model", attempt->options.model->choice.name, "allowed",
-        attempt->allowed, "placed", workflow_attempt_placed(attempt), "cause",
+        "{ss sb sb so so sI so so}", "model", engine_model_traits(attempt->options.model).name,
+        "allowed", attempt->allowed, "placed", workflow_attempt_placed(attempt), "cause",
         text_to_json(workflow_attempt_placed(attempt) ? NULL : attempt->cause.message), "done",
         seconds_to_json(attempt->simulated ? attempt->done : NEVER), "wan_bytes",
         (json_int_t)attempt->moved, "tasks", tasks_json(attempt, grid), "notes", notes);
@@ -69,7 +69,7 @@ static void print_outcome(const struct workflow_attempt *attempt, const struct t
     g_autoptr(GString) sites = g_string_new(NULL);
 
     if (!workflow_attempt_placed(attempt)) {
-        say("  model %-4s %s: %s", attempt->options.model->numeral,
+        say("  model %-4s %s: %s", engine_model_traits(attempt->options.model).numeral,
             attempt->allowed ? "refused" : "not allowed", attempt->cause.message);
         return;
     }
@@ -79,8 +79,8 @@ static void print_outcome(const struct workflow_attempt *attempt, const struct t
         if (counts[i])
             g_string_append_printf(sites, "%s%d at %s", sites->len ? ", " : "; ", counts[i],
                                    grid->sites[i].name);
-    say("  model %-4s all done after %s; moves %s between sites%s", attempt->options.model->numeral,
-        describe_time(attempt->done).text,
+    say("  model %-4s all done after %s; moves %s between sites%s",
+        engine_model_traits(attempt->options.model).numeral, describe_time(attempt->done).text,
         attempt->moved ? describe_size(attempt->moved).text : "nothing", sites->str);
 }
 
@@ -92,7 +92,7 @@ static void print_tasks(const struct workflow_attempt *attempt, const struct top
 
     for (int32_t row = 0; row < shown; row++)
         width = MAX(width, (int)MIN(strlen(workload_id(workload, row)), 60));
-    say("Model %s:", attempt->options.model->numeral);
+    say("Model %s:", engine_model_traits(attempt->options.model).numeral);
     say("  %-*s  %-10s %-9s %s", width, "task", "site", "starts", "ends");
     for (int32_t row = 0; row < shown; row++) {
         const struct task_fate *fate = &attempt->fates[row];

@@ -1,19 +1,19 @@
 #include "cmd/options/simulation.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "grid/model.h"
+#include "engine/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 /* The engine is asked, so that this list cannot differ from what it refuses. */
-static bool allows(const struct policy_set *policies, const struct choice *model,
-                   const char *option, const char *value, const char *period)
+static bool allows(const struct policy_set *policies, const char *model, const char *option,
+                   const char *value, const char *period)
 {
     struct grid_options options;
 
     engine_options_init(&options);
     options.policies = policies;
-    return engine_options_set(&options, "model", model->name, NULL) == 0 &&
+    return engine_options_set(&options, "model", model, NULL) == 0 &&
            engine_options_set(&options, "period", period, NULL) == 0 &&
            engine_options_set(&options, option, value, NULL) == 0 &&
            engine_options_check(&options, NULL) == 0;
@@ -25,13 +25,15 @@ static void print_choice(const struct policy_set *policies, const struct engine_
     g_autoptr(GString) allowing = g_string_new(NULL);
     bool online = false;
 
-    for (size_t i = 0; models[i]; i++) {
-        if (option->choices == models
-                ? models[i] != choice
-                : !allows(policies, models[i], option->name, choice->name, "1"))
+    for (size_t i = 0; engine_model_at(i); i++) {
+        const struct model_traits model = engine_model_traits(engine_model_at(i));
+
+        if (g_str_equal(option->name, "model")
+                ? !g_str_equal(model.name, choice->name)
+                : !allows(policies, model.name, option->name, choice->name, "1"))
             continue;
-        g_string_append_printf(allowing, "%s ", ((const struct model *)models[i])->numeral);
-        online = online || allows(policies, models[i], option->name, choice->name, "0");
+        g_string_append_printf(allowing, "%s ", model.numeral);
+        online = online || allows(policies, model.name, option->name, choice->name, "0");
     }
     printf("  %-19s %-12s %s%s%s\n", choice->name, allowing->str, choice->help,
            choice == option->choices[0] ? " (default)" : "", online ? "" : " (needs --period)");

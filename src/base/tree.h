@@ -4,7 +4,7 @@
 #ifndef PBSGRID_BASE_TREE_H
 #define PBSGRID_BASE_TREE_H
 
-#include "resource/topology.h"
+#include "base/index_list.h"
 
 #include <glib.h>
 #include <stdbool.h>

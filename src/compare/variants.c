@@ -1,6 +1,6 @@
 #include "compare/variants.h"
 
-#include "grid/job_spec.h"
+#include "contract/job_spec.h"
 #include "gridfile/grid_file.h"
 #include "replay/replay.h"
 #include "study/study.h"

@@ -1,9 +1,9 @@
 /* Changes to the grid itself: its rules, its conditions and its topology. */
 #include "engine/internal.h"
 
-#include "grid/conditions.h"
-#include "grid/run_queue.h"
-#include "grid/stranded.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/schedule/stranded.h"
+#include "grid/state/conditions.h"
 
 void engine_install_rules(struct engine *engine, const struct run_rules *rules)
 {

@@ -1,17 +1,17 @@
 /* The event loop. An event is only a reminder: it counts if its owner's timer still agrees. */
 #include "engine/internal.h"
 
-#include "grid/checkpoint.h"
-#include "grid/drs.h"
-#include "grid/fts.h"
-#include "grid/gss.h"
-#include "grid/jim.h"
-#include "grid/lines.h"
-#include "grid/manager.h"
-#include "grid/model.h"
-#include "grid/run_queue.h"
-#include "grid/stage_out.h"
-#include "grid/timeline.h"
+#include "grid/booking/timeline.h"
+#include "grid/data/checkpoint.h"
+#include "grid/data/replication.h"
+#include "grid/data/transfers.h"
+#include "grid/run/runs.h"
+#include "grid/run/stage_out.h"
+#include "grid/schedule/grid_scheduler.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/schedule/workflow_manager.h"
+#include "grid/state/model.h"
+#include "grid/state/wait_lists.h"
 
 /* What the event concerns, or NULL if it is out of date. */
 static void *owner_of(struct grid *grid, const struct event *event)

@@ -1,14 +1,14 @@
 /* What users and operators do to jobs that the engine has. */
 #include "engine/internal.h"
 
-#include "grid/catalogue.h"
-#include "grid/dissemination.h"
-#include "grid/gis.h"
-#include "grid/jim.h"
-#include "grid/lines.h"
-#include "grid/model.h"
-#include "grid/plan.h"
-#include "grid/run_queue.h"
+#include "grid/booking/catalogue.h"
+#include "grid/data/data_manager.h"
+#include "grid/estimate/information.h"
+#include "grid/estimate/plan_search.h"
+#include "grid/run/runs.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/state/model.h"
+#include "grid/state/wait_lists.h"
 
 static struct job *find_waiting(const struct engine *engine, int64_t id, struct error *err)
 {

@@ -1,9 +1,9 @@
 #include "engine/internal.h"
 
-#include "grid/fts.h"
-#include "grid/jim.h"
-#include "grid/placement_view.h"
-#include "grid/timeline.h"
+#include "grid/booking/timeline.h"
+#include "grid/data/transfers.h"
+#include "grid/estimate/placement_view.h"
+#include "grid/run/runs.h"
 
 #include <inttypes.h>
 

@@ -6,12 +6,12 @@
 #ifndef PBSGRID_ENGINE_H
 #define PBSGRID_ENGINE_H
 
+#include "contract/job_spec.h"
+#include "contract/record.h"
+#include "contract/verdict.h"
+#include "engine/inquiry.h"
 #include "engine/options.h"
 #include "engine/run_rules.h"
-#include "grid/inquiry.h"
-#include "grid/job_spec.h"
-#include "grid/record.h"
-#include "grid/verdict.h"
 
 struct engine;
 

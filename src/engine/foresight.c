@@ -1,11 +1,11 @@
 #include "engine/foresight.h"
 
 #include "engine/internal.h"
-#include "grid/fts.h"
-#include "grid/jim.h"
-#include "grid/reservation.h"
-#include "grid/run_queue.h"
-#include "grid/timeline.h"
+#include "grid/booking/nodes.h"
+#include "grid/booking/timeline.h"
+#include "grid/data/transfers.h"
+#include "grid/run/runs.h"
+#include "grid/schedule/run_queue.h"
 
 #include <string.h>
 

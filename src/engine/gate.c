@@ -1,7 +1,7 @@
 #include "engine/internal.h"
 
-#include "grid/catalogue.h"
-#include "grid/gss.h"
+#include "grid/booking/catalogue.h"
+#include "grid/schedule/grid_scheduler.h"
 
 struct segment {
     int64_t unfinished;

@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 #include "engine/limits.h"
-#include "grid/job.h"
+#include "grid/state/job.h"
 
 struct engine {
     struct grid *grid;

@@ -3,7 +3,7 @@
 #define PBSGRID_ENGINE_LIMITS_H
 
 #include "engine/run_rules.h"
-#include "grid/job.h"
+#include "grid/state/job.h"
 
 struct limits;
 

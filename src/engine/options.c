@@ -1,7 +1,7 @@
 #include "engine/options.h"
 
-#include "grid/discipline.h"
-#include "grid/model.h"
+#include "grid/state/discipline.h"
+#include "grid/state/model.h"
 #include "lib/base/suggestion.h"
 #include "policy/policies.h"
 
@@ -224,6 +224,17 @@ struct unit_text engine_options_get(const struct grid_options *options, const ch
         return format_seconds(number);
     g_snprintf(out.text, sizeof out.text, "%" PRId64, number);
     return out;
+}
+
+const struct model *engine_model_at(size_t index)
+{
+    return (const struct model *)models[index];
+}
+
+struct model_traits engine_model_traits(const struct model *model)
+{
+    return (struct model_traits){ model->choice.name, model->numeral, model->central,
+                                  model->distributed };
 }
 
 int engine_options_check(const struct grid_options *options, struct error *err)

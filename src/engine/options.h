@@ -2,9 +2,8 @@
 #ifndef PBSGRID_ENGINE_OPTIONS_H
 #define PBSGRID_ENGINE_OPTIONS_H
 
+#include "contract/grid_options.h"
 #include "engine/policy_set.h"
-#include "grid/options.h"
-#include "grid/policy.h"
 #include "lib/base/units.h"
 
 struct engine_option {
@@ -26,6 +25,17 @@ int engine_options_set(struct grid_options *options, const char *name, const cha
 
 /* The present value, as engine_options_set reads it. */
 struct unit_text engine_options_get(const struct grid_options *options, const char *name);
+
+/* The model at index, or NULL past the last. The first is the default. */
+const struct model *engine_model_at(size_t index);
+
+struct model_traits {
+    const char *name, *numeral; /* such as "3" and "III" */
+    bool one_queue;             /* jobs without a deadline wait at the centre, not at the sites */
+    bool forwards;              /* a job arrives at its origin, which may pass it to a partner */
+};
+
+struct model_traits engine_model_traits(const struct model *model);
 
 /* Refuses (ERR_USAGE) a combination that the model does not allow. */
 int engine_options_check(const struct grid_options *options, struct error *err);

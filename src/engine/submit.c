@@ -1,11 +1,11 @@
 /* From a caller's spec to the grid's job. */
 #include "engine/internal.h"
 
-#include "grid/catalogue.h"
-#include "grid/checkpoint.h"
-#include "grid/gis.h"
-#include "grid/inquiry.h"
-#include "grid/jim.h"
+#include "engine/inquiry.h"
+#include "grid/booking/catalogue.h"
+#include "grid/data/checkpoint.h"
+#include "grid/estimate/information.h"
+#include "grid/run/runs.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-#include "grid/discipline.h"
-#include "grid/model.h"
+#include "grid/state/discipline.h"
+#include "grid/state/model.h"
 
 #include <stddef.h>
 

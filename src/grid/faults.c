@@ -1,15 +1,15 @@
 /* What a change of conditions does to the jobs and transfers that are under way. */
-#include "grid/conditions.h"
+#include "grid/state/conditions.h"
 
-#include "grid/checkpoint.h"
-#include "grid/fts.h"
-#include "grid/gis.h"
-#include "grid/jim.h"
-#include "grid/lines.h"
-#include "grid/manager.h"
-#include "grid/run_queue.h"
-#include "grid/stage_out.h"
-#include "grid/stranded.h"
+#include "grid/data/checkpoint.h"
+#include "grid/data/transfers.h"
+#include "grid/estimate/information.h"
+#include "grid/run/runs.h"
+#include "grid/run/stage_out.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/schedule/stranded.h"
+#include "grid/schedule/workflow_manager.h"
+#include "grid/state/wait_lists.h"
 
 static bool is_down(const struct grid *grid, enum element element, int32_t index)
 {

@@ -385,7 +385,8 @@ static int add_files(const struct optorsim *optorsim, struct topology *grid, GPt
         for (guint tried = 0; added < 0 && tried < stores->len; tried++) {
             int32_t *store =
                 &g_array_index(stores, int32_t, (tried + (named ? i : 0)) % stores->len);
-            const struct initial_file file = { listed->name, listed->size, { store, 1 } };
+            const struct initial_file file = { listed->name, listed->size,
+                                               index_list_of(store, 1) };
 
             added = topology_add_file(grid, &file, NULL);
         }

@@ -1,6 +1,6 @@
 #include "mom/mom.h"
 
-#include "grid/record.h"
+#include "contract/record.h"
 #include "lib/wire/locate.h"
 #include "mom/monitor.h"
 #include "mom/processes.h"

@@ -1,6 +1,6 @@
 #include "mom/shepherd.h"
 
-#include "grid/record.h"
+#include "contract/record.h"
 #include "lib/base/units.h"
 #include "mom/environment.h"
 #include "mom/launch.h"

@@ -1,6 +1,6 @@
 #include "mom/watch.h"
 
-#include "grid/record.h"
+#include "contract/record.h"
 #include "lib/base/units.h"
 #include "lib/wire/parts.h"
 #include "mom/processes.h"

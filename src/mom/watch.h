@@ -5,7 +5,7 @@
 
 #include "mom/run.h"
 
-/* Torque's statuses, besides those of grid/record.h. */
+/* Torque's statuses, besides those of contract/record.h. */
 #define EXIT_CPUT (-12)
 #define EXIT_SIGNALLED 256
 

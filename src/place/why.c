@@ -1,6 +1,6 @@
 #include "place/why.h"
 
-#include "grid/model.h"
+#include "engine/options.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@ static bool has_deadline(const struct placement *placement)
 /* Such a job waits at the centre, and no placement policy is asked. */
 static bool takes_first_room(const struct placement *placement)
 {
-    return placement->options.model->central && !has_deadline(placement) &&
+    return engine_model_traits(placement->options.model).one_queue && !has_deadline(placement) &&
            placement->submission.spec.input_count == 0;
 }
 
@@ -103,7 +103,7 @@ static void explain_win(GString *text, const struct placement *placement)
     g_string_append(text, "is chosen: ");
     if (!rivals)
         g_string_append(text, "no other site can run it");
-    else if (placement->options.model->distributed)
+    else if (engine_model_traits(placement->options.model).forwards)
         explain_forwarding(text, placement);
     else if (takes_first_room(placement))
         g_string_append(text, "it is the first site with room");
@@ -123,7 +123,7 @@ static void explain_passing_over(GString *text, const struct placement *placemen
     const struct site_verdict *won = &placement->verdicts[placement->site];
     const int32_t origin = origin_of(placement);
     const struct site *home = &placement->topology->sites[origin];
-    const bool distributed = placement->options.model->distributed;
+    const bool distributed = engine_model_traits(placement->options.model).forwards;
     const bool tied = verdict->finish == won->finish;
 
     if (distributed && site != origin && home->partners_listed &&

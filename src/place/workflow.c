@@ -1,6 +1,6 @@
 #include "place/workflow.h"
 
-#include "grid/model.h"
+#include "engine/options.h"
 #include "replay/replay.h"
 #include "workload/read/workload_read.h"
 
@@ -88,7 +88,7 @@ bool workflow_placement_evaluate(struct workflow_placement *placement, const cha
                                               .options = *options,
                                               .cause = placement->refusal };
         if (count > 1)
-            attempt->options.model = (const struct model *)models[i];
+            attempt->options.model = engine_model_at((size_t)i);
         attempt->allowed = engine_options_check(&attempt->options, &attempt->cause) == 0;
         if (placement->workload && attempt->allowed)
             simulate(attempt, grid);

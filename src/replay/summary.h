@@ -2,7 +2,7 @@
 #ifndef PBSGRID_SUMMARY_H
 #define PBSGRID_SUMMARY_H
 
-#include "grid/record.h"
+#include "contract/record.h"
 #include "replay/window.h"
 
 struct tally {

@@ -195,8 +195,7 @@ static struct index_list candidates(const struct search *search, const struct pa
 
     if (part->host == NONE)
         return topology->sites[search->query->site].nodes;
-    return (struct index_list){ (int32_t *)&part->host,
-                                topology->nodes[part->host].site == search->query->site };
+    return index_list_of(&part->host, topology->nodes[part->host].site == search->query->site);
 }
 
 static bool suits(const struct search *search, const struct part *part, int32_t node)

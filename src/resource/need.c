@@ -1,7 +1,5 @@
 #include "resource/need.h"
 
-#include "base/array.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -181,6 +179,8 @@ static void split_by_site(struct needs *needs, struct need *need)
         if (named[i] != NONE && !index_list_has(&sites, named[i]))
             index_list_add(&sites, named[i]);
     }
+    if (sites.count > 1)
+        need->split = g_new(struct site_need, (gsize)sites.count);
     for (int32_t s = 0; s < sites.count && sites.count > 1; s++) {
         struct shape there = { .arrangement = shape->arrangement, .exclusive = shape->exclusive };
 
@@ -190,7 +190,7 @@ static void split_by_site(struct needs *needs, struct need *need)
 
         const struct site_need part = { sites.items[s], needs_intern(needs, &there) };
 
-        ARRAY_APPEND(need->split, need->split_count, part);
+        need->split[need->split_count++] = part;
         shape_clear(&there);
     }
     index_list_clear(&sites);

@@ -1,8 +1,8 @@
 #include "resource/shape.h"
 
-#include "base/array.h"
 #include "lib/base/units.h"
 
+#include <glib.h>
 #include <string.h>
 
 void shape_add(struct shape *shape, const struct chunk *chunk)
@@ -11,7 +11,11 @@ void shape_add(struct shape *shape, const struct chunk *chunk)
 
     copy.host = g_strdup(chunk->host);
     copy.properties = g_strdup(chunk->properties);
-    ARRAY_APPEND(shape->chunks, shape->chunk_count, copy);
+    if (shape->chunk_count >= shape->chunk_capacity) {
+        shape->chunk_capacity = MAX(2 * shape->chunk_count, 1);
+        shape->chunks = g_renew(struct chunk, shape->chunks, (gsize)shape->chunk_capacity);
+    }
+    shape->chunks[shape->chunk_count++] = copy;
 }
 
 void shape_copy(struct shape *shape, const struct shape *from)

@@ -31,7 +31,7 @@ enum arrangement {
  * Zero it to start. A shape owns its chunks and their strings. */
 struct shape {
     struct chunk *chunks;
-    int32_t chunk_count;
+    int32_t chunk_count, chunk_capacity;
     enum arrangement arrangement;
     bool exclusive; /* no other job may use its nodes */
 };

@@ -1,33 +1,24 @@
 #include "resource/topology.h"
 
-#include "base/array.h"
-
 #include <string.h>
 
 struct topology_index {
     GStringChunk *strings;
     GHashTable *vertices, *nodes, *storage, *files; /* name -> index + 1 */
     GArray *stored;                                 /* int64_t: bytes of first files, by storage */
+    struct {
+        int32_t sites, nodes, storage, vertices, links, files, changes, outages, limits, queues;
+    } capacity; /* of the topology's arrays */
 };
 
-void index_list_add(struct index_list *list, int32_t item)
-{
-    ARRAY_APPEND(list->items, list->count, item);
-}
-
-bool index_list_has(const struct index_list *list, int32_t item)
-{
-    for (int32_t i = 0; i < list->count; i++)
-        if (list->items[i] == item)
-            return true;
-    return false;
-}
-
-void index_list_clear(struct index_list *list)
-{
-    g_free(list->items);
-    *list = (struct index_list){ 0 };
-}
+#define APPEND(items, count, capacity, value) \
+    do { \
+        if ((count) == (capacity)) { \
+            (capacity) = MAX(2 * (capacity), 1); \
+            (items) = g_realloc_n((items), (gsize)(capacity), sizeof *(items)); \
+        } \
+        (items)[(count)++] = (value); \
+    } while (0)
 
 static const char *keep(struct topology *topology, const char *text)
 {
@@ -120,7 +111,7 @@ static int32_t add_vertex(struct topology *topology, const char *name, int32_t s
 
     if (!vertex.name)
         return -1;
-    ARRAY_APPEND(topology->vertices, topology->vertex_count, vertex);
+    APPEND(topology->vertices, topology->vertex_count, topology->index->capacity.vertices, vertex);
     return topology->vertex_count - 1;
 }
 
@@ -133,7 +124,7 @@ int32_t topology_add_site(struct topology *topology, const char *name, struct er
 
     const struct site site = { .name = topology->vertices[vertex].name, .vertex = vertex };
 
-    ARRAY_APPEND(topology->sites, topology->site_count, site);
+    APPEND(topology->sites, topology->site_count, topology->index->capacity.sites, site);
     return topology->site_count - 1;
 }
 
@@ -163,7 +154,7 @@ int32_t topology_add_node(struct topology *topology, const struct node *node, st
     topology->cores += node->cores;
     topology->sites[node->site].cores += node->cores;
     index_list_add(&topology->sites[node->site].nodes, topology->node_count);
-    ARRAY_APPEND(topology->nodes, topology->node_count, copy);
+    APPEND(topology->nodes, topology->node_count, topology->index->capacity.nodes, copy);
     return topology->node_count - 1;
 }
 
@@ -177,7 +168,7 @@ int32_t topology_add_storage(struct topology *topology, const struct storage *st
     if (!copy.name)
         return -1;
     index_list_add(&topology->sites[storage->site].storage, topology->storage_count);
-    ARRAY_APPEND(topology->storage, topology->storage_count, copy);
+    APPEND(topology->storage, topology->storage_count, topology->index->capacity.storage, copy);
     g_array_set_size(topology->index->stored, (guint)topology->storage_count);
     return topology->storage_count - 1;
 }
@@ -211,8 +202,8 @@ int32_t topology_add_link(struct topology *topology, const struct link *link, st
                          from->name, to->name);
     index_list_add(&from->links, topology->link_count);
     index_list_add(&to->links, topology->link_count);
-    ARRAY_APPEND(topology->links, topology->link_count,
-                 ((struct link){ link->from, link->to, link->rate, link->latency, NULL, 0 }));
+    APPEND(topology->links, topology->link_count, topology->index->capacity.links,
+           ((struct link){ link->from, link->to, link->rate, link->latency, NULL, 0 }));
     return topology->link_count - 1;
 }
 
@@ -228,25 +219,27 @@ int topology_add_daily_rate(struct topology *topology, int32_t link, struct dail
         return error_set(
             err, ERR_INVALID,
             "a rate for a time of day must lie above 0 and within the link's own rate");
-    ARRAY_APPEND(l->daily, l->daily_count, rate);
+    l->daily = g_renew(struct daily_rate, l->daily, (gsize)l->daily_count + 1);
+    l->daily[l->daily_count++] = rate;
     return 0;
 }
 
 void topology_add_change(struct topology *topology, struct condition_change change)
 {
-    ARRAY_APPEND(topology->changes, topology->change_count, change);
+    APPEND(topology->changes, topology->change_count, topology->index->capacity.changes, change);
 }
 
 void topology_add_outage(struct topology *topology, struct outage outage)
 {
-    ARRAY_APPEND(topology->outages, topology->outage_count, outage);
+    APPEND(topology->outages, topology->outage_count, topology->index->capacity.outages, outage);
 }
 
 void topology_add_limit(struct topology *topology, struct site_limit limit)
 {
     limit.limit.queue = keep(topology, limit.limit.queue);
     limit.limit.name = keep(topology, limit.limit.name);
-    ARRAY_APPEND(topology->rules.limits, topology->rules.limit_count, limit);
+    APPEND(topology->rules.limits, topology->rules.limit_count, topology->index->capacity.limits,
+           limit);
 }
 
 int topology_add_queue_hosts(struct topology *topology, struct queue_hosts hosts, struct error *err)
@@ -255,7 +248,8 @@ int topology_add_queue_hosts(struct topology *topology, struct queue_hosts hosts
         return error_set(err, ERR_INVALID, "queue \"%s\" has its hosts already", hosts.queue);
     hosts.queue = keep(topology, hosts.queue);
     hosts.property = keep(topology, hosts.property);
-    ARRAY_APPEND(topology->rules.queues, topology->rules.queue_count, hosts);
+    APPEND(topology->rules.queues, topology->rules.queue_count, topology->index->capacity.queues,
+           hosts);
     return 0;
 }
 
@@ -299,7 +293,7 @@ static int check_file_fits(const struct topology *topology, const struct initial
     for (int32_t i = 0; i < file->storage.count; i++) {
         const int32_t index = file->storage.items[i];
         const struct storage *storage = &topology->storage[index];
-        const struct index_list earlier = { file->storage.items, i };
+        const struct index_list earlier = index_list_of(file->storage.items, i);
         const int64_t room =
             storage->capacity - g_array_index(topology->index->stored, int64_t, index);
 
@@ -329,7 +323,7 @@ int32_t topology_add_file(struct topology *topology, const struct initial_file *
         index_list_add(&copy.storage, file->storage.items[i]);
         g_array_index(topology->index->stored, int64_t, file->storage.items[i]) += file->size;
     }
-    ARRAY_APPEND(topology->files, topology->file_count, copy);
+    APPEND(topology->files, topology->file_count, topology->index->capacity.files, copy);
     return topology->file_count - 1;
 }
 

@@ -4,6 +4,7 @@
 #ifndef PBSGRID_TOPOLOGY_H
 #define PBSGRID_TOPOLOGY_H
 
+#include "base/index_list.h"
 #include "lib/base/error.h"
 #include "lib/base/units.h"
 #include "resource/site_rules.h"
@@ -11,15 +12,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define NONE (-1)
-
 #define TOPOLOGY_MAX_NODES 1000000
 #define TOPOLOGY_MAX_CORES 1000000000
-
-struct index_list {
-    int32_t *items;
-    int32_t count;
-};
 
 struct node {
     const char *name;
@@ -168,7 +162,7 @@ struct topology *topology_copy_network(const struct topology *grid);
 
 /* Gives a copy of a topology the original's timeline, daily rates and rules. The copy has the same
  * sites, storage and links first; its nodes are matched by name, and may be others. */
-void topology_copy_conduct(struct topology *copy, const struct topology *original);
+void topology_copy_timeline_and_rules(struct topology *copy, const struct topology *original);
 
 /* The caller owns the copy. omits_file may be NULL. */
 struct topology *topology_copy(const struct topology *grid, bool (*omits_file)(const char *name));
@@ -208,9 +202,5 @@ static inline int32_t topology_hop_end(const struct topology *topology, int32_t 
 
 /* Between two vertices, or NONE if no link joins them. */
 int32_t topology_find_hop(const struct topology *topology, int32_t from, int32_t to);
-
-void index_list_add(struct index_list *list, int32_t item);
-bool index_list_has(const struct index_list *list, int32_t item);
-void index_list_clear(struct index_list *list);
 
 #endif

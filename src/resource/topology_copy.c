@@ -25,7 +25,7 @@ static int32_t index_in_copy(const struct topology *copy, const struct topology 
     return element == ELEMENT_NODE ? topology_find_node(copy, original->nodes[index].name) : index;
 }
 
-void topology_copy_conduct(struct topology *copy, const struct topology *original)
+void topology_copy_timeline_and_rules(struct topology *copy, const struct topology *original)
 {
     const struct site_rules *rules = &original->rules;
 
@@ -65,6 +65,6 @@ struct topology *topology_copy(const struct topology *grid, bool (*omits_file)(c
     for (int32_t i = 0; i < grid->file_count; i++)
         if (!omits_file || !omits_file(grid->files[i].name))
             topology_add_file(copy, &grid->files[i], NULL);
-    topology_copy_conduct(copy, grid);
+    topology_copy_timeline_and_rules(copy, grid);
     return copy;
 }

@@ -1,6 +1,6 @@
 #include "results/result_rows.h"
 
-#include "grid/job_spec.h"
+#include "contract/job_spec.h"
 
 #include <stdlib.h>
 #include <string.h>

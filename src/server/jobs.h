@@ -4,7 +4,7 @@
 #define PBSGRID_JOBS_H
 
 #include "batch/attributes/packed.h"
-#include "grid/record.h"
+#include "contract/record.h"
 #include "lib/base/job_id.h"
 #include "server/config.h"
 #include "text/accounting_log.h"

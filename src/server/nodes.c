@@ -342,7 +342,7 @@ static int reshape(struct nodes *nodes, const struct node_change *change, const 
     struct topology *topology = revised_topology(nodes->topology, all, err);
 
     if (topology)
-        topology_copy_conduct(topology, nodes->grid);
+        topology_copy_timeline_and_rules(topology, nodes->grid);
     return adopt(nodes, change, topology, err);
 }
 

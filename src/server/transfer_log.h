@@ -3,7 +3,7 @@
 #ifndef PBSGRID_TRANSFER_LOG_H
 #define PBSGRID_TRANSFER_LOG_H
 
-#include "grid/record.h"
+#include "contract/record.h"
 #include "server/store/rows.h"
 
 #define TRANSFER_LOG_LENGTH 20

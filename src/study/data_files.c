@@ -97,7 +97,8 @@ int data_files_place(struct topology *grid, const struct data_spec *spec, int64_
 
     for (int32_t turn = 0; rank < spec->files && holders.count > 0; turn %= MAX(holders.count, 1)) {
         const struct unit_text name = data_file_name(rank);
-        const struct initial_file file = { name.text, spec->size, { &holders.items[turn], 1 } };
+        const struct initial_file file = { name.text, spec->size,
+                                           index_list_of(&holders.items[turn], 1) };
 
         if (topology_add_file(grid, &file, NULL) < 0) {
             holders.items[turn] = holders.items[--holders.count];
@@ -168,7 +169,7 @@ void popularity_draw(struct popularity *popularity, int32_t *ranks)
     int32_t redraws = 0;
     int32_t most_popular = 0;
 
-    for (struct index_list taken = { ranks, 0 }; taken.count < popularity->per_job;) {
+    for (struct index_list taken = { .items = ranks }; taken.count < popularity->per_job;) {
         const int32_t rank = redraws < MAX_REDRAWS ? draw_rank(popularity) : most_popular++;
 
         if (index_list_has(&taken, rank)) {

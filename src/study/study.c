@@ -1,7 +1,7 @@
 #include "study/study.h"
 
 #include "base/array.h"
-#include "grid/job_spec.h"
+#include "contract/job_spec.h"
 #include "study/data_files.h"
 #include "study/infer_grid.h"
 #include "study/origins.h"

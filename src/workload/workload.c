@@ -128,7 +128,7 @@ int32_t workload_add_cores(struct workload *workload, int32_t cores)
 {
     struct chunk chunk = { .count = cores, .cores = 1 };
 
-    return workload_add_shape(workload, &(struct shape){ &chunk, 1, ARRANGE_FREE, false });
+    return workload_add_shape(workload, &(struct shape){ .chunks = &chunk, .chunk_count = 1 });
 }
 
 int32_t workload_add_traits(struct workload *workload, const struct job_traits *traits)

@@ -63,9 +63,8 @@ static void add_random_parts(struct topology *grid, GRand *random, int32_t numbe
     topology_set_partners(grid, site, &partner, partner != site);
 
     int32_t places[] = { grid->storage_count - 1, 0 };
-    const struct initial_file file = { name,
-                                       g_rand_int_range(random, 0, 5000),
-                                       { places, g_rand_int_range(random, 1, 3) } };
+    const struct initial_file file = { name, g_rand_int_range(random, 0, 5000),
+                                       index_list_of(places, g_rand_int_range(random, 1, 3)) };
 
     topology_add_file(grid, &file, NULL);
 }

@@ -1,7 +1,7 @@
 /* Which of a job's resources decides its shape, and what the others add to it. */
 #include "batch/request/request.h"
 
-#include "grid/inquiry.h"
+#include "engine/inquiry.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 

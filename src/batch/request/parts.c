@@ -1,7 +1,7 @@
 /* part=LABEL in a select: chunks of one label share a site, and no two labels do. */
 #include "batch/request/request.h"
 
-#include "grid/inquiry.h"
+#include "engine/inquiry.h"
 #include "lib/base/pbs_error.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "batch/request/request.h"
 
 #include "base/array.h"
-#include "grid/inquiry.h"
+#include "engine/inquiry.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 

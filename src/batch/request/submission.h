@@ -3,7 +3,7 @@
 #ifndef PBSGRID_REQUEST_SUBMISSION_H
 #define PBSGRID_REQUEST_SUBMISSION_H
 
-#include "grid/job_spec.h"
+#include "contract/job_spec.h"
 #include "lib/base/attributes.h"
 
 #define DEFAULT_WALLTIME HOUR

@@ -1,7 +1,7 @@
 /* Conservative backfilling: every waiting job holds a reservation, and no later job delays it. */
-#include "grid/discipline.h"
-#include "grid/reservation.h"
-#include "grid/run_queue.h"
+#include "grid/booking/nodes.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/state/discipline.h"
 
 static void promise(struct grid *grid, struct job *job, bool may_count)
 {

@@ -1,8 +1,8 @@
 /* EASY backfilling: a job may go ahead of the queue's head if the head can still start at its
  * shadow time. On a flat pool that is the usual rule of extra processors. */
-#include "grid/discipline.h"
-#include "grid/model.h"
-#include "grid/run_queue.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/state/discipline.h"
+#include "grid/state/model.h"
 
 struct shadow {
     const struct job *head;

@@ -1,5 +1,5 @@
-#include "grid/discipline.h"
-#include "grid/run_queue.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/state/discipline.h"
 
 static void pass(struct grid *grid, struct run_queue *queue)
 {

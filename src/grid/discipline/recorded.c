@@ -1,6 +1,6 @@
 /* The driver holds each job until its recorded start, so nothing here waits its turn. */
-#include "grid/discipline.h"
-#include "grid/run_queue.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/state/discipline.h"
 
 static bool start_all(struct grid *grid, struct run_queue *queue, bool only_instant)
 {

@@ -1,10 +1,10 @@
 /* Model II. The grid scheduler picks site, nodes and interval, books them, and then asks the data
  * manager for the data. It does not choose sources or routes. The site only passes the job on. */
-#include "grid/dissemination.h"
-#include "grid/gss.h"
-#include "grid/jim.h"
-#include "grid/model.h"
-#include "grid/reservation.h"
+#include "grid/booking/nodes.h"
+#include "grid/data/data_manager.h"
+#include "grid/run/runs.h"
+#include "grid/schedule/grid_scheduler.h"
+#include "grid/state/model.h"
 
 /* A later start at its site, if it has one, and then the other sites. */
 static void retry(struct grid *grid, struct job *job)

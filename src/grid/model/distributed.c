@@ -1,11 +1,11 @@
 /* Model IV. There is no grid scheduler. A job arrives at its origin, which acts as a site does in
  * Model I, and forwards to a partner what it cannot book. A job never waits for another try, and
  * never visits a site twice. */
-#include "grid/gis.h"
-#include "grid/model.h"
-#include "grid/placement_view.h"
-#include "grid/plan.h"
-#include "grid/sss.h"
+#include "grid/estimate/information.h"
+#include "grid/estimate/placement_view.h"
+#include "grid/estimate/plan_search.h"
+#include "grid/schedule/site_scheduler.h"
+#include "grid/state/model.h"
 
 enum mark { ABLE = 1, VISITED = 2, PARTNER = 4 };
 
@@ -30,7 +30,7 @@ static bool mark_partners(const struct topology *topology, uint8_t *marks, int32
 /* The placement policy's choice among the unvisited partners that could run it, or NONE. */
 static int32_t choose_able(struct grid *grid, const struct job *job, const uint8_t *marks)
 {
-    struct index_list sites = { g_new(int32_t, (gsize)grid->topology->site_count), 0 };
+    struct index_list sites = { .items = g_new(int32_t, (gsize)grid->topology->site_count) };
 
     for (int32_t i = 0; i < grid->topology->site_count; i++)
         if (marks[i] == (PARTNER | ABLE))

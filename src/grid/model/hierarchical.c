@@ -1,8 +1,8 @@
 /* Model I. The grid scheduler picks only a site. The site finds nodes and an interval, and books
  * them and the data itself. The job stays at that site. */
-#include "grid/gss.h"
-#include "grid/model.h"
-#include "grid/sss.h"
+#include "grid/schedule/grid_scheduler.h"
+#include "grid/schedule/site_scheduler.h"
+#include "grid/state/model.h"
 
 static void retry(struct grid *grid, struct job *job)
 {

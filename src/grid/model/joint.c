@@ -1,9 +1,9 @@
 /* Model III. The grid scheduler chooses nodes, interval, sources, routes and storage together, from
  * the booking tables, and sends one request for them all. The data manager has no part in it. */
-#include "grid/gss.h"
-#include "grid/jim.h"
-#include "grid/model.h"
-#include "grid/reservation.h"
+#include "grid/booking/nodes.h"
+#include "grid/run/runs.h"
+#include "grid/schedule/grid_scheduler.h"
+#include "grid/state/model.h"
 
 static void plan_jointly(struct grid *grid, struct job *job)
 {

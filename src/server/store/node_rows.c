@@ -62,7 +62,7 @@ static int load_nodes(const struct store_row *row, void *context, struct error *
     for (size_t i = 0; i < json_array_size(all); i++)
         if (!add_node(loader->topology, json_array_get(all, i)))
             return row_damaged(row, err);
-    topology_copy_conduct(loader->topology, loader->grid);
+    topology_copy_timeline_and_rules(loader->topology, loader->grid);
     return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "resource/topology.h"
 #include "server/store/store.h"
 
-/* The network and the files. Add the nodes, and then call topology_copy_conduct. */
+/* The network and the files. Add the nodes, and then call topology_copy_timeline_and_rules. */
 struct topology *topology_without_nodes(const struct topology *grid);
 
 void node_rows_save(struct store *store, const struct topology *topology);

@@ -139,9 +139,11 @@ static int32_t add_shape(struct accounting *log, bool exclusive)
         g_array_index(log->chunks, struct chunk, same).count++;
     }
     g_array_sort(log->chunks, compare_widest_first);
-    return workload_add_shape(log->workload, &(struct shape){ (struct chunk *)log->chunks->data,
-                                                              (int32_t)log->chunks->len,
-                                                              ARRANGE_SCATTER, exclusive });
+    return workload_add_shape(log->workload,
+                              &(struct shape){ .chunks = (struct chunk *)log->chunks->data,
+                                               .chunk_count = (int32_t)log->chunks->len,
+                                               .arrangement = ARRANGE_SCATTER,
+                                               .exclusive = exclusive });
 }
 
 /* An E record nearly always has as many hosts as its S record, whose place it then takes. */

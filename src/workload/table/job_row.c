@@ -1,7 +1,7 @@
 #include "workload/table/job_row.h"
 
 #include "base/array.h"
-#include "grid/job_spec.h"
+#include "contract/job_spec.h"
 
 #include <string.h>
 

@@ -210,8 +210,8 @@ static int add_shape(const struct conversion *conversion, const struct task *tas
                            .properties = properties->len ? properties->str : NULL,
                            .speed = task->speed };
 
-    *shape =
-        workload_add_shape(conversion->workload, &(struct shape){ &chunk, 1, ARRANGE_FREE, false });
+    *shape = workload_add_shape(conversion->workload,
+                                &(struct shape){ .chunks = &chunk, .chunk_count = 1 });
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_WORKFLOW_WORKFLOW_H
 #define PBSGRID_WORKFLOW_WORKFLOW_H
 
-#include "grid/job_spec.h"
+#include "contract/job_spec.h"
 
 #include <libxml/tree.h>
 

@@ -1,5 +1,5 @@
 /* The blocked queue against a plain array. */
-#include "grid/job.h"
+#include "grid/state/job.h"
 #include "tests/unit/runner.h"
 
 #define JOBS 900

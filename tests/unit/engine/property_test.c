@@ -2,10 +2,10 @@
  * and once with the engine thrown away and restored from its exported rows again and again. */
 #include "engine/internal.h"
 
-#include "grid/catalogue.h"
-#include "grid/gis.h"
-#include "grid/placement_view.h"
-#include "grid/plan.h"
+#include "grid/booking/catalogue.h"
+#include "grid/estimate/information.h"
+#include "grid/estimate/placement_view.h"
+#include "grid/estimate/plan_search.h"
 #include "tests/unit/engine/random_grid.h"
 #include "tests/unit/runner.h"
 

@@ -118,14 +118,14 @@ struct topology *random_topology(int64_t seed, bool faults, int32_t spare_nodes)
     add_links(&rng, topology, faults);
     for (int32_t i = 0; i < FIRST_FILES; i++) {
         int32_t at[] = { below(&rng, topology->storage_count), 0 };
-        struct initial_file file = { file_names[i],
-                                     one_in(&rng, 10) ? 0 : below(&rng, 2000),
-                                     { at, 1 } };
+        struct initial_file file = { file_names[i], one_in(&rng, 10) ? 0 : below(&rng, 2000),
+                                     index_list_of(at, 1) };
 
         file.storage.count += at[0] != 0 && one_in(&rng, 3);
         if (topology_add_file(topology, &file, NULL) < 0)
-            topology_add_file(topology,
-                              &(struct initial_file){ file.name, file.size, { at + 1, 1 } }, NULL);
+            topology_add_file(
+                topology, &(struct initial_file){ file.name, file.size, index_list_of(at + 1, 1) },
+                NULL);
     }
     if (faults)
         add_timeline(&rng, topology, spare_nodes);

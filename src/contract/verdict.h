@@ -1,0 +1,24 @@
+/* verdict.h - what one site offers one job, and what stands in the way. */
+#ifndef PBSGRID_CONTRACT_VERDICT_H
+#define PBSGRID_CONTRACT_VERDICT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Times are absolute, and set only if the site is able. */
+struct site_verdict {
+    bool able;                /* it could run the job at some time */
+    char why_not[256];        /* otherwise the cause: a missing property, too few cores, no route */
+    int64_t cores_free;       /* the first time that its bookings leave room for the job */
+    int64_t queued_work;      /* how long the jobs already queued there would fill the site */
+    int64_t data_ready;       /* when the inputs could all be there */
+    int64_t finish;           /* the expected completion, which the default placement compares */
+    int64_t speed;            /* of the nodes that it would get */
+    int32_t idle_cores;       /* free at the expected start; settles a tie */
+    int64_t remote_bytes;     /* of inputs that are not there */
+    const char *slowest_file; /* the input that takes longest, or NULL */
+    int32_t slowest_source;   /* the storage element that it would come from */
+    int32_t slowest_link;     /* the narrowest link on its way, or NONE if none limits it */
+};
+
+#endif

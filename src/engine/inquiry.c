@@ -1,0 +1,43 @@
+#include "engine/inquiry.h"
+
+#include "grid/booking/catalogue.h"
+#include "grid/estimate/information.h"
+#include "grid/state/grid.h"
+
+int shape_check(const struct shape *shape, struct error *err)
+{
+    int64_t cores = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count; i++) {
+        const struct chunk *chunk = &shape->chunks[i];
+
+        if (chunk->count < 1 || chunk->cores < 1 || chunk->gpus < 0 || chunk->memory < 0)
+            return error_set(err, ERR_INVALID, "a part of the job asks for no cores");
+        cores += (int64_t)chunk->count * chunk->cores;
+        if (cores > SHAPE_MAX_CORES)
+            return error_set(err, ERR_LIMIT, "a job may have at most %d cores", SHAPE_MAX_CORES);
+    }
+    return cores > 0 ? 0 : error_set(err, ERR_INVALID, "the job asks for no cores");
+}
+
+int grid_check_shape(struct grid *grid, const struct shape *shape, struct error *err)
+{
+    if (shape_check(shape, err) < 0)
+        return -1;
+
+    struct need *need = needs_intern(grid->needs, shape);
+
+    if (gis_could_ever_hold(grid, need))
+        return 0;
+
+    g_autofree char *cause = need_explain(need, grid->topology, NONE);
+
+    return error_set(err, ERR_LIMIT, "%s", cause);
+}
+
+int64_t grid_file_size(const struct grid *grid, const char *name)
+{
+    const struct file *file = catalogue_find(grid->catalogue, name);
+
+    return file ? file->size : SIZE_UNKNOWN;
+}

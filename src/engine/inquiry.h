@@ -1,0 +1,18 @@
+/* inquiry.h - what may be asked of a grid before a job is submitted to it. */
+#ifndef PBSGRID_ENGINE_INQUIRY_H
+#define PBSGRID_ENGINE_INQUIRY_H
+
+#include "contract/job_spec.h"
+
+struct grid;
+
+/* Returns -1 if the shape is malformed, or is past the limit on cores. */
+int shape_check(const struct shape *shape, struct error *err);
+
+/* Also returns -1 (ERR_LIMIT) with the cause if no site could ever run a job of that shape. */
+int grid_check_shape(struct grid *grid, const struct shape *shape, struct error *err);
+
+/* The file's size in the catalogue, or SIZE_UNKNOWN. */
+int64_t grid_file_size(const struct grid *grid, const char *name);
+
+#endif

@@ -1,0 +1,22 @@
+/* rows.h - the saved form of each part of the state. Every function both saves and loads; loading
+ * fills what is saved, and leaves what is derived to state.c. Field names are a stored format. */
+#ifndef PBSGRID_SAVED_ROWS_H
+#define PBSGRID_SAVED_ROWS_H
+
+#include "base/archive.h"
+#include "engine/internal.h"
+#include "grid/data/transfers.h"
+
+void row_header(struct archive archive, struct grid *grid);
+void row_rules(struct archive archive, struct engine *engine);
+void row_conditions(struct archive archive, struct grid *grid);
+void row_site(struct archive archive, struct grid *grid, int32_t site);
+
+/* Loading makes the file and its replicas, and returns it. */
+struct file *row_file(struct archive archive, struct grid *grid, struct file *file);
+
+/* Files must be loaded before transfers, and both before jobs. */
+void row_transfer(struct archive archive, struct grid *grid, struct transfer *transfer);
+void row_job(struct archive archive, struct grid *grid, struct job *job);
+
+#endif

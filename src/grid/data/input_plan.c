@@ -1,0 +1,274 @@
+/* The planning of a job's inputs: which are local, which are kept, and how the rest move. */
+#include "grid/estimate/plan_search.h"
+
+#include "grid/booking/catalogue.h"
+#include "grid/data/replication.h"
+#include "grid/data/transfers.h"
+#include "grid/state/model.h"
+
+struct planning {
+    struct grid *grid;
+    struct tables *tables;
+    const struct job *job;
+    struct plan *plan;
+    int64_t start; /* NEVER for a job without a deadline */
+};
+
+static void raise_obstacle(struct obstacle *obstacle, int64_t not_before, int32_t resource)
+{
+    if (not_before > obstacle->not_before)
+        *obstacle = (struct obstacle){ not_before, resource };
+}
+
+static void classify(const struct planning *p, const struct file *file, struct fetch *fetch)
+{
+    const int32_t site = p->plan->nodes.site;
+    const bool timed = p->start != NEVER;
+    const struct replica *here =
+        p->grid->options.model->central ? NULL : file_replica_at(file, site);
+    const struct transfer *shared = timed ? NULL : fts_find_shared(file, site);
+
+    fetch->arrival = p->plan->from;
+    fetch->read_from = NONE;
+    fetch->read_rate = 0;
+    fetch->id = NONE;
+    fetch->movement.flow_count = 0;
+    if (here && (!here->arriving || (timed && !here->arriving->unconfirmed &&
+                                     here->arriving->movement.arrival <= p->start))) {
+        fetch->kind = FETCH_LOCAL;
+        fetch->id = here->id;
+        fetch->read_from = timed ? here->storage : NONE;
+        if (here->arriving)
+            fetch->arrival = MAX(fetch->arrival, here->arriving->movement.arrival);
+    } else if (shared) {
+        fetch->kind = FETCH_SHARED;
+        fetch->id = shared->id;
+        fetch->arrival = MAX(fetch->arrival, shared->movement.arrival);
+    } else {
+        fetch->kind = FETCH_MOVE;
+        fetch->movement.to_site = site;
+        fetch->movement.size = file->size;
+        fetch->movement.target = NONE;
+        fetch->movement.node =
+            timed && p->grid->options.model->central ? p->plan->nodes.shares.items[0].node : NONE;
+    }
+}
+
+/* The storage's room, less what eviction would only gain by removing this job's own inputs. */
+static int64_t room_for_job(const struct planning *p, int32_t storage)
+{
+    int64_t room = space_room(p->grid, storage);
+
+    for (int32_t i = 0; i < p->job->input_count && room != UNLIMITED; i++) {
+        const struct file *file = p->job->inputs[i].file;
+
+        for (int32_t j = 0; j < file->replicas.count; j++) {
+            const struct replica *replica = file->replicas.items[j];
+
+            if (replica->storage == storage && replica_is_evictable(replica))
+                room -= replica->size;
+        }
+    }
+    return room;
+}
+
+static void choose_kept(const struct planning *p)
+{
+    const int32_t site = p->plan->nodes.site;
+    const struct index_list *storage = &p->grid->topology->sites[site].storage;
+
+    for (int32_t s = 0; s < storage->count && p->grid->options.replication->keeps; s++) {
+        int64_t room = room_for_job(p, storage->items[s]);
+
+        for (int32_t i = 0; i < p->job->input_count; i++) {
+            const struct file *file = p->job->inputs[i].file;
+            struct fetch *fetch = &p->plan->fetches[i];
+
+            if (fetch->kind != FETCH_MOVE || fetch->movement.target != NONE || file->size > room ||
+                file_replica_at(file, site) || !drs_keeps(p->grid, file, site))
+                continue;
+            fetch->movement.target = storage->items[s];
+            room -= room == UNLIMITED ? 0 : file->size;
+            if (p->start != NEVER && !p->grid->options.model->central)
+                fetch->read_from = storage->items[s];
+        }
+    }
+}
+
+static bool passes(const struct planning *p, const struct movement *movement,
+                   const struct flow *flow, int32_t resource)
+{
+    for (int32_t i = 0; i < flow_resource_count(flow); i++)
+        if (flow_resource(p->tables, movement, flow, i) == resource)
+            return true;
+    return false;
+}
+
+/* A later start lowers the rates, and can only lower what is available: so none before this one
+ * can do, on these routes. */
+static int64_t paced_start(const struct planning *p, int32_t resource)
+{
+    parcel_list parcels = { 0 };
+    int64_t latency = NEVER;
+
+    for (int32_t i = 0; i < p->plan->fetch_count; i++) {
+        const struct movement *movement = &p->plan->fetches[i].movement;
+
+        for (int32_t j = 0; j < movement->flow_count; j++) {
+            const struct flow *flow = &movement->flows[j];
+
+            if (flow->bytes > 0 && passes(p, movement, flow, resource)) {
+                LIST_APPEND(parcels, ((struct parcel){ flow->bytes, flow->latency }));
+                latency = MIN(latency, flow->latency);
+            }
+        }
+    }
+
+    const int64_t available =
+        profile_min(&p->tables->profiles[resource], p->plan->from, p->start - latency);
+    const int64_t span = available > 0 ? paced_span(&parcels, available) : NEVER;
+
+    LIST_FREE(parcels);
+    return MAX(later_by(p->plan->from, span), p->start + 1);
+}
+
+static int64_t reading_start(const struct planning *p, const claim_list *claims, int32_t resource)
+{
+    int64_t rate = 0;
+
+    for (int32_t i = 0; i < claims->count; i++)
+        if (claims->items[i].resource == resource)
+            rate = later_by(rate, claims->items[i].amount);
+    return profile_earliest(&p->tables->profiles[resource], p->start, p->plan->nodes.end - p->start,
+                            rate);
+}
+
+/* Gives the claims back, and finds how far the overbooked among them push the start. */
+static void settle(const struct planning *p, const claim_list *claims, bool reading,
+                   struct obstacle *obstacle)
+{
+    struct index_list lacking = { 0 };
+
+    for (int32_t i = 0; i < claims->count; i++) {
+        const struct claim *claim = &claims->items[i];
+
+        if (profile_min(&p->tables->profiles[claim->resource], claim->start, claim->end) < 0 &&
+            !index_list_has(&lacking, claim->resource))
+            index_list_add(&lacking, claim->resource);
+    }
+    tables_release(p->tables, claims);
+    for (int32_t i = 0; i < lacking.count; i++) {
+        const int32_t resource = lacking.items[i];
+
+        raise_obstacle(obstacle,
+                       reading ? reading_start(p, claims, resource) : paced_start(p, resource),
+                       resource);
+    }
+    index_list_clear(&lacking);
+}
+
+/* The resource that by itself holds the movement up longest, or NONE if all are unlimited. */
+static int32_t bottleneck(const struct planning *p, const struct movement *movement, bool paced)
+{
+    struct obstacle slowest = { p->plan->from, NONE };
+
+    for (int32_t i = 0; i < movement->flow_count; i++) {
+        const struct flow *flow = &movement->flows[i];
+
+        for (int32_t j = 0; j < flow_resource_count(flow); j++) {
+            const int32_t resource = flow_resource(p->tables, movement, flow, j);
+
+            if (resource == NONE || p->tables->profiles[resource].capacity == UNLIMITED)
+                continue;
+
+            const struct profile *profile = &p->tables->profiles[resource];
+            const int64_t left = profile_min(profile, p->plan->from, p->plan->from);
+
+            raise_obstacle(&slowest,
+                           paced ? NEVER - left
+                                 : profile_passed(profile, p->plan->from, flow->bytes),
+                           resource);
+        }
+    }
+    return slowest.resource;
+}
+
+static void plan_movements(const struct planning *p, struct obstacle *obstacle)
+{
+    const bool paced = p->start != NEVER && !p->grid->options.eager;
+    struct movement_request request = { p->tables, NULL, NONE, p->plan->from,
+                                        paced ? p->start : NEVER };
+    claim_list *claims = &p->grid->claims;
+    const struct fetch *latest = NULL;
+
+    claims->count = 0;
+    for (int32_t i = 0; i < p->plan->fetch_count; i++) {
+        struct fetch *fetch = &p->plan->fetches[i];
+
+        request.file = p->job->inputs[i].file;
+        if (fetch->kind == FETCH_MOVE) {
+            fetch->arrival = NEVER;
+            if (movement_route(p->grid, &request, &fetch->movement)) {
+                movement_time(&request, &fetch->movement, claims);
+                fetch->arrival = fetch->movement.arrival;
+            }
+        }
+        if (!latest || fetch->arrival > latest->arrival)
+            latest = fetch;
+    }
+    settle(p, claims, false, obstacle);
+    if (latest && latest->arrival > obstacle->not_before)
+        *obstacle =
+            (struct obstacle){ latest->arrival, latest->arrival > p->start
+                                                    ? bottleneck(p, &latest->movement, paced)
+                                                    : NONE };
+}
+
+void read_claims(const struct tables *tables, const struct allocation *nodes, int64_t end,
+                 int32_t storage, int64_t rate, claim_list *claims)
+{
+    if (storage == NONE)
+        return;
+    tables_claim(tables, claims,
+                 (struct claim){ tables_storage(tables, storage), nodes->start, end, rate });
+    tables_claim(tables, claims,
+                 (struct claim){ tables_node(tables, nodes->shares.items[0].node, NODE_PORT),
+                                 nodes->start, end, rate });
+}
+
+static void plan_reads(const struct planning *p, struct obstacle *obstacle)
+{
+    const struct allocation *nodes = &p->plan->nodes;
+    claim_list *claims = &p->grid->claims;
+
+    claims->count = 0;
+    for (int32_t i = 0; i < p->plan->fetch_count; i++) {
+        struct fetch *fetch = &p->plan->fetches[i];
+
+        if (fetch->read_from == NONE || nodes->end == nodes->start)
+            continue;
+        fetch->read_rate =
+            MIN(scale_up(p->job->inputs[i].file->size, SECOND, nodes->end - nodes->start),
+                RATE_CEILING);
+        read_claims(p->tables, nodes, nodes->end, fetch->read_from, fetch->read_rate, claims);
+    }
+    tables_take(p->tables, claims, 0);
+    settle(p, claims, true, obstacle);
+}
+
+struct obstacle dms_plan(struct grid *grid, struct tables *tables, const struct job *job,
+                         struct plan *plan)
+{
+    const struct planning p = { grid, tables, job, plan,
+                                job_has_deadline(job) ? plan->nodes.start : NEVER };
+    struct obstacle obstacle = { plan->from, NONE };
+
+    if (job->input_count == 0)
+        return obstacle;
+    for (int32_t i = 0; i < job->input_count; i++)
+        classify(&p, job->inputs[i].file, &plan->fetches[i]);
+    choose_kept(&p);
+    plan_movements(&p, &obstacle);
+    plan_reads(&p, &obstacle);
+    return obstacle;
+}

@@ -1,0 +1,217 @@
+/* The choice of sources and routes. */
+#include "grid/data/movement.h"
+
+#include "grid/booking/catalogue.h"
+
+struct chooser {
+    const struct grid *grid;
+    const struct movement_request *request; /* NULL for the idle grid */
+    const struct movement *movement;        /* its flows so far use what widths has */
+    int64_t widths[MAX_FLOWS];
+};
+
+struct way {
+    const struct replica *replica; /* NULL for a job's output */
+    int32_t site;
+    int64_t width, cost;
+};
+
+/* For an eager transfer this is the rate that the resource alone would average. */
+static int64_t left_on(const struct chooser *chooser, int32_t resource)
+{
+    const struct movement_request *request = chooser->request;
+    const struct movement *movement = chooser->movement;
+    const struct profile *profile = &request->tables->profiles[resource];
+    int64_t left = profile->capacity;
+
+    if (left == UNLIMITED)
+        return left;
+    if (request->due != NEVER) {
+        left = profile_min(profile, request->from, request->due);
+    } else {
+        const int64_t takes =
+            profile_passed(profile, request->from, movement->size) - request->from;
+
+        if (takes > scale_up(movement->size, SECOND, left))
+            left = scale_down(movement->size, SECOND, takes);
+    }
+    for (int32_t i = 0; i < movement->flow_count; i++)
+        for (int32_t j = 0; j < flow_resource_count(&movement->flows[i]); j++)
+            if (flow_resource(request->tables, movement, &movement->flows[i], j) == resource)
+                left -= chooser->widths[i];
+    return left;
+}
+
+static int64_t width_of(const struct chooser *chooser, int32_t resource)
+{
+    const struct routing_policy *policy = chooser->grid->options.routing;
+    const int64_t rate = chooser->grid->idle->profiles[resource].capacity;
+
+    if (!policy->width)
+        return UNLIMITED;
+
+    const int64_t width = policy->width(
+        &(struct channel_view){ rate, chooser->request ? left_on(chooser, resource) : rate });
+
+    return MAX(width, -INT64_MAX); /* the search negates it */
+}
+
+static int64_t cost_of(const struct grid *grid, int32_t hop)
+{
+    const struct routing_policy *policy = grid->options.routing;
+    const int64_t cost = policy->cost ? policy->cost(grid->topology->links[hop / 2].latency) : 1;
+
+    return MAX(cost, 1); /* a free link would let a route go in circles */
+}
+
+static int64_t hop_width(int32_t hop, const void *context)
+{
+    const struct chooser *chooser = context;
+
+    return width_of(chooser, tables_hop(chooser->grid->idle, hop));
+}
+
+static int64_t hop_cost(int32_t hop, const void *context)
+{
+    return cost_of(((const struct chooser *)context)->grid, hop);
+}
+
+static int64_t idle_hop_width(int32_t hop, const void *grid)
+{
+    return hop_width(hop, &(struct chooser){ .grid = grid });
+}
+
+static int64_t idle_hop_cost(int32_t hop, const void *grid)
+{
+    return cost_of(grid, hop);
+}
+
+struct route_metric movement_idle_metric(const struct grid *grid)
+{
+    return (struct route_metric){ idle_hop_width, idle_hop_cost, grid };
+}
+
+static bool is_better(const struct way *way, const struct way *best)
+{
+    if (best->site == NONE || way->width != best->width)
+        return best->site == NONE || way->width > best->width;
+    if (way->cost != best->cost)
+        return way->cost < best->cost;
+    return way->replica->storage < best->replica->storage;
+}
+
+static void consider(const struct chooser *chooser, const int32_t *tree, struct way way,
+                     struct way *best)
+{
+    const struct topology *topology = chooser->grid->topology;
+    int32_t hop = tree[topology->sites[way.site].vertex];
+
+    if (hop == NO_ROUTE)
+        return;
+    if (way.replica) {
+        const int64_t width =
+            width_of(chooser, tables_storage(chooser->grid->idle, way.replica->storage));
+
+        way.width = MIN(way.width, width);
+    }
+    for (; hop != NONE; hop = tree[topology_hop_end(topology, hop)]) {
+        if (best->site != NONE && way.width < best->width)
+            return;
+
+        const int64_t width = hop_width(hop, chooser);
+
+        way.width = MIN(way.width, width);
+        way.cost = later_by(way.cost, cost_of(chooser->grid, hop));
+    }
+    if (is_better(&way, best))
+        *best = way;
+}
+
+static struct way best_in_tree(const struct chooser *chooser, const int32_t *tree)
+{
+    const struct movement_request *request = chooser->request;
+    struct way best = { .site = NONE };
+
+    if (!request->file) {
+        consider(chooser, tree, (struct way){ NULL, request->from_site, UNLIMITED, 0 }, &best);
+        return best;
+    }
+    for (int32_t i = 0; i < request->file->replicas.count; i++) {
+        const struct replica *replica = request->file->replicas.items[i];
+
+        if (replica_is_readable(replica) &&
+            (request->from_site == NONE || request->from_site == replica->site))
+            consider(chooser, tree, (struct way){ replica, replica->site, UNLIMITED, 0 }, &best);
+    }
+    return best;
+}
+
+static struct way best_way(const struct chooser *chooser, const int32_t **tree)
+{
+    struct network *network = chooser->grid->network;
+    const int32_t target = chooser->movement->to_site;
+    const struct route_metric metric = { hop_width, hop_cost, chooser };
+
+    if (network_is_forest(network) || !chooser->grid->options.routing->width) {
+        *tree = network_idle_tree(network, target);
+        return best_in_tree(chooser, *tree);
+    }
+    /* First how wide a way there is, and then the cheapest that is as wide. */
+    *tree = network_search(network, target, &metric, UNLIMITED);
+
+    const struct way widest = best_in_tree(chooser, *tree);
+
+    if (widest.site == NONE || widest.cost == 0)
+        return widest;
+    *tree = network_search(network, target, &metric, widest.width);
+    return best_in_tree(chooser, *tree);
+}
+
+static void follow(const struct topology *topology, const int32_t *tree, const struct way *way,
+                   struct flow *flow)
+{
+    flow->replica = way->replica ? way->replica->id : NONE;
+    flow->source = way->replica ? way->replica->storage : NONE;
+    flow->from_site = way->site;
+    flow->latency = 0;
+    flow->hops.count = flow->stretches.count = 0;
+    for (int32_t hop = tree[topology->sites[way->site].vertex]; hop != NONE;
+         hop = tree[topology_hop_end(topology, hop)]) {
+        LIST_APPEND(flow->hops, hop);
+        flow->latency = MIN(flow->latency + topology->links[hop / 2].latency, TIME_MAX);
+    }
+}
+
+static void share_bytes(struct movement *movement, const int64_t *widths)
+{
+    int64_t total = 0;
+
+    movement->flows[0].bytes = movement->size;
+    for (int32_t i = 0; i < movement->flow_count; i++)
+        total += widths[i];
+    for (int32_t i = 1; i < movement->flow_count; i++) {
+        movement->flows[i].bytes = scale_down(movement->size, widths[i], total);
+        movement->flows[0].bytes -= movement->flows[i].bytes;
+    }
+}
+
+bool movement_route(struct grid *grid, const struct movement_request *request,
+                    struct movement *movement)
+{
+    struct chooser chooser = { .grid = grid, .request = request, .movement = movement };
+    const int32_t most = MIN(1 + grid->options.routing->extra_paths, MAX_FLOWS);
+
+    for (movement->flow_count = 0; movement->flow_count < most;) {
+        const int32_t *tree;
+        const struct way way = best_way(&chooser, &tree);
+
+        if (way.site == NONE || (movement->flow_count > 0 && way.width <= 0))
+            break;
+        follow(grid->topology, tree, &way, &movement->flows[movement->flow_count]);
+        chooser.widths[movement->flow_count++] = way.width;
+        if (way.width <= 0 || way.width == UNLIMITED)
+            break;
+    }
+    share_bytes(movement, chooser.widths);
+    return movement->flow_count > 0;
+}

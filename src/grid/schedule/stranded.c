@@ -1,0 +1,92 @@
+#include "grid/schedule/stranded.h"
+
+#include "grid/booking/catalogue.h"
+#include "grid/booking/timeline.h"
+#include "grid/data/checkpoint.h"
+#include "grid/estimate/information.h"
+#include "grid/state/conditions.h"
+#include "grid/state/wait_lists.h"
+
+struct hindrance {
+    const char *reason;       /* NULL for none */
+    enum job_outcome outcome; /* OUTCOME_NONE while there is hope */
+};
+
+static bool is_lost(const struct grid *grid, const struct file *file)
+{
+    for (int32_t i = 0; i < file->replicas.count; i++) {
+        const struct replica *replica = file->replicas.items[i];
+
+        if (!replica->stale &&
+            (condition_of(grid, ELEMENT_STORAGE, replica->storage) != CONDITION_DOWN ||
+             timeline_brings_back(grid, replica->storage)))
+            return false;
+    }
+    return true;
+}
+
+static struct hindrance why_no_site(struct grid *grid, const struct job *job)
+{
+    if (!gis_could_ever_hold(grid, job->need))
+        return (struct hindrance){ gis_why_not(grid, job, NONE),
+                                   grid->hook.patient ? OUTCOME_NONE : OUTCOME_REJECTED };
+    if (grid->impaired == 0)
+        return (struct hindrance){ gis_why_not(grid, job, NONE), OUTCOME_REJECTED };
+    for (int32_t i = 0; i < job->input_count; i++)
+        if (is_lost(grid, job->inputs[i].file))
+            return (struct hindrance){ grid_phrase(grid,
+                                                   "the last replica of its input %s was lost",
+                                                   job->inputs[i].file->name),
+                                       OUTCOME_ABORTED };
+    return (struct hindrance){ gis_sites_for(grid, job->need).count == 0
+                                   ? "waiting for nodes that are down or offline"
+                                   : "waiting for its inputs to come within reach again",
+                               OUTCOME_NONE };
+}
+
+static struct hindrance hindrance_of(struct grid *grid, struct job *job)
+{
+    /* To start again from the beginning is better than to wait for an image. */
+    if (job->checkpoints && gis_sites_for(grid, job->need).count > 0 &&
+        gis_able_sites(grid, job).count == 0)
+        checkpoint_discard(grid, job);
+    if (gis_able_sites(grid, job).count == 0)
+        return why_no_site(grid, job);
+
+    const char *stop = job_veto(grid, job, true);
+
+    return (struct hindrance){ stop ? grid_phrase(grid, "%s", stop) : NULL, OUTCOME_NONE };
+}
+
+bool stranded_take(struct grid *grid, struct job *job)
+{
+    const struct hindrance hindrance = hindrance_of(grid, job);
+
+    if (!hindrance.reason)
+        return false;
+    line_leave(grid, job);
+    if (hindrance.outcome == OUTCOME_REJECTED) {
+        job_reject(grid, job, hindrance.reason);
+    } else if (hindrance.outcome != OUTCOME_NONE) {
+        job->displaced = true;
+        job_finish(grid, job, hindrance.outcome, hindrance.reason);
+    } else {
+        line_join(grid, job, LINE_STRANDED, 0, 0);
+        if (job_has_deadline(job))
+            job_set_timer(grid, job, EVENT_GIVE_UP, MAX(job->deadline, grid->now));
+        job_enter(grid, job, JOB_QUEUED, hindrance.reason);
+    }
+    return true;
+}
+
+void stranded_review(struct grid *grid)
+{
+    struct queue_cursor cursor = { 0 };
+
+    for (struct job *job; (job = job_queue_next(&grid->stranded, &cursor));) {
+        const struct hindrance hindrance = hindrance_of(grid, job);
+
+        if (hindrance.outcome != OUTCOME_NONE || g_strcmp0(hindrance.reason, job->reason) != 0)
+            job_withdraw(grid, job);
+    }
+}

@@ -1,0 +1,177 @@
+#include "grid/state/job.h"
+
+#include "grid/booking/catalogue.h"
+#include "grid/booking/nodes.h"
+#include "grid/data/checkpoint.h"
+#include "grid/estimate/plan_search.h"
+#include "grid/run/stage_out.h"
+#include "grid/schedule/run_queue.h"
+#include "grid/schedule/workflow_manager.h"
+#include "grid/state/wait_lists.h"
+
+struct job *job_new(int64_t id)
+{
+    struct job *job = g_new(struct job, 1);
+
+    *job = (struct job){ .id = id,
+                         .site = NONE,
+                         .asked_by = NONE,
+                         .suspended_at = NEVER,
+                         .released = NEVER,
+                         .stage_in_start = NEVER,
+                         .stage_in_end = NEVER,
+                         .start = NEVER,
+                         .limit = NEVER,
+                         .end = NEVER,
+                         .timer = NEVER };
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    plan_free(job->plan);
+    index_list_clear(&job->visited);
+    LIST_FREE(job->nodes.shares);
+    LIST_FREE(job->slots);
+    g_free(job->checkpoints);
+    g_free(job->inputs);
+    g_free(job->outputs);
+    g_free(job);
+}
+
+static int64_t bytes_read(const struct job *job)
+{
+    int64_t bytes = 0;
+
+    for (int32_t i = 0; job->state == JOB_DONE && job->run_count > 0 && i < job->input_count; i++)
+        bytes = later_by(bytes, MAX(job->inputs[i].file->size, 0));
+    return bytes;
+}
+
+void job_describe(const struct job *job, struct job_status *status)
+{
+    *status = (struct job_status){
+        .id = job->id,
+        .state = job->state,
+        .outcome = job->outcome,
+        .reason = job->reason,
+        .site = job->site,
+        .submit = job->submit,
+        .deadline = job->deadline,
+        .released = job->released,
+        .stage_in_start = job->stage_in_start,
+        .stage_in_end = job->stage_in_end,
+        .start = job->start,
+        .limit = job->limit,
+        .end = job->end,
+        .done = NEVER,
+        .exit_status = job->end == NEVER ? 0 : job->exit_status,
+        .run_count = job->run_count,
+        .input_bytes = bytes_read(job),
+        .suspended = job->suspended_at != NEVER,
+        .displaced = job->displaced,
+        .shares = job->nodes.shares.items,
+        .share_count = job->start == NEVER ? 0 : job->nodes.shares.count,
+        .slots = job->slots.items,
+        .slot_count = job->slots.count,
+    };
+}
+
+void job_set_timer(struct grid *grid, struct job *job, enum event_kind kind, int64_t time)
+{
+    job->timer = time;
+    job->timer_kind = time == NEVER ? EVENT_RUN_END : kind;
+    grid_touch(grid, ROW_JOB, job->id);
+    if (time != NEVER)
+        events_push(kind == EVENT_OVERRUN ? &grid->chores : &grid->events,
+                    (struct event){ time, job->serial, job->id, (int32_t)kind });
+}
+
+void job_enter(struct grid *grid, struct job *job, enum job_state state, const char *reason)
+{
+    struct job_status status;
+
+    job->state = state;
+    job->reason = reason;
+    job->announced = true;
+    grid_touch(grid, ROW_JOB, job->id);
+    job_describe(job, &status);
+    if (state == JOB_DONE)
+        status.done = grid->now;
+    grid_emit(grid, (struct record){ .kind = RECORD_JOB, .job = &status });
+}
+
+void job_cancel_bookings(struct grid *grid, struct job *job)
+{
+    /* It may have held up the jobs behind it. */
+    if (job->line == LINE_RUN)
+        run_queue_call_pass(grid, &grid->queues[job->line_index], grid->now);
+    line_leave(grid, job);
+    run_queue_uncount(grid, job);
+    lrs_release_inputs(grid, job);
+    lrs_release_nodes(grid, job);
+    job_set_timer(grid, job, job->timer_kind, NEVER);
+    manager_wake(grid);
+    if (job->end == NEVER)
+        job->start = job->limit = job->stage_in_start = job->stage_in_end = NEVER;
+}
+
+void job_withdraw(struct grid *grid, struct job *job)
+{
+    job_cancel_bookings(grid, job);
+    g_clear_pointer(&job->plan, plan_free);
+    index_list_clear(&job->visited);
+    job->site = job->asked_by = NONE;
+    job->forced = false;
+    if (job->own_need)
+        job->need = g_steal_pointer(&job->own_need);
+    job->existing_inputs = 0;
+    job_set_timer(grid, job, EVENT_ARRIVE, grid->now);
+    job_enter(grid, job, JOB_HELD, NULL);
+}
+
+void job_displace(struct grid *grid, struct job *job)
+{
+    job->displaced = true;
+    job_withdraw(grid, job);
+}
+
+void job_finish(struct grid *grid, struct job *job, enum job_outcome outcome, const char *reason)
+{
+    job_cancel_bookings(grid, job);
+    stage_out_abandon(grid, job);
+    checkpoint_discard(grid, job);
+    job->outcome = outcome;
+    job_enter(grid, job, JOB_DONE, reason);
+    g_hash_table_steal(grid->jobs, ID_KEY(job->id));
+    LIST_APPEND(grid->retired, job);
+}
+
+void job_reject(struct grid *grid, struct job *job, const char *reason)
+{
+    if (job->displaced && job_has_deadline(job))
+        reason = "deadline missed through a fault";
+    job->site = NONE;
+    job_finish(grid, job, OUTCOME_REJECTED, reason);
+}
+
+static gint by_serial(gconstpointer left, gconstpointer right)
+{
+    const struct job *a = *(struct job *const *)left;
+    const struct job *b = *(struct job *const *)right;
+
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+GPtrArray *jobs_in_order(const struct grid *grid)
+{
+    GPtrArray *jobs = g_ptr_array_sized_new(g_hash_table_size(grid->jobs));
+    GHashTableIter iter;
+    gpointer job;
+
+    g_hash_table_iter_init(&iter, grid->jobs);
+    while (g_hash_table_iter_next(&iter, NULL, &job))
+        g_ptr_array_add(jobs, job);
+    g_ptr_array_sort(jobs, by_serial);
+    return jobs;
+}

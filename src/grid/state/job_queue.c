@@ -1,0 +1,257 @@
+#include "grid/state/job_queue.h"
+
+#include "grid/state/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLOCK_SIZE 256
+
+struct extent {
+    int64_t cores, walltime;
+};
+
+/* Holds what a search needs, so that passing over a job does not touch it. */
+struct entry {
+    int64_t rank, serial;
+    struct extent extent;
+    struct job *job;
+};
+
+struct queue_block {
+    /* Each entry is at least as wide and as long as one of these. It is kept for a block that a
+     * search found nothing in, and empty otherwise. */
+    LIST_OF(struct extent) frontier;
+    LIST_OF(struct entry) entries;
+};
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+/* Where the first entry that does not go before the key is, or would be put. */
+static struct queue_cursor locate(const struct job_queue *queue, int64_t rank, int64_t serial)
+{
+    const struct entry key = { .rank = rank, .serial = serial };
+    int32_t block = 0;
+    int32_t index = 0;
+
+    for (int32_t high = queue->blocks.count; high - block > 1;) {
+        const int32_t middle = block + (high - block) / 2;
+
+        *(compare_entries(queue->blocks.items[middle]->entries.items, &key) <= 0 ? &block : &high) =
+            middle;
+    }
+    for (int32_t high = queue->blocks.items[block]->entries.count; index < high;) {
+        const int32_t middle = index + (high - index) / 2;
+
+        if (compare_entries(&queue->blocks.items[block]->entries.items[middle], &key) < 0)
+            index = middle + 1;
+        else
+            high = middle;
+    }
+    return (struct queue_cursor){ .block = block, .index = index };
+}
+
+static struct queue_block *add_block(struct job_queue *queue, int32_t place)
+{
+    LIST_RESERVE(queue->blocks, queue->blocks.count + 1);
+    memmove(&queue->blocks.items[place + 1], &queue->blocks.items[place],
+            (size_t)(queue->blocks.count++ - place) * sizeof(void *));
+    queue->blocks.items[place] = g_new0(struct queue_block, 1);
+    return queue->blocks.items[place];
+}
+
+static void free_block(struct queue_block *block)
+{
+    LIST_FREE(block->frontier);
+    LIST_FREE(block->entries);
+    g_free(block);
+}
+
+static void move_tail(struct queue_block *from, int32_t first, struct queue_block *to)
+{
+    for (int32_t i = first; i < from->entries.count; i++)
+        LIST_APPEND(to->entries, from->entries.items[i]);
+    from->entries.count = first;
+    from->frontier.count = to->frontier.count = 0;
+}
+
+void job_queue_insert(struct job_queue *queue, struct job *job)
+{
+    if (queue->blocks.count == 0)
+        add_block(queue, 0);
+
+    const struct queue_cursor at = locate(queue, job->rank, job->serial);
+    struct queue_block *block = queue->blocks.items[at.block];
+
+    LIST_RESERVE(block->entries, block->entries.count + 1);
+    memmove(&block->entries.items[at.index + 1], &block->entries.items[at.index],
+            (size_t)(block->entries.count++ - at.index) * sizeof(struct entry));
+    block->entries.items[at.index] =
+        (struct entry){ job->rank, job->serial, { job->need->cores, job->walltime }, job };
+    block->frontier.count = 0;
+    /* Jobs mostly join at the tail, and then leave full blocks behind them. */
+    if (block->entries.count > BLOCK_SIZE)
+        move_tail(block, at.index == BLOCK_SIZE ? BLOCK_SIZE : BLOCK_SIZE / 2,
+                  add_block(queue, at.block + 1));
+    queue->count++;
+    queue->changes++;
+}
+
+static void merge_with_next(struct job_queue *queue, int32_t place)
+{
+    struct queue_block **blocks = queue->blocks.items;
+
+    move_tail(blocks[place + 1], 0, blocks[place]);
+    free_block(blocks[place + 1]);
+    queue->blocks.count--;
+    memmove(&blocks[place + 1], &blocks[place + 2],
+            (size_t)(queue->blocks.count - place - 1) * sizeof(void *));
+}
+
+void job_queue_remove(struct job_queue *queue, const struct job *job)
+{
+    const struct queue_cursor at = locate(queue, job->rank, job->serial);
+    struct queue_block *block = queue->blocks.items[at.block];
+
+    g_assert(at.index < block->entries.count && block->entries.items[at.index].job == job);
+    memmove(&block->entries.items[at.index], &block->entries.items[at.index + 1],
+            (size_t)(--block->entries.count - at.index) * sizeof(struct entry));
+    queue->count--;
+    queue->changes++;
+    if (queue->blocks.count == 1)
+        return;
+
+    const int32_t pair = MIN(at.block, queue->blocks.count - 2);
+
+    if (block->entries.count == 0 ||
+        queue->blocks.items[pair]->entries.count + queue->blocks.items[pair + 1]->entries.count <=
+            3 * BLOCK_SIZE / 4)
+        merge_with_next(queue, pair);
+}
+
+void job_queue_clear(struct job_queue *queue)
+{
+    for (int32_t i = 0; i < queue->blocks.count; i++)
+        free_block(queue->blocks.items[i]);
+    LIST_FREE(queue->blocks);
+    queue->count = 0;
+    queue->changes++;
+}
+
+struct job *job_queue_first(const struct job_queue *queue)
+{
+    return queue->count ? queue->blocks.items[0]->entries.items[0].job : NULL;
+}
+
+static bool passes(struct extent extent, struct queue_filter filter)
+{
+    return extent.cores <= filter.cores &&
+           (extent.cores <= filter.narrow_cores || extent.walltime <= filter.short_walltime);
+}
+
+static bool covers(struct extent a, struct extent b)
+{
+    return a.cores <= b.cores && a.walltime <= b.walltime;
+}
+
+static void trace_frontier(struct queue_block *block)
+{
+    block->frontier.count = 0;
+    for (int32_t i = 0; i < block->entries.count; i++) {
+        const struct extent extent = block->entries.items[i].extent;
+        int32_t kept = 0;
+
+        while (kept < block->frontier.count && !covers(block->frontier.items[kept], extent))
+            kept++;
+        if (kept < block->frontier.count)
+            continue;
+        kept = 0;
+        for (int32_t j = 0; j < block->frontier.count; j++)
+            if (!covers(extent, block->frontier.items[j]))
+                block->frontier.items[kept++] = block->frontier.items[j];
+        block->frontier.count = kept;
+        LIST_APPEND(block->frontier, extent);
+    }
+}
+
+static bool may_hold(const struct queue_block *block, struct queue_filter filter)
+{
+    for (int32_t i = 0; i < block->frontier.count; i++)
+        if (passes(block->frontier.items[i], filter))
+            return true;
+    return block->frontier.count == 0;
+}
+
+struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *cursor,
+                           struct queue_filter filter)
+{
+    if (queue->count == 0)
+        return NULL;
+
+    struct queue_cursor at = cursor->changes == 0 || cursor->changes == queue->changes
+                                 ? *cursor
+                                 : locate(queue, cursor->rank, cursor->serial + 1);
+
+    for (; at.block < queue->blocks.count; at.block++, at.index = 0) {
+        struct queue_block *block = queue->blocks.items[at.block];
+
+        if (at.index == 0 && !may_hold(block, filter))
+            continue;
+        for (int32_t i = at.index; i < block->entries.count; i++) {
+            const struct entry *entry = &block->entries.items[i];
+
+            if (passes(entry->extent, filter)) {
+                *cursor = (struct queue_cursor){ entry->rank, entry->serial, queue->changes,
+                                                 at.block, i + 1 };
+                return entry->job;
+            }
+        }
+        if (at.index == 0 && at.block + 1 < queue->blocks.count)
+            trace_frontier(block);
+    }
+    return NULL;
+}
+
+struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *cursor)
+{
+    if (cursor->changes == 0 || cursor->changes != queue->changes ||
+        cursor->index == queue->blocks.items[cursor->block]->entries.count)
+        return job_queue_seek(queue, cursor, (struct queue_filter){ UNLIMITED, UNLIMITED, NEVER });
+
+    const struct entry *entry = &queue->blocks.items[cursor->block]->entries.items[cursor->index++];
+
+    cursor->rank = entry->rank;
+    cursor->serial = entry->serial;
+    return entry->job;
+}
+
+void job_queue_sort(struct job_queue *queue, void (*rank_of)(struct job *job, void *context),
+                    void *context)
+{
+    g_autofree struct entry *all = g_new(struct entry, (gsize)queue->count + 1);
+    size_t count = 0;
+
+    for (int32_t i = 0; i < queue->blocks.count; i++) {
+        for (int32_t j = 0; j < queue->blocks.items[i]->entries.count; j++, count++) {
+            all[count] = queue->blocks.items[i]->entries.items[j];
+            rank_of(all[count].job, context);
+            all[count].rank = all[count].job->rank;
+        }
+    }
+    qsort(all, count, sizeof *all, compare_entries);
+    count = 0;
+    for (int32_t i = 0; i < queue->blocks.count; i++) {
+        queue->blocks.items[i]->frontier.count = 0;
+        for (int32_t j = 0; j < queue->blocks.items[i]->entries.count; j++)
+            queue->blocks.items[i]->entries.items[j] = all[count++];
+    }
+    queue->changes++;
+}

@@ -1,0 +1,25 @@
+/* policy_views.h - what lies behind the views of pbsgrid_policy.h, which policies never see. */
+#ifndef PBSGRID_STATE_POLICY_VIEWS_H
+#define PBSGRID_STATE_POLICY_VIEWS_H
+
+#include "lib/include/pbsgrid_policy.h"
+
+struct job_view {
+    const struct job *job;
+};
+
+struct channel_view {
+    int64_t rate, left;
+};
+
+struct demand_view {
+    int64_t reads, threshold, size;
+    bool central;
+};
+
+/* Always the member "use" of a replica. */
+struct replica_view {
+    int64_t last_use, uses, slack;
+};
+
+#endif
