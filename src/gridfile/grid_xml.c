@@ -77,11 +77,7 @@ static void open_site_part(struct writer *writer, const char *element, int32_t s
 
 static bool can_share_element(const struct node *a, const struct node *b)
 {
-    return a->site == b->site && a->cores == b->cores && a->gpus == b->gpus &&
-           a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
-           g_strcmp0(a->properties, b->properties) == 0 && g_strcmp0(a->arch, b->arch) == 0 &&
-           g_strcmp0(a->os, b->os) == 0 && host_list_can_hold(a->name) &&
-           host_list_can_hold(b->name);
+    return nodes_are_alike(a, b) && host_list_can_hold(a->name) && host_list_can_hold(b->name);
 }
 
 static void write_node_names(GString *xml, const struct node *nodes, size_t count)

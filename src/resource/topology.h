@@ -27,6 +27,9 @@ struct node {
     const char *arch, *os;  /* NULL when not stated */
 };
 
+/* In all but their names. */
+bool nodes_are_alike(const struct node *a, const struct node *b);
+
 struct storage {
     const char *name;
     int32_t site;

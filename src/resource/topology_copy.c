@@ -1,6 +1,14 @@
 /* Copies of a topology, made through the calls that build one. */
 #include "resource/topology.h"
 
+bool nodes_are_alike(const struct node *a, const struct node *b)
+{
+    return a->site == b->site && a->cores == b->cores && a->gpus == b->gpus &&
+           a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
+           g_strcmp0(a->properties, b->properties) == 0 && g_strcmp0(a->arch, b->arch) == 0 &&
+           g_strcmp0(a->os, b->os) == 0;
+}
+
 struct topology *topology_copy_network(const struct topology *grid)
 {
     struct topology *copy = topology_create(grid->name);

@@ -264,13 +264,8 @@ static int revise(GArray *all, const struct nodes *nodes, const struct engine *e
 
 static bool reshapes(const struct topology *topology, const struct revised_node *revised)
 {
-    if (revised->index == NONE)
-        return true;
-
-    const struct node *old = &topology->nodes[revised->index];
-    const struct node *new = &revised->node;
-    return old->cores != new->cores || old->gpus != new->gpus || old->memory != new->memory ||
-           old->site != new->site || g_strcmp0(old->properties, new->properties) != 0;
+    return revised->index == NONE ||
+           !nodes_are_alike(&topology->nodes[revised->index], &revised->node);
 }
 
 /* A revised node without cores is left out. */
@@ -332,7 +327,7 @@ static int adopt(struct nodes *nodes, const struct node_change *change, struct t
     }
     nodes->topology = nodes->changed = topology;
     nodes->reshaped = true;
-    node_rows_save(change->store, topology);
+    node_rows_save(change->store, topology, nodes->grid);
     return 0;
 }
 

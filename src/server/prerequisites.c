@@ -27,16 +27,19 @@ struct prerequisite {
     GList link;
 };
 
+static const char *const event_names[] = { "started", "ok", "not-ok", "ended", NULL };
+static const char *const verdict_names[] = { "open", "met", "broken", NULL };
+
 static const struct row_field fields[] = {
     ROW_FIELD(prerequisite, child),
     ROW_FIELD(prerequisite, parent),
     ROW_FIELD(prerequisite, index),
-    ROW_FIELD(prerequisite, event),
+    ROW_WORD(prerequisite, event, event_names),
     ROW_FIELD(prerequisite, count),
     ROW_FIELD(prerequisite, array),
     ROW_FIELD(prerequisite, until),
-    ROW_FIELD(prerequisite, verdict),
-    { NULL, 0 },
+    ROW_WORD(prerequisite, verdict, verdict_names),
+    { 0 },
 };
 
 struct tie {
@@ -400,8 +403,7 @@ static int load_one(const struct store_row *row, void *context, struct error *er
 
     struct family *child = g_tree_lookup(jobs->families, &item.child);
     const struct job_span parent = parent_of(jobs, &item);
-    if (!child || (item.verdict == OPEN && !parent.first) || item.event < DEPEND_STARTED ||
-        item.event > DEPEND_ANY)
+    if (!child || (item.verdict == OPEN && !parent.first))
         return row_damaged(row, err);
     attach(g_memdup2(&item, sizeof item), child, parent);
     return 0;

@@ -9,6 +9,7 @@
 #include "server/store/job_rows.h"
 #include "server/store/rows.h"
 
+#include "server/store/migrations.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -16,14 +17,14 @@ static const struct row_field clock_fields[] = {
     ROW_FIELD(live_clock, rate),
     ROW_FIELD(live_clock, time),
     ROW_FIELD(live_clock, since),
-    { NULL, 0 },
+    { 0 },
 };
 
 static const struct row_field counter_fields[] = {
     ROW_FIELD(system, next_number),
     ROW_FIELD(system, next_id),
     ROW_FIELD(system, next_prerequisite),
-    { NULL, 0 },
+    { 0 },
 };
 
 struct job_name system_job_name(const struct system *system, const struct live_job *job)
@@ -434,7 +435,7 @@ struct system *system_open(const char *path, GBytes *wishes, struct error *err)
     system->real = g_get_real_time();
     system->errands = g_ptr_array_new_with_free_func(errand_destroy);
     system->copies = g_array_new(false, false, sizeof(int64_t));
-    system->store = store_open(path, err);
+    system->store = store_open(path, store_migrations, err);
     if (system->store && load_or_make(system, wishes, err) == 0 &&
         read_nodes_file(system, err) == 0 && system_commit(system, err) == 0) {
         log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "Server Ready, pid = %d", getpid());

@@ -1,31 +1,45 @@
 #include "server/transfer_log.h"
 
-#include "engine/foresight.h"
-#include "server/system.h"
+#include "server/store/rows.h"
 
-static json_t *describe(const struct stretch_record *stretch, const char *job,
-                        const struct topology *topology)
+#include <string.h>
+
+/* Users see these names, and the store keeps them. */
+static const char *const kinds[] = {
+    [TRANSFER_STAGE_IN] = "stagein",
+    [TRANSFER_STAGE_OUT] = "stageout",
+    [TRANSFER_REPLICA] = "replica",
+    [TRANSFER_READ] = "read",
+    NULL,
+};
+
+const char *transfer_kind_name(enum transfer_kind kind)
 {
-    static const char *const kinds[] = {
-        [TRANSFER_STAGE_IN] = "stagein",
-        [TRANSFER_STAGE_OUT] = "stageout",
-        [TRANSFER_REPLICA] = "replica",
-        [TRANSFER_READ] = "read",
-    };
-    json_t *route = json_array();
-
-    for (int32_t i = 0; i < stretch->route_length; i++)
-        json_array_append_new(route, text_to_json(topology->vertices[stretch->route[i]].name));
-    return json_pack("{sI so ss so so sI so so}", "id", (json_int_t)stretch->transfer, "job",
-                     text_to_json(job), "kind", kinds[stretch->kind], "file",
-                     text_to_json(stretch->file), "route", route, "bytes",
-                     (json_int_t)stretch->bytes, "start", seconds_to_json(stretch->start), "end",
-                     seconds_to_json(stretch->end));
+    return kinds[kind];
 }
 
-static bool same(const json_t *a, const json_t *b, const char *key)
+struct logged_transfer logged_transfer_of(const struct stretch_record *stretch, const char *job,
+                                          const struct topology *topology)
 {
-    return json_equal(json_object_get(a, key), json_object_get(b, key));
+    GStrv route = g_new0(char *, (gsize)stretch->route_length + 1);
+
+    for (int32_t i = 0; i < stretch->route_length; i++)
+        route[i] = g_strdup(topology->vertices[stretch->route[i]].name);
+    return (struct logged_transfer){ .id = stretch->transfer,
+                                     .kind = stretch->kind,
+                                     .job = g_strdup(job),
+                                     .file = g_strdup(stretch->file),
+                                     .route = route,
+                                     .bytes = stretch->bytes,
+                                     .start = stretch->start,
+                                     .end = stretch->end };
+}
+
+void logged_transfer_clear(struct logged_transfer *transfer)
+{
+    g_free(transfer->job);
+    g_free(transfer->file);
+    g_strfreev(transfer->route);
 }
 
 void transfer_log_add(struct transfer_log *log, const struct stretch_record *stretch,
@@ -33,79 +47,77 @@ void transfer_log_add(struct transfer_log *log, const struct stretch_record *str
 {
     if (stretch->route_length < 2)
         return;
-    if (!log->recent)
-        log->recent = json_array();
+
+    struct logged_transfer entry = logged_transfer_of(stretch, job, topology);
+    struct logged_transfer *last = log->count ? &log->recent[log->count - 1] : NULL;
+
     log->unsaved = true;
-
-    json_auto_t *entry = describe(stretch, job, topology);
-    json_t *last = json_array_get(log->recent, json_array_size(log->recent) - 1);
-    if (same(last, entry, "id") && same(last, entry, "route")) {
-        json_t *bytes = json_object_get(last, "bytes");
-
-        json_integer_set(bytes, json_integer_value(bytes) + stretch->bytes);
-        json_object_set(last, "end", json_object_get(entry, "end"));
+    if (last && last->id == entry.id &&
+        g_strv_equal((const char *const *)last->route, (const char *const *)entry.route)) {
+        last->bytes += entry.bytes;
+        last->end = entry.end;
+        logged_transfer_clear(&entry);
         return;
     }
-    json_array_append(log->recent, entry);
-    if (json_array_size(log->recent) > TRANSFER_LOG_LENGTH)
-        json_array_remove(log->recent, 0);
+    if (log->count == TRANSFER_LOG_LENGTH) {
+        logged_transfer_clear(log->recent);
+        memmove(log->recent, log->recent + 1, (size_t)--log->count * sizeof entry);
+    }
+    log->recent[log->count++] = entry;
 }
 
-struct under_way {
-    const struct system *system;
-    const struct live_job *job;
-    json_t *listed;
-    int64_t count;
-};
-
-static void list_flow(const struct flow_progress *flow, void *context)
+static void archive_transfer(struct archive item, struct logged_transfer *transfer)
 {
-    struct under_way *all = context;
-    const struct system *system = all->system;
+    const int32_t length =
+        archive_list(item, "route", item.loading ? 0 : (int32_t)g_strv_length(transfer->route));
 
-    if ((!all->job && flow->route_length < 2) || all->count++ >= TRANSFER_LOG_LENGTH)
-        return;
-
-    const struct live_job *job = all->job ? all->job : jobs_by_id(system->jobs, flow->job);
-    const struct job_name name = job ? system_job_name(system, job) : (struct job_name){ "" };
-    const struct stretch_record whole = { .transfer = flow->transfer,
-                                          .kind = flow->kind,
-                                          .file = flow->file,
-                                          .route = flow->route,
-                                          .route_length = flow->route_length,
-                                          .start = flow->start,
-                                          .end = flow->arrival,
-                                          .bytes = flow->bytes };
-    json_t *entry = describe(&whole, job ? name.text : NULL, system->nodes->topology);
-
-    json_object_set_new(entry, "sent", json_integer(flow->sent));
-    json_array_append_new(all->listed, entry);
+    if (item.loading)
+        transfer->route = g_new0(char *, (gsize)length + 1);
+    for (int32_t i = 0; i < length && !*item.fault; i++) {
+        archive_own_text(archive_item(item, "route", i), "name", &transfer->route[i]);
+        if (!transfer->route[i])
+            archive_fail(item, "route");
+    }
+    archive_number(item, "id", &transfer->id, NONE);
+    transfer->kind = (enum transfer_kind)archive_word(item, "kind", (int32_t)transfer->kind, kinds);
+    archive_own_text(item, "job", &transfer->job);
+    archive_own_text(item, "file", &transfer->file);
+    archive_number(item, "bytes", &transfer->bytes, 0);
+    archive_number(item, "start", &transfer->start, NEVER);
+    archive_number(item, "end", &transfer->end, NEVER);
 }
 
-json_t *transfers_under_way(const struct system *system, const struct live_job *job, int64_t *count)
+static void archive_log(struct archive archive, struct transfer_log *log)
 {
-    struct under_way all = { system, job, json_array(), 0 };
+    const int32_t count = archive_list(archive, "recent", log->count);
 
-    engine_each_flow(system->engine, job ? live_job_id(job) : NONE, list_flow, &all);
-    if (count)
-        *count = all.count;
-    return all.listed;
+    if (count > TRANSFER_LOG_LENGTH)
+        archive_fail(archive, "recent");
+    else
+        log->count = count;
+    for (int32_t i = 0; i < log->count; i++)
+        archive_transfer(archive_item(archive, "recent", i), &log->recent[i]);
 }
 
 void transfer_log_save(struct transfer_log *log, struct store *store)
 {
-    if (log->unsaved)
-        row_put_json(store, "transfers", 0, log->recent);
+    if (!log->unsaved)
+        return;
+
+    g_auto(archive_t) archive = archive_create();
+
+    archive_log(archive, log);
+    row_put(store, "transfers", 0, archive);
     log->unsaved = false;
 }
 
-static int load_row(const struct store_row *row, void *context, struct error *err)
+static int load_row(const struct store_row *row, void *log, struct error *err)
 {
-    struct transfer_log *log = context;
+    g_auto(archive_t) archive = archive_parse(row->value, row->length);
 
     transfer_log_clear(log);
-    log->recent = json_loadb(row->value, row->length, 0, NULL);
-    return json_is_array(log->recent) ? 0 : row_damaged(row, err);
+    archive_log(archive, log);
+    return *archive.fault ? row_damaged(row, err) : 0;
 }
 
 int transfer_log_load(struct transfer_log *log, struct store *store, struct error *err)
@@ -115,6 +127,7 @@ int transfer_log_load(struct transfer_log *log, struct store *store, struct erro
 
 void transfer_log_clear(struct transfer_log *log)
 {
-    json_decref(log->recent);
+    for (int32_t i = 0; i < log->count; i++)
+        logged_transfer_clear(&log->recent[i]);
     *log = (struct transfer_log){ 0 };
 }

@@ -1,5 +1,5 @@
 /* languages.c - scripts, the values of a job, qmgr's statements and RSL. */
-#include "base/tree.h"
+#include "base/row_codec.h"
 #include "batch/request/submission.h"
 #include "cmd/qmgr/statement.h"
 #include "engine/engine.h"
@@ -160,20 +160,20 @@ bool fuzz_rsl(const char *data, size_t size)
 
 bool fuzz_row(const char *data, size_t size)
 {
-    g_auto(tree_t) tree = { 0 };
-    g_auto(tree_t) again = { 0 };
+    g_auto(row_codec_t) codec = { 0 };
+    g_auto(row_codec_t) again = { 0 };
 
-    if (!tree_parse(&tree, data, size))
+    if (!codec_parse(&codec, data, size))
         return false;
 
     /* The names that the store writes never need an escape. */
-    for (int32_t i = 0; i < tree.count; i++)
-        if (tree.nodes[i].name && strpbrk(tree.nodes[i].name, "\"\\"))
+    for (int32_t i = 0; i < codec.count; i++)
+        if (codec.fields[i].name && strpbrk(codec.fields[i].name, "\"\\"))
             return true;
 
-    g_autofree char *text = tree_format(&tree);
-    const bool read_again = tree_parse(&again, text, strlen(text));
+    g_autofree char *text = codec_format(&codec);
+    const bool read_again = codec_parse(&again, text, strlen(text));
 
-    g_assert(read_again && again.count == tree.count);
+    g_assert(read_again && again.count == codec.count);
     return true;
 }

@@ -116,6 +116,13 @@ class System:
     def job(self, name):
         return self.jobs(name)[name]
 
+    def assert_shows(self, path):
+        """The jobs are those of a saved qstat -f -t, and have all that it shows."""
+        jobs, expected = self.jobs(), parse_jobs(path.read_text())
+        assert list(jobs) == list(expected)
+        for job, attributes in expected.items():
+            assert {key: jobs[job].get(key) for key in attributes} == attributes
+
     def states(self):
         return "".join(job["job_state"] for job in self.jobs().values())
 

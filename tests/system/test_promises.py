@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import BIN
-from live import parse_jobs
 from test_help import COMMANDS
 from test_plugins import HEADER
 
@@ -104,17 +103,11 @@ def test_a_comparison_opens(run, tmp_path, release):
 
 @each_release
 def test_a_store_opens_and_its_jobs_run_on(live, release):
-    def assert_shows(name):
-        jobs, expected = system.jobs(), parse_jobs((release / name).read_text())
-        assert list(jobs) == list(expected)
-        for job, attributes in expected.items():
-            assert {key: jobs[job].get(key) for key in attributes} == attributes
-
     system = live.stopped()
     (system.folder / "server_priv").mkdir(0o700, parents=True)
     shutil.copyfile(release / "server.db", system.folder / "server_priv/server.db")
     system.up("--clock", "manual")
-    assert_shows("stopped.txt")
+    system.assert_shows(release / "stopped.txt")
     status = json.loads((release / "status.json").read_text())
     assert keys(status) <= keys(system.status())
     assert system.status()["clock"] == status["clock"]
@@ -123,7 +116,7 @@ def test_a_store_opens_and_its_jobs_run_on(live, release):
     # Its complete jobs are as old as the release, and the drain would forget them.
     system.qmgr(f"set server keep_completed = {2 ** 31 - 1}")
     system.drain()
-    assert_shows("drained.txt")
+    system.assert_shows(release / "drained.txt")
     assert system.qsub() == "7"
 
 

@@ -19,12 +19,10 @@ static const char *const kind_names[ROW_KINDS] = { "rules", "conditions", "site"
 
 static char *save_header(struct engine *engine)
 {
-    const char *fault = NULL;
-    g_auto(tree_t) tree = { 0 };
+    g_auto(archive_t) archive = archive_create();
 
-    tree_init(&tree);
-    row_header((struct archive){ &tree, TREE_ROOT, false, &fault }, engine->grid);
-    return tree_format(&tree);
+    row_header(archive, engine->grid);
+    return archive_format(archive);
 }
 
 /* NULL for a row that is gone. */
@@ -38,11 +36,8 @@ static char *save_row(struct engine *engine, enum row_kind kind, int64_t key)
     if ((kind == ROW_JOB && !job) || (kind == ROW_TRANSFER && !transfer))
         return NULL;
 
-    const char *fault = NULL;
-    g_auto(tree_t) tree = { 0 };
-    const struct archive archive = { &tree, TREE_ROOT, false, &fault };
+    g_auto(archive_t) archive = archive_create();
 
-    tree_init(&tree);
     if (job)
         row_job(archive, grid, job);
     else if (transfer)
@@ -55,8 +50,8 @@ static char *save_row(struct engine *engine, enum row_kind kind, int64_t key)
         row_rules(archive, engine);
     else
         row_conditions(archive, grid);
-    g_assert(!fault);
-    return tree_format(&tree);
+    g_assert(!*archive.fault);
+    return archive_format(archive);
 }
 
 static GList *all_keys(struct engine *engine, enum row_kind kind)
@@ -256,16 +251,12 @@ static int32_t kind_of(const struct state_row *row)
 static int load_row(struct engine *engine, const struct state_row *row, struct error *err)
 {
     struct grid *grid = engine->grid;
-    const char *fault = NULL;
-    g_auto(tree_t) tree = { 0 };
-    const struct archive archive = { &tree, TREE_ROOT, true, &fault };
+    g_auto(archive_t) archive = archive_parse(row->value, strlen(row->value));
     const int32_t kind = kind_of(row);
 
-    if (!tree_parse(&tree, row->value, strlen(row->value)))
-        fault = "text";
-    else if (kind == ROW_KINDS || row->key < 0 ||
-             (kind == ROW_SITE && row->key >= grid->topology->site_count))
-        fault = "key";
+    if (*archive.fault || kind == ROW_KINDS || row->key < 0 ||
+        (kind == ROW_SITE && row->key >= grid->topology->site_count))
+        archive_fail(archive, "key");
     else if (kind == ROW_SITE)
         load_site(archive, grid, (int32_t)row->key);
     else if (kind == ROW_RULES)
@@ -280,10 +271,10 @@ static int load_row(struct engine *engine, const struct state_row *row, struct e
         load_job(archive, engine, row->key);
     else
         row_header(archive, grid);
-    if (fault)
+    if (*archive.fault)
         return error_set(err, ERR_INVALID,
                          "the saved state is damaged: %s %" PRId64 " has a bad %s", row->kind,
-                         row->key, fault);
+                         row->key, *archive.fault);
     return 0;
 }
 

@@ -4,6 +4,8 @@
 #include "live/workflow_request.h"
 #include "server/requests/requests.h"
 
+#include "server/requests/transfers.h"
+#include "text/json_values.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -51,7 +53,6 @@ static json_t *describe_queues(const struct config *config)
 static json_t *describe_system(const struct system *system)
 {
     const struct setup *setup = &system->setup;
-    json_t *transfers = system->transfers.recent;
     int64_t moving_count;
     json_t *moving = transfers_under_way(system, NULL, &moving_count);
 
@@ -62,8 +63,7 @@ static json_t *describe_system(const struct system *system)
         "grid", text_to_json(setup->topology->name), "rules", setup_rules(setup), "options",
         setup_options_json(setup), "sites", describe_sites(system), "jobs",
         describe_jobs(&system->jobs->census), "queues", describe_queues(system->config), "moving",
-        moving, "moving_count", (json_int_t)moving_count, "transfers",
-        transfers ? json_incref(transfers) : json_array());
+        moving, "moving_count", (json_int_t)moving_count, "transfers", transfers_recent(system));
 }
 
 static int describe(const struct system *system, struct attribute_list *result, struct error *err)

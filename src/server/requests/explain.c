@@ -7,6 +7,7 @@
 #include "server/prerequisites.h"
 #include "server/requests/forecast.h"
 #include "server/requests/job_display.h"
+#include "server/requests/transfers.h"
 #include "text/json_values.h"
 
 #define BLOCKERS_LISTED 10

@@ -4,6 +4,20 @@
 #include "lib/script/array_range.h"
 #include "server/store/rows.h"
 
+static const char *const states[] = {
+    [JOB_HELD] = "held",       [JOB_STAGING_IN] = "staging-in",
+    [JOB_QUEUED] = "queued",   [JOB_BOOKED] = "booked",
+    [JOB_RUNNING] = "running", [JOB_STAGING_OUT] = "staging-out",
+    [JOB_DONE] = "done",       NULL,
+};
+
+static const char *const outcomes[] = {
+    [OUTCOME_NONE] = "none",       [OUTCOME_SUCCEEDED] = "succeeded",
+    [OUTCOME_FAILED] = "failed",   [OUTCOME_KILLED] = "killed",
+    [OUTCOME_DELETED] = "deleted", [OUTCOME_REJECTED] = "rejected",
+    [OUTCOME_ABORTED] = "aborted", NULL,
+};
+
 static const struct row_field family_fields[] = {
     ROW_FIELD(family, uid),
     ROW_FIELD(family, submit),
@@ -11,12 +25,12 @@ static const struct row_field family_fields[] = {
     ROW_FIELD(family, size),
     ROW_FIELD(family, slot_limit),
     ROW_FIELD(family, awaited),
-    { NULL, 0 },
+    { 0 },
 };
 
 static const struct row_field job_fields[] = {
     ROW_FIELD(live_job, index),        ROW_FIELD(live_job, holds),
-    ROW_FIELD(live_job, state),        ROW_FIELD(live_job, outcome),
+    ROW_WORD(live_job, state, states), ROW_WORD(live_job, outcome, outcomes),
     ROW_FIELD(live_job, site),         ROW_FIELD(live_job, exit_status),
     ROW_FIELD(live_job, run_count),    ROW_FIELD(live_job, rank),
     ROW_FIELD(live_job, not_before),   ROW_FIELD(live_job, queued),
@@ -26,7 +40,7 @@ static const struct row_field job_fields[] = {
     ROW_FIELD(live_job, stage_in_end), ROW_FIELD(live_job, start),
     ROW_FIELD(live_job, limit),        ROW_FIELD(live_job, end),
     ROW_FIELD(live_job, done),         ROW_FIELD(live_job, modified),
-    ROW_FIELD(live_job, really_done),  { NULL, 0 },
+    ROW_FIELD(live_job, really_done),  { 0 },
 };
 
 void job_rows_save_family(struct store *store, const struct family *family)
@@ -54,18 +68,7 @@ void job_rows_remove(struct store *store, const struct family *family)
     }
 }
 
-/* Loading gives the text to the caller. */
-static void archive_own_text(struct archive archive, const char *name, char **text,
-                             GStringChunk *strings)
-{
-    const char *value = *text;
-
-    archive_text(archive, name, &value, strings);
-    if (archive.loading)
-        *text = g_strdup(value);
-}
-
-static void archive_real_run(struct archive archive, struct real_run *run, GStringChunk *strings)
+static void archive_real_run(struct archive archive, struct real_run *run)
 {
     archive_number(archive, "session", &run->use.session, 0);
     archive_number(archive, "walltime", &run->use.walltime, 0);
@@ -73,8 +76,8 @@ static void archive_real_run(struct archive archive, struct real_run *run, GStri
     archive_number(archive, "mem", &run->use.mem, 0);
     archive_number(archive, "vmem", &run->use.vmem, 0);
     archive_flag(archive, "lacked_input", &run->lacked_input);
-    archive_own_text(archive, "trouble", &run->trouble, strings);
-    archive_own_text(archive, "undelivered", &run->undelivered, strings);
+    archive_own_text(archive, "trouble", &run->trouble);
+    archive_own_text(archive, "undelivered", &run->undelivered);
 }
 
 static void archive_slots(struct archive archive, struct host_slots *range, GStringChunk *strings)
@@ -94,7 +97,7 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
 {
     row_archive_fields(archive, job_fields, job);
     archive_number(archive, "queue", queue, NONE);
-    archive_own_text(archive, "reason", &job->reason, strings);
+    archive_own_text(archive, "reason", &job->reason);
     job->slot_count = archive_list(archive, "slots", job->slot_count);
     if (archive.loading)
         job->slots = g_new(struct host_slots, (gsize)job->slot_count);
@@ -104,18 +107,16 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
         return;
     if (archive.loading)
         job->real = g_new0(struct real_run, 1);
-    archive_real_run(archive_item(archive, "real", 0), job->real, strings);
+    archive_real_run(archive_item(archive, "real", 0), job->real);
 }
 
 static void save_job(struct store *store, struct live_job *job)
 {
-    const char *fault = NULL;
     int64_t queue = job->queue->key;
-    g_auto(tree_t) tree = { 0 };
+    g_auto(archive_t) archive = archive_create();
 
-    tree_init(&tree);
-    archive_job((struct archive){ &tree, TREE_ROOT, false, &fault }, job, &queue, NULL);
-    row_put_tree(store, "job", live_job_id(job), &tree);
+    archive_job(archive, job, &queue, NULL);
+    row_put(store, "job", live_job_id(job), archive);
 }
 
 void job_rows_save(struct store *store, struct jobs *jobs)
@@ -178,14 +179,13 @@ static int load_job(const struct store_row *row, void *context, struct error *er
 {
     const struct loader *loader = context;
     struct live_job *job = jobs_by_id(loader->jobs, row->key);
-    const char *fault = NULL;
     int64_t queue = NONE;
-    g_auto(tree_t) tree = { 0 };
+    g_auto(archive_t) archive = archive_parse(row->value, row->length);
 
-    if (!job || !tree_parse(&tree, row->value, row->length))
+    if (!job)
         return row_damaged(row, err);
-    archive_job((struct archive){ &tree, TREE_ROOT, true, &fault }, job, &queue, loader->strings);
-    if (fault || job->site < NONE || job->site >= loader->topology->site_count ||
+    archive_job(archive, job, &queue, loader->strings);
+    if (*archive.fault || job->site < NONE || job->site >= loader->topology->site_count ||
         !job->family->attributes)
         return row_damaged(row, err);
     job->queue = config_queue_by_key(loader->config, queue);

@@ -8,7 +8,9 @@
 /* The network and the files. Add the nodes, and then call topology_copy_timeline_and_rules. */
 struct topology *topology_without_nodes(const struct topology *grid);
 
-void node_rows_save(struct store *store, const struct topology *topology);
+/* grid is the one that the nodes will be loaded onto. */
+void node_rows_save(struct store *store, const struct topology *topology,
+                    const struct topology *grid);
 
 /* Makes *topology the grid with the saved nodes, if any were saved. Destroy it either way. */
 int node_rows_load(struct store *store, const struct topology *grid, struct topology **topology,

@@ -1,7 +1,6 @@
 #include "server/store/rows.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ABSENT INT64_MIN
@@ -10,10 +9,16 @@ void row_archive_fields(struct archive archive, const struct row_field *fields, 
 {
     for (const struct row_field *field = fields; field->name; field++) {
         int64_t *value = G_STRUCT_MEMBER_P(object, field->offset);
+        int64_t copy = *value;
 
-        archive_number(archive, field->name, value, ABSENT);
-        if (*value == ABSENT)
+        if (field->words)
+            copy = archive_word(archive, field->name, (int32_t)copy, field->words);
+        else
+            archive_number(archive, field->name, &copy, ABSENT);
+        if (copy == ABSENT)
             archive_fail(archive, field->name);
+        if (archive.loading)
+            *value = copy;
     }
 }
 
@@ -26,42 +31,26 @@ int row_damaged(const struct store_row *row, struct error *err)
 int row_read_fields(const struct store_row *row, const struct row_field *fields, void *object,
                     struct error *err)
 {
-    const char *fault = NULL;
-    g_auto(tree_t) tree = { 0 };
+    g_auto(archive_t) archive = archive_parse(row->value, row->length);
 
-    if (!tree_parse(&tree, row->value, row->length))
-        return row_damaged(row, err);
-    row_archive_fields((struct archive){ &tree, TREE_ROOT, true, &fault }, fields, object);
-    return fault ? row_damaged(row, err) : 0;
+    row_archive_fields(archive, fields, object);
+    return *archive.fault ? row_damaged(row, err) : 0;
 }
 
 void row_put_fields(struct store *store, const char *kind, int64_t key,
                     const struct row_field *fields, const void *object)
 {
-    g_auto(tree_t) tree = { 0 };
+    g_auto(archive_t) archive = archive_create();
 
-    tree_init(&tree);
-    for (const struct row_field *field = fields; field->name; field++)
-        tree_add_number(&tree, TREE_ROOT, field->name,
-                        G_STRUCT_MEMBER(int64_t, object, field->offset));
-    row_put_tree(store, kind, key, &tree);
+    row_archive_fields(archive, fields, (void *)object);
+    row_put(store, kind, key, archive);
 }
 
-void row_put_tree(struct store *store, const char *kind, int64_t key, const struct tree *tree)
+void row_put(struct store *store, const char *kind, int64_t key, struct archive archive)
 {
-    g_autofree char *text = tree_format(tree);
+    g_autofree char *text = archive_format(archive);
 
     store_put(store, STORE_SERVER, &(struct store_row){ kind, key, text, strlen(text) });
-}
-
-void row_put_json(struct store *store, const char *kind, int64_t key, const json_t *json)
-{
-    char *text = json_dumps(json, JSON_COMPACT);
-
-    if (!text)
-        g_error("out of memory");
-    store_put(store, STORE_SERVER, &(struct store_row){ kind, key, text, strlen(text) });
-    free(text);
 }
 
 void row_put_bytes(struct store *store, const char *kind, int64_t key, GBytes *bytes)

@@ -68,7 +68,7 @@ static const char *relative_vfs(void)
     return vfs.zName;
 }
 
-static int read_format(const struct store *store, struct error *err)
+static int read_format(const struct store *store, int oldest, struct error *err)
 {
     sqlite3_stmt *query = NULL;
 
@@ -76,10 +76,14 @@ static int read_format(const struct store *store, struct error *err)
     const bool found = query && sqlite3_step(query) == SQLITE_ROW;
     const int format = found ? sqlite3_column_int(query, 0) : fail(store, "read", err);
     sqlite3_finalize(query);
-    if (found && format != 0 && format != STORE_FORMAT)
+    if (found && format > STORE_FORMAT)
+        return error_set(
+            err, ERR_STATE,
+            "the store has format %d, from a newer pbsgrid; this one reads up to format %d", format,
+            STORE_FORMAT);
+    if (found && format != 0 && format < oldest)
         return error_set(err, ERR_STATE,
-                         "the store has format %d, from %s pbsgrid; this one reads format %d",
-                         format, format > STORE_FORMAT ? "a newer" : "an older", STORE_FORMAT);
+                         "the store has format %d, which no release of pbsgrid wrote", format);
     return format;
 }
 
@@ -91,7 +95,8 @@ static bool create_tables(const struct store *store)
                           "; PRAGMA user_version = " G_STRINGIFY(STORE_FORMAT) "; COMMIT");
 }
 
-static int set_up(struct store *store, const char *path, struct error *err)
+/* Returns the format that the file had, which is 0 for a new one, or -1. */
+static int set_up(struct store *store, const char *path, int oldest, struct error *err)
 {
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 
@@ -101,7 +106,7 @@ static int set_up(struct store *store, const char *path, struct error *err)
 
     /* Closing would otherwise fold a newer format's log into its file. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    const int format = read_format(store, err);
+    const int format = read_format(store, oldest, err);
     if (format < 0)
         return -1;
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
@@ -121,24 +126,7 @@ static int set_up(struct store *store, const char *path, struct error *err)
         if (!store->put[table] || !store->delete[table])
             return fail(store, "read", err);
     }
-    return 0;
-}
-
-static void clear_write(void *write)
-{
-    g_bytes_unref(((struct write *)write)->value);
-}
-
-struct store *store_open(const char *path, struct error *err)
-{
-    struct store *store = g_new0(struct store, 1);
-
-    store->writes = g_array_new(false, false, sizeof(struct write));
-    g_array_set_clear_func(store->writes, clear_write);
-    if (set_up(store, path, err) == 0)
-        return store;
-    store_close(store);
-    return NULL;
+    return format;
 }
 
 void store_close(struct store *store)
@@ -187,21 +175,40 @@ static int apply(const struct store *store, const struct write *write, struct er
     return result;
 }
 
-static int transact(const struct store *store, bool sync, struct error *err)
+/* Into the open transaction. */
+static int apply_writes(struct store *store, struct error *err)
 {
-    errno = 0;
-    if (!execute(store,
-                 sync ? "PRAGMA synchronous = FULL; BEGIN" : "PRAGMA synchronous = NORMAL; BEGIN"))
-        return fail(store, "write", err);
     for (guint i = 0; i < store->writes->len; i++)
         if (apply(store, &g_array_index(store->writes, struct write, i), err) < 0)
             return -1;
+    g_array_set_size(store->writes, 0);
+    return 0;
+}
+
+static bool in_transaction(const struct store *store)
+{
+    return !sqlite3_get_autocommit(store->db);
+}
+
+static bool begin(const struct store *store, bool sync)
+{
+    return execute(store, sync ? "PRAGMA synchronous = FULL; BEGIN"
+                               : "PRAGMA synchronous = NORMAL; BEGIN");
+}
+
+static int transact(struct store *store, bool sync, struct error *err)
+{
+    errno = 0;
+    if (!in_transaction(store) && !begin(store, sync))
+        return fail(store, "write", err);
+    if (apply_writes(store, err) < 0)
+        return -1;
     return execute(store, "COMMIT") ? 0 : fail(store, "write", err);
 }
 
 int store_commit(struct store *store, bool sync, struct error *err)
 {
-    const int result = store->writes->len ? transact(store, sync, err) : 0;
+    const int result = store->writes->len || in_transaction(store) ? transact(store, sync, err) : 0;
 
     g_array_set_size(store->writes, 0);
     if (result < 0) {
@@ -210,6 +217,41 @@ int store_commit(struct store *store, bool sync, struct error *err)
         execute(store, "PRAGMA wal_checkpoint(TRUNCATE)");
     }
     return result;
+}
+
+/* Leaves its transaction open. */
+static int migrate(struct store *store, int format, const struct store_migration *migrations,
+                   struct error *err)
+{
+    errno = 0;
+    if (!begin(store, true) || !execute(store, "PRAGMA user_version = " G_STRINGIFY(STORE_FORMAT)))
+        return fail(store, "upgrade", err);
+    for (const struct store_migration *step = migrations; step->run; step++)
+        if (step->from >= format && (step->run(store, err) < 0 || apply_writes(store, err) < 0))
+            return error_prefix(err, "the store keeps format %d: ", format);
+    return 0;
+}
+
+static void clear_write(void *write)
+{
+    g_bytes_unref(((struct write *)write)->value);
+}
+
+struct store *store_open(const char *path, const struct store_migration *migrations,
+                         struct error *err)
+{
+    struct store *store = g_new0(struct store, 1);
+
+    store->writes = g_array_new(false, false, sizeof(struct write));
+    g_array_set_clear_func(store->writes, clear_write);
+
+    const int format = set_up(store, path, migrations->run ? migrations->from : STORE_FORMAT, err);
+
+    if (format == 0 || format == STORE_FORMAT ||
+        (format > 0 && migrate(store, format, migrations, err) == 0))
+        return store;
+    store_close(store);
+    return NULL;
 }
 
 /* Takes the query. */

@@ -7,8 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Raise it when the tables, or the meaning of any row, change. */
-#define STORE_FORMAT 3
+/* Raise it when the tables, or the meaning of any row, first change after a release, and add the
+ * steps to migrations.c. */
+#define STORE_FORMAT 4
 
 enum store_table { STORE_SERVER, STORE_ENGINE, STORE_TABLE_COUNT };
 
@@ -21,9 +22,19 @@ struct store_row {
 
 struct store;
 
-/* Creates the file if need be. One of another format is refused, and left as it is. A relative
- * path stays relative, so the working folder must not change afterwards. NULL on failure. */
-struct store *store_open(const char *path, struct error *err);
+/* One step from a format to the next. It reads and writes with the calls below, but does not
+ * commit. It sees what earlier steps wrote, and not what it writes itself. */
+struct store_migration {
+    int from;
+    int (*run)(struct store *store, struct error *err);
+};
+
+/* Creates the file if need be. migrations are in order, and end with a NULL step. They bring an
+ * older store to STORE_FORMAT in the transaction of the first commit, so until that succeeds the
+ * file is as it was. Any other format is refused, and left as it is. A relative path stays
+ * relative, so the working folder must not change afterwards. NULL on failure. */
+struct store *store_open(const char *path, const struct store_migration *migrations,
+                         struct error *err);
 void store_close(struct store *store); /* may be NULL; drops what is not committed */
 
 /* A failure of these is reported by the next store_commit. */

@@ -1,5 +1,5 @@
 #include "base/rng.h"
-#include "base/tree.h"
+#include "base/row_codec.h"
 #include "tests/unit/runner.h"
 
 #include <jansson.h>
@@ -27,26 +27,27 @@ static const char *const refused[] = {
 
 START_TEST(reads_and_writes_every_kind)
 {
-    g_auto(tree_t) tree = { 0 };
+    g_auto(row_codec_t) codec = { 0 };
 
-    ck_assert(tree_parse(&tree, sample, strlen(sample)));
+    ck_assert(codec_parse(&codec, sample, strlen(sample)));
 
-    g_autofree char *again = tree_format(&tree);
-    const int32_t list = tree_member(&tree, TREE_ROOT, "list");
+    g_autofree char *again = codec_format(&codec);
+    const int32_t list = codec_member(&codec, CODEC_ROOT, "list");
 
     ck_assert_str_eq(again, sample);
-    ck_assert_str_eq(tree_text(&tree, tree_member(&tree, TREE_ROOT, "text")), "a\"b\\");
-    ck_assert_int_eq(tree.nodes[tree_member(&tree, tree_item(&tree, list, 2), "n")].number, -7);
-    ck_assert_int_ne(tree_member(&tree, tree_item(&tree, list, 1), "zero"), NONE);
-    ck_assert_int_eq(tree_member(&tree, tree_item(&tree, list, 3), "n"), NONE);
+    ck_assert_str_eq(codec_text(&codec, codec_member(&codec, CODEC_ROOT, "text")), "a\"b\\");
+    ck_assert_int_eq(codec.fields[codec_member(&codec, codec_item(&codec, list, 2), "n")].number,
+                     -7);
+    ck_assert_int_ne(codec_member(&codec, codec_item(&codec, list, 1), "zero"), NONE);
+    ck_assert_int_eq(codec_member(&codec, codec_item(&codec, list, 3), "n"), NONE);
 }
 END_TEST
 
 START_TEST(refuses_what_it_cannot_have_written)
 {
-    g_auto(tree_t) tree = { 0 };
+    g_auto(row_codec_t) codec = { 0 };
 
-    ck_assert(!tree_parse(&tree, refused[_i], strlen(refused[_i])));
+    ck_assert(!codec_parse(&codec, refused[_i], strlen(refused[_i])));
 }
 END_TEST
 
@@ -58,16 +59,16 @@ START_TEST(damaged_text_means_what_jansson_says)
 
     for (int32_t round = 0; round < 5000; round++) {
         g_autofree char *text = g_strdup(sample);
-        g_auto(tree_t) tree = { 0 };
+        g_auto(row_codec_t) codec = { 0 };
 
         text[rng_below(&rng, sizeof sample - 1)] = marks[rng_below(&rng, sizeof marks)];
 
         json_auto_t *theirs = json_loads(text, 0, NULL);
 
-        if (!tree_parse(&tree, text, strlen(text)) || !theirs)
+        if (!codec_parse(&codec, text, strlen(text)) || !theirs)
             continue;
 
-        g_autofree char *again = tree_format(&tree);
+        g_autofree char *again = codec_format(&codec);
         json_auto_t *ours = json_loads(again, 0, NULL);
 
         ck_assert_msg(json_equal(ours, theirs), "%s became %s", text, again);
@@ -77,7 +78,7 @@ START_TEST(damaged_text_means_what_jansson_says)
 }
 END_TEST
 
-SUITE("tree")
+SUITE("row_codec")
 {
     tcase_add_test(tc, reads_and_writes_every_kind);
     tcase_add_loop_test(tc, refuses_what_it_cannot_have_written, 0, G_N_ELEMENTS(refused));
