@@ -1,6 +1,14 @@
 /* Copies of a topology, made through the calls that build one. */
 #include "resource/topology.h"
 
+bool nodes_are_alike(const struct node *a, const struct node *b)
+{
+    return a->site == b->site && a->cores == b->cores && a->gpus == b->gpus &&
+           a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
+           g_strcmp0(a->properties, b->properties) == 0 && g_strcmp0(a->arch, b->arch) == 0 &&
+           g_strcmp0(a->os, b->os) == 0;
+}
+
 struct topology *topology_copy_network(const struct topology *grid)
 {
     struct topology *copy = topology_create(grid->name);
@@ -25,7 +33,7 @@ static int32_t index_in_copy(const struct topology *copy, const struct topology 
     return element == ELEMENT_NODE ? topology_find_node(copy, original->nodes[index].name) : index;
 }
 
-void topology_copy_conduct(struct topology *copy, const struct topology *original)
+void topology_copy_timeline_and_rules(struct topology *copy, const struct topology *original)
 {
     const struct site_rules *rules = &original->rules;
 
@@ -65,6 +73,6 @@ struct topology *topology_copy(const struct topology *grid, bool (*omits_file)(c
     for (int32_t i = 0; i < grid->file_count; i++)
         if (!omits_file || !omits_file(grid->files[i].name))
             topology_add_file(copy, &grid->files[i], NULL);
-    topology_copy_conduct(copy, grid);
+    topology_copy_timeline_and_rules(copy, grid);
     return copy;
 }
