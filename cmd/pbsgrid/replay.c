@@ -81,6 +81,9 @@ static int replay(struct command *command, const char *const *paths, struct erro
     const int status = api ? api_replay_run(api, progress, err) : -1;
 
     meter_erase(&command->meter);
+    if (api && api_replay_kept_grid(api))
+        fprintf(stderr, "pbsgrid: the earlier grid.xml may have your edits, and is kept as %s\n",
+                api_replay_kept_grid(api));
     if (status == 0 && !prints_trace) {
         g_autofree char *text = command->json ? api_replay_json(api) : api_replay_table(api);
 

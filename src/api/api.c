@@ -50,7 +50,7 @@ static int load(struct api_replay *api, struct progress progress, struct error *
     const struct api_request *request = &api->request;
 
     if (read_settings(api, err) < 0 ||
-        (request->out && result_folder_check(request->out, request->grid_path, err) < 0))
+        (request->out && earlier_result_check(request->out, request->grid_path, err) < 0))
         return -1;
     api->workload = workload_read(request->workloads, api->grid, progress, err);
     if (!api->workload)
@@ -109,8 +109,8 @@ static void pass_message(const struct record *record, void *context)
 
 static struct replay_report report_of(const struct api_replay *api)
 {
-    return (struct replay_report){ &api->replay, api->settings, &api->study->invented,
-                                   &api->summary, api->calibration };
+    return (struct replay_report){ &api->replay,  api->settings,    &api->study->invented,
+                                   &api->summary, api->calibration, api->request.grid_path };
 }
 
 int api_replay_run(struct api_replay *api, struct progress progress, struct error *err)
@@ -132,6 +132,11 @@ int api_replay_run(struct api_replay *api, struct progress progress, struct erro
     if (replay_run(&api->replay, results, progress, &api->summary, err) < 0)
         return -1;
     return api->folder ? result_folder_finish(api->folder, &report, err) : 0;
+}
+
+const char *api_replay_kept_grid(const struct api_replay *api)
+{
+    return api->folder ? result_folder_kept_grid(api->folder) : NULL;
 }
 
 char *api_replay_json(const struct api_replay *api)

@@ -38,6 +38,9 @@ void api_replay_destroy(struct api_replay *api); /* may be NULL */
 /* Call it once. The result folder is complete only if this succeeds. */
 int api_replay_run(struct api_replay *api, struct progress progress, struct error *err);
 
+/* After a run: the new path of a grid.xml that had been edited in the result folder, or NULL. */
+const char *api_replay_kept_grid(const struct api_replay *api);
+
 /* After a run: summary.json, and the same as a table for people. The caller frees them. */
 char *api_replay_json(const struct api_replay *api);
 char *api_replay_table(const struct api_replay *api);

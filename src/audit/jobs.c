@@ -22,7 +22,8 @@ enum {
     SITE,
     DEADLINE,
     REASON,
-    USER
+    USER,
+    ELIGIBLE
 };
 enum { RUN_KIND = CORES + 1, RUN_EXCLUSIVE, RUN_USER, RUN_GROUP, RUN_QUEUE, RUN_EXEMPT };
 
@@ -166,8 +167,12 @@ static bool names_its_sites(const struct ledger *ledger, const struct audited_jo
 
 static void check_times(struct ledger *ledger, struct row *row, const struct audited_job *job)
 {
-    const int64_t wait = cell_signed_time(row, WAIT);
-    const bool from_log = strcmp(row->cells[WORKLOAD], "accounting") == 0;
+    const int64_t stated_wait = cell_signed_time(row, WAIT);
+    /* In format 1 a log's waiting_time counts from eligibility. */
+    const bool from_eligible =
+        !row->columns[ELIGIBLE] && strcmp(row->cells[WORKLOAD], "accounting") == 0;
+    const int64_t wait =
+        row->columns[ELIGIBLE] ? job->start - cell_time(row, ELIGIBLE) : stated_wait;
 
     if (job->start < job->submit)
         ledger_fault(ledger, job->origin, "job %s starts at %s, before its submission at %s",
@@ -177,7 +182,7 @@ static void check_times(struct ledger *ledger, struct row *row, const struct aud
                      job->id, SECONDS(job->start), SECONDS(job->start - wait));
     if (cell_time(row, EXECUTION) != job->end - job->start ||
         cell_signed_time(row, TURNAROUND) != job->end - job->submit ||
-        (!from_log && wait != job->start - job->submit))
+        (!from_eligible && stated_wait != job->start - job->submit))
         ledger_fault(ledger, job->origin, "the times of job %s do not add up", job->id);
     if (job->end - job->start > job->allowed)
         ledger_fault(ledger, job->origin,
@@ -318,7 +323,8 @@ static void take_other_run(struct row *row, void *context)
 
 int jobs_read(struct ledger *ledger, struct error *err)
 {
-    static const char *const job_columns[] = {
+    const bool has_eligible = json_integer_value(json_object_get(ledger->summary, "format")) > 1;
+    const char *const job_columns[] = {
         [ID] = "job_id",
         [START] = "starting_time",
         [END] = "finish_time",
@@ -336,6 +342,7 @@ int jobs_read(struct ledger *ledger, struct error *err)
         [DEADLINE] = "deadline",
         [REASON] = "reason",
         [USER] = "user",
+        [ELIGIBLE] = has_eligible ? "eligible_time" : NULL,
         NULL,
     };
     static const char *const run_columns[] = { "job_id", "start",     "end",  "allocated_resources",

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-#define TABLE_MAX_COLUMNS 17
+#define TABLE_MAX_COLUMNS 18
 
 struct origin {
     const char *path;

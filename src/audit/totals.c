@@ -6,6 +6,8 @@
 
 /* Fractions are written with 15 digits. */
 #define TOLERANCE 1e-13
+/* Of the result folders that the audit can check. */
+#define NEWEST_FORMAT 2
 
 struct figure {
     const char *group; /* NULL for a key of the root */
@@ -93,5 +95,7 @@ int totals_read(struct ledger *ledger, struct error *err)
     ledger->summary = json_loads(ledger->summary_text, 0, &flaw);
     if (!ledger->summary)
         return error_set(err, ERR_INVALID, "%s:%d: %s", path, flaw.line, flaw.text);
+    if (json_integer_value(json_object_get(ledger->summary, "format")) > NEWEST_FORMAT)
+        return error_set(err, ERR_INVALID, "%s is in no format that this version knows", path);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "compare/results.h"
 
+#include "results/earlier_result.h"
 #include "text/whole_file.h"
 
 #include <errno.h>
@@ -69,7 +70,7 @@ int comparison_folder_finish(const char *path, const struct ranking *ranking, st
     g_autofree char *json = comparison_json(ranking);
 
     /* Again, for a study may take days. */
-    if (comparison_folder_check(path, err) < 0)
+    if (comparison_folder_check(path, err) < 0 || earlier_result_drop_report(path, err) < 0)
         return -1;
     if (unlink(json_path) < 0 && errno != ENOENT)
         return error_set(err, ERR_SYSTEM, "cannot write %s: %s", json_path, g_strerror(errno));

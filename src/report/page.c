@@ -1,5 +1,6 @@
 #include "report/page.h"
 
+#include "results/earlier_result.h"
 #include "text/embedded.h"
 
 #include <libxml/HTMLtree.h>

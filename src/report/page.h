@@ -9,7 +9,6 @@
 #include <libxml/tree.h>
 
 /* Every page begins so, which marks it as one that may be replaced. */
-#define PAGE_OPENING "<!DOCTYPE html>\n<!-- Written by pbsgrid report -->\n"
 
 /* Returns the element that takes the content. */
 xmlNodePtr page_begin(const char *title, const char *subtitle);

@@ -2,6 +2,7 @@
 
 #include "compare/results.h"
 #include "report/sections.h"
+#include "results/earlier_result.h"
 #include "results/replay_report.h"
 #include "text/whole_file.h"
 
@@ -24,7 +25,8 @@ static char *make_page(const char *folder, struct error *err)
     }
     if (number_at(summary, "comparison", NULL) == COMPARISON_FORMAT)
         return comparison_page(summary, path, err);
-    if (number_at(summary, "format", NULL) != RESULT_FORMAT) {
+    if (!(number_at(summary, "format", NULL) >= 1 &&
+          number_at(summary, "format", NULL) <= RESULT_FORMAT)) {
         error_set(err, ERR_INVALID, "%s is in no format that this version knows", path);
         return NULL;
     }
@@ -37,7 +39,7 @@ static char *make_page(const char *folder, struct error *err)
 
 char *report_write(const char *folder, struct error *err)
 {
-    g_autofree char *path = g_build_filename(folder, "report.html", NULL);
+    g_autofree char *path = g_build_filename(folder, REPORT_NAME, NULL);
 
     if (!whole_file_may_replace(path, PAGE_OPENING)) {
         error_set(err, ERR_INVALID,

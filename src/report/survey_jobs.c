@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* runs.csv has the first four. */
-enum { JOB, START, END, CORES, SUBMIT, WAIT, RECORDED_WAIT };
+enum { JOB, START, END, CORES, SUBMIT, WAIT, RECORDED_WAIT, ELIGIBLE };
 
 static int compare_core_to_band(const void *core, const void *pointer)
 {
@@ -99,9 +99,9 @@ static void take_job(struct row *row, void *context)
     }
 
     const int64_t start = cell_time(row, START);
-    const int64_t signed_wait = cell_signed_time(row, WAIT);
-    const int64_t wait = MAX(signed_wait, 0);
-    const int64_t eligible = start - signed_wait;
+    const int64_t eligible =
+        row->columns[ELIGIBLE] ? cell_time(row, ELIGIBLE) : start - cell_signed_time(row, WAIT);
+    const int64_t wait = MAX(start - eligible, 0);
     /* As in the summary. */
     const bool counts = eligible >= survey->span.start && eligible <= survey->span.end;
     const int32_t site = add_run(survey, row, wait);
@@ -131,10 +131,17 @@ static void take_other_run(struct row *row, void *survey)
 
 int survey_read_jobs(struct survey *survey, const char *folder, struct error *err)
 {
-    static const char *const job_columns[] = { "job_id",          "starting_time",
-                                               "finish_time",     "allocated_resources",
-                                               "submission_time", "waiting_time",
-                                               "recorded_wait",   NULL };
+    /* In format 1 waiting_time counts from eligibility. */
+    const bool has_eligible = json_integer_value(json_object_get(survey->summary, "format")) > 1;
+    const char *const job_columns[] = { "job_id",
+                                        "starting_time",
+                                        "finish_time",
+                                        "allocated_resources",
+                                        "submission_time",
+                                        "waiting_time",
+                                        "recorded_wait",
+                                        has_eligible ? "eligible_time" : NULL,
+                                        NULL };
     static const char *const run_columns[] = { "job_id", "start", "end", "allocated_resources",
                                                NULL };
     g_autofree char *jobs = g_build_filename(folder, "jobs.csv", NULL);

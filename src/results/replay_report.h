@@ -5,7 +5,8 @@
 #include "replay/replay.h"
 #include "study/study.h"
 
-#define RESULT_FORMAT 1
+/* 2 has eligible_time, and a waiting_time that counts from submission and not from then. */
+#define RESULT_FORMAT 2
 
 /* All is borrowed. */
 struct replay_report {
@@ -14,6 +15,7 @@ struct replay_report {
     const struct inventions *invented;
     const struct summary *summary;
     const struct calibration *calibration; /* NULL without --calibrate */
+    const char *grid_path;                 /* NULL if the grid is inferred */
 };
 
 /* Each returns text that ends with a newline, to be freed with g_free. */

@@ -6,42 +6,8 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define FLUSH_SIZE (64 << 10)
-
-/* The tables come first. */
-enum result {
-    RESULT_JOBS,
-    RESULT_TRANSFERS,
-    RESULT_LOCAL,
-    RESULT_RUNS,
-    RESULT_NEEDS,
-    RESULT_SHARES,
-    RESULT_EVENTS,
-    RESULT_TRACE,
-    RESULT_GRID,
-    RESULT_SUMMARY,
-    RESULT_COUNT,
-};
-
-/* A file is an earlier result if it and jobs.csv begin as ours do. */
-static const struct {
-    const char *name, *opening;
-} results[RESULT_COUNT] = {
-    [RESULT_JOBS] = { "jobs.csv", JOBS_HEADER },
-    [RESULT_TRANSFERS] = { "transfers.csv", TRANSFERS_HEADER },
-    [RESULT_LOCAL] = { "local.csv", TRANSFERS_HEADER },
-    [RESULT_RUNS] = { "runs.csv", RUNS_HEADER },
-    [RESULT_NEEDS] = { "needs.csv", NEEDS_HEADER },
-    [RESULT_SHARES] = { "shares.csv", SHARES_HEADER },
-    [RESULT_EVENTS] = { "events.csv", EVENTS_HEADER },
-    [RESULT_TRACE] = { "trace.csv", TRACE_HEADER },
-    [RESULT_GRID] = { "grid.xml", "<?xml" },
-    [RESULT_SUMMARY] = { "summary.json", "{\n  \"format\": " },
-};
 
 struct table {
     char *path;
@@ -56,59 +22,12 @@ struct standing {
 };
 
 struct result_folder {
-    char *path;
+    char *path, *kept_grid;
     const struct replay *replay;
     struct table tables[RESULT_GRID];
     enum result table_count;
     struct standing *standings; /* by row; NULL on a grid where nothing changes */
 };
-
-static bool begins_as_ours(const char *folder, enum result result)
-{
-    g_autofree char *path = g_build_filename(folder, results[result].name, NULL);
-    const size_t length = strlen(results[result].opening);
-    char opening[sizeof JOBS_HEADER];
-    FILE *file = fopen(path, "rbe");
-
-    if (!file)
-        return false;
-
-    const bool same = fread(opening, 1, length, file) == length &&
-                      memcmp(opening, results[result].opening, length) == 0;
-
-    fclose(file);
-    return same;
-}
-
-int result_folder_check(const char *path, const char *grid_path, struct error *err)
-{
-    struct stat grid;
-    struct stat found;
-    const bool has_grid = grid_path && stat(grid_path, &grid) == 0;
-
-    if (!*path)
-        return error_set(err, ERR_USAGE, "--out needs a folder's name");
-    if (stat(path, &found) == 0 && !S_ISDIR(found.st_mode))
-        return error_set(err, ERR_INVALID, "%s is not a folder", path);
-    for (enum result result = 0; result < RESULT_COUNT; result++) {
-        g_autofree char *file = g_build_filename(path, results[result].name, NULL);
-
-        /* A full disk leaves an empty file, which has nothing to lose. */
-        if (lstat(file, &found) < 0 || (S_ISREG(found.st_mode) && found.st_size == 0))
-            continue;
-        if (has_grid && found.st_dev == grid.st_dev && found.st_ino == grid.st_ino)
-            return error_set(err, ERR_INVALID,
-                             "%s is this run's grid, and would be replaced; choose another --out",
-                             file);
-        if (!S_ISREG(found.st_mode) || !begins_as_ours(path, RESULT_JOBS) ||
-            !begins_as_ours(path, result))
-            return error_set(err, ERR_INVALID,
-                             "%s is not from an earlier replay, and would be replaced; choose "
-                             "another --out",
-                             file);
-    }
-    return 0;
-}
 
 static int fail(const char *path, int cause, struct error *err)
 {
@@ -127,8 +46,8 @@ static void flush_table(struct table *table)
 static int open_table(struct table *table, const char *folder, enum result result,
                       struct error *err)
 {
-    table->path = g_build_filename(folder, results[result].name, NULL);
-    table->rows = g_string_append_c(g_string_new(results[result].opening), '\n');
+    table->path = result_path(folder, result);
+    table->rows = g_string_append_c(g_string_new(result_header(result)), '\n');
     table->file = fopen(table->path, "wbxe");
     if (!table->file)
         return fail(table->path, errno, err);
@@ -153,28 +72,17 @@ static void clear_table(struct table *table)
     g_free(table->path);
 }
 
-/* From summary.json back to jobs.csv, by which the others are known as ours. */
-static int prepare(const char *path, struct error *err)
-{
-    if (g_mkdir_with_parents(path, 0777) < 0)
-        return fail(path, errno, err);
-    for (int32_t result = RESULT_COUNT - 1; result >= 0; result--) {
-        g_autofree char *file = g_build_filename(path, results[result].name, NULL);
-
-        if (unlink(file) < 0 && errno != ENOENT)
-            return fail(file, errno, err);
-    }
-    return 0;
-}
-
 struct result_folder *result_folder_open(const char *path, const struct replay *replay,
                                          struct error *err)
 {
     struct result_folder *folder = g_new(struct result_folder, 1);
-    int status = prepare(path, err);
+    char *kept = NULL;
+    int status = g_mkdir_with_parents(path, 0777) < 0 ? fail(path, errno, err)
+                                                      : earlier_result_clear(path, &kept, err);
 
     *folder = (struct result_folder){
         .path = g_strdup(path),
+        .kept_grid = kept,
         .replay = replay,
         .table_count = replay->options->trace ? RESULT_GRID : RESULT_TRACE,
         .standings = g_new0(struct standing,
@@ -258,6 +166,11 @@ static void write_record(const struct record *record, void *context)
         result_row_message(rows_of(folder, RESULT_TRACE), folder->replay, record);
 }
 
+const char *result_folder_kept_grid(const struct result_folder *folder)
+{
+    return folder->kept_grid;
+}
+
 struct record_sink result_folder_sink(struct result_folder *folder)
 {
     return (struct record_sink){ write_record, folder };
@@ -265,7 +178,7 @@ struct record_sink result_folder_sink(struct result_folder *folder)
 
 static int write_whole(const char *folder, enum result result, const char *text, struct error *err)
 {
-    g_autofree char *path = g_build_filename(folder, results[result].name, NULL);
+    g_autofree char *path = result_path(folder, result);
 
     return whole_file_write(path, text, err);
 }
@@ -280,7 +193,10 @@ static char *format_grid(const struct replay_report *report)
         clock.calendar->count > 0 || clock.start > 0 ? *view : *report->replay->grid;
 
     grid.links = report->replay->grid->links;
-    return grid_xml_format(&grid, report->settings, report->invented->grid);
+
+    g_autofree char *text = grid_xml_format(&grid, report->settings, report->invented->grid);
+
+    return result_seal_grid(text);
 }
 
 int result_folder_finish(struct result_folder *folder, const struct replay_report *report,
@@ -304,6 +220,7 @@ void result_folder_close(struct result_folder *folder)
     for (enum result result = 0; result < folder->table_count; result++)
         clear_table(&folder->tables[result]);
     g_free(folder->standings);
+    g_free(folder->kept_grid);
     g_free(folder->path);
     g_free(folder);
 }

@@ -3,17 +3,18 @@
 #ifndef PBSGRID_RESULTS_RESULT_FOLDER_H
 #define PBSGRID_RESULTS_RESULT_FOLDER_H
 
+#include "results/earlier_result.h"
 #include "results/replay_report.h"
 
 struct result_folder;
 
-/* Refuses a folder in which a result would replace a file that no replay wrote, or the grid file
- * at grid_path, which may be NULL. It changes nothing. */
-int result_folder_check(const char *path, const char *grid_path, struct error *err);
-
-/* Creates the folder if need be; check it first. The replay is borrowed. NULL on failure. */
+/* Creates the folder if need be; call earlier_result_check first. The replay is borrowed.
+ * NULL on failure. */
 struct result_folder *result_folder_open(const char *path, const struct replay *replay,
                                          struct error *err);
+
+/* Where an edited grid.xml of the earlier result now is, or NULL. */
+const char *result_folder_kept_grid(const struct result_folder *folder);
 
 /* For replay_run. A failure to write is reported by result_folder_finish. */
 struct record_sink result_folder_sink(struct result_folder *folder);

@@ -212,18 +212,18 @@ static const char *final_state(const struct job_status *done)
     }
 }
 
-static void add_run(GString *out, const struct replay *replay, const struct job_status *done)
+static void add_run(GString *out, const struct replay *replay, const struct job_status *done,
+                    int64_t submit)
 {
-    const int32_t row = (int32_t)done->id;
     const int64_t runtime = done->end - done->start;
-    const int64_t turnaround = done->end - workload_job(replay->workload, row).submit;
+    const int64_t turnaround = done->end - submit;
 
     add_integer(out, done->outcome == OUTCOME_SUCCEEDED);
     add_word(out, final_state(done));
     add_time(out, done->start);
     add_time(out, runtime);
     add_time(out, done->end);
-    add_time(out, done->start - workload_eligible(replay->workload, row));
+    add_time(out, done->start - submit);
     add_time(out, turnaround);
     add_time(out, runtime > 0 ? scale_down(turnaround, FACTOR_ONE, runtime) : NEVER);
     add_cores(out, replay->grid, done);
@@ -242,14 +242,15 @@ void result_row_job(GString *out, const struct replay *replay, const struct job_
 {
     const struct workload *workload = replay->workload;
     const int32_t row = (int32_t)done->id;
+    const struct workload_job job = workload_job(workload, row);
 
     add_text(out, workload_id(workload, row));
     add_word(out, workload_format_name(workload->format));
-    add_time(out, workload_job(workload, row).submit);
+    add_time(out, job.submit);
     add_integer(out, shape_cores(workload_shape(workload, row)));
-    add_time(out, workload_job(workload, row).walltime);
+    add_time(out, job.walltime);
     if (status_has_run(done))
-        add_run(out, replay, done);
+        add_run(out, replay, done, job.submit);
     else
         g_string_append(out, "0,REJECTED,,,,,,,,");
     add_text(out, names_text(workload->names, workload_traits(workload, row)->user));
@@ -257,6 +258,7 @@ void result_row_job(GString *out, const struct replay *replay, const struct job_
     add_time(out, done->deadline);
     add_time(out, summary_recorded_wait(workload, row));
     add_reason(out, done);
+    add_time(out, workload_eligible(workload, row));
     end_row(out);
 }
 

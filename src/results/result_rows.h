@@ -4,10 +4,12 @@
 
 #include "replay/replay.h"
 
-#define JOBS_HEADER \
+/* What every format has. */
+#define JOBS_OPENING \
     "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success," \
     "final_state,starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch," \
     "allocated_resources,user,site,deadline,recorded_wait,reason"
+#define JOBS_HEADER JOBS_OPENING ",eligible_time"
 #define TRANSFERS_HEADER \
     "job_id,kind,file,route,start,end,bytes,transfer,source,target,node,rate,cancelled"
 #define RUNS_HEADER "job_id,kind,start,end,allocated_resources,exclusive,user,group,queue,exempt"

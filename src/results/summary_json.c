@@ -78,6 +78,25 @@ static void put_inventions(json_t *root, const struct inventions *invented)
     put_note(synthetic, "inputs", invented->inputs);
 }
 
+/* No folder, so that a result does not depend on where its input lies. */
+static json_t *file_name(const char *path)
+{
+    g_autofree char *name = path ? g_path_get_basename(path) : NULL;
+
+    return text_to_json(name);
+}
+
+static void put_inputs(json_t *root, const struct replay_report *report)
+{
+    const GPtrArray *paths = report->replay->workload->inputs;
+    json_t *names = json_array();
+
+    for (guint i = 0; i < paths->len; i++)
+        json_array_append_new(names, file_name(paths->pdata[i]));
+    put(root, "inputs",
+        json_pack("{so so}", "workload", names, "grid", file_name(report->grid_path)));
+}
+
 static void put_setting(json_t *root, const struct replay_report *report)
 {
     const struct topology *grid = report->replay->grid;
@@ -173,6 +192,7 @@ char *summary_json_format(const struct replay_report *report)
     g_autofree char *advice = trust_advice(report);
     GString *out = g_string_new(NULL);
 
+    put_inputs(root, report);
     put_setting(root, report);
     put_counts(root, report->summary);
     put_figures(root, report->summary);

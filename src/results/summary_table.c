@@ -41,6 +41,20 @@ static void add_inventions(GString *out, const struct inventions *invented)
     }
 }
 
+static void add_inputs(GString *out, const struct replay_report *report)
+{
+    const GPtrArray *paths = report->replay->workload->inputs;
+    g_autofree char *first = g_filename_display_basename(paths->pdata[0]);
+    g_autofree char *last = g_filename_display_basename(paths->pdata[paths->len - 1]);
+    g_autofree char *grid =
+        report->grid_path ? g_filename_display_basename(report->grid_path) : NULL;
+    g_autoptr(GString) text = g_string_new(strcmp(first, "-") == 0 ? "standard input" : first);
+
+    if (paths->len > 1)
+        g_string_append_printf(text, " to %s (%s files)", last, count_of(paths->len).text);
+    add_line(out, "Input", "%s%s%s", text->str, grid ? ", on " : "", grid ? grid : "");
+}
+
 static void add_setting(GString *out, const struct replay_report *report)
 {
     const struct replay *replay = report->replay;
@@ -215,6 +229,7 @@ char *summary_table_format(const struct replay_report *report)
     g_autofree char *advice = trust_advice(report);
     GString *out = g_string_new(NULL);
 
+    add_inputs(out, report);
     add_setting(out, report);
     add_jobs(out, report->summary);
     add_faults(out, report->summary);

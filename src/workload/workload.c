@@ -45,6 +45,7 @@ struct workload *workload_create(void)
     *workload = (struct workload){
         .jobs = compact_create((struct compact_layout){ sizeof(struct workload_job), 3, 2 }),
         .files = compact_create((struct compact_layout){ sizeof(struct workload_file), 1, 3 }),
+        .inputs = g_ptr_array_new_with_free_func(g_free),
         .ids = g_string_new(NULL),
         .names = names_create(),
         .hosts = names_create(),
@@ -67,6 +68,7 @@ void workload_destroy(struct workload *workload)
     compact_destroy(workload->needs);
     g_free(workload->order);
     g_free(workload->silences);
+    g_ptr_array_unref(workload->inputs);
     g_string_free(workload->ids, TRUE);
     names_destroy(workload->names);
     names_destroy(workload->hosts);

@@ -93,6 +93,7 @@ struct workload {
     struct compact *needs; /* by row; NULL when no table has such a column */
     int32_t *order;        /* the rows by time of submission; NULL when they are in that order */
 
+    GPtrArray *inputs; /* the paths of the files that were read */
     GString *ids;
     struct names *names, *hosts;
     GPtrArray *traits, *shapes;

@@ -1,5 +1,6 @@
 """pbsgrid replay on small accounting logs that have the oddities of real ones."""
 import gzip
+import json
 
 import pytest
 
@@ -37,7 +38,8 @@ def test_every_column_of_a_job(log):
         "job_id": "2.srv", "workload_name": "accounting", "submission_time": str(NOON + 5),
         "requested_number_of_resources": "4", "requested_time": "360000", "success": "0",
         "final_state": "COMPLETED_FAILED", "starting_time": str(NOON + 100),
-        "execution_time": "20", "finish_time": str(NOON + 120), "waiting_time": "80",
+        "execution_time": "20", "finish_time": str(NOON + 120), "waiting_time": "95",
+        "eligible_time": str(NOON + 20),
         "turnaround_time": "115", "stretch": "5.75", "allocated_resources": "0-3", "user": "ann",
         "site": "cluster", "deadline": "", "recorded_wait": "110", "reason": "exit status 271"}
     assert result.summary["wait_error"] == pytest.approx(30 / 110)
@@ -175,7 +177,10 @@ def test_same_bytes_however_the_log_is_given(run, tmp_path, env):
     elsewhere = {**env, "TZ": "XYZ-9", "LC_ALL": "de_DE.UTF-8"}
     assert replay(run, tmp_path / "out", "logs/a.gz", "logs", env=elsewhere).files() == wanted
     for text in (days[0] + days[1], days[1] + "\0\0" + days[0].rstrip()):
-        assert replay(run, tmp_path / "out", "-", input=text).files() == wanted
+        piped = replay(run, tmp_path / "out", "-", input=text)
+        assert {**piped.files(), "summary.json": wanted["summary.json"]} == wanted
+        summary = json.loads(wanted["summary.json"])
+        assert {**piped.summary, "inputs": summary["inputs"]} == summary
     assert run("pbsgrid", "replay", "logs", "--json").stdout.encode() == wanted["summary.json"]
 
 

@@ -63,7 +63,8 @@ def test_recorded_starts_are_kept(run, tmp_path, shared, site):
     result = replay(run, tmp_path / "out", shared(f"data/accounting/{site}"),
                     "--discipline", "recorded")
     assert result.rows
-    assert [row for row in result.rows if row["waiting_time"] != row["recorded_wait"]][:3] == []
+    assert [row for row in result.rows if int(row["starting_time"]) !=
+            int(row["eligible_time"]) + int(row["recorded_wait"])][:3] == []
     assert result.summary["utilization"] == result.summary["recorded_utilization"]
 
 

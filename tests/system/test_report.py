@@ -219,7 +219,7 @@ def test_the_folder_alone_decides_the_page(report, run, tmp_path):
 
 @pytest.mark.parametrize("name, old, new, cause", [
     ("report.html", "pbsgrid report", "hand", "is not an earlier report"),
-    ("summary.json", '"format": 1', '"format": 99', "no format that this version knows"),
+    ("summary.json", '"format": 2', '"format": 99', "no format that this version knows"),
     ("summary.json", '"format"', "format", "summary.json:2:"),
     ("summary.json", '"window"', '"door"', "has no window"),
     ("grid.xml", 'cores="40"', 'cores="1"', "is not a list of the grid's cores"),

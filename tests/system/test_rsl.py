@@ -114,16 +114,15 @@ def test_memory_is_for_each_process(place, kind, mebibytes):
 
 
 @pytest.fixture
-def execute(live, env, tmp_path):
+def execute(run, tmp_path):
     """Runs a job whose program, work/solver, is the given shell text; returns its exit status."""
     def execute_job(text, program):
         (tmp_path / "work").mkdir()
         (tmp_path / "work/solver").write_text(f"#!/bin/sh\n{program}\n")
         (tmp_path / "work/solver").chmod(0o755)
-        system = live("--execute")
-        system.run("pbsgrid", "submit", "-", input=text)
-        system.run("pbsgrid", "wait", "--timeout", "20", status=None)
-        return int(system.job("0")["exit_status"])
+        printed = run("pbsgrid", "with", "--execute", "--", "sh", "-c",
+                      "pbsgrid submit -; pbsgrid wait --timeout 20; qstat -f", input=text).stdout
+        return int(printed.split("exit_status = ")[1].split()[0])
     return execute_job
 
 

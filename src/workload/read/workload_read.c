@@ -94,6 +94,7 @@ static int read_source(struct reading *reading, const struct source *source, str
         return error_set(err, ERR_INVALID, "%s is %s, but %s is %s: replay one kind at a time",
                          reading->first_path, reading->reader->title, lines_name(lines),
                          reader->title);
+    g_ptr_array_add(reading->workload->inputs, g_strdup(source->path));
     return reader->read(reading->state, lines, err);
 }
 
