@@ -75,7 +75,8 @@ static void print_words(const struct analysis *analysis)
     const struct task_graph *graph = &analysis->graph;
 
     say("%s: %d task%s, %d edge%s, %.15g core seconds", analysis->name, workload->job_count,
-        plural(workload->job_count), graph->edge_count, plural(graph->edge_count), analysis->work);
+        plural(workload->job_count), graph->parents.count, plural(graph->parents.count),
+        analysis->work);
     say("Segments:");
     for (int32_t i = 0; i < graph->segment_count; i++) {
         g_autoptr(GString) ids = g_string_new(NULL);
@@ -123,7 +124,7 @@ static json_t *task_json(const struct analysis *analysis, int32_t row)
         text_to_json(task->project), "program", text_to_json(task->program), "arguments", arguments,
         "segment", graph->segments[row], "start", seconds_to_json(graph->starts[row]), "end",
         seconds_to_json(graph->ends[row]), "parents",
-        ids_json(analysis->workload, graph->parents, graph->parents_of[row], false));
+        ids_json(analysis->workload, graph->parents.items, graph->parents_of[row], false));
 }
 
 static json_t *analysis_json(const struct analysis *analysis)
@@ -143,7 +144,7 @@ static json_t *analysis_json(const struct analysis *analysis)
         json_array_append_new(notes, text_to_json(workload->warnings->pdata[i]));
     return json_pack(
         "{si so si sf so s{so so} so so}", "format", ANALYZE_FORMAT, "name",
-        text_to_json(analysis->name), "edges", analysis->graph.edge_count, "core_seconds",
+        text_to_json(analysis->name), "edges", analysis->graph.parents.count, "core_seconds",
         analysis->work, "segments", segments, "critical_path", "seconds",
         seconds_to_json(task_graph_length(&analysis->graph)), "tasks",
         ids_json(workload, analysis->path.items, (struct slice){ 0, analysis->path.count }, true),
@@ -189,7 +190,7 @@ static void write_graph(FILE *out, const struct analysis *analysis)
     }
     for (int32_t row = 0; row < analysis->workload->job_count; row++) {
         for (int32_t i = 0; i < graph->parents_of[row].count; i++) {
-            const int32_t parent = graph->parents[graph->parents_of[row].first + i];
+            const int32_t parent = graph->parents.items[graph->parents_of[row].first + i];
 
             fprintf(out, "  t%d -> t%d", parent, row);
             if (analysis->critical[row] && graph->awaited[row] == parent)

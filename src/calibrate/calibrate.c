@@ -47,9 +47,9 @@ static int64_t find_split(const struct evidence *evidence)
     moment_list arrivals = { 0 };
     int64_t split = NEVER;
 
-    for (int32_t i = 0; i < evidence->job_count; i++)
-        if (evidence->jobs[i].scored)
-            LIST_APPEND(arrivals, ((struct moment){ evidence->jobs[i].eligible, 0 }));
+    for (int32_t i = 0; i < evidence->jobs.count; i++)
+        if (evidence->jobs.items[i].scored)
+            LIST_APPEND(arrivals, ((struct moment){ evidence->jobs.items[i].eligible, 0 }));
     moments_sort(&arrivals);
     if (arrivals.count >= 2 * LEAST_JOBS &&
         arrivals.items[LEAST_JOBS - 1].time < arrivals.items[arrivals.count / 2].time)

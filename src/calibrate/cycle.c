@@ -19,11 +19,11 @@ static void find_gaps(const struct evidence *evidence, moment_list *gaps)
 {
     int64_t pass = NEVER;
 
-    for (int32_t i = 1; i < evidence->job_count; i++) {
-        const int64_t start = evidence->jobs[i].start;
+    for (int32_t i = 1; i < evidence->jobs.count; i++) {
+        const int64_t start = evidence->jobs.items[i].start;
 
         if (start < evidence->replay->window.start ||
-            start - evidence->jobs[i - 1].start <= PASS_LENGTH)
+            start - evidence->jobs.items[i - 1].start <= PASS_LENGTH)
             continue;
         if (pass != NEVER)
             LIST_APPEND(*gaps, ((struct moment){ start - pass, 0 }));
@@ -38,8 +38,8 @@ static int64_t longest_by_waits(const struct evidence *evidence)
 {
     moment_list waits = { 0 };
 
-    for (int32_t i = 0; i < evidence->job_count; i++) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i++) {
+        const struct observation *job = &evidence->jobs.items[i];
 
         if (job->scored && job->simulated == job->eligible)
             LIST_APPEND(waits, ((struct moment){ job->start - job->eligible, 0 }));
@@ -66,11 +66,11 @@ static bool is_beat(const moment_list *gaps, int64_t cycle)
 
 static struct rule estimate(const struct evidence *evidence, int64_t cycle)
 {
-    const int32_t stride = stride_for(evidence->job_count);
+    const int32_t stride = stride_for(evidence->jobs.count);
     struct rule rule = { .kind = RULE_CYCLE, .cycle = cycle };
 
-    for (int32_t i = 0; i < evidence->job_count; i += stride) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i += stride) {
+        const struct observation *job = &evidence->jobs.items[i];
 
         if (job->simulated != NEVER)
             rule.gain += stride * gain_if_started(job, scale_up(job->simulated, 1, cycle) * cycle);

@@ -44,10 +44,10 @@ static int32_t first_ending_after(const struct silence *silences, int32_t count,
 /* A record can be written a little after what it tells of. */
 static void mark_silence_at(const struct workload *workload, int64_t time, bool *marks)
 {
-    const int32_t i =
-        first_ending_after(workload->silences, workload->silence_count, later_by(time, MINUTE));
+    const int32_t i = first_ending_after(workload->silences.items, workload->silences.count,
+                                         later_by(time, MINUTE));
 
-    if (i < workload->silence_count && workload->silences[i].start + MINUTE < time)
+    if (i < workload->silences.count && workload->silences.items[i].start + MINUTE < time)
         marks[i] = true;
 }
 
@@ -55,15 +55,15 @@ static void mark_silence_at(const struct workload *workload, int64_t time, bool 
  * happened well within it. */
 static void find_missing(struct evidence *evidence, const struct workload *workload)
 {
-    g_autofree bool *eventful = g_new0(bool, (gsize)workload->silence_count + 1);
+    g_autofree bool *eventful = g_new0(bool, (gsize)workload->silences.count + 1);
 
     for (int32_t row = 0; row < workload->job_count; row++) {
         mark_silence_at(workload, workload_job(workload, row).submit, eventful);
         mark_silence_at(workload, workload_run(workload, row).start, eventful);
     }
-    for (int32_t i = 0; i < workload->silence_count; i++)
-        if (eventful[i] || workload->silences[i].gap)
-            ARRAY_APPEND(evidence->missing, evidence->missing_count, workload->silences[i]);
+    for (int32_t i = 0; i < workload->silences.count; i++)
+        if (eventful[i] || workload->silences.items[i].gap)
+            LIST_APPEND(evidence->missing, workload->silences.items[i]);
 }
 
 void evidence_gather(struct evidence *evidence, const struct replay *replay)
@@ -96,17 +96,18 @@ void evidence_gather(struct evidence *evidence, const struct replay *replay)
         };
 
         evidence->scored_count += job.scored;
-        ARRAY_APPEND(evidence->jobs, evidence->job_count, job);
+        LIST_APPEND(evidence->jobs, job);
     }
-    if (evidence->job_count > 1)
-        qsort(evidence->jobs, (size_t)evidence->job_count, sizeof *evidence->jobs, by_start);
+    if (evidence->jobs.count > 1)
+        qsort(evidence->jobs.items, (size_t)evidence->jobs.count, sizeof *evidence->jobs.items,
+              by_start);
     find_missing(evidence, workload);
 }
 
 void evidence_clear(struct evidence *evidence)
 {
-    g_free(evidence->jobs);
-    g_free(evidence->missing);
+    LIST_FREE(evidence->jobs);
+    LIST_FREE(evidence->missing);
     *evidence = (struct evidence){ 0 };
 }
 
@@ -114,9 +115,10 @@ int64_t evidence_missing(const struct evidence *evidence, int64_t start, int64_t
 {
     int64_t total = 0;
 
-    for (int32_t i = first_ending_after(evidence->missing, evidence->missing_count, start);
-         i < evidence->missing_count && evidence->missing[i].start < end; i++)
-        total += MIN(end, evidence->missing[i].end) - MAX(start, evidence->missing[i].start);
+    for (int32_t i = first_ending_after(evidence->missing.items, evidence->missing.count, start);
+         i < evidence->missing.count && evidence->missing.items[i].start < end; i++)
+        total +=
+            MIN(end, evidence->missing.items[i].end) - MAX(start, evidence->missing.items[i].start);
     return total;
 }
 

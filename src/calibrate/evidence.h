@@ -3,6 +3,7 @@
 #ifndef PBSGRID_EVIDENCE_H
 #define PBSGRID_EVIDENCE_H
 
+#include "base/array.h"
 #include "calibrate/rule.h"
 #include "replay/replay.h"
 
@@ -22,12 +23,11 @@ struct observation {
 struct evidence {
     const struct replay *replay; /* without the fitted rules */
     /* The window's jobs that have a recorded start, in the order of it. */
-    struct observation *jobs;
-    int32_t job_count, scored_count;
-    struct silence *missing; /* those in which the log lacks records */
-    int32_t missing_count;
-    const struct topology *grid; /* with the rules kept so far */
-    double least_gain;           /* in seconds: what a rule must save to be worth having */
+    LIST_OF(struct observation) jobs;
+    int32_t scored_count;
+    LIST_OF(struct silence) missing; /* those in which the log lacks records */
+    const struct topology *grid;     /* with the rules kept so far */
+    double least_gain;               /* in seconds: what a rule must save to be worth having */
 };
 
 /* Sets all but the simulated starts, the grid and the least gain. */

@@ -17,8 +17,8 @@ void propose_queue_hosts(const struct evidence *evidence, rule_list *rules)
     g_autofree double *unexplained = g_new0(double, (gsize)name_count + 1);
     g_autofree int32_t *late = g_new0(int32_t, (gsize)name_count + 1);
 
-    for (int32_t i = 0; i < evidence->job_count; i++) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i++) {
+        const struct observation *job = &evidence->jobs.items[i];
 
         if (job->queue != NONE && job->scored && job->simulated < job->start) {
             unexplained[job->queue] += gain_if_started(job, job->start);
@@ -63,12 +63,12 @@ void propose_one_user(const struct evidence *evidence, rule_list *rules)
     int32_t handed_over = 0;
     int32_t mixed = 0;
 
-    for (int32_t i = 0; i < evidence->job_count; i++) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i++) {
+        const struct observation *job = &evidence->jobs.items[i];
         const struct slice hosts = workload_run(workload, job->row).hosts;
 
         for (int32_t j = 0; j < hosts.count && !job->background; j++) {
-            const struct host_share *share = &workload->shares[hosts.first + j];
+            const struct host_share *share = &workload->shares.items[hosts.first + j];
             const int32_t node = recorded_node(workload, evidence->grid, job->row, j);
             struct tenant *tenant = &tenants[share->host];
 

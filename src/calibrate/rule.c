@@ -32,7 +32,8 @@ int32_t recorded_node(const struct workload *workload, const struct topology *gr
                       int32_t share)
 {
     const char *origin = names_text(workload->names, workload_traits(workload, row)->origin);
-    const int32_t host = workload->shares[workload_run(workload, row).hosts.first + share].host;
+    const int32_t host =
+        workload->shares.items[workload_run(workload, row).hosts.first + share].host;
 
     return infer_node_of_host(grid, names_text(workload->hosts, host),
                               origin ? topology_find_site(grid, origin) : NONE);

@@ -271,11 +271,11 @@ static void propose_for_span(struct span span, const struct family *family, rule
 static void propose_family(const struct evidence *evidence, const struct family *family,
                            rule_list *rules)
 {
-    g_autofree struct entry *entries = g_new(struct entry, (gsize)evidence->job_count + 1);
+    g_autofree struct entry *entries = g_new(struct entry, (gsize)evidence->jobs.count + 1);
     struct entry *end = entries;
 
-    for (int32_t i = 0; i < evidence->job_count; i++) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i++) {
+        const struct observation *job = &evidence->jobs.items[i];
         const int32_t subjects[] = { NONE, job->user, job->group };
         const struct entry entry = { family->by_queue ? job->queue : NONE, subjects[family->scope],
                                      job };

@@ -80,8 +80,8 @@ static int run_trial(struct search *search, const rule_list *rules, struct trial
         return -1;
     trial->wait_error = summary.wait_error;
     summary_clear(&summary);
-    for (int32_t i = 0; i < evidence->job_count; i++) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i++) {
+        const struct observation *job = &evidence->jobs.items[i];
 
         if (job->scored && trial->starts[job->row] != NEVER)
             trial->error += (double)ABS(trial->starts[job->row] - job->start) / (double)SECOND;
@@ -93,8 +93,8 @@ static void show_to_proposers(struct evidence *evidence, const struct trial *tri
 {
     evidence->grid = trial->grid;
     evidence->least_gain = LEAST_SHARE * trial->error;
-    for (int32_t i = 0; i < evidence->job_count; i++)
-        evidence->jobs[i].simulated = trial->starts[evidence->jobs[i].row];
+    for (int32_t i = 0; i < evidence->jobs.count; i++)
+        evidence->jobs.items[i].simulated = trial->starts[evidence->jobs.items[i].row];
 }
 
 static void adopt(struct search *search, const struct trial *trial)
@@ -109,8 +109,8 @@ static int32_t count_helped(const struct search *search, const struct trial *tri
 {
     int32_t helped = 0;
 
-    for (int32_t i = 0; i < search->evidence->job_count; i++) {
-        const struct observation *job = &search->evidence->jobs[i];
+    for (int32_t i = 0; i < search->evidence->jobs.count; i++) {
+        const struct observation *job = &search->evidence->jobs.items[i];
 
         if ((trial->starts[job->row] == NEVER) != (job->simulated == NEVER))
             return -1;

@@ -31,8 +31,8 @@ static void read_site(struct site_log *log)
     int32_t starts = 0;
     int64_t last = window->start;
 
-    for (int32_t i = 0; i < evidence->job_count; i++) {
-        const struct observation *job = &evidence->jobs[i];
+    for (int32_t i = 0; i < evidence->jobs.count; i++) {
+        const struct observation *job = &evidence->jobs.items[i];
         const int64_t start = MAX(job->start, window->start);
         const int64_t end = MIN(job->start + job->runtime, window->end);
 
@@ -258,7 +258,7 @@ void propose_stoppages(const struct evidence *evidence, rule_list *rules)
 {
     const int32_t sites = evidence->grid->site_count > 1 ? evidence->grid->site_count : 0;
     g_autofree const struct observation **jobs =
-        g_new(const struct observation *, (gsize)evidence->job_count + 1);
+        g_new(const struct observation *, (gsize)evidence->jobs.count + 1);
 
     for (int32_t site = NONE; site < sites; site++) {
         struct site_log log = { .evidence = evidence, .site = site, .jobs = jobs };

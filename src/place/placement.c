@@ -40,9 +40,9 @@ static void gather_notes(struct placement *placement, const struct job_request *
     for (size_t i = 0; i < request->warnings.count; i++)
         add_note(placement, request->warnings.items[i].line, true,
                  g_strdup(request->warnings.items[i].value));
-    for (int32_t i = 0; i < submission->note_count; i++)
-        add_note(placement, submission->notes[i].line, submission->notes[i].ignored,
-                 g_strdup(submission->notes[i].text));
+    for (int32_t i = 0; i < submission->notes.count; i++)
+        add_note(placement, submission->notes.items[i].line, submission->notes.items[i].ignored,
+                 g_strdup(submission->notes.items[i].text));
     if (placement->refusal.refused)
         return;
     if (queue && !has_rules(placement->topology, queue->value))

@@ -86,7 +86,7 @@ static void pin_to_hosts(struct run *run, struct slice hosts, int32_t origin)
 
     g_array_set_size(run->chunks, 0);
     for (int32_t i = 0; i < hosts.count; i++) {
-        const struct host_share *share = &run->workload->shares[hosts.first + i];
+        const struct host_share *share = &run->workload->shares.items[hosts.first + i];
         const int32_t node =
             infer_node_of_host(grid, names_text(run->workload->hosts, share->host), origin);
 
@@ -157,7 +157,7 @@ static void apply_needs(struct run *run, int32_t row, struct job_spec *spec)
     add_files(run, needs.inputs, true);
     add_files(run, needs.outputs, false);
     for (int32_t i = 0; i < needs.after.count; i++) {
-        const int32_t parent = run->workload->parents[needs.after.first + i];
+        const int32_t parent = run->workload->parents.items[needs.after.first + i];
 
         if (is_replayed(run, parent))
             g_array_append_vals(run->parents, &(struct job_dependency){ DEPEND_OK, parent }, 1);
@@ -305,7 +305,7 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
 
     if (!engine)
         return -1;
-    if (workload->parent_count > 0)
+    if (workload->parents.count > 0)
         run.dependants = dependants_create(engine, workload->job_count);
     run.builder = summary_begin(workload, &replay->window);
 

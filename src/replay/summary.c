@@ -46,7 +46,7 @@ static void count_reason(struct tallies *tallies, const char *reason)
     const struct tally tally = { g_strdup(tallies->count < MAX_REASONS ? reason : "other reasons"),
                                  1 };
 
-    ARRAY_APPEND(tallies->items, tallies->count, tally);
+    LIST_APPEND(*tallies, tally);
 }
 
 static int compare_tallies(const void *a, const void *b)
@@ -77,9 +77,9 @@ void summary_clear(struct summary *summary)
     clear_tallies(&summary->skip_reasons);
     clear_tallies(&summary->rejection_reasons);
     clear_tallies(&summary->loss_reasons);
-    for (int32_t i = 0; i < summary->queue_count; i++)
-        g_free(summary->queues[i].name);
-    g_free(summary->queues);
+    for (int32_t i = 0; i < summary->queues.count; i++)
+        g_free(summary->queues.items[i].name);
+    LIST_FREE(summary->queues);
     *summary = (struct summary){ 0 };
 }
 
@@ -97,8 +97,8 @@ struct summary_builder *summary_begin(const struct workload *workload, const str
     *builder =
         (struct summary_builder){ .workload = workload, .window = window, .first_submit = NEVER };
     builder->queues = g_new0(struct queue_builder *, (gsize)names_count(workload->names) + 1);
-    for (int32_t i = 0; i < workload->skipped_count; i++) {
-        const struct skipped_record *record = &workload->skipped[i];
+    for (int32_t i = 0; i < workload->skipped.count; i++) {
+        const struct skipped_record *record = &workload->skipped.items[i];
 
         if (MAX(record->time, 0) < window->from || record->time >= window->to) {
             builder->summary.outside++;
@@ -289,14 +289,14 @@ static void end_queues(struct summary_builder *builder, struct summary *summary)
             wait_error(queue->misprediction, queue->recorded_waited)
         };
 
-        ARRAY_APPEND(summary->queues, summary->queue_count, figures);
+        LIST_APPEND(summary->queues, figures);
         move_waits(&queue->simulated, &builder->simulated);
         move_waits(&queue->recorded, &builder->recorded);
         g_free(queue);
     }
     g_free(builder->queues);
-    if (summary->queue_count > 1)
-        qsort(summary->queues, (size_t)summary->queue_count, sizeof *summary->queues,
+    if (summary->queues.count > 1)
+        qsort(summary->queues.items, (size_t)summary->queues.count, sizeof *summary->queues.items,
               compare_queues);
 }
 

@@ -2,6 +2,7 @@
 #ifndef PBSGRID_SUMMARY_H
 #define PBSGRID_SUMMARY_H
 
+#include "base/array.h"
 #include "contract/record.h"
 #include "replay/window.h"
 
@@ -13,7 +14,7 @@ struct tally {
 /* Most frequent first. */
 struct tallies {
     struct tally *items;
-    int32_t count;
+    int32_t count, capacity;
 };
 
 /* Percentiles are by nearest rank. All is 0 for no jobs. */
@@ -44,8 +45,7 @@ struct summary {
     double utilization, recorded_utilization, deadline_satisfaction, wait_error;
     /* Of the jobs that became eligible in the window; recorded, of those whose wait is known. */
     struct wait_figures simulated, recorded;
-    struct queue_waits *queues; /* by name */
-    int32_t queue_count;
+    LIST_OF(struct queue_waits) queues; /* by name */
 };
 
 void summary_clear(struct summary *summary);

@@ -67,7 +67,7 @@ struct unit_text window_describe(const struct workload *workload, int64_t time)
 {
     struct unit_text out = format_seconds(time);
 
-    if (workload->calendar.count > 0)
+    if (workload->calendar.points.count > 0)
         return calendar_format(&workload->calendar, time);
     g_strlcat(out.text, " s", sizeof out.text);
     return out;

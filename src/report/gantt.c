@@ -99,8 +99,8 @@ static void label_cores(xmlNodePtr frame, const struct survey *survey)
     const double cores = survey->grid->cores;
     bool named = false;
 
-    for (int32_t i = 0; survey->band_count > 1 && i < survey->band_count; i++) {
-        const struct band *band = &survey->bands[i];
+    for (int32_t i = 0; survey->bands.count > 1 && i < survey->bands.count; i++) {
+        const struct band *band = &survey->bands.items[i];
 
         if (band->count / cores < LABEL_HEIGHT)
             continue;

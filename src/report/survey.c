@@ -40,9 +40,8 @@ static void list_resources(struct survey *survey)
         const struct node *node = &grid->nodes[i];
 
         if (i == 0 || node[-1].site != node->site)
-            ARRAY_APPEND(survey->bands, survey->band_count,
-                         ((struct band){ node->first_core, 0, node->site }));
-        survey->bands[survey->band_count - 1].count += node->cores;
+            LIST_APPEND(survey->bands, ((struct band){ node->first_core, 0, node->site }));
+        survey->bands.items[survey->bands.count - 1].count += node->cores;
     }
 }
 
@@ -123,7 +122,7 @@ void survey_clear(struct survey *survey)
         g_free(survey->resources[kind]);
     g_free(survey->sites);
     g_free(survey->spaces);
-    g_free(survey->bands);
+    LIST_FREE(survey->bands);
     g_array_unref(survey->boxes);
     topology_destroy(survey->grid);
 }

@@ -5,6 +5,7 @@
 #include "report/series.h"
 #include "resource/topology.h"
 
+#include "base/array.h"
 #include <jansson.h>
 
 /* Charts have this many points. The survey's bins are finer, by a whole factor. */
@@ -67,8 +68,7 @@ struct survey {
     struct site_survey *sites;
     struct space_survey *spaces;
     int64_t removals;
-    struct band *bands;
-    int32_t band_count;
+    LIST_OF(struct band) bands;
     /* The Gantt chart: boxes if they are few enough, and else busy cores in rows. */
     GArray *boxes;
     bool too_many_boxes;

@@ -18,8 +18,8 @@ static int compare_core_to_band(const void *core, const void *pointer)
 
 static const struct band *band_of(const struct survey *survey, int32_t core)
 {
-    return bsearch(&core, survey->bands, (size_t)survey->band_count, sizeof *survey->bands,
-                   compare_core_to_band);
+    return bsearch(&core, survey->bands.items, (size_t)survey->bands.count,
+                   sizeof *survey->bands.items, compare_core_to_band);
 }
 
 static void add_box(struct survey *survey, const char *job, struct gantt_box box)

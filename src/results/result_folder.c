@@ -277,7 +277,7 @@ static char *format_grid(const struct replay_report *report)
     const struct grid_clock clock = replay_clock(report->replay);
     g_autoptr(grid_view_t) view = grid_clock_apply(&clock, report->replay->grid);
     struct topology grid =
-        clock.calendar->count > 0 || clock.start > 0 ? *view : *report->replay->grid;
+        clock.calendar->points.count > 0 || clock.start > 0 ? *view : *report->replay->grid;
 
     grid.links = report->replay->grid->links;
     return grid_xml_format(&grid, report->settings, report->invented->grid);

@@ -348,7 +348,7 @@ static void add_links(GString *out, const struct replay *replay, int32_t row)
     const struct job_needs needs = workload_needs(workload, row);
 
     for (int32_t i = 0; i < needs.after.count; i++) {
-        const int32_t parent = workload->parents[needs.after.first + i];
+        const int32_t parent = workload->parents.items[needs.after.first + i];
 
         if (window_has_job(&replay->window, workload, parent))
             add_need(out, replay, row,

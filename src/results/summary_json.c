@@ -150,8 +150,8 @@ static void put_queues(json_t *root, const struct summary *summary)
 {
     json_t *queues = put_object(root, "queues");
 
-    for (int32_t i = 0; i < summary->queue_count; i++) {
-        const struct queue_waits *queue = &summary->queues[i];
+    for (int32_t i = 0; i < summary->queues.count; i++) {
+        const struct queue_waits *queue = &summary->queues.items[i];
 
         put(queues, queue->name ? queue->name : "",
             json_pack("{so so so}", "wait_error", number(queue->wait_error), "simulated",

@@ -185,13 +185,14 @@ static void add_queue_row(GString *out, const char *name, const char *kind, cons
 /* Those that hold the most recorded wait come first. */
 static void add_queues(GString *out, const struct summary *summary)
 {
-    if (summary->queue_count == 0 || (summary->queue_count == 1 && !summary->queues[0].name))
+    if (summary->queues.count == 0 ||
+        (summary->queues.count == 1 && !summary->queues.items[0].name))
         return;
 
     g_autoptr(GPtrArray) queues = g_ptr_array_new();
 
-    for (int32_t i = 0; i < summary->queue_count; i++)
-        g_ptr_array_add(queues, &summary->queues[i]);
+    for (int32_t i = 0; i < summary->queues.count; i++)
+        g_ptr_array_add(queues, &summary->queues.items[i]);
     g_ptr_array_sort(queues, by_recorded_wait);
     g_string_append_c(out, '\n');
     add_line(out, "By queue", "%10s %10s %10s %10s  %-11s%s", "jobs", "mean", "median", "90th pct",

@@ -79,8 +79,8 @@ static void record_findings(plan_t *plan)
     g_autoptr(GString) text = g_string_new(NULL);
     int64_t pieces = 0;
 
-    for (int32_t i = 0; i < submission->note_count; i++)
-        g_string_append_printf(text, "; %s", submission->notes[i].text);
+    for (int32_t i = 0; i < submission->notes.count; i++)
+        g_string_append_printf(text, "; %s", submission->notes.items[i].text);
     list_set(list, JOB_FINDINGS, NULL, text->str);
     if (!attributes_find(list, RESOURCE_LIST, "nodes") &&
         !attributes_find(list, RESOURCE_LIST, "select"))

@@ -77,7 +77,7 @@ static GArray *list_hosts(const struct workload *workload, const int32_t *sites)
 
         for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
             const struct site_host use = { sites[workload_job(workload, row).traits],
-                                           workload->shares[i].host };
+                                           workload->shares.items[i].host };
 
             if (!index_list_has(&users[use.host], use.site)) {
                 index_list_add(&users[use.host], use.site);

@@ -59,7 +59,7 @@ static bool has_separate_servers(const struct workload *workload)
 
         several = several || traits->server != workload_traits(workload, 0)->server;
         for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
-            const struct job_traits **user = &users[workload->shares[i].host];
+            const struct job_traits **user = &users[workload->shares.items[i].host];
 
             if (*user && (*user)->server != traits->server)
                 return false;

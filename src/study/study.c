@@ -218,7 +218,9 @@ static int change_load(struct owned_study *owned, int64_t load, struct error *er
     view->retimed = true;
     view->jobs = compact_copy(view->jobs);
     view->runs = compact_copy(view->runs);
-    view->skipped = g_memdup2(view->skipped, (gsize)view->skipped_count * sizeof *view->skipped);
+    view->skipped.capacity = view->skipped.count;
+    view->skipped.items =
+        g_memdup2(view->skipped.items, (gsize)view->skipped.count * sizeof *view->skipped.items);
     for (int32_t row = 0; row < view->job_count; row++) {
         struct workload_job *job = compact_edit(view->jobs, row);
         const int64_t shift = stretch(&window, load, job->submit) - job->submit;
@@ -236,8 +238,8 @@ static int change_load(struct owned_study *owned, int64_t load, struct error *er
             run->start += eligible - run->eligible;
         run->eligible = eligible;
     }
-    for (int32_t i = 0; i < view->skipped_count; i++)
-        view->skipped[i].time = stretch(&window, load, view->skipped[i].time);
+    for (int32_t i = 0; i < view->skipped.count; i++)
+        view->skipped.items[i].time = stretch(&window, load, view->skipped.items[i].time);
     owned->study.window.to = stretch(&window, load, window.to);
     owned->study.window.end = stretch(&window, load, window.end);
     owned->study.invented.arrivals =
@@ -360,8 +362,8 @@ void study_destroy(struct study *study)
     free_if_replaced(owned->view.runs, owned->base->runs);
     free_if_replaced(owned->view.needs, owned->base->needs);
     free_if_replaced(owned->view.files, owned->base->files);
-    if (owned->view.skipped != owned->base->skipped)
-        g_free(owned->view.skipped);
+    if (owned->view.skipped.items != owned->base->skipped.items)
+        g_free(owned->view.skipped.items);
     if (owned->view.names != owned->base->names)
         names_destroy(owned->view.names);
     if (owned->view.traits != owned->base->traits)

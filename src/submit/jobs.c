@@ -187,7 +187,7 @@ json_t *submit_job_of_row(const struct submitted_workflow *workflow, int32_t row
     for (int32_t i = 0; i < graph->parents_of[row].count; i++)
         json_array_append_new(
             list_in(job, "after"),
-            json_integer(workflow->places[graph->parents[graph->parents_of[row].first + i]]));
+            json_integer(workflow->places[graph->parents.items[graph->parents_of[row].first + i]]));
     if (workload->needs) {
         add_files(job, "inputs", workload, workload_needs(workload, row).inputs);
         add_files(job, "outputs", workload, workload_needs(workload, row).outputs);

@@ -13,8 +13,8 @@ void calendar_add(struct calendar *calendar, int64_t local, int64_t offset)
     const struct calendar_point point = { local, offset };
 
     /* A busy log needs only the two ends of each ten minutes under one offset. */
-    if (calendar->count >= 2) {
-        struct calendar_point *last = &calendar->points[calendar->count - 1];
+    if (calendar->points.count >= 2) {
+        struct calendar_point *last = &calendar->points.items[calendar->points.count - 1];
 
         if (last[-1].offset == offset && last->offset == offset && last[-1].local <= last->local &&
             last->local <= local && local - last[-1].local < 10 * MINUTE) {
@@ -22,7 +22,7 @@ void calendar_add(struct calendar *calendar, int64_t local, int64_t offset)
             return;
         }
     }
-    ARRAY_APPEND(calendar->points, calendar->count, point);
+    LIST_APPEND(calendar->points, point);
 }
 
 static int compare_points(const void *a, const void *b)
@@ -37,34 +37,35 @@ static int compare_points(const void *a, const void *b)
 
 void calendar_finish(struct calendar *calendar)
 {
-    if (calendar->count > 1)
-        qsort(calendar->points, (size_t)calendar->count, sizeof *calendar->points, compare_points);
+    if (calendar->points.count > 1)
+        qsort(calendar->points.items, (size_t)calendar->points.count,
+              sizeof *calendar->points.items, compare_points);
 }
 
 void calendar_clear(struct calendar *calendar)
 {
-    g_free(calendar->points);
+    LIST_FREE(calendar->points);
     *calendar = (struct calendar){ 0 };
 }
 
 static int64_t offset_near(const struct calendar *calendar, int64_t local)
 {
     int32_t low = 0;
-    int32_t high = calendar->count - 1;
+    int32_t high = calendar->points.count - 1;
 
-    if (calendar->count == 0)
+    if (calendar->points.count == 0)
         return 0;
     while (high - low > 1) {
         const int32_t middle = low + (high - low) / 2;
 
-        if (calendar->points[middle].local <= local)
+        if (calendar->points.items[middle].local <= local)
             low = middle;
         else
             high = middle;
     }
 
-    const struct calendar_point *before = &calendar->points[low];
-    const struct calendar_point *after = &calendar->points[high];
+    const struct calendar_point *before = &calendar->points.items[low];
+    const struct calendar_point *after = &calendar->points.items[high];
 
     return local - before->local <= after->local - local ? before->offset : after->offset;
 }

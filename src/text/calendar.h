@@ -6,6 +6,7 @@
 
 #include "lib/base/units.h"
 
+#include "base/array.h"
 #include <stdbool.h>
 
 struct calendar_point {
@@ -14,8 +15,7 @@ struct calendar_point {
 
 /* Zero it to start. With no points the offset is 0. */
 struct calendar {
-    struct calendar_point *points;
-    int32_t count;
+    LIST_OF(struct calendar_point) points;
 };
 
 /* Notes the offset in force at a local time. Call calendar_finish after the last. */

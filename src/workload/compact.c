@@ -136,7 +136,7 @@ static void decode(const struct compact *compact, const struct compact_block *bl
 
 static struct compact_block *block_of(const struct compact *compact, int32_t index)
 {
-    return &compact->blocks[(index - COMPACT_PLAIN) / BLOCK_SIZE];
+    return &compact->blocks.items[(index - COMPACT_PLAIN) / BLOCK_SIZE];
 }
 
 const void *compact_unpack(const struct compact *compact, int32_t index, void *scratch)
@@ -177,7 +177,7 @@ void compact_append(struct compact *compact, const void *record)
         compact->plain =
             g_realloc_n(compact->plain, (gsize)MAX(2 * index, 1), compact->layout.size);
     else if (index >= COMPACT_PLAIN && index % BLOCK_SIZE == 0)
-        ARRAY_APPEND(compact->blocks, compact->block_count, (struct compact_block){ 0 });
+        LIST_APPEND(compact->blocks, (struct compact_block){ 0 });
     memcpy(compact_edit(compact, index), record, compact->layout.size);
 }
 
@@ -207,12 +207,12 @@ void compact_destroy(struct compact *compact)
 {
     if (!compact)
         return;
-    for (int32_t i = 0; i < compact->block_count; i++) {
-        g_free(compact->blocks[i].records);
-        g_free(compact->blocks[i].fields);
-        g_free(compact->blocks[i].words);
+    for (int32_t i = 0; i < compact->blocks.count; i++) {
+        g_free(compact->blocks.items[i].records);
+        g_free(compact->blocks.items[i].fields);
+        g_free(compact->blocks.items[i].words);
     }
-    g_free(compact->blocks);
+    LIST_FREE(compact->blocks);
     g_free(compact->plain);
     g_free(compact);
 }

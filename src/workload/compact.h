@@ -4,6 +4,7 @@
 #ifndef PBSGRID_WORKLOAD_COMPACT_H
 #define PBSGRID_WORKLOAD_COMPACT_H
 
+#include "base/array.h"
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,8 +20,8 @@ struct compact {
     struct compact_layout layout;
     int32_t count;
     char *plain; /* the first COMPACT_PLAIN records */
-    struct compact_block *blocks;
-    int32_t block_count, last_edit;
+    LIST_OF(struct compact_block) blocks;
+    int32_t last_edit;
 };
 
 struct compact *compact_create(struct compact_layout layout);

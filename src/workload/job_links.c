@@ -67,10 +67,10 @@ static int resolve_ids(struct workload *workload, int32_t *row, struct error *er
         const struct slice after = workload_needs(workload, *row).after;
 
         for (int32_t i = after.first; i < after.first + after.count; i++) {
-            const char *id = names_text(workload->names, workload->parents[i]);
+            const char *id = names_text(workload->names, workload->parents.items[i]);
 
-            workload->parents[i] = find_parent(workload, by_id, id);
-            if (workload->parents[i] == NONE)
+            workload->parents.items[i] = find_parent(workload, by_id, id);
+            if (workload->parents.items[i] == NONE)
                 return error_set(err, ERR_INVALID, "after: no row has the id \"%s\"%s", id,
                                  strpbrk(id, ",;") ? "; separate ids with spaces" : "");
         }
@@ -119,7 +119,7 @@ int32_t job_links_next(const struct workload *workload, struct job_visit *visit)
     const struct job_needs needs = workload_needs(workload, visit->row);
 
     if (visit->next < needs.after.count)
-        return workload->parents[needs.after.first + visit->next++];
+        return workload->parents.items[needs.after.first + visit->next++];
     while (visit->next < needs.after.count + needs.inputs.count) {
         const int32_t input = needs.inputs.first + visit->next++ - needs.after.count;
 

@@ -10,12 +10,12 @@ static void list_parents(struct task_graph *graph, const struct workload *worklo
     for (int32_t row = 0; workload->needs && row < workload->job_count; row++) {
         struct job_visit visit = { row, 0 };
 
-        graph->parents_of[row].first = graph->edge_count;
+        graph->parents_of[row].first = graph->parents.count;
         for (int32_t parent; (parent = job_links_next(workload, &visit)) != NONE;) {
             if (last_child[parent] == row + 1)
                 continue;
             last_child[parent] = row + 1;
-            ARRAY_APPEND(graph->parents, graph->edge_count, parent);
+            LIST_APPEND(graph->parents, parent);
             graph->parents_of[row].count++;
         }
     }
@@ -30,7 +30,7 @@ static void place_row(struct task_graph *graph, const struct workload *workload,
     graph->starts[row] = job.submit - workload->start;
     graph->awaited[row] = NONE;
     for (int32_t i = parents.first; i < parents.first + parents.count; i++) {
-        const int32_t parent = graph->parents[i];
+        const int32_t parent = graph->parents.items[i];
 
         graph->segments[row] = MAX(graph->segments[row], graph->segments[parent] + 1);
         if (graph->ends[parent] + (graph->awaited[row] == NONE) > graph->starts[row]) {
@@ -72,6 +72,6 @@ void task_graph_clear(struct task_graph *graph)
     g_free(graph->ends);
     g_free(graph->awaited);
     g_free(graph->parents_of);
-    g_free(graph->parents);
+    LIST_FREE(graph->parents);
     *graph = (struct task_graph){ 0 };
 }

@@ -3,6 +3,7 @@
 #ifndef PBSGRID_WORKLOAD_TASK_GRAPH_H
 #define PBSGRID_WORKLOAD_TASK_GRAPH_H
 
+#include "base/array.h"
 #include "workload/workload.h"
 
 typedef struct task_graph {
@@ -12,8 +13,8 @@ typedef struct task_graph {
     int64_t *starts, *ends;
     int32_t *awaited;         /* the parent whose end lets it start, or NONE */
     struct slice *parents_of; /* of parents, where none is repeated */
-    int32_t *parents;
-    int32_t edge_count, segment_count;
+    LIST_OF(int32_t) parents; /* one for each edge */
+    int32_t segment_count;
     int32_t last; /* the row that ends the critical path; NONE if there are no rows */
 } task_graph_t;
 

@@ -66,7 +66,7 @@ void workload_destroy(struct workload *workload)
     compact_destroy(workload->runs);
     compact_destroy(workload->needs);
     g_free(workload->order);
-    g_free(workload->silences);
+    LIST_FREE(workload->silences);
     g_string_free(workload->ids, TRUE);
     names_destroy(workload->names);
     names_destroy(workload->hosts);
@@ -74,10 +74,10 @@ void workload_destroy(struct workload *workload)
     g_hash_table_destroy(workload->shape_numbers);
     g_ptr_array_unref(workload->traits);
     g_ptr_array_unref(workload->shapes);
-    g_free(workload->shares);
+    LIST_FREE(workload->shares);
     compact_destroy(workload->files);
-    g_free(workload->parents);
-    g_free(workload->skipped);
+    LIST_FREE(workload->parents);
+    LIST_FREE(workload->skipped);
     calendar_clear(&workload->calendar);
     g_free(workload->host_cores);
     g_hash_table_destroy(workload->partitions);
@@ -185,7 +185,7 @@ void workload_skip(struct workload *workload, int64_t time, const char *reason)
 {
     const struct skipped_record record = { time, reason };
 
-    ARRAY_APPEND(workload->skipped, workload->skipped_count, record);
+    LIST_APPEND(workload->skipped, record);
 }
 
 void workload_warn(struct workload *workload, const char *format, ...)

@@ -3,6 +3,7 @@
 #ifndef PBSGRID_WORKLOAD_WORKLOAD_H
 #define PBSGRID_WORKLOAD_WORKLOAD_H
 
+#include "base/array.h"
 #include "resource/shape.h"
 #include "resource/topology.h"
 #include "text/calendar.h"
@@ -45,7 +46,7 @@ struct slice {
 struct recorded_run {
     int64_t eligible;
     int64_t start;      /* NEVER when it is not known */
-    struct slice hosts; /* of workload.shares */
+    struct slice hosts; /* of workload.shares.items */
     int32_t crowded;    /* it asked for whole hosts, and yet the log shows another job on one */
 };
 
@@ -61,7 +62,7 @@ struct job_needs {
     int64_t checkpoint_interval; /* 0 for none */
     int64_t checkpoint_size;
     struct slice inputs, outputs; /* of workload.files */
-    struct slice after;           /* of workload.parents */
+    struct slice after;           /* of workload.parents.items */
     int32_t runs_once;            /* it is not rerunnable */
 };
 
@@ -97,16 +98,14 @@ struct workload {
     struct names *names, *hosts;
     GPtrArray *traits, *shapes;
     GHashTable *trait_numbers, *shape_numbers;
-    struct host_share *shares;
+    LIST_OF(struct host_share) shares;
     struct compact *files;
-    int32_t *parents; /* rows */
-    struct skipped_record *skipped;
-    int32_t share_count, parent_count, skipped_count;
+    LIST_OF(int32_t) parents; /* rows */
+    LIST_OF(struct skipped_record) skipped;
 
     int64_t start, end; /* a log's first and last record; otherwise the first and last submission */
     bool retimed;       /* the arrivals, and with them the starts, are no longer those recorded */
-    struct silence *silences; /* of a log, in order */
-    int32_t silence_count;
+    LIST_OF(struct silence) silences; /* of a log, in order */
     struct calendar calendar;
     int32_t *host_cores;    /* by host, as the log shows them */
     int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */

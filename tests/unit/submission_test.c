@@ -134,11 +134,11 @@ START_TEST(lenient_shape)
     g_autofree char *shape = describe_shape(submission.spec.shape);
 
     ck_assert_str_eq(shape, shapes[_i].shape);
-    ck_assert_int_eq(submission.note_count > 0, shapes[_i].note != NULL);
+    ck_assert_int_eq(submission.notes.count > 0, shapes[_i].note != NULL);
     if (shapes[_i].note) {
-        ck_assert_msg(strstr(submission.notes[0].text, shapes[_i].note), "%s",
-                      submission.notes[0].text);
-        ck_assert_int_eq(submission.notes[0].line, 1);
+        ck_assert_msg(strstr(submission.notes.items[0].text, shapes[_i].note), "%s",
+                      submission.notes.items[0].text);
+        ck_assert_int_eq(submission.notes.items[0].line, 1);
     }
 }
 END_TEST
@@ -226,8 +226,8 @@ START_TEST(staged_files)
     ck_assert_int_eq(spec->outputs[0].size, DEFAULT_FILE_SIZE);
     ck_assert_int_eq(spec->outputs[0].site, 0);
     ck_assert_int_eq(spec->outputs[1].site, 1);
-    ck_assert_int_eq(submission.note_count, 1);
-    ck_assert(!submission.notes[0].ignored && submission.notes[0].line == 2);
+    ck_assert_int_eq(submission.notes.count, 1);
+    ck_assert(!submission.notes.items[0].ignored && submission.notes.items[0].line == 2);
 }
 END_TEST
 

@@ -48,23 +48,23 @@ G_GNUC_PRINTF(4, 0)
 static void add_note(struct submission *submission, const struct attribute *about, bool ignored,
                      const char *format, va_list args)
 {
-    if (submission->note_count > MAX_NOTES)
+    if (submission->notes.count > MAX_NOTES)
         return;
 
     const struct submission_note note = {
         .line = about ? about->line : 0,
         .ignored = ignored,
-        .text = submission->note_count < MAX_NOTES ? g_strdup_vprintf(format, args)
-                                                   : g_strdup("further notes are left out"),
+        .text = submission->notes.count < MAX_NOTES ? g_strdup_vprintf(format, args)
+                                                    : g_strdup("further notes are left out"),
     };
 
-    for (int32_t i = 0; i < submission->note_count; i++) {
-        if (strcmp(submission->notes[i].text, note.text) == 0) {
+    for (int32_t i = 0; i < submission->notes.count; i++) {
+        if (strcmp(submission->notes.items[i].text, note.text) == 0) {
             g_free(note.text);
             return;
         }
     }
-    ARRAY_APPEND(submission->notes, submission->note_count, note);
+    LIST_APPEND(submission->notes, note);
 }
 
 void request_ignore(struct request *request, const struct attribute *about, const char *format, ...)

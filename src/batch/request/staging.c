@@ -69,14 +69,14 @@ static void add_file(struct request *request, const struct attribute *list,
                              .site = topology_find_site(topology, staged->host) };
 
     if (strcmp(list->name, "stagein") == 0) {
-        ARRAY_APPEND(submission->inputs, submission->spec.input_count, file);
+        LIST_APPEND(submission->inputs, file);
         return;
     }
     /* To the engine no site means the one where the job ran, which the host "." asks for. */
     if (file.site == NONE && strcmp(staged->host, ".") != 0)
         file.site = submission->spec.origin == NONE ? topology_default_origin(topology)
                                                     : submission->spec.origin;
-    ARRAY_APPEND(submission->outputs, submission->spec.output_count, file);
+    LIST_APPEND(submission->outputs, file);
 }
 
 static int read_list(struct request *request, const struct attribute *list, GHashTable *seen,
@@ -112,7 +112,9 @@ int request_read_staging(struct request *request)
             read_list(request, item, seen, sizes) < 0)
             return -1;
     }
-    submission->spec.inputs = submission->inputs;
-    submission->spec.outputs = submission->outputs;
+    submission->spec.inputs = submission->inputs.items;
+    submission->spec.input_count = submission->inputs.count;
+    submission->spec.outputs = submission->outputs.items;
+    submission->spec.output_count = submission->outputs.count;
     return 0;
 }

@@ -158,10 +158,10 @@ static void free_files(struct job_file *files, int32_t count)
 void submission_clear(struct submission *submission)
 {
     shape_clear(&submission->shape);
-    free_files(submission->inputs, submission->spec.input_count);
-    free_files(submission->outputs, submission->spec.output_count);
-    for (int32_t i = 0; i < submission->note_count; i++)
-        g_free(submission->notes[i].text);
-    g_free(submission->notes);
+    free_files(submission->inputs.items, submission->inputs.count);
+    free_files(submission->outputs.items, submission->outputs.count);
+    for (int32_t i = 0; i < submission->notes.count; i++)
+        g_free(submission->notes.items[i].text);
+    LIST_FREE(submission->notes);
     *submission = (struct submission){ 0 };
 }

@@ -3,6 +3,7 @@
 #ifndef PBSGRID_REQUEST_SUBMISSION_H
 #define PBSGRID_REQUEST_SUBMISSION_H
 
+#include "base/array.h"
 #include "contract/job_spec.h"
 #include "lib/base/attributes.h"
 
@@ -38,10 +39,9 @@ struct submission_note {
 struct submission {
     struct job_spec spec;
     struct shape shape;
-    struct job_file *inputs, *outputs;
+    LIST_OF(struct job_file) inputs, outputs;
     bool default_walltime; /* the job gave none */
-    struct submission_note *notes;
-    int32_t note_count;
+    LIST_OF(struct submission_note) notes;
     int32_t error_line; /* after a failure: the script line at fault, else 0 */
 };
 

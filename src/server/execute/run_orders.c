@@ -1,6 +1,5 @@
 #include "server/execute/run_orders.h"
 
-#include "base/array.h"
 #include "lib/script/job_values.h"
 #include "lib/script/script.h"
 
@@ -103,6 +102,7 @@ static void list_staged(const struct live_job *job, const char *name, mom_staged
     g_auto(GStrv) entries = g_strsplit(stored(job, name, NULL), ",", -1);
     struct staged_file file;
 
+    *files = g_new(mom_staged, g_strv_length(entries));
     for (char **entry = entries; *entry; entry++) {
         if (staged_file_split(*entry, &file, NULL) < 0)
             continue;
@@ -110,7 +110,7 @@ static void list_staged(const struct live_job *job, const char *name, mom_staged
         const char *folder = strchr("/$", *file.remote) ? "" : stored(job, "init_work_dir", NULL);
         const mom_staged staged = { g_strdup(file.local),
                                     g_build_filename(folder, file.remote, NULL) };
-        ARRAY_APPEND(*files, *count, staged);
+        (*files)[(*count)++] = staged;
     }
 }
 
@@ -120,8 +120,9 @@ static mom_part *part_at(mom_job *described, const char *site)
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it thinks that realloc loses items */
         if (strcmp(described->parts.parts_val[i].site, site) == 0)
             return &described->parts.parts_val[i];
-    ARRAY_APPEND(described->parts.parts_val, described->parts.parts_len,
-                 (mom_part){ .site = g_strdup(site) });
+    described->parts.parts_val =
+        g_renew(mom_part, described->parts.parts_val, described->parts.parts_len + 1);
+    described->parts.parts_val[described->parts.parts_len++] = (mom_part){ .site = g_strdup(site) };
     return &described->parts.parts_val[described->parts.parts_len - 1];
 }
 
@@ -134,9 +135,11 @@ static void list_parts(const struct topology *topology, const struct live_job *j
         const int64_t site = node == NONE ? job->site : topology->nodes[node].site;
         mom_part *part = part_at(described, topology->sites[site].name);
 
+        if (!part->hosts.hosts_val)
+            part->hosts.hosts_val = g_new(mom_host, (gsize)(job->slot_count - i));
         if (i == 0 || strcmp(range->host, job->slots[i - 1].host) != 0)
-            ARRAY_APPEND(part->hosts.hosts_val, part->hosts.hosts_len,
-                         (mom_host){ .name = g_strdup(range->host) });
+            part->hosts.hosts_val[part->hosts.hosts_len++] =
+                (mom_host){ .name = g_strdup(range->host) };
         part->hosts.hosts_val[part->hosts.hosts_len - 1].slots += range->count;
     }
 }

@@ -30,8 +30,7 @@ struct accounting {
     struct workload *workload;
     GStringChunk *ids;
     GHashTable *entries; /* by id; owns them */
-    struct stop *stops;
-    int32_t stop_count;
+    LIST_OF(struct stop) stops;
     struct log_span span;
     GArray *shares, *chunks; /* room for one record's work */
     struct unread unread;
@@ -63,7 +62,7 @@ static void destroy(void *state)
 
     g_hash_table_destroy(log->entries);
     g_string_chunk_free(log->ids);
-    g_free(log->stops);
+    LIST_FREE(log->stops);
     log_span_clear(&log->span);
     g_array_unref(log->shares);
     g_array_unref(log->chunks);
@@ -154,11 +153,11 @@ static void keep_hosts(struct accounting *log, struct slice *hosts)
     const int32_t count = (int32_t)log->shares->len;
 
     if (count <= hosts->count) {
-        memcpy(&workload->shares[hosts->first], shares, (size_t)count * sizeof *shares);
+        memcpy(&workload->shares.items[hosts->first], shares, (size_t)count * sizeof *shares);
     } else {
-        hosts->first = workload->share_count;
+        hosts->first = workload->shares.count;
         for (int32_t i = 0; i < count; i++)
-            ARRAY_APPEND(workload->shares, workload->share_count, shares[i]);
+            LIST_APPEND(workload->shares, shares[i]);
     }
     hosts->count = count;
 }
@@ -237,7 +236,7 @@ static void take_record(struct accounting *log, const struct accounting_record *
         const struct stop stop = { g_string_chunk_insert(log->ids, record->id), record->stamp,
                                    log->span.record_count };
 
-        ARRAY_APPEND(log->stops, log->stop_count, stop);
+        LIST_APPEND(log->stops, stop);
     }
 }
 
@@ -306,8 +305,8 @@ static void end_background(struct accounting *log, GPtrArray *entries)
             entry->end = entry->walltime ? MIN(entry->start + entry->walltime, log->workload->end)
                                          : log->workload->end;
     }
-    for (int32_t i = 0; i < log->stop_count; i++) {
-        const struct stop *stop = &log->stops[i];
+    for (int32_t i = 0; i < log->stops.count; i++) {
+        const struct stop *stop = &log->stops.items[i];
         struct entry *entry = g_hash_table_lookup(log->entries, stop->id);
 
         if (entry && entry->type == 'S' &&

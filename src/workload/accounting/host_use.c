@@ -58,7 +58,7 @@ static const struct host_share *share_of(const struct sweep *sweep, int32_t row,
 {
     const struct slice hosts = workload_run(sweep->workload, row).hosts;
 
-    return index < hosts.count ? &sweep->workload->shares[hosts.first + index] : NULL;
+    return index < hosts.count ? &sweep->workload->shares.items[hosts.first + index] : NULL;
 }
 
 static void set_running(struct sweep *sweep, int32_t row, bool running)

@@ -31,15 +31,15 @@ void log_span_add(struct log_span *span, int64_t stamp, int64_t time)
     span->record_count++;
     if (time)
         learn_offset(span, stamp, time);
-    if (span->stretch_count > 0) {
-        struct log_stretch *last = &span->stretches[span->stretch_count - 1];
+    if (span->stretches.count > 0) {
+        struct log_stretch *last = &span->stretches.items[span->stretches.count - 1];
 
         if (stamp >= last->first && stamp - last->last < LEAST_GAP) {
             last->last = MAX(last->last, stamp);
             return;
         }
     }
-    ARRAY_APPEND(span->stretches, span->stretch_count, stretch);
+    LIST_APPEND(span->stretches, stretch);
 }
 
 static int compare_stretches(const void *a, const void *b)
@@ -53,19 +53,19 @@ static int compare_stretches(const void *a, const void *b)
 /* Leaves them in order and apart, and returns the time that they cover. */
 static int64_t merge_stretches(struct log_span *span)
 {
-    struct log_stretch *kept = span->stretches;
+    struct log_stretch *kept = span->stretches.items;
     int64_t covered = 0;
 
-    qsort(span->stretches, (size_t)span->stretch_count, sizeof *kept, compare_stretches);
-    for (int32_t i = 1; i < span->stretch_count; i++) {
-        if (span->stretches[i].first - kept->last < LEAST_GAP) {
-            kept->last = MAX(kept->last, span->stretches[i].last);
+    qsort(span->stretches.items, (size_t)span->stretches.count, sizeof *kept, compare_stretches);
+    for (int32_t i = 1; i < span->stretches.count; i++) {
+        if (span->stretches.items[i].first - kept->last < LEAST_GAP) {
+            kept->last = MAX(kept->last, span->stretches.items[i].last);
         } else {
             covered += kept->last - kept->first;
-            *++kept = span->stretches[i];
+            *++kept = span->stretches.items[i];
         }
     }
-    span->stretch_count = (int32_t)(kept - span->stretches) + 1;
+    span->stretches.count = (int32_t)(kept - span->stretches.items) + 1;
     return covered + kept->last - kept->first;
 }
 
@@ -77,15 +77,15 @@ static void note_silences(const struct log_span *span, int64_t covered, struct w
     int64_t longest = 0;
     int64_t longest_start = 0;
 
-    for (int32_t i = 1; i < span->stretch_count; i++) {
-        const int64_t silence = span->stretches[i].first - span->stretches[i - 1].last;
+    for (int32_t i = 1; i < span->stretches.count; i++) {
+        const int64_t silence = span->stretches.items[i].first - span->stretches.items[i - 1].last;
         const struct silence found = {
-            calendar_time(&workload->calendar, span->stretches[i - 1].last),
-            calendar_time(&workload->calendar, span->stretches[i].first),
+            calendar_time(&workload->calendar, span->stretches.items[i - 1].last),
+            calendar_time(&workload->calendar, span->stretches.items[i].first),
             silence >= (span->record_count < GAP_RECORDS ? DAY : unusual)
         };
 
-        ARRAY_APPEND(workload->silences, workload->silence_count, found);
+        LIST_APPEND(workload->silences, found);
         if (!found.gap)
             continue;
         count++;
@@ -106,10 +106,10 @@ static void note_silences(const struct log_span *span, int64_t covered, struct w
 
 void log_span_finish(struct log_span *span, struct workload *workload)
 {
-    struct calendar *best = span->zoned.count ? &span->zoned : &span->odd;
+    struct calendar *best = span->zoned.points.count ? &span->zoned : &span->odd;
     const int64_t covered = merge_stretches(span);
-    const int64_t first = span->stretches[0].first;
-    const int64_t last = span->stretches[span->stretch_count - 1].last;
+    const int64_t first = span->stretches.items[0].first;
+    const int64_t last = span->stretches.items[span->stretches.count - 1].last;
 
     calendar_finish(best);
     workload->calendar = *best;
@@ -126,7 +126,7 @@ void log_span_finish(struct log_span *span, struct workload *workload)
 
 void log_span_clear(struct log_span *span)
 {
-    g_free(span->stretches);
+    LIST_FREE(span->stretches);
     calendar_clear(&span->zoned);
     calendar_clear(&span->odd);
     *span = (struct log_span){ 0 };

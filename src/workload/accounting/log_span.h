@@ -2,6 +2,7 @@
 #ifndef PBSGRID_ACCOUNTING_LOG_SPAN_H
 #define PBSGRID_ACCOUNTING_LOG_SPAN_H
 
+#include "base/array.h"
 #include "workload/workload.h"
 
 /* Local times between which the log is never silent for long. */
@@ -11,8 +12,7 @@ struct log_stretch {
 
 /* Zero it to start. */
 struct log_span {
-    struct log_stretch *stretches;
-    int32_t stretch_count;
+    LIST_OF(struct log_stretch) stretches;
     int64_t record_count;
     struct calendar zoned; /* from records whose offset is that of some time zone */
     struct calendar odd;   /* from the others; used only if there is nothing better */

@@ -167,9 +167,9 @@ static int refuse_empty(const struct workload *workload, const char *const *path
 
     if (workload->job_count > 0)
         g_string_append_printf(causes, "; jobs that start and never end: %d", workload->job_count);
-    if (workload->skipped_count > 0)
+    if (workload->skipped.count > 0)
         g_string_append_printf(causes, "; skipped records: %d, the first for this reason: %s",
-                               workload->skipped_count, workload->skipped[0].reason);
+                               workload->skipped.count, workload->skipped.items[0].reason);
     for (guint i = 0, listed = 0; i < workload->warnings->len && listed < CAUSES_LISTED; i++) {
         const char *warning = workload->warnings->pdata[i];
 

@@ -241,7 +241,7 @@ static int read_trace(void *state, struct lines *lines, struct error *err)
     struct swf *swf = state;
     struct workload *workload = swf->workload;
     struct trace trace = { .jobs.first = workload->job_count,
-                           .skipped.first = workload->skipped_count,
+                           .skipped.first = workload->skipped.count,
                            .epoch = NEVER };
     char *line;
     int status;
@@ -254,7 +254,7 @@ static int read_trace(void *state, struct lines *lines, struct error *err)
             return lines_blame(lines, err);
     }
     trace.jobs.count = workload->job_count - trace.jobs.first;
-    trace.skipped.count = workload->skipped_count - trace.skipped.first;
+    trace.skipped.count = workload->skipped.count - trace.skipped.first;
     g_array_append_val(swf->traces, trace);
     return status;
 }
@@ -271,7 +271,7 @@ static void delay_trace(struct workload *workload, const struct trace *trace, in
             run->start += delay;
     }
     for (int32_t i = 0; i < trace->skipped.count; i++)
-        workload->skipped[trace->skipped.first + i].time += delay;
+        workload->skipped.items[trace->skipped.first + i].time += delay;
 }
 
 /* Puts every trace on the clock of the earliest. */

@@ -156,11 +156,11 @@ static int read_needs(struct workload *workload, const struct topology *grid, ch
             return error_prefix(err, "outputs: ");
         compact_append(workload->files, &file);
     }
-    needs->after.first = workload->parent_count;
+    needs->after.first = workload->parents.count;
     for (char *word; (word = next_word(&after)); needs->after.count++) {
         const int32_t name = names_add(workload->names, word);
 
-        ARRAY_APPEND(workload->parents, workload->parent_count, name);
+        LIST_APPEND(workload->parents, name);
     }
     return 0;
 }

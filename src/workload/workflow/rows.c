@@ -50,9 +50,9 @@ static void count(struct tally *tally, const char *name)
 static int learn_files(struct conversion *conversion, int32_t index, bool outputs)
 {
     const struct task *task = task_at(conversion, index);
-    const struct task_file *files = outputs ? task->outputs : task->inputs;
+    const struct task_file *files = outputs ? task->outputs.items : task->inputs.items;
 
-    for (int32_t i = 0; i < (outputs ? task->output_count : task->input_count); i++) {
+    for (int32_t i = 0; i < (outputs ? task->outputs.count : task->inputs.count); i++) {
         if (!files[i].name)
             return error_set(conversion->err, ERR_INVALID, "a file of \"%s\" has no name",
                              task->id);
@@ -118,7 +118,7 @@ static void add_parent(const struct conversion *conversion, int32_t child, int32
     struct workload *workload = conversion->workload;
 
     if (conversion->last_child[parent] != child + 1)
-        ARRAY_APPEND(workload->parents, workload->parent_count, conversion->first_row + parent);
+        LIST_APPEND(workload->parents, conversion->first_row + parent);
     conversion->last_child[parent] = child + 1;
 }
 
@@ -164,8 +164,8 @@ static int add_files(struct conversion *conversion, int32_t index, bool outputs,
 
     slice->first = workload->files->count;
     conversion->lists++;
-    for (int32_t i = 0; i < (outputs ? task->output_count : task->input_count); i++) {
-        const struct task_file *given = outputs ? &task->outputs[i] : &task->inputs[i];
+    for (int32_t i = 0; i < (outputs ? task->outputs.count : task->inputs.count); i++) {
+        const struct task_file *given = outputs ? &task->outputs.items[i] : &task->inputs.items[i];
         struct known_file *known = g_hash_table_lookup(conversion->files, given->name);
         g_autofree char *name =
             g_strconcat(known->writer == NONE ? "" : conversion->prefix, given->name, NULL);
@@ -222,7 +222,7 @@ static int add_row(struct conversion *conversion, int32_t index)
     const int64_t either = task->runtime == NEVER ? task->walltime : task->runtime;
     struct workload_job job = { .runtime = either == NEVER ? DEFAULT_WALLTIME : either };
     struct job_traits traits = JOB_TRAITS_INIT;
-    struct job_needs needs = { .deadline = NEVER, .after.first = workload->parent_count };
+    struct job_needs needs = { .deadline = NEVER, .after.first = workload->parents.count };
     g_autofree char *id = g_strconcat(conversion->prefix, task->id, NULL);
 
     if (either == NEVER)
@@ -235,7 +235,7 @@ static int add_row(struct conversion *conversion, int32_t index)
         add_shape(conversion, task, &traits.shape) < 0 ||
         add_site(conversion, task->origin, &traits.origin) < 0)
         return error_prefix(conversion->err, "task \"%s\": ", task->id);
-    needs.after.count = workload->parent_count - needs.after.first;
+    needs.after.count = workload->parents.count - needs.after.first;
     traits.priority = (int32_t)task->priority;
     job.traits = workload_add_traits(workload, &traits);
     g_ptr_array_add(workload->tasks, task);

@@ -12,8 +12,8 @@ static void free_task(gpointer data)
     struct task *task = data;
 
     g_strfreev(task->arguments);
-    g_free(task->inputs);
-    g_free(task->outputs);
+    LIST_FREE(task->inputs);
+    LIST_FREE(task->outputs);
     g_free(task);
 }
 
@@ -95,9 +95,9 @@ int workflow_blame(const struct workflow *workflow, int32_t line, struct error *
 void task_add_file(struct task *task, bool output, struct task_file file)
 {
     if (output)
-        ARRAY_APPEND(task->outputs, task->output_count, file);
+        LIST_APPEND(task->outputs, file);
     else
-        ARRAY_APPEND(task->inputs, task->input_count, file);
+        LIST_APPEND(task->inputs, file);
 }
 
 int task_set_arguments(struct task *task, const char *text, struct error *err)

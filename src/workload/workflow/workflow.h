@@ -4,6 +4,7 @@
 
 #include "contract/job_spec.h"
 
+#include "base/array.h"
 #include <libxml/tree.h>
 
 /* A text that the file does not give is NULL. */
@@ -19,8 +20,7 @@ struct task {
     const char *id, *name, *description, *project, *origin;
     const char *program, *standard_input, *standard_output, *standard_error;
     char **arguments; /* owned; may be NULL */
-    struct task_file *inputs, *outputs;
-    int32_t input_count, output_count;
+    LIST_OF(struct task_file) inputs, outputs;
     int32_t line;              /* 0 if it is not known */
     int64_t runtime, walltime; /* NEVER if not given */
     int64_t cores, gpus, priority;
