@@ -36,13 +36,29 @@ struct unit_text log_date(int64_t time)
     return date;
 }
 
+/* The length of the character at text, or 0 if it is not UTF-8, or is a control or a line's end. */
+static size_t plain_length(const char *text)
+{
+    if (g_ascii_isprint(*text))
+        return 1;
+
+    const gunichar point = g_utf8_get_char_validated(text, -1);
+    const GUnicodeType type = g_unichar_validate(point) ? g_unichar_type(point) : G_UNICODE_CONTROL;
+    if (type == G_UNICODE_CONTROL || type == G_UNICODE_LINE_SEPARATOR ||
+        type == G_UNICODE_PARAGRAPH_SEPARATOR)
+        return 0;
+    return (size_t)g_unichar_to_utf8(point, NULL);
+}
+
 void log_append_escaped(GString *log, const char *text, const char *special)
 {
-    for (; *text; text++) {
-        if (g_ascii_iscntrl(*text) || strchr(special, *text))
-            g_string_append_printf(log, "%%%02X", (guchar)*text);
-        else
-            g_string_append_c(log, *text);
+    while (*text) {
+        size_t length = strchr(special, *text) ? 0 : plain_length(text);
+
+        if (length == 0)
+            g_string_append_printf(log, "%%%02X", (guchar)*text++);
+        for (; length > 0; length--)
+            g_string_append_c(log, *text++);
     }
 }
 

@@ -50,7 +50,8 @@ void accounting_write_usage(GString *log, const struct accounted_run *run);
 /* One entry for each slot, as in n1/0+n1/1: the only form that all clients count correctly. */
 void exec_host_write(GString *text, const struct host_slots *slots, int32_t count);
 
-/* Appends text with each control character, and each of those in special, as %XX. */
+/* Appends text as UTF-8 that stays on its line. Each byte of a control character or of another
+ * encoding, and each of the ASCII characters in special, is written as %XX. */
 void log_append_escaped(GString *log, const char *text, const char *special);
 
 #endif

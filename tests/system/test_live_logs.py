@@ -1,4 +1,5 @@
 """The accounting log and the server log."""
+import os
 import random
 import re
 from contextlib import closing
@@ -56,6 +57,15 @@ def test_no_value_breaks_a_record(live):
     assert {len(line) for line in system.log("server_logs")} == {6}
     ended = keys(system.log()[-1])
     assert (ended["jobname"], ended["account"]) == ("%27a%3Bb%20c%0A", "x%20end=1%27")
+
+
+def test_the_logs_are_utf8_without_controls(live):
+    system = live.small()
+    text = "é\u009b\u0085\u2028漢" + os.fsdecode(b"\x9b\xff\xe2\x80")
+    system.run("qmsg", text, system.qsub("-A", text))
+    escaped = "é%C2%9B%C2%85%E2%80%A8漢%9B%FF%E2%80"
+    assert f" account={escaped} " in system.log()[-1][3]
+    assert system.log("server_logs")[-1][-1].endswith(escaped)
 
 
 def test_a_crash_neither_loses_nor_repeats_a_record(live):
