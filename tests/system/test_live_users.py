@@ -10,6 +10,7 @@ pytestmark = needs_root
 
 DELETE, HOLD, MANAGER, MODIFY, RERUN, RUN, SIGNAL = 6, 7, 9, 11, 14, 15, 18
 PERMISSION, READ_ONLY = 15007, 15003
+EQUAL = 4
 
 
 @pytest.fixture
@@ -54,6 +55,21 @@ def test_an_owner_is_no_operator(site):
     assert hidden <= set(system.job("0"))
     assert not hidden & set(dict(owner.ask(STATUS_JOB, job, {})[2][job]))
     assert owner.ask(DELETE, 1, 2, "all", {})[0] == 0 and system.states() == "CR"
+
+
+@pytest.mark.parametrize("arguments", ["-v A=secret", "-N a -vA=secret", "-hv B=x y,A=secret job",
+                                       "-W variable_list=A=secret"])
+def test_passed_values_are_hidden_from_others(site, arguments):
+    system, owner, other = site
+    job = owner.submit({"submit_args": arguments, "Variable_List": "A=secret"})
+    assert dict(owner.ask(STATUS_JOB, job, {})[2][job])["submit_args"] == arguments
+    assert "secret" not in str(other.ask(STATUS_JOB, job, {}))
+    for name, value in ("submit_args", arguments), ("Variable_List", "A=secret"):
+        assert other.ask(SELECT, {name: (EQUAL, value)}, {})[2] == {}
+    assert list(owner.ask(SELECT, {"submit_args": (EQUAL, arguments)}, {})[2]) == [job]
+    assert "secret" not in str(system.log() + system.log("server_logs"))
+    for verb in ["explain", job], ["forecast"]:
+        assert "secret" not in system.run("pbsgrid", *verb, "--json").stdout
 
 
 def test_other_peoples_jobs_can_be_hidden(site):

@@ -159,6 +159,26 @@ static void show_variables(const struct job_display *view, const char *name)
         show_stored(view, name);
 }
 
+/* Whether a word could be -v, alone or among other letters. */
+static bool passes_values(const char *arguments)
+{
+    for (const char *word = arguments; word; word = strchr(word, ' ')) {
+        word += *word == ' ';
+        if (*word == '-' && memchr(word, 'v', strspn(word, G_CSET_a_2_z G_CSET_A_2_Z "-")))
+            return true;
+    }
+    return strcasestr(arguments, "Variable_List") != NULL;
+}
+
+/* The words are joined without quotes, so nothing shows where a value of -v ends. */
+static void show_arguments(const struct job_display *view, const char *name)
+{
+    const char *arguments = stored(view, name);
+
+    if (arguments && (view->trusted || !passes_values(arguments)))
+        show_stored(view, name);
+}
+
 static void show_server(const struct job_display *view, const char *name)
 {
     list_add(view->out, name, NULL, view->system->setup.name);
@@ -454,6 +474,7 @@ job_shower *job_shower_for(const struct attribute_def *def)
         { RESOURCE_LIST, show_resources },
         { "substate", show_substate },
         { "Variable_List", show_variables },
+        { "submit_args", show_arguments },
         { "hashname", show_id },
         { "queue_rank", show_rank },
         { "queue_type", show_queue_type },
