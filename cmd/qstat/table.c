@@ -11,10 +11,12 @@ enum { ID_WIDTH = 26, NAME_WIDTH = 16, USER_WIDTH = 15, TIME_WIDTH = 8, QUEUE_WI
 void print_owner(const struct batch_status *job, size_t width)
 {
     const char *owner = status_value(job, ATTR_owner, NULL);
+    const char *host = owner ? strrchr(owner, '@') : NULL; /* a user's name may have one too */
     char user[256] = "";
 
     if (owner)
-        snprintf(user, sizeof user, "%.*s", (int)strcspn(owner, "@"), owner);
+        snprintf(user, sizeof user, "%.*s", host ? (int)(host - owner) : (int)sizeof user - 1,
+                 owner);
     print_cell(user, width, FIT_START, " ");
 }
 

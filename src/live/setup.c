@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define NAME_MAX_LENGTH 63
+/* Files are named after job ids, so this is less than a host name's 253. */
+#define NAME_MAX_LENGTH 200
 #define EMPTY_GRID \
     "<grid name='empty'><site name='local'><storage name='local-disk'/></site></grid>"
 
@@ -14,10 +15,11 @@ int setup_check_name(const char *name, struct error *err)
     const size_t length = strlen(name);
 
     if (!g_ascii_isalnum(name[0]) || length > NAME_MAX_LENGTH ||
-        strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_") != length)
+        strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.") != length ||
+        strstr(name, "..") || name[length - 1] == '.')
         return error_set(err, ERR_USAGE,
-                         "--name takes up to %d letters, digits, hyphens and underscores, with no "
-                         "dot, not \"%s\"",
+                         "--name takes a host name of up to %d letters, digits, hyphens and "
+                         "underscores, with dots between its parts, not \"%s\"",
                          NAME_MAX_LENGTH, name);
     return 0;
 }
@@ -71,6 +73,7 @@ int setup_read(struct setup *setup, GBytes *wishes, struct error *err)
     struct settings *settings = settings_create();
 
     setup->name = g_strdup(name ? name : DEFAULT_SERVER_NAME);
+    setup->short_name = g_strndup(setup->name, strcspn(setup->name, "."));
     setup->empty = packed_value(wishes, WISH_EMPTY, NULL) != NULL;
     setup->execute = packed_value(wishes, WISH_EXECUTE, NULL) != NULL;
     setup->lenient = rules ? strcmp(rules, "lenient") == 0
@@ -178,6 +181,7 @@ int setup_agrees(const struct setup *setup, GBytes *wishes, struct error *err)
 void setup_clear(struct setup *setup)
 {
     g_free(setup->name);
+    g_free(setup->short_name);
     topology_destroy(setup->topology);
     plugins_clear(&setup->plugins);
     *setup = (struct setup){ 0 };

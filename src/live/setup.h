@@ -24,6 +24,7 @@
 
 struct setup {
     char *name;
+    char *short_name; /* up to its first dot */
     bool lenient, empty, execute;
     struct topology *topology; /* as it was made; system->nodes has the present one */
     struct grid_options options;

@@ -117,15 +117,20 @@ static void set_defaults(const struct admission *job)
     set_output_path(job, "Error_Path", 'e');
 }
 
-/* The first name of "NAME[@HOST],...", or NULL. */
-static char *first_name(const char *list)
+/* The first name of "NAME[@HOST],...", or NULL. Names such as the submitter's own may hold an @. */
+static char *first_name(const char *list, const char *own)
 {
-    return list && *list ? g_strndup(list, strcspn(list, "@,")) : NULL;
+    char *name = list && *list ? g_strndup(list, strcspn(list, ",")) : NULL;
+    char *at = name ? strrchr(name, '@') : NULL;
+
+    if (at && g_strcmp0(strchr(own, '@'), at) != 0)
+        *at = '\0';
+    return name;
 }
 
 static int check_user_list(const struct admission *job, struct error *err)
 {
-    g_autofree char *wanted = first_name(value_of(job, "User_List"));
+    g_autofree char *wanted = first_name(value_of(job, "User_List"), value_of(job, "euser"));
     const char *user = value_of(job, "euser");
 
     if (!wanted || strcmp(wanted, user) == 0)
@@ -139,7 +144,7 @@ static int check_user_list(const struct admission *job, struct error *err)
 
 static int choose_group(const struct admission *job, struct error *err)
 {
-    g_autofree char *wanted = first_name(value_of(job, "group_list"));
+    g_autofree char *wanted = first_name(value_of(job, "group_list"), value_of(job, "egroup"));
     const char *user = value_of(job, "euser");
 
     if (!wanted || strcmp(wanted, value_of(job, "egroup")) == 0)

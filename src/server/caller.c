@@ -23,7 +23,8 @@ bool user_belongs(const char *user, const char *group)
 
 struct local_hosts local_hosts(const struct system *system)
 {
-    return (struct local_hosts){ { system->setup.name, "localhost", g_get_host_name(), NULL } };
+    return (struct local_hosts){ { system->setup.name, system->setup.short_name, "localhost",
+                                   g_get_host_name(), NULL } };
 }
 
 static void name_or_number(char *out, size_t size, const char *name, uint32_t number)

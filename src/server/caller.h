@@ -12,7 +12,7 @@ struct caller {
     enum rank rank;
     char name[256];    /* the number, for a user id with no account */
     char group[256];   /* likewise */
-    char address[384]; /* name@server */
+    char address[512]; /* name@server */
 };
 
 /* The system's owner and root are managers. Fails if the server's acl_users keeps the user out. */
@@ -35,7 +35,7 @@ bool user_belongs(const char *user, const char *group);
 
 /* Every client counts as on this machine, which access lists may call by any of these names. */
 struct local_hosts {
-    const char *names[4];
+    const char *names[5];
 };
 
 struct local_hosts local_hosts(const struct system *system);

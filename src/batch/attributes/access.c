@@ -11,21 +11,28 @@ static bool matches_host(const char *pattern, const struct person *person)
     return false;
 }
 
-static bool matches(char *entry, enum access_kind kind, const struct person *person)
+static bool matches_name(const char *name, enum access_kind kind, const struct person *person)
 {
-    if (kind == ACCESS_HOST)
-        return matches_host(entry, person);
-
-    const char *name = strsep(&entry, "@");
-
-    if (entry && !matches_host(entry, person))
-        return false;
     if (strcmp(name, "*") == 0)
         return true;
     if (kind == ACCESS_USER)
         return strcmp(name, person->user) == 0;
     return g_strcmp0(name, person->group) == 0 ||
            (kind == ACCESS_ANY_GROUP && person->belongs && person->belongs(person->user, name));
+}
+
+static bool matches(char *entry, enum access_kind kind, const struct person *person)
+{
+    char *at = strrchr(entry, '@');
+
+    if (kind == ACCESS_HOST)
+        return matches_host(entry, person);
+    if (matches_name(entry, kind, person))
+        return true;
+    if (!at)
+        return false;
+    *at = '\0';
+    return matches_host(at + 1, person) && matches_name(entry, kind, person);
 }
 
 bool access_allows(const struct attribute_list *attributes, const char *name, enum access_kind kind,

@@ -1,5 +1,6 @@
 /* access.h - PBS's access lists: entries of [+|-]NAME[@HOST], of which the first that matches
- * decides. A bare + or - decides for everyone else, who are otherwise refused. */
+ * decides. A bare + or - decides for everyone else, who are otherwise refused. NAME may
+ * hold an @ itself, as names from a directory service do. */
 #ifndef PBSGRID_ATTRIBUTES_ACCESS_H
 #define PBSGRID_ATTRIBUTES_ACCESS_H
 

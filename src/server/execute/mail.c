@@ -35,7 +35,9 @@ static GStrv list_recipients(const struct system *system, const struct live_job 
 {
     const char *given = packed_value(job->attributes, "Mail_Users", NULL);
     const char *domain = setting(system, "mail_domain");
-    const char *owner = packed_value(job->attributes, domain ? "euser" : "Job_Owner", NULL);
+    const char *user = packed_value(job->attributes, "euser", NULL);
+    const char *owner =
+        domain || strchr(user, '@') ? user : packed_value(job->attributes, "Job_Owner", NULL);
     g_auto(GStrv) names = g_strsplit(given && *given ? given : owner, ",", -1);
     g_autoptr(GStrvBuilder) recipients = g_strv_builder_new();
 

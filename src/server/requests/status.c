@@ -4,22 +4,31 @@
 #include "server/requests/job_display.h"
 #include "server/requests/requests.h"
 
+#include <pwd.h>
 #include <string.h>
 
 struct column {
     const struct attribute_def *def; /* NULL for a criterion on the destination */
     job_shower *show;
     const struct attribute *asked; /* NULL when all attributes are */
+    GStrv users;                   /* for a criterion on User_List, those that it may mean */
 };
 
-struct listing {
+typedef struct listing {
     const struct exchange *exchange;
     struct column criteria[WANTED_MAX], columns[WANTED_MAX + 1];
     size_t criterion_count, column_count;
     bool summarise, executing_only;
     struct batch_status_writer writer;
     GPtrArray *ids; /* if not NULL, it gets the ids and nothing is written */
-};
+} listing_t;
+
+static void listing_clear(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->criterion_count; i++)
+        g_strfreev(listing->criteria[i].users);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing_t, listing_clear)
 
 /* ---- Selecting ---- */
 
@@ -37,13 +46,31 @@ static void show_column(struct job_display view, const struct column *column)
     list_copy(out, &resources, NULL, resource);
 }
 
-static bool lists_user(const char *list, const char *user)
+/* Of "NAME[@HOST],...". An entry that is an account's name, such as ann@example.org, is not ann's.
+ */
+static GStrv read_users(const char *list)
 {
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    g_auto(GStrv) entries = g_strsplit(list, ",", -1);
+    g_autoptr(GStrvBuilder) users = g_strv_builder_new();
 
-    for (char **name = names; *name; name++)
-        (*name)[strcspn(*name, "@")] = '\0';
-    return user && g_strv_contains((const char *const *)names, user);
+    for (char **entry = entries; *entry; entry++) {
+        char *at = strrchr(*entry, '@');
+
+        g_strv_builder_add(users, *entry);
+        /* A look-up may go over a network, so a long list gets few. */
+        if (at && (entry - entries >= WANTED_MAX || !getpwnam(*entry))) {
+            *at = '\0';
+            g_strv_builder_add(users, *entry);
+        }
+    }
+    return g_strv_builder_end(users);
+}
+
+static bool is_owned_by(const struct family *family, GStrv users)
+{
+    const char *owner = packed_value(family->attributes, "euser", NULL);
+
+    return owner && g_strv_contains((const char *const *)users, owner);
 }
 
 static bool names_queue(const char *destination, const char *queue)
@@ -112,9 +139,8 @@ static bool meets(struct job_display view, const struct column *criterion)
     if (!criterion->def)
         return satisfies(asked->op, !names_queue(asked->value, displayed_queue(&view)->name) &&
                                         !was_sent_to(view.family, asked->value));
-    if (strcmp(criterion->def->name, "User_List") == 0)
-        return satisfies(asked->op, !lists_user(asked->value, packed_value(view.family->attributes,
-                                                                           "euser", NULL)));
+    if (criterion->users)
+        return satisfies(asked->op, !is_owned_by(view.family, criterion->users));
     view.out = &values;
     show_column(view, criterion);
     if (values.count == 0)
@@ -157,6 +183,8 @@ static int add_criterion(struct listing *listing, const struct attribute *asked,
     }
     if (read_column(column, asked, err) < 0)
         return -1;
+    if (strcmp(column->def->name, "User_List") == 0)
+        column->users = read_users(asked->value);
 
     g_autofree char *value = attribute_normalise(column->def, asked->resource, asked->value, err);
     if (value && asked->resource && resource_check(asked->resource, value, NULL) < 0)
@@ -279,7 +307,7 @@ static int list_all(struct listing *listing, const struct attribute_list *criter
 
 int answer_select_status(struct exchange *exchange, struct error *err)
 {
-    struct listing listing = { .exchange = exchange };
+    g_auto(listing_t) listing = { .exchange = exchange };
 
     return list_all(&listing, &exchange->request->attributes, err);
 }
@@ -287,7 +315,7 @@ int answer_select_status(struct exchange *exchange, struct error *err)
 int answer_select(struct exchange *exchange, struct error *err)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-    struct listing listing = { .exchange = exchange, .ids = ids };
+    g_auto(listing_t) listing = { .exchange = exchange, .ids = ids };
 
     if (list_all(&listing, &exchange->request->attributes, err) < 0)
         return -1;
@@ -304,7 +332,7 @@ int answer_select(struct exchange *exchange, struct error *err)
 int answer_status_job(struct exchange *exchange, struct error *err)
 {
     const char *id = exchange->request->id;
-    struct listing listing = { .exchange = exchange };
+    g_auto(listing_t) listing = { .exchange = exchange };
     g_auto(attribute_list_t) criteria = { 0 };
     struct job_span span;
 
