@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* What the command line asks for. The wishes are stored with the system; the rest is not. */
 struct orders {
@@ -127,6 +128,9 @@ static int serve(struct system *system, int lock, struct ports ports, const stru
         folder_publish(lock, system->setup.name, access, err) == 0 &&
         daemon_announce_ready(err) == 0)
         result = loop_run(loop, err);
+    /* Closing the store and the logs would remove and write files that may be a new system's. */
+    if (loop && loop_lost_folder(loop))
+        _exit(EXIT_FAILURE);
     loop_destroy(loop);
     /* Another SIGTERM must not cut the closing of the store short. */
     signal(SIGTERM, SIG_IGN);
@@ -223,6 +227,16 @@ static int run_daemon(const char *folder, const struct orders *orders)
     return err.code == ERR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+/* A server answers only after its first turn, which writes its first log and starts its moms. */
+static void await_first_turn(const char *folder)
+{
+    struct location location;
+    struct error err;
+
+    if (locate_folder(folder, &location, &err) == 0)
+        live_control(&location, CONTROL_STATUS, &(struct attribute_list){ 0 }, NULL, &err);
+}
+
 static int start_daemon(const char *folder, const struct orders *orders)
 {
     struct error err;
@@ -231,7 +245,11 @@ static int start_daemon(const char *folder, const struct orders *orders)
 
     if (status < 0)
         return fail(&err);
-    return is_daemon ? run_daemon(folder, orders) : status;
+    if (is_daemon)
+        return run_daemon(folder, orders);
+    if (status == EXIT_SUCCESS)
+        await_first_turn(folder);
+    return status;
 }
 
 int main(int argc, char **argv)

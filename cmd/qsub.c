@@ -8,6 +8,8 @@
 #include "lib/script/job_values.h"
 #include "lib/script/script.h"
 #include "lib/torque/submit.h"
+#include "lib/wire/locate.h"
+#include "lib/wire/refusals.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -215,7 +217,10 @@ static int prepare(struct qsub *qsub, size_t argument_count, struct error *err)
 static int report_own_error(const struct qsub *qsub, const struct error *err)
 {
     const struct job_request *request = &qsub->request;
+    struct location location;
 
+    if (locate_system(NULL, &location, NULL) == 0)
+        refusal_note(location.folder, "qsub", err->message);
     if (request->error_line)
         fprintf(stderr, "qsub: %s:%d: %s\n", qsub->script.label, request->error_line, err->message);
     else if (*request->complaint)

@@ -12,12 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void add_dir_option(GOptionContext *context, char **dir)
+static void add_dir_option(GOptionContext *context, char **dir, bool hidden)
 {
     const GOptionEntry entries[] = {
-        { "dir", 0, 0, G_OPTION_ARG_FILENAME, dir,
-          "the system's folder (default: $PBSGRID_DIR, else under $XDG_STATE_HOME); not for with",
-          "DIR" },
+        { "dir", 0, hidden ? G_OPTION_FLAG_HIDDEN : 0, G_OPTION_ARG_FILENAME, dir,
+          "the system's folder (default: $PBSGRID_DIR, else under $XDG_STATE_HOME)", "DIR" },
         { 0 },
     };
 
@@ -82,7 +81,7 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
     };
 
     g_option_context_set_strict_posix(context, true);
-    add_dir_option(context, &options->dir);
+    add_dir_option(context, &options->dir, options->makes_folder);
     g_option_context_add_main_entries(context, entries, NULL);
     simulation_add_options(&options->simulation, context, SIMULATION_BUILTIN_GRID);
     if (simulation_parse(&options->simulation, context, argc, argv, err) < 0)
@@ -105,7 +104,7 @@ int live_parse_verb(GOptionContext *context, const GOptionEntry *entries, int *a
 {
     g_autofree char *dir = NULL;
 
-    add_dir_option(context, &dir);
+    add_dir_option(context, &dir, false);
     if (entries)
         g_option_context_add_main_entries(context, entries, NULL);
     if (options_parse(context, argc, argv, err) < 0)

@@ -10,6 +10,7 @@ typedef struct live_options {
     struct simulation simulation;
     char *dir, *clock, *name, *port, *tls;
     gboolean strict, lenient, shared, execute, empty;
+    bool makes_folder;    /* set by a verb whose help is not to offer --dir */
     uint16_t port_number; /* the value of port, where that is given */
 } live_options_t;
 

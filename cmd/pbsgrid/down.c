@@ -14,7 +14,8 @@ int verb_down(int argc, char **argv)
 
     g_option_context_set_summary(
         context,
-        "Stops a live system, and kills what it really runs. Its jobs and bookings are kept.");
+        "Stops a live system, and ends what it really runs as qdel does. Its jobs and bookings "
+        "are kept.");
     if (live_parse_verb(context, NULL, &argc, &argv, &location, &err) < 0 ||
         live_no_operands(argc, argv, &err) < 0 || folder_confirm(&location, &err) < 0)
         return verb_fail(&err);

@@ -2,12 +2,10 @@
  * clears it away when its socket to this process closes, which even SIGKILL brings about. */
 #include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "live/folder.h"
-#include "live/mom_stop.h"
+#include "live/private_system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,10 +20,10 @@
 #define EXIT_SIGNALLED 128
 
 struct plan {
-    char **options; /* for pbs_server */
-    int option_count;
+    GPtrArray *options; /* for pbs_server */
     char **command;
-    const char *folder;
+    char *keep; /* may be NULL */
+    struct private_system system;
     sigset_t awaited, original_mask;
 };
 
@@ -46,24 +44,23 @@ static bool hear(int socket, int *number)
     return recv(socket, number, sizeof *number, MSG_WAITALL) == sizeof *number;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+/* Nothing is printed before all is done, for nobody may be reading. */
+static int clear_away(const struct private_system *system)
 {
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
-static int clear_away(const char *folder)
-{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     struct error err;
 
-    if (folder_stop_server(folder, &err) < 0)
+    if (private_system_stop(system, &err) < 0)
         return verb_fail(&err);
-    moms_stop(folder);
-    if (nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) < 0 && errno != ENOENT)
-        return report("remove", folder);
-    return EXIT_SUCCESS;
+    /* Daemons that have lost their folder cannot be told, and end by themselves. */
+    while (wait(NULL) > 0)
+        continue;
+    signal(SIGCHLD, SIG_DFL);
+
+    const int removed = private_system_remove(system, notes, &err);
+    for (guint i = 0; i < notes->len; i++)
+        fprintf(stderr, "pbsgrid: %s\n", (const char *)notes->pdata[i]);
+    return removed < 0 ? verb_fail(&err) : EXIT_SUCCESS;
 }
 
 /* Tells the server's start-up status. It is then told whom to signal, and 0 once the command has
@@ -76,36 +73,14 @@ static int keep(const struct plan *plan, int socket)
     /* The server becomes this process's child, for a container may have nobody else to reap it. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_NAME, "pbs_keeper");
-    tell(socket, live_start_server(plan->options, plan->option_count, plan->folder));
+    tell(socket, live_start_server((char **)plan->options->pdata, (int)plan->options->len,
+                                   plan->system.folder));
     signal(SIGCHLD, SIG_IGN);
     while (hear(socket, &command))
         continue;
     if (command)
         kill(command, SIGTERM);
-
-    const int status = clear_away(plan->folder);
-    if (status == EXIT_SUCCESS)
-        wait(NULL);
-    return status;
-}
-
-static int set_environment(const char *folder)
-{
-    struct error err;
-    g_autofree char *programs = live_program_folder(&err);
-    const char *inherited = getenv("PATH");
-
-    if (!programs)
-        return verb_fail(&err);
-
-    g_autofree char *path =
-        g_strconcat(programs, ":", inherited ? inherited : "/usr/bin:/bin", NULL);
-    const uint16_t port = folder_live_access(folder).port;
-    g_autofree char *address = g_strdup_printf(LOOPBACK_NAME ":%u", port);
-    if (setenv("PATH", path, 1) < 0 || setenv("PBSGRID_DIR", folder, 1) < 0 ||
-        (port && setenv("PBS_DEFAULT", address, 1) < 0))
-        return report("set", "the environment");
-    return EXIT_SUCCESS;
+    return clear_away(&plan->system);
 }
 
 static bool has_terminal(void)
@@ -115,11 +90,12 @@ static bool has_terminal(void)
     return terminal >= 0 && close(terminal) == 0;
 }
 
-static G_NORETURN void become_command(const struct plan *plan, bool own_group)
+static G_NORETURN void become_command(const struct plan *plan, GStrv environment, bool own_group)
 {
     if (own_group)
         setpgid(0, 0);
     sigprocmask(SIG_SETMASK, &plan->original_mask, NULL);
+    environ = environment;
     execvp(plan->command[0], plan->command);
 
     const int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
@@ -150,14 +126,19 @@ static int run_command(const struct plan *plan, int socket)
 
     if (early > 0 && early != SIGCHLD)
         return EXIT_SIGNALLED + early;
-    if (set_environment(plan->folder) != EXIT_SUCCESS)
-        return EXIT_FAILURE;
+
+    struct error err;
+    g_autofree char *programs = live_program_folder(&err);
+    g_auto(GStrv) environment =
+        programs ? private_system_environment(&plan->system, programs, &err) : NULL;
+    if (!environment)
+        return verb_fail(&err);
 
     const pid_t pid = fork();
     if (pid < 0)
         return report("run", plan->command[0]);
     if (pid == 0)
-        become_command(plan, own_group);
+        become_command(plan, environment, own_group);
     if (own_group)
         setpgid(pid, pid);
 
@@ -174,10 +155,11 @@ static int run_with_keeper(const struct plan *plan)
     int ends[2];
     const pid_t keeper = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
     int status = EXIT_FAILURE;
+    int clearing = 0;
 
     if (keeper < 0) {
         report("start", "the system");
-        clear_away(plan->folder);
+        clear_away(&plan->system);
         return EXIT_FAILURE;
     }
     if (keeper == 0) {
@@ -188,8 +170,8 @@ static int run_with_keeper(const struct plan *plan)
     if (hear(ends[0], &status) && status == EXIT_SUCCESS)
         status = run_command(plan, ends[0]);
     close(ends[0]);
-    waitpid(keeper, NULL, 0);
-    return status;
+    waitpid(keeper, &clearing, 0);
+    return status == EXIT_SUCCESS && clearing != 0 ? EXIT_FAILURE : status;
 }
 
 static void block_signals(struct plan *plan)
@@ -203,40 +185,68 @@ static void block_signals(struct plan *plan)
     sigprocmask(SIG_BLOCK, &plan->awaited, &plan->original_mask);
 }
 
+static void choose_server_options(struct plan *plan, char **given)
+{
+    for (char **word = given; word < plan->command; word++) {
+        if (strcmp(*word, "--keep") == 0)
+            word++;
+        else if (!g_str_has_prefix(*word, "--keep="))
+            g_ptr_array_add(plan->options, *word);
+    }
+}
+
 /* given is the words after the verb, which the parser must not rearrange. */
 static int read_plan(struct plan *plan, int argc, char **argv, char **given, struct error *err)
 {
     g_autoptr(GOptionContext) context = g_option_context_new("-- COMMAND...");
-    g_auto(live_options_t) options = { 0 };
+    g_auto(live_options_t) options = { .makes_folder = true };
+    const GOptionEntry entries[] = {
+        { "keep", 0, 0, G_OPTION_ARG_FILENAME, &plan->keep,
+          "keep the system's logs and undelivered files in this folder", "DIR" },
+        { 0 },
+    };
 
-    g_option_context_set_summary(context, "Starts a private live system, runs the command, clears "
-                                          "the system away, and returns the command's status.");
+    g_option_context_set_summary(
+        context, "Starts a private live system, runs the command, clears the system "
+                 "away, and returns the command's status.\nIt makes its own folder, so "
+                 "it takes no --dir.");
+    g_option_context_add_main_entries(context, entries, NULL);
     if (live_options_parse(&options, context, &argc, &argv, err) < 0)
         return -1;
     if (options.dir)
         return error_set(err, ERR_USAGE, "with makes its own folder; for --dir use \"pbsgrid up\"");
+    if (plan->keep && !*plan->keep)
+        return error_set(err, ERR_USAGE, "--keep is empty");
 
     /* GLib leaves the "--" when a word after it starts with a hyphen. */
     const int command_length = argc - 1 - (argc > 1 && strcmp(argv[1], "--") == 0);
     if (command_length == 0)
         return error_set(err, ERR_USAGE, "with needs a command, as in: pbsgrid with -- qstat");
-    plan->options = given;
-    plan->option_count = (int)g_strv_length(given) - command_length;
-    plan->command = given + plan->option_count;
+    plan->command = given + g_strv_length(given) - command_length;
+    choose_server_options(plan, given);
     return 0;
+}
+
+static int follow_plan(struct plan *plan)
+{
+    struct error err;
+
+    block_signals(plan);
+    if (private_system_make(&plan->system, plan->keep, &err) < 0)
+        return verb_fail(&err);
+    return run_with_keeper(plan);
 }
 
 int verb_with(int argc, char **argv)
 {
     g_auto(GStrv) given = g_strdupv(argv + 1);
-    g_autofree char *pattern = g_build_filename(g_get_tmp_dir(), "pbsgrid-XXXXXX", NULL);
-    g_autofree char *folder = g_canonicalize_filename(pattern, NULL);
-    struct plan plan = { 0 };
+    g_autoptr(GPtrArray) options = g_ptr_array_new();
+    struct plan plan = { .options = options };
     struct error err;
+    const int status =
+        read_plan(&plan, argc, argv, given, &err) < 0 ? verb_fail(&err) : follow_plan(&plan);
 
-    if (read_plan(&plan, argc, argv, given, &err) < 0)
-        return verb_fail(&err);
-    block_signals(&plan);
-    plan.folder = g_mkdtemp(folder);
-    return plan.folder ? run_with_keeper(&plan) : report("make a folder in", g_get_tmp_dir());
+    private_system_clear(&plan.system);
+    g_free(plan.keep);
+    return status;
 }

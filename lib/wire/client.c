@@ -44,7 +44,8 @@ static int default_timeout(void)
 }
 
 /* Tools look for these very words to tell an outage from vanished jobs. */
-static void explain_no_connection(const struct location *location, int cause, struct error *err)
+static void explain_no_connection(const struct location *location, int cause, const char *detail,
+                                  struct error *err)
 {
     const bool down = cause == ENOENT || cause == ENOTDIR || cause == ECONNREFUSED;
     const int code = down ? ECONNREFUSED : cause;
@@ -55,9 +56,9 @@ static void explain_no_connection(const struct location *location, int cause, st
         error_set_pbs(err, code, "cannot connect to server %s (errno=%d) %s: at 127.0.0.1:%u", name,
                       code, reason, location->port);
     else
-        error_set_pbs(err, code, "cannot connect to server %s (errno=%d) %s: %s %s", name, code,
-                      reason, down ? "start one with 'pbsgrid up'; none is up in" : "its folder is",
-                      location->folder);
+        error_set_pbs(err, code, "cannot connect to server %s (errno=%d) %s: %s%s", name, code,
+                      reason, down ? "start one with 'pbsgrid up'; none is up in " : "",
+                      down ? location->folder : detail);
 }
 
 /* The server checks this against the kernel, so it takes no trqauthd to say it. */
@@ -73,12 +74,13 @@ static int vouch_for_itself(struct client *client, uint16_t own_port, struct err
 
 struct client *client_connect_at(const struct location *location, struct error *err)
 {
+    struct error cause = { 0 };
     uint16_t own_port = 0;
     const int fd = location->port ? loopback_connect(location->port, &own_port)
-                                  : locate_connect(location->folder, NULL);
+                                  : locate_connect(location->folder, &cause);
 
     if (fd < 0) {
-        explain_no_connection(location, errno, err);
+        explain_no_connection(location, errno, cause.message, err);
         return NULL;
     }
 

@@ -1,6 +1,8 @@
 #include "lib/wire/locate.h"
 
 #include "lib/base/units.h"
+#include "lib/wire/surroundings.h"
+#include "lib/wire/trust.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -30,7 +32,8 @@ static void read_name(struct location *location)
     snprintf(path, sizeof path, "%s/" LOCATE_NAME_FILE, location->folder);
     location->name[0] = '\0';
 
-    FILE *file = fopen(path, "re");
+    const int trusted = trust_path(location->folder, LOCATE_NAME_FILE, TRUST_TO_READ, NULL);
+    FILE *file = trusted > 0 ? fopen(path, "re") : NULL;
 
     if (!file)
         return;
@@ -63,7 +66,10 @@ static int locate_default(struct location *location, struct error *err)
 {
     const char *state = variable("XDG_STATE_HOME");
     const char *home = variable("HOME");
+    char surrounding[PATH_MAX];
 
+    if (surrounding_system(surrounding))
+        return locate_folder(surrounding, location, err);
     /* The XDG specification says to ignore a relative path. */
     if (state && state[0] == '/')
         return locate_below(state, "/pbsgrid", location, err);
@@ -82,8 +88,7 @@ static bool is_path(const char *server)
     return strchr(server, '/') || strcmp(server, ".") == 0 || strcmp(server, "..") == 0;
 }
 
-/* A bare name says nothing about where the system is. */
-static bool is_address(const char *server)
+bool locate_is_address(const char *server)
 {
     return server && (is_path(server) || strchr(server, ':'));
 }
@@ -119,7 +124,7 @@ static int locate_address(const char *server, struct location *location, struct 
 
 int locate_system(const char *server, struct location *location, struct error *err)
 {
-    if (is_address(server))
+    if (locate_is_address(server))
         return locate_address(server, location, err);
 
     const char *folder = variable("PBSGRID_DIR");
@@ -129,7 +134,7 @@ int locate_system(const char *server, struct location *location, struct error *e
     server = variable("PBS_DEFAULT");
     if (!server)
         server = variable("PBS_SERVER");
-    if (is_address(server))
+    if (locate_is_address(server))
         return locate_address(server, location, err);
     return locate_default(location, err);
 }
@@ -211,9 +216,23 @@ int locate_listen_at(const char *folder, const char *name, struct error *err)
     return open_socket(folder, name, bind_and_listen, "listen on", err);
 }
 
+/* The files tell of a link to another system, and the kernel of who really listens. */
 int locate_connect_at(const char *folder, const char *name, struct error *err)
 {
-    return open_socket(folder, name, connect_to, "connect to", err);
+    struct ucred peer;
+
+    if (trust_path(folder, name, TRUST_TO_USE, err) < 0)
+        return -1;
+
+    const int fd = open_socket(folder, name, connect_to, "connect to", err);
+    if (fd < 0 ||
+        (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
+         trust_user(peer.uid, folder, TRUST_TO_USE)))
+        return fd;
+    close(fd);
+    error_set(err, ERR_STATE, "another user listens at %s/%s", folder, name);
+    errno = EACCES;
+    return -1;
 }
 
 void locate_mom(const char *system, const char *site, char folder[PATH_MAX])

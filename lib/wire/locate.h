@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <netinet/in.h>
+#include <stdbool.h>
 
 /* Within a system's folder. */
 #define LOCATE_SOCKET "server_priv/socket"
@@ -30,16 +31,21 @@ struct location {
  *   host:port is that port on this machine, whatever the name; other machines' addresses are
  *   refused.
  *   Any other name, NULL or "" is the local system: $PBSGRID_DIR; else $PBS_DEFAULT or, without
- *   it, $PBS_SERVER, by these same rules; else $XDG_STATE_HOME/pbsgrid or ~/.local/state/pbsgrid.
+ *   it, $PBS_SERVER, by these same rules; else that of surroundings.h; else
+ *   $XDG_STATE_HOME/pbsgrid or ~/.local/state/pbsgrid.
  * It does not check that the system is up. Returns 0 or -1. */
 int locate_system(const char *server, struct location *location, struct error *err);
 
 /* The same for a text that is known to be a folder, even without a slash. */
 int locate_folder(const char *folder, struct location *location, struct error *err);
 
+/* Whether it is a path or host:port. A bare name, or NULL, says nothing of where a system is. */
+bool locate_is_address(const char *server);
+
 /* Both return a blocking, close-on-exec socket, or -1 with errno set. The folder's path may be
  * longer than a socket address. locate_listen replaces any socket file that is there, so take the
- * system's lock first; server_priv must exist. */
+ * system's lock first; server_priv must exist. locate_connect refuses (EACCES) a socket that
+ * trust.h does not allow. */
 int locate_listen(const char *folder, struct error *err);
 int locate_connect(const char *folder, struct error *err);
 /* The same for any socket of any folder. */

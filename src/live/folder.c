@@ -1,5 +1,7 @@
 #include "live/folder.h"
 
+#include "lib/wire/trust.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -35,23 +37,78 @@ static int fail(const char *action, const char *path, struct error *err)
     return error_set(err, ERR_SYSTEM, "cannot %s %s: %s", action, path, g_strerror(errno));
 }
 
-/* The folder itself may be one that the user has other uses for, so only these are made private. */
-static int make_private(const char *folder, const char *name, struct error *err)
+/* ---- Keeping other users out ---- */
+
+/* The folder itself may be one that the user has other uses for, so only these are made private.
+ * The entries of each are examined to a depth: a mom examines a hook when it runs it, and what lies
+ * deeper is a job's own. */
+static const struct {
+    const char *name;
+    int depth;
+} parts[] = {
+    { FOLDER_PRIVATE, 3 },     { FOLDER_ACCOUNTING, 0 }, { FOLDER_LOGS, 1 },
+    { FOLDER_MOM_PRIVATE, 0 }, { LOCATE_MOMS, 3 },       { FOLDER_UNDELIVERED, 1 },
+};
+
+static int check_entries(const char *folder, int depth, struct error *err)
+{
+    g_autoptr(GDir) entries = depth > 0 ? g_dir_open(folder, 0, NULL) : NULL;
+
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (trust_path(folder, name, TRUST_TO_SERVE, err) < 0 ||
+            check_entries(path, depth - 1, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int make_private(const char *folder, const char *name, int depth, struct error *err)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    if (mkdir(path, S_IRWXU) < 0 && errno != EEXIST)
+        return fail("make", path, err);
+
+    const int trusted = trust_path(folder, name, TRUST_TO_SERVE, err);
+    if (trusted < 0)
+        return -1;
+    if (!trusted || chmod(path, S_IRWXU) < 0)
+        return fail("protect", path, err);
+    return check_entries(path, depth, err);
+}
+
+/* A folder's owner can replace any entry, and so can all who may write it, unless it is sticky. */
+static int secure_top(const char *folder, struct error *err)
+{
+    g_autofree char *plain = g_canonicalize_filename(folder, NULL);
+    struct stat link;
     struct stat status;
 
-    if (g_mkdir_with_parents(path, S_IRWXU) < 0 || stat(path, &status) < 0)
-        return fail("make", path, err);
-    if (status.st_uid != geteuid())
-        return error_set(err, ERR_STATE, "%s belongs to another user", path);
-    return chmod(path, S_IRWXU) < 0 ? fail("protect", path, err) : 0;
+    if (g_mkdir_with_parents(folder, S_IRWXU) < 0 || stat(folder, &status) < 0)
+        return fail("make", folder, err);
+    if (!trust_user(status.st_uid, folder, TRUST_TO_SERVE) ||
+        (lstat(plain, &link) == 0 && !trust_user(link.st_uid, folder, TRUST_TO_SERVE)))
+        return error_set(err, ERR_STATE, "%s belongs to another user; name a folder of your own",
+                         folder);
+    if ((status.st_mode & (S_IWGRP | S_IWOTH)) && !(status.st_mode & S_ISVTX) &&
+        chmod(folder, (status.st_mode & ALLPERMS) | S_ISVTX) < 0)
+        return error_set(err, ERR_STATE,
+                         "other users could replace the files in %s; name a folder of your own",
+                         folder);
+    return trust_path(folder, LOCATE_NAME_FILE, TRUST_TO_SERVE, err) < 0 ? -1 : 0;
 }
+
+/* ---- The lock ---- */
 
 int folder_enter(const char *folder, struct error *err)
 {
-    if (make_private(folder, FOLDER_PRIVATE, err) < 0 || make_private(folder, FOLDER_LOGS, err) < 0)
+    if (secure_top(folder, err) < 0)
         return -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (make_private(folder, parts[i].name, parts[i].depth, err) < 0)
+            return -1;
     if (chdir(folder) < 0)
         return fail("enter", folder, err);
 
@@ -69,7 +126,7 @@ static void interrupt(int signal_number)
     (void)signal_number;
 }
 
-bool folder_claim(int lock, bool patience)
+static bool take_lock(int lock, bool patience)
 {
     struct sigaction before;
 
@@ -84,13 +141,23 @@ bool folder_claim(int lock, bool patience)
     return claimed;
 }
 
+bool folder_claim(int lock, bool patience)
+{
+    if (!take_lock(lock, patience))
+        return false;
+    unlink(FOLDER_ACCESS);
+    return true;
+}
+
+/* A new file takes the name, so no link is followed, and no reader sees half a line. */
 static int write_line(const char *path, const char *text, struct error *err)
 {
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     g_autoptr(GError) failure = NULL;
 
-    if (g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR,
-                                 &failure))
+    if (g_file_set_contents_full(path, line, -1,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 S_IRUSR | S_IWUSR, &failure))
         return 0;
     return error_set(err, ERR_SYSTEM, "%s", failure->message);
 }
@@ -112,9 +179,7 @@ int folder_publish(int lock, const char *name, const struct access *access, stru
         return fail("write", FOLDER_LOCK, err);
     if (folder_name_server(".", name, err) < 0)
         return -1;
-    if (!access->port && !access->proxy && !*access->tls)
-        unlink(FOLDER_ACCESS);
-    else if (write_line(FOLDER_ACCESS, text, err) < 0)
+    if ((access->port || access->proxy || *access->tls) && write_line(FOLDER_ACCESS, text, err) < 0)
         return -1;
     return set_lock(lock, F_SETLK, BYTE_STARTING, F_UNLCK) < 0 ? fail("unlock", FOLDER_LOCK, err)
                                                                : 0;
@@ -122,6 +187,10 @@ int folder_publish(int lock, const char *name, const struct access *access, stru
 
 int folder_withdraw(int lock, struct error *err)
 {
+    struct stat status;
+
+    if (fstat(lock, &status) == 0 && status.st_nlink == 0)
+        return 0;
     unlink(LOCATE_SOCKET);
     unlink(FOLDER_ACCESS);
     return ftruncate(lock, 0) < 0 ? fail("empty", FOLDER_LOCK, err) : 0;
@@ -143,11 +212,24 @@ struct access folder_access(const char *folder)
     return access;
 }
 
-struct access folder_live_access(const char *folder)
+/* Returns -1, with errno ENOENT if there is none. */
+static int open_lock(const char *folder, struct error *err)
 {
     g_autofree char *path = g_build_filename(folder, FOLDER_LOCK, NULL);
+    const int trusted = trust_path(folder, FOLDER_LOCK, TRUST_TO_USE, err);
+    const int fd = trusted > 0 ? open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    const int cause = errno;
+
+    if (fd < 0 && trusted >= 0 && cause != ENOENT)
+        fail("open", path, err);
+    errno = cause;
+    return fd;
+}
+
+struct access folder_live_access(const char *folder)
+{
     struct flock holder = lock_of(BYTE_ALIVE, F_RDLCK);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const int fd = open_lock(folder, NULL);
 
     if (fd < 0)
         return (struct access){ 0 };
@@ -186,10 +268,10 @@ static int stop_holder(int fd, const char *path, struct error *err)
 int folder_stop_server(const char *folder, struct error *err)
 {
     g_autofree char *path = g_build_filename(folder, FOLDER_LOCK, NULL);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const int fd = open_lock(folder, err);
 
     if (fd < 0)
-        return errno == ENOENT ? 0 : fail("open", path, err);
+        return errno == ENOENT ? 0 : -1;
 
     const int result = stop_holder(fd, path, err);
     close(fd);

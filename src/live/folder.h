@@ -10,6 +10,9 @@
 
 #define FOLDER_PRIVATE "server_priv"
 #define FOLDER_LOGS "server_logs"
+#define FOLDER_ACCOUNTING FOLDER_PRIVATE "/accounting"
+#define FOLDER_MOM_PRIVATE "mom_priv"
+#define FOLDER_UNDELIVERED "undelivered"
 #define FOLDER_LOCK FOLDER_PRIVATE "/server.lock"
 #define FOLDER_STORE FOLDER_PRIVATE "/server.db"
 #define FOLDER_MESSAGES FOLDER_LOGS "/messages" /* the server's standard error */
@@ -26,14 +29,16 @@ struct access {
 /* ---- For the server. It keeps the lock file open until it exits. ---- */
 
 /* Makes what is missing of the folder, goes into it, and waits until no other server is starting
- * there. Returns the lock file, or -1. */
+ * there. Returns the lock file, or -1, also if another user has put anything there or could. */
 int folder_enter(const char *folder, struct error *err);
-/* False if another server has the folder. With patience, it waits some seconds for one to exit. */
+/* False if another server has the folder. With patience, it waits some seconds for one to exit.
+ * The last server's access is forgotten. */
 bool folder_claim(int lock, bool patience);
 /* Writes the process id, the server's name and its access, and lets others that are starting go
  * on. */
 int folder_publish(int lock, const char *name, const struct access *access, struct error *err);
-/* Takes away the socket, the access and the process id. */
+/* Takes away the socket, the access and the process id, unless the folder has become another
+ * server's. */
 int folder_withdraw(int lock, struct error *err);
 
 /* ---- For others ---- */

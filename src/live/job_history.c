@@ -1,5 +1,6 @@
 #include "live/job_history.h"
 
+#include "lib/wire/trust.h"
 #include "text/calendar.h"
 #include "text/lines.h"
 #include "workload/names.h"
@@ -181,7 +182,8 @@ static void read_day(struct reading *reading, guint32 day)
             !g_file_test(plain, G_FILE_TEST_EXISTS) && g_file_test(packed, G_FILE_TEST_EXISTS);
 
         if (!search->skipped[kind] &&
-            read_log(reading, kind, only_packed ? packed : plain, &err) < 0)
+            (trust_path(search->folder, log_folders[kind], TRUST_TO_READ, &err) < 0 ||
+             read_log(reading, kind, only_packed ? packed : plain, &err) < 0))
             search->complain(err.message, search->context);
     }
 }

@@ -4,6 +4,7 @@
 #include "lib/base/variables.h"
 #include "lib/script/job_values.h"
 #include "lib/wire/parts.h"
+#include "live/path_mark.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -72,7 +73,7 @@ static void put_all(GHashTable *table, const char *const (*pairs)[2], size_t cou
         put(table, pairs[i][0], g_strdup(pairs[i][1]));
 }
 
-static void put_given(GHashTable *table, const char *list)
+static void put_given(GHashTable *table, const char *list, const char *system)
 {
     g_autofree char *entry = g_malloc(strlen(list) + 1);
 
@@ -81,7 +82,9 @@ static void put_given(GHashTable *table, const char *list)
         const char *name = strsep(&value, "=");
 
         if (value && *name && !word_listed(stale_variables, name))
-            put(table, name, g_strdup(value));
+            put(table, name,
+                strcmp(name, "PATH") == 0 ? path_without_other_marks(value, system)
+                                          : g_strdup(value));
     }
 }
 
@@ -165,7 +168,7 @@ GStrv environment_for(const struct run *run, u_int rank)
     void *entry;
 
     put_all(table, defaults, G_N_ELEMENTS(defaults));
-    put_given(table, run->job->variables);
+    put_given(table, run->job->variables, run->setting->system);
     put_identity(table, run);
     put_place(table, run, rank);
     g_hash_table_iter_init(&iter, table);

@@ -2,6 +2,7 @@
 
 #include "contract/record.h"
 #include "lib/base/units.h"
+#include "lib/wire/surroundings.h"
 #include "mom/environment.h"
 #include "mom/launch.h"
 #include "mom/processes.h"
@@ -216,7 +217,7 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
     GPtrArray *spent = g_ptr_array_new_with_free_func(g_free);
 
     setsid();
-    prctl(PR_SET_NAME, "pbs_shepherd");
+    prctl(PR_SET_NAME, SHEPHERD_NAME);
     sigemptyset(&run.sent);
     run.environment = environment_for(&run, 0);
     if (run.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) {

@@ -1,9 +1,11 @@
 #include "tls/proxy.h"
 
+#include "daemon/folder_watch.h"
 #include "daemon/listener.h"
 #include "daemon/loopback.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/batch.h"
+#include "live/folder.h"
 #include "tls/tunnel.h"
 
 #include <errno.h>
@@ -187,9 +189,17 @@ void proxy_destroy(struct proxy *proxy)
     g_free(proxy);
 }
 
+static void leave(void *base)
+{
+    event_base_loopbreak(base);
+}
+
 int proxy_run(struct proxy *proxy, struct error *err)
 {
-    if (event_base_dispatch(proxy->tunnels.base) == 0)
-        return 0;
-    return error_set(err, ERR_SYSTEM, "the event loop failed");
+    struct event_base *base = proxy->tunnels.base;
+    struct folder_watch *watch = folder_watch_create(base, FOLDER_LOCK, leave, base);
+    const bool served = watch && event_base_dispatch(base) == 0;
+
+    folder_watch_destroy(watch);
+    return served ? 0 : error_set(err, ERR_SYSTEM, "the event loop failed");
 }

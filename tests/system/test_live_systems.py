@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BIN
+from executing import is_alive
 from live import epoch, wait_until
 
 pytest_plugins = ["live"]
@@ -99,7 +100,9 @@ def test_only_the_clock_may_change(live, running, tmp_path):
 @pytest.mark.parametrize("options, status, reason", [
     (["--port", "65536"], 2, "--port takes"),
     (["--clock", "fast"], 2, "--clock takes"),
-    (["--name", "a.b"], 2, "--name takes"),
+    (["--name", "a..b"], 2, "--name takes"),
+    (["--name", "a.b."], 2, "--name takes"),
+    (["--name", "a@b"], 2, "--name takes"),
     (["--strict", "--lenient"], 2, "exclude each other"),
     (["--discipline", "none"], 2, "easy"),
     (["stray"], 2, "stray"),
@@ -110,6 +113,38 @@ def test_start_up_errors_reach_the_user(live, options, status, reason):
     system = live.stopped()
     assert reason in system.up(*options, status=status).stderr
     assert not system.folder.exists()
+
+
+def test_the_folder_is_complete_when_up_returns(live):
+    folder = live.small("--execute").folder
+    for name in "mom_priv", "mom_priv/sites/near", "undelivered", "server_priv/accounting":
+        assert stat.S_IMODE((folder / name).stat().st_mode) == 0o700
+    assert list(folder.glob("server_logs/2*"))
+
+
+def test_a_restart_forgets_the_earlier_ways_in(live):
+    system = live.small("--port", "0", "--shared", "--tls", "127.0.0.1:0")
+    for options in ["--port", "0"], []:
+        system.kill()
+        system.up(*options)
+        status = system.status()
+        assert [bool(status[key]) for key in ("port", "shared", "tls")] == [
+            bool(options), False, False]
+
+
+@pytest.mark.parametrize("how", ["removed", "emptied", "moved"])
+def test_a_server_ends_with_its_folder_and_spares_the_next(live, how):
+    system = live.small()
+    system.qsub("-N", "old")
+    pid = system.pid
+    system.run("sh", "-c", {"removed": 'rm -r "$0"', "emptied": 'rm -r "$0"/*',
+                            "moved": 'mv "$0" moved'}[how], system.folder)
+    system.up("--clock", "manual")
+    system.qsub("-N", "new")
+    wait_until(lambda: not is_alive(pid))
+    assert system.job("0")["Job_Name"] == "new"
+    system.restart()
+    assert system.job("0")["Job_Name"] == "new"
 
 
 def test_the_server_keeps_no_descriptor_of_its_caller(live):
@@ -131,7 +166,7 @@ def test_two_systems_side_by_side(live):
     assert not first.is_locked() and second.states() == "R"
 
 
-@pytest.mark.parametrize("name", ["a folder, with spaces?", "/".join(["x" * 200] * 6)],
+@pytest.mark.parametrize("name", ["a $folder: with, spaces?", "/".join(["x" * 200] * 6)],
                          ids=["spaces", "long"])
 def test_awkward_folders(live, name):
     system = live.small(name=name)
@@ -224,6 +259,9 @@ def private(env, tmp_path):
     (["--", "/"], 126),
     (["--grid", "missing.xml", "--", "true"], 1),
     (["--dir", "x", "--", "true"], 2),
+    (["--keep", "/dev/null/x", "--", "true"], 1),
+    (["--keep=", "--", "true"], 2),
+    (["--", "sh", "-c", 'rm -r "$PBSGRID_DIR"'], 0),
     (["--"], 2),
 ])
 def test_with_returns_the_status_and_cleans_up(run, private, words, status):

@@ -16,8 +16,8 @@ def session(run, tmp_path):
     (tmp_path / "job.sh").write_text(SCRIPT)
 
     def run_session(commands, *options, **more):
-        return run("pbsgrid", "with", "--clock", "manual", *options, "--", "sh", "-ec", commands,
-                   **more)
+        return run("pbsgrid", "with", "--clock", "manual", *options, "--", "sh", "-ec",
+                   f"trap 'qdel all' EXIT; {commands}", **more)
     return run_session
 
 

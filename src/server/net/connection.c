@@ -2,6 +2,7 @@
 
 #include "daemon/loopback.h"
 #include "lib/base/pbs_error.h"
+#include "server/requests/refused.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -188,8 +189,10 @@ static void read_request(struct bufferevent *stream, void *context)
         g_queue_push_tail(&connection->owner->ready, connection);
         return;
     }
-    if (verdict < 0)
+    if (verdict < 0) {
+        refused_note(&connection->request, NULL, &err);
         reply_error(&connection->reply, connection->request.version, &err);
+    }
     queue_reply(connection, 0);
 }
 

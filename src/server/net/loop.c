@@ -1,10 +1,13 @@
 #include "server/net/loop.h"
 
+#include "daemon/folder_watch.h"
 #include "daemon/listener.h"
+#include "live/folder.h"
 #include "server/execute/moms.h"
 #include "server/net/connection.h"
 #include "server/net/forks.h"
 #include "server/net/gate_keeper.h"
+#include "server/requests/refused.h"
 
 #include <signal.h>
 
@@ -23,6 +26,7 @@ struct loop {
     struct gate_keeper *gate;
     struct moms *moms;
     struct forks forks;
+    struct folder_watch *watch;
     struct event *timer, *gather_timer, *signals[G_N_ELEMENTS(stop_signals)];
     bool due, gathered, stopping;
 };
@@ -41,6 +45,11 @@ static void set_flag(evutil_socket_t fd, short what, void *flag)
     *(bool *)flag = true;
 }
 
+static void stop(void *loop)
+{
+    ((struct loop *)loop)->stopping = true;
+}
+
 static bool add_events(struct loop *loop)
 {
     struct event_base *base = loop->connections.base;
@@ -52,7 +61,8 @@ static bool add_events(struct loop *loop)
         if (!loop->signals[i] || evsignal_add(loop->signals[i], NULL) < 0)
             return false;
     }
-    return loop->timer && loop->gather_timer;
+    loop->watch = folder_watch_create(base, FOLDER_LOCK, stop, loop);
+    return loop->timer && loop->gather_timer && loop->watch;
 }
 
 static int equip(struct loop *loop, struct error *err)
@@ -108,6 +118,7 @@ void loop_destroy(struct loop *loop)
     forks_clear(&loop->forks);
     connections_close_all(&loop->connections);
     gate_keeper_destroy(loop->gate);
+    folder_watch_destroy(loop->watch);
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
         g_clear_pointer(&loop->signals[i], event_free);
     g_clear_pointer(&loop->timer, event_free);
@@ -161,9 +172,16 @@ static void retract_replies(const struct loop *loop, const struct error *cause)
 
         g_clear_pointer(&connection->peer.draft, draft_destroy);
         connection->peer.draft_implied = false;
-        if (!connection->hang_up)
-            reply_error(&connection->reply, connection->request.version, cause);
+        if (connection->hang_up)
+            continue;
+        refused_note(&connection->request, loop->system, cause);
+        reply_error(&connection->reply, connection->request.version, cause);
     }
+}
+
+bool loop_lost_folder(const struct loop *loop)
+{
+    return folder_watch_is_lost(loop->watch);
 }
 
 static int take_turn(struct loop *loop, struct error *err)
@@ -171,6 +189,8 @@ static int take_turn(struct loop *loop, struct error *err)
     struct system *system = loop->system;
     struct error cause = { 0 };
 
+    if (loop_lost_folder(loop))
+        return error_set(err, ERR_STATE, "its folder has been removed, moved or replaced");
     loop->due = false;
     system_begin_turn(system, g_get_real_time());
     moms_hear(loop->moms);

@@ -17,7 +17,10 @@ int loop_listen(struct loop *loop, int fd, struct error *err);
 /* Has that program serve TLS on a listening socket, which is only borrowed. */
 int loop_open_gate(struct loop *loop, const char *program, int fd, struct error *err);
 
-/* Returns 0 after a signal or a Shutdown request, or -1 when the store can no longer be read. */
+/* Returns 0 after a signal or a Shutdown request, or -1 when the store can no longer be read or
+ * the folder is lost. */
 int loop_run(struct loop *loop, struct error *err);
+/* Whether the system's folder has been removed, moved or replaced. */
+bool loop_lost_folder(const struct loop *loop);
 
 #endif

@@ -3,6 +3,7 @@
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "server/logs.h"
+#include "server/requests/refused.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -279,6 +280,7 @@ void request_answer(struct exchange *exchange)
     exchange->hang_up = exchange->request->type == BATCH_DISCONNECT;
     if (dispatch(exchange, &err) == 0)
         return;
+    refused_note(exchange->request, exchange->system, &err);
     if (err.pbs_code)
         log_refusal(exchange, &err);
     if (!exchange->system->setup.lenient)

@@ -15,7 +15,7 @@
 /* So many parts are written between two syncs of the files. */
 #define SYNC_PARTS 256
 
-static const char *const folders[LOG_KIND_COUNT] = { FOLDER_PRIVATE "/accounting", FOLDER_LOGS };
+static const char *const folders[LOG_KIND_COUNT] = { FOLDER_ACCOUNTING, FOLDER_LOGS };
 
 /* What one turn adds to one file. */
 struct part {
