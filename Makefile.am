@@ -4,7 +4,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 
-EXTRA_DIST = README bootstrap docs etc/demo etc/examples etc/tutorial
+EXTRA_DIST = .ci/layers README bootstrap docs etc/demo etc/examples etc/tutorial
 
 ## Libraries
 

@@ -4,70 +4,14 @@
 #include "cmd/pbsgrid/verbs.h"
 #include "gridfile/grid_file.h"
 #include "workload/read/workload_read.h"
-#include "workload/task_graph.h"
-#include "workload/workflow/workflow.h"
 
+#include "analyze/graphviz.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ANALYZE_FORMAT 1
-/* Graphviz refuses a quoted string of some thousands of bytes. */
-#define LABEL_MAX 200
-
-struct analysis {
-    const struct workload *workload;
-    const char *name;
-    struct task_graph graph;
-    struct index_list *segments; /* from 0; the rows of each in their own order */
-    struct index_list path;      /* from its last row back */
-    bool *critical;
-    double work; /* in core seconds */
-};
-
-static int64_t length_of(const struct analysis *analysis, int32_t row)
-{
-    return analysis->graph.ends[row] - analysis->graph.starts[row];
-}
-
-static const struct task *task_of(const struct analysis *analysis, int32_t row)
-{
-    static const struct task plain;
-
-    return analysis->workload->tasks ? analysis->workload->tasks->pdata[row] : &plain;
-}
-
-static void analyse(struct analysis *analysis, const struct workload *workload, const char *path)
-{
-    const struct task_graph *graph = &analysis->graph;
-    const struct workflow *workflow = workload->workflows ? workload->workflows->pdata[0] : NULL;
-
-    *analysis = (struct analysis){ .workload = workload,
-                                   .name = workflow && workflow->name ? workflow->name : path,
-                                   .critical = g_new0(bool, (gsize)workload->job_count) };
-    task_graph_build(&analysis->graph, workload);
-    analysis->segments = g_new0(struct index_list, (gsize)graph->segment_count);
-    for (int32_t row = 0; row < workload->job_count; row++) {
-        index_list_add(&analysis->segments[graph->segments[row] - 1], row);
-        analysis->work += (double)length_of(analysis, row) / SECOND *
-                          (double)shape_cores(workload_shape(workload, row));
-    }
-    for (int32_t row = graph->last; row != NONE; row = graph->awaited[row]) {
-        index_list_add(&analysis->path, row);
-        analysis->critical[row] = true;
-    }
-}
-
-static void analysis_clear(struct analysis *analysis)
-{
-    for (int32_t i = 0; i < analysis->graph.segment_count; i++)
-        index_list_clear(&analysis->segments[i]);
-    g_free(analysis->segments);
-    g_free(analysis->critical);
-    index_list_clear(&analysis->path);
-    task_graph_clear(&analysis->graph);
-}
 
 static void print_words(const struct analysis *analysis)
 {
@@ -92,7 +36,7 @@ static void print_words(const struct analysis *analysis)
         const int32_t row = analysis->path.items[i];
 
         say("  %12s %12s  %s", format_seconds(graph->starts[row]).text,
-            format_seconds(length_of(analysis, row)).text, workload_id(workload, row));
+            format_seconds(analysis_runtime(analysis, row)).text, workload_id(workload, row));
     }
     for (guint i = 0; i < workload->warnings->len; i++)
         say("Note: %s", (const char *)workload->warnings->pdata[i]);
@@ -113,7 +57,7 @@ static json_t *ids_json(const struct workload *workload, const int32_t *rows, st
 static json_t *task_json(const struct analysis *analysis, int32_t row)
 {
     const struct task_graph *graph = &analysis->graph;
-    const struct task *task = task_of(analysis, row);
+    const struct task *task = analysis_task(analysis, row);
     json_t *arguments = json_array();
 
     for (char **argument = task->arguments; argument && *argument; argument++)
@@ -151,68 +95,21 @@ static json_t *analysis_json(const struct analysis *analysis)
         "tasks", tasks, "notes", notes);
 }
 
-/* Within a label Graphviz gives a meaning to backslashes and to entities. */
-static void write_label(FILE *out, const char *text)
-{
-    const char *c = text;
-
-    for (int32_t count = 0; *c && count < LABEL_MAX; c = g_utf8_next_char(c), count++) {
-        if (*c == '&')
-            fputs("&amp;", out);
-        else if (*c == '"' || *c == '\\')
-            fprintf(out, "\\%c", *c);
-        else if (g_unichar_iscntrl(g_utf8_get_char(c)))
-            fputc(' ', out);
-        else
-            fwrite(c, 1, (size_t)(g_utf8_next_char(c) - c), out);
-    }
-    if (*c)
-        fputs("...", out);
-}
-
-static void write_graph(FILE *out, const struct analysis *analysis)
-{
-    static const char marked[] = "color=firebrick, penwidth=2";
-    const struct task_graph *graph = &analysis->graph;
-
-    fputs("digraph workflow {\n  node [shape=box];\n", out);
-    for (int32_t i = 0; i < graph->segment_count; i++) {
-        fputs("  { rank=same;\n", out);
-        for (int32_t j = 0; j < analysis->segments[i].count; j++) {
-            const int32_t row = analysis->segments[i].items[j];
-
-            fprintf(out, "    t%d [label=\"", row);
-            write_label(out, workload_id(analysis->workload, row));
-            fprintf(out, "\\n%s\"%s%s];\n", describe_time(length_of(analysis, row)).text,
-                    analysis->critical[row] ? ", " : "", analysis->critical[row] ? marked : "");
-        }
-        fputs("  }\n", out);
-    }
-    for (int32_t row = 0; row < analysis->workload->job_count; row++) {
-        for (int32_t i = 0; i < graph->parents_of[row].count; i++) {
-            const int32_t parent = graph->parents.items[graph->parents_of[row].first + i];
-
-            fprintf(out, "  t%d -> t%d", parent, row);
-            if (analysis->critical[row] && graph->awaited[row] == parent)
-                fprintf(out, " [%s]", marked);
-            fputs(";\n", out);
-        }
-    }
-    fputs("}\n", out);
-}
-
+/* "-" is standard output. */
 static int save_graph(const char *path, const struct analysis *analysis, struct error *err)
 {
-    FILE *out = fopen(path, "we");
+    g_autofree char *text = graphviz_format(analysis);
 
-    if (out) {
-        write_graph(out, analysis);
-
-        const bool written = !ferror(out);
-
-        if (fclose(out) == 0 && written)
-            return 0;
+    if (g_str_equal(path, "-")) {
+        fputs(text, stdout);
+        return 0;
     }
+
+    FILE *out = fopen(path, "we");
+    const bool written = out && fputs(text, out) != EOF;
+
+    if (out && fclose(out) == 0 && written)
+        return 0;
     return error_set(err, ERR_SYSTEM, "%s: %s", path, g_strerror(errno));
 }
 
@@ -222,15 +119,13 @@ static int report(const struct workload *workload, const char *path, const char 
     const bool piped = g_strcmp0(dot, "-") == 0;
     struct analysis analysis;
 
-    analyse(&analysis, workload, path);
+    analysis_build(&analysis, workload, path);
 
-    const int status = dot && !piped ? save_graph(dot, &analysis, err) : 0;
+    const int status = dot ? save_graph(dot, &analysis, err) : 0;
 
-    if (piped)
-        write_graph(stdout, &analysis);
-    else if (status == 0 && json)
+    if (status == 0 && json)
         print_json(analysis_json(&analysis));
-    else if (status == 0)
+    else if (status == 0 && !piped)
         print_words(&analysis);
     analysis_clear(&analysis);
     return status;

@@ -1,17 +1,12 @@
 #include "cmd/options/simulation.h"
 #include "cmd/pbsgrid/meter.h"
 #include "cmd/pbsgrid/verbs.h"
-#include "compare/cluster.h"
-#include "compare/results.h"
-#include "workload/read/workload_read.h"
 
-#include <inttypes.h>
-#include <sched.h>
+#include "compare/comparison.h"
 #include <stdio.h>
 #include <stdlib.h>
 
 #define MAX_WORKERS 100000
-#define MAX_FAILURES_SHOWN 10
 
 /* It owns what it points to. */
 struct command {
@@ -24,10 +19,6 @@ struct command {
     enum measure_id measure;
     enum cluster_kind cluster;
     struct variants *variants;
-    struct workload *workload;
-    struct cells *cells;
-    struct meter meter;
-    struct progress progress;
 };
 
 /* ---- The command line ---- */
@@ -147,27 +138,7 @@ static int read_choices(struct command *command, struct error *err)
     return variants_combine(command->variants, command->seeds, err);
 }
 
-/* ---- The study ---- */
-
-static int load(struct command *command, struct error *err)
-{
-    g_autoptr(GString) fingerprint = command->out ? g_string_new(NULL) : NULL;
-
-    if (command->out && comparison_folder_check(command->out, err) < 0)
-        return -1;
-    command->workload = workload_read_marked((const char *const *)command->workloads,
-                                             variants_first_grid(command->variants),
-                                             command->progress, fingerprint, err);
-    if (!command->workload || variants_meet_workload(command->variants, command->workload, err) < 0)
-        return -1;
-    command->cells = cells_create(command->variants, command->workload);
-    if (!fingerprint)
-        return 0;
-
-    g_autofree char *folder = comparison_folder_open(command->out, err);
-
-    return folder ? cells_keep_in(command->cells, folder, fingerprint->str, err) : -1;
-}
+/* ---- The comparison ---- */
 
 /* Names come from files and from the cluster, and must not steer the terminal. */
 static void announce(const char *text, void *meter)
@@ -181,107 +152,46 @@ static void announce(const char *text, void *meter)
     fprintf(stderr, "pbsgrid: %s\n", plain);
 }
 
-/* Those that this process may use, which in a batch job are not all of the machine's. */
-static guint count_cores(void)
+static int compare(const struct command *command, struct error *err)
 {
-    cpu_set_t cores;
-
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (guint)CPU_COUNT(&cores)
-                                                           : g_get_num_processors();
-}
-
-static int run_task(struct command *command, struct error *err)
-{
+    struct meter meter;
+    const struct progress progress = meter_start(&meter);
+    const struct cluster cluster = { command->cluster,
+                                     command->arguments,
+                                     command->cluster_options,
+                                     command->workers ? (guint)command->workers
+                                                      : CLUSTER_DEFAULT_TASKS,
+                                     announce,
+                                     progress };
     g_autoptr(GString) keys = g_string_new(NULL);
 
-    for (int byte; (byte = getchar()) != EOF;)
+    for (int byte; command->is_task && (byte = getchar()) != EOF;)
         g_string_append_c(keys, (char)byte);
-    if (cluster_choose_cells(command->cells, keys->str, err) < 0)
-        return -1;
-    cells_run(command->cells, 1, command->progress);
-    return 0;
-}
 
-static int run_cells(struct command *command, struct error *err)
-{
-    if (command->is_task)
-        return run_task(command, err);
+    struct comparison comparison = { .workloads = (const char *const *)command->workloads,
+                                     .variants = command->variants,
+                                     .measure = command->measure,
+                                     .out = command->out,
+                                     .workers = (guint)command->workers,
+                                     .cluster = command->cluster_text ? &cluster : NULL,
+                                     .task_keys = command->is_task ? keys->str : NULL,
+                                     .progress = progress,
+                                     .announce = announce };
+    const int status = comparison_run(&comparison, err);
 
-    const guint kept = cells_collect(command->cells);
-    const struct cluster cluster = {
-        command->cluster,
-        command->arguments,
-        command->cluster_options,
-        command->workers ? (guint)command->workers : CLUSTER_DEFAULT_TASKS,
-        announce,
-        command->progress,
-    };
-
-    if (kept > 0) {
+    meter_erase(&meter);
+    if (comparison.ranking) {
         g_autofree char *text =
-            g_strdup_printf("resuming: %u of %u replays are done", kept, command->cells->count);
+            (command->json ? comparison_json : comparison_table)(comparison.ranking);
 
-        announce(text, &command->meter);
+        fputs(text, stdout);
     }
-    if (command->cluster_text)
-        return cluster_run(&cluster, command->cells, err);
-    cells_run(command->cells, command->workers ? (guint)command->workers : count_cores(),
-              command->progress);
-    return 0;
-}
-
-/* A ranking with holes would mislead, so one failure ends the command. */
-static int check_cells(struct command *command, struct error *err)
-{
-    const struct cells *cells = command->cells;
-    const struct cell *first = NULL;
-    bool alike = true;
-    guint failed = 0;
-
-    for (guint i = 0; i < cells->count; i++) {
-        if (cells->items[i].failure) {
-            first = first ? first : &cells->items[i];
-            alike = alike && g_str_equal(first->failure, cells->items[i].failure);
-            failed++;
-        }
-    }
-    if (!first)
-        return 0;
-    /* A task's last words are what the waiting command reports. */
-    if (command->is_task || (alike && failed == cells->count && !command->cluster_text))
-        return error_set(err, first->failure_code, "%s", first->failure);
-    for (guint i = 0, shown = 0; i < cells->count && shown < MAX_FAILURES_SHOWN; i++) {
-        if (!cells->items[i].failure)
-            continue;
-
-        g_autofree char *text =
-            g_strdup_printf("%s, seed %" PRId64 ": %s", variant_of_cell(cells->variants, i)->label,
-                            seed_of_cell(cells->variants, i), cells->items[i].failure);
-
-        announce(text, &command->meter);
-        shown++;
-    }
-    return error_set(err, ERR_STATE, "%u of %u replays failed%s", failed, cells->count,
-                     command->out ? "; the others are kept, and the same command tries these again"
-                                  : "");
-}
-
-static int conclude(struct command *command, struct error *err)
-{
-    struct ranking *ranking = ranking_create(command->cells, command->measure);
-    const int status = command->out ? comparison_folder_finish(command->out, ranking, err) : 0;
-    g_autofree char *text = command->json ? comparison_json(ranking) : comparison_table(ranking);
-
-    meter_erase(&command->meter);
-    fputs(text, stdout);
-    ranking_destroy(ranking);
+    comparison_clear(&comparison);
     return status;
 }
 
 static void clear(struct command *command)
 {
-    cells_destroy(command->cells);
-    workload_destroy(command->workload);
     variants_destroy(command->variants);
     for (size_t i = 0; settings_option_at(i); i++)
         g_strfreev(command->lists[i]);
@@ -302,15 +212,9 @@ int verb_compare(int argc, char **argv)
 {
     struct command command = { .variants = variants_create() };
     struct error err = { 0 };
-
-    command.progress = meter_start(&command.meter);
-
     const bool succeeded = parse_arguments(&command, argc, argv, &err) == 0 &&
-                           read_choices(&command, &err) == 0 && load(&command, &err) == 0 &&
-                           run_cells(&command, &err) == 0 && check_cells(&command, &err) == 0 &&
-                           (command.is_task || conclude(&command, &err) == 0);
+                           read_choices(&command, &err) == 0 && compare(&command, &err) == 0;
 
-    meter_erase(&command.meter);
     clear(&command);
     return succeeded ? EXIT_SUCCESS : verb_fail(&err);
 }

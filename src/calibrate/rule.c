@@ -1,7 +1,7 @@
 #include "calibrate/rule.h"
 
-#include "replay/window.h"
 #include "study/infer_grid.h"
+#include "study/window.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,4 @@
-/* What a ranking shows, in sentences. */
-#include "compare/ranking.h"
+#include "compare/findings.h"
 
 #include "text/wording.h"
 
@@ -99,8 +98,8 @@ static void say_unrun(const struct ranking *ranking, enum measure_id id, const c
             fewest = &first[i];
     if (fewest != first && ranking->measure != MEASURE_DEADLINES)
         SAY(findings,
-            "Take care: %s %s more jobs than %s (%s against %s), and only the jobs that ran "
-            "count in its %s.",
+            FINDING_CAUTION "%s %s more jobs than %s (%s against %s), and only the jobs that ran "
+                            "count in its %s.",
             first->variant->label, verb, fewest->variant->label, figure_of(first, id).text,
             figure_of(fewest, id).text, measures[ranking->measure].title);
 }
@@ -119,7 +118,8 @@ static void say_trust(const struct ranking *ranking, GPtrArray *findings)
     }
     if (least >= POOR_WAIT_ERROR)
         SAY(findings,
-            "Take care: no combination reproduces the recorded waits. The least wait error is %s, "
+            FINDING_CAUTION
+            "no combination reproduces the recorded waits. The least wait error is %s, "
             "where predicting no wait scores 1, so the site has rules that are not simulated.",
             decimal("%.2f", least).text);
 }

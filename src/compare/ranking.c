@@ -111,7 +111,6 @@ struct ranking *ranking_create(const struct cells *cells, enum measure_id measur
                              : i + 1;
         measure_gap(ranking, standing, values, t);
     }
-    ranking->findings = findings_of(ranking);
     return ranking;
 }
 
@@ -119,7 +118,6 @@ void ranking_destroy(struct ranking *ranking)
 {
     if (!ranking)
         return;
-    g_ptr_array_unref(ranking->findings);
     g_free(ranking->standings);
     g_free(ranking);
 }

@@ -29,8 +29,7 @@ struct ranking {
     enum measure_id measure;
     struct standing *standings; /* best first */
     int32_t count, seeds;
-    bool seeds_matter;   /* some variant's measure differs between seeds */
-    GPtrArray *findings; /* of sentences, the chief first */
+    bool seeds_matter; /* some variant's measure differs between seeds */
 };
 
 /* Every cell must be done. With MEASURE_COUNT it chooses the measure that fits the workload. */
@@ -41,8 +40,5 @@ const char *verdict_name(enum verdict verdict);
 
 /* Whether a table should show the measure beside the one ranked by. */
 bool ranking_shows(const struct ranking *ranking, enum measure_id id);
-
-/* For ranking_create. */
-GPtrArray *findings_of(const struct ranking *ranking);
 
 #endif

@@ -4,6 +4,7 @@
 #include "text/json_values.h"
 #include "text/wording.h"
 
+#include "compare/findings.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -119,6 +120,7 @@ static json_t *standing_json(const struct ranking *ranking, const struct standin
 
 char *comparison_json(const struct ranking *ranking)
 {
+    g_autoptr(GPtrArray) findings = findings_of(ranking);
     const struct variants *variants = ranking->cells->variants;
     g_autoptr(GPtrArray) notes = comparison_notes(ranking);
     json_t *seeds = json_array();
@@ -134,9 +136,9 @@ char *comparison_json(const struct ranking *ranking)
 
     json_auto_t *root =
         json_pack("{si ss so so so so so so}", "comparison", COMPARISON_FORMAT, "ranked_by",
-                  measures[ranking->measure].key, "findings", texts_json(ranking->findings),
-                  "seeds", seeds, "ranking", standings, "left_out", left_out, "invented",
-                  texts_json(notes), "warnings", texts_json(ranking->cells->workload->warnings));
+                  measures[ranking->measure].key, "findings", texts_json(findings), "seeds", seeds,
+                  "ranking", standings, "left_out", left_out, "invented", texts_json(notes),
+                  "warnings", texts_json(ranking->cells->workload->warnings));
     g_autofree char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 
     return g_strconcat(text, "\n", NULL);

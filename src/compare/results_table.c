@@ -2,6 +2,7 @@
 
 #include "text/wording.h"
 
+#include "compare/findings.h"
 #include <math.h>
 #include <string.h>
 
@@ -130,6 +131,7 @@ static void add_left_out(GString *out, const GPtrArray *left_out)
 
 char *comparison_table(const struct ranking *ranking)
 {
+    g_autoptr(GPtrArray) findings = findings_of(ranking);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(struct column));
     g_autoptr(GPtrArray) notes = comparison_notes(ranking);
     struct table table = { columns, 0 };
@@ -142,7 +144,7 @@ char *comparison_table(const struct ranking *ranking)
     for (guint row = 0; row <= (guint)ranking->count; row++)
         print_row(out, &table, row);
     g_string_append_c(out, '\n');
-    add_paragraphs(out, "Findings", ranking->findings);
+    add_paragraphs(out, "Findings", findings);
     add_left_out(out, ranking->cells->variants->left_out);
     add_paragraphs(out, "Assumed", notes);
     add_paragraphs(out, "Warning", ranking->cells->workload->warnings);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define BYTES_IN_MEGABIT 125000
-#define NUMBER_MAX 1e12
 #define DISTRIBUTION_KEY "initial.file.distribution"
 #define SEPARATORS " \t=,"
 
@@ -64,24 +63,6 @@ void optorsim_destroy(struct optorsim *optorsim)
 }
 
 /* ---- Reading ---- */
-
-int optorsim_number(const char *word, double *number, struct error *err)
-{
-    char *end;
-
-    if (!word)
-        return error_set(err, ERR_INVALID, "a number is missing");
-    *number = g_ascii_strtod(word, &end);
-    if (end == word || *end || !(*number >= 0 && *number <= NUMBER_MAX))
-        return error_set(err, ERR_INVALID, "\"%.40s\" is not a number from 0 to %g", word,
-                         NUMBER_MAX);
-    return 0;
-}
-
-int64_t optorsim_scaled(double number, int64_t unit)
-{
-    return number > 0 ? MAX((int64_t)(number * (double)unit + 0.5), 1) : 0;
-}
 
 /* The sites have no names, except in a comment such as "0) Caltech 1) UK router". */
 static void read_titles(struct optorsim *optorsim, const char *comment)

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "contract/record.h"
-#include "replay/window.h"
+#include "study/window.h"
 
 struct tally {
     char *reason;

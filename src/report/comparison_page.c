@@ -4,6 +4,7 @@
 #include "compare/measures.h"
 #include "text/wording.h"
 
+#include "compare/findings.h"
 #include <math.h>
 
 #define MAX_PLOTTED 30
@@ -176,8 +177,8 @@ static void section_findings_told(xmlNodePtr content, const json_t *findings)
             page_say(section, "p", "headline", "%s", text->str);
             list = page_add(section, "ul", NULL);
         } else {
-            page_say(list, "li", g_str_has_prefix(text->str, "Take care") ? "caution" : NULL, "%s",
-                     text->str);
+            page_say(list, "li", g_str_has_prefix(text->str, FINDING_CAUTION) ? "caution" : NULL,
+                     "%s", text->str);
         }
     }
 }

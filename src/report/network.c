@@ -5,6 +5,7 @@
 
 #include "text/wording.h"
 
+#include "report/largest.h"
 #include <math.h>
 
 #define MAX_DRAWN 2000

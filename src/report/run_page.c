@@ -4,31 +4,13 @@
 #include "compare/measures.h"
 #include "text/wording.h"
 
+#include "report/largest.h"
 #include <math.h>
 
 #define SHOWN_ROWS 12
 #define SHOWN_STORAGE 3
 /* Below this fill, a chart of shares would be a line along its floor. */
 #define ROOMY 0.1
-
-static int compare_scores(const void *a, const void *b, void *scores)
-{
-    const double x = ((const double *)scores)[*(const int32_t *)a];
-    const double y = ((const double *)scores)[*(const int32_t *)b];
-
-    return (x < y) - (x > y);
-}
-
-GArray *largest_of(const double *scores, int32_t count, guint wanted)
-{
-    GArray *indexes = g_array_new(FALSE, FALSE, sizeof(int32_t));
-
-    for (int32_t i = 0; i < count; i++)
-        if (scores[i] > 0)
-            g_array_append_val(indexes, i);
-    g_array_sort_with_data(indexes, compare_scores, (double *)scores);
-    return g_array_set_size(indexes, MIN(indexes->len, wanted));
-}
 
 static void section_over_time(xmlNodePtr content, const struct survey *survey)
 {

@@ -19,7 +19,4 @@ void section_network(xmlNodePtr content, const struct survey *survey);
 char *run_page(const struct survey *survey);
 char *comparison_page(json_t *summary, const char *path, struct error *err); /* or NULL */
 
-/* The indexes of the count largest scores that are above 0, largest first. */
-GArray *largest_of(const double *scores, int32_t count, guint wanted);
-
 #endif

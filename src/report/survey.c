@@ -10,9 +10,6 @@
 #define MAX_FINENESS 64
 #define MAX_BINS_IN_ALL 8000000
 
-const int64_t wait_bounds[WAIT_CLASSES] = { SECOND,   10 * SECOND, MINUTE,  10 * MINUTE, HOUR,
-                                            6 * HOUR, DAY,         7 * DAY, NEVER };
-
 static int64_t capacity_of(const struct topology *grid, enum resource_kind kind, int32_t index)
 {
     if (kind == RESOURCE_CORES)

@@ -8,6 +8,9 @@
 /* runs.csv has the first four. */
 enum { JOB, START, END, CORES, SUBMIT, WAIT, RECORDED_WAIT };
 
+const int64_t wait_bounds[WAIT_CLASSES] = { SECOND,   10 * SECOND, MINUTE,  10 * MINUTE, HOUR,
+                                            6 * HOUR, DAY,         7 * DAY, NEVER };
+
 static int compare_core_to_band(const void *core, const void *pointer)
 {
     const struct band *band = pointer;

@@ -4,7 +4,7 @@
 #ifndef PBSGRID_STUDY_H
 #define PBSGRID_STUDY_H
 
-#include "replay/window.h"
+#include "study/window.h"
 
 /* What was not in the workload or the grid file, as a sentence each, or NULL. */
 struct inventions {

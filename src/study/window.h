@@ -1,6 +1,6 @@
 /* window.h - the part of a workload that is replayed: all of it, or --from to --to. */
-#ifndef PBSGRID_WINDOW_H
-#define PBSGRID_WINDOW_H
+#ifndef PBSGRID_STUDY_WINDOW_H
+#define PBSGRID_STUDY_WINDOW_H
 
 #include "gridfile/settings.h"
 #include "workload/workload.h"

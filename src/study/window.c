@@ -1,4 +1,4 @@
-#include "replay/window.h"
+#include "study/window.h"
 
 static int parse_bound(const struct workload *workload, const char *text, int64_t *time,
                        struct error *err)
