@@ -10,9 +10,6 @@
 #define MAX_FINENESS 64
 #define MAX_BINS_IN_ALL 8000000
 
-const int64_t wait_bounds[WAIT_CLASSES] = { SECOND,   10 * SECOND, MINUTE,  10 * MINUTE, HOUR,
-                                            6 * HOUR, DAY,         7 * DAY, NEVER };
-
 static int64_t capacity_of(const struct topology *grid, enum resource_kind kind, int32_t index)
 {
     if (kind == RESOURCE_CORES)
@@ -40,9 +37,8 @@ static void list_resources(struct survey *survey)
         const struct node *node = &grid->nodes[i];
 
         if (i == 0 || node[-1].site != node->site)
-            ARRAY_APPEND(survey->bands, survey->band_count,
-                         ((struct band){ node->first_core, 0, node->site }));
-        survey->bands[survey->band_count - 1].count += node->cores;
+            LIST_APPEND(survey->bands, ((struct band){ node->first_core, 0, node->site }));
+        survey->bands.items[survey->bands.count - 1].count += node->cores;
     }
 }
 
@@ -123,7 +119,7 @@ void survey_clear(struct survey *survey)
         g_free(survey->resources[kind]);
     g_free(survey->sites);
     g_free(survey->spaces);
-    g_free(survey->bands);
+    LIST_FREE(survey->bands);
     g_array_unref(survey->boxes);
     topology_destroy(survey->grid);
 }

@@ -8,6 +8,9 @@
 /* runs.csv has the first four. */
 enum { JOB, START, END, CORES, SUBMIT, WAIT, RECORDED_WAIT, ELIGIBLE };
 
+const int64_t wait_bounds[WAIT_CLASSES] = { SECOND,   10 * SECOND, MINUTE,  10 * MINUTE, HOUR,
+                                            6 * HOUR, DAY,         7 * DAY, NEVER };
+
 static int compare_core_to_band(const void *core, const void *pointer)
 {
     const struct band *band = pointer;
@@ -18,8 +21,8 @@ static int compare_core_to_band(const void *core, const void *pointer)
 
 static const struct band *band_of(const struct survey *survey, int32_t core)
 {
-    return bsearch(&core, survey->bands, (size_t)survey->band_count, sizeof *survey->bands,
-                   compare_core_to_band);
+    return bsearch(&core, survey->bands.items, (size_t)survey->bands.count,
+                   sizeof *survey->bands.items, compare_core_to_band);
 }
 
 static void add_box(struct survey *survey, const char *job, struct gantt_box box)
