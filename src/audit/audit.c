@@ -14,8 +14,8 @@ static int check(struct ledger *ledger, struct error *err)
     if (!ledger->grid || totals_read(ledger, err) < 0)
         return -1;
     timeline_read(ledger);
-    if (jobs_read(ledger, err) < 0 || needs_read(ledger, err) < 0 || copies_read(ledger, err) < 0 ||
-        transfers_read(ledger, err) < 0)
+    if (jobs_read(ledger, err) < 0 || runs_read(ledger, err) < 0 || needs_read(ledger, err) < 0 ||
+        copies_read(ledger, err) < 0 || transfers_read(ledger, err) < 0)
         return -1;
 
     g_autoptr(GArray) turns = turns_list(ledger);

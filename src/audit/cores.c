@@ -113,7 +113,7 @@ GArray *turns_list(const struct ledger *ledger)
         const struct audited_job *job = ledger_job(ledger, i);
         const struct turn both[] = { { job->start, i, true }, { job->end, i, false } };
 
-        if (job->end > job->start)
+        if (job->end > job->start && !job->in_parts)
             g_array_append_vals(turns, both, 2);
     }
     g_array_sort(turns, compare_turns);

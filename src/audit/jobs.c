@@ -1,10 +1,9 @@
-/* jobs.csv and runs.csv: each row by itself. */
+/* jobs.csv: each row by itself. */
 #include "audit/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The first four are also those of runs.csv. */
 enum {
     ID,
     START,
@@ -24,7 +23,6 @@ enum {
     REASON,
     USER
 };
-enum { RUN_KIND = CORES + 1, RUN_EXCLUSIVE, RUN_USER, RUN_GROUP, RUN_QUEUE, RUN_EXEMPT };
 
 int32_t node_of_core(const struct topology *grid, int32_t core)
 {
@@ -107,13 +105,14 @@ static int32_t read_core(const char **text, int32_t cores)
 }
 
 /* Returns how many cores they are. */
-static int64_t read_ranges(const struct ledger *ledger, struct row *row, struct audited_job *job)
+static int64_t read_ranges(const struct ledger *ledger, struct row *row, int32_t column,
+                           struct audited_job *job)
 {
     int64_t count = 0;
     int32_t previous = NONE;
 
     job->first_range = ledger->ranges->len;
-    for (const char *text = row->cells[CORES]; *text; text += *text == ' ') {
+    for (const char *text = row->cells[column]; *text; text += *text == ' ') {
         struct core_range range;
 
         range.first = range.last = read_core(&text, ledger->grid->cores);
@@ -122,7 +121,7 @@ static int64_t read_ranges(const struct ledger *ledger, struct row *row, struct 
             range.last = read_core(&text, ledger->grid->cores);
         }
         if (range.first <= previous || range.last < range.first) {
-            cell_refuse(row, CORES, "is not a rising list of the grid's cores");
+            cell_refuse(row, column, "is not a rising list of the grid's cores");
             break;
         }
         g_array_append_val(ledger->ranges, range);
@@ -148,6 +147,13 @@ static int64_t survey_nodes(const struct ledger *ledger, struct audited_job *job
         }
     }
     return job->range_count ? speed : FACTOR_ONE;
+}
+
+int64_t job_read_cores(const struct ledger *ledger, struct row *row, int32_t column,
+                       struct audited_job *job)
+{
+    job->cores = read_ranges(ledger, row, column, job);
+    return survey_nodes(ledger, job);
 }
 
 static bool names_its_sites(const struct ledger *ledger, const struct audited_job *job,
@@ -179,7 +185,7 @@ static void check_times(struct ledger *ledger, struct row *row, const struct aud
         cell_signed_time(row, TURNAROUND) != job->end - job->submit ||
         (!from_log && wait != job->start - job->submit))
         ledger_fault(ledger, job->origin, "the times of job %s do not add up", job->id);
-    if (job->end - job->start > job->allowed)
+    if (!job->in_parts && job->end - job->start > job->allowed)
         ledger_fault(ledger, job->origin,
                      "job %s runs for %s s, past its walltime of %s s on these nodes", job->id,
                      SECONDS(job->end - job->start), SECONDS(job->allowed));
@@ -193,38 +199,43 @@ static void read_run(struct ledger *ledger, struct row *row, struct audited_job 
 {
     struct totals *totals = &ledger->totals;
     const int64_t requested = cell_number(row, REQUESTED);
-    const int64_t cores = read_ranges(ledger, row, job);
+    const int64_t speed = job_read_cores(ledger, row, CORES, job);
+    const int64_t cores = job->cores;
 
-    job->cores = cores;
+    job->in_parts = cores == 0;
     job->cut = !job->succeeded && g_str_has_suffix(row->cells[REASON], "is not rerunnable");
     job->start = cell_time(row, START);
     job->end = cell_time(row, END);
-    job->allowed = scale_up(cell_time(row, WALLTIME), FACTOR_ONE, survey_nodes(ledger, job));
+    job->allowed = scale_up(cell_time(row, WALLTIME), FACTOR_ONE, speed);
     if (row->refused)
         return;
     check_times(ledger, row, job);
-    if (cores != requested)
+    job->cores = job->in_parts ? requested : cores;
+    if (job->cores != requested)
         ledger_fault(ledger, job->origin, "job %s holds %" PRId64 " cores, and asked for %" PRId64,
                      job->id, cores, requested);
-    if (!names_its_sites(ledger, job, row->cells[SITE]))
+    if (!job->in_parts && !names_its_sites(ledger, job, row->cells[SITE]))
         ledger_fault(ledger, job->origin, "the cores of job %s are not those of the site \"%s\"",
                      job->id, row->cells[SITE]);
     totals->completed++;
     totals->succeeded += job->succeeded;
     totals->killed += strcmp(row->cells[STATE], "COMPLETED_WALLTIME_REACHED") == 0;
-    totals->met_deadline += job->deadline != NEVER && job->end <= job->deadline && !job->cut;
+    totals->met_deadline +=
+        job->deadline != NEVER && job->end <= job->deadline && !job->cut && !job->cancelled;
     totals->cut += job->cut;
     totals->last_end = MAX(totals->last_end, job->end);
     totals->used += (sum_t)cores * (job->end - job->start);
 }
 
-static struct audited_job begin_job(const struct ledger *ledger, const struct row *row)
+struct audited_job job_begin(const struct ledger *ledger, const struct row *row, int32_t id_column)
 {
     return (struct audited_job){ .origin = row->origin,
-                                 .id = g_string_chunk_insert(ledger->strings, row->cells[ID]),
+                                 .id =
+                                     g_string_chunk_insert(ledger->strings, row->cells[id_column]),
                                  .deadline = NEVER,
                                  .displaced = NEVER,
                                  .earlier = NONE,
+                                 .namesake = NONE,
                                  .start = NEVER,
                                  .end = NEVER };
 }
@@ -246,7 +257,7 @@ static void enter_id(const struct ledger *ledger, const struct row *row, const c
 static void take_job(struct row *row, void *context)
 {
     struct ledger *ledger = context;
-    struct audited_job job = begin_job(ledger, row);
+    struct audited_job job = job_begin(ledger, row, ID);
     const char *state = row->cells[STATE];
 
     job.user = cell_name(ledger, row, USER);
@@ -254,9 +265,10 @@ static void take_job(struct row *row, void *context)
     job.deadline = cell_is_set(row, DEADLINE) ? cell_time(row, DEADLINE) : NEVER;
     job.succeeded = strcmp(state, "COMPLETED_SUCCESSFULLY") == 0;
     job.run_succeeded = job.succeeded || g_str_has_prefix(row->cells[REASON], "stage-out failed");
+    job.cancelled = strcmp(state, "CANCELLED") == 0 || strcmp(state, "COMPLETED_KILLED") == 0;
     if (g_str_has_prefix(state, "COMPLETED_"))
         read_run(ledger, row, &job);
-    else if (strcmp(state, "REJECTED") != 0)
+    else if (strcmp(state, "REJECTED") != 0 && !job.cancelled)
         cell_refuse(row, STATE, "is not known");
     else if (cell_is_set(row, START) || cell_is_set(row, END) || cell_is_set(row, CORES))
         ledger_fault(ledger, job.origin, "job %s is rejected, and yet has a run", job.id);
@@ -266,54 +278,9 @@ static void take_job(struct row *row, void *context)
     g_array_append_val(ledger->jobs, job);
     enter_id(ledger, row, job.id);
     ledger->report->jobs++;
+    ledger->totals.cancelled += job.cancelled && job.start == NEVER;
     ledger->totals.with_deadline += job.deadline != NEVER;
     ledger->totals.first_submit = MIN(ledger->totals.first_submit, job.submit);
-}
-
-/* Chains an interrupted run to its job, unless that is a background job. Rows come in order. */
-static void follow_job(const struct ledger *ledger, struct audited_job *run)
-{
-    const int32_t number = GPOINTER_TO_INT(g_hash_table_lookup(ledger->job_numbers, run->id)) - 1;
-    struct audited_job *job = number == NONE ? NULL : ledger_job(ledger, number);
-
-    if (!job || job->id_repeated)
-        return;
-    if (run->start < (job->earlier == NONE ? job->submit : ledger_job(ledger, job->earlier)->end) ||
-        run->end > job->start)
-        ledger_fault(ledger, run->origin,
-                     "this run of job %s is before its submission, or overlaps another", job->id);
-    run->deadline = job->deadline;
-    run->earlier = job->earlier;
-    job->earlier = (int32_t)ledger->jobs->len;
-}
-
-static void take_other_run(struct row *row, void *context)
-{
-    static const char *const kinds[] = { "background", "interrupted", NULL };
-    struct ledger *ledger = context;
-    struct totals *totals = &ledger->totals;
-    struct audited_job job = begin_job(ledger, row);
-
-    job.interrupted = cell_word(row, RUN_KIND, kinds) == 1;
-    ++*(job.interrupted ? &totals->interruptions : &ledger->report->background);
-    if (!job.interrupted && !cell_is_set(row, START))
-        return;
-    job.start = cell_time(row, START);
-    job.end = cell_time(row, END);
-    job.exclusive = cell_number(row, RUN_EXCLUSIVE) != 0;
-    job.exempt = cell_number(row, RUN_EXEMPT) != 0;
-    job.user = cell_name(ledger, row, RUN_USER);
-    job.group = cell_name(ledger, row, RUN_GROUP);
-    job.queue = cell_name(ledger, row, RUN_QUEUE);
-    job.cores = read_ranges(ledger, row, &job);
-    survey_nodes(ledger, &job);
-    if (job.end < job.start)
-        cell_refuse(row, END, "is before the start");
-    *(job.interrupted ? &totals->interrupted_used : &totals->background_used) +=
-        (sum_t)job.cores * (job.end - job.start);
-    if (job.interrupted)
-        follow_job(ledger, &job);
-    g_array_append_val(ledger->jobs, job);
 }
 
 int jobs_read(struct ledger *ledger, struct error *err)
@@ -338,11 +305,6 @@ int jobs_read(struct ledger *ledger, struct error *err)
         [USER] = "user",
         NULL,
     };
-    static const char *const run_columns[] = { "job_id", "start",     "end",  "allocated_resources",
-                                               "kind",   "exclusive", "user", "group",
-                                               "queue",  "exempt",    NULL };
 
-    if (table_read(ledger_path(ledger, "jobs.csv"), job_columns, take_job, ledger, err) < 0)
-        return -1;
-    return table_read(ledger_path(ledger, "runs.csv"), run_columns, take_other_run, ledger, err);
+    return table_read(ledger_path(ledger, "jobs.csv"), job_columns, take_job, ledger, err);
 }

@@ -19,6 +19,7 @@ void ledger_init(struct ledger *ledger, const char *folder, struct audit_report 
         .deliveries = g_array_new(FALSE, FALSE, sizeof(struct delivery)),
         .file_names = g_ptr_array_new(),
         .job_numbers = g_hash_table_new(g_str_hash, g_str_equal),
+        .run_numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .file_numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .images = g_hash_table_new(NULL, NULL),
         .spells = g_array_new(FALSE, FALSE, sizeof(struct spell)),
@@ -39,6 +40,7 @@ void ledger_clear(struct ledger *ledger)
     g_array_unref(ledger->spells);
     g_hash_table_destroy(ledger->images);
     g_hash_table_destroy(ledger->file_numbers);
+    g_hash_table_destroy(ledger->run_numbers);
     g_hash_table_destroy(ledger->job_numbers);
     g_ptr_array_unref(ledger->file_names);
     g_array_unref(ledger->deliveries);

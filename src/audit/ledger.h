@@ -23,9 +23,11 @@ struct audited_job {
     int64_t submit, deadline;
     int64_t start, end; /* NEVER if it did not run */
     int64_t allowed;    /* its walltime, at the speed of its slowest node */
+    int64_t speed;      /* of that node, for a run of runs.csv */
     int64_t cores;
     int64_t displaced; /* when a fault last took something from it, or NEVER */
     int32_t earlier;   /* its latest interrupted run before this one, or NONE */
+    int32_t namesake;  /* the run of runs.csv with its id that is listed before it, or NONE */
     int64_t admitted;  /* the line of events.csv with an admission that still stands, or 0 */
     guint first_range, range_count;
     guint first_site, site_count;
@@ -36,6 +38,9 @@ struct audited_job {
     bool interrupted; /* the job was requeued after this run */
     bool cut;         /* a fault ended this run, and the job with it */
     bool resumes;     /* from a checkpoint, and so with less walltime than it asked for */
+    bool in_parts;    /* its cores are those of the parts that runs.csv lists */
+    bool part;        /* it is one of those */
+    bool cancelled;   /* before or during its run */
     bool id_repeated;
 };
 
@@ -47,23 +52,31 @@ struct core_range {
 /* Those before NEED_MEMORY have a name. */
 enum need_kind {
     NEED_AFTER,
+    NEED_AFTER_NOT_OK,
+    NEED_AFTER_ANY,
+    NEED_AFTER_START,
     NEED_INPUT,
     NEED_OUTPUT,
     NEED_CHECKPOINT,
     NEED_GROUP,
     NEED_QUEUE,
+    NEED_HOST,
+    NEED_PROPERTIES,
     NEED_MEMORY,
     NEED_GPUS,
     NEED_EXCLUSIVE,
     NEED_EXEMPT,
-    NEED_PART
+    NEED_PART,
+    NEED_NODES,
+    NEED_PACK,
+    NEED_CANCEL
 };
 
 struct audited_need {
     struct origin origin;
     int32_t job;
     enum need_kind kind;
-    int32_t subject; /* the parent, the file or a part's site; or NONE */
+    int32_t subject; /* the parent, the file, the host, the properties or a part's site; or NONE */
     int32_t site;    /* of an output, or NONE */
     int64_t amount;  /* or NONE */
     sum_t given;     /* the memory or GPUs that it held; the transfers and reads of its file */
@@ -91,6 +104,7 @@ enum load_kind { LOAD_MEMORY, LOAD_GPUS, LOAD_PORT, LOAD_HOP, LOAD_STORAGE, LOAD
 /* What summary.json should say. */
 struct totals {
     int64_t completed, succeeded, killed, with_deadline, met_deadline;
+    int64_t cancelled, deleted_in_queue, requeued_runs;
     int64_t lost, cut, missed_through_fault, interruptions;
     int64_t first_submit, last_end;
     sum_t used, background_used, interrupted_used, waited, wan_bytes;
@@ -105,6 +119,7 @@ struct ledger {
     GArray *ranges, *sites, *needs, *copies, *deliveries;
     GPtrArray *file_names;
     GHashTable *job_numbers, *file_numbers; /* text -> its index plus 1 */
+    GHashTable *run_numbers;                /* an id -> its last run of runs.csv, plus 1 */
     GHashTable *loads[LOAD_KINDS];          /* a resource's index -> GArray of its changes */
     GHashTable *images;                     /* the files that are checkpoints */
     GArray *spells;                         /* sorted, and merged where they overlap */
@@ -130,7 +145,7 @@ static inline struct audited_job *ledger_job(const struct ledger *ledger, int32_
     return &g_array_index(ledger->jobs, struct audited_job, job);
 }
 
-/* Files are numbered as they are first named. */
+/* Files, and lists of properties, are numbered as they are first named. */
 int32_t ledger_file(const struct ledger *ledger, const char *name);
 
 static inline const char *ledger_file_name(const struct ledger *ledger, int32_t file)
@@ -177,6 +192,12 @@ bool job_is_on(const struct ledger *ledger, const struct audited_job *job, int32
 /* The job's run, last or interrupted, that is under way on that node from start to end; or NULL. */
 const struct audited_job *job_run_at(const struct ledger *ledger, const struct audited_job *job,
                                      int32_t node, int64_t start, int64_t end);
+/* The last run of runs.csv that has the id, and the one before a run; or NULL. */
+struct audited_job *runs_last(const struct ledger *ledger, const char *id);
+struct audited_job *runs_previous(const struct ledger *ledger, const struct audited_job *run);
+/* The run that has the job's request: its first part, or else the job itself. */
+const struct audited_job *job_first_part(const struct ledger *ledger,
+                                         const struct audited_job *job);
 /* Steps through the nodes of a run: start from a zeroed cursor. */
 struct node_cursor {
     guint range;
@@ -186,6 +207,16 @@ struct node_cursor {
 bool job_next_node(const struct ledger *ledger, const struct audited_job *job,
                    struct node_cursor *cursor);
 int32_t node_of_core(const struct topology *grid, int32_t core);
+
+int runs_read(struct ledger *ledger, struct error *err);
+/* Sets the job's cores and sites from that cell, and returns the speed of its slowest node. */
+int64_t job_read_cores(const struct ledger *ledger, struct row *row, int32_t column,
+                       struct audited_job *job);
+struct audited_job job_begin(const struct ledger *ledger, const struct row *row, int32_t id_column);
+
+/* For a job's needs from first to end, which are of one kind and subject and concern its nodes. */
+void layout_check(const struct ledger *ledger, const struct audited_need *first,
+                  const struct audited_need *end);
 
 int needs_read(struct ledger *ledger, struct error *err);
 struct audited_need *needs_find(const struct ledger *ledger, int32_t job, enum need_kind kind,

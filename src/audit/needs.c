@@ -37,8 +37,12 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
         *(need->kind == NEED_GROUP ? &job->group : &job->queue) = cell_name(ledger, row, NEED_NAME);
     else if (need->kind == NEED_PART)
         need->subject = need->site;
-    else if (need->kind == NEED_AFTER)
+    else if (need->kind <= NEED_AFTER_START)
         need->subject = cell_job(ledger, row, NEED_NAME);
+    else if (need->kind == NEED_HOST)
+        need->subject = ledger_job(ledger, need->job)->start == NEVER
+                            ? NONE
+                            : cell_in_grid(ledger, row, NEED_NAME, topology_find_node);
     else if (need->kind < NEED_MEMORY)
         need->subject = ledger_file(ledger, row->cells[NEED_NAME]);
     if (need->kind == NEED_CHECKPOINT) {
@@ -49,9 +53,11 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
 
 static void take_need(struct row *row, void *context)
 {
-    static const char *const kinds[] = { "after",     "input",  "output", "checkpoint",
-                                         "group",     "queue",  "memory", "gpus",
-                                         "exclusive", "exempt", "part",   NULL };
+    static const char *const kinds[] = { "after", "afternotok", "afterany",   "afterstart",
+                                         "input", "output",     "checkpoint", "group",
+                                         "queue", "host",       "properties", "memory",
+                                         "gpus",  "exclusive",  "exempt",     "part",
+                                         "nodes", "pack",       "cancel",     NULL };
     const struct ledger *ledger = context;
     struct audited_need need = {
         .origin = row->origin,
@@ -59,9 +65,12 @@ static void take_need(struct row *row, void *context)
         .kind = (enum need_kind)cell_word(row, NEED_KIND, kinds),
         .subject = NONE,
         .site = cell_in_grid(ledger, row, NEED_SITE, topology_find_site),
-        .amount = cell_is_set(row, NEED_AMOUNT) ? cell_number(row, NEED_AMOUNT) : NONE,
+        .amount = NONE,
     };
+    const bool timed = need.kind <= NEED_AFTER_START || need.kind == NEED_CANCEL;
 
+    if (cell_is_set(row, NEED_AMOUNT))
+        need.amount = (timed ? cell_time : cell_number)(row, NEED_AMOUNT);
     if (need.job == NONE)
         cell_refuse(row, NEED_JOB, "is missing");
     else if (need.kind < NEED_MEMORY && !cell_is_set(row, NEED_NAME))
@@ -73,33 +82,43 @@ static void take_need(struct row *row, void *context)
     g_array_append_val(ledger->needs, need);
 }
 
+static bool is_run(const struct ledger *ledger, const struct audited_job *run, int32_t node,
+                   int64_t start, int64_t end)
+{
+    return run->start == start && run->end == end && job_is_on(ledger, run, node);
+}
+
 static void take_share(struct row *row, void *context)
 {
     enum { JOB, NODE, START, END, MEMORY, GPUS };
     const struct ledger *ledger = context;
-    const int32_t number = cell_job(ledger, row, JOB);
+    const struct audited_job *run = runs_last(ledger, row->cells[JOB]);
+    const bool only_load = run && !g_hash_table_contains(ledger->job_numbers, run->id);
+    const int32_t number = only_load ? NONE : cell_job(ledger, row, JOB);
     const int32_t node = cell_in_grid(ledger, row, NODE, topology_find_node);
     const int64_t start = cell_time(row, START);
     const int64_t end = cell_time(row, END);
     const int64_t amounts[] = { cell_number(row, MEMORY), cell_number(row, GPUS) };
 
-    if (number == NONE || node == NONE)
-        cell_refuse(row, number == NONE ? JOB : NODE, "is missing");
+    if ((number == NONE && !run) || node == NONE)
+        cell_refuse(row, node == NONE ? NODE : JOB, "is missing");
     if (row->refused)
         return;
 
-    const struct audited_job *job = ledger_job(ledger, number);
-    const struct audited_job *run = job_run_at(ledger, job, node, start, end);
-    const bool in_run = run && start == run->start && end == run->end;
+    const bool as_asked =
+        number != NONE &&
+        is_run(ledger, job_first_part(ledger, ledger_job(ledger, number)), node, start, end);
 
-    if (!in_run)
-        ledger_fault(ledger, row->origin, "job %s does not run on node %s from %s to %s", job->id,
-                     row->cells[NODE], SECONDS(start), SECONDS(end));
+    while (run && !is_run(ledger, run, node, start, end))
+        run = runs_previous(ledger, run);
+    if (!as_asked && !run)
+        ledger_fault(ledger, row->origin, "job %s does not run on node %s from %s to %s",
+                     row->cells[JOB], row->cells[NODE], SECONDS(start), SECONDS(end));
     for (int32_t i = 0; i < 2; i++) {
         struct audited_need *need = needs_find(ledger, number, i ? NEED_GPUS : NEED_MEMORY, NONE);
 
         loads_add(ledger, i ? LOAD_GPUS : LOAD_MEMORY, node, start, end, amounts[i], row->origin);
-        if (need && in_run && run == job)
+        if (need && as_asked)
             need->given += amounts[i];
     }
 }
@@ -167,46 +186,64 @@ static bool had_input(const struct ledger *ledger, const struct audited_need *ne
     return had;
 }
 
+/* When the job first started; an interrupted run counts. */
+static int64_t first_start(const struct ledger *ledger, const struct audited_job *job)
+{
+    while (job->earlier != NONE)
+        job = ledger_job(ledger, job->earlier);
+    return job->start;
+}
+
+/* The folder does not say when a job that never ran was turned away. */
 static void check_parent(const struct ledger *ledger, const struct audited_need *need)
 {
     const struct audited_job *job = ledger_job(ledger, need->job);
     const struct audited_job *parent = ledger_job(ledger, need->subject);
+    const bool by_start = need->kind == NEED_AFTER_START;
+    const int64_t met = by_start ? first_start(ledger, parent) : parent->end;
 
-    if (!parent->run_succeeded)
+    if (need->kind == NEED_AFTER && !parent->run_succeeded)
         ledger_fault(ledger, job->origin, "job %s runs, though its parent %s did not succeed",
                      job->id, parent->id);
-    else if (parent->end > job->start)
-        ledger_fault(ledger, job->origin, "job %s starts at %s, before its parent %s ends at %s",
-                     job->id, SECONDS(job->start), parent->id, SECONDS(parent->end));
+    else if (need->kind == NEED_AFTER_NOT_OK && parent->succeeded)
+        ledger_fault(ledger, job->origin, "job %s runs, though its parent %s did not fail", job->id,
+                     parent->id);
+    else if (by_start && met == NEVER)
+        ledger_fault(ledger, job->origin, "job %s runs, though its parent %s never starts", job->id,
+                     parent->id);
+    else if (met != NEVER && met > job->start)
+        ledger_fault(ledger, job->origin, "job %s starts at %s, before its parent %s %s at %s",
+                     job->id, SECONDS(job->start), parent->id, by_start ? "starts" : "ends",
+                     SECONDS(met));
+    else if (met != NEVER && job->start - met < need->amount)
+        ledger_fault(ledger, job->origin, "job %s starts at %s, within %s s of its parent %s",
+                     job->id, SECONDS(job->start), SECONDS(need->amount), parent->id);
 }
 
-/* A run has one start, so parts that are all in it start together. first is the first of the
- * job's parts at one site. */
-static void check_parts(const struct ledger *ledger, const struct audited_need *first)
+static void check_cancel(const struct ledger *ledger, int32_t number)
 {
-    const struct audited_need *end =
-        &g_array_index(ledger->needs, struct audited_need, ledger->needs->len);
-    const struct audited_job *job = ledger_job(ledger, first->job);
-    sum_t missing = 0;
+    const struct audited_job *job = ledger_job(ledger, number);
+    const struct audited_need *need = needs_find(ledger, number, NEED_CANCEL, NONE);
 
-    for (const struct audited_need *part = first; part < end && compare_needs(part, first) == 0;
-         part++)
-        missing += part->amount;
-    for (struct node_cursor at = { 0 }; job_next_node(ledger, job, &at);)
-        missing -= ledger->grid->nodes[at.node].site == first->site ? at.cores : 0;
-    if (missing > 0)
-        ledger_fault(ledger, job->origin, "job %s starts at %s without all of its part at %s",
-                     job->id, SECONDS(job->start), ledger->grid->sites[first->site].name);
+    if (job->cancelled && !need)
+        ledger_fault(ledger, job->origin, "job %s is cancelled without its owner's asking",
+                     job->id);
+    else if (need && job->start != NEVER && job->end > need->amount)
+        ledger_fault(ledger, job->origin, "job %s runs until %s, and is cancelled at %s", job->id,
+                     SECONDS(job->end), SECONDS(need->amount));
 }
 
-static void check_need(const struct ledger *ledger, const struct audited_need *need)
+/* Those from need to end have one kind and subject. What is named twice counts once. */
+static void check_need(const struct ledger *ledger, const struct audited_need *need,
+                       const struct audited_need *end)
 {
     const struct audited_job *job = ledger_job(ledger, need->job);
 
-    if (need->kind == NEED_AFTER)
+    if (need->kind <= NEED_AFTER_START)
         check_parent(ledger, need);
-    else if (need->kind == NEED_PART)
-        check_parts(ledger, need);
+    else if (need->kind == NEED_PART || need->kind == NEED_HOST || need->kind == NEED_PROPERTIES ||
+             need->kind == NEED_NODES || need->kind == NEED_PACK)
+        layout_check(ledger, need, end);
     else if (need->kind == NEED_INPUT && !had_input(ledger, need))
         ledger_fault(ledger, job->origin, "job %s starts at %s without its input %s", job->id,
                      SECONDS(job->start), ledger_file_name(ledger, need->subject));
@@ -222,12 +259,14 @@ static void check_need(const struct ledger *ledger, const struct audited_need *n
 void needs_check(const struct ledger *ledger)
 {
     g_array_sort(ledger->deliveries, compare_deliveries);
-    for (guint i = 0; i < ledger->needs->len; i++) {
-        const struct audited_need *need = &g_array_index(ledger->needs, struct audited_need, i);
+    for (guint first = 0, past = 0; first < ledger->needs->len; first = past) {
+        const struct audited_need *all = &g_array_index(ledger->needs, struct audited_need, 0);
 
-        /* What is named twice counts once. */
-        if (ledger_job(ledger, need->job)->start != NEVER &&
-            (i == 0 || compare_needs(need - 1, need) != 0))
-            check_need(ledger, need);
+        while (past < ledger->needs->len && compare_needs(&all[first], &all[past]) == 0)
+            past++;
+        if (ledger_job(ledger, all[first].job)->start != NEVER)
+            check_need(ledger, &all[first], &all[past]);
     }
+    for (int32_t job = 0; job < ledger->report->jobs; job++)
+        check_cancel(ledger, job);
 }

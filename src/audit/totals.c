@@ -38,10 +38,30 @@ static double quotient(sum_t part, sum_t whole)
     return whole ? (double)part / (double)whole : NAN;
 }
 
+static const json_t *stated_figure(const struct ledger *ledger, const struct figure *figure)
+{
+    const json_t *root = ledger->summary;
+
+    return json_object_get(figure->group ? json_object_get(root, figure->group) : root,
+                           figure->key);
+}
+
+static void check_figure(const struct ledger *ledger, const struct figure *figure)
+{
+    char value[G_ASCII_DTOSTR_BUF_SIZE] = "null";
+
+    if (agrees(stated_figure(ledger, figure), figure->value))
+        return;
+    if (!isnan(figure->value))
+        g_ascii_formatd(value, sizeof value, "%.15g", figure->value);
+    ledger_fault(ledger,
+                 (struct origin){ ledger_path(ledger, "summary.json"),
+                                  line_of(ledger->summary_text, figure->key) },
+                 "the tables give %s for %s", value, figure->key);
+}
+
 void totals_check(const struct ledger *ledger)
 {
-    const char *path = ledger_path(ledger, "summary.json");
-    const json_t *root = ledger->summary;
     const struct totals *totals = &ledger->totals;
     const struct audit_report *report = ledger->report;
     const struct figure figures[] = {
@@ -49,7 +69,8 @@ void totals_check(const struct ledger *ledger)
         { "jobs", "completed", (double)totals->completed },
         { "jobs", "succeeded", (double)totals->succeeded },
         { "jobs", "killed", (double)totals->killed },
-        { "jobs", "rejected", (double)(report->jobs - totals->completed - totals->lost) },
+        { "jobs", "rejected",
+          (double)(report->jobs - totals->completed - totals->lost - totals->cancelled) },
         { "jobs", "lost", (double)totals->lost },
         { "jobs", "background", (double)report->background },
         { "jobs", "with_deadline", (double)totals->with_deadline },
@@ -66,20 +87,18 @@ void totals_check(const struct ledger *ledger)
         { "faults", "interruptions", (double)totals->interruptions },
         { "faults", "interrupted_core_seconds", quotient(totals->interrupted_used, SECOND) },
     };
+    /* Format 1 has none of these. */
+    const struct figure counts[] = {
+        { "jobs", "cancelled", (double)totals->cancelled },
+        { "jobs", "deleted_in_queue", (double)totals->deleted_in_queue },
+        { "jobs", "requeued_runs", (double)totals->requeued_runs },
+    };
 
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        const struct figure *figure = &figures[i];
-        const json_t *stated = json_object_get(
-            figure->group ? json_object_get(root, figure->group) : root, figure->key);
-        char value[G_ASCII_DTOSTR_BUF_SIZE] = "null";
-
-        if (agrees(stated, figure->value))
-            continue;
-        if (!isnan(figure->value))
-            g_ascii_formatd(value, sizeof value, "%.15g", figure->value);
-        ledger_fault(ledger, (struct origin){ path, line_of(ledger->summary_text, figure->key) },
-                     "the tables give %s for %s", value, figure->key);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        check_figure(ledger, &figures[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i].value > 0 || stated_figure(ledger, &counts[i]))
+            check_figure(ledger, &counts[i]);
 }
 
 int totals_read(struct ledger *ledger, struct error *err)

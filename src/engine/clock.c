@@ -23,6 +23,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
         return grid->queues[event->id].timer == event->time ? &grid->queues[event->id] : NULL;
     case EVENT_BATCH:
         return grid->batch_timer == event->time ? grid : NULL;
+    case EVENT_ALARM:
     case EVENT_CHANGE:
     case EVENT_MIDNIGHT:
     case EVENT_OFFER:
@@ -101,6 +102,9 @@ static void handle(struct engine *engine, const struct event *event, void *owner
     case EVENT_OFFER:
         manager_offer(grid);
         break;
+    case EVENT_ALARM:
+        engine->reaction.ring(event->id, engine->reaction.context);
+        break;
     case EVENT_CHANGE:
         timeline_advance(grid);
         break;
@@ -123,6 +127,11 @@ static struct event_queue *sooner_queue(struct grid *grid)
 int64_t engine_now(const struct engine *engine)
 {
     return engine->grid->now;
+}
+
+void engine_set_alarm(struct engine *engine, int64_t time, int64_t number)
+{
+    grid_post(engine->grid, EVENT_ALARM, MAX(time, engine->grid->now), number);
 }
 
 void engine_run_until(struct engine *engine, int64_t time)

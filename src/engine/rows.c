@@ -38,9 +38,9 @@
 static const char *const states[] = { "held",    "staging-in",  "queued", "booked",
                                       "running", "staging-out", NULL };
 static const char *const outcomes[] = { "none", "succeeded", "failed", "killed", "deleted", NULL };
-static const char *const timers[] = { "run-end", "checkpoint", "overrun", "",       "", "start",
-                                      "book",    "",           "",        "arrive", "", "",
-                                      "",        "together",   "give-up", NULL };
+static const char *const timers[] = { "run-end", "checkpoint", "overrun",  "",        "",       "",
+                                      "start",   "book",       "",         "",        "arrive", "",
+                                      "",        "",           "together", "give-up", NULL };
 static const char *const lines[] = { "none",  "batch",    "run",     "resource",
                                      "space", "stranded", "offered", NULL };
 static const char *const scopes[] = { "all", "user", "group", NULL };

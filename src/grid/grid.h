@@ -19,6 +19,7 @@ enum event_kind {
     EVENT_CHECKPOINT,   /* job */
     EVENT_OVERRUN,      /* job: a real or suspended run has outlived its booking */
     EVENT_TRANSFER_END, /* transfer */
+    EVENT_ALARM,        /* the driver's own number */
     EVENT_CHANGE,       /* the timeline has something due */
     EVENT_START,        /* job: its firm booking begins */
     EVENT_BOOK,         /* job: its plan reaches the reservation services */

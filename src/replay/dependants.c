@@ -1,16 +1,29 @@
 #include "replay/dependants.h"
 
+#include "base/events.h"
+
+struct awaited {
+    struct dependency dependency;
+    struct workload_link link;
+};
+
+struct parent_times {
+    int64_t started, complete;
+};
+
 /* A row that was held when it was submitted. */
 struct held_row {
     struct dependant dependant; /* first, so that it leads here */
     int32_t row, count;
+    int64_t free_at; /* by the links whose parents had done their part by then */
     bool aborted;
-    struct dependency dependencies[];
+    struct awaited awaited[];
 };
 
 struct dependants {
     struct engine *engine;
     struct milestones *milestones; /* by row */
+    struct parent_times *times;    /* by row */
     GHashTable *held;              /* row -> struct held_row */
     GHashTable *watchers;          /* a parent's row -> GQueue, until it is complete */
     GQueue decided;
@@ -25,6 +38,25 @@ static const char *broken_reason(enum depend_kind kind)
                              : "a job whose failure it depends on succeeded";
 }
 
+int64_t dependants_met(const struct dependants *dependants, struct workload_link link)
+{
+    const struct parent_times *times = &dependants->times[link.parent];
+
+    return later_by(link.kind == DEPEND_STARTED ? times->started : times->complete, link.delay);
+}
+
+static void release(const struct dependants *dependants, const struct held_row *held)
+{
+    int64_t time = held->free_at;
+
+    for (int32_t i = 0; i < held->count; i++)
+        time = MAX(time, dependants_met(dependants, held->awaited[i].link));
+    if (time > engine_now(dependants->engine))
+        alarm_set(dependants->engine, time, ALARM_RELEASE, held->row);
+    else
+        engine_release(dependants->engine, held->row, NULL);
+}
+
 static void enforce(const struct dependants *dependants, const struct dependency *decided)
 {
     struct held_row *held = (struct held_row *)decided->dependant;
@@ -35,13 +67,11 @@ static void enforce(const struct dependants *dependants, const struct dependency
     if (held->aborted)
         engine_abort(dependants->engine, held->row, broken_reason(decided->kind), NULL);
     else if (held->dependant.unmet == 0)
-        engine_release(dependants->engine, held->row, NULL);
+        release(dependants, held);
 }
 
-static void react(void *context)
+void dependants_react(struct dependants *dependants)
 {
-    struct dependants *dependants = context;
-
     for (const struct dependency *decided; (decided = g_queue_pop_head(&dependants->decided));)
         enforce(dependants, decided);
     g_queue_clear_full(&dependants->finished, g_free);
@@ -54,10 +84,10 @@ struct dependants *dependants_create(struct engine *engine, int32_t rows)
     *dependants = (struct dependants){
         .engine = engine,
         .milestones = g_new0(struct milestones, (gsize)rows),
+        .times = g_new0(struct parent_times, (gsize)rows),
         .held = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
-    engine_set_reaction(engine, (struct reaction){ react, dependants });
     return dependants;
 }
 
@@ -69,6 +99,7 @@ void dependants_destroy(struct dependants *dependants)
     g_queue_clear_full(&dependants->finished, g_free);
     g_hash_table_destroy(dependants->watchers);
     g_hash_table_destroy(dependants->held);
+    g_free(dependants->times);
     g_free(dependants->milestones);
     g_free(dependants);
 }
@@ -85,15 +116,17 @@ static GQueue *watchers_of(const struct dependants *dependants, int64_t parent)
 }
 
 /* Keeps the dependency unless it is met already. */
-static void add(struct dependants *dependants, struct held_row *held, struct job_dependency after)
+static void add(struct dependants *dependants, struct held_row *held, struct workload_link after)
 {
     const struct parent_totals parent = parent_totals_of(dependants->milestones[after.parent]);
-    struct dependency *dependency = &held->dependencies[held->count];
+    struct dependency *dependency = &held->awaited[held->count].dependency;
 
-    *dependency = (struct dependency){ .kind = after.kind };
+    held->awaited[held->count] = (struct awaited){ { .kind = after.kind }, after };
     dependency->verdict = dependency_judge(dependency, &parent);
-    if (dependency->verdict == VERDICT_MET)
+    if (dependency->verdict == VERDICT_MET) {
+        held->free_at = MAX(held->free_at, dependants_met(dependants, after));
         return;
+    }
     held->count++;
     dependency_attach(dependency, &held->dependant,
                       dependency->verdict == VERDICT_OPEN ? watchers_of(dependants, after.parent)
@@ -103,21 +136,22 @@ static void add(struct dependants *dependants, struct held_row *held, struct job
 }
 
 int dependants_submit(struct dependants *dependants, const struct job_spec *spec,
-                      const struct job_dependency *after, int32_t count, struct error *err)
+                      const struct workload_link *after, int32_t count, struct error *err)
 {
     g_autofree struct held_row *held =
-        g_malloc(sizeof *held + (gsize)count * sizeof *held->dependencies);
+        g_malloc(sizeof *held + (gsize)count * sizeof *held->awaited);
     struct job_spec entered = *spec;
 
     *held = (struct held_row){ .row = (int32_t)spec->id };
     for (int32_t i = 0; i < count; i++)
         add(dependants, held, after[i]);
-    entered.held = held->count > 0;
-    if (entered.held)
+    entered.not_before = MAX(spec->not_before, held->free_at);
+    entered.held = spec->held || held->count > 0;
+    if (held->count > 0)
         g_hash_table_insert(dependants->held, GINT_TO_POINTER(spec->id), g_steal_pointer(&held));
     if (engine_submit(dependants->engine, &entered, err) < 0)
         return -1;
-    react(dependants);
+    dependants_react(dependants);
     return 0;
 }
 
@@ -128,18 +162,21 @@ static void retire(struct dependants *dependants, int64_t row)
     if (!held)
         return;
     for (int32_t i = 0; i < held->count; i++)
-        dependency_detach(&held->dependencies[i]);
+        dependency_detach(&held->awaited[i].dependency);
     g_hash_table_steal(dependants->held, GINT_TO_POINTER(row));
     g_queue_push_tail(&dependants->finished, held);
 }
 
-void dependants_learn(struct dependants *dependants, const struct job_status *job)
+void dependants_learn(struct dependants *dependants, const struct job_status *job, int64_t time)
 {
     struct milestones *known = &dependants->milestones[job->id];
     const bool complete = job->state == JOB_DONE;
 
     if (!complete && known->started == (job->run_count > 0))
         return;
+    if (!known->started)
+        dependants->times[job->id].started = time;
+    dependants->times[job->id].complete = time;
     *known = (struct milestones){ job->run_count > 0, complete,
                                   complete && job->outcome == OUTCOME_SUCCEEDED };
 

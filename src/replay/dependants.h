@@ -4,25 +4,26 @@
 #define PBSGRID_REPLAY_DEPENDANTS_H
 
 #include "batch/depend/dependency.h"
-#include "engine/engine.h"
-
-/* The parent is a row, which may have ended already or be submitted later. */
-struct job_dependency {
-    enum depend_kind kind;
-    int64_t parent;
-};
+#include "replay/alarm.h"
+#include "workload/workload.h"
 
 struct dependants;
 
-/* It becomes the engine's reaction, so destroy it last. */
 struct dependants *dependants_create(struct engine *engine, int32_t rows);
 void dependants_destroy(struct dependants *dependants); /* may be NULL */
 
-/* As engine_submit, for a row that has these dependencies. */
+/* As engine_submit, for a row that has these links. A parent may have ended already, or be
+ * submitted later. */
 int dependants_submit(struct dependants *dependants, const struct job_spec *spec,
-                      const struct job_dependency *after, int32_t count, struct error *err);
+                      const struct workload_link *after, int32_t count, struct error *err);
 
-/* Takes each of the engine's records of a job. */
-void dependants_learn(struct dependants *dependants, const struct job_status *job);
+/* Takes each record of a job. */
+void dependants_learn(struct dependants *dependants, const struct job_status *job, int64_t time);
+
+/* For the engine's reaction. A row that has a delay still to wait for gets ALARM_RELEASE. */
+void dependants_react(struct dependants *dependants);
+
+/* When a link whose parent has done what it asks is met, its delay included. */
+int64_t dependants_met(const struct dependants *dependants, struct workload_link link);
 
 #endif

@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include "replay/dependants.h"
+#include "replay/parts.h"
 #include "study/infer_grid.h"
 #include "workload/task_graph.h"
 #include "workload/workflow/workflow.h"
@@ -8,10 +9,13 @@
 #include <string.h>
 
 #define PROGRESS_STEP 256
+/* A server takes a moment to free a job whose dependency is met. */
+#define RELEASE_LAG MINUTE
 
 struct run {
     const struct replay *replay;
     const struct workload *workload;
+    struct engine *engine;
     bool as_recorded, has_rules;
     /* The grid on the workload's clock, while its outages and cycle are still to be imposed. */
     const struct topology *ruled_grid;
@@ -22,6 +26,7 @@ struct run {
     GArray *chunks, *files, *parents; /* what the spec in hand points to */
     struct shape shape;
     struct dependants *dependants;  /* NULL if no row has a parent */
+    struct parts *parts;            /* NULL if every run is in one piece */
     const struct task_graph *graph; /* only for dispatch by segments */
 };
 
@@ -38,11 +43,26 @@ struct grid_clock replay_clock(const struct replay *replay)
                                 .start = workload->format == WORKLOAD_LOG ? workload->start : 0 };
 }
 
-bool replay_is_exempt(const struct replay *replay, int32_t row)
+static bool keeps_record(const struct replay *replay, int32_t row)
 {
     return replay->workload->runs &&
            (workload_run(replay->workload, row).start < replay->window.start ||
             follows_record(replay->options));
+}
+
+bool replay_is_exempt(const struct replay *replay, int32_t row)
+{
+    return keeps_record(replay, row) ||
+           workload_traits(replay->workload, row)->background == BACKGROUND_PART;
+}
+
+bool replay_keeps_link(const struct replay *replay, int32_t row, struct workload_link link)
+{
+    const struct workload *workload = replay->workload;
+
+    return window_has_job(&replay->window, workload, link.parent) &&
+           (!keeps_record(replay, row) ||
+            workload_link_met(workload, link) <= workload_run(workload, row).start);
 }
 
 int replay_check(const struct replay *replay, struct error *err)
@@ -60,23 +80,112 @@ int replay_check(const struct replay *replay, struct error *err)
     return 0;
 }
 
-static void take_record(const struct record *record, void *context)
+/* The latest time at which one of the row's links to other jobs is met, in the replay or in the
+ * record; 0 if it has none. */
+static int64_t links_met(const struct run *run, int32_t row, bool in_record)
+{
+    const struct workload *workload = run->workload;
+    const struct slice after = workload_needs(workload, row).after;
+    int64_t latest = 0;
+
+    for (int32_t i = after.first; i < after.first + after.count; i++) {
+        const struct workload_link link = workload_link(workload, i);
+
+        if (replay_keeps_link(run->replay, row, link) &&
+            workload_traits(workload, link.parent)->background != BACKGROUND_REQUEUED)
+            latest = MAX(latest, in_record ? workload_link_met(workload, link)
+                                           : dependants_met(run->dependants, link));
+    }
+    return latest;
+}
+
+static bool follows_parents(const struct run *run, int32_t row)
+{
+    return run->dependants && run->workload->runs && !keeps_record(run->replay, row);
+}
+
+/* When the job is eligible, but for its parents. A recorded eligibility that they account for moves
+ * with them, so that the job gains if they end sooner. */
+static int64_t own_eligibility(const struct run *run, int32_t row)
+{
+    const int64_t eligible = workload_eligible(run->workload, row);
+    const int64_t submit = workload_job(run->workload, row).submit;
+    const int64_t met = follows_parents(run, row) ? links_met(run, row, true) : 0;
+
+    return met > submit && eligible - met <= RELEASE_LAG ? submit : eligible;
+}
+
+static void publish(const struct run *run, const struct record *record)
+{
+    if (run->results.emit)
+        run->results.emit(record, run->results.context);
+}
+
+static void take_done(struct run *run, const struct record *record)
+{
+    const int32_t row = (int32_t)record->job->id;
+    struct job_status done = *record->job;
+
+    done.released = own_eligibility(run, row);
+    if (follows_parents(run, row))
+        done.released = MAX(done.released, links_met(run, row, false));
+    if (done.outcome == OUTCOME_DELETED)
+        done.reason = "cancelled";
+    summary_add_job(run->builder, &done);
+    if (++run->finished % PROGRESS_STEP == 0 && run->progress.report)
+        run->progress.report("jobs", run->finished, run->selected, run->progress.context);
+    publish(run, &(struct record){ .kind = RECORD_JOB, .time = record->time, .job = &done });
+}
+
+static void take_joined(const struct record *record, void *context)
 {
     struct run *run = context;
 
     if (record->kind == RECORD_JOB && run->dependants)
-        dependants_learn(run->dependants, record->job);
+        dependants_learn(run->dependants, record->job, record->time);
     if (record->kind == RECORD_JOB && record->job->state == JOB_DONE) {
-        summary_add_job(run->builder, record->job);
-        if (++run->finished % PROGRESS_STEP == 0 && run->progress.report)
-            run->progress.report("jobs", run->finished, run->selected, run->progress.context);
-    } else if (record->kind == RECORD_INTERRUPTION) {
-        summary_add_interruption(run->builder, record->job);
-    } else if (record->kind == RECORD_STRETCH && record->stretch->route_length > 1) {
-        summary_add_transfer(run->builder, record->stretch);
+        take_done(run, record);
+        return;
     }
-    if (run->results.emit)
-        run->results.emit(record, run->results.context);
+    if (record->kind == RECORD_INTERRUPTION)
+        summary_add_interruption(run->builder, record->job);
+    else if (record->kind == RECORD_PART)
+        summary_add_part(run->builder, record->job);
+    else if (record->kind == RECORD_STRETCH && record->stretch->route_length > 1)
+        summary_add_transfer(run->builder, record->stretch);
+    publish(run, record);
+}
+
+static void take_record(const struct record *record, void *context)
+{
+    const struct run *run = context;
+
+    if (run->parts)
+        parts_take(run->parts, record);
+    else
+        take_joined(record, context);
+}
+
+static void react(void *context)
+{
+    const struct run *run = context;
+
+    if (run->dependants)
+        dependants_react(run->dependants);
+}
+
+/* The job may have ended meanwhile, which is no fault. */
+static void ring(int64_t number, void *context)
+{
+    const struct run *run = context;
+    const int32_t row = alarm_row(number);
+
+    if (alarm_kind(number) == ALARM_CANCEL)
+        engine_delete(run->engine, row, NULL);
+    else if (alarm_kind(number) == ALARM_RESUME && !keeps_record(run->replay, row))
+        parts_resume(run->parts, row);
+    else
+        engine_release(run->engine, row, NULL);
 }
 
 /* Names the recorded hosts in run->shape, if the grid has them all and they are large enough. */
@@ -109,8 +218,11 @@ static void apply_record(struct run *run, int32_t row, struct job_spec *spec)
 {
     const struct recorded_run record = workload_run(run->workload, row);
     const int64_t window_start = run->replay->window.start;
+    const enum background background = workload_traits(run->workload, row)->background;
 
-    spec->not_before = MAX(record.eligible, window_start);
+    spec->not_before = MAX(own_eligibility(run, row), window_start);
+    spec->held =
+        background == BACKGROUND_PART || (background == BACKGROUND_DELETED && run->as_recorded);
     spec->exempt = run->has_rules && replay_is_exempt(run->replay, row);
     if (record.start == NEVER || (!run->as_recorded && record.start >= window_start))
         return;
@@ -157,10 +269,10 @@ static void apply_needs(struct run *run, int32_t row, struct job_spec *spec)
     add_files(run, needs.inputs, true);
     add_files(run, needs.outputs, false);
     for (int32_t i = 0; i < needs.after.count; i++) {
-        const int32_t parent = run->workload->parents[needs.after.first + i];
+        const struct workload_link link = workload_link(run->workload, needs.after.first + i);
 
-        if (is_replayed(run, parent))
-            g_array_append_vals(run->parents, &(struct job_dependency){ DEPEND_OK, parent }, 1);
+        if (replay_keeps_link(run->replay, row, link))
+            g_array_append_val(run->parents, link);
     }
     spec->deadline = needs.deadline;
     spec->checkpoint_interval = needs.checkpoint_interval;
@@ -197,7 +309,7 @@ static int enter(const struct run *run, struct engine *engine, const struct job_
     if (run->parents->len == 0)
         return engine_submit(engine, spec, err);
     return dependants_submit(run->dependants, spec,
-                             (const struct job_dependency *)run->parents->data,
+                             (const struct workload_link *)run->parents->data,
                              (int32_t)run->parents->len, err);
 }
 
@@ -231,6 +343,8 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
         engine_run_until(engine, spec.submit - 1);
     if (enter(run, engine, &spec, err) < 0)
         return error_prefix(err, "job %s: ", workload_id(workload, row));
+    if (workload_cancel_time(workload, row) != NEVER)
+        alarm_set(engine, workload_cancel_time(workload, row), ALARM_CANCEL, row);
     return engine_take_policy_fault(engine, err);
 }
 
@@ -259,13 +373,50 @@ static int drive(struct run *run, struct engine *engine, struct error *err)
     return 0;
 }
 
+static int simulate(struct run *run, struct engine *engine, struct error *err)
+{
+    const struct workload *workload = run->workload;
+
+    run->engine = engine;
+    if (workload->links->len > 0)
+        run->dependants = dependants_create(engine, workload->job_count);
+    if (workload->has_parts)
+        run->parts = parts_create(engine, workload, run->replay->grid,
+                                  (struct record_sink){ take_joined, run });
+    if (workload->needs || workload->has_parts)
+        engine_set_reaction(engine, (struct reaction){ react, run, ring });
+
+    const int status = drive(run, engine, err);
+
+    engine_destroy(engine);
+    parts_destroy(run->parts);
+    dependants_destroy(run->dependants);
+    return status;
+}
+
+/* Counts the jobs to replay, and returns when the clock must start. */
+static int64_t select_jobs(struct run *run)
+{
+    const struct workload *workload = run->workload;
+    int64_t first_submit = run->replay->window.start;
+
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        if (is_replayed(run, row) &&
+            workload_traits(workload, row)->background != BACKGROUND_PART) {
+            run->selected++;
+            first_submit = MIN(first_submit, workload_job(workload, row).submit);
+        }
+    }
+    return first_submit;
+}
+
 int replay_run(const struct replay *replay, struct record_sink results, struct progress progress,
                struct summary *summary, struct error *err)
 {
     const struct workload *workload = replay->workload;
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
     g_autoptr(GArray) files = g_array_sized_new(FALSE, FALSE, sizeof(struct job_file), 1);
-    g_autoptr(GArray) parents = g_array_new(FALSE, FALSE, sizeof(struct job_dependency));
+    g_autoptr(GArray) parents = g_array_new(FALSE, FALSE, sizeof(struct workload_link));
     struct run run = { .replay = replay,
                        .workload = workload,
                        .as_recorded = follows_record(replay->options),
@@ -275,18 +426,12 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
                        .chunks = chunks,
                        .files = files,
                        .parents = parents };
-    int64_t first_submit = replay->window.start;
+    const int64_t first_submit = select_jobs(&run);
     g_auto(task_graph_t) graph = { 0 };
 
     if (replay->options->segments) {
         task_graph_build(&graph, workload);
         run.graph = &graph;
-    }
-    for (int32_t row = 0; row < workload->job_count; row++) {
-        if (is_replayed(&run, row)) {
-            run.selected++;
-            first_submit = MIN(first_submit, workload_job(workload, row).submit);
-        }
     }
 
     const struct grid_clock clock = replay_clock(replay);
@@ -305,14 +450,10 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
 
     if (!engine)
         return -1;
-    if (workload->parent_count > 0)
-        run.dependants = dependants_create(engine, workload->job_count);
     run.builder = summary_begin(workload, &replay->window);
 
-    const int status = drive(&run, engine, err);
+    const int status = simulate(&run, engine, err);
 
-    engine_destroy(engine);
-    dependants_destroy(run.dependants);
     summary_end(run.builder, replay->grid->cores, summary);
     if (status < 0)
         summary_clear(summary);

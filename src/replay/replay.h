@@ -22,10 +22,15 @@ struct grid_clock replay_clock(const struct replay *replay);
 /* From the grid's rules and outages, so that it keeps its recorded times. */
 bool replay_is_exempt(const struct replay *replay, int32_t row);
 
+/* Whether the row waits for that link of its own. It does not for a parent outside the window, nor
+ * if it keeps a recorded start which came sooner. */
+bool replay_keeps_link(const struct replay *replay, int32_t row, struct workload_link link);
+
 /* Refuses (ERR_USAGE) options that the workload cannot be replayed under. */
 int replay_check(const struct replay *replay, struct error *err);
 
-/* results, whose emit may be NULL, gets every record of the engine; a job's id is its row. On
+/* results, whose emit may be NULL, gets every record of the engine; a job's id is its row. A job
+ * that has run is done with the time from which its wait counts in released. On
  * success the caller clears the summary. */
 int replay_run(const struct replay *replay, struct record_sink results, struct progress progress,
                struct summary *summary, struct error *err);

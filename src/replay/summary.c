@@ -90,6 +90,22 @@ int64_t summary_recorded_wait(const struct workload *workload, int32_t row)
     return workload_run(workload, row).start - workload_run(workload, row).eligible;
 }
 
+static int64_t time_in_window(const struct window *window, int64_t start, int64_t end)
+{
+    return MAX(MIN(end, window->end) - MAX(start, window->start), 0);
+}
+
+static void add_recorded_use(struct summary_builder *builder, int32_t row)
+{
+    const struct workload *workload = builder->workload;
+    const int64_t start = workload_run(workload, row).start;
+
+    if (start != NEVER)
+        builder->recorded_in_window +=
+            (total_t)shape_cores(workload_shape(workload, row)) *
+            time_in_window(builder->window, start, start + workload_job(workload, row).runtime);
+}
+
 struct summary_builder *summary_begin(const struct workload *workload, const struct window *window)
 {
     struct summary_builder *builder = g_new(struct summary_builder, 1);
@@ -107,15 +123,13 @@ struct summary_builder *summary_begin(const struct workload *workload, const str
             count_reason(&builder->summary.skip_reasons, record->reason);
         }
     }
-    for (int32_t row = 0; row < workload->job_count; row++)
-        if (!window_has_job(window, workload, row) && !workload_traits(workload, row)->background)
-            builder->summary.outside++;
+    for (int32_t row = 0; row < workload->job_count; row++) {
+        if (!window_has_job(window, workload, row))
+            builder->summary.outside += !workload_traits(workload, row)->background;
+        else if (workload->format == WORKLOAD_LOG)
+            add_recorded_use(builder, row);
+    }
     return builder;
-}
-
-static int64_t time_in_window(const struct window *window, int64_t start, int64_t end)
-{
-    return MAX(MIN(end, window->end) - MAX(start, window->start), 0);
 }
 
 static void add_to_queue(struct queue_builder **slot, int64_t wait, int64_t recorded)
@@ -134,7 +148,7 @@ static void add_to_queue(struct queue_builder **slot, int64_t wait, int64_t reco
 static void add_wait(struct summary_builder *builder, int32_t row, const struct job_status *done)
 {
     const int64_t eligible = workload_eligible(builder->workload, row);
-    const int64_t wait = done->start - eligible;
+    const int64_t wait = done->start - done->released;
     const int64_t runtime = done->end - done->start;
     const int64_t recorded = summary_recorded_wait(builder->workload, row);
 
@@ -156,13 +170,18 @@ static void add_outcome(struct summary_builder *builder, int32_t row, const stru
 {
     struct summary *summary = &builder->summary;
     const bool timed = done->deadline != NEVER;
-    const bool met = timed && done->end <= done->deadline && !status_was_cut(done);
+    const bool met = timed && done->end <= done->deadline && !status_was_cut(done) &&
+                     done->outcome != OUTCOME_DELETED;
 
     summary->submitted++;
     summary->deadline_jobs += timed;
     summary->deadlines_met += met;
     summary->missed_through_fault += timed && !met && done->displaced;
     builder->first_submit = MIN(builder->first_submit, workload_job(builder->workload, row).submit);
+    if (!status_has_run(done) && done->outcome == OUTCOME_DELETED && !done->displaced) {
+        summary->cancelled++;
+        return;
+    }
     if (!status_has_run(done)) {
         ++*(done->displaced ? &summary->lost : &summary->rejected);
         count_reason(done->displaced ? &summary->loss_reasons : &summary->rejection_reasons,
@@ -179,28 +198,30 @@ static void add_outcome(struct summary_builder *builder, int32_t row, const stru
     add_wait(builder, row, done);
 }
 
+void summary_add_part(struct summary_builder *builder, const struct job_status *part)
+{
+    const bool background = workload_traits(builder->workload, (int32_t)part->id)->background;
+    total_t cores = 0;
+
+    for (int32_t i = 0; i < part->slot_count; i++)
+        cores += part->slots[i].count;
+    *(background ? &builder->background_used : &builder->used) += cores * (part->end - part->start);
+    builder->used_in_window += cores * time_in_window(builder->window, part->start, part->end);
+    if (status_was_cut(part))
+        builder->wasted += cores * (part->end - part->start);
+}
+
 void summary_add_job(struct summary_builder *builder, const struct job_status *done)
 {
-    const struct workload *workload = builder->workload;
     const int32_t row = (int32_t)done->id;
-    const total_t cores = shape_cores(workload_shape(workload, row));
-    const bool background = workload_traits(workload, row)->background;
+    const enum background background = workload_traits(builder->workload, row)->background;
 
-    if (workload->format == WORKLOAD_LOG)
-        builder->recorded_in_window +=
-            cores *
-            time_in_window(builder->window, workload_run(workload, row).start,
-                           workload_run(workload, row).start + workload_job(workload, row).runtime);
-    if (status_has_run(done)) {
-        *(background ? &builder->background_used : &builder->used) +=
-            cores * (done->end - done->start);
-        builder->used_in_window += cores * time_in_window(builder->window, done->start, done->end);
-    }
-    if (status_was_cut(done))
-        builder->wasted += cores * (done->end - done->start);
-    if (background)
-        builder->summary.background++;
-    else
+    if (status_has_run(done))
+        summary_add_part(builder, done);
+    builder->summary.background += background == BACKGROUND_UNENDED;
+    builder->summary.requeued_runs += background == BACKGROUND_REQUEUED;
+    builder->summary.deleted_in_queue += background == BACKGROUND_DELETED;
+    if (background == BACKGROUND_NONE)
         add_outcome(builder, row, done);
 }
 

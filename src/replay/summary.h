@@ -33,6 +33,7 @@ struct queue_waits {
 /* docs/results.md defines these. A double is NAN where it has no value. */
 struct summary {
     int64_t submitted, completed, succeeded, killed, rejected, skipped, background, outside;
+    int64_t cancelled, deleted_in_queue, requeued_runs;
     int64_t deadline_jobs, deadlines_met;
     int64_t lost, cut, missed_through_fault, interruptions;
     double interrupted_core_seconds, lost_core_seconds;
@@ -58,6 +59,7 @@ struct summary_builder;
 /* The workload and the window are borrowed. */
 struct summary_builder *summary_begin(const struct workload *workload, const struct window *window);
 void summary_add_job(struct summary_builder *builder, const struct job_status *done);
+void summary_add_part(struct summary_builder *builder, const struct job_status *part);
 void summary_add_interruption(struct summary_builder *builder, const struct job_status *run);
 void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch);
 /* Frees the builder. The caller clears the summary. */

@@ -53,14 +53,22 @@ int window_choose(struct window *window, const struct workload *workload,
     return 0;
 }
 
+static int64_t last_seen(const struct workload *workload, int32_t row)
+{
+    const int32_t last = workload_last_part(workload, row);
+    const int64_t start = workload_run(workload, last).start;
+
+    return start == NEVER ? workload_cancel_time(workload, row)
+                          : start + workload_job(workload, last).runtime;
+}
+
 bool window_has_job(const struct window *window, const struct workload *workload, int32_t row)
 {
-    const struct workload_job job = workload_job(workload, row);
-    const int64_t last_seen = workload->format == WORKLOAD_LOG
-                                  ? workload_run(workload, row).start + job.runtime
-                                  : job.submit;
+    const int64_t submit = workload_job(workload, row).submit;
 
-    return last_seen >= window->from && job.submit < window->to;
+    return submit < window->to &&
+           (submit >= window->from ||
+            (workload->format == WORKLOAD_LOG && last_seen(workload, row) >= window->from));
 }
 
 struct unit_text window_describe(const struct workload *workload, int64_t time)

@@ -217,19 +217,22 @@ static bool is_newly_displaced(struct result_folder *folder, const struct job_st
                               (before.running && status_was_cut(job)));
 }
 
-static void write_interruption(struct result_folder *folder, const struct job_status *run)
+static void write_run(struct result_folder *folder, const char *kind, const struct job_status *run)
 {
-    result_row_run(rows_of(folder, RESULT_RUNS), folder->replay, "interrupted", run);
-    if (!is_background(folder, run))
-        result_rows_shares(rows_of(folder, RESULT_SHARES), folder->replay, run);
+    result_row_run(rows_of(folder, RESULT_RUNS), folder->replay, kind, run);
+    result_rows_shares(rows_of(folder, RESULT_SHARES), folder->replay, run);
 }
 
 static void write_job(struct result_folder *folder, const struct job_status *done)
 {
+    static const char *const kinds[] = { [BACKGROUND_UNENDED] = "background",
+                                         [BACKGROUND_REQUEUED] = "requeued",
+                                         [BACKGROUND_DELETED] = "deleted" };
     const struct replay *replay = folder->replay;
 
     if (is_background(folder, done)) {
-        result_row_run(rows_of(folder, RESULT_RUNS), replay, "background", done);
+        write_run(folder, kinds[workload_traits(replay->workload, (int32_t)done->id)->background],
+                  done);
         return;
     }
     result_row_job(rows_of(folder, RESULT_JOBS), replay, done);
@@ -247,7 +250,9 @@ static void write_record(const struct record *record, void *context)
     if (of_job && record->job->state == JOB_DONE)
         write_job(folder, record->job);
     else if (record->kind == RECORD_INTERRUPTION)
-        write_interruption(folder, record->job);
+        write_run(folder, "interrupted", record->job);
+    else if (record->kind == RECORD_PART)
+        write_run(folder, "part", record->job);
     else if (record->kind == RECORD_REPLICA || (of_job && record->job->state == JOB_BOOKED))
         result_row_event(rows_of(folder, RESULT_EVENTS), folder->replay, record);
     else if (record->kind == RECORD_STRETCH)

@@ -223,7 +223,7 @@ static void add_run(GString *out, const struct replay *replay, const struct job_
     add_time(out, done->start);
     add_time(out, runtime);
     add_time(out, done->end);
-    add_time(out, done->start - workload_eligible(replay->workload, row));
+    add_time(out, done->start - done->released);
     add_time(out, turnaround);
     add_time(out, runtime > 0 ? scale_down(turnaround, FACTOR_ONE, runtime) : NEVER);
     add_cores(out, replay->grid, done);
@@ -251,7 +251,9 @@ void result_row_job(GString *out, const struct replay *replay, const struct job_
     if (status_has_run(done))
         add_run(out, replay, done);
     else
-        g_string_append(out, "0,REJECTED,,,,,,,,");
+        g_string_append(out, done->outcome == OUTCOME_DELETED && !done->displaced
+                                 ? "0,CANCELLED,,,,,,,,"
+                                 : "0,REJECTED,,,,,,,,");
     add_text(out, names_text(workload->names, workload_traits(workload, row)->user));
     add_sites(out, replay->grid, done);
     add_time(out, done->deadline);
@@ -331,6 +333,33 @@ static void add_need(GString *out, const struct replay *replay, int32_t row, str
     end_row(out);
 }
 
+/* A need whose amount is a time, or NEVER for none. */
+static void add_timed_need(GString *out, const struct replay *replay, int32_t row,
+                           struct need_row need)
+{
+    add_job(out, replay, row);
+    add_word(out, need.need);
+    add_text(out, need.name);
+    add_time(out, need.amount);
+    add_text(out, NULL);
+    end_row(out);
+}
+
+static void add_parent(GString *out, const struct replay *replay, int32_t row,
+                       struct workload_link link)
+{
+    static const char *const kinds[] = { [DEPEND_STARTED] = "afterstart",
+                                         [DEPEND_OK] = "after",
+                                         [DEPEND_NOT_OK] = "afternotok",
+                                         [DEPEND_ANY] = "afterany" };
+    const struct workload *workload = replay->workload;
+
+    if (replay_keeps_link(replay, row, link) && !workload_traits(workload, link.parent)->background)
+        add_timed_need(out, replay, row,
+                       (struct need_row){ kinds[link.kind], workload_id(workload, link.parent),
+                                          link.delay ? link.delay : NEVER, NULL });
+}
+
 /* An input has a size only if it comes with the job. */
 static int64_t size_brought(const struct replay *replay, const struct workload_file *input)
 {
@@ -347,13 +376,12 @@ static void add_links(GString *out, const struct replay *replay, int32_t row)
     const struct workload *workload = replay->workload;
     const struct job_needs needs = workload_needs(workload, row);
 
-    for (int32_t i = 0; i < needs.after.count; i++) {
-        const int32_t parent = workload->parents[needs.after.first + i];
-
-        if (window_has_job(&replay->window, workload, parent))
-            add_need(out, replay, row,
-                     (struct need_row){ "after", workload_id(workload, parent), NONE, NULL });
-    }
+    for (int32_t i = 0; i < needs.after.count; i++)
+        add_parent(out, replay, row, workload_link(workload, needs.after.first + i));
+    if (needs.cancel != NEVER)
+        add_timed_need(
+            out, replay, row,
+            (struct need_row){ "cancel", NULL, workload_cancel_time(workload, row), NULL });
     for (int32_t i = 0; i < needs.inputs.count; i++) {
         const struct workload_file file = workload_file(workload, needs.inputs.first + i);
 
@@ -405,6 +433,32 @@ static void add_parts(GString *out, const struct replay *replay, int32_t row)
     }
 }
 
+/* What its nodes must have, and over how many of them it must lie. */
+static void add_layout(GString *out, const struct replay *replay, int32_t row)
+{
+    const struct shape *shape = workload_shape(replay->workload, row);
+    int64_t nodes = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count; i++) {
+        const struct chunk *chunk = &shape->chunks[i];
+        const int64_t cores = (int64_t)chunk->count * chunk->cores;
+
+        if (chunk->host)
+            add_need(out, replay, row, (struct need_row){ "host", chunk->host, cores, NULL });
+        if (chunk->properties && topology_find_site(replay->grid, chunk->properties) == NONE)
+            add_need(out, replay, row,
+                     (struct need_row){ "properties", chunk->properties, cores, NULL });
+        if (shape->arrangement == ARRANGE_SCATTER)
+            nodes += chunk->count;
+        else if (shape->arrangement == ARRANGE_NODES)
+            nodes = MAX(nodes, chunk->count);
+    }
+    if (nodes > 1)
+        add_need(out, replay, row, (struct need_row){ "nodes", NULL, nodes, NULL });
+    if (shape->arrangement == ARRANGE_PACK)
+        add_need(out, replay, row, (struct need_row){ "pack", NULL, NONE, NULL });
+}
+
 /* What the grid's rules go by, besides the user. */
 static void add_standing(GString *out, const struct replay *replay, int32_t row)
 {
@@ -445,6 +499,7 @@ void result_rows_needs(GString *out, const struct replay *replay, int32_t row)
     if (is_exclusive(replay->workload, row))
         add_need(out, replay, row, (struct need_row){ "exclusive", NULL, NONE, NULL });
     add_parts(out, replay, row);
+    add_layout(out, replay, row);
     if (topology_has_rules(replay->grid))
         add_standing(out, replay, row);
 }

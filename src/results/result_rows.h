@@ -27,7 +27,7 @@ void result_rows_shares(GString *out, const struct replay *replay, const struct 
 void result_row_job(GString *out, const struct replay *replay, const struct job_status *done);
 void result_row_transfer(GString *out, const struct replay *replay,
                          const struct stretch_record *stretch);
-/* kind is "background" or "interrupted". */
+/* kind is one of those of runs.csv. */
 void result_row_run(GString *out, const struct replay *replay, const char *kind,
                     const struct job_status *run);
 /* For a replica's record, or that of a job which is booked or displaced. */

@@ -106,8 +106,11 @@ static void put_counts(json_t *root, const struct summary *summary)
     put(jobs, "killed", json_integer(summary->killed));
     put(jobs, "rejected", json_integer(summary->rejected));
     put(jobs, "lost", json_integer(summary->lost));
+    put(jobs, "cancelled", json_integer(summary->cancelled));
     put(jobs, "skipped", json_integer(summary->skipped));
     put(jobs, "background", json_integer(summary->background));
+    put(jobs, "deleted_in_queue", json_integer(summary->deleted_in_queue));
+    put(jobs, "requeued_runs", json_integer(summary->requeued_runs));
     put(jobs, "outside_window", json_integer(summary->outside));
     put(jobs, "with_deadline", json_integer(summary->deadline_jobs));
     put(jobs, "met_deadline", json_integer(summary->deadlines_met));
@@ -159,6 +162,12 @@ static void put_queues(json_t *root, const struct summary *summary)
     }
 }
 
+static gboolean put_unused(gpointer name, gpointer count, gpointer object)
+{
+    put(object, name, json_integer((json_int_t)GPOINTER_TO_SIZE(count)));
+    return FALSE;
+}
+
 static int append(const char *piece, size_t length, void *out)
 {
     g_string_append_len(out, piece, (gssize)length);
@@ -178,6 +187,7 @@ char *summary_json_format(const struct replay_report *report)
     put_figures(root, report->summary);
     put_faults(root, report->summary);
     put_queues(root, report->summary);
+    g_tree_foreach(report->replay->workload->unused, put_unused, put_object(root, "unused"));
     put(root, "caution", text_to_json(advice));
     put(root, "calibration", trust_calibration_json(report->calibration));
     for (guint i = 0; i < warnings->len; i++)

@@ -79,6 +79,9 @@ static void add_jobs(GString *out, const struct summary *summary)
         add_line(out, "Lost", "%s job%s, after a fault or a stoppage", count_of(summary->lost).text,
                  plural(summary->lost));
     add_reasons(out, &summary->loss_reasons);
+    if (summary->cancelled > 0)
+        add_line(out, "Cancelled", "%s job%s that had not started",
+                 count_of(summary->cancelled).text, plural(summary->cancelled));
     if (summary->skipped > 0)
         add_line(out, "Skipped", "%s record%s with no run", count_of(summary->skipped).text,
                  plural(summary->skipped));
@@ -86,9 +89,27 @@ static void add_jobs(GString *out, const struct summary *summary)
     if (summary->background > 0)
         add_line(out, "Background", "%s job%s with a start and no end in the log, run only as load",
                  count_of(summary->background).text, plural(summary->background));
+    if (summary->requeued_runs > 0)
+        add_line(out, "Requeued", "%s earlier run%s of jobs that started again, run only as load",
+                 count_of(summary->requeued_runs).text, plural(summary->requeued_runs));
+    if (summary->deleted_in_queue > 0)
+        add_line(out, "Deleted", "%s job%s that never started, kept only in the queue",
+                 count_of(summary->deleted_in_queue).text, plural(summary->deleted_in_queue));
     if (summary->outside > 0)
         add_line(out, "Left out", "%s job%s outside the window", count_of(summary->outside).text,
                  plural(summary->outside));
+}
+
+static void add_unused(GString *out, GTree *unused)
+{
+    const char *label = "Not used";
+
+    for (GTreeNode *node = g_tree_node_first(unused); node; node = g_tree_node_next(node)) {
+        add_line(out, label, "%7s  %s",
+                 count_of((int64_t)GPOINTER_TO_SIZE(g_tree_node_value(node))).text,
+                 (const char *)g_tree_node_key(node));
+        label = "";
+    }
 }
 
 static struct unit_text core_hours(double core_seconds)
@@ -217,6 +238,7 @@ char *summary_table_format(const struct replay_report *report)
 
     add_setting(out, report);
     add_jobs(out, report->summary);
+    add_unused(out, report->replay->workload->unused);
     add_faults(out, report->summary);
     add_use(out, report->summary);
     add_waits(out, report->summary);

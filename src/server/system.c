@@ -305,7 +305,7 @@ static int load_engine(struct system *system, struct error *err)
                                     (struct record_sink){ take_record, system }, err);
     if (!system->engine)
         return -1;
-    engine_set_reaction(system->engine, (struct reaction){ react, system });
+    engine_set_reaction(system->engine, (struct reaction){ react, system, NULL });
     return 0;
 }
 
@@ -390,7 +390,7 @@ static int make_new(struct system *system, GBytes *wishes, struct error *err)
                       (struct record_sink){ take_record, system }, err);
     if (!system->engine)
         return -1;
-    engine_set_reaction(system->engine, (struct reaction){ react, system });
+    engine_set_reaction(system->engine, (struct reaction){ react, system, NULL });
     system_reconfigure(system);
     return 0;
 }

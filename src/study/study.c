@@ -245,13 +245,15 @@ static int change_load(struct owned_study *owned, int64_t load, struct error *er
     return 0;
 }
 
-/* Background jobs, and those that were running as the window began, stay as they were recorded. */
+/* Background jobs, runs in several parts and those under way as the window began stay as they were
+ * recorded. */
 static bool is_studied(const struct study *study, int32_t row)
 {
     const struct workload *workload = study->workload;
 
     return window_has_job(&study->window, workload, row) &&
            !workload_traits(workload, row)->background &&
+           workload_last_part(workload, row) == row &&
            !(workload->runs && workload_run(workload, row).start < study->window.start);
 }
 

@@ -67,10 +67,11 @@ static int resolve_ids(struct workload *workload, int32_t *row, struct error *er
         const struct slice after = workload_needs(workload, *row).after;
 
         for (int32_t i = after.first; i < after.first + after.count; i++) {
-            const char *id = names_text(workload->names, workload->parents[i]);
+            int32_t *parent = &g_array_index(workload->links, struct workload_link, i).parent;
+            const char *id = names_text(workload->names, *parent);
 
-            workload->parents[i] = find_parent(workload, by_id, id);
-            if (workload->parents[i] == NONE)
+            *parent = find_parent(workload, by_id, id);
+            if (*parent == NONE)
                 return error_set(err, ERR_INVALID, "after: no row has the id \"%s\"%s", id,
                                  strpbrk(id, ",;") ? "; separate ids with spaces" : "");
         }
@@ -119,7 +120,7 @@ int32_t job_links_next(const struct workload *workload, struct job_visit *visit)
     const struct job_needs needs = workload_needs(workload, visit->row);
 
     if (visit->next < needs.after.count)
-        return workload->parents[needs.after.first + visit->next++];
+        return workload_link(workload, needs.after.first + visit->next++).parent;
     while (visit->next < needs.after.count + needs.inputs.count) {
         const int32_t input = needs.inputs.first + visit->next++ - needs.after.count;
 

@@ -4,9 +4,9 @@
 
 #include "workload/workload.h"
 
-/* Turns workload.parents from names into rows, and gives inputs their writers. Refuses an id used
- * twice, an unknown parent, a cycle, and an input that neither a row nor grid (which may be NULL)
- * provides; *row is then the row at fault. */
+/* Turns the parents of workload.links from names into rows, and gives inputs their writers. Refuses
+ * an id used twice, an unknown parent, a cycle, and an input that neither a row nor grid (which may
+ * be NULL) provides; *row is then the row at fault. */
 int job_links_resolve(struct workload *workload, const struct topology *grid, int32_t *row,
                       struct error *err);
 

@@ -1,6 +1,7 @@
 #include "workload/workload.h"
 
 #include "base/array.h"
+#include "base/events.h"
 
 #include <string.h>
 
@@ -38,6 +39,12 @@ static void free_shape(gpointer shape)
     g_free(shape);
 }
 
+static int compare_text(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    (void)unused;
+    return strcmp(a, b);
+}
+
 struct workload *workload_create(void)
 {
     struct workload *workload = g_new(struct workload, 1);
@@ -45,6 +52,8 @@ struct workload *workload_create(void)
     *workload = (struct workload){
         .jobs = compact_create((struct compact_layout){ sizeof(struct workload_job), 3, 2 }),
         .files = compact_create((struct compact_layout){ sizeof(struct workload_file), 1, 3 }),
+        .links = g_array_new(FALSE, FALSE, sizeof(struct workload_link)),
+        .unused = g_tree_new_full(compare_text, NULL, g_free, NULL),
         .ids = g_string_new(NULL),
         .names = names_create(),
         .hosts = names_create(),
@@ -76,7 +85,8 @@ void workload_destroy(struct workload *workload)
     g_ptr_array_unref(workload->shapes);
     g_free(workload->shares);
     compact_destroy(workload->files);
-    g_free(workload->parents);
+    g_array_unref(workload->links);
+    g_tree_destroy(workload->unused);
     g_free(workload->skipped);
     calendar_clear(&workload->calendar);
     g_free(workload->host_cores);
@@ -97,6 +107,33 @@ const char *workload_format_name(enum workload_format format)
     };
 
     return names[format];
+}
+
+int64_t workload_cancel_time(const struct workload *workload, int32_t row)
+{
+    if (!workload->needs)
+        return NEVER;
+    return later_by(workload_job(workload, row).submit, workload_needs(workload, row).cancel);
+}
+
+int32_t workload_last_part(const struct workload *workload, int32_t row)
+{
+    while (workload->has_parts && workload_run(workload, row).continued)
+        row++;
+    return row;
+}
+
+int64_t workload_link_met(const struct workload *workload, struct workload_link link)
+{
+    const int32_t last = workload_last_part(workload, link.parent);
+    const bool succeeded = workload_traits(workload, last)->exit_status == 0;
+
+    if (!workload->runs || link.kind == (succeeded ? DEPEND_NOT_OK : DEPEND_OK))
+        return NEVER;
+    if (link.kind == DEPEND_STARTED)
+        return later_by(workload_run(workload, link.parent).start, link.delay);
+    return later_by(workload_run(workload, last).start,
+                    workload_job(workload, last).runtime + link.delay);
 }
 
 static int32_t find_number(GHashTable *numbers, const void *item)
@@ -151,8 +188,8 @@ static void append_id(GString *ids, const char *id)
 
 struct compact *workload_empty_needs(const struct workload *workload)
 {
-    const struct job_needs none = { .deadline = NEVER };
-    struct compact *needs = compact_create((struct compact_layout){ sizeof none, 3, 7 });
+    const struct job_needs none = JOB_NEEDS_INIT;
+    struct compact *needs = compact_create((struct compact_layout){ sizeof none, 4, 7 });
 
     while (needs->count < workload->job_count)
         compact_append(needs, &none);
@@ -169,16 +206,42 @@ int workload_add_job(struct workload *workload, const char *id, struct workload_
     job.id = (uint32_t)workload->ids->len;
     append_id(workload->ids, id);
     if (run && !workload->runs)
-        workload->runs = compact_create((struct compact_layout){ sizeof *run, 2, 3 });
+        workload->runs = compact_create((struct compact_layout){ sizeof *run, 2, 4 });
     if (run)
         compact_append(workload->runs, run);
     if (needs && !workload->needs)
         workload->needs = workload_empty_needs(workload);
-    if (needs)
-        compact_append(workload->needs, needs);
+    if (workload->needs)
+        compact_append(workload->needs, needs ? needs : &JOB_NEEDS_INIT);
     compact_append(workload->jobs, &job);
     workload->job_count++;
     return 0;
+}
+
+void workload_add_link(struct workload *workload, struct job_needs *needs,
+                       struct workload_link link)
+{
+    if (needs->after.count++ == 0)
+        needs->after.first = (int32_t)workload->links->len;
+    g_array_append_val(workload->links, link);
+}
+
+struct job_needs *workload_edit_needs(struct workload *workload, int32_t row)
+{
+    if (!workload->needs)
+        workload->needs = workload_empty_needs(workload);
+    return compact_edit(workload->needs, row);
+}
+
+void workload_count_unused(struct workload *workload, const char *name, int64_t count)
+{
+    if (count == 0)
+        return;
+
+    char *key = g_utf8_make_valid(name, -1);
+    const gsize total = GPOINTER_TO_SIZE(g_tree_lookup(workload->unused, key)) + (gsize)count;
+
+    g_tree_insert(workload->unused, key, GSIZE_TO_POINTER(total));
 }
 
 void workload_skip(struct workload *workload, int64_t time, const char *reason)

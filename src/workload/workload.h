@@ -3,6 +3,7 @@
 #ifndef PBSGRID_WORKLOAD_WORKLOAD_H
 #define PBSGRID_WORKLOAD_WORKLOAD_H
 
+#include "lib/script/depend.h"
 #include "resource/shape.h"
 #include "resource/topology.h"
 #include "text/calendar.h"
@@ -13,12 +14,22 @@
 
 enum workload_format { WORKLOAD_LOG, WORKLOAD_SWF, WORKLOAD_TABLE, WORKLOAD_WORKFLOW };
 
+/* Why a row is only load, and no job of the results. */
+enum background {
+    BACKGROUND_NONE,
+    BACKGROUND_UNENDED,  /* a log's job that starts and has no E record */
+    BACKGROUND_REQUEUED, /* an earlier run of a log's job */
+    BACKGROUND_PART,     /* the rest of a run, after a suspension or a release of nodes */
+    /* It was deleted before it started: it has a cancel, no recorded start, and a run time of 0. */
+    BACKGROUND_DELETED,
+};
+
 /* What many jobs have in common, kept once. */
 struct job_traits {
     int32_t user, group, queue, server, partition, origin; /* names */
-    int32_t shape;                                         /* index into workload.shapes */
+    int32_t shape; /* index into workload.shapes; its chunks have the memory and GPUs */
     int32_t exit_status, priority;
-    int32_t background; /* 1 for a log's job that starts and has no E record */
+    enum background background;
 };
 
 #define JOB_TRAITS_INIT \
@@ -47,6 +58,7 @@ struct recorded_run {
     int64_t start;      /* NEVER when it is not known */
     struct slice hosts; /* of workload.shares */
     int32_t crowded;    /* it asked for whole hosts, and yet the log shows another job on one */
+    int32_t continued;  /* the next row is the next part of this run */
 };
 
 struct host_share {
@@ -55,15 +67,25 @@ struct host_share {
     int32_t top_slot;
 };
 
-/* What only a job table or a workflow can ask for. */
+/* The job waits until the parent has done what kind asks, and then for the delay. */
+struct workload_link {
+    int64_t delay;
+    int32_t parent; /* a row */
+    enum depend_kind kind;
+};
+
+/* What few jobs of a log or a trace ask for, or none. Start from JOB_NEEDS_INIT. */
 struct job_needs {
     int64_t deadline;            /* absolute, or NEVER */
+    int64_t cancel;              /* so long after its submission it is deleted, or NEVER */
     int64_t checkpoint_interval; /* 0 for none */
     int64_t checkpoint_size;
     struct slice inputs, outputs; /* of workload.files */
-    struct slice after;           /* of workload.parents */
+    struct slice after;           /* of workload.links */
     int32_t runs_once;            /* it is not rerunnable */
 };
+
+#define JOB_NEEDS_INIT ((struct job_needs){ .deadline = NEVER, .cancel = NEVER })
 
 /* An input that a row writes has that row's size and site. */
 struct workload_file {
@@ -90,7 +112,7 @@ struct workload {
     int32_t job_count;
     struct compact *jobs;
     struct compact *runs;  /* by row; NULL unless it is a log or a trace */
-    struct compact *needs; /* by row; NULL when no table has such a column */
+    struct compact *needs; /* by row; NULL when no row has any */
     int32_t *order;        /* the rows by time of submission; NULL when they are in that order */
 
     GString *ids;
@@ -99,9 +121,10 @@ struct workload {
     GHashTable *trait_numbers, *shape_numbers;
     struct host_share *shares;
     struct compact *files;
-    int32_t *parents; /* rows */
+    GArray *links; /* of struct workload_link */
     struct skipped_record *skipped;
-    int32_t share_count, parent_count, skipped_count;
+    int32_t share_count, skipped_count;
+    bool has_parts; /* some run is continued */
 
     int64_t start, end; /* a log's first and last record; otherwise the first and last submission */
     bool retimed;       /* the arrivals, and with them the starts, are no longer those recorded */
@@ -112,6 +135,7 @@ struct workload {
     int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
+    GTree *unused;          /* a field's name -> how many jobs or records have it, as a pointer */
 
     GPtrArray *workflows, *tasks; /* the latter by row; NULL unless read from workflows' files */
     bool open_inputs; /* an input that nothing here provides is left for a live system to find */
@@ -143,6 +167,11 @@ static inline struct workload_file workload_file(const struct workload *workload
     return COMPACT_GET(workload->files, struct workload_file, index);
 }
 
+static inline struct workload_link workload_link(const struct workload *workload, int32_t index)
+{
+    return g_array_index(workload->links, struct workload_link, index);
+}
+
 static inline const char *workload_id(const struct workload *workload, int32_t row)
 {
     return workload->ids->str + workload_job(workload, row).id;
@@ -165,6 +194,16 @@ static inline int64_t workload_eligible(const struct workload *workload, int32_t
                           : workload_job(workload, row).submit;
 }
 
+/* When the job is deleted, or NEVER. */
+int64_t workload_cancel_time(const struct workload *workload, int32_t row);
+
+/* The row of the last part of the run that this row begins or continues. */
+int32_t workload_last_part(const struct workload *workload, int32_t row);
+
+/* When the record shows the link to be met, its delay included. NEVER if it has no start for the
+ * parent, or shows that the link is broken. */
+int64_t workload_link_met(const struct workload *workload, struct workload_link link);
+
 /* ---- For the readers ---- */
 
 /* Each returns the index of the workload's own copy. */
@@ -175,11 +214,18 @@ int32_t workload_add_traits(struct workload *workload, const struct job_traits *
 /* Needs for each row so far, with nothing in them. The caller owns the result. */
 struct compact *workload_empty_needs(const struct workload *workload);
 
-/* Appends a row, whose id it sets. run and needs are NULL for a workload that has none.
- * Fails only past a limit. */
+/* Appends a row, whose id it sets. run is NULL for a workload that has none, and needs for
+ * a row that has none. Fails only past a limit. */
 int workload_add_job(struct workload *workload, const char *id, struct workload_job job,
                      const struct recorded_run *run, const struct job_needs *needs,
                      struct error *err);
+/* Adds a link to the needs, whose links must be the last that were added. */
+void workload_add_link(struct workload *workload, struct job_needs *needs,
+                       struct workload_link link);
+/* The row's needs, until the next edit. */
+struct job_needs *workload_edit_needs(struct workload *workload, int32_t row);
+/* Counts what bears on scheduling and is not used, for the output to list. name is copied. */
+void workload_count_unused(struct workload *workload, const char *name, int64_t count);
 void workload_skip(struct workload *workload, int64_t time, const char *reason);
 void workload_warn(struct workload *workload, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

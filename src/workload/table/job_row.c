@@ -156,12 +156,9 @@ static int read_needs(struct workload *workload, const struct topology *grid, ch
             return error_prefix(err, "outputs: ");
         compact_append(workload->files, &file);
     }
-    needs->after.first = workload->parent_count;
-    for (char *word; (word = next_word(&after)); needs->after.count++) {
-        const int32_t name = names_add(workload->names, word);
-
-        ARRAY_APPEND(workload->parents, workload->parent_count, name);
-    }
+    for (char *word; (word = next_word(&after));)
+        workload_add_link(workload, needs,
+                          (struct workload_link){ 0, names_add(workload->names, word), DEPEND_OK });
     return 0;
 }
 
@@ -196,7 +193,7 @@ int job_row_add(struct workload *workload, const struct topology *grid, char *co
 {
     struct workload_job job = { .walltime = NEVER };
     struct job_traits traits = JOB_TRAITS_INIT;
-    struct job_needs needs = { .deadline = NEVER };
+    struct job_needs needs = JOB_NEEDS_INIT;
     int64_t priority = 0;
 
     for (int32_t column = 0; column <= COLUMN_RUNTIME; column++)

@@ -118,7 +118,9 @@ static void add_parent(const struct conversion *conversion, int32_t child, int32
     struct workload *workload = conversion->workload;
 
     if (conversion->last_child[parent] != child + 1)
-        ARRAY_APPEND(workload->parents, workload->parent_count, conversion->first_row + parent);
+        g_array_append_vals(workload->links,
+                            &(struct workload_link){ 0, conversion->first_row + parent, DEPEND_OK },
+                            1);
     conversion->last_child[parent] = child + 1;
 }
 
@@ -222,9 +224,10 @@ static int add_row(struct conversion *conversion, int32_t index)
     const int64_t either = task->runtime == NEVER ? task->walltime : task->runtime;
     struct workload_job job = { .runtime = either == NEVER ? DEFAULT_WALLTIME : either };
     struct job_traits traits = JOB_TRAITS_INIT;
-    struct job_needs needs = { .deadline = NEVER, .after.first = workload->parent_count };
+    struct job_needs needs = JOB_NEEDS_INIT;
     g_autofree char *id = g_strconcat(conversion->prefix, task->id, NULL);
 
+    needs.after.first = (int32_t)workload->links->len;
     if (either == NEVER)
         count(&conversion->untimed, task->id);
     job.walltime = task->walltime == NEVER ? job.runtime : task->walltime;
@@ -235,7 +238,7 @@ static int add_row(struct conversion *conversion, int32_t index)
         add_shape(conversion, task, &traits.shape) < 0 ||
         add_site(conversion, task->origin, &traits.origin) < 0)
         return error_prefix(conversion->err, "task \"%s\": ", task->id);
-    needs.after.count = workload->parent_count - needs.after.first;
+    needs.after.count = (int32_t)workload->links->len - needs.after.first;
     traits.priority = (int32_t)task->priority;
     job.traits = workload_add_traits(workload, &traits);
     g_ptr_array_add(workload->tasks, task);

@@ -1,0 +1,147 @@
+/* runs.csv: the runs that have no row of their own in jobs.csv, and how they fit their jobs. */
+#include "audit/ledger.h"
+
+enum { ID, START, END, CORES, KIND, EXCLUSIVE, USER, GROUP, QUEUE, EXEMPT };
+enum run_kind { RUN_BACKGROUND, RUN_INTERRUPTED, RUN_REQUEUED, RUN_DELETED, RUN_PART };
+
+static struct audited_job *find(const struct ledger *ledger, GHashTable *numbers, const char *id)
+{
+    const int32_t number = GPOINTER_TO_INT(g_hash_table_lookup(numbers, id)) - 1;
+
+    return number == NONE ? NULL : ledger_job(ledger, number);
+}
+
+struct audited_job *runs_last(const struct ledger *ledger, const char *id)
+{
+    return find(ledger, ledger->run_numbers, id);
+}
+
+struct audited_job *runs_previous(const struct ledger *ledger, const struct audited_job *run)
+{
+    return run->namesake == NONE ? NULL : ledger_job(ledger, run->namesake);
+}
+
+const struct audited_job *job_first_part(const struct ledger *ledger, const struct audited_job *job)
+{
+    const struct audited_job *first = job;
+
+    for (const struct audited_job *run = job->in_parts ? runs_last(ledger, job->id) : NULL; run;
+         run = runs_previous(ledger, run))
+        first = run->part ? run : first;
+    return first;
+}
+
+/* The rows of one job come in order. A fault may interrupt a run between two of its parts. */
+static void follow_job(const struct ledger *ledger, struct audited_job *job,
+                       struct audited_job *run)
+{
+    const struct audited_job *before = runs_previous(ledger, run);
+    const bool within = job->in_parts && (run->part || run->start >= job->start);
+
+    if (run->start < (before ? before->end : job->submit) || (!within && run->end > job->start))
+        ledger_fault(ledger, run->origin,
+                     "this run of job %s is before its submission, or overlaps another", job->id);
+    if (!run->interrupted)
+        return;
+    run->deadline = job->deadline;
+    run->earlier = job->earlier;
+    job->earlier = (int32_t)ledger->jobs->len;
+}
+
+static void count_run(struct ledger *ledger, enum run_kind kind, const struct audited_job *run)
+{
+    struct totals *totals = &ledger->totals;
+    const sum_t used = (sum_t)run->cores * (run->end - run->start);
+
+    ledger->report->background += kind == RUN_BACKGROUND;
+    totals->interruptions += kind == RUN_INTERRUPTED;
+    totals->requeued_runs += kind == RUN_REQUEUED;
+    totals->deleted_in_queue += kind == RUN_DELETED;
+    if (kind == RUN_PART)
+        totals->used += used;
+    else
+        *(kind == RUN_INTERRUPTED ? &totals->interrupted_used : &totals->background_used) += used;
+    if (kind == RUN_DELETED && used > 0)
+        ledger_fault(ledger, run->origin, "job %s is deleted in the queue, and yet runs", run->id);
+}
+
+static void keep_run(struct ledger *ledger, struct row *row, struct audited_job *run)
+{
+    struct audited_job *job = find(ledger, ledger->job_numbers, run->id);
+
+    run->namesake = GPOINTER_TO_INT(g_hash_table_lookup(ledger->run_numbers, run->id)) - 1;
+    if (run->part && !(job && job->in_parts))
+        cell_refuse(row, ID, "has no row in jobs.csv that leaves its cores to parts");
+    else if (job && !job->id_repeated)
+        follow_job(ledger, job, run);
+    g_array_append_val(ledger->jobs, *run);
+    g_hash_table_insert(ledger->run_numbers, (char *)run->id, GUINT_TO_POINTER(ledger->jobs->len));
+}
+
+static void take_run(struct row *row, void *context)
+{
+    static const char *const kinds[] = { "background", "interrupted", "requeued",
+                                         "deleted",    "part",        NULL };
+    struct ledger *ledger = context;
+    const enum run_kind kind = (enum run_kind)cell_word(row, KIND, kinds);
+    struct audited_job run = job_begin(ledger, row, ID);
+
+    run.interrupted = kind == RUN_INTERRUPTED;
+    run.part = kind == RUN_PART;
+    if (run.interrupted || run.part || cell_is_set(row, START)) {
+        run.start = cell_time(row, START);
+        run.end = cell_time(row, END);
+        run.exclusive = cell_number(row, EXCLUSIVE) != 0;
+        run.exempt = cell_number(row, EXEMPT) != 0;
+        run.user = cell_name(ledger, row, USER);
+        run.group = cell_name(ledger, row, GROUP);
+        run.queue = cell_name(ledger, row, QUEUE);
+        run.speed = job_read_cores(ledger, row, CORES, &run);
+        if (run.end < run.start)
+            cell_refuse(row, END, "is before the start");
+        keep_run(ledger, row, &run);
+    }
+    count_run(ledger, kind, &run);
+}
+
+/* The parts fill the job's row from its start to its end, begin with all its cores, and together
+ * keep to its walltime. */
+static void check_parts(const struct ledger *ledger, const struct audited_job *job)
+{
+    const struct audited_job *first = job_first_part(ledger, job);
+    int64_t end = 0;
+    int64_t work = 0;
+
+    for (struct audited_job *run = runs_last(ledger, job->id); run;
+         run = runs_previous(ledger, run)) {
+        if (!run->part)
+            continue;
+        end = MAX(end, run->end);
+        work += scale_down(MAX(run->end - run->start - 1, 0), run->speed, FACTOR_ONE);
+        run->exempt = run->exempt || run != first;
+        run->cut = job->cut && run->end == job->end;
+    }
+    if (first == job || first->cores != job->cores)
+        ledger_fault(ledger, job->origin, "job %s holds %" PRId64 " cores, and asked for %" PRId64,
+                     job->id, first == job ? 0 : first->cores, job->cores);
+    else if (first->start != job->start || end != job->end)
+        ledger_fault(ledger, job->origin, "the parts of job %s last from %s to %s", job->id,
+                     SECONDS(first->start), SECONDS(end));
+    else if (work > job->allowed)
+        ledger_fault(ledger, job->origin, "the parts of job %s run past its walltime of %s s",
+                     job->id, SECONDS(job->allowed));
+}
+
+int runs_read(struct ledger *ledger, struct error *err)
+{
+    static const char *const columns[] = { "job_id", "start",     "end",  "allocated_resources",
+                                           "kind",   "exclusive", "user", "group",
+                                           "queue",  "exempt",    NULL };
+
+    if (table_read(ledger_path(ledger, "runs.csv"), columns, take_run, ledger, err) < 0)
+        return -1;
+    for (int32_t job = 0; job < ledger->report->jobs; job++)
+        if (ledger_job(ledger, job)->in_parts)
+            check_parts(ledger, ledger_job(ledger, job));
+    return 0;
+}
