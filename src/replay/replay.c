@@ -195,7 +195,7 @@ static void pin_to_hosts(struct run *run, struct slice hosts, int32_t origin)
 
     g_array_set_size(run->chunks, 0);
     for (int32_t i = 0; i < hosts.count; i++) {
-        const struct host_share *share = &run->workload->shares[hosts.first + i];
+        const struct host_share *share = &run->workload->shares.items[hosts.first + i];
         const int32_t node =
             infer_node_of_host(grid, names_text(run->workload->hosts, share->host), origin);
 
@@ -378,7 +378,7 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
     const struct workload *workload = run->workload;
 
     run->engine = engine;
-    if (workload->links->len > 0)
+    if (workload->links.count > 0)
         run->dependants = dependants_create(engine, workload->job_count);
     if (workload->has_parts)
         run->parts = parts_create(engine, workload, run->replay->grid,

@@ -67,7 +67,7 @@ static int resolve_ids(struct workload *workload, int32_t *row, struct error *er
         const struct slice after = workload_needs(workload, *row).after;
 
         for (int32_t i = after.first; i < after.first + after.count; i++) {
-            int32_t *parent = &g_array_index(workload->links, struct workload_link, i).parent;
+            int32_t *parent = &workload->links.items[i].parent;
             const char *id = names_text(workload->names, *parent);
 
             *parent = find_parent(workload, by_id, id);

@@ -52,7 +52,6 @@ struct workload *workload_create(void)
     *workload = (struct workload){
         .jobs = compact_create((struct compact_layout){ sizeof(struct workload_job), 3, 2 }),
         .files = compact_create((struct compact_layout){ sizeof(struct workload_file), 1, 3 }),
-        .links = g_array_new(FALSE, FALSE, sizeof(struct workload_link)),
         .unused = g_tree_new_full(compare_text, NULL, g_free, NULL),
         .ids = g_string_new(NULL),
         .names = names_create(),
@@ -75,7 +74,7 @@ void workload_destroy(struct workload *workload)
     compact_destroy(workload->runs);
     compact_destroy(workload->needs);
     g_free(workload->order);
-    g_free(workload->silences);
+    LIST_FREE(workload->silences);
     g_string_free(workload->ids, TRUE);
     names_destroy(workload->names);
     names_destroy(workload->hosts);
@@ -83,11 +82,11 @@ void workload_destroy(struct workload *workload)
     g_hash_table_destroy(workload->shape_numbers);
     g_ptr_array_unref(workload->traits);
     g_ptr_array_unref(workload->shapes);
-    g_free(workload->shares);
+    LIST_FREE(workload->shares);
     compact_destroy(workload->files);
-    g_array_unref(workload->links);
+    LIST_FREE(workload->links);
     g_tree_destroy(workload->unused);
-    g_free(workload->skipped);
+    LIST_FREE(workload->skipped);
     calendar_clear(&workload->calendar);
     g_free(workload->host_cores);
     g_hash_table_destroy(workload->partitions);
@@ -165,7 +164,7 @@ int32_t workload_add_cores(struct workload *workload, int32_t cores)
 {
     struct chunk chunk = { .count = cores, .cores = 1 };
 
-    return workload_add_shape(workload, &(struct shape){ &chunk, 1, ARRANGE_FREE, false });
+    return workload_add_shape(workload, &(struct shape){ .chunks = &chunk, .chunk_count = 1 });
 }
 
 int32_t workload_add_traits(struct workload *workload, const struct job_traits *traits)
@@ -222,8 +221,8 @@ void workload_add_link(struct workload *workload, struct job_needs *needs,
                        struct workload_link link)
 {
     if (needs->after.count++ == 0)
-        needs->after.first = (int32_t)workload->links->len;
-    g_array_append_val(workload->links, link);
+        needs->after.first = workload->links.count;
+    LIST_APPEND(workload->links, link);
 }
 
 struct job_needs *workload_edit_needs(struct workload *workload, int32_t row)
@@ -248,7 +247,7 @@ void workload_skip(struct workload *workload, int64_t time, const char *reason)
 {
     const struct skipped_record record = { time, reason };
 
-    ARRAY_APPEND(workload->skipped, workload->skipped_count, record);
+    LIST_APPEND(workload->skipped, record);
 }
 
 void workload_warn(struct workload *workload, const char *format, ...)

@@ -3,6 +3,7 @@
 #ifndef PBSGRID_WORKLOAD_WORKLOAD_H
 #define PBSGRID_WORKLOAD_WORKLOAD_H
 
+#include "base/array.h"
 #include "lib/script/depend.h"
 #include "resource/shape.h"
 #include "resource/topology.h"
@@ -119,17 +120,15 @@ struct workload {
     struct names *names, *hosts;
     GPtrArray *traits, *shapes;
     GHashTable *trait_numbers, *shape_numbers;
-    struct host_share *shares;
+    LIST_OF(struct host_share) shares;
     struct compact *files;
-    GArray *links; /* of struct workload_link */
-    struct skipped_record *skipped;
-    int32_t share_count, skipped_count;
+    LIST_OF(struct workload_link) links;
+    LIST_OF(struct skipped_record) skipped;
     bool has_parts; /* some run is continued */
 
     int64_t start, end; /* a log's first and last record; otherwise the first and last submission */
     bool retimed;       /* the arrivals, and with them the starts, are no longer those recorded */
-    struct silence *silences; /* of a log, in order */
-    int32_t silence_count;
+    LIST_OF(struct silence) silences; /* of a log, in order */
     struct calendar calendar;
     int32_t *host_cores;    /* by host, as the log shows them */
     int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
@@ -169,7 +168,7 @@ static inline struct workload_file workload_file(const struct workload *workload
 
 static inline struct workload_link workload_link(const struct workload *workload, int32_t index)
 {
-    return g_array_index(workload->links, struct workload_link, index);
+    return workload->links.items[index];
 }
 
 static inline const char *workload_id(const struct workload *workload, int32_t row)

@@ -50,9 +50,9 @@ static void count(struct tally *tally, const char *name)
 static int learn_files(struct conversion *conversion, int32_t index, bool outputs)
 {
     const struct task *task = task_at(conversion, index);
-    const struct task_file *files = outputs ? task->outputs : task->inputs;
+    const struct task_file *files = outputs ? task->outputs.items : task->inputs.items;
 
-    for (int32_t i = 0; i < (outputs ? task->output_count : task->input_count); i++) {
+    for (int32_t i = 0; i < (outputs ? task->outputs.count : task->inputs.count); i++) {
         if (!files[i].name)
             return error_set(conversion->err, ERR_INVALID, "a file of \"%s\" has no name",
                              task->id);
@@ -118,9 +118,8 @@ static void add_parent(const struct conversion *conversion, int32_t child, int32
     struct workload *workload = conversion->workload;
 
     if (conversion->last_child[parent] != child + 1)
-        g_array_append_vals(workload->links,
-                            &(struct workload_link){ 0, conversion->first_row + parent, DEPEND_OK },
-                            1);
+        LIST_APPEND(workload->links,
+                    ((struct workload_link){ 0, conversion->first_row + parent, DEPEND_OK }));
     conversion->last_child[parent] = child + 1;
 }
 
@@ -166,8 +165,8 @@ static int add_files(struct conversion *conversion, int32_t index, bool outputs,
 
     slice->first = workload->files->count;
     conversion->lists++;
-    for (int32_t i = 0; i < (outputs ? task->output_count : task->input_count); i++) {
-        const struct task_file *given = outputs ? &task->outputs[i] : &task->inputs[i];
+    for (int32_t i = 0; i < (outputs ? task->outputs.count : task->inputs.count); i++) {
+        const struct task_file *given = outputs ? &task->outputs.items[i] : &task->inputs.items[i];
         struct known_file *known = g_hash_table_lookup(conversion->files, given->name);
         g_autofree char *name =
             g_strconcat(known->writer == NONE ? "" : conversion->prefix, given->name, NULL);
@@ -212,8 +211,8 @@ static int add_shape(const struct conversion *conversion, const struct task *tas
                            .properties = properties->len ? properties->str : NULL,
                            .speed = task->speed };
 
-    *shape =
-        workload_add_shape(conversion->workload, &(struct shape){ &chunk, 1, ARRANGE_FREE, false });
+    *shape = workload_add_shape(conversion->workload,
+                                &(struct shape){ .chunks = &chunk, .chunk_count = 1 });
     return 0;
 }
 
@@ -227,7 +226,7 @@ static int add_row(struct conversion *conversion, int32_t index)
     struct job_needs needs = JOB_NEEDS_INIT;
     g_autofree char *id = g_strconcat(conversion->prefix, task->id, NULL);
 
-    needs.after.first = (int32_t)workload->links->len;
+    needs.after.first = workload->links.count;
     if (either == NEVER)
         count(&conversion->untimed, task->id);
     job.walltime = task->walltime == NEVER ? job.runtime : task->walltime;
@@ -238,7 +237,7 @@ static int add_row(struct conversion *conversion, int32_t index)
         add_shape(conversion, task, &traits.shape) < 0 ||
         add_site(conversion, task->origin, &traits.origin) < 0)
         return error_prefix(conversion->err, "task \"%s\": ", task->id);
-    needs.after.count = (int32_t)workload->links->len - needs.after.first;
+    needs.after.count = workload->links.count - needs.after.first;
     traits.priority = (int32_t)task->priority;
     job.traits = workload_add_traits(workload, &traits);
     g_ptr_array_add(workload->tasks, task);
