@@ -333,7 +333,7 @@ static int add_entry(struct workload *workload, const struct entry *entry, struc
                                       .runtime = runtime,
                                       .walltime = MAX(entry->walltime, runtime),
                                       .traits = entry->traits };
-    const struct recorded_run run = { entry->eligible, entry->start, entry->hosts, false };
+    const struct recorded_run run = { entry->eligible, entry->start, entry->hosts, 0, 0 };
 
     if (!entry->fault)
         return workload_add_job(workload, entry->id, job, &run, NULL, err);
