@@ -209,7 +209,7 @@ static int submit_ahead(const struct candidate *candidate, const struct scene *s
     int status = build(&submission, candidate, scene, engine, err);
 
     for (int32_t i = 0; i < MAX(candidate->array.count, 1) && status == 0; i++) {
-        const struct job_dependency slot = { DEPEND_ANY, *next_id - limit };
+        const struct workload_link slot = { 0, (int32_t)(*next_id - limit), DEPEND_ANY };
         struct job_spec spec = submission.spec;
 
         spec.id = (*next_id)++;

@@ -70,8 +70,10 @@ static void enforce(const struct dependants *dependants, const struct dependency
         release(dependants, held);
 }
 
-void dependants_react(struct dependants *dependants)
+void dependants_react(void *context)
 {
+    struct dependants *dependants = context;
+
     for (const struct dependency *decided; (decided = g_queue_pop_head(&dependants->decided));)
         enforce(dependants, decided);
     g_queue_clear_full(&dependants->finished, g_free);
@@ -88,6 +90,7 @@ struct dependants *dependants_create(struct engine *engine, int32_t rows)
         .held = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
+    engine_set_reaction(engine, (struct reaction){ dependants_react, dependants, NULL });
     return dependants;
 }
 
@@ -167,7 +170,7 @@ static void retire(struct dependants *dependants, int64_t row)
     g_queue_push_tail(&dependants->finished, held);
 }
 
-void dependants_learn(struct dependants *dependants, const struct job_status *job, int64_t time)
+void dependants_learn(struct dependants *dependants, const struct job_status *job)
 {
     struct milestones *known = &dependants->milestones[job->id];
     const bool complete = job->state == JOB_DONE;
@@ -175,8 +178,8 @@ void dependants_learn(struct dependants *dependants, const struct job_status *jo
     if (!complete && known->started == (job->run_count > 0))
         return;
     if (!known->started)
-        dependants->times[job->id].started = time;
-    dependants->times[job->id].complete = time;
+        dependants->times[job->id].started = engine_now(dependants->engine);
+    dependants->times[job->id].complete = engine_now(dependants->engine);
     *known = (struct milestones){ job->run_count > 0, complete,
                                   complete && job->outcome == OUTCOME_SUCCEEDED };
 

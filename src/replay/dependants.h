@@ -9,6 +9,7 @@
 
 struct dependants;
 
+/* It becomes the engine's reaction, so destroy it last. */
 struct dependants *dependants_create(struct engine *engine, int32_t rows);
 void dependants_destroy(struct dependants *dependants); /* may be NULL */
 
@@ -18,10 +19,11 @@ int dependants_submit(struct dependants *dependants, const struct job_spec *spec
                       const struct workload_link *after, int32_t count, struct error *err);
 
 /* Takes each record of a job. */
-void dependants_learn(struct dependants *dependants, const struct job_status *job, int64_t time);
+void dependants_learn(struct dependants *dependants, const struct job_status *job);
 
-/* For the engine's reaction. A row that has a delay still to wait for gets ALARM_RELEASE. */
-void dependants_react(struct dependants *dependants);
+/* For a driver that gives links a delay, and so needs a reaction of its own: a row that has a delay
+ * still to wait for gets ALARM_RELEASE. context is the struct dependants. */
+void dependants_react(void *context);
 
 /* When a link whose parent has done what it asks is met, its delay included. */
 int64_t dependants_met(const struct dependants *dependants, struct workload_link link);

@@ -142,7 +142,7 @@ static void take_joined(const struct record *record, void *context)
     struct run *run = context;
 
     if (record->kind == RECORD_JOB && run->dependants)
-        dependants_learn(run->dependants, record->job, record->time);
+        dependants_learn(run->dependants, record->job);
     if (record->kind == RECORD_JOB && record->job->state == JOB_DONE) {
         take_done(run, record);
         return;
