@@ -11,6 +11,7 @@
 #include "live/folder.h"
 #include "live/gate_protocol.h"
 #include "server/net/loop.h"
+#include "server/turn/turn.h"
 
 #include <signal.h>
 #include <stdio.h>

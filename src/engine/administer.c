@@ -1,6 +1,7 @@
 /* Changes to the grid itself: its rules, its conditions and its topology. */
 #include "engine/internal.h"
 
+#include "grid/run/runs.h"
 #include "grid/schedule/run_queue.h"
 #include "grid/schedule/stranded.h"
 #include "grid/state/conditions.h"
@@ -32,9 +33,20 @@ void engine_set_rules(struct engine *engine, const struct run_rules *rules)
     engine_install_rules(engine, rules);
     grid_touch(grid, ROW_RULES, 0);
     stranded_review(grid);
+    jim_retry_starts(grid);
     for (int32_t site = 0; site < grid->topology->site_count; site++)
         run_queue_break_promises(grid, &grid->queues[site]);
     grid_tidy(grid);
+}
+
+const struct run_rules *engine_rules(const struct engine *engine)
+{
+    return limits_rules(engine->limits);
+}
+
+const struct topology *engine_topology(const struct engine *engine)
+{
+    return engine->grid->topology;
 }
 
 void engine_set_condition(struct engine *engine, enum element element, int32_t index,

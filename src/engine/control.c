@@ -168,6 +168,12 @@ int engine_run_job(struct engine *engine, int64_t id, const struct shape *where,
             return error_set(err, ERR_STATE, "its input %s has not been written yet",
                              job->inputs[i].file->name);
 
+    const char *full =
+        grid->hook.machine_full ? grid->hook.machine_full(job, grid->hook.context) : NULL;
+
+    if (full)
+        return error_set(err, ERR_LIMIT, "it is %s", full);
+
     struct need *need = where ? needs_intern(grid->needs, where) : job->need;
     const int32_t site = site_with_room(grid, job, need);
 

@@ -101,9 +101,12 @@ void engine_confirm_arrival(struct engine *engine, int64_t id);
 
 /* ---- The grid ---- */
 
-/* Replaces the rules, which are copied and are part of the state. The topology's own hold besides.
- */
+/* Replaces the rules, which are copied and are part of the state. The topology's own hold besides,
+ * unless these replace them. */
 void engine_set_rules(struct engine *engine, const struct run_rules *rules);
+const struct run_rules *engine_rules(const struct engine *engine);
+
+const struct topology *engine_topology(const struct engine *engine);
 
 /* Jobs that need something which is not up wait for it, except that one fails whose input is only
  * on storage that is down with no return in the timeline. Those that ran on a node that goes down

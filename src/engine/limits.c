@@ -14,6 +14,8 @@ struct limits {
     struct run_rules rules;
     const struct site_rules *of_grid;
     GStringChunk *strings;
+    int64_t scripts; /* that run */
+    char *too_many_scripts;
     GHashTable *tallies; /* "LIMIT SUBJECT" -> struct tally */
     GHashTable *classes; /* queue, user and group -> GPtrArray of the tallies that they count to */
 };
@@ -42,6 +44,9 @@ struct limits *limits_create(const struct run_rules *rules, const struct site_ru
         .rules = *rules,
         .of_grid = of_grid,
         .strings = g_string_chunk_new(256),
+        .too_many_scripts = g_strdup_printf("waiting under the limit of %" PRId64
+                                            " running script%s (--max-running)",
+                                            rules->scripts, rules->scripts == 1 ? "" : "s"),
         .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tally_free),
         .classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify)g_ptr_array_unref),
@@ -61,6 +66,7 @@ void limits_destroy(struct limits *limits)
     g_hash_table_destroy(limits->tallies);
     g_string_chunk_free(limits->strings);
     g_free((struct run_limit *)limits->rules.limits);
+    g_free(limits->too_many_scripts);
     g_free(limits);
 }
 
@@ -84,7 +90,8 @@ static char *describe(const struct run_limit *limit, const char *subject, int64_
 
 static int32_t limit_count(const struct limits *limits)
 {
-    return limits->rules.limit_count + limits->of_grid->limit_count;
+    return limits->rules.limit_count +
+           (limits->rules.replace_queues ? 0 : limits->of_grid->limit_count);
 }
 
 /* NULL if the limit does not concern the job. */
@@ -144,6 +151,21 @@ static const char *too_wide(struct tally *tally)
     return tally->too_wide;
 }
 
+static int64_t scripts_of(const struct job *job)
+{
+    return MAX(job->need->split_count, 1);
+}
+
+/* A job with more parts than the limit runs alone. */
+static const char *machine_full(const struct job *job, void *context)
+{
+    const struct limits *limits = context;
+    const bool full = limits->rules.scripts > 0 && limits->scripts > 0 &&
+                      limits->scripts + scripts_of(job) > limits->rules.scripts;
+
+    return full ? limits->too_many_scripts : NULL;
+}
+
 static const char *veto(struct job *job, bool only_stops, void *context)
 {
     const GPtrArray *tallies = tallies_of(context, job);
@@ -156,13 +178,15 @@ static const char *veto(struct job *job, bool only_stops, void *context)
         if (!only_stops && tally->cores + job->need->cores > tally->limit->cores)
             return job->need->cores > tally->limit->cores ? too_wide(tally) : tally->too_many_cores;
     }
-    return NULL;
+    return only_stops ? NULL : machine_full(job, context);
 }
 
 static void count(struct job *job, int32_t sign, void *context)
 {
-    const GPtrArray *tallies = tallies_of(context, job);
+    struct limits *limits = context;
+    const GPtrArray *tallies = tallies_of(limits, job);
 
+    limits->scripts += sign * scripts_of(job);
     for (guint i = 0; i < tallies->len; i++) {
         struct tally *tally = g_ptr_array_index(tallies, i);
 
@@ -174,9 +198,11 @@ static void count(struct job *job, int32_t sign, void *context)
 struct start_hook limits_hook(struct limits *limits)
 {
     const struct run_rules *rules = &limits->rules;
+    const bool any = limit_count(limits) > 0 || rules->scripts > 0;
 
-    return (struct start_hook){ .veto = limit_count(limits) ? veto : NULL,
-                                .count = limit_count(limits) ? count : NULL,
+    return (struct start_hook){ .veto = any ? veto : NULL,
+                                .machine_full = rules->scripts > 0 ? machine_full : NULL,
+                                .count = any ? count : NULL,
                                 .context = limits,
                                 .cycle = rules->cycle ? rules->cycle : limits->of_grid->cycle,
                                 .one_user_per_node =

@@ -7,7 +7,11 @@
 struct run_rules {
     const struct run_limit *limits;
     int32_t limit_count;
-    int64_t cycle;          /* disciplines act only at multiples of it; 0 for at once */
+    /* The most scripts that may run at once, one for each site of a job; 0 for no limit. Unlike the
+     * limits, it binds every job. */
+    int64_t scripts;
+    bool replace_queues; /* the grid's own limits and queues' hosts are among these, or dropped */
+    int64_t cycle;       /* disciplines act only at multiples of it; 0 for at once */
     bool one_user_per_node; /* among the jobs that disciplines start */
     bool patient; /* a job that no node could run waits for new nodes, and is not rejected */
 };

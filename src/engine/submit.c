@@ -117,11 +117,13 @@ static void set_checkpoints(struct grid *grid, struct job *job, const struct job
 }
 
 /* A queue with hosts of its own adds their property to every chunk. */
-static struct need *need_in_queue(struct grid *grid, const struct job_spec *spec,
+static struct need *need_in_queue(const struct engine *engine, const struct job_spec *spec,
                                   const struct shape *asked)
 {
-    const char *property =
-        spec->exempt ? NULL : topology_queue_property(grid->topology, spec->queue);
+    struct grid *grid = engine->grid;
+    const char *property = spec->exempt || engine_rules(engine)->replace_queues
+                               ? NULL
+                               : topology_queue_property(grid->topology, spec->queue);
 
     if (!property)
         return needs_intern(grid->needs, asked);
@@ -166,8 +168,8 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
     job->executed = spec->executed && !engine->walltimes_assumed;
     job->rerunnable = spec->rerunnable;
     job->exempt = spec->exempt;
-    job->need = need_in_queue(grid, spec, spec->shape);
-    job->own_need = spec->fallback ? need_in_queue(grid, spec, spec->fallback) : NULL;
+    job->need = need_in_queue(engine, spec, spec->shape);
+    job->own_need = spec->fallback ? need_in_queue(engine, spec, spec->fallback) : NULL;
     add_files(grid, job, spec);
     set_checkpoints(grid, job, spec);
     gate_call(engine, job);

@@ -1,12 +1,14 @@
-#include "src/place/placement.h"
+#include "place/placement.h"
 
+#include "batch/lifecycle/lifecycle.h"
+#include "batch/queues/grid_queues.h"
+#include "batch/rules/admission.h"
+#include "batch/rules/arrays.h"
 #include "gridfile/grid_clock.h"
 #include "lib/script/job_values.h"
-#include "replay/dependants.h"
 
 #include <grp.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Takes the text. */
@@ -21,12 +23,11 @@ static void add_note(struct placement *placement, int32_t line, bool ignored, ch
     placement->notes.items[place] = note;
 }
 
-static bool has_rules(const struct topology *topology, const char *queue)
+static bool has_queue(const struct topology *topology, const char *queue)
 {
-    for (int32_t i = 0; i < topology->rules.limit_count; i++)
-        if (g_strcmp0(topology->rules.limits[i].limit.queue, queue) == 0)
-            return true;
-    return topology_queue_property(topology, queue) != NULL;
+    g_autoptr(GPtrArray) names = grid_queue_names(&topology->rules);
+
+    return g_ptr_array_find_with_equal_func(names, queue, g_str_equal, NULL);
 }
 
 static void gather_notes(struct placement *placement, const struct job_request *request)
@@ -45,7 +46,7 @@ static void gather_notes(struct placement *placement, const struct job_request *
                  g_strdup(submission->notes.items[i].text));
     if (placement->refusal.refused)
         return;
-    if (queue && !has_rules(placement->topology, queue->value))
+    if (queue && !has_queue(placement->topology, queue->value))
         add_note(placement, queue->line, true,
                  g_strdup_printf("queue %s ignored: the job may go to any site", queue->value));
     if (depend)
@@ -63,7 +64,6 @@ static void gather_notes(struct placement *placement, const struct job_request *
 
 static void record_job(struct placement *placement, const struct job_status *job)
 {
-    dependants_learn(placement->slots, job);
     if (job->id == 0 && job->state == JOB_RUNNING) {
         g_free(placement->shares);
         placement->share_count = job->share_count;
@@ -71,7 +71,6 @@ static void record_job(struct placement *placement, const struct job_status *job
     }
     if (job->state != JOB_DONE || job->id >= PLACE_MAX_MEMBERS)
         return;
-    placement->members_ended++;
     if (status_has_run(job)) {
         placement->members_run++;
         placement->members_at[job->site]++;
@@ -119,14 +118,6 @@ static void record(const struct record *record, void *placement)
         record_stretch(placement, record->stretch);
 }
 
-static int64_t real_file_size(const char *path, void *unused)
-{
-    struct stat status;
-
-    (void)unused;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : SIZE_UNKNOWN;
-}
-
 static void assess(struct placement *placement, struct engine *engine)
 {
     const int32_t sites = placement->topology->site_count;
@@ -138,35 +129,6 @@ static void assess(struct placement *placement, struct engine *engine)
     for (int32_t i = 0; i < sites; i++)
         placement->slowest_files[i] =
             g_strdup(g_steal_pointer(&placement->verdicts[i].slowest_file));
-}
-
-/* Each member is submitted when the slot limit lets it go. */
-static int run_members(struct placement *placement, struct engine *engine, int32_t limit,
-                       struct error *err)
-{
-    struct job_spec spec = placement->submission.spec;
-
-    spec.held = false;
-    for (spec.id = 0; spec.id < placement->members_tried; spec.id++) {
-        while (limit && spec.id - placement->members_ended >= limit) {
-            const int64_t next = engine_next_event(engine);
-
-            if (next == NEVER)
-                engine_abort_held(engine);
-            if (next == NEVER && spec.id - placement->members_ended >= limit)
-                return 0;
-            if (next != NEVER)
-                engine_run_until(engine, next);
-        }
-        spec.submit = engine_now(engine);
-        if (engine_submit(engine, &spec, err) < 0)
-            return -1;
-        if (spec.id == 0)
-            assess(placement, engine);
-    }
-    engine_drain(engine);
-    engine_abort_held(engine);
-    return 0;
 }
 
 static int refuse_unrun(struct placement *placement, const struct candidate *candidate)
@@ -181,69 +143,110 @@ static int refuse_unrun(struct placement *placement, const struct candidate *can
                      placement->reason ? placement->reason : "no site can take it and its files");
 }
 
-static int build(struct submission *submission, const struct candidate *candidate,
-                 const struct scene *scene, struct engine *engine, struct error *err)
+/* As in a lenient system, a job for a queue that there is not goes to the first. */
+static struct queue *queue_for(const struct batch *batch, const struct candidate *candidate)
 {
-    const struct submission_context context = { .topology = scene->topology,
-                                                .grid = engine_grid(engine),
-                                                .epoch = scene->epoch,
-                                                .lenient = true,
-                                                .file_size = real_file_size };
+    const char *name = attributes_value(&candidate->request.settings, SETTING_QUEUE, NULL);
+    struct queue *queue = name ? config_find_queue(batch->config, name) : NULL;
 
-    const int status = submission_build(submission, &candidate->request.attributes, &context, err);
-    const struct group *group = getgrgid(getgid());
-
-    submission->spec.user = g_get_user_name();
-    submission->spec.group = group ? g_intern_string(group->gr_name) : NULL;
-    submission->spec.queue = attributes_value(&candidate->request.settings, SETTING_QUEUE, NULL);
-    return status;
+    return queue ? queue : config_find_queue(batch->config, FIRST_QUEUE);
 }
 
-/* Under a slot limit, each member follows the one that many before it. */
-static int submit_ahead(const struct candidate *candidate, const struct scene *scene,
-                        struct engine *engine, struct dependants *slots, int64_t *next_id,
-                        struct error *err)
+/* Submits the job, or the members of the range, without its holds. */
+static int submit(struct submission *submission, const struct candidate *candidate,
+                  const struct array_range *range, const struct scene *scene, struct batch *batch,
+                  struct error *err)
 {
-    const int32_t limit = candidate->array.limit;
-    struct submission submission = { 0 };
-    int status = build(&submission, candidate, scene, engine, err);
+    struct queue *queue = queue_for(batch, candidate);
+    const struct submission_context context = { .topology = scene->topology,
+                                                .grid = engine_grid(batch->engine),
+                                                .epoch = scene->epoch,
+                                                .lenient = true,
+                                                .queue_property = queue_property(queue),
+                                                .file_size = real_file_size };
+    const struct group *group = getgrgid(getgid());
 
-    for (int32_t i = 0; i < MAX(candidate->array.count, 1) && status == 0; i++) {
-        const struct job_dependency slot = { DEPEND_ANY, *next_id - limit };
-        struct job_spec spec = submission.spec;
+    if (submission_build(submission, &candidate->request.attributes, &context, err) < 0)
+        return -1;
+    submission->spec.user = g_get_user_name();
+    submission->spec.group = group ? g_intern_string(group->gr_name) : NULL;
+    submission->spec.queue = g_intern_string(queue->name);
 
-        spec.id = (*next_id)++;
-        spec.submit = 0;
-        spec.held = false;
-        status = dependants_submit(slots, &spec, &slot, limit && i >= limit, err);
+    const struct family head = { .number = batch_take_number(batch),
+                                 .slot_limit = range->limit,
+                                 .attributes = packed_from_list(&candidate->request.attributes) };
+    struct family *family = family_create(batch, head, range);
+
+    for (int64_t i = 0; i < family->size; i++)
+        member_enqueue(batch, &family->members[i], queue, 0);
+    for (int64_t i = 0; i < family->size; i++)
+        member_submit(batch, &family->members[i], submission->spec);
+    return 0;
+}
+
+/* The lower ids are left for the candidate. */
+static int submit_ahead(const struct scene *scene, struct batch *batch, struct error *err)
+{
+    batch->next_id = PLACE_MAX_MEMBERS;
+    for (int32_t i = 0; i < scene->ahead_count; i++) {
+        const struct candidate *ahead = &scene->ahead[i];
+        struct submission submission = { 0 };
+        const int status = submit(&submission, ahead, &ahead->array, scene, batch, err);
+
+        submission_clear(&submission);
+        if (status < 0)
+            return error_prefix(err, "--behind %s: ", ahead->script.label);
     }
-    submission_clear(&submission);
-    return status < 0 ? error_prefix(err, "--behind %s: ", candidate->script.label) : 0;
+    if (scene->ahead_count > 0)
+        batch_settle(batch);
+    batch->next_id = 0;
+    return 0;
 }
 
 static int simulate(struct placement *placement, const struct candidate *candidate,
-                    const struct scene *scene, struct engine *engine)
+                    const struct scene *scene, struct batch *batch)
 {
     struct error *err = &placement->refusal.cause;
-    const struct array_range *array = &candidate->array;
-    int64_t next_id = PLACE_MAX_MEMBERS; /* the lower ids are the candidate's */
+    struct array_range range = candidate->array;
 
-    placement->slots =
-        dependants_create(engine, PLACE_MAX_MEMBERS + scene->ahead_count * ARRAY_MAX_MEMBERS);
-    for (int32_t i = 0; i < scene->ahead_count; i++)
-        if (submit_ahead(&scene->ahead[i], scene, engine, placement->slots, &next_id, err) < 0)
-            return -1;
-    if (scene->ahead_count > 0)
-        engine_run_until(engine, 0);
-    if (build(&placement->submission, candidate, scene, engine, err) < 0) {
+    if (range.count > PLACE_MAX_MEMBERS)
+        range.count = 1;
+    if (submit_ahead(scene, batch, err) < 0)
+        return -1;
+    if (submit(&placement->submission, candidate, &range, scene, batch, err) < 0) {
         placement->refusal.line = placement->submission.error_line;
         return -1;
     }
-    placement->members_tried = array->count && array->count <= PLACE_MAX_MEMBERS ? array->count : 1;
-    if (run_members(placement, engine, array->limit, err) < 0 ||
-        engine_take_policy_fault(engine, err) < 0)
+    placement->members_tried = MAX(range.count, 1);
+    assess(placement, batch->engine);
+    engine_drain(batch->engine);
+    engine_abort_held(batch->engine);
+    if (engine_take_policy_fault(batch->engine, err) < 0)
         return -1;
     return placement->site == NONE ? refuse_unrun(placement, candidate) : 0;
+}
+
+/* On a batch system of its own, such as "pbsgrid up" would make. */
+static int evaluate(struct placement *placement, const struct candidate *candidate,
+                    const struct scene *scene)
+{
+    const struct grid_clock clock = { .start = scene->epoch, .zero = scene->epoch };
+    g_autoptr(grid_view_t) view = grid_clock_apply(&clock, scene->topology);
+    struct batch *batch =
+        batch_create((struct batch_terms){ "place", "place", .lenient = true }, config_create(),
+                     (struct batch_observer){ .record = record, .context = placement });
+    struct engine *engine =
+        engine_create(view, &placement->options, 0, batch_sink(batch), &placement->refusal.cause);
+    int status = -1;
+
+    placement->members_at = g_new0(int32_t, (gsize)scene->topology->site_count);
+    if (engine) {
+        config_fill(batch->config, batch->terms.name, false, 0);
+        batch_attach(batch, engine);
+        status = simulate(placement, candidate, scene, batch);
+    }
+    batch_destroy(batch);
+    return status;
 }
 
 void placement_evaluate(struct placement *placement, const struct candidate *candidate,
@@ -259,17 +262,8 @@ void placement_evaluate(struct placement *placement, const struct candidate *can
         placement->refusal.line = 0;
         return;
     }
-    if (!placement->refusal.refused) {
-        const struct grid_clock clock = { .start = scene->epoch, .zero = scene->epoch };
-        g_autoptr(grid_view_t) view = grid_clock_apply(&clock, topology);
-        struct engine *engine = engine_create(
-            view, options, 0, (struct record_sink){ record, placement }, &placement->refusal.cause);
-
-        placement->members_at = g_new0(int32_t, (gsize)topology->site_count);
-        placement->refusal.refused = !engine || simulate(placement, candidate, scene, engine) < 0;
-        engine_destroy(engine);
-        dependants_destroy(placement->slots);
-    }
+    if (!placement->refusal.refused)
+        placement->refusal.refused = evaluate(placement, candidate, scene) < 0;
     gather_notes(placement, &candidate->request);
 }
 

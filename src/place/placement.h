@@ -45,10 +45,9 @@ struct placement {
     int32_t share_count;
     LIST_OF(struct placed_transfer) transfers;
     /* Of all members placed: */
-    int32_t members_tried, members_ended, members_run;
+    int32_t members_tried, members_run;
     int32_t *members_at; /* for each site */
     int64_t last_done;
-    struct dependants *slots; /* while it is evaluated */
 };
 
 /* Always fills the placement, with a refusal if need be. */

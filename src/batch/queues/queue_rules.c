@@ -194,7 +194,9 @@ static void add_defaults_from(const struct attribute_list *source, struct attrib
     for (size_t i = 0; i < source->count; i++) {
         const struct attribute *item = &source->items[i];
 
+        /* neednodes is the queue's own, and does not go with a job that leaves it. */
         if (strcmp(item->name, "resources_default") == 0 && !(sized && is_size(item->resource)) &&
+            strcmp(item->resource, "neednodes") != 0 &&
             !attributes_find(job, RESOURCE_LIST, item->resource))
             list_add(job, RESOURCE_LIST, item->resource, item->value);
     }
@@ -283,17 +285,12 @@ int queue_check_resources(const struct queue_view *queue, const struct attribute
 /* Reads one of PBS Pro's limits: [o:PBS_ALL=8], [u:PBS_GENERIC=2] or [g:physics=4]. */
 static bool read_entity_limit(const char *text, struct run_limit *limit, int64_t *amount)
 {
-    static const char scopes[] = { [LIMIT_ALL] = 'o', [LIMIT_USER] = 'u', [LIMIT_GROUP] = 'g' };
-    g_auto(GStrv) parts = g_strsplit_set(text, "[:=]", -1);
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "^\\s*\\[\\s*([" LIMIT_SCOPE_LETTERS "])\\s*:(.*)=(.*)\\]\\s*$", text, G_REGEX_RAW, 0);
 
-    if (g_strv_length(parts) != 5 || *g_strstrip(parts[0]) || *g_strstrip(parts[4]) ||
-        strlen(g_strstrip(parts[1])) != 1)
+    if (g_strv_length(parts) != 5)
         return false;
-
-    const char *scope = memchr(scopes, *parts[1], sizeof scopes);
-    if (!scope)
-        return false;
-    limit->scope = (enum limit_scope)(scope - scopes);
+    limit->scope = (enum limit_scope)strcspn(LIMIT_SCOPE_LETTERS, parts[1]);
     if (!word_listed("PBS_ALL PBS_GENERIC", g_strstrip(parts[2])))
         limit->name = g_intern_string(parts[2]);
     return parse_integer(g_strstrip(parts[3]), 0, INT32_MAX, amount, NULL) == 0;
@@ -324,20 +321,27 @@ static void add_limit(GArray *limits, const char *queue, enum limit_scope scope,
     g_array_append_val(limits, limit);
 }
 
+const char *queue_limit_name(enum limit_scope scope)
+{
+    static const char *const names[] = {
+        [LIMIT_ALL] = "max_running", [LIMIT_USER] = "max_user_run", [LIMIT_GROUP] = "max_group_run"
+    };
+
+    return names[scope];
+}
+
 int queue_run_limits(const char *name, const struct attribute_list *attributes, GArray *limits,
                      struct error *err)
 {
-    static const char *const counts[] = {
-        [LIMIT_ALL] = "max_running", [LIMIT_USER] = "max_user_run", [LIMIT_GROUP] = "max_group_run"
-    };
     int64_t amount;
 
     if (!list_flag(attributes, name ? "started" : "scheduling"))
         add_limit(limits, name, LIMIT_ALL, 0, UNLIMITED);
     /* Sites that run Maui write 0 for no limit, and qstat shows no limit as 0. */
     for (enum limit_scope scope = LIMIT_ALL; scope <= LIMIT_GROUP; scope++)
-        if (list_number(attributes, counts[scope], 0) > 0)
-            add_limit(limits, name, scope, list_number(attributes, counts[scope], 0), UNLIMITED);
+        if (list_number(attributes, queue_limit_name(scope), 0) > 0)
+            add_limit(limits, name, scope, list_number(attributes, queue_limit_name(scope), 0),
+                      UNLIMITED);
     for (size_t i = 0; i < attributes->count; i++) {
         const struct attribute *item = &attributes->items[i];
 

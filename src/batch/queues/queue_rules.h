@@ -6,6 +6,7 @@
 #include "batch/attributes/access.h"
 #include "lib/base/error.h"
 #include "resource/shape.h"
+#include "resource/site_rules.h"
 
 #define QUEUE_NAME_MAX 15
 #define ROUTE_DESTINATIONS_MAX 64
@@ -40,6 +41,10 @@ bool queue_refusal_passes(const struct error *err);
 void queue_add_defaults(const struct queue_view *queue, struct attribute_list *job);
 int queue_check_resources(const struct queue_view *queue, const struct attribute_list *job,
                           const struct shape *shape, struct error *err);
+
+/* By enum limit_scope: the letter in one of PBS Pro's limits, and Torque's attribute. */
+#define LIMIT_SCOPE_LETTERS "oug"
+const char *queue_limit_name(enum limit_scope scope);
 
 /* Appends to an array of struct run_limit what the attributes of a queue, or with a NULL name of
  * the server, allow to run. Names are interned. Fails for a malformed max_run. */

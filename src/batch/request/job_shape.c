@@ -143,6 +143,25 @@ static void add_requirement(struct request *request, const char *resource)
     }
 }
 
+/* Torque's neednodes is a node request, of which only the properties mean something for a queue. */
+static int add_queue_property(struct request *request)
+{
+    const char *needed = request->context->queue_property;
+    g_auto(GStrv) names = g_strsplit(needed ? needed : "", ":", -1);
+    struct shape *shape = &request->submission->shape;
+
+    for (char **name = names; *name; name++) {
+        if (topology_any_node_has(request->context->topology, *name)) {
+            for (int32_t i = 0; i < shape->chunk_count; i++)
+                chunk_require(&shape->chunks[i], *name);
+        } else if (!strchr(*name, '=') && (*name)[strspn(*name, G_CSET_DIGITS)] &&
+                   request_lacks(request, NULL, "queue's property", *name) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 static void add_exclusion(struct request *request)
 {
     const char *flag = attributes_value(request->attributes, "node_exclusive", NULL);
@@ -255,7 +274,8 @@ int request_read_shape(struct request *request)
     const struct attribute *size = choose_size(request);
     const struct attribute *memory = first_given(request, "mem pmem");
 
-    if (read_size(request, size) < 0 || request_read_place(request) < 0)
+    if (read_size(request, size) < 0 || request_read_place(request) < 0 ||
+        add_queue_property(request) < 0)
         return -1;
     for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
         add_requirement(request, requirements[i]);

@@ -21,6 +21,7 @@ struct submission_context {
     bool lenient;      /* ignore, with a note, what only another cluster has */
     bool patient;      /* do not ask whether any node could run it */
     const struct attribute_list *server; /* its attributes, for extra_resc; may be NULL */
+    const char *queue_property;          /* what its queue asks of every node; may be NULL */
     bool executed;                       /* the script is really run */
     /* The size of the real file at path, or SIZE_UNKNOWN. May be NULL. A relative path has already
      * been joined to the attribute init_work_dir, if the job has one. */

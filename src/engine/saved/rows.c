@@ -110,6 +110,8 @@ void row_rules(struct archive archive, struct engine *engine)
     struct run_rules rules = *limits_rules(engine->limits);
     struct run_limit *limits = (struct run_limit *)rules.limits;
 
+    NUMBER(&rules, scripts, 0);
+    FLAG(&rules, replace_queues);
     NUMBER(&rules, cycle, 0);
     FLAG(&rules, one_user_per_node);
     FLAG(&rules, patient);

@@ -211,6 +211,7 @@ static void resume_job(struct engine *engine, struct job *job)
     resume_files(grid, job);
     if (job->hold != NODES_NONE)
         lrs_take_nodes(grid, job, job->hold);
+    grid->starts_put_off |= job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN;
     if (job->state == JOB_RUNNING)
         jim_occupy(grid, job);
     if (job->state == JOB_STAGING_IN || job->line == LINE_RUN)

@@ -69,9 +69,26 @@ void jim_occupy(struct grid *grid, struct job *job)
     change_busy(grid, job, 1);
 }
 
+void jim_retry_starts(struct grid *grid)
+{
+    GHashTableIter iter;
+    gpointer value;
+
+    g_hash_table_iter_init(&iter, grid->jobs);
+    while (grid->starts_put_off && g_hash_table_iter_next(&iter, NULL, &value)) {
+        struct job *job = value;
+
+        if (job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN && job->awaited == 0)
+            job_set_timer(grid, job, EVENT_START, grid->now);
+    }
+    grid->starts_put_off = false;
+}
+
 static void vacate(struct grid *grid, struct job *job)
 {
     change_busy(grid, job, -1);
+    if (grid->starts_put_off)
+        jim_retry_starts(grid);
     for (int32_t i = 0; grid->hook.count && i < grid->topology->site_count; i++)
         if (grid->queues[i].vetoed)
             run_queue_call_pass(grid, &grid->queues[i], grid->now);
@@ -116,8 +133,14 @@ void jim_set_timer(struct grid *grid, struct job *job)
 
 void jim_start(struct grid *grid, struct job *job)
 {
-    if (job->awaited > 0) {
+    const char *full =
+        grid->hook.machine_full ? grid->hook.machine_full(job, grid->hook.context) : NULL;
+
+    if (job->awaited > 0 || full) {
         job_set_timer(grid, job, EVENT_OVERRUN, job->nodes.end);
+        grid->starts_put_off |= full != NULL;
+        if (full)
+            job_enter(grid, job, JOB_BOOKED, grid_phrase(grid, "%s", full));
         return;
     }
     lrs_nodes_started(grid, job);

@@ -12,6 +12,9 @@ void jim_accept(struct grid *grid, struct job *job);
 void jim_start(struct grid *grid, struct job *job);
 void jim_inputs_arrived(struct grid *grid, struct job *job); /* of a job in JOB_BOOKED */
 
+/* Gives the booked jobs that found the machine full another try. */
+void jim_retry_starts(struct grid *grid);
+
 /* Marks the running job's cores as in use. */
 void jim_occupy(struct grid *grid, struct job *job);
 

@@ -75,6 +75,8 @@ struct start_hook {
     /* Why the job may not start now, or NULL. With only_stops, only what no run's end can change.
      */
     const char *(*veto)(struct job *job, bool only_stops, void *context);
+    /* The part of that which binds booked and forced jobs too. */
+    const char *(*machine_full)(const struct job *job, void *context);
     /* The job's run begins (1) or ends (-1). */
     void (*count)(struct job *job, int32_t sign, void *context);
     void *context;
@@ -117,6 +119,7 @@ struct grid {
     struct waiters **waiters; /* by resource, made on first use */
     struct job_queue batch, stranded;
     struct waiters offered; /* by the workflow manager */
+    bool starts_put_off;    /* booked jobs may be waiting for room on the machine */
     slot_list *slots;       /* by node */
     struct policy_state placement_state, order_state;
     struct error policy_fault; /* the first since the driver last asked */

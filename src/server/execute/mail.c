@@ -7,12 +7,7 @@
 
 static const char *setting(const struct system *system, const char *name)
 {
-    return attributes_value(&system->config->server, name, NULL);
-}
-
-bool mail_is_on(const struct system *system)
-{
-    return system->setup.execute && setting(system, "sendmail_path");
+    return attributes_value(&system->batch->config->server, name, NULL);
 }
 
 /* With NULL, for what Torque tells whatever was asked. */
@@ -20,7 +15,7 @@ static bool is_wanted(const struct system *system, const struct live_job *job, c
 {
     const char *asked = packed_value(job->attributes, "Mail_Points", NULL);
 
-    return mail_is_on(system) && asked && !strchr(asked, 'p') &&
+    return batch_sends_mail(system->batch) && asked && !strchr(asked, 'p') &&
            (!points || strpbrk(asked, points));
 }
 
@@ -66,7 +61,7 @@ static void add_line(GString *letter, const char *label, const struct live_job *
 static char *compose(const struct system *system, const struct live_job *job, const char *to,
                      const char *news)
 {
-    const struct job_name id = system_job_name(system, job);
+    const struct job_name id = batch_job_name(system->batch, job);
     GString *letter = g_string_new(NULL);
 
     g_string_printf(letter, "To: %s\nSubject: PBS JOB %s\nPrecedence: bulk\n\nPBS Job Id: %s\n", to,

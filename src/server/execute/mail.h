@@ -3,9 +3,7 @@
 #ifndef PBSGRID_EXECUTE_MAIL_H
 #define PBSGRID_EXECUTE_MAIL_H
 
-#include "server/system.h"
-
-bool mail_is_on(const struct system *system);
+#include "server/state/system.h"
 
 void mail_begun(struct system *system, const struct live_job *job);
 void mail_finished(struct system *system, const struct live_job *job);

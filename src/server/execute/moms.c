@@ -4,7 +4,7 @@
 #include "lib/wire/locate.h"
 #include "server/execute/real_runs.h"
 #include "server/execute/run_orders.h"
-#include "server/logs.h"
+#include "server/state/logs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -174,7 +174,7 @@ static void synchronise(const struct contact *contact)
     GHashTableIter iter;
     void *value;
 
-    g_hash_table_iter_init(&iter, contact->moms->system->jobs->by_id);
+    g_hash_table_iter_init(&iter, contact->moms->system->batch->jobs->by_id);
     while (g_hash_table_iter_next(&iter, NULL, &value)) {
         const struct live_job *job = value;
 
@@ -245,7 +245,7 @@ static void do_errand(const struct moms *moms, const struct errand *errand)
 {
     const struct contact *contact = moms->contacts->pdata[errand->site];
     const mom_message *message = &errand->message;
-    const struct live_job *job = jobs_by_id(moms->system->jobs, message->key.job);
+    const struct live_job *job = jobs_by_id(moms->system->batch->jobs, message->key.job);
 
     if (errand->mailer)
         send_mail(moms, errand);

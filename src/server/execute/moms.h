@@ -3,7 +3,7 @@
 #ifndef PBSGRID_EXECUTE_MOMS_H
 #define PBSGRID_EXECUTE_MOMS_H
 
-#include "server/system.h"
+#include "server/state/system.h"
 
 #include <event2/event.h>
 

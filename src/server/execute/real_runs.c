@@ -1,9 +1,9 @@
 #include "server/execute/real_runs.h"
 
+#include "batch/rules/admission.h"
 #include "server/execute/mail.h"
 #include "server/execute/run_orders.h"
-#include "server/logs.h"
-#include "server/plan.h"
+#include "server/state/logs.h"
 
 #include <inttypes.h>
 
@@ -39,19 +39,25 @@ static void steer(struct system *system, const struct live_job *job)
     tell_mom(system, job, (mom_body){ MOM_STEER, { .steering = run_steering(system, job) } });
 }
 
-void real_run_changed(struct system *system, struct live_job *job, bool started)
+void real_run_take_notice(struct system *system, const struct notice *notice)
 {
-    if (started) {
+    struct live_job *job = notice->job;
+
+    if (notice->kind == NOTICE_STARTED) {
         real_run_destroy(job->real);
         job->real = g_new0(struct real_run, 1);
-    } else if (job->state == JOB_RUNNING) {
+    } else if (notice->kind == NOTICE_RUN_CHANGED) {
         steer(system, job);
+    } else if (notice->kind == NOTICE_SIGNAL_DUE) {
+        tell_mom(system, job, (mom_body){ MOM_SIGNAL, { .signal = notice->signal } });
+    } else if (notice->kind == NOTICE_FINISHED) {
+        mail_finished(system, job);
     }
 }
 
 void real_run_take_order(struct system *system, const struct order_record *order)
 {
-    const struct live_job *job = jobs_by_id(system->jobs, order->job);
+    const struct live_job *job = jobs_by_id(system->batch->jobs, order->job);
 
     if (order->kind == ORDER_COPY) {
         g_array_append_val(system->copies, order->transfer);
@@ -70,14 +76,9 @@ bool real_runs_confirm_copies(struct system *system)
     const bool any = system->copies->len > 0;
 
     for (guint i = 0; i < system->copies->len; i++)
-        engine_confirm_arrival(system->engine, g_array_index(system->copies, int64_t, i));
+        engine_confirm_arrival(system->batch->engine, g_array_index(system->copies, int64_t, i));
     g_array_set_size(system->copies, 0);
     return any;
-}
-
-void real_run_signal(struct system *system, const struct live_job *job, int number)
-{
-    tell_mom(system, job, (mom_body){ MOM_SIGNAL, { .signal = number } });
 }
 
 void real_run_note(struct system *system, const struct live_job *job, uint32_t streams,
@@ -104,15 +105,15 @@ static void take_progress(struct system *system, struct live_job *job, const mom
     take_usage(job->real, usage);
     if (!news)
         return;
-    engine_confirm_start(system->engine, live_job_id(job), (int32_t)job->run_count);
+    engine_confirm_start(system->batch->engine, live_job_id(job), (int32_t)job->run_count);
     mail_begun(system, job);
-    system_settle(system);
+    batch_settle(system->batch);
 }
 
 static void put_off(struct system *system, struct live_job *job, int64_t wait)
 {
     g_autofree char *time =
-        g_strdup_printf("%" PRId64, (engine_now(system->engine) + wait) / SECOND);
+        g_strdup_printf("%" PRId64, (engine_now(system->batch->engine) + wait) / SECOND);
     g_auto(attribute_list_t) attributes = { 0 };
     struct error err;
 
@@ -120,14 +121,15 @@ static void put_off(struct system *system, struct live_job *job, int64_t wait)
     list_set(&attributes, "Execution_Time", NULL, time);
 
     const struct applicant applicant = applicant_of(job, &attributes, 1);
-    g_autoptr(plan_t) plan = plan_in_place(system, &applicant, job->queue, false, &err);
-    if (!plan) {
-        engine_abort(system->engine, live_job_id(job), err.message, NULL);
+    g_autoptr(admission_t) admission =
+        admission_in_place(system->batch, &applicant, job->queue, false, &err);
+    if (!admission) {
+        engine_abort(system->batch->engine, live_job_id(job), err.message, NULL);
         return;
     }
 
-    g_autoptr(GBytes) packed = packed_from_list(&plan->attributes);
-    plan_apply(system, plan, packed, job);
+    g_autoptr(GBytes) packed = packed_from_list(&admission->attributes);
+    admission_apply(system->batch, admission, packed, job);
 }
 
 static char *text_or_null(const char *text)
@@ -152,17 +154,17 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
         log_job(system, LOG_JOB, job, "%s", run->undelivered);
     mail_copy_failures(system, job);
     if (unstarted || (end->verdict == MOM_LOST && rerunnable))
-        engine_requeue(system->engine, live_job_id(job), NULL);
-    engine_confirm_end(system->engine, live_job_id(job), (int32_t)job->run_count,
+        engine_requeue(system->batch->engine, live_job_id(job), NULL);
+    engine_confirm_end(system->batch->engine, live_job_id(job), (int32_t)job->run_count,
                        run->ending && end->verdict != MOM_RAN ? EXIT_DELETED : end->status);
     if (unstarted && job->state < JOB_RUNNING)
         put_off(system, job, run->lacked_input ? WAIT_AFTER_STAGE_IN : WAIT_AFTER_PROLOGUE);
-    system_settle(system);
+    batch_settle(system->batch);
 }
 
 void real_run_hear(struct system *system, int32_t site, const mom_message *message)
 {
-    struct live_job *job = jobs_by_id(system->jobs, message->key.job);
+    struct live_job *job = jobs_by_id(system->batch->jobs, message->key.job);
     const bool current =
         job && job->real && job->state == JOB_RUNNING && job->run_count == message->key.run;
 

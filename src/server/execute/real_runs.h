@@ -4,7 +4,7 @@
 #define PBSGRID_EXECUTE_REAL_RUNS_H
 
 #include "mom/wire.h"
-#include "server/system.h"
+#include "server/state/system.h"
 
 /* A message for a site's mom, or a mail. */
 struct errand {
@@ -16,8 +16,8 @@ struct errand {
 
 void errand_destroy(void *errand);
 
-/* Call after the job has taken a status from the engine. */
-void real_run_changed(struct system *system, struct live_job *job, bool started);
+/* Each passes on to the moms what concerns them. */
+void real_run_take_notice(struct system *system, const struct notice *notice);
 void real_run_take_order(struct system *system, const struct order_record *order);
 
 /* Returns whether there were any to confirm. */
@@ -27,7 +27,6 @@ bool real_runs_confirm_copies(struct system *system);
 void real_run_hear(struct system *system, int32_t site, const mom_message *message);
 
 /* For a job that runs. */
-void real_run_signal(struct system *system, const struct live_job *job, int number);
 void real_run_note(struct system *system, const struct live_job *job, uint32_t streams,
                    const char *text);
 

@@ -37,7 +37,8 @@ static int64_t limit_of(const struct live_job *job, const char *resource)
 
 mom_steering run_steering(const struct system *system, const struct live_job *job)
 {
-    const int64_t usual = list_number(&system->config->server, "kill_delay", USUAL_KILL_DELAY);
+    const int64_t usual =
+        list_number(&system->batch->config->server, "kill_delay", USUAL_KILL_DELAY);
     const int64_t delay = number_or(stored(job, "user_kill_delay", NULL), INT32_MAX,
                                     list_number(&job->queue->attributes, "kill_delay", usual));
     const bool assumed = packed_value(job->attributes, JOB_ASSUMED_WALLTIME, NULL) != NULL;
@@ -168,7 +169,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     start->begun = job->real->use.session != 0;
     start->steering = run_steering(system, job);
     *described = (mom_job){
-        .id = g_strdup(system_job_name(system, job).text),
+        .id = g_strdup(batch_job_name(system->batch, job).text),
         .name = live_job_text(job, "Job_Name"),
         .user = g_strdup(stored(job, "euser", NULL)),
         .group = g_strdup(stored(job, "egroup", NULL)),

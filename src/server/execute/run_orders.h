@@ -3,7 +3,7 @@
 #define PBSGRID_EXECUTE_RUN_ORDERS_H
 
 #include "mom/wire.h"
-#include "server/system.h"
+#include "server/state/system.h"
 
 mom_key run_key(const struct live_job *job);
 mom_steering run_steering(const struct system *system, const struct live_job *job);

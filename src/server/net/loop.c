@@ -1,4 +1,5 @@
 #include "server/net/loop.h"
+#include "server/turn/turn.h"
 
 #include "daemon/folder_watch.h"
 #include "daemon/listener.h"

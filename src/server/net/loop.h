@@ -3,7 +3,7 @@
 #ifndef PBSGRID_NET_LOOP_H
 #define PBSGRID_NET_LOOP_H
 
-#include "server/system.h"
+#include "server/state/system.h"
 
 struct loop;
 

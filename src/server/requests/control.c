@@ -2,7 +2,8 @@
 #include "live/control.h"
 #include "lib/base/pbs_error.h"
 #include "live/workflow_request.h"
-#include "server/requests/requests.h"
+#include "server/requests/exchange.h"
+#include "server/turn/turn.h"
 
 #include "server/requests/transfers.h"
 #include "text/json_values.h"
@@ -18,9 +19,10 @@ static json_t *describe_sites(const struct system *system)
     for (int32_t i = 0; i < topology->site_count; i++) {
         const struct site *site = &topology->sites[i];
 
-        json_array_append_new(json, json_pack("{so si si si}", "name", text_to_json(site->name),
-                                              "nodes", site->nodes.count, "cores", site->cores,
-                                              "busy_cores", engine_busy_cores(system->engine, i)));
+        json_array_append_new(json,
+                              json_pack("{so si si si}", "name", text_to_json(site->name), "nodes",
+                                        site->nodes.count, "cores", site->cores, "busy_cores",
+                                        engine_busy_cores(system->batch->engine, i)));
     }
     return json;
 }
@@ -56,14 +58,15 @@ static json_t *describe_system(const struct system *system)
     int64_t moving_count;
     json_t *moving = transfers_under_way(system, NULL, &moving_count);
 
-    return json_pack(
-        "{si sb sb ss si s{ss so} so ss so so so so so sI so}", "format", STATUS_FORMAT, "up", true,
-        "execute", setup->execute, "name", setup->name, "pid", getpid(), "clock", "mode",
-        live_clock_mode(&system->clock).text, "time", seconds_to_json(engine_now(system->engine)),
-        "grid", text_to_json(setup->topology->name), "rules", setup_rules(setup), "options",
-        setup_options_json(setup), "sites", describe_sites(system), "jobs",
-        describe_jobs(&system->jobs->census), "queues", describe_queues(system->config), "moving",
-        moving, "moving_count", (json_int_t)moving_count, "transfers", transfers_recent(system));
+    return json_pack("{si sb sb ss si s{ss so} so ss so so so so so sI so}", "format",
+                     STATUS_FORMAT, "up", true, "execute", setup->execute, "name", setup->name,
+                     "pid", getpid(), "clock", "mode", live_clock_mode(&system->clock).text, "time",
+                     seconds_to_json(engine_now(system->batch->engine)), "grid",
+                     text_to_json(setup->topology->name), "rules", setup_rules(setup), "options",
+                     setup_options_json(setup), "sites", describe_sites(system), "jobs",
+                     describe_jobs(&system->batch->jobs->census), "queues",
+                     describe_queues(system->batch->config), "moving", moving, "moving_count",
+                     (json_int_t)moving_count, "transfers", transfers_recent(system));
 }
 
 static int describe(const struct system *system, struct attribute_list *result, struct error *err)

@@ -1,9 +1,9 @@
 /* drill.c - the commands with which a test makes things go wrong, and waits for jobs. */
+#include "batch/rules/runs.h"
 #include "lib/base/pbs_error.h"
 #include "live/control.h"
-#include "server/logs.h"
-#include "server/requests/requests.h"
-#include "server/runs.h"
+#include "server/requests/exchange.h"
+#include "server/state/logs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static const char *argument(const struct exchange *exchange, const char *name)
 static int find_jobs(const struct exchange *exchange, const char *id, struct job_span *span,
                      struct error *err)
 {
-    if (jobs_find(exchange->system->jobs, id, span, NULL) == 0)
+    if (jobs_find(exchange->system->batch->jobs, id, span, NULL) == 0)
         return 0;
     return error_set(err, ERR_STATE, "there is no job %s", id);
 }
@@ -33,8 +33,8 @@ static bool fail_job(struct exchange *exchange, struct live_job *job, int32_t st
         return false;
     log_job(system, LOG_JOB, job, "Job failed at request of %s", exchange->caller.address);
     if (job->state == JOB_RUNNING)
-        return engine_end_run(system->engine, live_job_id(job), status, NULL) == 0;
-    return engine_abort(system->engine, live_job_id(job), "failed on request", NULL) == 0;
+        return engine_end_run(system->batch->engine, live_job_id(job), status, NULL) == 0;
+    return engine_abort(system->batch->engine, live_job_id(job), "failed on request", NULL) == 0;
 }
 
 int drill_jobs(struct exchange *exchange, struct error *err)
@@ -51,11 +51,11 @@ int drill_jobs(struct exchange *exchange, struct error *err)
         return -1;
     for (struct live_job *job = span.first; job < span.first + span.count; job++)
         any |= failing ? fail_job(exchange, job, (int32_t)status)
-                       : job->state == JOB_RUNNING &&
-                             run_requeue(exchange->system, job, &exchange->caller, NULL) == 0;
+                       : job->state == JOB_RUNNING && run_requeue(exchange->system->batch, job,
+                                                                  &exchange->caller, NULL) == 0;
     if (!any)
         return error_set(err, ERR_STATE, "job %s %s", id, failing ? "has ended" : "is not running");
-    system_settle(exchange->system);
+    batch_settle(exchange->system->batch);
     return 0;
 }
 
@@ -68,7 +68,7 @@ static int set_node(struct exchange *exchange, const char *state, struct error *
     g_auto(attribute_list_t) changes = { 0 };
     const struct attribute_edit edit = { node_attributes, &changes, .rank = RANK_MANAGER };
     const struct node_change change = { .store = system->store,
-                                        .engine = system->engine,
+                                        .engine = system->batch->engine,
                                         .id = argument(exchange, CONTROL_NAME),
                                         .edit = &edit };
 
@@ -121,7 +121,7 @@ int drill_set(struct exchange *exchange, struct error *err)
             continue;
         found = true;
         if (element != ELEMENT_NODE)
-            engine_set_condition(system->engine, (enum element)element, i,
+            engine_set_condition(system->batch->engine, (enum element)element, i,
                                  (enum condition)condition);
     }
     if (!found)
@@ -131,7 +131,7 @@ int drill_set(struct exchange *exchange, struct error *err)
         return -1;
     log_event(system, LOG_ADMIN, "Svr", "PBS_Server", "%s %s%s%s set %s at request of %s", kind,
               name, *other ? " " : "", other, state, exchange->caller.address);
-    system_settle(system);
+    batch_settle(system->batch);
     return 0;
 }
 
@@ -139,14 +139,14 @@ int drill_add(struct exchange *exchange, struct error *err)
 {
     struct system *system = exchange->system;
     const struct node_change change = { .store = system->store,
-                                        .engine = system->engine,
+                                        .engine = system->batch->engine,
                                         .id = argument(exchange, CONTROL_NAME) };
 
     if (nodes_extend(system->nodes, &change, argument(exchange, CONTROL_GRID), err) < 0)
         return -1;
     log_event(system, LOG_ADMIN, "Svr", "PBS_Server", "%s added to the grid at request of %s",
               change.id, exchange->caller.address);
-    system_settle(system);
+    batch_settle(system->batch);
     return 0;
 }
 
@@ -168,14 +168,14 @@ static int span_reached(const struct exchange *exchange, const struct job_span *
                         const char *states, struct error *err)
 {
     if (span->whole_array && strcmp(states, "C") == 0)
-        return span->family->done == span->family->size;
+        return family_is_complete(span->family);
     for (const struct live_job *job = span->first; job < span->first + span->count; job++) {
         if (has_reached(job, states))
             continue;
         if (job->state != JOB_DONE)
             return 0;
         return error_set(err, ERR_STATE, "job %s has ended, and is not in state %s",
-                         system_job_name(exchange->system, job).text, states);
+                         batch_job_name(exchange->system->batch, job).text, states);
     }
     return 1;
 }
@@ -187,13 +187,13 @@ static void tell_statuses(const struct system *system, const struct job_span *sp
         g_autofree char *status = g_strdup_printf(
             "%" PRId64, live_job_has_run(job) ? job->exit_status : (int64_t)EXIT_DELETED);
 
-        list_add(result, system_job_name(system, job).text, NULL, status);
+        list_add(result, batch_job_name(system->batch, job).text, NULL, status);
     }
 }
 
 static int wait_for_all(struct exchange *exchange, struct attribute_list *result)
 {
-    const struct jobs *jobs = exchange->system->jobs;
+    const struct jobs *jobs = exchange->system->batch->jobs;
 
     exchange->parked = census_unfinished(&jobs->census) > 0;
     if (exchange->parked || !*argument(exchange, CONTROL_EXIT))

@@ -1,10 +1,11 @@
 /* explain.c - answers CONTROL_EXPLAIN, in a copy of the server: first what holds now, and
  * then what the job's forecast adds. */
+#include "batch/lifecycle/lifecycle.h"
+#include "batch/rules/prerequisites.h"
 #include "engine/foresight.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/control.h"
-#include "server/prerequisites.h"
 #include "server/requests/forecast.h"
 #include "server/requests/job_display.h"
 #include "server/requests/transfers.h"
@@ -31,7 +32,7 @@ static json_t *describe_array(const struct family *family)
     if (!family_is_array(family))
         return json_null();
     return json_pack("{sI sI sI}", "members", (json_int_t)family->size, "running",
-                     (json_int_t)family->running, "complete", (json_int_t)family->done);
+                     (json_int_t)family->running, "complete", (json_int_t)family->totals.complete);
 }
 
 static json_t *describe_request(const struct live_job *job)
@@ -65,7 +66,7 @@ static json_t *describe_depend(const struct system *system, const struct live_jo
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (job->state < JOB_RUNNING)
-        prerequisites_describe(system, job->family, NULL, text);
+        prerequisites_describe(system->batch, job->family, NULL, text);
     return text_to_json(text->len ? text->str : NULL);
 }
 
@@ -74,30 +75,31 @@ static json_t *describe_place(const struct exchange *exchange, const struct live
     const struct system *system = exchange->system;
     struct queue_place place;
 
-    if (!engine_queue_place(system->engine, live_job_id(job), &place))
+    if (!engine_queue_place(system->batch->engine, live_job_id(job), &place))
         return json_null();
 
-    const struct live_job *head = place.head == NONE ? NULL : jobs_by_id(system->jobs, place.head);
-    const bool shown = head && caller_may_see(&exchange->caller, system, head->family);
+    const struct live_job *head =
+        place.head == NONE ? NULL : jobs_by_id(system->batch->jobs, place.head);
+    const bool shown = head && caller_may_see(&exchange->caller, system->batch, head->family);
 
     return json_pack("{si so sb so}", "ahead", place.ahead, "cycle", seconds_to_json(place.cycle),
                      "allowed", place.allowed, "head",
-                     shown ? text_to_json(system_job_name(system, head).text) : json_null());
+                     shown ? text_to_json(batch_job_name(system->batch, head).text) : json_null());
 }
 
 static json_t *describe_site(const struct system *system, const struct live_job *job, int32_t index,
                              const struct site_verdict *verdict)
 {
     const struct site *site = &system->nodes->topology->sites[index];
-    const struct site_room room = verdict->able
-                                      ? engine_site_room(system->engine, live_job_id(job), index)
-                                      : (struct site_room){ NEVER, NEVER, NEVER };
+    const struct site_room room =
+        verdict->able ? engine_site_room(system->batch->engine, live_job_id(job), index)
+                      : (struct site_room){ NEVER, NEVER, NEVER };
 
     return json_pack(
         "{so sb si si so so sI so}", "name", text_to_json(site->name), "chosen", index == job->site,
-        "cores", site->cores, "busy_cores", engine_busy_cores(system->engine, index), "why_not",
-        text_to_json(verdict->able ? NULL : verdict->why_not), "room", seconds_to_json(room.first),
-        "remote_bytes", (json_int_t)verdict->remote_bytes, "outage",
+        "cores", site->cores, "busy_cores", engine_busy_cores(system->batch->engine, index),
+        "why_not", text_to_json(verdict->able ? NULL : verdict->why_not), "room",
+        seconds_to_json(room.first), "remote_bytes", (json_int_t)verdict->remote_bytes, "outage",
         room.outage_start == NEVER
             ? json_null()
             : json_pack("{so so}", "start", seconds_to_json(room.outage_start), "end",
@@ -113,7 +115,7 @@ static json_t *describe_sites(const struct system *system, const struct live_job
     json_t *json = json_array();
 
     if (job->state == JOB_HELD || job->state >= JOB_RUNNING ||
-        !engine_assess(system->engine, live_job_id(job), verdicts))
+        !engine_assess(system->batch->engine, live_job_id(job), verdicts))
         return json;
     for (int32_t i = 0; i < topology->site_count; i++)
         if (topology->sites[i].nodes.count > 0)
@@ -124,7 +126,7 @@ static json_t *describe_sites(const struct system *system, const struct live_job
 static json_t *describe_present(const struct exchange *exchange, const struct live_job *job)
 {
     const struct system *system = exchange->system;
-    const int64_t now = engine_now(system->engine);
+    const int64_t now = engine_now(system->batch->engine);
     const bool deferred = job->state < JOB_RUNNING && job->not_before > now;
     g_autofree char *reason = job_standing(system, job);
     json_t *json = json_pack("{si so so}", "format", FORECAST_FORMAT, "time", seconds_to_json(now),
@@ -176,7 +178,7 @@ static GPtrArray *find_blockers(const struct system *system, const struct live_j
 
     for (int32_t i = 0; i < job->slot_count && live_job_has_run(job); i++)
         g_hash_table_add(hosts, (char *)job->slots[i].host);
-    g_hash_table_iter_init(&iter, system->jobs->by_id);
+    g_hash_table_iter_init(&iter, system->batch->jobs->by_id);
     while (g_hash_table_iter_next(&iter, NULL, &value)) {
         const struct live_job *other = value;
 
@@ -198,7 +200,7 @@ static void add_blockers(const struct exchange *exchange, const struct live_job 
     for (guint i = 0; i < blockers->len && json_array_size(listed) < BLOCKERS_LISTED; i++) {
         const struct live_job *other = blockers->pdata[i];
 
-        if (!caller_may_see(&exchange->caller, system, other->family))
+        if (!caller_may_see(&exchange->caller, system->batch, other->family))
             continue;
 
         json_t *row = forecast_describe_job(system, other);
@@ -217,25 +219,25 @@ int answer_explain(struct exchange *exchange, struct error *err)
 {
     struct system *system = exchange->system;
     const char *id = attributes_value(&exchange->request->attributes, CONTROL_JOB, NULL);
-    const int64_t now = engine_now(system->engine);
+    const int64_t now = engine_now(system->batch->engine);
     struct job_span span;
 
-    if (jobs_find(system->jobs, id ? id : "", &span, NULL) < 0)
+    if (jobs_find(system->batch->jobs, id ? id : "", &span, NULL) < 0)
         return error_set_pbs(err, PBSE_UNKJOBID, "there is no job \"%s\"", id ? id : "");
-    if (!caller_may_see(&exchange->caller, system, span.family))
+    if (!caller_may_see(&exchange->caller, system->batch, span.family))
         return error_set_pbs(err, PBSE_PERM, "job %s is another user's", id);
 
     const struct live_job *job = choose_member(&span);
     json_t *json = describe_present(exchange, job);
 
     forecast_begin(system);
-    system_drain_for(system, job);
+    batch_drain_for(system->batch, job);
     forecast_add_fate(system, job, json);
     add_blockers(exchange, job, now, json);
 
     struct batch_status_writer writer =
         batch_status_begin(exchange->out, exchange->request->version);
 
-    forecast_reply(&writer, system_job_name(system, job).text, json);
+    forecast_reply(&writer, batch_job_name(system->batch, job).text, json);
     return batch_status_end(&writer, err);
 }

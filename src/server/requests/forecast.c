@@ -9,8 +9,8 @@
 
 void forecast_begin(struct system *system)
 {
-    engine_assume_walltimes(system->engine);
-    system_settle(system);
+    engine_assume_walltimes(system->batch->engine);
+    batch_settle(system->batch);
 }
 
 int64_t forecast_cores(const struct live_job *job)
@@ -26,11 +26,11 @@ json_t *forecast_describe_job(const struct system *system, const struct live_job
 {
     g_autofree char *name = live_job_text(job, "Job_Name");
 
-    return json_pack("{so so so so ss# so}", "id", text_to_json(system_job_name(system, job).text),
-                     "name", text_to_json(name), "user",
-                     text_to_json(packed_value(job->attributes, "euser", NULL)), "queue",
-                     text_to_json(job->queue->name), "state", &job->letter, 1, "submitted",
-                     seconds_to_json(job->family->submit));
+    return json_pack(
+        "{so so so so ss# so}", "id", text_to_json(batch_job_name(system->batch, job).text), "name",
+        text_to_json(name), "user", text_to_json(packed_value(job->attributes, "euser", NULL)),
+        "queue", text_to_json(job->queue->name), "state", &job->letter, 1, "submitted",
+        seconds_to_json(job->family->submit));
 }
 
 /* "a", or "a+b" if it is co-allocated. */

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_REQUESTS_FORECAST_H
 #define PBSGRID_REQUESTS_FORECAST_H
 
-#include "server/requests/requests.h"
+#include "server/requests/exchange.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,5 @@
 /* foresee.c - answers CONTROL_FORECAST, in a copy of the server. */
+#include "batch/jobs/notes.h"
 #include "engine/foresight.h"
 #include "lib/base/pbs_error.h"
 #include "live/control.h"
@@ -26,7 +27,7 @@ static int switch_options(struct system *system, const struct attribute_list *ar
                 engine_options_set(options, item->resource ? item->resource : "", item->value, err);
     }
     if (result == 0)
-        result = engine_switch_options(system->engine, options, err);
+        result = engine_switch_options(system->batch->engine, options, err);
     if (result < 0 && err->code == ERR_USAGE)
         err->pbs_code = PBSE_BADATVAL;
     return result;
@@ -68,9 +69,9 @@ static struct family *submit_script(const struct exchange *exchange, size_t inde
             list_add(&attributes, item->name, item->resource, item->value);
     }
 
-    struct draft *draft = draft_create(system, &exchange->caller, queue, &attributes, err);
-    struct family *family = draft && draft_commit(system, &exchange->caller, draft, err) == 0
-                                ? g_tree_lookup(system->jobs->families, &draft->number)
+    struct draft *draft = draft_create(system->batch, &exchange->caller, queue, &attributes, err);
+    struct family *family = draft && draft_commit(system->batch, &exchange->caller, draft, err) == 0
+                                ? g_tree_lookup(system->batch->jobs->families, &draft->number)
                                 : NULL;
 
     draft_destroy(draft);
@@ -87,16 +88,12 @@ static int blame(const char *script, struct error *err)
 
 static void add_notes(const struct family *family, const char *script, json_t *notes)
 {
-    static const char *const kinds[] = { JOB_NOTES, JOB_FINDINGS };
+    g_autoptr(GPtrArray) clauses = notes_of(family->attributes);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        const char *clauses = packed_value(family->attributes, kinds[i], NULL);
+    for (guint i = 0; i < clauses->len; i++) {
+        g_autofree char *note = g_strconcat(script, ": ", clauses->pdata[i], NULL);
 
-        if (clauses && g_str_has_prefix(clauses, "; ")) {
-            g_autofree char *note = g_strconcat(script, ": ", clauses + strlen("; "), NULL);
-
-            json_array_append_new(notes, text_to_json(note));
-        }
+        json_array_append_new(notes, text_to_json(note));
     }
 }
 
@@ -104,14 +101,14 @@ int answer_forecast(struct exchange *exchange, struct error *err)
 {
     const struct attribute_list *arguments = &exchange->request->attributes;
     struct system *system = exchange->system;
-    const int64_t now = engine_now(system->engine);
+    const int64_t now = engine_now(system->batch->engine);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     json_auto_t *rows = json_array();
     json_auto_t *notes = json_array();
 
-    for (GTreeNode *node = g_tree_node_first(system->jobs->families); node;
+    for (GTreeNode *node = g_tree_node_first(system->batch->jobs->families); node;
          node = g_tree_node_next(node))
-        if (caller_may_see(&exchange->caller, system, g_tree_node_value(node)))
+        if (caller_may_see(&exchange->caller, system->batch, g_tree_node_value(node)))
             list_family(system, g_tree_node_value(node), NULL, jobs, rows);
     if (switch_options(system, arguments, err) < 0)
         return -1;
@@ -128,7 +125,7 @@ int answer_forecast(struct exchange *exchange, struct error *err)
         list_family(system, family, script, jobs, rows);
         add_notes(family, script, notes);
     }
-    system_drain(system);
+    engine_drain(system->batch->engine);
 
     struct batch_status_writer writer =
         batch_status_begin(exchange->out, exchange->request->version);
@@ -141,7 +138,7 @@ int answer_forecast(struct exchange *exchange, struct error *err)
         json_t *row = json_copy(json_array_get(rows, i));
 
         forecast_add_fate(system, jobs->pdata[i], row);
-        forecast_reply(&writer, system_job_name(system, jobs->pdata[i]).text, row);
+        forecast_reply(&writer, batch_job_name(system->batch, jobs->pdata[i]).text, row);
     }
     return batch_status_end(&writer, err);
 }

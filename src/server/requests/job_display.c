@@ -1,7 +1,8 @@
 #include "server/requests/job_display.h"
 
+#include "batch/jobs/notes.h"
+#include "batch/rules/prerequisites.h"
 #include "lib/script/job_values.h"
-#include "server/prerequisites.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -92,7 +93,7 @@ static void show_queue_type(const struct job_display *view, const char *name)
 static void show_id(const struct job_display *view, const char *name)
 {
     if (view->job)
-        list_add(view->out, name, NULL, system_job_name(view->system, view->job).text);
+        list_add(view->out, name, NULL, batch_job_name(view->system->batch, view->job).text);
 }
 
 static void show_rank(const struct job_display *view, const char *name)
@@ -105,7 +106,7 @@ static void show_depend(const struct job_display *view, const char *name)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    prerequisites_describe(view->system, view->family, view->job, text);
+    prerequisites_describe(view->system->batch, view->family, view->job, text);
     if (text->len > 0)
         list_add(view->out, name, NULL, text->str);
 }
@@ -190,7 +191,7 @@ static void show_state(const struct job_display *view, const char *name)
 
     if (view->job)
         list_add(view->out, name, NULL, (char[]){ view->job->letter, '\0' });
-    else if (family->done == family->size)
+    else if (family_is_complete(family))
         list_add(view->out, name, NULL, "C");
     else
         list_add(view->out, name, NULL, family->running ? "R" : "Q");
@@ -226,7 +227,7 @@ static const char *explain_hold(const struct live_job *job)
 
 static const char *explain_standstill(const struct system *system, const struct live_job *job)
 {
-    if (!list_flag(&system->config->server, "scheduling"))
+    if (!list_flag(&system->batch->config->server, "scheduling"))
         return "scheduling is off";
     return list_flag(&job->queue->attributes, "started") ? NULL : "its queue is stopped";
 }
@@ -243,7 +244,7 @@ static const char *explain_wait(const struct system *system, const struct live_j
         job->state == JOB_HELD ? explain_hold(job) : explain_standstill(system, job);
     struct job_status status;
 
-    if (!reason && engine_job_status(system->engine, live_job_id(job), &status))
+    if (!reason && engine_job_status(system->batch->engine, live_job_id(job), &status))
         reason = status.reason;
     return reason ? reason : usual[job->state];
 }
@@ -272,7 +273,7 @@ char *job_standing(const struct system *system, const struct live_job *job)
 
 static void show_comment(const struct job_display *view, const char *name)
 {
-    static const char *const notes[] = { JOB_NOTES, JOB_FINDINGS };
+    g_autoptr(GPtrArray) notes = notes_of(attributes_of(view));
     g_autoptr(GString) comment =
         g_string_new(view->system->setup.execute ? "Not simulated: scripts run on this machine"
                                                  : "Simulated: the script is not run");
@@ -289,8 +290,8 @@ static void show_comment(const struct job_display *view, const char *name)
         g_string_append_printf(comment, "; %s", job->real->trouble);
     if (job && job->real && job->real->undelivered)
         g_string_append_printf(comment, "; %s", job->real->undelivered);
-    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
-        g_string_append(comment, stored(view, notes[i]) ? stored(view, notes[i]) : "");
+    for (guint i = 0; i < notes->len; i++)
+        g_string_append_printf(comment, "; %s", (const char *)notes->pdata[i]);
     list_add(view->out, name, NULL, comment->str);
 }
 
@@ -388,11 +389,11 @@ static void show_usage(const struct job_display *view, const char *name)
     if (!has_run(view))
         return;
 
-    const struct measured_use use = accounted_use(
-        &(struct accounted_run){ .used = live_job_used(job, engine_now(view->system->engine)),
-                                 .measured = job->real ? &job->real->use : NULL,
-                                 .slots = job->slots,
-                                 .slot_count = job->slot_count });
+    const struct measured_use use = accounted_use(&(struct accounted_run){
+        .used = live_job_used(job, engine_now(view->system->batch->engine)),
+        .measured = job->real ? &job->real->use : NULL,
+        .slots = job->slots,
+        .slot_count = job->slot_count });
     char size[32];
 
     list_add(view->out, name, "cput", format_clock(use.cput).text);
@@ -428,7 +429,7 @@ static void show_remaining(const struct job_display *view, const char *name)
         return;
 
     const char *asked = packed_value(view->job->attributes, RESOURCE_LIST, "walltime");
-    const int64_t now = engine_now(view->system->engine);
+    const int64_t now = engine_now(view->system->batch->engine);
     int64_t walltime;
     const int64_t left = asked && parse_time(asked, &walltime, NULL) == 0
                              ? walltime / SECOND - live_job_used(view->job, now) / SECOND

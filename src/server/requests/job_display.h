@@ -2,7 +2,7 @@
 #ifndef PBSGRID_REQUESTS_JOB_DISPLAY_H
 #define PBSGRID_REQUESTS_JOB_DISPLAY_H
 
-#include "server/system.h"
+#include "server/state/system.h"
 
 struct job_display {
     const struct system *system;

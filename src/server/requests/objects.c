@@ -1,6 +1,6 @@
 /* objects.c - the status of queues, the server and nodes. */
 #include "lib/base/pbs_error.h"
-#include "server/requests/requests.h"
+#include "server/requests/exchange.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -54,7 +54,7 @@ static void report_queue(struct report *report, const struct queue *queue)
 
 int answer_status_queue(struct exchange *exchange, struct error *err)
 {
-    const struct config *config = exchange->system->config;
+    const struct config *config = exchange->system->batch->config;
     const char *id = exchange->request->id;
     g_autofree char *name = g_strndup(id, strcspn(id, "@"));
     const struct queue *named = config_find_queue(config, name);
@@ -79,12 +79,12 @@ int answer_status_server(struct exchange *exchange, struct error *err)
 
     if (report_start(&report, exchange, err) < 0)
         return -1;
-    list_copy(&all, &system->config->server, NULL, NULL);
+    list_copy(&all, &system->batch->config->server, NULL, NULL);
     list_add(&all, "server_state", NULL, list_flag(&all, "scheduling") ? "Active" : "Idle");
-    census_describe(&system->jobs->census, &all);
+    census_describe(&system->batch->jobs->census, &all);
     list_add(&all, "pbs_version", NULL, TORQUE_VERSION);
-    if (system->next_number > 0)
-        list_add_number(&all, "next_job_number", NULL, system->next_number);
+    if (system->batch->next_number > 0)
+        list_add_number(&all, "next_job_number", NULL, system->batch->next_number);
     report_add(&report, system->setup.name, &all);
     return batch_status_end(&report.writer, err);
 }
@@ -98,7 +98,7 @@ static int64_t describe_use(const struct system *system, const struct node *node
     const char *host = g_intern_string(node->name);
     int64_t taken = 0;
 
-    for (const GList *link = jobs_on_host(system->jobs, host); link; link = link->next) {
+    for (const GList *link = jobs_on_host(system->batch->jobs, host); link; link = link->next) {
         const struct live_job *job = link->data;
 
         for (int32_t i = 0; i < job->slot_count; i++) {
@@ -116,7 +116,7 @@ static int64_t describe_use(const struct system *system, const struct node *node
         if (!ranges)
             continue;
 
-        const struct job_name name = system_job_name(system, job);
+        const struct job_name name = batch_job_name(system->batch, job);
         g_string_append_printf(ranges, "/%s", name.text);
         g_string_append_printf(ids, "%s%s", ids->len ? " " : "", name.text);
     }
@@ -129,7 +129,7 @@ static void add_gpus_in_use(struct attribute_list *list, const struct system *sy
     const char *host = g_intern_string(node->name);
     int64_t gpus = 0;
 
-    for (const GList *link = jobs_on_host(system->jobs, host); link; link = link->next) {
+    for (const GList *link = jobs_on_host(system->batch->jobs, host); link; link = link->next) {
         const struct live_job *job = link->data;
 
         for (int32_t i = 0; i < job->slot_count; i++)
@@ -154,7 +154,7 @@ static void add_status(struct attribute_list *list, const struct system *system,
                                node->memory >> 10, node->memory >> 10, node->memory >> 10);
     g_string_append_printf(
         text, ",ncpus=%" PRId32 ",loadave=%" PRId64 ".00,state=free,rectime=%" PRId64 ",jobs=%s",
-        node->cores, taken, engine_now(system->engine) / SECOND, ids);
+        node->cores, taken, engine_now(system->batch->engine) / SECOND, ids);
     list_add(list, "status", NULL, text->str);
 }
 
@@ -172,7 +172,7 @@ static void report_node(struct report *report, const struct system *system, int3
     const int64_t taken = describe_use(system, node, ranges, ids);
     g_auto(attribute_list_t) all = { 0 };
 
-    nodes_describe(system->nodes, system->engine, index, &all);
+    nodes_describe(system->nodes, system->batch->engine, index, &all);
     if (!list_has_item(&all, "state", "down"))
         add_status(&all, system, node, taken, ids->str);
 
@@ -230,7 +230,7 @@ static void count_nodes(const struct system *system, const struct chunk *chunk, 
     for (int32_t i = 0; i < topology->node_count; i++) {
         if (!suits(topology, i, chunk))
             continue;
-        if (engine_node_condition(system->engine, i) != CONDITION_UP) {
+        if (engine_node_condition(system->batch->engine, i) != CONDITION_UP) {
             amounts[DOWN]++;
         } else if (taken[i] + chunk->cores > topology->nodes[i].cores) {
             amounts[ALLOCATED]++;

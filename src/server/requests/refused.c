@@ -45,8 +45,8 @@ static bool has_ended(const struct system *system, const char *name)
     struct job_span span;
     struct job_id id;
 
-    if (jobs_find(system->jobs, name, &span, NULL) < 0)
-        return job_id_parse(name, &id, NULL) == 0 && id.number < system->next_number;
+    if (jobs_find(system->batch->jobs, name, &span, NULL) < 0)
+        return job_id_parse(name, &id, NULL) == 0 && id.number < system->batch->next_number;
     for (int64_t i = 0; i < span.count; i++)
         if (span.first[i].state <= JOB_RUNNING)
             return false;

@@ -3,7 +3,7 @@
 #define PBSGRID_REQUESTS_REFUSED_H
 
 #include "lib/wire/batch.h"
-#include "server/system.h"
+#include "server/state/system.h"
 
 /* Adds it to the list of lib/wire/refusals.h, unless it is one that sound tools meet every day.
  * system is NULL for a request that never reached it. */

@@ -2,8 +2,8 @@
 
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
-#include "server/logs.h"
 #include "server/requests/refused.h"
+#include "server/state/logs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,7 +59,7 @@ static void drop_draft(struct peer *peer)
 static int commit_draft(struct exchange *exchange, struct error *err)
 {
     const int result =
-        draft_commit(exchange->system, &exchange->caller, exchange->peer->draft, err);
+        draft_commit(exchange->system->batch, &exchange->caller, exchange->peer->draft, err);
 
     drop_draft(exchange->peer);
     return result;
@@ -73,7 +73,7 @@ static int answer_queue_job(struct exchange *exchange, struct error *err)
     drop_draft(peer);
     if (*request->id)
         return error_set_pbs(err, PBSE_NOSUP, "the server chooses a job's id");
-    peer->draft = draft_create(exchange->system, &exchange->caller, request->destination,
+    peer->draft = draft_create(exchange->system->batch, &exchange->caller, request->destination,
                                &request->attributes, err);
     return peer->draft ? reply_with(exchange, BATCH_REPLY_QUEUE, peer->draft->id, err) : -1;
 }
@@ -115,7 +115,7 @@ static int answer_script(struct exchange *exchange, struct error *err)
     const bool last = request->data.length != BATCH_SCRIPT_CHUNK;
     if (append_chunk(peer->draft, request, err) < 0 ||
         (peer->draft_implied && !last &&
-         draft_check(exchange->system, &exchange->caller, peer->draft, err) < 0)) {
+         draft_check(exchange->system->batch, &exchange->caller, peer->draft, err) < 0)) {
         drop_draft(peer);
         return -1;
     }
@@ -143,7 +143,7 @@ static int answer_locate(struct exchange *exchange, struct error *err)
 {
     struct job_span span;
 
-    if (jobs_find(exchange->system->jobs, exchange->request->id, &span, err) < 0)
+    if (jobs_find(exchange->system->batch->jobs, exchange->request->id, &span, err) < 0)
         return -1;
     return reply_with(exchange, BATCH_REPLY_LOCATE, exchange->system->setup.name, err);
 }
@@ -220,7 +220,7 @@ static int dispatch(struct exchange *exchange, struct error *err)
 
     if (type == BATCH_DISCONNECT && !peer->draft_implied)
         return 0;
-    if (caller_identify(&exchange->caller, exchange->system, peer->uid, peer->gid, err) < 0)
+    if (caller_identify(&exchange->caller, exchange->system->batch, peer->uid, peer->gid, err) < 0)
         return -1;
     if (peer->draft_implied && handler != answer_script && handler != answer_commit &&
         commit_draft(exchange, err) < 0)

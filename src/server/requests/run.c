@@ -1,12 +1,12 @@
 /* run.c - the requests that start, signal and end jobs. */
+#include "batch/lifecycle/lifecycle.h"
+#include "batch/rules/runs.h"
 #include "lib/base/pbs_error.h"
-#include "server/requests/requests.h"
-#include "server/runs.h"
+#include "server/execute/real_runs.h"
+#include "server/requests/exchange.h"
+#include "server/state/logs.h"
 
 #include <string.h>
-
-#define WAITING "QHW"
-#define RUNNING "RS"
 
 typedef int member_action(struct exchange *exchange, struct live_job *job, struct error *err);
 
@@ -20,7 +20,7 @@ static int act(struct exchange *exchange, struct targets *targets, const char *s
         return -1;
     for (guint i = 0; result == 0 && i < targets->members->len; i++)
         result = action(exchange, targets->members->pdata[i], err);
-    system_settle(exchange->system);
+    batch_settle(exchange->system->batch);
     return result;
 }
 
@@ -29,7 +29,7 @@ static int find_and_act(struct exchange *exchange, const char *states, member_ac
 {
     g_auto(targets_t) targets = { 0 };
 
-    if (targets_find(&targets, exchange, exchange->request->id, err) < 0)
+    if (exchange_targets(&targets, exchange, exchange->request->id, err) < 0)
         return -1;
     return act(exchange, &targets, states, action, err);
 }
@@ -40,27 +40,27 @@ static int delete_member(struct exchange *exchange, struct live_job *job, struct
 {
     (void)err;
     if (job->state != JOB_DONE)
-        run_delete(exchange->system, job, &exchange->caller);
+        run_delete(exchange->system->batch, job, &exchange->caller);
     return 0;
 }
 
 /* Nothing follows from one job's end before the last has been deleted. */
 static void delete_all(struct exchange *exchange)
 {
-    for (GTreeNode *node = g_tree_node_first(exchange->system->jobs->families); node;
+    for (GTreeNode *node = g_tree_node_first(exchange->system->batch->jobs->families); node;
          node = g_tree_node_next(node)) {
         struct family *family = g_tree_node_value(node);
 
         for (int64_t i = 0; family->uid == exchange->caller.uid && i < family->size; i++)
             delete_member(exchange, &family->members[i], NULL);
     }
-    system_settle(exchange->system);
+    batch_settle(exchange->system->batch);
 }
 
 /* Those that the caller may change. */
 static void forget_retired(struct exchange *exchange)
 {
-    const GPtrArray *queues = exchange->system->config->queues;
+    const GPtrArray *queues = exchange->system->batch->config->queues;
 
     for (guint i = 0; i < queues->len; i++) {
         for (const GList *link = ((struct queue *)queues->pdata[i])->retired.head; link;) {
@@ -68,7 +68,7 @@ static void forget_retired(struct exchange *exchange)
 
             link = link->next;
             if (caller_require_job(&exchange->caller, family, NULL) == 0)
-                system_forget(exchange->system, family);
+                batch_forget(exchange->system->batch, family);
         }
     }
 }
@@ -86,15 +86,16 @@ int answer_delete(struct exchange *exchange, struct error *err)
             forget_retired(exchange);
         return 0;
     }
-    if (targets_find(&targets, exchange, exchange->request->id, err) < 0)
+    if (exchange_targets(&targets, exchange, exchange->request->id, err) < 0)
         return -1;
 
     const bool nothing_to_end =
         targets.members->len == 0 && (purge || extension_value(exchange, "array_range="));
-    if (!nothing_to_end && act(exchange, &targets, WAITING RUNNING "E", delete_member, err) < 0)
+    if (!nothing_to_end &&
+        act(exchange, &targets, STATES_WAITING STATES_RUNNING "E", delete_member, err) < 0)
         return -1;
     if (purge && targets.family->retired_in)
-        system_forget(exchange->system, targets.family);
+        batch_forget(exchange->system->batch, targets.family);
     return 0;
 }
 
@@ -113,7 +114,8 @@ static int start_member(struct exchange *exchange, struct live_job *job, struct 
         return 0;
     if (check_startable(job, err) < 0)
         return -1;
-    return run_start(exchange->system, job, exchange->request->destination, &exchange->caller, err);
+    return run_start(exchange->system->batch, job, exchange->request->destination,
+                     &exchange->caller, err);
 }
 
 int answer_run(struct exchange *exchange, struct error *err)
@@ -121,11 +123,11 @@ int answer_run(struct exchange *exchange, struct error *err)
     g_auto(targets_t) targets = { 0 };
 
     if (caller_require(&exchange->caller, RANK_OPERATOR, "", err) < 0 ||
-        targets_find(&targets, exchange, exchange->request->id, err) < 0)
+        exchange_targets(&targets, exchange, exchange->request->id, err) < 0)
         return -1;
-    if (targets.members->len > 0 && targets_keep(&targets, WAITING, NULL) < 0)
+    if (targets.members->len > 0 && targets_keep(&targets, STATES_WAITING, NULL) < 0)
         return error_set_pbs(err, PBSE_BADSTATE, "job already running");
-    return act(exchange, &targets, WAITING, start_member, err);
+    return act(exchange, &targets, STATES_WAITING, start_member, err);
 }
 
 /* The engine fetches a job's inputs as soon as it has a site, asked or not. */
@@ -141,7 +143,7 @@ int answer_stage_in(struct exchange *exchange, struct error *err)
 {
     if (caller_require(&exchange->caller, RANK_OPERATOR, "", err) < 0)
         return -1;
-    return find_and_act(exchange, WAITING, stage_member, err);
+    return find_and_act(exchange, STATES_WAITING, stage_member, err);
 }
 
 /* ---- Running jobs ---- */
@@ -151,7 +153,7 @@ static int rerun_member(struct exchange *exchange, struct live_job *job, struct 
     if (g_strcmp0(packed_value(job->attributes, "Rerunable", NULL), "True") != 0 &&
         !extension_value(exchange, "force"))
         return error_set_pbs(err, PBSE_NORERUN, "%s", "");
-    return run_requeue(exchange->system, job, &exchange->caller, err);
+    return run_requeue(exchange->system->batch, job, &exchange->caller, err);
 }
 
 int answer_rerun(struct exchange *exchange, struct error *err)
@@ -160,29 +162,37 @@ int answer_rerun(struct exchange *exchange, struct error *err)
                        "additional permissions required (ATR_DFLAG_MGWR | ATR_DFLAG_OPWR)",
                        err) < 0)
         return -1;
-    return find_and_act(exchange, RUNNING, rerun_member, err);
+    return find_and_act(exchange, STATES_RUNNING, rerun_member, err);
 }
 
 static int signal_member(struct exchange *exchange, struct live_job *job, struct error *err)
 {
-    return run_signal(exchange->system, job, exchange->request->text, &exchange->caller, err);
+    return run_signal(exchange->system->batch, job, exchange->request->text, &exchange->caller,
+                      err);
 }
 
 int answer_signal(struct exchange *exchange, struct error *err)
 {
-    return find_and_act(exchange, RUNNING, signal_member, err);
+    return find_and_act(exchange, STATES_RUNNING, signal_member, err);
 }
 
+/* A simulated job has no files, so the log keeps the text. */
 static int message_member(struct exchange *exchange, struct live_job *job, struct error *err)
 {
+    static const char *const names[] = { "error file", "output file", "error file", "files" };
+    const struct batch_request *request = exchange->request;
+
     (void)err;
-    run_message(exchange->system, job, exchange->request->number, exchange->request->text);
+    if (job->real)
+        real_run_note(exchange->system, job, request->number, request->text);
+    log_job(exchange->system, LOG_JOB, job, "Message request to job status 0, for its %s: %.1000s",
+            names[request->number % G_N_ELEMENTS(names)], request->text);
     return 0;
 }
 
 int answer_message(struct exchange *exchange, struct error *err)
 {
-    return find_and_act(exchange, RUNNING, message_member, err);
+    return find_and_act(exchange, STATES_RUNNING, message_member, err);
 }
 
 static int checkpoint_member(struct exchange *exchange, struct live_job *job, struct error *err)
@@ -194,5 +204,5 @@ static int checkpoint_member(struct exchange *exchange, struct live_job *job, st
 
 int answer_checkpoint(struct exchange *exchange, struct error *err)
 {
-    return find_and_act(exchange, RUNNING, checkpoint_member, err);
+    return find_and_act(exchange, STATES_RUNNING, checkpoint_member, err);
 }

@@ -1,8 +1,8 @@
 /* status.c - listing and selecting jobs. */
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "server/requests/exchange.h"
 #include "server/requests/job_display.h"
-#include "server/requests/requests.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -152,9 +152,9 @@ static bool queue_is_known(const struct system *system, const char *destination)
 {
     g_autofree char *name = g_strndup(destination, strcspn(destination, "@"));
 
-    if (!*name || config_find_queue(system->config, name))
+    if (!*name || config_find_queue(system->batch->config, name))
         return true;
-    for (GTreeNode *node = g_tree_node_last(system->jobs->families); node;
+    for (GTreeNode *node = g_tree_node_last(system->batch->jobs->families); node;
          node = g_tree_node_previous(node))
         if (was_sent_to(g_tree_node_value(node), destination))
             return true;
@@ -284,11 +284,11 @@ static int list_all(struct listing *listing, const struct attribute_list *criter
 
     if (listing_start(listing, criteria, err) < 0)
         return -1;
-    for (GTreeNode *node = g_tree_node_first(exchange->system->jobs->families); node;
+    for (GTreeNode *node = g_tree_node_first(exchange->system->batch->jobs->families); node;
          node = g_tree_node_next(node)) {
         struct family *family = g_tree_node_value(node);
 
-        if (!caller_may_see(&exchange->caller, exchange->system, family))
+        if (!caller_may_see(&exchange->caller, exchange->system->batch, family))
             continue;
         if (listing->summarise)
             list_span(listing, family_span(family));
@@ -341,9 +341,9 @@ int answer_status_job(struct exchange *exchange, struct error *err)
             list_add(&criteria, JOB_DESTINATION, NULL, id);
         return list_all(&listing, &criteria, err);
     }
-    if (jobs_find(exchange->system->jobs, id, &span, err) < 0)
+    if (jobs_find(exchange->system->batch->jobs, id, &span, err) < 0)
         return -1;
-    if (!caller_may_see(&exchange->caller, exchange->system, span.family))
+    if (!caller_may_see(&exchange->caller, exchange->system->batch, span.family))
         return error_set_pbs(err, PBSE_PERM, "%s", "");
     if (listing_start(&listing, &criteria, err) < 0)
         return -1;

@@ -40,8 +40,8 @@ static void list_flow(const struct flow_progress *flow, void *context)
     if ((!all->job && flow->route_length < 2) || all->count++ >= TRANSFER_LOG_LENGTH)
         return;
 
-    const struct live_job *job = all->job ? all->job : jobs_by_id(system->jobs, flow->job);
-    const struct job_name name = job ? system_job_name(system, job) : (struct job_name){ "" };
+    const struct live_job *job = all->job ? all->job : jobs_by_id(system->batch->jobs, flow->job);
+    const struct job_name name = job ? batch_job_name(system->batch, job) : (struct job_name){ "" };
     const struct stretch_record whole = { .transfer = flow->transfer,
                                           .kind = flow->kind,
                                           .file = flow->file,
@@ -62,7 +62,7 @@ json_t *transfers_under_way(const struct system *system, const struct live_job *
 {
     struct under_way all = { system, job, json_array(), 0 };
 
-    engine_each_flow(system->engine, job ? live_job_id(job) : NONE, list_flow, &all);
+    engine_each_flow(system->batch->engine, job ? live_job_id(job) : NONE, list_flow, &all);
     if (count)
         *count = all.count;
     return all.listed;

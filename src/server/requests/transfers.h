@@ -2,7 +2,7 @@
 #ifndef PBSGRID_REQUESTS_TRANSFERS_H
 #define PBSGRID_REQUESTS_TRANSFERS_H
 
-#include "server/system.h"
+#include "server/state/system.h"
 
 #include <jansson.h>
 

@@ -1,9 +1,10 @@
 /* workflow.c - answers CONTROL_SUBMIT. Every job is checked before the first is entered,
  * and the engine sees them at one instant. */
+#include "batch/jobs/notes.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/workflow_request.h"
-#include "server/requests/requests.h"
+#include "server/requests/exchange.h"
 #include "text/shell_text.h"
 
 #include <inttypes.h>
@@ -65,7 +66,7 @@ static int check_needs(const struct entry *entry, const json_t *job, struct erro
 static int add_file(const struct entry *entry, const json_t *file, GString *list, GString *sizes,
                     struct error *err)
 {
-    const struct engine *engine = entry->system->engine;
+    const struct engine *engine = entry->system->batch->engine;
     const char *folder = attributes_value(&entry->common, "init_work_dir", NULL);
     const char *name = text_of(file, "name");
     const char *site = text_of(file, "site");
@@ -161,12 +162,13 @@ static int add_draft(const struct entry *entry, const json_t *job, struct error 
     list_copy(&attributes, &entry->common, NULL, NULL);
     if (delay)
         list_add_number(&attributes, "Execution_Time", NULL,
-                        engine_now(system->engine) / SECOND + delay);
+                        engine_now(system->batch->engine) / SECOND + delay);
     if (add_own(job, &attributes, err) < 0 || check_needs(entry, job, err) < 0 ||
         add_files(entry, job, &attributes, err) < 0)
         return -1;
 
-    struct draft *draft = draft_create(system, entry->caller, queue ? queue : "", &attributes, err);
+    struct draft *draft =
+        draft_create(system->batch, entry->caller, queue ? queue : "", &attributes, err);
 
     if (!draft)
         return -1;
@@ -176,10 +178,11 @@ static int add_draft(const struct entry *entry, const json_t *job, struct error 
     g_string_assign(draft->script, script);
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
-            g_string_append_printf(draft->notes, "; %s",
-                                   json_string_value(json_array_get(notes, i)));
-    return draft_check(system, entry->caller, draft, err) < 0 ? -1
-                                                              : add_order(entry, job, draft, err);
+            notes_add(&draft->attributes, JOB_NOTES, "%s",
+                      json_string_value(json_array_get(notes, i)));
+    return draft_check(system->batch, entry->caller, draft, err) < 0
+               ? -1
+               : add_order(entry, job, draft, err);
 }
 
 /* The client takes what follows " MSG=" as the cause, so Torque's own words go after that. */
@@ -204,18 +207,12 @@ static int add_drafts(const struct entry *entry, const char *text, struct error 
     return 0;
 }
 
-static void report_notes(struct entry *entry, const char *clauses)
+static void report_notes(struct entry *entry, const struct live_job *job)
 {
-    g_auto(GStrv) notes = g_strsplit(clauses ? clauses : "", "; ", -1);
+    g_autoptr(GPtrArray) notes = notes_of(job->attributes);
 
-    for (char **note = notes; *note && entry->result.count < NOTES_MAX; note++) {
-        bool known = !**note;
-
-        for (size_t i = 0; i < entry->result.count; i++)
-            known = known || strcmp(entry->result.items[i].value, *note) == 0;
-        if (!known)
-            list_add(&entry->result, SUBMIT_NOTE, NULL, *note);
-    }
+    for (guint i = 0; i < notes->len && entry->result.count < NOTES_MAX; i++)
+        notes_add(&entry->result, SUBMIT_NOTE, "%s", (const char *)notes->pdata[i]);
 }
 
 static struct live_job *job_of(const struct entry *entry, guint index)
@@ -223,7 +220,7 @@ static struct live_job *job_of(const struct entry *entry, guint index)
     const struct draft *draft = entry->drafts->pdata[index];
     struct job_span span;
 
-    return jobs_find(entry->system->jobs, draft->id, &span, NULL) == 0 ? span.first : NULL;
+    return jobs_find(entry->system->batch->jobs, draft->id, &span, NULL) == 0 ? span.first : NULL;
 }
 
 static int commit_all(struct entry *entry, struct error *err)
@@ -235,20 +232,19 @@ static int commit_all(struct entry *entry, struct error *err)
         struct draft *draft = entry->drafts->pdata[count];
 
         draft->ahead = 0;
-        if (draft_commit(entry->system, entry->caller, draft, err) < 0)
+        if (draft_commit(entry->system->batch, entry->caller, draft, err) < 0)
             break;
         g_string_append_printf(ids, "%s%s", count ? " " : "", draft->id);
-        report_notes(entry, packed_value(job_of(entry, count)->attributes, JOB_NOTES, NULL));
-        report_notes(entry, packed_value(job_of(entry, count)->attributes, JOB_FINDINGS, NULL));
+        report_notes(entry, job_of(entry, count));
     }
 
     const bool whole = count == entry->drafts->len;
 
     /* The checks leave no known way to get here. If there is one, nothing has started. */
     for (guint i = 0; !whole && i < count; i++)
-        engine_abort(entry->system->engine, live_job_id(job_of(entry, i)),
+        engine_abort(entry->system->batch->engine, live_job_id(job_of(entry, i)),
                      "the rest of its workflow was refused", NULL);
-    system_settle(entry->system);
+    batch_settle(entry->system->batch);
     list_add(&entry->result, SUBMIT_IDS, NULL, ids->str);
     return whole ? 0 : -1;
 }

@@ -76,6 +76,7 @@ static void archive_real_run(struct archive archive, struct real_run *run)
     archive_number(archive, "mem", &run->use.mem, 0);
     archive_number(archive, "vmem", &run->use.vmem, 0);
     archive_flag(archive, "lacked_input", &run->lacked_input);
+    archive_flag(archive, "lost_output", &run->lost_output);
     archive_own_text(archive, "trouble", &run->trouble);
     archive_own_text(archive, "undelivered", &run->undelivered);
 }
@@ -228,15 +229,13 @@ static int load_all(struct store *store, struct loader *loader, struct error *er
     return 0;
 }
 
-struct jobs *job_rows_load(struct store *store, const struct config *config,
-                           const struct topology *topology, struct error *err)
+int job_rows_load(struct store *store, struct jobs *jobs, const struct config *config,
+                  const struct topology *topology, struct error *err)
 {
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 12);
     struct loader loader = {
-        .jobs = jobs_create(), .config = config, .topology = topology, .strings = strings
+        .jobs = jobs, .config = config, .topology = topology, .strings = strings
     };
 
-    if (load_all(store, &loader, err) < 0)
-        g_clear_pointer(&loader.jobs, jobs_destroy);
-    return loader.jobs;
+    return load_all(store, &loader, err);
 }

@@ -3,7 +3,8 @@
 #ifndef PBSGRID_STORE_JOB_ROWS_H
 #define PBSGRID_STORE_JOB_ROWS_H
 
-#include "server/jobs.h"
+#include "batch/jobs/jobs.h"
+#include "server/store/store.h"
 
 void job_rows_add(struct store *store, const struct family *family, const GString *script);
 void job_rows_save_family(struct store *store, const struct family *family);
@@ -12,8 +13,8 @@ void job_rows_remove(struct store *store, const struct family *family);
 /* Writes the members that are unsaved. */
 void job_rows_save(struct store *store, struct jobs *jobs);
 
-/* NULL on failure. */
-struct jobs *job_rows_load(struct store *store, const struct config *config,
-                           const struct topology *topology, struct error *err);
+/* Into jobs that are empty. */
+int job_rows_load(struct store *store, struct jobs *jobs, const struct config *config,
+                  const struct topology *topology, struct error *err);
 
 #endif

@@ -165,9 +165,70 @@ static int archive_transfers(struct store *store, struct error *err)
     return convert_rows(store, STORE_SERVER, "transfers", transfers_as_archive, err);
 }
 
+static int drop_engine_row(const struct store_row *row, void *store, struct error *err)
+{
+    (void)err;
+    store_delete(store, STORE_ENGINE, row->kind, row->key);
+    return 0;
+}
+
+/* They were by the engine's ids, which say nothing of a job that is forgotten. */
+static int drop_engines_outcomes(struct store *store, struct error *err)
+{
+    return store_each(store, STORE_ENGINE, "outcomes", drop_engine_row, store, err);
+}
+
+/* A job's notes were one text of each kind, with "; " before each clause. */
+static int rename_notes(const struct store_row *row, void *store, struct error *err)
+{
+    static const char *const names[][2] = { { "(notes)", "(note)" },
+                                            { "(findings)", "(finding)" } };
+    g_auto(attribute_list_t) list = { 0 };
+
+    if (row_read_list(row, &list, err) < 0)
+        return -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *text = attributes_value(&list, names[i][0], NULL);
+
+        if (text && g_str_has_prefix(text, "; "))
+            list_add(&list, names[i][1], NULL, text + strlen("; "));
+        attributes_remove(&list, names[i][0], NULL);
+    }
+    row_put_list(store, row->kind, row->key, &list);
+    return 0;
+}
+
+static int separate_notes(struct store *store, struct error *err)
+{
+    if (store_each(store, STORE_SERVER, "attributes", rename_notes, store, err) < 0)
+        return -1;
+    return store_each(store, STORE_SERVER, "own attributes", rename_notes, store, err);
+}
+
+/* Any default walltime of one hour killed no script. */
+static int mark_queue(const struct store_row *row, void *store, struct error *err)
+{
+    g_auto(attribute_list_t) list = { 0 };
+
+    if (row_read_list(row, &list, err) < 0)
+        return -1;
+    if (g_strcmp0(attributes_value(&list, "resources_default", "walltime"), "01:00:00") == 0)
+        list_add(&list, "(assumes walltime)", NULL, "");
+    row_put_list(store, row->kind, row->key, &list);
+    return 0;
+}
+
+static int mark_assumed_walltimes(struct store *store, struct error *err)
+{
+    return store_each(store, STORE_SERVER, "queue", mark_queue, store, err);
+}
+
 const struct store_migration store_migrations[] = {
     { 3, name_enumerations },
     { 3, archive_nodes },
     { 3, archive_transfers },
+    { 3, drop_engines_outcomes },
+    { 3, separate_notes },
+    { 3, mark_assumed_walltimes },
     { 0, NULL },
 };

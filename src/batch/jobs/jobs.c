@@ -1,0 +1,444 @@
+#include "batch/jobs/jobs.h"
+
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+int compare_numbers(const void *a, const void *b, void *unused)
+{
+    const int64_t first = *(const int64_t *)a;
+    const int64_t second = *(const int64_t *)b;
+
+    (void)unused;
+    return (first > second) - (first < second);
+}
+
+void real_run_destroy(struct real_run *run)
+{
+    if (!run)
+        return;
+    g_free(run->trouble);
+    g_free(run->undelivered);
+    g_free(run);
+}
+
+static void destroy_family(void *data)
+{
+    struct family *family = data;
+
+    for (int64_t i = 0; i < family->size; i++) {
+        g_free(family->members[i].reason);
+        g_free(family->members[i].slots);
+        real_run_destroy(family->members[i].real);
+        g_bytes_unref(family->members[i].attributes);
+    }
+    g_free(family->members);
+    g_bytes_unref(family->attributes);
+    g_clear_pointer(&family->prerequisites, g_ptr_array_unref);
+    g_free(family);
+}
+
+struct jobs *jobs_create(void)
+{
+    struct jobs *jobs = g_new0(struct jobs, 1);
+
+    jobs->families = g_tree_new_full(compare_numbers, NULL, NULL, destroy_family);
+    jobs->by_id = g_hash_table_new(NULL, NULL);
+    jobs->by_host = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
+    jobs->unsaved = g_ptr_array_new();
+    return jobs;
+}
+
+void jobs_destroy(struct jobs *jobs)
+{
+    if (!jobs)
+        return;
+    g_tree_destroy(jobs->families);
+    g_hash_table_destroy(jobs->by_id);
+    g_hash_table_destroy(jobs->by_host);
+    g_ptr_array_unref(jobs->unsaved);
+    g_queue_clear(&jobs->to_release);
+    g_queue_clear(&jobs->to_judge);
+    census_clear(&jobs->census);
+    g_free(jobs);
+}
+
+struct family *jobs_add(struct jobs *jobs, const struct family *head)
+{
+    struct family *family = g_memdup2(head, sizeof *head);
+
+    family->retirement.data = family;
+    family->members = g_new(struct live_job, (gsize)family->size);
+    for (int64_t i = 0; i < family->size; i++) {
+        family->members[i] = (struct live_job){
+            .family = family,
+            .index = JOB_ID_NO_INDEX,
+            .rank = family->first_id + i + 1,
+            .queued = family->submit,
+            .eligible = NEVER,
+            .modified = family->submit,
+            .state = JOB_HELD,
+            .site = NONE,
+            .stage_in_start = NEVER,
+            .stage_in_end = NEVER,
+            .start = NEVER,
+            .limit = NEVER,
+            .end = NEVER,
+            .done = NEVER,
+            .paused_since = NEVER,
+            .unrouted.data = &family->members[i],
+        };
+        g_hash_table_insert(jobs->by_id, GINT_TO_POINTER(family->first_id + i),
+                            &family->members[i]);
+    }
+    g_tree_insert(jobs->families, &family->number, family);
+    return family;
+}
+
+/* ---- Totals ---- */
+
+static void count_member(struct jobs *jobs, const struct live_job *job, int64_t change)
+{
+    const struct counted *counted = &job->counted;
+    struct family *family = job->family;
+
+    if (!counted->queue)
+        return;
+    census_count(&jobs->census, &counted->entry, change);
+    census_count(&counted->queue->census, &counted->entry, change);
+    jobs->unrouted += change * counted->unrouted;
+    jobs->suspended += change * (counted->entry.letter == 'S');
+    jobs->put_off += change * counted->put_off;
+    family->running += change * (strchr("RSE", counted->entry.letter) != NULL);
+    family->limited += change * counted->limited;
+    parent_totals_count(&family->totals, counted->milestones, change);
+}
+
+void jobs_remove(struct jobs *jobs, struct family *family)
+{
+    g_queue_unlink(&family->retired_in->retired, &family->retirement);
+    g_queue_remove_all(&jobs->to_release, family);
+    g_queue_remove_all(&jobs->to_judge, family);
+    for (int64_t i = 0; i < family->size; i++) {
+        count_member(jobs, &family->members[i], -1);
+        g_hash_table_remove(jobs->by_id, GINT_TO_POINTER(family->first_id + i));
+    }
+    g_tree_remove(jobs->families, &family->number);
+}
+
+static void place_on_nodes(struct jobs *jobs, struct live_job *job, bool on_nodes)
+{
+    if (job->counted.on_nodes == on_nodes)
+        return;
+    job->counted.on_nodes = on_nodes;
+    for (int32_t i = 0; i < job->slot_count; i++) {
+        const char *host = job->slots[i].host;
+        GQueue *running = g_hash_table_lookup(jobs->by_host, host);
+
+        if (!running)
+            g_hash_table_insert(jobs->by_host, (char *)host, running = g_queue_new());
+        if (!on_nodes)
+            g_queue_remove(running, job);
+        else if (g_queue_peek_tail(running) != job)
+            g_queue_push_tail(running, job);
+    }
+}
+
+const GList *jobs_on_host(const struct jobs *jobs, const char *host)
+{
+    const GQueue *running = g_hash_table_lookup(jobs->by_host, g_intern_string(host));
+
+    return running ? running->head : NULL;
+}
+
+static char letter_of(const struct live_job *job)
+{
+    switch (job->state) {
+    case JOB_HELD:
+        if (job->holds)
+            return job->holds == HOLD_ROUTE ? 'Q' : 'H';
+        return job->not_before > job->modified ? 'W' : 'H';
+    case JOB_RUNNING:
+        return job->paused_since == NEVER ? 'R' : 'S';
+    case JOB_STAGING_OUT:
+        return 'E';
+    case JOB_DONE:
+        return 'C';
+    default:
+        return 'Q';
+    }
+}
+
+static struct counted counted_of(const struct live_job *job)
+{
+    const bool done = job->state == JOB_DONE;
+    struct counted counted = { .queue = job->queue,
+                               .entry = { .letter = job->letter, .uid = job->family->uid },
+                               .milestones = live_job_milestones(job),
+                               .put_off = job->letter == 'W' && job->real && job->real->trouble,
+                               .limited = !done && job->holds & HOLD_SLOT_LIMIT,
+                               .unrouted = !done && job->holds & HOLD_ROUTE,
+                               .on_nodes = job->counted.on_nodes };
+
+    if (job->state == JOB_RUNNING) {
+        const char *memory = packed_value(job->attributes, RESOURCE_LIST, "mem");
+        const char *nodes = packed_value(job->attributes, RESOURCE_LIST, "nodect");
+
+        if (memory && parse_size(memory, &counted.entry.kibibytes, NULL) == 0)
+            counted.entry.kibibytes = MIN(counted.entry.kibibytes >> 10, INT64_C(1) << 40);
+        if (nodes)
+            parse_integer(nodes, 0, INT32_MAX, &counted.entry.nodes, NULL);
+    }
+    return counted;
+}
+
+void jobs_changed(struct jobs *jobs, struct live_job *job)
+{
+    struct family *family = job->family;
+    const struct counted old = job->counted;
+    const bool moved = old.queue != job->queue;
+
+    count_member(jobs, job, -1);
+    job->letter = letter_of(job);
+    job->counted = counted_of(job);
+    count_member(jobs, job, 1);
+    place_on_nodes(jobs, job, job->state == JOB_RUNNING);
+    if (old.unrouted && (moved || !job->counted.unrouted))
+        g_queue_unlink(&old.queue->unrouted, &job->unrouted);
+    if (job->counted.unrouted && (moved || !old.unrouted))
+        g_queue_push_tail_link(&job->queue->unrouted, &job->unrouted);
+    family->modified = MAX(family->modified, job->modified);
+    family->really_done = MAX(family->really_done, job->really_done);
+    if (!job->unsaved)
+        g_ptr_array_add(jobs->unsaved, job);
+    job->unsaved = true;
+
+    const bool finished = job->letter == 'C' && old.entry.letter != 'C';
+    jobs->room_made |= finished || (moved && (old.queue || job->counted.unrouted));
+    if (finished && family_is_complete(family)) {
+        family->retired_in = family_queue(family);
+        g_queue_push_tail_link(&family->retired_in->retired, &family->retirement);
+    } else if (finished && family->limited > 0 && g_queue_peek_tail(&jobs->to_release) != family) {
+        g_queue_push_tail(&jobs->to_release, family);
+    }
+}
+
+/* ---- The engine's word ---- */
+
+static void take_slots(struct live_job *job, const struct job_status *status,
+                       const struct topology *topology)
+{
+    job->slots = g_renew(struct host_slots, job->slots, (gsize)status->slot_count);
+    job->slot_count = status->slot_count;
+    for (int32_t i = 0; i < status->slot_count; i++) {
+        const struct slot_range *range = &status->slots[i];
+
+        job->slots[i] = (struct host_slots){ g_intern_string(topology->nodes[range->node].name),
+                                             range->first, range->count, 0 };
+    }
+    job->exclusive = false;
+    for (int32_t i = 0; i < status->share_count; i++)
+        job->exclusive |= status->shares[i].cores > status->shares[i].slots;
+    for (int32_t i = 0; i < status->share_count; i++) {
+        for (int32_t j = 0; status->shares[i].gpus > 0 && j < status->slot_count; j++) {
+            if (status->slots[j].node == status->shares[i].node) {
+                job->slots[j].gpus += status->shares[i].gpus;
+                break;
+            }
+        }
+    }
+}
+
+static void take_suspension(struct live_job *job, bool suspended, int64_t now)
+{
+    if (job->paused_since != NEVER)
+        job->paused += now - job->paused_since;
+    job->paused_since = suspended ? now : NEVER;
+    job->stopped = job->stopped && suspended;
+}
+
+void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_status *status,
+                 const struct topology *topology, int64_t now)
+{
+    take_suspension(job, status->state == JOB_RUNNING && status->suspended, now);
+    if (status->run_count > job->run_count) {
+        place_on_nodes(jobs, job, false);
+        take_slots(job, status, topology);
+        job->paused = 0;
+    }
+    job->state = status->state;
+    job->outcome = status->outcome;
+    job->site = status->site;
+    job->exit_status = status->exit_status;
+    job->run_count = status->run_count;
+    job->stage_in_start = status->stage_in_start;
+    job->stage_in_end = status->stage_in_end;
+    job->limit = status->limit;
+    job->end = status->end;
+    job->done = status->done;
+    job->modified = now;
+    if (live_job_has_run(job))
+        job->start = status->start;
+    if (job->eligible == NEVER && job->state != JOB_HELD && job->state != JOB_DONE)
+        job->eligible = now;
+    if (job->state == JOB_DONE) {
+        g_free(job->reason);
+        job->reason = g_strdup(status->reason);
+        job->holds &= ~(HOLD_SLOT_LIMIT | HOLD_ROUTE);
+    }
+    jobs_changed(jobs, job);
+}
+
+/* ---- Questions ---- */
+
+struct live_job *jobs_by_id(const struct jobs *jobs, int64_t id)
+{
+    return g_hash_table_lookup(jobs->by_id, GINT_TO_POINTER(id));
+}
+
+static int compare_index(const void *index, const void *job)
+{
+    return compare_numbers(index, &((const struct live_job *)job)->index, NULL);
+}
+
+struct live_job *family_member(const struct family *family, int64_t index)
+{
+    return bsearch(&index, family->members, (size_t)family->size, sizeof *family->members,
+                   compare_index);
+}
+
+struct job_span family_span(struct family *family)
+{
+    return (struct job_span){ family, family->members, family->size, family_is_array(family) };
+}
+
+int jobs_find(const struct jobs *jobs, const char *name, struct job_span *span, struct error *err)
+{
+    struct job_id id;
+    struct family *family =
+        job_id_parse(name, &id, NULL) == 0 ? g_tree_lookup(jobs->families, &id.number) : NULL;
+
+    *span = (struct job_span){ 0 };
+    if (family && id.index >= 0)
+        *span = (struct job_span){ family, family_member(family, id.index), 1, false };
+    else if (family && (id.index == JOB_ID_NO_INDEX || family_is_array(family)))
+        *span = family_span(family);
+    if (span->first)
+        return 0;
+    error_set_pbs(err, PBSE_UNKJOBID, "%s", "");
+    return -1;
+}
+
+bool family_is_array(const struct family *family)
+{
+    return family->members[0].index != JOB_ID_NO_INDEX;
+}
+
+bool family_is_complete(const struct family *family)
+{
+    return family->totals.complete == family->size;
+}
+
+int64_t live_job_id(const struct live_job *job)
+{
+    return job->family->first_id + (job - job->family->members);
+}
+
+struct queue *family_queue(const struct family *family)
+{
+    return family->members[family->size - 1].queue;
+}
+
+void live_job_set_attributes(struct live_job *job, GBytes *attributes)
+{
+    g_bytes_ref(attributes);
+    g_bytes_unref(job->attributes);
+    job->attributes = attributes;
+}
+
+bool live_job_has_run(const struct live_job *job)
+{
+    return job->state == JOB_RUNNING || (job->state > JOB_RUNNING && job->end != NEVER);
+}
+
+int64_t live_job_used(const struct live_job *job, int64_t now)
+{
+    const int64_t until = job->state == JOB_RUNNING ? MIN(job->paused_since, now) : job->end;
+
+    return MAX(until - job->start - job->paused, 0);
+}
+
+/* A dependant would read what an earlier run left, were a lost output no failure. */
+struct milestones live_job_milestones(const struct live_job *job)
+{
+    const bool complete = job->state == JOB_DONE;
+
+    return (struct milestones){ .started = job->run_count > 0,
+                                .complete = complete,
+                                .succeeded = complete && job->outcome == OUTCOME_SUCCEEDED &&
+                                             !(job->real && job->real->lost_output) };
+}
+
+static const char *failure_of(const struct live_job *job)
+{
+    if (job->real && job->real->undelivered)
+        return job->real->undelivered;
+    if (job->real && job->real->trouble)
+        return job->real->trouble;
+    if (job->outcome == OUTCOME_DELETED)
+        return live_job_has_run(job) && job->exit_status == 0 ? "deleted before it was complete"
+                                                              : NULL;
+    return job->outcome == OUTCOME_SUCCEEDED ? NULL : job->reason;
+}
+
+struct ending live_job_ending(const struct live_job *job)
+{
+    const struct milestones milestones = live_job_milestones(job);
+
+    return (struct ending){ milestones.started, milestones.succeeded,
+                            live_job_has_run(job) ? (int32_t)job->exit_status : EXIT_DELETED,
+                            failure_of(job) };
+}
+
+char *live_job_text(const struct live_job *job, const char *name)
+{
+    const char *text = packed_value(job->attributes, name, NULL);
+
+    if (!text || job->index < 0 || g_str_has_suffix(text, ":/dev/null") ||
+        packed_value(job->attributes, JOB_VERBATIM, name))
+        return g_strdup(text);
+    return g_strdup_printf("%s-%" PRId64, text, job->index);
+}
+
+void job_add_neednodes(struct attribute_list *attributes)
+{
+    const char *nodes = attributes_value(attributes, RESOURCE_LIST, "nodes");
+
+    if (nodes && !attributes_find(attributes, RESOURCE_LIST, "neednodes"))
+        list_add(attributes, RESOURCE_LIST, "neednodes", nodes);
+}
+
+int holds_parse(const char *text, int64_t *holds, struct error *err)
+{
+    *holds = 0;
+    if (text && text[strspn(text, "soun")])
+        return error_set_pbs(err, PBSE_BADATVAL, "Hold_Types");
+    for (int bit = 0; text && (1 << bit & HOLDS_BY_PEOPLE); bit++)
+        if (strchr(text, HOLD_LETTERS[bit]))
+            *holds |= 1 << bit;
+    return 0;
+}
+
+void job_name_format(int64_t number, int64_t index, const char *server, char text[JOB_ID_SIZE])
+{
+    struct job_id id;
+
+    /* Not an initialiser, which would clear five kilobytes for each job listed. */
+    id.number = number;
+    id.index = index;
+    id.suffix[0] = id.server[0] = '\0';
+    job_id_format(&id, server, text);
+}

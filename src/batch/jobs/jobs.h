@@ -1,0 +1,175 @@
+/* jobs.h - a batch system's jobs. One qsub makes a family: a single job, or the members of an
+ * array. Each member is one job of the engine. Read the structures freely. */
+#ifndef PBSGRID_JOBS_JOBS_H
+#define PBSGRID_JOBS_JOBS_H
+
+#include "batch/attributes/packed.h"
+#include "batch/depend/dependency.h"
+#include "batch/queues/config.h"
+#include "contract/record.h"
+#include "lib/base/job_id.h"
+#include "text/accounting_log.h"
+
+/* Stored beside a job's attributes, and not shown under these names. So is JOB_DESTINATION. */
+#define JOB_VERBATIM "(verbatim)" /* its resources are the attributes that take no -INDEX */
+#define JOB_ASSUMED_WALLTIME "(assumed walltime)" /* its hour is a default, and never kills */
+
+/* The engine holds a job for as long as it has any of these. */
+enum hold {
+    HOLD_SYSTEM = 1 << 0,
+    HOLD_OTHER = 1 << 1,
+    HOLD_USER = 1 << 2,
+    HOLD_SLOT_LIMIT = 1 << 3,
+    HOLD_DEPEND = 1 << 4, /* shown as s */
+    HOLD_ROUTE = 1 << 5,  /* it is in a routing queue; not shown */
+};
+#define HOLD_LETTERS "soul" /* by bit */
+#define HOLDS_BY_PEOPLE (HOLD_SYSTEM | HOLD_OTHER | HOLD_USER)
+
+/* What is known of the last run of a job that is executed. */
+struct real_run {
+    struct measured_use use;        /* its session is 0 until the script has started */
+    char *trouble;                  /* why it did not run, or not to its end; may be NULL */
+    char *undelivered;              /* what could not be copied back; may be NULL */
+    bool lacked_input, lost_output; /* a stage-in failed; a stage-out did */
+    bool ending;                    /* not stored, for the engine repeats the order */
+};
+
+void real_run_destroy(struct real_run *run); /* may be NULL */
+
+/* Stored numbers are all int64_t. Those that struct job_status also has mean the same here. */
+struct live_job {
+    struct family *family;
+    GBytes *attributes; /* packed; its family's, unless it was changed apart */
+    struct queue *queue;
+    int64_t index; /* in its array, or JOB_ID_NO_INDEX */
+    int64_t rank;  /* its place in the order of arrival, which qorder exchanges */
+    int64_t holds;
+    int64_t not_before; /* 0 without a start time */
+    int64_t queued, eligible, modified;
+    int64_t state, outcome, site, exit_status, run_count;
+    int64_t stage_in_start, stage_in_end, start, limit, end, done;
+    int64_t paused, paused_since; /* the time that this run was suspended; since is NEVER if not */
+    int64_t stopped;              /* it was suspended by a signal, so SIGCONT resumes it */
+    int64_t exclusive;            /* its run has its nodes to itself */
+    int64_t really_done;          /* the real time at which it was found done */
+    char *reason;                 /* why it did not succeed; may be NULL */
+    struct host_slots *slots;     /* host names are interned */
+    int32_t slot_count;
+    struct real_run *real; /* NULL unless it has been executed */
+    char letter;
+    bool unsaved, attributes_unsaved;
+    bool dependency_broken;  /* that is why it is being aborted */
+    uint64_t refused_routes; /* by bit, the destinations that will never take it */
+    int32_t hops;            /* that retries have taken it; a circle of queues ends here */
+    GQueue watchers;         /* the dependencies that name it */
+    /* Private: what the totals last heard of it. */
+    struct counted {
+        struct queue *queue;
+        struct census_entry entry;
+        struct milestones milestones;
+        bool limited, unrouted, put_off, on_nodes;
+    } counted;
+    GList unrouted;
+};
+
+struct family {
+    int64_t number;
+    int64_t uid;
+    int64_t submit;
+    int64_t first_id, size;   /* the members' ids in the engine follow each other */
+    int64_t slot_limit;       /* 0 for none */
+    int64_t awaited;          /* what is left of depend=on:COUNT */
+    GBytes *attributes;       /* packed */
+    struct live_job *members; /* by ascending index */
+    int64_t running, limited; /* how many members are R, S or E; await a slot */
+    struct parent_totals totals;
+    int64_t next_limited;          /* no member before this one awaits a slot */
+    int64_t modified, really_done; /* the latest of its members' */
+    struct queue *retired_in;      /* once all are done */
+    GList retirement;
+    GPtrArray *prerequisites; /* what it waits for, which it owns; may be NULL */
+    struct dependant dependant;
+    GQueue watchers; /* the dependencies that name the whole array */
+};
+
+struct jobs {
+    GTree *families;     /* by number */
+    GHashTable *by_id;   /* members, by their id in the engine */
+    GHashTable *by_host; /* interned name -> GQueue of the members that run there */
+    GPtrArray *unsaved;  /* members */
+    GQueue to_release;   /* families that may have a slot free */
+    GQueue to_judge;     /* families with news of their prerequisites */
+    struct census census;
+    int64_t unrouted;
+    int64_t suspended, put_off; /* how many are S; are W after a run that could not start */
+    bool room_made;             /* a queue may now take a job that waits to be routed */
+};
+
+/* Members that follow each other in one family. */
+struct job_span {
+    struct family *family;
+    struct live_job *first;
+    int64_t count;
+    bool whole_array;
+};
+
+struct jobs *jobs_create(void);
+void jobs_destroy(struct jobs *jobs); /* may be NULL */
+
+/* Copies the head's stored members and takes its attributes. The members start as held, with no
+ * index; give each its queue and attributes, and then call jobs_changed. */
+struct family *jobs_add(struct jobs *jobs, const struct family *head);
+/* For a retired family with no member unsaved, and no dependency to or from it. */
+void jobs_remove(struct jobs *jobs, struct family *family);
+
+/* Takes the engine's word on a job. */
+void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_status *status,
+                 const struct topology *topology, int64_t now);
+/* Call after changing a member: it updates its letter and the totals, and marks it unsaved. */
+void jobs_changed(struct jobs *jobs, struct live_job *job);
+
+struct live_job *jobs_by_id(const struct jobs *jobs, int64_t id); /* or NULL */
+/* Finds "12", "12[]" or "12[3]" with any suffix; "12" also names the array 12[]. */
+int jobs_find(const struct jobs *jobs, const char *name, struct job_span *span, struct error *err);
+const GList *jobs_on_host(const struct jobs *jobs, const char *host);
+
+struct live_job *family_member(const struct family *family, int64_t index); /* or NULL */
+struct job_span family_span(struct family *family);
+bool family_is_array(const struct family *family);
+bool family_is_complete(const struct family *family);
+/* Where an array as a whole is said to be. */
+struct queue *family_queue(const struct family *family);
+
+int64_t live_job_id(const struct live_job *job);
+void live_job_set_attributes(struct live_job *job, GBytes *attributes);
+/* It runs, or its last run was not taken back. */
+bool live_job_has_run(const struct live_job *job);
+int64_t live_job_used(const struct live_job *job, int64_t now); /* of its walltime */
+struct milestones live_job_milestones(const struct live_job *job);
+
+/* How a job that is complete has ended. */
+struct ending {
+    bool started, succeeded;
+    int32_t exit_status; /* EXIT_DELETED if it has no run */
+    const char *failure; /* what went wrong that the status does not tell; may be NULL */
+};
+
+struct ending live_job_ending(const struct live_job *job);
+
+/* A name or an output path, with an array member's -INDEX. Free it; NULL if it is absent. */
+char *live_job_text(const struct live_job *job, const char *name);
+
+/* Adds Resource_List.neednodes, which is nodes unless a scheduler has set it. */
+void job_add_neednodes(struct attribute_list *attributes);
+
+/* The letters of the holds that people set, as bits. -1 (PBSE_BADATVAL) for any other letter. */
+int holds_parse(const char *text, int64_t *holds, struct error *err);
+
+/* Orders pointers to int64_t, for a GTree. */
+int compare_numbers(const void *a, const void *b, void *unused);
+
+/* "12.server", "12[].server" or "12[3].server". */
+void job_name_format(int64_t number, int64_t index, const char *server, char text[JOB_ID_SIZE]);
+
+#endif

@@ -1,0 +1,172 @@
+#include "batch/rules/administer.h"
+
+#include "batch/queues/grid_queues.h"
+#include "batch/rules/routing.h"
+#include "lib/base/pbs_error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DEFAULT_MAX_RUNNING 64
+
+static void set_rules(struct batch *batch, int64_t scripts)
+{
+    g_autoptr(GArray) limits = config_run_limits(batch->config);
+    const struct run_rules rules = { .limits = (const struct run_limit *)limits->data,
+                                     .limit_count = (int32_t)limits->len,
+                                     .scripts = scripts,
+                                     .replace_queues = true,
+                                     .patient = batch->terms.grid_may_grow };
+
+    engine_set_rules(batch->engine, &rules);
+    routing_start_over(batch);
+}
+
+static int enforce(struct batch *batch)
+{
+    set_rules(batch, engine_rules(batch->engine)->scripts);
+    return 0;
+}
+
+void administer_set_max_running(struct batch *batch, int64_t scripts)
+{
+    set_rules(batch, scripts);
+}
+
+/* Fills an empty list with from, as the edit would leave it. */
+static int edit_copy(struct attribute_list *list, const struct attribute_list *from,
+                     const struct attribute_edit *edit, struct error *err)
+{
+    g_autoptr(GArray) limits = g_array_new(false, false, sizeof(struct run_limit));
+
+    list_copy(list, from, NULL, NULL);
+    if (attributes_edit(list, edit, err) < 0)
+        return -1;
+    return queue_run_limits(NULL, list, limits, err);
+}
+
+int administer_edit_server(struct batch *batch, const struct attribute_edit *edit,
+                           struct error *err)
+{
+    g_auto(attribute_list_t) list = { 0 };
+
+    if (edit_copy(&list, &batch->config->server, edit, err) < 0)
+        return -1;
+
+    const int64_t number = list_number(&list, "next_job_number", batch->next_number);
+    if (number < batch->next_number)
+        return error_set_pbs(err, PBSE_BADATVAL,
+                             "next_job_number: the numbers below %" PRId64 " have been used",
+                             batch->next_number);
+    batch->next_number = number;
+    attributes_remove(&list, "next_job_number", NULL);
+    list_replace(&batch->config->server, &list);
+    batch_notify(batch, (struct notice){ .kind = NOTICE_SERVER_CHANGED });
+    return enforce(batch);
+}
+
+/* ---- Queues ---- */
+
+static int revise_queue(struct attribute_list *list, const struct queue *queue,
+                        const struct attribute_edit *edit, struct error *err)
+{
+    const struct attribute_list none = { 0 };
+
+    if (edit_copy(list, queue ? &queue->attributes : &none, edit, err) < 0 ||
+        queue_check_attributes(list, err) < 0)
+        return -1;
+    if (queue && census_unfinished(&queue->census) > 0 &&
+        queue_routes(list) != queue_routes(&queue->attributes))
+        return error_set_pbs(err, PBSE_QUEBUSY, "a queue with jobs keeps its type");
+    return 0;
+}
+
+static void queue_changed(struct batch *batch, struct queue *queue)
+{
+    queue_set_mtime(queue, batch_now(batch));
+    batch_notify(batch, (struct notice){ NOTICE_QUEUE_CHANGED, .queue = queue });
+}
+
+static void replace_attributes(struct batch *batch, struct queue *queue,
+                               struct attribute_list *list, const struct attribute_edit *edit)
+{
+    list_replace(&queue->attributes, list);
+    queue->stock = false;
+    if (attributes_find(edit->changes, "resources_default", "walltime"))
+        queue->assumes_walltime = false;
+    queue_changed(batch, queue);
+}
+
+/* Most sites' scripts create a queue called batch, so one that we supply gives way. What the grid
+ * says of it stays. */
+int administer_create_queue(struct batch *batch, const char *name,
+                            const struct attribute_edit *edit, struct error *err)
+{
+    struct queue *queue = config_find_queue(batch->config, name);
+    g_auto(attribute_list_t) list = { 0 };
+
+    if (queue && (!queue->stock || queue->census.total > 0))
+        return error_set_pbs(err, PBSE_QUEEXIST, "%s", "");
+    if (queue_check_name(name, err) < 0 || revise_queue(&list, NULL, edit, err) < 0)
+        return -1;
+    if (queue && !queue_routes(&list))
+        grid_queue_attributes(&batch_topology(batch)->rules, name, &list);
+    if (!queue)
+        queue = config_add_queue(batch->config, name);
+    queue->assumes_walltime = false;
+    replace_attributes(batch, queue, &list, edit);
+    return enforce(batch);
+}
+
+int administer_edit_queues(struct batch *batch, const char *name, const struct attribute_edit *edit,
+                           struct error *err)
+{
+    const bool all = strcspn(name, "@") == 0;
+    struct queue *named = config_find_queue(batch->config, name);
+    struct queue *const *queues = all ? (struct queue **)batch->config->queues->pdata : &named;
+    const guint count = all ? batch->config->queues->len : 1;
+    g_autoptr(GArray) lists = g_array_new(false, true, sizeof(struct attribute_list));
+
+    if (!all && !named)
+        return error_set_pbs(err, PBSE_UNKQUE, "%s", "");
+    g_array_set_clear_func(lists, (GDestroyNotify)attributes_clear);
+    g_array_set_size(lists, count);
+    for (guint i = 0; i < count; i++)
+        if (revise_queue(&g_array_index(lists, struct attribute_list, i), queues[i], edit, err) < 0)
+            return -1;
+    for (guint i = 0; i < count; i++)
+        replace_attributes(batch, queues[i], &g_array_index(lists, struct attribute_list, i), edit);
+    return enforce(batch);
+}
+
+int administer_delete_queue(struct batch *batch, const char *name, struct error *err)
+{
+    struct queue *queue = config_find_queue(batch->config, name);
+
+    if (!queue)
+        return error_set_pbs(err, PBSE_UNKQUE, "%s", "");
+    if (queue->census.total > 0)
+        return error_set_pbs(err, PBSE_QUEBUSY, "%s", "");
+    batch_notify(batch, (struct notice){ NOTICE_QUEUE_REMOVED, .queue = queue });
+    config_remove_queue(batch->config, queue);
+    return enforce(batch);
+}
+
+void administer_adopt_grid(struct batch *batch)
+{
+    const struct site_rules *rules = &batch_topology(batch)->rules;
+    g_autoptr(GPtrArray) names = grid_queue_names(rules);
+
+    for (guint i = 0; i < names->len; i++) {
+        struct queue *queue = config_find_queue(batch->config, names->pdata[i]);
+
+        if (!queue)
+            queue = config_add_stock_queue(batch->config, names->pdata[i]);
+        if (!queue_routes(&queue->attributes))
+            grid_queue_attributes(rules, queue->name, &queue->attributes);
+        queue_changed(batch, queue);
+    }
+    grid_queue_attributes(rules, NULL, &batch->config->server);
+    batch_notify(batch, (struct notice){ .kind = NOTICE_SERVER_CHANGED });
+    set_rules(batch, batch->terms.execute ? DEFAULT_MAX_RUNNING : 0);
+}

@@ -1,0 +1,213 @@
+#include "batch/rules/admission.h"
+
+#include "batch/jobs/notes.h"
+#include "batch/rules/caller.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* A job's own priority is from -1024 to 1023, so its queue's comes first. */
+#define PRIORITY_STEP 2048
+
+struct applicant applicant_of(const struct live_job *job, const struct attribute_list *attributes,
+                              int64_t count)
+{
+    return (struct applicant){ attributes, job->family->uid, job->family->submit, count };
+}
+
+admission_t *admission_attributes_only(const struct attribute_list *attributes, struct queue *queue)
+{
+    admission_t *admission = g_new0(admission_t, 1);
+
+    admission->queue = queue;
+    list_copy(&admission->attributes, attributes, NULL, NULL);
+    return admission;
+}
+
+void admission_destroy(admission_t *admission)
+{
+    if (!admission)
+        return;
+    submission_clear(&admission->submission);
+    attributes_clear(&admission->attributes);
+    g_free(admission);
+}
+
+int64_t real_file_size(const char *path, void *unused)
+{
+    struct stat status;
+
+    (void)unused;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : SIZE_UNKNOWN;
+}
+
+/* Leaves out what the server has added. The entries are borrowed: free only items. */
+static struct attribute_list requested(const struct attribute_list *all)
+{
+    struct attribute_list asked = { .items = g_new(struct attribute, all->count) };
+
+    for (size_t i = 0; i < all->count; i++) {
+        const struct attribute_def *def = attribute_find(job_attributes, all->items[i].name);
+
+        if (def ? def->setter != RANK_SERVER : *all->items[i].name != '(')
+            asked.items[asked.count++] = all->items[i];
+    }
+    return asked;
+}
+
+static void spell_resources(struct attribute_list *list)
+{
+    const struct attribute_def *def = attribute_find(job_attributes, RESOURCE_LIST);
+
+    for (size_t i = 0; i < list->count; i++) {
+        const struct attribute *item = &list->items[i];
+        g_autofree char *value = strcmp(item->name, RESOURCE_LIST) == 0
+                                     ? attribute_normalise(def, item->resource, item->value, NULL)
+                                     : NULL;
+
+        if (value)
+            list_set(list, RESOURCE_LIST, item->resource, value);
+    }
+}
+
+static void record_findings(admission_t *admission)
+{
+    const struct submission *submission = &admission->submission;
+    struct attribute_list *list = &admission->attributes;
+    int64_t pieces = 0;
+
+    notes_remove(list, JOB_FINDINGS);
+    for (int32_t i = 0; i < submission->notes.count; i++)
+        notes_add(list, JOB_FINDINGS, "%s", submission->notes.items[i].text);
+    if (!attributes_find(list, RESOURCE_LIST, "nodes") &&
+        !attributes_find(list, RESOURCE_LIST, "select"))
+        return;
+    for (int32_t i = 0; i < submission->shape.chunk_count; i++)
+        pieces += submission->shape.chunks[i].count;
+
+    g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, pieces);
+    list_set(list, RESOURCE_LIST, "nodect", count);
+}
+
+static int build(struct batch *batch, const struct applicant *applicant, admission_t *admission,
+                 struct error *err)
+{
+    const struct topology *topology = batch_topology(batch);
+    const struct submission_context context = {
+        .topology = topology,
+        .grid = engine_grid(batch->engine),
+        .now = applicant->submit,
+        .lenient = batch->terms.lenient,
+        .executed = batch->terms.execute,
+        /* A new Torque server takes jobs before it has nodes, unless they ask for some. */
+        .patient = topology->node_count == 0 &&
+                   !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes"),
+        .server = &batch->config->server,
+        .queue_property = queue_property(admission->queue),
+        /* Other users must not learn of the owner's files. */
+        .file_size = uid_owns_system(applicant->uid) ? real_file_size : NULL,
+    };
+    struct attribute_list asked = requested(&admission->attributes);
+    const int result = submission_build(&admission->submission, &asked, &context, err);
+    struct job_spec *spec = &admission->submission.spec;
+
+    g_free(asked.items);
+    if (result < 0)
+        return -1;
+    spell_resources(&admission->attributes);
+    record_findings(admission);
+
+    const int64_t standing = list_number(&admission->queue->attributes, "Priority", 0);
+    const int64_t most = INT32_MAX / PRIORITY_STEP - 1;
+    spec->priority += (int32_t)(CLAMP(standing, -most, most) * PRIORITY_STEP);
+    spec->user = attributes_value(&admission->attributes, "euser", NULL);
+    spec->group = attributes_value(&admission->attributes, "egroup", NULL);
+    spec->queue = admission->queue->name;
+    spec->executed = batch->terms.execute;
+    admission->scheduled = true;
+    return 0;
+}
+
+static admission_t *finish(struct batch *batch, const struct applicant *applicant,
+                           admission_t *admission, bool limited, struct error *err)
+{
+    const struct queue_view view = config_view(batch->config, admission->queue, applicant->uid);
+
+    if (build(batch, applicant, admission, err) == 0 &&
+        (!limited || queue_check_resources(&view, &admission->attributes,
+                                           &admission->submission.shape, err) == 0))
+        return admission;
+    admission_destroy(admission);
+    return NULL;
+}
+
+admission_t *admission_in_place(struct batch *batch, const struct applicant *applicant,
+                                struct queue *queue, bool limited, struct error *err)
+{
+    return finish(batch, applicant, admission_attributes_only(applicant->attributes, queue),
+                  limited, err);
+}
+
+admission_t *admission_enter(struct batch *batch, const struct applicant *applicant,
+                             struct queue *queue, bool routed, struct error *err)
+{
+    const struct attribute_list *attributes = applicant->attributes;
+    const struct queue_view view = config_view(batch->config, queue, applicant->uid);
+    const struct local_hosts hosts = local_hosts(batch);
+    const struct entrant entrant = { .person = { attributes_value(attributes, "euser", NULL),
+                                                 attributes_value(attributes, "egroup", NULL),
+                                                 hosts.names, user_belongs },
+                                     .owner = attributes_value(attributes, "Job_Owner", NULL),
+                                     .attributes = attributes,
+                                     .count = applicant->count,
+                                     .routed = routed };
+
+    if (queue_admit(&view, &entrant, err) < 0)
+        return NULL;
+
+    admission_t *admission = admission_attributes_only(attributes, queue);
+    admission->entered[admission->entered_count++] = queue;
+    /* Torque lists nodect after what the job gave, and before the defaults. */
+    if (attributes_find(attributes, RESOURCE_LIST, "nodes"))
+        list_set(&admission->attributes, RESOURCE_LIST, "nodect", "1");
+    queue_add_defaults(&view, &admission->attributes);
+    if (batch->terms.execute && queue->assumes_walltime &&
+        !attributes_find(attributes, RESOURCE_LIST, "walltime"))
+        list_set(&admission->attributes, JOB_ASSUMED_WALLTIME, NULL, "");
+    return finish(batch, applicant, admission, true, err);
+}
+
+void admission_apply(struct batch *batch, const admission_t *admission, GBytes *packed,
+                     struct live_job *job)
+{
+    const int64_t now = batch_now(batch);
+    const int64_t route = queue_routes(&admission->queue->attributes) ? HOLD_ROUTE : 0;
+    const int64_t holds = (job->holds & ~HOLD_ROUTE) | route;
+    struct job_spec spec = admission->submission.spec;
+
+    live_job_set_attributes(job, packed);
+    job->attributes_unsaved = true;
+    job->refused_routes = 0;
+    job->queue = admission->queue;
+    job->modified = now;
+    for (int32_t i = 0; i < admission->entered_count; i++)
+        batch_notify(batch,
+                     (struct notice){ NOTICE_ENQUEUED, job, .queue = admission->entered[i] });
+    if (admission->entered_count > 0)
+        job->queued = now;
+    if (admission->scheduled && job->state < JOB_RUNNING) {
+        if (admission->entered_count > 0 || spec.not_before > now)
+            job->eligible = NEVER;
+        job->not_before = spec.not_before;
+    }
+    jobs_changed(batch->jobs, job);
+    if (!admission->scheduled)
+        return;
+    spec.id = live_job_id(job);
+    spec.held = job->holds != 0;
+    engine_alter(batch->engine, &spec, NULL);
+    if (holds != job->holds)
+        batch_set_holds(batch, job, holds);
+}

@@ -1,0 +1,28 @@
+/* system.h - the state of a live system: a batch system, with its clock, nodes and logs, over the
+ * store. server/turn/turn.h opens and commits it. */
+#ifndef PBSGRID_STATE_SYSTEM_H
+#define PBSGRID_STATE_SYSTEM_H
+
+#include "batch/jobs/batch.h"
+#include "live/live_clock.h"
+#include "live/setup.h"
+#include "server/state/nodes.h"
+#include "server/state/transfer_log.h"
+#include "server/store/journal.h"
+
+/* Pointers into the batch system do not outlast a turn. */
+struct system {
+    struct store *store;
+    struct setup setup;
+    struct live_clock clock;
+    struct batch *batch;
+    struct nodes *nodes;
+    struct journal *journal;
+    struct transfer_log transfers;
+    GPtrArray *errands; /* struct errand: what is to be done once this turn is committed */
+    GArray *copies;     /* the ids of the transfers whose orders are unanswered */
+    int64_t real;       /* the real time at the start of this turn */
+    bool changed;       /* this turn needs a durable commit */
+};
+
+#endif
