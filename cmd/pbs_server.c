@@ -71,6 +71,8 @@ static int read_wishes(struct live_options *options, struct attribute_list *wish
         list_add(wishes, WISH_PLUGIN, simulation->plugins.paths[i], "");
     if (options->clock)
         list_add(wishes, WISH_CLOCK, NULL, options->clock);
+    if (options->max_running)
+        list_add(wishes, WISH_MAX_RUNNING, NULL, options->max_running);
     if (options->name)
         list_add(wishes, WISH_NAME, NULL, options->name);
     if (options->execute)

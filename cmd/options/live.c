@@ -45,6 +45,7 @@ static int check_access(struct live_options *options, struct error *err)
 static int check_options(struct live_options *options, struct error *err)
 {
     int64_t rate;
+    int64_t scripts;
 
     if (check_access(options, err) < 0)
         return -1;
@@ -52,6 +53,10 @@ static int check_options(struct live_options *options, struct error *err)
         return error_set(err, ERR_USAGE, "--strict and --lenient exclude each other");
     if (options->name && setup_check_name(options->name, err) < 0)
         return -1;
+    if (options->max_running &&
+        parse_integer(options->max_running, 1, INT32_MAX, &scripts, NULL) < 0)
+        return error_set(err, ERR_USAGE, "--max-running takes a number from 1 up, not \"%s\"",
+                         options->max_running);
     return options->clock ? live_clock_parse(options->clock, &rate, err) : 0;
 }
 
@@ -75,6 +80,8 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
           "accept other clusters' queues and resources (the default without --grid)", NULL },
         { "execute", 0, 0, G_OPTION_ARG_NONE, &options->execute,
           "really run the scripts, as you and for you alone", NULL },
+        { "max-running", 0, 0, G_OPTION_ARG_FILENAME, &options->max_running,
+          "with --execute, how many scripts may run at once (default: 64)", "N" },
         { "empty", 0, 0, G_OPTION_ARG_NONE, &options->empty,
           "start as a new Torque server: no queue, and no node but those of --grid", NULL },
         { 0 },
@@ -97,6 +104,7 @@ void live_options_clear(struct live_options *options)
     g_free(options->name);
     g_free(options->port);
     g_free(options->tls);
+    g_free(options->max_running);
 }
 
 int live_parse_verb(GOptionContext *context, const GOptionEntry *entries, int *argc, char ***argv,

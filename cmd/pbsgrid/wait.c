@@ -1,5 +1,6 @@
 /* wait.c - waits for jobs. The server holds the request, and answers in the turn that meets it. */
 #include "batch/attributes/packed.h"
+#include "cmd/common/printable.h"
 #include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/control.h"
@@ -34,7 +35,7 @@ static int start_timer(const char *text, struct error *err)
     return 0;
 }
 
-static int read_wish(const char *given, bool telling, char **ids, struct attribute_list *arguments,
+static int read_goal(const char *given, bool telling, char **ids, struct attribute_list *arguments,
                      struct error *err)
 {
     g_autofree char *states = g_ascii_strup(given ? given : "C", -1);
@@ -52,17 +53,55 @@ static int read_wish(const char *given, bool telling, char **ids, struct attribu
 }
 
 /* Returns the first that is not 0, as a shell would show it. */
-static int print_statuses(const struct attribute_list *statuses)
+static void tell(const char *before, const char *text)
+{
+    g_autofree char *safe = printable(text);
+
+    fprintf(stderr, "pbsgrid: %s%s\n", before, safe);
+}
+
+/* Returns the first status that is not 0, as a shell would show it; else 1 after any failure. */
+static int print_endings(const struct batch_reply *reply)
 {
     long first = 0;
+    bool failed = false;
 
-    for (size_t i = 0; i < statuses->count; i++) {
-        printf("%s %s\n", statuses->items[i].name, statuses->items[i].value);
-        first = first ? first : strtol(statuses->items[i].value, NULL, 10);
+    for (size_t i = 0; i < reply->objects.count; i++) {
+        const struct attribute_list *jobs = &reply->objects.items[i].attributes;
+        const bool statuses = strcmp(reply->objects.items[i].name, CONTROL_EXIT) == 0;
+
+        fflush(stdout);
+        for (const struct attribute *job = jobs->items; job < jobs->items + jobs->count; job++) {
+            g_autofree char *whose = statuses ? NULL : g_strconcat("job ", job->name, ": ", NULL);
+
+            if (statuses)
+                printf("%s %s\n", job->name, job->value);
+            else
+                tell(whose, job->value);
+            first = first || !statuses ? first : strtol(job->value, NULL, 10);
+        }
+        failed |= !statuses;
     }
     if (first > 256 && first < 256 + NSIG)
         return (int)first - 128;
-    return first >= 0 && first <= UINT8_MAX ? (int)first : EXIT_FAILURE;
+    return first > 0 && first <= UINT8_MAX ? (int)first : first != 0 || failed;
+}
+
+/* Says why a job cannot go on, and waits on: someone may yet release it. */
+static int await(const struct location *location, struct attribute_list *arguments,
+                 struct batch_reply *reply, struct error *err)
+{
+    while (live_control(location, CONTROL_WAIT, arguments, reply, err) == 0) {
+        if (!reply->objects.count || strcmp(reply->objects.items[0].name, CONTROL_OBSTACLE) != 0)
+            return 0;
+
+        const struct attribute_list *obstacles = &reply->objects.items[0].attributes;
+        for (size_t i = 0; i < obstacles->count; i++)
+            tell("", obstacles->items[i].value);
+        list_copy(arguments, obstacles, NULL, NULL);
+        batch_reply_clear(reply);
+    }
+    return -1;
 }
 
 int verb_wait(int argc, char **argv)
@@ -78,7 +117,8 @@ int verb_wait(int argc, char **argv)
         { "timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
           "give up after this much real time, with status 124", "TIME" },
         { "exit-status", 0, 0, G_OPTION_ARG_NONE, &telling,
-          "print each job's exit status, and exit with the first that is not 0", NULL },
+          "print each job's exit status; exit with the first that is not 0, or 1 if a copy failed",
+          NULL },
         { 0 },
     };
     struct location location;
@@ -87,13 +127,13 @@ int verb_wait(int argc, char **argv)
 
     g_option_context_set_summary(context, "Waits until those jobs, or all, have reached a state.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, &err) < 0 ||
-        read_wish(states, telling, argv + 1, &arguments, &err) < 0 ||
+        read_goal(states, telling, argv + 1, &arguments, &err) < 0 ||
         (timeout && start_timer(timeout, &err) < 0) ||
-        live_control(&location, CONTROL_WAIT, &arguments, &reply, &err) < 0)
+        await(&location, &arguments, &reply, &err) < 0)
         return verb_fail(&err);
     signal(SIGALRM, SIG_IGN);
 
-    const int status = reply.objects.count ? print_statuses(&reply.objects.items[0].attributes) : 0;
+    const int status = print_endings(&reply);
     batch_reply_clear(&reply);
     return status;
 }

@@ -14,7 +14,9 @@
 #define CONTROL_SET "set"
 #define CONTROL_ADD "add" /* the CONTROL_GRID, from the file of that CONTROL_NAME */
 /* For each CONTROL_JOB to reach a letter of CONTROL_STATE, or with none for all to end. Unless
- * CONTROL_EXIT is empty, it gives an object whose attributes are the jobs' exit statuses. */
+ * CONTROL_EXIT is empty, it gives objects of that name with each job's exit status, and one named
+ * CONTROL_FAILURE with what else went wrong. It answers early, with an object CONTROL_OBSTACLE, if
+ * a job cannot go on: ask again, with those attributes added, to wait on. */
 #define CONTROL_WAIT "wait"
 /* These two are for any user. Each object of their replies has the attribute CONTROL_JSON. */
 #define CONTROL_EXPLAIN "explain" /* a CONTROL_JOB */
@@ -28,6 +30,8 @@
 
 #define CONTROL_JOB "job"
 #define CONTROL_EXIT "exit"
+#define CONTROL_FAILURE "failure"
+#define CONTROL_OBSTACLE "obstacle"
 #define CONTROL_GRID "grid"
 #define CONTROL_KIND "kind"
 #define CONTROL_NAME "name"

@@ -17,8 +17,9 @@
 #define WISH_EMPTY "empty" /* start with no queue, and no node but those of WISH_GRID */
 #define WISH_EXECUTE "execute"
 #define WISH_OPTION "option"
-#define WISH_PLUGIN "plugin" /* its resource is an absolute path */
-#define WISH_CLOCK "clock"   /* not part of the set-up, for it may change */
+#define WISH_PLUGIN "plugin"           /* its resource is an absolute path */
+#define WISH_CLOCK "clock"             /* not part of the set-up, for it may change */
+#define WISH_MAX_RUNNING "max-running" /* likewise */
 
 #define DEFAULT_SERVER_NAME "pbsgrid"
 

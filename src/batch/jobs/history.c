@@ -122,14 +122,17 @@ static bool visit_block(const GArray *entries, const struct job_id *id, ending_v
     return any;
 }
 
-bool history_visit(const struct history *history, const struct job_id *id, ending_visitor *visit,
+bool history_visit(const struct history *history, const char *id, ending_visitor *visit,
                    void *context)
 {
     bool any = false;
+    struct job_id named;
 
     if (id)
-        return visit_block(g_tree_lookup(history->blocks, &(int64_t){ id->number / HISTORY_BLOCK }),
-                           id, visit, context);
+        return job_id_parse(id, &named, NULL) == 0 &&
+               visit_block(
+                   g_tree_lookup(history->blocks, &(int64_t){ named.number / HISTORY_BLOCK }),
+                   &named, visit, context);
     for (GTreeNode *node = g_tree_node_first(history->blocks); node; node = g_tree_node_next(node))
         any |= visit_block(g_tree_node_value(node), NULL, visit, context);
     return any;

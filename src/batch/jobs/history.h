@@ -33,7 +33,7 @@ typedef void ending_visitor(int64_t number, int64_t index, const struct ending *
 
 /* Visits in order the forgotten jobs that the id names, as for jobs_find, or with NULL all. Returns
  * whether there were any. */
-bool history_visit(const struct history *history, const struct job_id *id, ending_visitor *visit,
+bool history_visit(const struct history *history, const char *id, ending_visitor *visit,
                    void *context);
 
 #endif

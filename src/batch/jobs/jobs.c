@@ -111,7 +111,7 @@ static void count_member(struct jobs *jobs, const struct live_job *job, int64_t 
     census_count(&counted->queue->census, &counted->entry, change);
     jobs->unrouted += change * counted->unrouted;
     jobs->suspended += change * (counted->entry.letter == 'S');
-    jobs->put_off += change * counted->put_off;
+    jobs->stuck += change * counted->stuck;
     family->running += change * (strchr("RSE", counted->entry.letter) != NULL);
     family->limited += change * counted->limited;
     parent_totals_count(&family->totals, counted->milestones, change);
@@ -178,7 +178,7 @@ static struct counted counted_of(const struct live_job *job)
     struct counted counted = { .queue = job->queue,
                                .entry = { .letter = job->letter, .uid = job->family->uid },
                                .milestones = live_job_milestones(job),
-                               .put_off = job->letter == 'W' && job->real && job->real->trouble,
+                               .stuck = live_job_is_stuck(job),
                                .limited = !done && job->holds & HOLD_SLOT_LIMIT,
                                .unrouted = !done && job->holds & HOLD_ROUTE,
                                .on_nodes = job->counted.on_nodes };
@@ -369,6 +369,17 @@ int64_t live_job_used(const struct live_job *job, int64_t now)
     const int64_t until = job->state == JOB_RUNNING ? MIN(job->paused_since, now) : job->end;
 
     return MAX(until - job->start - job->paused, 0);
+}
+
+bool live_job_is_put_off(const struct live_job *job)
+{
+    return job->letter == 'W' && job->real && job->real->trouble;
+}
+
+bool live_job_is_stuck(const struct live_job *job)
+{
+    return live_job_is_put_off(job) || job->letter == 'S' ||
+           (job->letter == 'H' && job->holds & HOLDS_BY_PEOPLE);
 }
 
 /* A dependant would read what an earlier run left, were a lost output no failure. */

@@ -68,7 +68,7 @@ struct live_job {
         struct queue *queue;
         struct census_entry entry;
         struct milestones milestones;
-        bool limited, unrouted, put_off, on_nodes;
+        bool limited, unrouted, stuck, on_nodes;
     } counted;
     GList unrouted;
 };
@@ -102,8 +102,8 @@ struct jobs {
     GQueue to_judge;     /* families with news of their prerequisites */
     struct census census;
     int64_t unrouted;
-    int64_t suspended, put_off; /* how many are S; are W after a run that could not start */
-    bool room_made;             /* a queue may now take a job that waits to be routed */
+    int64_t suspended, stuck; /* how many are S; are so by live_job_is_stuck */
+    bool room_made;           /* a queue may now take a job that waits to be routed */
 };
 
 /* Members that follow each other in one family. */
@@ -146,6 +146,10 @@ void live_job_set_attributes(struct live_job *job, GBytes *attributes);
 /* It runs, or its last run was not taken back. */
 bool live_job_has_run(const struct live_job *job);
 int64_t live_job_used(const struct live_job *job, int64_t now); /* of its walltime */
+/* Its last run could not start, for the cause in real->trouble, and it waits for another try. */
+bool live_job_is_put_off(const struct live_job *job);
+/* It is that, or somebody has held or suspended it. */
+bool live_job_is_stuck(const struct live_job *job);
 struct milestones live_job_milestones(const struct live_job *job);
 
 /* How a job that is complete has ended. */

@@ -84,7 +84,7 @@ static bool find_named(const struct batch *batch, const struct depend_term *term
         return false;
     *named = (struct named){ .term = *term, .index = id.index };
     named->term.job = NULL;
-    return history_visit(batch->history, &id, count_forgotten, named);
+    return history_visit(batch->history, term->job, count_forgotten, named);
 }
 
 /* How many more jobs may make that family wait for them. */

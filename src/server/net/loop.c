@@ -134,8 +134,7 @@ static bool answer(struct loop *loop, struct connection *connection)
     struct exchange exchange = { .system = loop->system,
                                  .peer = &connection->peer,
                                  .request = &connection->request,
-                                 .out = &connection->reply,
-                                 .resumed = connection->parked };
+                                 .out = &connection->reply };
 
     request_answer(&exchange);
     connection->hang_up = exchange.hang_up;

@@ -7,7 +7,6 @@
 
 #include "server/requests/transfers.h"
 #include "text/json_values.h"
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -69,82 +68,82 @@ static json_t *describe_system(const struct system *system)
                      (json_int_t)moving_count, "transfers", transfers_recent(system));
 }
 
-static int describe(const struct system *system, struct attribute_list *result, struct error *err)
+static int answer_status(struct exchange *exchange, struct error *err)
 {
-    json_auto_t *json = describe_system(system);
-    char *text = json_dumps(json, JSON_COMPACT | STATUS_PRECISION);
+    struct batch_status_writer writer =
+        batch_status_begin(exchange->out, exchange->request->version);
 
-    if (!text)
-        return error_set(err, ERR_SYSTEM, "the system cannot be described");
-    list_add(result, CONTROL_JSON, NULL, text);
-    free(text);
-    return 0;
+    reply_json(&writer, exchange->system->setup.name, describe_system(exchange->system));
+    return batch_status_end(&writer, err);
 }
 
-static int grant(struct system *system, const struct attribute_list *arguments, struct error *err)
+static int answer_up(struct exchange *exchange, struct error *err)
 {
-    g_autoptr(GBytes) wishes = packed_from_list(arguments);
+    g_autoptr(GBytes) wishes = packed_from_list(&exchange->request->attributes);
 
-    return system_grant(system, wishes, err);
+    return system_grant(exchange->system, wishes, err);
 }
 
-static int advance(struct system *system, const struct attribute_list *arguments, struct error *err)
+static int answer_advance(struct exchange *exchange, struct error *err)
 {
-    const char *text = attributes_value(arguments, CONTROL_TIME, NULL);
     int64_t interval;
 
-    if (parse_time(text ? text : "", &interval, err) < 0)
+    if (parse_time(exchange_argument(exchange, CONTROL_TIME), &interval, err) < 0)
         return -1;
-    return system_advance(system, interval, err);
+    return system_advance(exchange->system, interval, err);
 }
 
-static int obey(struct exchange *exchange, struct attribute_list *result, struct error *err)
+static int answer_drain(struct exchange *exchange, struct error *err)
 {
-    struct system *system = exchange->system;
-    const struct batch_request *request = exchange->request;
-
-    if (strcmp(request->text, CONTROL_WAIT) == 0)
-        return drill_wait(exchange, result, err);
-    if (strcmp(request->text, CONTROL_FAIL) == 0 || strcmp(request->text, CONTROL_REQUEUE) == 0)
-        return drill_jobs(exchange, err);
-    if (strcmp(request->text, CONTROL_SET) == 0)
-        return drill_set(exchange, err);
-    if (strcmp(request->text, CONTROL_ADD) == 0)
-        return drill_add(exchange, err);
-    if (strcmp(request->text, CONTROL_STATUS) == 0)
-        return describe(system, result, err);
-    if (strcmp(request->text, CONTROL_UP) == 0)
-        return grant(system, &request->attributes, err);
-    if (strcmp(request->text, CONTROL_ADVANCE) == 0)
-        return advance(system, &request->attributes, err);
-    if (strcmp(request->text, CONTROL_DRAIN) != 0)
-        return error_set_pbs(err, PBSE_NOSUP, "there is no command \"%s\"", request->text);
-    system_drain(system);
+    (void)err;
+    system_drain(exchange->system);
     return 0;
 }
 
-static int answer_in_copy(struct exchange *exchange, request_handler *handler, struct error *err)
+static const struct control_command {
+    const char *name;
+    request_handler *answer;
+    enum rank rank;
+    bool in_copy; /* it changes the system only to find its answer */
+} commands[] = {
+    { CONTROL_UP, answer_up, RANK_MANAGER, false },
+    { CONTROL_STATUS, answer_status, RANK_MANAGER, false },
+    { CONTROL_ADVANCE, answer_advance, RANK_MANAGER, false },
+    { CONTROL_DRAIN, answer_drain, RANK_MANAGER, false },
+    { CONTROL_WAIT, answer_wait, RANK_MANAGER, false },
+    { CONTROL_FAIL, answer_fail_or_requeue, RANK_MANAGER, false },
+    { CONTROL_REQUEUE, answer_fail_or_requeue, RANK_MANAGER, false },
+    { CONTROL_SET, answer_set, RANK_MANAGER, false },
+    { CONTROL_ADD, answer_add, RANK_MANAGER, false },
+    { CONTROL_SUBMIT, answer_workflow, RANK_USER, false },
+    { CONTROL_EXPLAIN, answer_explain, RANK_USER, true },
+    { CONTROL_FORECAST, answer_forecast, RANK_USER, true },
+};
+
+static int obey(const struct control_command *command, struct exchange *exchange, struct error *err)
 {
-    exchange->needs_copy = !exchange->in_copy;
-    return exchange->in_copy ? handler(exchange, err) : 0;
+    if (caller_require(&exchange->caller, command->rank, "only a manager may do this", err) < 0)
+        return -1;
+    exchange->needs_copy = command->in_copy && !exchange->in_copy;
+    if (exchange->needs_copy)
+        return 0;
+    if (command->answer(exchange, err) < 0)
+        return -1;
+    if (exchange->out->length > 0)
+        return 0;
+
+    struct batch_status_writer nothing =
+        batch_status_begin(exchange->out, exchange->request->version);
+
+    return batch_status_end(&nothing, err);
 }
 
 int answer_control(struct exchange *exchange, struct error *err)
 {
-    g_auto(attribute_list_t) result = { 0 };
+    const char *name = exchange->request->text;
 
-    if (strcmp(exchange->request->text, CONTROL_SUBMIT) == 0)
-        return answer_workflow(exchange, err);
-    if (strcmp(exchange->request->text, CONTROL_EXPLAIN) == 0)
-        return answer_in_copy(exchange, answer_explain, err);
-    if (strcmp(exchange->request->text, CONTROL_FORECAST) == 0)
-        return answer_in_copy(exchange, answer_forecast, err);
-    if (caller_require(&exchange->caller, RANK_MANAGER, "only a manager may do this", err) < 0 ||
-        obey(exchange, &result, err) < 0)
-        return -1;
-
-    struct batch_status_writer writer =
-        batch_status_begin(exchange->out, exchange->request->version);
-    batch_status_add(&writer, BATCH_OBJECT_SERVER, exchange->system->setup.name, &result);
-    return batch_status_end(&writer, err);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(commands[i].name, name) == 0)
+            return obey(&commands[i], exchange, err);
+    return error_set_pbs(err, PBSE_NOSUP, "there is no command \"%s\"", name);
 }

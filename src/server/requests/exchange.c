@@ -1,6 +1,16 @@
 #include "server/requests/exchange.h"
 
+#include "live/control.h"
+
+#include <stdlib.h>
 #include <string.h>
+
+const char *exchange_argument(const struct exchange *exchange, const char *name)
+{
+    const char *value = attributes_value(&exchange->request->attributes, name, NULL);
+
+    return value ? value : "";
+}
 
 const char *extension_value(const struct exchange *exchange, const char *keyword)
 {
@@ -14,4 +24,15 @@ int exchange_targets(struct targets *targets, const struct exchange *exchange, c
 {
     return targets_find(targets, exchange->system->batch, &exchange->caller, id,
                         extension_value(exchange, "array_range="), err);
+}
+
+void reply_json(struct batch_status_writer *writer, const char *name, json_t *json)
+{
+    g_auto(attribute_list_t) attributes = { 0 };
+    char *text = json_dumps(json, JSON_COMPACT | STATUS_PRECISION);
+
+    list_add(&attributes, CONTROL_JSON, NULL, text ? text : "");
+    batch_status_add(writer, BATCH_OBJECT_JOB, name, &attributes);
+    free(text);
+    json_decref(json);
 }

@@ -24,7 +24,6 @@ struct exchange {
     struct dis_buffer *out; /* the reply; it stays empty for a request that has none */
     bool hang_up, shut_down;
     bool parked;     /* its answer is not due: drop the reply, and ask again in each turn */
-    bool resumed;    /* it was parked before */
     bool needs_copy; /* drop the reply, and ask again in a copy of the server (forks.h) */
     bool in_copy;
 };
@@ -40,12 +39,17 @@ request_handler answer_message, answer_checkpoint;
 request_handler answer_manager, answer_control, answer_workflow;
 
 /* Commands of answer_control. */
-request_handler drill_jobs, drill_set, drill_add;
+request_handler answer_fail_or_requeue, answer_set, answer_add, answer_wait;
 request_handler answer_explain, answer_forecast; /* only in a copy */
-int drill_wait(struct exchange *exchange, struct attribute_list *result, struct error *err);
 
 /* So that a short request cannot ask for an endless reply. */
 #define WANTED_MAX 256
+
+/* An argument of a control command; empty if it is absent. */
+const char *exchange_argument(const struct exchange *exchange, const char *name);
+
+/* Adds an object with the attribute CONTROL_JSON, and takes the JSON. */
+void reply_json(struct batch_status_writer *writer, const char *name, json_t *json);
 
 /* What follows keyword, such as "array_range=", if the extension starts with it; else NULL. */
 const char *extension_value(const struct exchange *exchange, const char *keyword);

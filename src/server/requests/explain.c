@@ -238,6 +238,6 @@ int answer_explain(struct exchange *exchange, struct error *err)
     struct batch_status_writer writer =
         batch_status_begin(exchange->out, exchange->request->version);
 
-    forecast_reply(&writer, batch_job_name(system->batch, job).text, json);
+    reply_json(&writer, batch_job_name(system->batch, job).text, json);
     return batch_status_end(&writer, err);
 }

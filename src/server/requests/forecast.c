@@ -5,8 +5,6 @@
 #include "server/requests/job_display.h"
 #include "text/json_values.h"
 
-#include <stdlib.h>
-
 void forecast_begin(struct system *system)
 {
     engine_assume_walltimes(system->batch->engine);
@@ -74,15 +72,4 @@ void forecast_add_fate(const struct system *system, const struct live_job *job, 
                         ran ? describe_hosts(job) : json_array(), "cores",
                         ran ? json_integer(forecast_cores(job)) : json_null(), "obstacle",
                         text_to_json(reason)));
-}
-
-void forecast_reply(struct batch_status_writer *writer, const char *name, json_t *json)
-{
-    g_auto(attribute_list_t) attributes = { 0 };
-    char *text = json_dumps(json, JSON_COMPACT | STATUS_PRECISION);
-
-    list_add(&attributes, CONTROL_JSON, NULL, text ? text : "");
-    batch_status_add(writer, BATCH_OBJECT_JOB, name, &attributes);
-    free(text);
-    json_decref(json);
 }

@@ -16,7 +16,4 @@ void forecast_add_fate(const struct system *system, const struct live_job *job, 
 
 int64_t forecast_cores(const struct live_job *job); /* of its latest run */
 
-/* Adds an object with the attribute CONTROL_JSON, and takes the reference. */
-void forecast_reply(struct batch_status_writer *writer, const char *name, json_t *json);
-
 #endif

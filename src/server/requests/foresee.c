@@ -130,15 +130,14 @@ int answer_forecast(struct exchange *exchange, struct error *err)
     struct batch_status_writer writer =
         batch_status_begin(exchange->out, exchange->request->version);
 
-    forecast_reply(&writer, "",
-                   json_pack("{si so so sO}", "format", FORECAST_FORMAT, "time",
-                             seconds_to_json(now), "options", setup_options_json(&system->setup),
-                             "notes", notes));
+    reply_json(&writer, "",
+               json_pack("{si so so sO}", "format", FORECAST_FORMAT, "time", seconds_to_json(now),
+                         "options", setup_options_json(&system->setup), "notes", notes));
     for (guint i = 0; i < jobs->len; i++) {
         json_t *row = json_copy(json_array_get(rows, i));
 
         forecast_add_fate(system, jobs->pdata[i], row);
-        forecast_reply(&writer, batch_job_name(system->batch, jobs->pdata[i]).text, row);
+        reply_json(&writer, batch_job_name(system->batch, jobs->pdata[i]).text, row);
     }
     return batch_status_end(&writer, err);
 }

@@ -1,6 +1,7 @@
 #include "server/turn/turn.h"
 
 #include "batch/lifecycle/lifecycle.h"
+#include "batch/rules/administer.h"
 #include "server/execute/real_runs.h"
 #include "server/state/logs.h"
 #include "server/state/nodes_file.h"
@@ -211,11 +212,29 @@ static int read_wished_rate(GBytes *wishes, int64_t *rate, struct error *err)
     return mode ? live_clock_parse(mode, rate, err) : 0;
 }
 
+static int grant_max_running(struct system *system, GBytes *wishes, struct error *err)
+{
+    const char *wished = packed_value(wishes, WISH_MAX_RUNNING, NULL);
+    int64_t scripts;
+
+    if (!wished)
+        return 0;
+    if (!system->setup.execute)
+        return error_set(err, ERR_USAGE,
+                         "--max-running bounds real scripts, so it needs --execute");
+    if (parse_integer(wished, 1, INT32_MAX, &scripts, err) < 0)
+        return -1;
+    administer_set_max_running(system->batch, scripts);
+    batch_settle(system->batch);
+    return 0;
+}
+
 int system_grant(struct system *system, GBytes *wishes, struct error *err)
 {
     int64_t rate = system->clock.rate;
 
-    if (setup_agrees(&system->setup, wishes, err) < 0 || read_wished_rate(wishes, &rate, err) < 0)
+    if (setup_agrees(&system->setup, wishes, err) < 0 || read_wished_rate(wishes, &rate, err) < 0 ||
+        grant_max_running(system, wishes, err) < 0)
         return -1;
     if (rate != system->clock.rate) {
         live_clock_set_rate(&system->clock, rate, system->real);
@@ -248,7 +267,7 @@ static int make_new(struct system *system, GBytes *wishes, struct error *err)
         batch_notify(batch, (struct notice){ NOTICE_QUEUE_CHANGED,
                                              .queue = batch->config->queues->pdata[i] });
     batch_attach(batch, engine);
-    return 0;
+    return grant_max_running(system, wishes, err);
 }
 
 static int load_or_make(struct system *system, GBytes *wishes, struct error *err)
