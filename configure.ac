@@ -21,6 +21,19 @@ AS_IF([test -z "$RPCGEN"], [AC_MSG_ERROR([rpcgen is required])])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the check library])])
 AC_CHECK_LIB([csv], [csv_init], [CORE_LIBS="$CORE_LIBS -lcsv -lm -ldl"],
              [AC_MSG_ERROR([libcsv is required])])
+
+dnl qstat and pbsnodes load libxml2 only when they print XML, by the name that the linker records.
+AC_CHECK_TOOL([READELF], [readelf], [readelf])
+AC_MSG_CHECKING([for the soname of libxml2])
+saved_LIBS=$LIBS
+LIBS="$CORE_LIBS $LIBS"
+AC_LINK_IFELSE([AC_LANG_CALL([], [xmlNewTextWriter])],
+               [LIBXML_SONAME=$($READELF -d conftest$EXEEXT | grep -o 'libxml2\.so[[.0-9]]*')])
+LIBS=$saved_LIBS
+AC_MSG_RESULT([$LIBXML_SONAME])
+AS_IF([test -z "$LIBXML_SONAME"], [AC_MSG_ERROR([a shared libxml2 is required])])
+AC_DEFINE_UNQUOTED([LIBXML_SONAME], ["$LIBXML_SONAME"], [The file that dlopen finds libxml2 in.])
+
 AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown])
 AS_IF([test -z "$LOWDOWN"], [AC_MSG_WARN([the manual pages need lowdown, and are left out])])
 AM_CONDITIONAL([MAN_PAGES], [test -n "$LOWDOWN"])

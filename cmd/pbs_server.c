@@ -18,9 +18,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* What the command line asks for. The wishes are stored with the system; the rest is not. */
+/* What the command line asks for. The parameters are stored with the system; the rest is not. */
 struct orders {
-    struct attribute_list wishes;
+    struct attribute_list parameters;
     bool tcp;
     struct access access; /* with tcp, a port of 0 is any */
 };
@@ -38,7 +38,7 @@ static int fail(const struct error *err)
 
 /* ---- The command line ---- */
 
-static void wish_options(struct attribute_list *wishes, const struct settings *settings)
+static void add_options(struct attribute_list *parameters, const struct settings *settings)
 {
     const struct engine_option *option;
 
@@ -49,13 +49,13 @@ static void wish_options(struct attribute_list *wishes, const struct settings *s
             fprintf(stderr, "pbs_server: the grid's \"%s\" is ignored: it shapes a replay\n",
                     option->name);
         else if (value)
-            list_add(wishes, WISH_OPTION, option->name, value);
+            list_add(parameters, SETUP_OPTION, option->name, value);
     }
 }
 
-/* Only what was given is wished, for a stored system's options stand in for the defaults. */
-static int read_wishes(struct live_options *options, struct attribute_list *wishes,
-                       struct error *err)
+/* Only what was given is passed on, for a stored system's options stand in for the defaults. */
+static int read_parameters(struct live_options *options, struct attribute_list *parameters,
+                           struct error *err)
 {
     struct simulation *simulation = &options->simulation;
 
@@ -64,23 +64,23 @@ static int read_wishes(struct live_options *options, struct attribute_list *wish
             return -1;
 
         g_autofree char *grid = grid_xml_format(simulation->topology, NULL, NULL);
-        list_add(wishes, WISH_GRID, NULL, grid);
+        list_add(parameters, SETUP_GRID, NULL, grid);
     }
-    wish_options(wishes, simulation->grid_path ? simulation->settings : simulation->given);
+    add_options(parameters, simulation->grid_path ? simulation->settings : simulation->given);
     for (size_t i = 0; i < simulation->plugins.count; i++)
-        list_add(wishes, WISH_PLUGIN, simulation->plugins.paths[i], "");
+        list_add(parameters, SETUP_PLUGIN, simulation->plugins.paths[i], "");
     if (options->clock)
-        list_add(wishes, WISH_CLOCK, NULL, options->clock);
+        list_add(parameters, SETUP_CLOCK, NULL, options->clock);
     if (options->max_running)
-        list_add(wishes, WISH_MAX_RUNNING, NULL, options->max_running);
+        list_add(parameters, SETUP_MAX_RUNNING, NULL, options->max_running);
     if (options->name)
-        list_add(wishes, WISH_NAME, NULL, options->name);
+        list_add(parameters, SETUP_NAME, NULL, options->name);
     if (options->execute)
-        list_add(wishes, WISH_EXECUTE, NULL, "");
+        list_add(parameters, SETUP_EXECUTE, NULL, "");
     if (options->empty)
-        list_add(wishes, WISH_EMPTY, NULL, "");
+        list_add(parameters, SETUP_EMPTY, NULL, "");
     if (options->strict || options->lenient)
-        list_add(wishes, WISH_RULES, NULL, options->strict ? "strict" : "lenient");
+        list_add(parameters, SETUP_RULES, NULL, options->strict ? "strict" : "lenient");
     return 0;
 }
 
@@ -98,7 +98,7 @@ static int read_command_line(int argc, char **argv, struct location *location,
     orders->tcp = options.port != NULL;
     orders->access = (struct access){ .port = options.port_number, .shared = options.shared };
     g_strlcpy(orders->access.tls, options.tls ? options.tls : "", sizeof orders->access.tls);
-    return read_wishes(&options, &orders->wishes, err);
+    return read_parameters(&options, &orders->parameters, err);
 }
 
 /* ---- The daemon ---- */
@@ -159,7 +159,7 @@ static int check_running_access(const struct orders *orders, struct error *err)
     return 0;
 }
 
-/* Returns 1 with the folder claimed, 0 if a running server has granted the wishes, or -1. */
+/* Returns 1 with the folder claimed, 0 if a running server has accepted the parameters, or -1. */
 static int claim_or_join(int lock, const struct orders *orders, struct error *err)
 {
     const struct location here = { .folder = "." };
@@ -169,7 +169,7 @@ static int claim_or_join(int lock, const struct orders *orders, struct error *er
     if (folder_access(".").proxy)
         return error_set(err, ERR_STATE,
                          "it leads to another machine's system; \"pbsgrid down\" ends that");
-    if (live_control(&here, CONTROL_UP, &orders->wishes, NULL, err) == 0)
+    if (live_control(&here, CONTROL_UP, &orders->parameters, NULL, err) == 0)
         return check_running_access(orders, err);
     if (err->pbs_code == PBSE_IVALREQ || err->pbs_code == PBSE_SYSTEM)
         return -1;
@@ -208,7 +208,7 @@ static int run_in_folder(int lock, const struct orders *orders, struct error *er
     if (open_ports(orders, &ports, &access, err) < 0)
         return -1;
 
-    g_autoptr(GBytes) packed = packed_from_list(&orders->wishes);
+    g_autoptr(GBytes) packed = packed_from_list(&orders->parameters);
     struct system *system = system_open(FOLDER_STORE, packed, err);
     const int result = system ? serve(system, lock, ports, &access, err) : -1;
 
@@ -266,6 +266,6 @@ int main(int argc, char **argv)
     const int status = read_command_line(argc, argv, &location, &orders, &err) < 0
                            ? fail(&err)
                            : start_daemon(location.folder, &orders);
-    attributes_clear(&orders.wishes);
+    attributes_clear(&orders.parameters);
     return status;
 }

@@ -54,7 +54,7 @@ static void read_option(struct qalter *qalter, int option, const char *argument)
 static void build_changes(struct qalter *qalter, struct attribute_list *sent)
 {
     const struct job_request *request = &qalter->request;
-    struct origin origin;
+    struct submit_origin origin;
     struct value variables;
     struct error err;
 

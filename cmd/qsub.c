@@ -70,7 +70,7 @@ struct qsub {
     struct job_request request;
     struct script script;
     struct attribute_list sent;
-    struct origin origin;
+    struct submit_origin origin;
     int listener; /* of an interactive job; else 0 */
 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct change {
+struct hold_change {
     __typeof__(pbs_holdjob) *call;
     char *holds, *extension;
 };
@@ -17,14 +17,14 @@ void check_holds(const struct command *command, const char *holds)
 
 static int change_job(int connection, char *id, void *settings)
 {
-    const struct change *change = settings;
+    const struct hold_change *change = settings;
 
     return change->call(connection, id, change->holds, change->extension);
 }
 
 int change_holds(struct command *command, int argc, char *argv[], __typeof__(pbs_holdjob) *call)
 {
-    struct change change = { .call = call, .holds = USER_HOLD };
+    struct hold_change change = { .call = call, .holds = USER_HOLD };
     const char *range = NULL;
 
     command->options = ":h:t:";

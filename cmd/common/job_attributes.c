@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int origin_find(struct origin *origin, struct error *err)
+int origin_find(struct submit_origin *origin, struct error *err)
 {
     if (gethostname(origin->host, sizeof origin->host) < 0 ||
         !getcwd(origin->folder, sizeof origin->folder))
@@ -44,7 +44,7 @@ void value_separate(struct value *value, char separator)
         fputc(separator, value->stream);
 }
 
-void value_add_absolute(struct value *value, const struct origin *origin, const char *path)
+void value_add_absolute(struct value *value, const struct submit_origin *origin, const char *path)
 {
     /* The node expands $HOME. */
     const bool absolute = *path == '/' || strncmp(path, "$HOME", strlen("$HOME")) == 0 ||
@@ -69,7 +69,7 @@ void value_add_variable(struct value *value, const char *name, const char *text)
 
 /* As host:/path, with a final slash for a folder. */
 static void resolve_stream_path(struct attribute_list *sent, const char *name,
-                                const struct origin *origin)
+                                const struct submit_origin *origin)
 {
     const char *given = attributes_value(sent, name, NULL);
     struct value value;
@@ -134,7 +134,7 @@ void add_given_resources(struct attribute_list *sent, const struct attribute_lis
 }
 
 void add_given_attributes(struct attribute_list *sent, const struct attribute_list *given,
-                          const struct origin *origin)
+                          const struct submit_origin *origin)
 {
     add_given(sent, given, PLAIN_ATTRIBUTE);
     join_staged_files(sent, given, ATTR_stagein);

@@ -11,12 +11,12 @@
 #include <stdio.h>
 
 /* Where the command runs. */
-struct origin {
+struct submit_origin {
     char host[HOST_NAME_MAX + 1];
     char folder[PATH_MAX];
 };
 
-int origin_find(struct origin *origin, struct error *err);
+int origin_find(struct submit_origin *origin, struct error *err);
 
 bool is_folder(const char *path);
 
@@ -33,7 +33,7 @@ void value_close(struct value *value, struct attribute_list *list, const char *n
 
 /* Adds the separator, unless the value is still empty. */
 void value_separate(struct value *value, char separator);
-void value_add_absolute(struct value *value, const struct origin *origin, const char *path);
+void value_add_absolute(struct value *value, const struct submit_origin *origin, const char *path);
 /* Adds an entry of Variable_List, unless text is NULL. */
 void value_add_variable(struct value *value, const char *name, const char *text);
 
@@ -41,6 +41,6 @@ void value_add_variable(struct value *value, const char *name, const char *text)
 void add_given_resources(struct attribute_list *sent, const struct attribute_list *given);
 /* Sets the others, with the staged files joined and the output's paths as host:/path. */
 void add_given_attributes(struct attribute_list *sent, const struct attribute_list *given,
-                          const struct origin *origin);
+                          const struct submit_origin *origin);
 
 #endif

@@ -10,12 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if LIBXML_VERSION >= 21400
-#define LIBXML_FILE "libxml2.so.16"
-#else
-#define LIBXML_FILE "libxml2.so.2"
-#endif
-
 #define WHITE_SPACE "\t\n\r"
 
 static struct {
@@ -43,7 +37,7 @@ static void *loaded(void *address)
 
 static void load(void)
 {
-    void *library = loaded(dlopen(LIBXML_FILE, RTLD_LAZY));
+    void *library = loaded(dlopen(LIBXML_SONAME, RTLD_LAZY));
 
     LOAD(library, xmlOutputBufferCreateIO);
     LOAD(library, xmlNewTextWriter);

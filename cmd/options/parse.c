@@ -20,21 +20,33 @@ static gboolean print_version(const char *option, const char *value, void *data,
     exit(EXIT_SUCCESS);
 }
 
-/* A context does not list its options, except in its help. */
-static int refuse_options(GOptionContext *context, const GError *failure, struct error *err)
+/* The first long option among the arguments that is not known; NULL if there is none. */
+static char *unknown_option(char *const *arguments, const char *const *known)
 {
-    const char *dashes = strstr(failure->message, " --");
-    g_autofree char *typed = dashes ? g_strndup(dashes + 1, strcspn(dashes + 1, "=")) : NULL;
+    for (; *arguments; arguments++) {
+        g_autofree char *name = g_strndup(*arguments, strcspn(*arguments, "="));
+
+        if (g_str_has_prefix(name, "--") && !g_strv_contains(known, name))
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
+/* A context does not list its options, except in its help. */
+static int refuse_options(GOptionContext *context, char *const *arguments, const GError *failure,
+                          struct error *err)
+{
     g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
     g_auto(GStrv) words = g_strsplit_set(help, " =,;\n", -1);
-    struct spelling spelling = { .typed = typed };
+    g_autofree char *typed = unknown_option(arguments, (const char *const *)words);
+    struct suggestion suggestion = { .typed = typed };
 
     if (typed && g_error_matches(failure, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
         for (char **word = words; *word; word++)
-            if (g_str_has_prefix(*word, "--") && (*word)[2] && strcmp(*word, typed) != 0)
-                spelling_offer(&spelling, *word);
+            if (g_str_has_prefix(*word, "--") && (*word)[2])
+                suggestion_offer(&suggestion, *word);
     return error_set(err, ERR_USAGE, "%s%s; see \"%s --help\"", failure->message,
-                     spelling_hint(&spelling), g_get_prgname());
+                     suggestion_hint(&suggestion), g_get_prgname());
 }
 
 int options_parse(GOptionContext *context, int *argc, char ***argv, struct error *err)
@@ -55,6 +67,6 @@ int options_parse(GOptionContext *context, int *argc, char ***argv, struct error
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_description(context, command_example(g_get_prgname()));
     if (!g_option_context_parse(context, argc, argv, &failure))
-        return refuse_options(context, failure, err);
+        return refuse_options(context, *argv, failure, err);
     return 0;
 }

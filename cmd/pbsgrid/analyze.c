@@ -17,6 +17,7 @@ static void print_words(const struct analysis *analysis)
 {
     const struct workload *workload = analysis->workload;
     const struct task_graph *graph = &analysis->graph;
+    g_autoptr(text_table_t) table = text_table_create("  ");
 
     say("%s: %d task%s, %d edge%s, %.15g core seconds", analysis->name, workload->job_count,
         plural(workload->job_count), graph->parents.count, plural(graph->parents.count),
@@ -31,13 +32,17 @@ static void print_words(const struct analysis *analysis)
         say("  %d:%s", i + 1, ids->str);
     }
     say("Critical path: %s s", format_seconds(task_graph_length(graph)).text);
-    say("  %12s %12s  %s", "starts", "runs", "task");
+    text_table_add_column(table, "starts", ALIGN_RIGHT, 12);
+    text_table_add_column(table, "runs", ALIGN_RIGHT, 11);
+    text_table_add_column(table, "task", ALIGN_LEFT, 0);
     for (int32_t i = analysis->path.count; i-- > 0;) {
         const int32_t row = analysis->path.items[i];
 
-        say("  %12s %12s  %s", format_seconds(graph->starts[row]).text,
-            format_seconds(analysis_runtime(analysis, row)).text, workload_id(workload, row));
+        text_table_add(table, format_seconds(graph->starts[row]).text);
+        text_table_add(table, format_seconds(analysis_runtime(analysis, row)).text);
+        text_table_add(table, workload_id(workload, row));
     }
+    print_table(table);
     for (guint i = 0; i < workload->warnings->len; i++)
         say("Note: %s", (const char *)workload->warnings->pdata[i]);
 }

@@ -9,7 +9,7 @@
 #define MAX_WORKERS 100000
 
 /* It owns what it points to. */
-struct command {
+struct compare_arguments {
     GStrv arguments; /* as given, for the tasks of an array job */
     GStrv workloads, grids, cluster_options, plugin_paths;
     GStrv *lists; /* for each simulation option */
@@ -23,7 +23,7 @@ struct command {
 
 /* ---- The command line ---- */
 
-static void add_simulation_options(struct command *command, GOptionContext *context)
+static void add_simulation_options(struct compare_arguments *command, GOptionContext *context)
 {
     size_t count = 0;
 
@@ -42,7 +42,8 @@ static void add_simulation_options(struct command *command, GOptionContext *cont
     }
 }
 
-static int parse_arguments(struct command *command, int argc, char **argv, struct error *err)
+static int parse_arguments(struct compare_arguments *command, int argc, char **argv,
+                           struct error *err)
 {
     const GOptionEntry entries[] = {
         { "seeds", 0, 0, G_OPTION_ARG_FILENAME, &command->seeds_text,
@@ -94,7 +95,7 @@ static int read_count(const char *name, const char *text, int64_t max, int64_t *
     return 0;
 }
 
-static int read_cluster(struct command *command, struct error *err)
+static int read_cluster(struct compare_arguments *command, struct error *err)
 {
     if (!command->cluster_text)
         return command->cluster_options || command->is_task
@@ -116,7 +117,7 @@ static int read_cluster(struct command *command, struct error *err)
     return 0;
 }
 
-static int read_choices(struct command *command, struct error *err)
+static int read_choices(struct compare_arguments *command, struct error *err)
 {
     if (!command->workloads)
         return error_set(err, ERR_USAGE,
@@ -152,17 +153,17 @@ static void announce(const char *text, void *meter)
     fprintf(stderr, "pbsgrid: %s\n", plain);
 }
 
-static int compare(const struct command *command, struct error *err)
+static int compare(const struct compare_arguments *command, struct error *err)
 {
     struct meter meter;
     const struct progress progress = meter_start(&meter);
-    const struct cluster cluster = { command->cluster,
-                                     command->arguments,
-                                     command->cluster_options,
-                                     command->workers ? (guint)command->workers
-                                                      : CLUSTER_DEFAULT_TASKS,
-                                     announce,
-                                     progress };
+    const struct cluster_job cluster = { command->cluster,
+                                         command->arguments,
+                                         command->cluster_options,
+                                         command->workers ? (guint)command->workers
+                                                          : CLUSTER_DEFAULT_TASKS,
+                                         announce,
+                                         progress };
     g_autoptr(GString) keys = g_string_new(NULL);
 
     for (int byte; command->is_task && (byte = getchar()) != EOF;)
@@ -190,7 +191,7 @@ static int compare(const struct command *command, struct error *err)
     return status;
 }
 
-static void clear(struct command *command)
+static void clear(struct compare_arguments *command)
 {
     variants_destroy(command->variants);
     for (size_t i = 0; settings_option_at(i); i++)
@@ -210,7 +211,7 @@ static void clear(struct command *command)
 
 int verb_compare(int argc, char **argv)
 {
-    struct command command = { .variants = variants_create() };
+    struct compare_arguments command = { .variants = variants_create() };
     struct error err = { 0 };
     const bool succeeded = parse_arguments(&command, argc, argv, &err) == 0 &&
                            read_choices(&command, &err) == 0 && compare(&command, &err) == 0;

@@ -22,7 +22,7 @@
 
 /* What qsub would send, as far as it bears on scheduling. */
 static void add_candidate(struct attribute_list *arguments, const struct candidate *candidate,
-                          const struct origin *origin)
+                          const struct submit_origin *origin)
 {
     const struct job_request *request = &candidate->request;
     const char *queue = attributes_value(&request->settings, SETTING_QUEUE, NULL);
@@ -49,7 +49,7 @@ static int add_script(struct attribute_list *arguments, const char *path, char *
 {
     struct candidate candidate;
     const struct script_refusal *refusal = &candidate.refusal;
-    struct origin origin;
+    struct submit_origin origin;
 
     if (origin_find(&origin, err) < 0)
         return -1;
@@ -152,35 +152,44 @@ static struct unit_text describe_change(const json_t *job)
     return describe_gain(seconds_of(job, "start_as_is") - seconds_of(job, "start"));
 }
 
+static void add_job(struct text_table *table, const json_t *job, double now)
+{
+    const double wait = seconds_of(job, "start") - now;
+
+    text_table_add(table, text_of(job, "id"));
+    text_table_add(table, text_of(job, "name"));
+    text_table_add(table, has(job, "script") ? "new" : text_of(job, "state"));
+    text_table_add(table, text_of(job, "site"));
+    if (!has(job, "start")) {
+        g_autofree char *why =
+            g_strconcat(text_of(job, "obstacle"),
+                        has(job, "start_as_is") ? "; it starts as things are" : "", NULL);
+
+        text_table_add(table, "never");
+        text_table_end_row(table, why);
+        return;
+    }
+    text_table_add(table, wait > 0 ? duration_of(wait).text : has_started(job) ? "-" : "now");
+    text_table_add(table, date_of(job, "start").text);
+    text_table_add(table, date_of(job, "end").text);
+    text_table_add(table, describe_change(job).text);
+}
+
 static void print_jobs(const json_t *jobs, double now, bool compared)
 {
-    const int id_width = column_width(jobs, "id", "Job");
-    const int name_width = column_width(jobs, "name", "Name");
-    const int site_width = column_width(jobs, "site", "Site");
+    g_autoptr(text_table_t) table = text_table_create("");
 
-    printf("%-*s  %-*s  %-5s  %-*s  %9s  %-19s  %s\n", id_width, "Job", name_width, "Name", "State",
-           site_width, "Site", "Starts in", "Start",
-           compared ? "End                  Change" : "End");
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        const json_t *job = json_array_get(jobs, i);
-        const double wait = seconds_of(job, "start") - now;
-        g_autoptr(GString) line = g_string_new(NULL);
-
-        g_string_printf(line, "%-*s  %-*s  %-5s  %-*s  ", id_width, text_of(job, "id"), name_width,
-                        text_of(job, "name"), has(job, "script") ? "new" : text_of(job, "state"),
-                        site_width, text_of(job, "site"));
-        if (has(job, "start"))
-            g_string_append_printf(line, "%9s  %-19s  %-19s  %s",
-                                   wait > 0           ? duration_of(wait).text
-                                   : has_started(job) ? "-"
-                                                      : "now",
-                                   date_of(job, "start").text, date_of(job, "end").text,
-                                   describe_change(job).text);
-        else
-            g_string_append_printf(line, "%9s  %s%s", "never", text_of(job, "obstacle"),
-                                   has(job, "start_as_is") ? "; it starts as things are" : "");
-        say("%s", g_strchomp(line->str));
-    }
+    text_table_add_column(table, "Job", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Name", ALIGN_LEFT, 0);
+    text_table_add_column(table, "State", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Site", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Starts in", ALIGN_RIGHT, 9);
+    text_table_add_column(table, "Start", ALIGN_LEFT, 19);
+    text_table_add_column(table, "End", ALIGN_LEFT, 19);
+    text_table_add_column(table, compared ? "Change" : "", ALIGN_LEFT, 0);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        add_job(table, json_array_get(jobs, i), now);
+    print_table(table);
 }
 
 static void print_totals(const json_t *jobs, double now)

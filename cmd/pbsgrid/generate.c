@@ -10,14 +10,14 @@
 #define MAX_SITES 10000
 #define MAX_DEGREE 100
 
-enum kind { KIND_LAYOUT, KIND_COUNT, KIND_TIME, KIND_FACTOR, KIND_SIZE, KIND_DATA };
+enum value_kind { KIND_LAYOUT, KIND_COUNT, KIND_TIME, KIND_FACTOR, KIND_SIZE, KIND_DATA };
 
 #define AT(member) offsetof(struct synthetic, member)
 
 /* An optional one takes "none", which leaves its member 0. */
 static const struct parameter {
     const char *name, *placeholder, *initial, *help;
-    enum kind kind;
+    enum value_kind kind;
     bool optional;
     size_t offset;
     int64_t min, max;
@@ -55,7 +55,7 @@ static const char *const layout_names[] = {
     [LAYOUT_TIERED] = "tiered", [LAYOUT_STAR] = "star", [LAYOUT_RANDOM] = "random"
 };
 
-struct command {
+struct generate_arguments {
     char *out;
     char *given[PARAMETER_COUNT];
     struct synthetic spec;
@@ -98,7 +98,7 @@ static int read_parameter(const struct parameter *parameter, const char *text,
     return 0;
 }
 
-static int read_parameters(struct command *command, struct error *err)
+static int read_parameters(struct generate_arguments *command, struct error *err)
 {
     for (size_t i = 0; i < PARAMETER_COUNT; i++) {
         const struct parameter *parameter = &parameters[i];
@@ -116,7 +116,8 @@ static int read_parameters(struct command *command, struct error *err)
     return 0;
 }
 
-static int parse_arguments(struct command *command, int argc, char **argv, struct error *err)
+static int parse_arguments(struct generate_arguments *command, int argc, char **argv,
+                           struct error *err)
 {
     GOptionEntry entries[PARAMETER_COUNT + 2] = {
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &command->out, "the folder to write to", "DIR" }
@@ -146,7 +147,8 @@ static int parse_arguments(struct command *command, int argc, char **argv, struc
     return read_parameters(command, err);
 }
 
-static void report(const struct command *command, const struct topology *grid, int64_t last_submit)
+static void report(const struct generate_arguments *command, const struct topology *grid,
+                   int64_t last_submit)
 {
     const struct synthetic *spec = &command->spec;
     g_autofree char *grid_path = g_build_filename(command->out, "grid.xml", NULL);
@@ -162,7 +164,7 @@ static void report(const struct command *command, const struct topology *grid, i
     printf("Run them with:  pbsgrid replay --grid %s %s\n", quoted_grid, quoted_jobs);
 }
 
-static int generate(const struct command *command, struct error *err)
+static int generate(const struct generate_arguments *command, struct error *err)
 {
     struct job_source source;
 
@@ -182,7 +184,8 @@ static int generate(const struct command *command, struct error *err)
 
 int verb_generate(int argc, char **argv)
 {
-    struct command command = { .recipe = g_string_new("synthetic, from pbsgrid generate:") };
+    struct generate_arguments command = { .recipe =
+                                              g_string_new("synthetic, from pbsgrid generate:") };
     struct error err = { 0 };
     const bool done =
         parse_arguments(&command, argc, argv, &err) == 0 && generate(&command, &err) == 0;

@@ -82,15 +82,6 @@ char *joined_of(const json_t *object, const char *key, const char *separator)
     return g_string_free(text, false);
 }
 
-int column_width(const json_t *rows, const char *key, const char *heading)
-{
-    size_t width = strlen(heading);
-
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        width = MAX(width, strlen(text_of(json_array_get(rows, i), key)));
-    return (int)width;
-}
-
 struct unit_text share_sent(const json_t *transfer)
 {
     const json_int_t bytes = number_of(transfer, "bytes");

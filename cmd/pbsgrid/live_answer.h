@@ -26,8 +26,6 @@ struct unit_text date_of(const json_t *object, const char *key);
 /* An array of strings as one, which the caller frees. */
 char *joined_of(const json_t *object, const char *key, const char *separator);
 
-int column_width(const json_t *rows, const char *key, const char *heading);
-
 /* Of a transfer that is under way, as a percentage. */
 struct unit_text share_sent(const json_t *transfer);
 

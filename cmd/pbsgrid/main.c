@@ -51,7 +51,7 @@ static void print_usage(FILE *stream)
 static int dispatch(int argc, char **argv)
 {
     const char *word = argc > 1 ? argv[1] : "";
-    struct spelling spelling = { .typed = word };
+    struct suggestion suggestion = { .typed = word };
 
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         print_usage(stdout);
@@ -64,11 +64,11 @@ static int dispatch(int argc, char **argv)
     for (const struct verb *verb = verbs; verb->name; verb++) {
         if (strcmp(word, verb->name) == 0)
             return verb->run(argc - 1, argv + 1);
-        spelling_offer(&spelling, verb->name);
+        suggestion_offer(&suggestion, verb->name);
     }
     if (*word)
-        fprintf(stderr, "pbsgrid: there is no verb \"%s\"%s\n", word, spelling_hint(&spelling));
-    if (!spelling.nearest)
+        fprintf(stderr, "pbsgrid: there is no verb \"%s\"%s\n", word, suggestion_hint(&suggestion));
+    if (!suggestion.nearest)
         print_usage(stderr);
     return EXIT_USAGE;
 }

@@ -13,21 +13,21 @@
 #define PLACE_FORMAT 1
 
 /* What every script is placed under. */
-struct trial {
+struct place_setup {
     struct scene scene;
     struct grid_options options;
     bool all_models;
     char **qsub;
 };
 
-static bool place_workflow(const struct trial *trial, const char *path, size_t count,
+static bool place_workflow(const struct place_setup *setup, const char *path, size_t count,
                            json_t *scripts)
 {
     struct workflow_placement placement;
-    const bool placed = workflow_placement_evaluate(&placement, path, trial->scene.topology,
-                                                    &trial->options, count);
+    const bool placed = workflow_placement_evaluate(&placement, path, setup->scene.topology,
+                                                    &setup->options, count);
 
-    if (placement.workload && (*trial->qsub || trial->scene.ahead_count))
+    if (placement.workload && (*setup->qsub || setup->scene.ahead_count))
         workload_warn(placement.workload, "--qsub and --behind are ignored for a workflow");
     if (scripts)
         json_array_append_new(scripts, workflow_placement_json(&placement));
@@ -39,26 +39,26 @@ static bool place_workflow(const struct trial *trial, const char *path, size_t c
 
 /* Prints the result, or adds it to scripts if that is not NULL. Returns whether any model placed
  * it. */
-static bool place_script(const struct trial *trial, const char *path, json_t *scripts)
+static bool place_script(const struct place_setup *setup, const char *path, json_t *scripts)
 {
     size_t count = 1;
 
-    while (trial->all_models && engine_model_at((size_t)count))
+    while (setup->all_models && engine_model_at((size_t)count))
         count++;
 
     if (workload_file_is_workflow(path))
-        return place_workflow(trial, path, count, scripts);
+        return place_workflow(setup, path, count, scripts);
 
     g_autofree struct placement *placements = g_new(struct placement, count);
-    struct grid_options options = trial->options;
+    struct grid_options options = setup->options;
     struct candidate candidate;
     bool placed = false;
 
-    candidate_read(&candidate, path, trial->qsub);
+    candidate_read(&candidate, path, setup->qsub);
     for (size_t i = 0; i < count; i++) {
-        if (trial->all_models)
+        if (setup->all_models)
             options.model = engine_model_at((size_t)i);
-        placement_evaluate(&placements[i], &candidate, &trial->scene, &options);
+        placement_evaluate(&placements[i], &candidate, &setup->scene, &options);
         placed = placed || !placements[i].refusal.refused;
     }
     if (scripts)
@@ -71,7 +71,7 @@ static bool place_script(const struct trial *trial, const char *path, json_t *sc
     return placed;
 }
 
-static int place_scripts(const struct trial *trial, char **paths, bool json)
+static int place_scripts(const struct place_setup *setup, char **paths, bool json)
 {
     json_t *scripts = json ? json_array() : NULL;
     int placed = 0;
@@ -80,7 +80,7 @@ static int place_scripts(const struct trial *trial, char **paths, bool json)
     for (; paths[count]; count++) {
         if (count && !json)
             putchar('\n');
-        placed += place_script(trial, paths[count], scripts);
+        placed += place_script(setup, paths[count], scripts);
     }
     if (json) {
         print_json(json_pack("{si si si so}", "format", PLACE_FORMAT, "placed", placed, "refused",
@@ -91,7 +91,7 @@ static int place_scripts(const struct trial *trial, char **paths, bool json)
     return placed == count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int place_behind(struct trial *trial, char **behind, char **paths, bool json)
+static int place_behind(struct place_setup *setup, char **behind, char **paths, bool json)
 {
     const int32_t count = behind ? (int32_t)g_strv_length(behind) : 0;
     g_autofree struct candidate *ahead = g_new(struct candidate, (gsize)count);
@@ -109,10 +109,10 @@ static int place_behind(struct trial *trial, char **behind, char **paths, bool j
         fprintf(stderr, "pbsgrid: --behind %s: %s\n", behind[i], refusal->cause.message);
         status = EXIT_FAILURE;
     }
-    trial->scene.ahead = ahead;
-    trial->scene.ahead_count = count;
+    setup->scene.ahead = ahead;
+    setup->scene.ahead_count = count;
     if (status == EXIT_SUCCESS)
-        status = place_scripts(trial, paths, json);
+        status = place_scripts(setup, paths, json);
     for (int32_t i = 0; i < count; i++)
         candidate_clear(&ahead[i]);
     return status;
@@ -160,12 +160,12 @@ int verb_place(int argc, char **argv)
         simulation_load(&simulation, &err) < 0)
         return verb_fail(&err);
 
-    struct trial trial = {
+    struct place_setup setup = {
         .scene = { .topology = simulation.topology, .epoch = g_get_real_time() / SECOND * SECOND },
         .options = simulation.options,
         .all_models = all_models,
         .qsub = options,
     };
 
-    return place_behind(&trial, behind, paths, json);
+    return place_behind(&setup, behind, paths, json);
 }

@@ -211,8 +211,6 @@ static char *describe_figure(const struct placement *placement, enum figure figu
 {
     int64_t moved = 0;
 
-    if (figure == MODEL)
-        return g_strdup(engine_model_traits(placement->options.model).numeral);
     if (placement->refusal.refused)
         return g_strdup(figure != SITE ? "-" : placement->ruled_out ? "not allowed" : "refused");
     switch (figure) {
@@ -231,34 +229,30 @@ static char *describe_figure(const struct placement *placement, enum figure figu
     }
 }
 
-static void print_table(const struct placement *placements, size_t count,
-                        const struct placement *lead)
+static void print_models(const struct placement *placements, size_t count,
+                         const struct placement *lead)
 {
     static const char *const titles[FIGURES] = { "model", "site",  "starts",
                                                  "ends",  "moves", "all done" };
     const struct job_spec *spec = &lead->submission.spec;
-    glong width = (glong)strlen("not allowed");
+    g_autoptr(text_table_t) table = text_table_create("  ");
 
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *sites = describe_figure(&placements[i], SITE);
-
-        width = MAX(width, g_utf8_strlen(sites, -1));
-    }
-    for (enum figure figure = 0; figure < FIGURES; figure++) {
+    text_table_add_column(table, titles[MODEL], ALIGN_LEFT, 7);
+    for (size_t i = 0; i < count; i++)
+        text_table_add_column(table, engine_model_traits(placements[i].options.model).numeral,
+                              ALIGN_LEFT, 11);
+    for (enum figure figure = SITE; figure < FIGURES; figure++) {
         if ((figure == MOVED && spec->input_count + spec->output_count == 0) ||
             (figure == ALL_DONE && lead->members_tried == 1))
             continue;
-
-        g_autoptr(GString) row = g_string_new(NULL);
-
+        text_table_add(table, titles[figure]);
         for (size_t i = 0; i < count; i++) {
             g_autofree char *cell = describe_figure(&placements[i], figure);
 
-            g_string_append_printf(row, "%s%*s", cell, (int)(width + 2 - g_utf8_strlen(cell, -1)),
-                                   "");
+            text_table_add(table, cell);
         }
-        say("  %-8s %s", titles[figure], g_strchomp(row->str));
     }
+    print_table(table);
 }
 
 /* Names, as "Models I, II and IV", those whose account is that of placement which, and marks them
@@ -327,7 +321,7 @@ void placement_print(const struct candidate *candidate, const struct placement *
     else
         print_request(candidate, &placements[lead]);
     if (count > 1 && !refusal->refused)
-        print_table(placements, count, &placements[lead]);
+        print_models(placements, count, &placements[lead]);
     print_accounts(placements, accounts, count, lead);
     for (size_t i = 0; i < count; i++)
         for (enum section section = 0; section < SECTIONS; section++)

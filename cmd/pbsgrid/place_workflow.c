@@ -88,21 +88,26 @@ static void print_tasks(const struct workflow_attempt *attempt, const struct top
 {
     const struct workload *workload = attempt->workload;
     const int32_t shown = MIN(workload->job_count, TASKS_SHOWN);
-    int width = 4;
+    g_autoptr(text_table_t) table = text_table_create("  ");
 
-    for (int32_t row = 0; row < shown; row++)
-        width = MAX(width, (int)MIN(strlen(workload_id(workload, row)), 60));
-    say("Model %s:", engine_model_traits(attempt->options.model).numeral);
-    say("  %-*s  %-10s %-9s %s", width, "task", "site", "starts", "ends");
+    text_table_add_column(table, "task", ALIGN_LEFT, 0);
+    text_table_add_column(table, "site", ALIGN_LEFT, 9);
+    text_table_add_column(table, "starts", ALIGN_LEFT, 8);
+    text_table_add_column(table, "ends", ALIGN_LEFT, 8);
+    text_table_add_column(table, "", ALIGN_LEFT, 0);
     for (int32_t row = 0; row < shown; row++) {
         const struct task_fate *fate = &attempt->fates[row];
         const bool ran = fate->site != NONE;
         g_autofree char *why = describe_wait(fate);
 
-        say("  %-*s  %-10s %-9s %-*s%s", width, workload_id(workload, row),
-            ran ? grid->sites[fate->site].name : "-", ran ? describe_time(fate->start).text : "-",
-            *why ? 10 : 0, ran ? describe_time(fate->end).text : "-", why);
+        text_table_add(table, workload_id(workload, row));
+        text_table_add(table, ran ? grid->sites[fate->site].name : "-");
+        text_table_add(table, ran ? describe_time(fate->start).text : "-");
+        text_table_add(table, ran ? describe_time(fate->end).text : "-");
+        text_table_add(table, why);
     }
+    say("Model %s:", engine_model_traits(attempt->options.model).numeral);
+    print_table(table);
     if (shown < workload->job_count)
         say("  and %d more, which --json lists", workload->job_count - shown);
 }

@@ -13,15 +13,17 @@ void say(const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, args);
     va_end(args);
 
-    g_autofree char *text = g_utf8_make_valid(raw, -1);
+    g_autofree char *text = escape_controls(raw);
 
-    for (const char *c = text; *c; c = g_utf8_next_char(c)) {
-        if (g_unichar_iscntrl(g_utf8_get_char(c)))
-            printf("\\x%02x", g_utf8_get_char(c));
-        else
-            printf("%.*s", (int)(g_utf8_next_char(c) - c), c);
-    }
-    putchar('\n');
+    puts(text);
+}
+
+void print_table(const struct text_table *table)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    text_table_write(table, text);
+    fputs(text->str, stdout);
 }
 
 void print_json(json_t *json)

@@ -8,14 +8,15 @@
 #include <unistd.h>
 
 /* It owns what it points to. */
-struct command {
+struct replay_arguments {
     char *out;
     gboolean json, trace, calibrate;
     struct simulation simulation;
     struct meter meter;
 };
 
-static int parse_arguments(struct command *command, int *argc, char ***argv, struct error *err)
+static int parse_arguments(struct replay_arguments *command, int *argc, char ***argv,
+                           struct error *err)
 {
     const GOptionEntry entries[] = {
         { "calibrate", 0, 0, G_OPTION_ARG_NONE, &command->calibrate,
@@ -60,7 +61,7 @@ static void print_line(const char *line, void *stream)
     fputs(line, stream);
 }
 
-static int replay(struct command *command, const char *const *paths, struct error *err)
+static int replay(struct replay_arguments *command, const char *const *paths, struct error *err)
 {
     const struct api_request request = { .workloads = paths,
                                          .grid_path = command->simulation.grid_path,
@@ -92,7 +93,7 @@ static int replay(struct command *command, const char *const *paths, struct erro
 
 int verb_replay(int argc, char **argv)
 {
-    struct command command = { 0 };
+    struct replay_arguments command = { 0 };
     struct error err = { 0 };
     const bool done = parse_arguments(&command, &argc, &argv, &err) == 0 &&
                       replay(&command, (const char *const *)argv + 1, &err) == 0;

@@ -45,66 +45,80 @@ static void print_heading(const json_t *status)
 
 static void print_sites(const json_t *sites)
 {
-    const int width = column_width(sites, "name", "Site");
+    g_autoptr(text_table_t) table = text_table_create("");
 
-    printf("\n%-*s  %7s  %9s  %9s\n", width, "Site", "Nodes", "Cores", "Busy");
+    text_table_add_column(table, "Site", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Nodes", ALIGN_RIGHT, 7);
+    text_table_add_column(table, "Cores", ALIGN_RIGHT, 9);
+    text_table_add_column(table, "Busy", ALIGN_RIGHT, 9);
     for (size_t i = 0; i < json_array_size(sites); i++) {
         const json_t *site = json_array_get(sites, i);
 
-        printf("%-*s  %7lld  %9lld  %9lld\n", width, text_of(site, "name"),
-               number_of(site, "nodes"), number_of(site, "cores"), number_of(site, "busy_cores"));
+        text_table_add(table, text_of(site, "name"));
+        text_table_add_number(table, number_of(site, "nodes"));
+        text_table_add_number(table, number_of(site, "cores"));
+        text_table_add_number(table, number_of(site, "busy_cores"));
     }
+    putchar('\n');
+    print_table(table);
 }
 
 static void print_queues(const json_t *queues)
 {
-    const int width = column_width(queues, "name", "Queue");
+    g_autoptr(text_table_t) table = text_table_create("");
 
-    printf("\n%-*s  %7s  %7s  %7s  %7s  %7s\n", width, "Queue", "Queued", "Held", "Waiting",
-           "Running", "Exiting");
+    text_table_add_column(table, "Queue", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Queued", ALIGN_RIGHT, 7);
+    text_table_add_column(table, "Held", ALIGN_RIGHT, 7);
+    text_table_add_column(table, "Waiting", ALIGN_RIGHT, 7);
+    text_table_add_column(table, "Running", ALIGN_RIGHT, 7);
+    text_table_add_column(table, "Exiting", ALIGN_RIGHT, 7);
+    text_table_add_column(table, "", ALIGN_LEFT, 0);
     for (size_t i = 0; i < json_array_size(queues); i++) {
         const json_t *queue = json_array_get(queues, i);
         const json_t *jobs = json_object_get(queue, "jobs");
+        g_autofree char *state =
+            g_strconcat(json_is_true(json_object_get(queue, "enabled")) ? "" : "disabled  ",
+                        json_is_true(json_object_get(queue, "started")) ? "" : "stopped", NULL);
 
-        say("%-*s  %7lld  %7lld  %7lld  %7lld  %7lld%s%s", width, text_of(queue, "name"),
-            number_of(jobs, "Q"), number_of(jobs, "H"), number_of(jobs, "W"), number_of(jobs, "R"),
-            number_of(jobs, "E"),
-            json_is_true(json_object_get(queue, "enabled")) ? "" : "  disabled",
-            json_is_true(json_object_get(queue, "started")) ? "" : "  stopped");
+        text_table_add(table, text_of(queue, "name"));
+        text_table_add_number(table, number_of(jobs, "Q"));
+        text_table_add_number(table, number_of(jobs, "H"));
+        text_table_add_number(table, number_of(jobs, "W"));
+        text_table_add_number(table, number_of(jobs, "R"));
+        text_table_add_number(table, number_of(jobs, "E"));
+        text_table_add(table, state);
     }
-}
-
-/* A file's name is a user's text, and must not steer the terminal. */
-static void print_file(const char *name, int width)
-{
-    g_autofree char *shown = g_strdup(name);
-
-    for (char *next = shown; *next; next++)
-        if (g_ascii_iscntrl(*next))
-            *next = '?';
-    printf("%-*s", width, shown);
+    putchar('\n');
+    print_table(table);
 }
 
 static void print_transfers(const json_t *transfers, bool under_way)
 {
-    const int job_width = column_width(transfers, "job", "Job");
-    const int file_width = column_width(transfers, "file", "File");
+    g_autoptr(text_table_t) table = text_table_create("");
 
-    printf("\n%s\n%-*s  %-8s  %-*s  %9s  %-19s  %8s  Route\n",
-           under_way ? "Transfers under way between sites" : "Recent transfers between sites",
-           job_width, "Job", "Kind", file_width, "File", "Size", under_way ? "Arrives" : "Start",
-           under_way ? "Sent" : "Took");
+    text_table_add_column(table, "Job", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Kind", ALIGN_LEFT, 8);
+    text_table_add_column(table, "File", ALIGN_LEFT, 0);
+    text_table_add_column(table, "Size", ALIGN_RIGHT, 9);
+    text_table_add_column(table, under_way ? "Arrives" : "Start", ALIGN_LEFT, 0);
+    text_table_add_column(table, under_way ? "Sent" : "Took", ALIGN_RIGHT, 8);
+    text_table_add_column(table, "Route", ALIGN_LEFT, 0);
     for (size_t i = 0; i < json_array_size(transfers); i++) {
         const json_t *transfer = json_array_get(transfers, i);
         const double took = seconds_of(transfer, "end") - seconds_of(transfer, "start");
         g_autofree char *route = joined_of(transfer, "route", " > ");
 
-        printf("%-*s  %-8s  ", job_width, text_of(transfer, "job"), text_of(transfer, "kind"));
-        print_file(text_of(transfer, "file"), file_width);
-        printf("  %9s  %-19s  %8s  %s\n", describe_size(number_of(transfer, "bytes")).text,
-               date_of(transfer, under_way ? "end" : "start").text,
-               (under_way ? share_sent(transfer) : duration_of(took)).text, route);
+        text_table_add(table, text_of(transfer, "job"));
+        text_table_add(table, text_of(transfer, "kind"));
+        text_table_add(table, text_of(transfer, "file"));
+        text_table_add(table, describe_size(number_of(transfer, "bytes")).text);
+        text_table_add(table, date_of(transfer, under_way ? "end" : "start").text);
+        text_table_add(table, (under_way ? share_sent(transfer) : duration_of(took)).text);
+        text_table_add(table, route);
     }
+    printf("\n%s between sites\n", under_way ? "Transfers under way" : "Recent transfers");
+    print_table(table);
 }
 
 static void print_status(const json_t *status)

@@ -10,7 +10,7 @@
 #define SUBMIT_FORMAT 1
 
 /* It owns what it points to. */
-struct command {
+struct submit_arguments {
     char *project, *dispatch;
     gboolean json;
     struct location location;
@@ -42,7 +42,7 @@ static void print_result(const struct submit_request *request, bool json)
         print_json(json_pack("{si sO sO}", "format", SUBMIT_FORMAT, "jobs", jobs, "notes", notes));
 }
 
-static int submit(const struct command *command, const char *path, struct error *err)
+static int submit(const struct submit_arguments *command, const char *path, struct error *err)
 {
     struct submit_request request;
     int status = submit_request_read(&request, path, command->project, command->dispatch, err);
@@ -55,7 +55,7 @@ static int submit(const struct command *command, const char *path, struct error 
     return status;
 }
 
-static int run(struct command *command, int argc, char **argv, struct error *err)
+static int run(struct submit_arguments *command, int argc, char **argv, struct error *err)
 {
     const GOptionEntry entries[] = {
         { "project", 0, 0, G_OPTION_ARG_FILENAME, &command->project,
@@ -84,7 +84,7 @@ static int run(struct command *command, int argc, char **argv, struct error *err
 
 int verb_submit(int argc, char **argv)
 {
-    struct command command = { 0 };
+    struct submit_arguments command = { 0 };
     struct error err = { 0 };
     const int status = run(&command, argc, argv, &err);
 

@@ -2,6 +2,7 @@
 
 #include "cmd/qmgr/display.h"
 
+#include "lib/wire/batch.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,19 +47,15 @@ void report_mistake(struct qmgr *qmgr, const struct statement *statement)
     qmgr->command.status = EXIT_USAGE;
 }
 
-/* The attribute that the server did not know, if that can be told. */
+/* The attribute that the server did not know, whose name is the detail of its refusal. */
 static const struct attribute *unknown_attribute(const struct attribute_list *attributes,
                                                  const char *cause)
 {
-    const char *last_word = strchr(cause, '\0');
-
-    while (last_word > cause && !strchr(" =", last_word[-1]))
-        last_word--;
     if (pbs_errno != PBSE_NOATTR && pbs_errno != PBSE_UNKNODEATR)
         return NULL;
     if (attributes->count == 1)
         return attributes->items;
-    return attributes_find(attributes, last_word, NULL);
+    return attributes_find(attributes, batch_refusal_detail(cause), NULL);
 }
 
 /* Torque's qmgr knows the attributes itself. Ours leaves that to the server, but keeps the words.

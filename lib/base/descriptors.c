@@ -42,24 +42,25 @@ bool copy_to_end(int from, int to)
 }
 
 /* A message with room for one descriptor. */
-struct parcel {
+struct descriptor_message {
     struct iovec data;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct msghdr message;
 };
 
-static void wrap(struct parcel *parcel, void *bytes, size_t count)
+static void wrap(struct descriptor_message *parcel, void *bytes, size_t count)
 {
-    *parcel = (struct parcel){ .data = { bytes, count },
-                               .message = { .msg_iov = &parcel->data,
-                                            .msg_iovlen = 1,
-                                            .msg_control = parcel->control,
-                                            .msg_controllen = sizeof parcel->control } };
+    *parcel =
+        (struct descriptor_message){ .data = { bytes, count },
+                                     .message = { .msg_iov = &parcel->data,
+                                                  .msg_iovlen = 1,
+                                                  .msg_control = parcel->control,
+                                                  .msg_controllen = sizeof parcel->control } };
 }
 
 bool send_with_descriptor(int socket, const void *bytes, size_t count, int fd)
 {
-    struct parcel parcel;
+    struct descriptor_message parcel;
 
     wrap(&parcel, (void *)bytes, count);
 
@@ -71,7 +72,7 @@ bool send_with_descriptor(int socket, const void *bytes, size_t count, int fd)
 
 ssize_t receive_with_descriptor(int socket, void *bytes, size_t count, int *fd, int flags)
 {
-    struct parcel parcel;
+    struct descriptor_message parcel;
 
     wrap(&parcel, bytes, count);
 

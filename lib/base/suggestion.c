@@ -34,28 +34,29 @@ static size_t count_edits(const char *a, size_t rows, const char *b, size_t colu
     return edits[rows][columns];
 }
 
-void spelling_offer(struct spelling *spelling, const char *word)
+void suggestion_offer(struct suggestion *suggestion, const char *word)
 {
-    const size_t typed = strlen(spelling->typed), length = strlen(word);
+    const size_t typed = strlen(suggestion->typed), length = strlen(word);
 
     if (typed > LONGEST_WORD || length > LONGEST_WORD)
         return;
 
-    const size_t distance = count_edits(spelling->typed, typed, word, length);
+    const size_t distance = count_edits(suggestion->typed, typed, word, length);
     const bool abbreviates =
-        typed >= SHORTEST_ABBREVIATION && strncasecmp(spelling->typed, word, typed) == 0;
+        typed >= SHORTEST_ABBREVIATION && strncasecmp(suggestion->typed, word, typed) == 0;
 
     if ((abbreviates || (distance < typed && distance <= (length + 1) / 3)) &&
-        (!spelling->nearest || distance < spelling->distance)) {
-        spelling->nearest = word;
-        spelling->distance = distance;
+        (!suggestion->nearest || distance < suggestion->distance)) {
+        suggestion->nearest = word;
+        suggestion->distance = distance;
     }
 }
 
-const char *spelling_hint(struct spelling *spelling)
+const char *suggestion_hint(struct suggestion *suggestion)
 {
-    if (!spelling->nearest)
+    if (!suggestion->nearest)
         return "";
-    snprintf(spelling->hint, sizeof spelling->hint, " (did you mean \"%s\"?)", spelling->nearest);
-    return spelling->hint;
+    snprintf(suggestion->hint, sizeof suggestion->hint, " (did you mean \"%s\"?)",
+             suggestion->nearest);
+    return suggestion->hint;
 }

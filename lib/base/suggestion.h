@@ -5,16 +5,16 @@
 #include <stddef.h>
 
 /* Set typed, zero the rest, and offer each word that could have been meant. */
-struct spelling {
+struct suggestion {
     const char *typed;
     const char *nearest; /* borrowed; NULL while no word is near enough */
     size_t distance;
     char hint[96];
 };
 
-void spelling_offer(struct spelling *spelling, const char *word);
+void suggestion_offer(struct suggestion *suggestion, const char *word);
 
-/* Such as " (did you mean "easy"?)", or "". It lasts as long as spelling. */
-const char *spelling_hint(struct spelling *spelling);
+/* Such as " (did you mean "easy"?)", or "". It lasts as long as the suggestion. */
+const char *suggestion_hint(struct suggestion *suggestion);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-struct span {
+struct index_span {
     int32_t first, last, step;
 };
 
@@ -35,9 +35,9 @@ static int read_number(const char **cursor, int32_t *number, struct error *err)
     return 0;
 }
 
-static int read_span(const char **cursor, struct span *span, struct error *err)
+static int read_span(const char **cursor, struct index_span *span, struct error *err)
 {
-    *span = (struct span){ .step = 1 };
+    *span = (struct index_span){ .step = 1 };
     if (read_number(cursor, &span->first, err) < 0)
         return -1;
     span->last = span->first;
@@ -51,7 +51,7 @@ static int read_span(const char **cursor, struct span *span, struct error *err)
     return span->step ? 0 : error_set(err, ERR_INVALID, "a step must be at least 1");
 }
 
-static int add_span(struct array_range *range, struct span span, struct error *err)
+static int add_span(struct array_range *range, struct index_span span, struct error *err)
 {
     const int32_t count = (span.last - span.first) / span.step + 1;
 
@@ -89,7 +89,7 @@ static void merge_overlaps(struct array_range *range)
 
 static int read_range(struct array_range *range, const char *cursor, struct error *err)
 {
-    struct span span;
+    struct index_span span;
 
     do {
         if (read_span(&cursor, &span, err) < 0 || add_span(range, span, err) < 0)

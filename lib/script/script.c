@@ -1,6 +1,6 @@
 #include "lib/script/script.h"
 
-#include "lib/base/file_kind.h"
+#include "lib/base/plain_text.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -103,15 +103,10 @@ int script_load(struct script *script, const char *path, struct error *err)
     if (result < 0)
         return -1;
 
-    const char *kind = file_kind(script->text, script->length);
     const size_t text_length = strlen(script->text);
 
-    if (kind)
-        return error_set(err, ERR_INVALID, "script file '%s' is %s", label, kind);
     if (text_length < script->length && text_length < TEXT_PROBE_BYTES)
-        return error_set(
-            err, ERR_INVALID,
-            "script file '%s' is binary or UTF-16: it must be an ascii or UTF-8 script", label);
+        return error_set(err, ERR_INVALID, "script file '%s' is " NOT_TEXT, label);
     if (nul_hides_directive(script, text_length))
         return error_set(err, ERR_INVALID, "script file '%s' has a NUL byte among its directives",
                          label);

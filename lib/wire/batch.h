@@ -201,4 +201,10 @@ void batch_status_add(struct batch_status_writer *writer, enum batch_object_type
 /* Returns 0, or -1 when out has failed. */
 int batch_status_end(struct batch_status_writer *writer, struct error *err);
 
+/* In a refusal's text, Torque puts this between the code's standard words and the detail. */
+#define BATCH_DETAIL_MARK " MSG="
+
+/* The detail of such a text, or all of it if it has no mark. */
+const char *batch_refusal_detail(const char *refusal);
+
 #endif

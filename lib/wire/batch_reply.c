@@ -102,3 +102,10 @@ int batch_status_end(struct batch_status_writer *writer, struct error *err)
     memcpy(start, count, width);
     return 0;
 }
+
+const char *batch_refusal_detail(const char *refusal)
+{
+    const char *mark = strstr(refusal, BATCH_DETAIL_MARK);
+
+    return mark ? mark + strlen(BATCH_DETAIL_MARK) : refusal;
+}

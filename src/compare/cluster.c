@@ -19,7 +19,7 @@
 #define KEY_END "END"
 
 struct array_job {
-    const struct cluster *cluster;
+    const struct cluster_job *cluster;
     struct cells *cells;
     /* From the folder and the cells. A queue reuses ids, and this tells our job from another. It is
      * short enough for qstat to show it whole. */
@@ -321,7 +321,7 @@ static void name_job(struct array_job *job)
                                        job->cluster->kind == CLUSTER_SLURM ? "slurm" : "pbs");
 }
 
-int cluster_run(const struct cluster *cluster, struct cells *cells, struct error *err)
+int cluster_run(const struct cluster_job *cluster, struct cells *cells, struct error *err)
 {
     g_autoptr(GArray) due = g_array_new(FALSE, FALSE, sizeof(guint));
     struct array_job job = { .cluster = cluster, .cells = cells, .due = due };

@@ -14,7 +14,7 @@
 enum cluster_kind { CLUSTER_SLURM, CLUSTER_PBS };
 
 /* All is borrowed. */
-struct cluster {
+struct cluster_job {
     enum cluster_kind kind;
     char *const *arguments;      /* of pbsgrid compare, as they were given */
     char *const *submit_options; /* for sbatch or qsub; may be NULL */
@@ -25,7 +25,7 @@ struct cluster {
 
 /* The cells must be kept. Waits for a job that an earlier call left running on them, and submits
  * what is still missing. Unless it fails, each cell is then done or has a failure. */
-int cluster_run(const struct cluster *cluster, struct cells *cells, struct error *err);
+int cluster_run(const struct cluster_job *cluster, struct cells *cells, struct error *err);
 
 /* For a task: passes over all cells but those that keys lists, a line each. */
 int cluster_choose_cells(struct cells *cells, const char *keys, struct error *err);

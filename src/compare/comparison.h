@@ -9,11 +9,11 @@ struct comparison {
     /* Set these, which are borrowed, and zero the rest. */
     const char *const *workloads;
     struct variants *variants;
-    enum measure_id measure;       /* as ranking_create takes it */
-    const char *out;               /* the folder; NULL for none */
-    guint workers;                 /* 0 for one on each core */
-    const struct cluster *cluster; /* NULL to run the replays here */
-    const char *task_keys;         /* in a task of the cluster's array job, its cells; else NULL */
+    enum measure_id measure;           /* as ranking_create takes it */
+    const char *out;                   /* the folder; NULL for none */
+    guint workers;                     /* 0 for one on each core */
+    const struct cluster_job *cluster; /* NULL to run the replays here */
+    const char *task_keys; /* in a task of the cluster's array job, its cells; else NULL */
     struct progress progress;
     void (*announce)(const char *text, void *context); /* gets the progress's context */
     /* What comparison_run makes: */

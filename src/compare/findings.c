@@ -11,13 +11,13 @@ static const char *const workload_axes[] = { "load", "slack", "from", "to", NULL
 
 #define SAY(findings, ...) g_ptr_array_add(findings, g_strdup_printf(__VA_ARGS__))
 
-static struct unit_text figure_of(const struct standing *standing, enum measure_id id)
+static struct unit_text figure_of(const struct variant_standing *standing, enum measure_id id)
 {
     return measure_describe(id, standing->figures[id].mean);
 }
 
 /* Names the variants that have the verdict, and returns their number. */
-static int32_t name_those(const struct ranking *ranking, enum verdict verdict, GString *names)
+static int32_t name_those(const struct ranking *ranking, enum rank_verdict verdict, GString *names)
 {
     int32_t count = 0;
 
@@ -35,7 +35,7 @@ static void say_lead(const struct ranking *ranking, GPtrArray *findings)
     const enum measure_id id = ranking->measure;
 
     for (int32_t i = 1; i < ranking->count; i++) {
-        const struct standing *next = &ranking->standings[i];
+        const struct variant_standing *next = &ranking->standings[i];
 
         if (next->verdict != VERDICT_WORSE && next->verdict != VERDICT_BEHIND)
             continue;
@@ -53,7 +53,7 @@ static void say_lead(const struct ranking *ranking, GPtrArray *findings)
 
 static void say_winner(const struct ranking *ranking, GPtrArray *findings)
 {
-    const struct standing *first = ranking->standings;
+    const struct variant_standing *first = ranking->standings;
     const char *title = measures[ranking->measure].title;
     const struct unit_text figure = figure_of(first, ranking->measure);
     g_autoptr(GString) equal = g_string_new(NULL);
@@ -90,8 +90,8 @@ static void say_winner(const struct ranking *ranking, GPtrArray *findings)
 static void say_unrun(const struct ranking *ranking, enum measure_id id, const char *verb,
                       GPtrArray *findings)
 {
-    const struct standing *first = ranking->standings;
-    const struct standing *fewest = first;
+    const struct variant_standing *first = ranking->standings;
+    const struct variant_standing *fewest = first;
 
     for (int32_t i = 1; i < ranking->count; i++)
         if (first[i].figures[id].mean < fewest->figures[id].mean)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *verdict_name(enum verdict verdict)
+const char *verdict_name(enum rank_verdict verdict)
 {
     static const char *const names[] = { "best",  "the same", "within noise",
                                          "worse", "behind",   "no value" };
@@ -24,7 +24,8 @@ static double cost_of(enum measure_id id, double value)
     return measures[id].more_is_better ? -value : value;
 }
 
-static int compare_on(enum measure_id id, const struct standing *a, const struct standing *b)
+static int compare_on(enum measure_id id, const struct variant_standing *a,
+                      const struct variant_standing *b)
 {
     const double x = cost_of(id, a->figures[id].mean);
     const double y = cost_of(id, b->figures[id].mean);
@@ -40,7 +41,7 @@ static int compare_standings(const void *a, const void *b, void *context)
 }
 
 /* values is room for one from each seed. */
-static void estimate_figures(const struct ranking *ranking, struct standing *standing,
+static void estimate_figures(const struct ranking *ranking, struct variant_standing *standing,
                              double *values, double t)
 {
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
@@ -50,7 +51,7 @@ static void estimate_figures(const struct ranking *ranking, struct standing *sta
     }
 }
 
-static enum verdict judge(struct estimate gap)
+static enum rank_verdict judge(struct estimate gap)
 {
     if (isnan(gap.mean))
         return VERDICT_NO_VALUE;
@@ -61,11 +62,11 @@ static enum verdict judge(struct estimate gap)
     return gap.mean > gap.margin ? VERDICT_WORSE : VERDICT_NOISE;
 }
 
-static void measure_gap(const struct ranking *ranking, struct standing *standing, double *values,
-                        double t)
+static void measure_gap(const struct ranking *ranking, struct variant_standing *standing,
+                        double *values, double t)
 {
     const enum measure_id id = ranking->measure;
-    const struct standing *first = ranking->standings;
+    const struct variant_standing *first = ranking->standings;
 
     for (int32_t seed = 0; seed < ranking->seeds; seed++)
         values[seed] = cost_of(id, standing->cells[seed].figures[id]) -
@@ -89,11 +90,11 @@ struct ranking *ranking_create(const struct cells *cells, enum measure_id measur
     *ranking =
         (struct ranking){ .cells = cells,
                           .measure = measure == MEASURE_COUNT ? fitting_measure(cells) : measure,
-                          .standings = g_new0(struct standing, variants->allowed->len),
+                          .standings = g_new0(struct variant_standing, variants->allowed->len),
                           .count = (int32_t)variants->allowed->len,
                           .seeds = (int32_t)variants->seeds->len };
     for (int32_t i = 0; i < ranking->count; i++) {
-        struct standing *standing = &ranking->standings[i];
+        struct variant_standing *standing = &ranking->standings[i];
 
         standing->variant = variants->allowed->pdata[i];
         standing->cells = &cells->items[(ptrdiff_t)i * ranking->seeds];
@@ -101,10 +102,10 @@ struct ranking *ranking_create(const struct cells *cells, enum measure_id measur
         ranking->seeds_matter |= standing->figures[ranking->measure].margin > 0;
     }
     /* This sort is stable, so full ties stay in the order given. */
-    g_qsort_with_data(ranking->standings, ranking->count, sizeof(struct standing),
+    g_qsort_with_data(ranking->standings, ranking->count, sizeof(struct variant_standing),
                       compare_standings, ranking);
     for (int32_t i = 0; i < ranking->count; i++) {
-        struct standing *standing = &ranking->standings[i];
+        struct variant_standing *standing = &ranking->standings[i];
 
         standing->rank = i > 0 && compare_on(ranking->measure, standing - 1, standing) == 0
                              ? standing[-1].rank

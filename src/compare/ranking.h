@@ -6,7 +6,7 @@
 #include "compare/statistics.h"
 
 /* How a variant stands against the first. */
-enum verdict {
+enum rank_verdict {
     VERDICT_BEST,
     VERDICT_SAME,     /* under every seed */
     VERDICT_NOISE,    /* the interval of the difference holds 0 */
@@ -15,19 +15,19 @@ enum verdict {
     VERDICT_NO_VALUE, /* some replay of it lacks the measure */
 };
 
-struct standing {
+struct variant_standing {
     const struct variant *variant;
     const struct cell *cells; /* one for each seed */
     int32_t rank;             /* from 1; equal means share one */
     struct estimate figures[MEASURE_COUNT];
     struct estimate gap; /* by how much it trails the first, seed by seed */
-    enum verdict verdict;
+    enum rank_verdict verdict;
 };
 
 struct ranking {
     const struct cells *cells; /* borrowed */
     enum measure_id measure;
-    struct standing *standings; /* best first */
+    struct variant_standing *standings; /* best first */
     int32_t count, seeds;
     bool seeds_matter; /* some variant's measure differs between seeds */
 };
@@ -36,7 +36,7 @@ struct ranking {
 struct ranking *ranking_create(const struct cells *cells, enum measure_id measure);
 void ranking_destroy(struct ranking *ranking); /* may be NULL */
 
-const char *verdict_name(enum verdict verdict);
+const char *verdict_name(enum rank_verdict verdict);
 
 /* Whether a table should show the measure beside the one ranked by. */
 bool ranking_shows(const struct ranking *ranking, enum measure_id id);

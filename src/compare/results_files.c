@@ -37,8 +37,8 @@ static void add_figure(GString *out, double value)
     g_string_append_printf(out, "%s,", isnan(value) ? "" : decimal("%.15g", value).text);
 }
 
-static void add_row(GString *out, const struct ranking *ranking, const struct standing *standing,
-                    int32_t seed)
+static void add_row(GString *out, const struct ranking *ranking,
+                    const struct variant_standing *standing, int32_t seed)
 {
     g_string_append_printf(out, "%d,", standing->rank);
     result_cell_text(out, standing->variant->label);
@@ -105,7 +105,7 @@ static json_t *variant_json(const struct variants *variants, const struct varian
                      "reason", variant->refusal ? text_to_json(variant->refusal) : NULL);
 }
 
-static json_t *standing_json(const struct ranking *ranking, const struct standing *standing)
+static json_t *standing_json(const struct ranking *ranking, const struct variant_standing *standing)
 {
     json_t *object = variant_json(ranking->cells->variants, standing->variant);
     json_t *figures = json_object();

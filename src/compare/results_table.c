@@ -3,67 +3,30 @@
 #include "text/wording.h"
 
 #include "compare/findings.h"
+#include "text/text_table.h"
 #include <math.h>
-#include <string.h>
 
 #define MAX_LEFT_OUT 20
 
-struct column {
-    GPtrArray *cells; /* of text; the heading first */
-    bool numeric;
-    glong width;
-};
-
-struct table {
-    GArray *columns;
-    guint next; /* the column that takes the next cell */
-};
-
-static void clear_column(gpointer column)
-{
-    g_ptr_array_unref(((struct column *)column)->cells);
-}
-
-static void add_cell(struct table *table, const char *text)
-{
-    struct column *column = &g_array_index(table->columns, struct column, table->next);
-    char *plain = g_utf8_make_valid(text, -1);
-
-    for (char *p = plain; *p; p++)
-        if (g_ascii_iscntrl(*p))
-            *p = '?';
-    g_ptr_array_add(column->cells, plain);
-    column->width = MAX(column->width, g_utf8_strlen(plain, -1));
-    table->next = (table->next + 1) % table->columns->len;
-}
-
-static void add_column(struct table *table, const char *heading, bool numeric)
-{
-    const struct column column = { g_ptr_array_new_with_free_func(g_free), numeric, 0 };
-
-    table->next = table->columns->len;
-    g_array_append_val(table->columns, column);
-    add_cell(table, heading);
-}
-
-static void add_headings(struct table *table, const struct ranking *ranking)
+static void add_headings(struct text_table *table, const struct ranking *ranking)
 {
     const struct variants *variants = ranking->cells->variants;
 
-    add_column(table, "rank", true);
+    text_table_add_column(table, "rank", ALIGN_RIGHT, 0);
     for (guint i = 0; i < variants->axes->len; i++)
         if (axis_varies(variants_axis(variants, i)))
-            add_column(table, variants_axis(variants, i)->name, false);
-    add_column(table, measures[ranking->measure].title, true);
+            text_table_add_column(table, variants_axis(variants, i)->name, ALIGN_LEFT, 0);
+    text_table_add_column(table, measures[ranking->measure].title, ALIGN_RIGHT, 0);
     if (ranking->seeds_matter)
-        add_column(table, "95% CI", false);
-    add_column(table, "against the first", false);
+        text_table_add_column(table, "95% CI", ALIGN_LEFT, 0);
+    text_table_add_column(table, "against the first", ALIGN_LEFT, 0);
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
         if (ranking_shows(ranking, id))
-            add_column(table, measures[id].title, true);
+            text_table_add_column(table, measures[id].title, ALIGN_RIGHT, 0);
 }
 
-static void add_verdict(struct table *table, enum measure_id id, const struct standing *standing)
+static void add_verdict(struct text_table *table, enum measure_id id,
+                        const struct variant_standing *standing)
 {
     g_autoptr(GString) text = g_string_new(verdict_name(standing->verdict));
 
@@ -72,43 +35,28 @@ static void add_verdict(struct table *table, enum measure_id id, const struct st
     if (standing->gap.margin > 0)
         g_string_append_printf(text, " +/- %s",
                                measure_describe_gap(id, standing->gap.margin).text);
-    add_cell(table, text->str);
+    text_table_add(table, text->str);
 }
 
-static void add_standing(struct table *table, const struct ranking *ranking,
-                         const struct standing *standing)
+static void add_standing(struct text_table *table, const struct ranking *ranking,
+                         const struct variant_standing *standing)
 {
     const struct variants *variants = ranking->cells->variants;
     const struct estimate ranked = standing->figures[ranking->measure];
     g_autofree char *margin =
         g_strconcat("+/- ", measure_describe_gap(ranking->measure, ranked.margin).text, NULL);
 
-    add_cell(table, count_of(standing->rank).text);
+    text_table_add(table, count_of(standing->rank).text);
     for (guint i = 0; i < variants->axes->len; i++)
         if (axis_varies(variants_axis(variants, i)))
-            add_cell(table, standing->variant->values->pdata[i]);
-    add_cell(table, measure_describe(ranking->measure, ranked.mean).text);
+            text_table_add(table, standing->variant->values->pdata[i]);
+    text_table_add(table, measure_describe(ranking->measure, ranked.mean).text);
     if (ranking->seeds_matter)
-        add_cell(table, isnan(ranked.margin) ? "" : margin);
+        text_table_add(table, isnan(ranked.margin) ? "" : margin);
     add_verdict(table, ranking->measure, standing);
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
         if (ranking_shows(ranking, id))
-            add_cell(table, measure_describe(id, standing->figures[id].mean).text);
-}
-
-static void print_row(GString *out, const struct table *table, guint row)
-{
-    for (guint i = 0; i < table->columns->len; i++) {
-        const struct column *column = &g_array_index(table->columns, struct column, i);
-        const char *text = column->cells->pdata[row];
-        const int padding = (int)(column->width - g_utf8_strlen(text, -1));
-
-        g_string_append_printf(out, "%*s%s%*s", column->numeric ? padding : 0, "", text,
-                               column->numeric ? 2 : padding + 2, "");
-    }
-    while (out->str[out->len - 1] == ' ')
-        g_string_truncate(out, out->len - 1);
-    g_string_append_c(out, '\n');
+            text_table_add(table, measure_describe(id, standing->figures[id].mean).text);
 }
 
 static void add_paragraphs(GString *out, const char *label, const GPtrArray *texts)
@@ -132,17 +80,14 @@ static void add_left_out(GString *out, const GPtrArray *left_out)
 char *comparison_table(const struct ranking *ranking)
 {
     g_autoptr(GPtrArray) findings = findings_of(ranking);
-    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(struct column));
     g_autoptr(GPtrArray) notes = comparison_notes(ranking);
-    struct table table = { columns, 0 };
+    g_autoptr(text_table_t) table = text_table_create("");
     GString *out = g_string_new(NULL);
 
-    g_array_set_clear_func(columns, clear_column);
-    add_headings(&table, ranking);
+    add_headings(table, ranking);
     for (int32_t i = 0; i < ranking->count; i++)
-        add_standing(&table, ranking, &ranking->standings[i]);
-    for (guint row = 0; row <= (guint)ranking->count; row++)
-        print_row(out, &table, row);
+        add_standing(table, ranking, &ranking->standings[i]);
+    text_table_write(table, out);
     g_string_append_c(out, '\n');
     add_paragraphs(out, "Findings", findings);
     add_left_out(out, ranking->cells->variants->left_out);

@@ -159,14 +159,14 @@ static int parse_choice(const struct policy_set *policies, const struct choice *
             return 0;
 
     g_autoptr(GString) names = g_string_new(NULL);
-    struct spelling spelling = { .typed = value };
+    struct suggestion suggestion = { .typed = value };
 
     for (size_t i = 0; choices[i]; i++) {
         g_string_append_printf(names, "%s%s", i ? ", " : "", choices[i]->name);
-        spelling_offer(&spelling, choices[i]->name);
+        suggestion_offer(&suggestion, choices[i]->name);
     }
-    return error_set(err, ERR_USAGE, "\"%s\"%s is not one of %s%s", value, spelling_hint(&spelling),
-                     names->str,
+    return error_set(err, ERR_USAGE, "\"%s\"%s is not one of %s%s", value,
+                     suggestion_hint(&suggestion), names->str,
                      policy_set_extends(built_in) && choices == built_in
                          ? "; a plug-in's policy needs --plugin FILE.so"
                          : "");

@@ -10,7 +10,7 @@
 #define MAX_STEM_LENGTH 55
 
 /* The nodes that are named by one prefix and a number. */
-struct series {
+struct name_series {
     int32_t total, last;
 };
 
@@ -120,10 +120,10 @@ int grid_survey_nodes(struct grid_reader *reader, const xmlNode *element)
     if (!naming.prefix)
         return 0;
 
-    struct series *series = g_hash_table_lookup(reader->series, naming.prefix);
+    struct name_series *series = g_hash_table_lookup(reader->series, naming.prefix);
 
     if (!series) {
-        series = g_new0(struct series, 1);
+        series = g_new0(struct name_series, 1);
         g_hash_table_insert(reader->series, g_strdup(naming.prefix), series);
     }
     series->total += (int32_t)naming.count;
@@ -132,7 +132,7 @@ int grid_survey_nodes(struct grid_reader *reader, const xmlNode *element)
 
 static char *next_in_series(struct grid_reader *reader, const char *prefix)
 {
-    struct series *series = g_hash_table_lookup(reader->series, prefix);
+    struct name_series *series = g_hash_table_lookup(reader->series, prefix);
     int width = 2;
 
     for (int32_t rest = series->total / 100; rest > 0; rest /= 10)

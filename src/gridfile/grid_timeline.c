@@ -8,7 +8,7 @@
 
 #define MAX_TIMELINE_ENTRIES 10000000
 
-struct moment {
+struct timeline_moment {
     int64_t time;
     bool dated, civil, fitted;
 };
@@ -27,11 +27,11 @@ static void subjects_clear(struct subjects *subjects)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(subjects_t, subjects_clear)
 
 static int read_moment(struct grid_reader *reader, const xmlNode *element, const char *attribute,
-                       struct moment *moment)
+                       struct timeline_moment *moment)
 {
     g_autofree char *text = xml_attribute(element, attribute);
 
-    *moment = (struct moment){ .dated = *text == '@' };
+    *moment = (struct timeline_moment){ .dated = *text == '@' };
     if (parse_time(text + (*text == '@' || *text == '+'), &moment->time, NULL) == 0)
         return 0;
     moment->dated = moment->civil = true;
@@ -44,7 +44,7 @@ static int read_moment(struct grid_reader *reader, const xmlNode *element, const
 }
 
 static int read_end(struct grid_reader *reader, const xmlNode *element, const char *attribute,
-                    struct moment start, struct moment *end)
+                    struct timeline_moment start, struct timeline_moment *end)
 {
     if (read_moment(reader, element, attribute, end) < 0)
         return -1;
@@ -146,7 +146,8 @@ static int read_subjects(struct grid_reader *reader, const xmlNode *element, con
 }
 
 static void add_changes(struct grid_reader *reader, const struct subjects *subjects,
-                        struct moment moment, enum condition condition, enum change_wording wording)
+                        struct timeline_moment moment, enum condition condition,
+                        enum change_wording wording)
 {
     for (int32_t i = 0; i < subjects->list.count; i++) {
         const struct condition_change change = { .time = moment.time,
@@ -167,15 +168,15 @@ static void add_changes(struct grid_reader *reader, const struct subjects *subje
 int grid_read_change(struct grid_reader *reader, const xmlNode *element)
 {
     g_auto(subjects_t) subjects = { 0 };
-    struct moment at;
-    struct moment until;
+    struct timeline_moment at;
+    struct timeline_moment until;
 
     if (read_subjects(reader, element, "site, nodes, storage and link", &subjects) < 0 ||
         read_moment(reader, element, "at", &at) < 0 ||
         grid_read_fitted(reader, element, &at.fitted) < 0)
         return -1;
     if (grid_is_named(element, "join")) {
-        add_changes(reader, &subjects, (struct moment){ .dated = true }, CONDITION_DOWN,
+        add_changes(reader, &subjects, (struct timeline_moment){ .dated = true }, CONDITION_DOWN,
                     WORDING_ABSENT);
         add_changes(reader, &subjects, at, CONDITION_UP, WORDING_JOIN);
     } else if (grid_is_named(element, "return")) {
@@ -197,8 +198,8 @@ int grid_read_change(struct grid_reader *reader, const xmlNode *element)
 int grid_read_outage(struct grid_reader *reader, const xmlNode *element)
 {
     g_auto(subjects_t) subjects = { 0 };
-    struct moment at;
-    struct moment until;
+    struct timeline_moment at;
+    struct timeline_moment until;
     bool fitted;
 
     if (read_subjects(reader, element, "site and nodes", &subjects) < 0 ||
@@ -219,7 +220,7 @@ int grid_read_outage(struct grid_reader *reader, const xmlNode *element)
 
 /* ---- Rates by time of day ---- */
 
-struct spell {
+struct timeline_spell {
     int64_t from, to, rate; /* to is NEVER where the spell lasts until the next */
 };
 
@@ -238,8 +239,8 @@ static int parse_time_of_day(const char *text, int64_t *time, struct error *err)
 
 static gint by_beginning(gconstpointer left, gconstpointer right)
 {
-    const struct spell *a = left;
-    const struct spell *b = right;
+    const struct timeline_spell *a = left;
+    const struct timeline_spell *b = right;
 
     return (a->from > b->from) - (a->from < b->from);
 }
@@ -256,25 +257,25 @@ static int fill_gaps(struct grid_reader *reader, GArray *spells, int64_t own_rat
     const guint count = spells->len;
 
     for (guint i = 0; i < count; i++) {
-        const struct spell spell = g_array_index(spells, struct spell, i);
-        const int64_t next = g_array_index(spells, struct spell, (i + 1) % count).from;
+        const struct timeline_spell spell = g_array_index(spells, struct timeline_spell, i);
+        const int64_t next = g_array_index(spells, struct timeline_spell, (i + 1) % count).from;
 
         if ((count > 1 && next == spell.from) ||
             (spell.to != NEVER && time_until(spell.from, spell.to) > time_until(spell.from, next)))
             return error_set(reader->err, ERR_INVALID, "two <daily> rates overlap at %s",
                              format_clock(next).text);
         if (spell.to != NEVER && spell.to != next)
-            g_array_append_vals(spells, &(struct spell){ spell.to, NEVER, own_rate }, 1);
+            g_array_append_vals(spells, &(struct timeline_spell){ spell.to, NEVER, own_rate }, 1);
     }
     return 0;
 }
 
 int grid_read_daily_rates(struct grid_reader *reader, const xmlNode *element, int32_t link)
 {
-    g_autoptr(GArray) spells = g_array_new(FALSE, FALSE, sizeof(struct spell));
+    g_autoptr(GArray) spells = g_array_new(FALSE, FALSE, sizeof(struct timeline_spell));
 
     for (const xmlNode *child = element->children; child; child = child->next) {
-        struct spell spell = { 0 };
+        struct timeline_spell spell = { 0 };
 
         if (child->type != XML_ELEMENT_NODE)
             continue;
@@ -293,7 +294,7 @@ int grid_read_daily_rates(struct grid_reader *reader, const xmlNode *element, in
         return -1;
     g_array_sort(spells, by_beginning);
     for (guint i = 0; i < spells->len; i++) {
-        const struct spell *spell = &g_array_index(spells, struct spell, i);
+        const struct timeline_spell *spell = &g_array_index(spells, struct timeline_spell, i);
 
         if (topology_add_daily_rate(reader->topology, link,
                                     (struct daily_rate){ spell->from, spell->rate },

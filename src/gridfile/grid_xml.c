@@ -5,13 +5,12 @@
 #include "text/host_list.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <libxml/xmlwriter.h>
 
-#define SITE_INDENT "    "
-#define GRID_INDENT "  "
+#define INDENT "  "
 
 struct writer {
-    GString *xml;
+    xmlTextWriter *xml;
     const struct topology *topology;
     int32_t next_node, next_storage; /* the first not yet written */
 };
@@ -35,7 +34,19 @@ static char *valid_text(const char *text)
     return g_string_free(valid, FALSE);
 }
 
-/* Writes nothing for a NULL value. */
+static void open_element(xmlTextWriter *xml, const char *name)
+{
+    xmlTextWriterStartElement(xml, BAD_CAST name);
+}
+
+/* Gives an element with no children an end tag on a line of its own, ready for a user to fill. */
+static void keep_open(xmlTextWriter *xml, const char *indent)
+{
+    xmlTextWriterWriteFormatRaw(xml, "\n%s", indent);
+}
+
+/* Writes nothing for a NULL value. GLib escapes it, for libxml2 would spell an apostrophe or a
+ * newline differently from the files that users have. */
 static void write_attribute(const char *name, const char *value, void *xml)
 {
     if (!value)
@@ -44,33 +55,40 @@ static void write_attribute(const char *name, const char *value, void *xml)
     g_autofree char *valid = valid_text(value);
     g_autofree char *escaped = g_markup_escape_text(valid, -1);
 
-    g_string_append_printf(xml, " %s=\"%s\"", name, escaped);
+    xmlTextWriterStartAttribute(xml, BAD_CAST name);
+    xmlTextWriterWriteRaw(xml, BAD_CAST escaped);
+    xmlTextWriterEndAttribute(xml);
 }
 
-static void write_unless(GString *xml, const char *name, int64_t value, int64_t usual,
+static void write_number(xmlTextWriter *xml, const char *name, int64_t value)
+{
+    xmlTextWriterWriteFormatAttribute(xml, BAD_CAST name, "%" PRId64, value);
+}
+
+static void write_unless(xmlTextWriter *xml, const char *name, int64_t value, int64_t usual,
                          struct unit_text (*format)(int64_t))
 {
     if (value != usual)
         write_attribute(name, format(value).text, xml);
 }
 
-static void write_comment(GString *xml, const char *comment)
+static void write_comment(xmlTextWriter *xml, const char *comment)
 {
     g_autofree char *valid = valid_text(comment);
+    g_autoptr(GString) text = g_string_new(" ");
 
-    g_string_append(xml, "<!-- ");
     for (const char *p = valid; *p; p++) {
-        g_string_append_c(xml, *p);
+        g_string_append_c(text, *p);
         /* XML allows no "--" in a comment. */
         if (p[0] == '-' && p[1] == '-')
-            g_string_append_c(xml, ' ');
+            g_string_append_c(text, ' ');
     }
-    g_string_append(xml, " -->\n");
+    xmlTextWriterWriteComment(xml, BAD_CAST g_string_append_c(text, ' ')->str);
 }
 
 static void open_site_part(struct writer *writer, const char *element, int32_t site, bool inside)
 {
-    g_string_append_printf(writer->xml, "%s<%s", inside ? SITE_INDENT : GRID_INDENT, element);
+    open_element(writer->xml, element);
     if (!inside)
         write_attribute("site", writer->topology->sites[site].name, writer->xml);
 }
@@ -80,7 +98,7 @@ static bool can_share_element(const struct node *a, const struct node *b)
     return nodes_are_alike(a, b) && host_list_can_hold(a->name) && host_list_can_hold(b->name);
 }
 
-static void write_node_names(GString *xml, const struct node *nodes, size_t count)
+static void write_node_names(xmlTextWriter *xml, const struct node *nodes, size_t count)
 {
     if (count == 1) {
         write_attribute("name", nodes->name, xml);
@@ -94,7 +112,7 @@ static void write_node_names(GString *xml, const struct node *nodes, size_t coun
 
     g_autofree char *list = host_list_format(names, count);
 
-    g_string_append_printf(xml, " count=\"%zu\"", count);
+    write_number(xml, "count", (int64_t)count);
     write_attribute("names", list, xml);
 }
 
@@ -103,23 +121,23 @@ static void write_nodes(struct writer *writer, bool inside)
 {
     const struct topology *topology = writer->topology;
     const struct node *node = &topology->nodes[writer->next_node];
-    GString *xml = writer->xml;
+    xmlTextWriter *xml = writer->xml;
     size_t count = 1;
 
     while (++writer->next_node < topology->node_count && can_share_element(node, node + count))
         count++;
     open_site_part(writer, "nodes", node->site, inside);
     write_node_names(xml, node, count);
-    g_string_append_printf(xml, " cores=\"%d\"", node->cores);
+    write_number(xml, "cores", node->cores);
     write_unless(xml, "speed", node->speed, FACTOR_ONE, format_seconds);
     write_unless(xml, "memory", node->memory, UNLIMITED, format_size);
     if (node->gpus)
-        g_string_append_printf(xml, " gpus=\"%d\"", node->gpus);
+        write_number(xml, "gpus", node->gpus);
     write_unless(xml, "rate", node->rate, UNLIMITED, format_rate);
     write_attribute("properties", node->properties, xml);
     write_attribute("arch", node->arch, xml);
     write_attribute("os", node->os, xml);
-    g_string_append(xml, "/>\n");
+    xmlTextWriterEndElement(xml);
 }
 
 static void write_storage(struct writer *writer, bool inside)
@@ -130,7 +148,7 @@ static void write_storage(struct writer *writer, bool inside)
     write_attribute("name", storage->name, writer->xml);
     write_unless(writer->xml, "capacity", storage->capacity, UNLIMITED, format_size);
     write_unless(writer->xml, "rate", storage->rate, UNLIMITED, format_rate);
-    g_string_append(writer->xml, "/>\n");
+    xmlTextWriterEndElement(writer->xml);
 }
 
 static void append_word(GString *words, const char *word)
@@ -142,82 +160,86 @@ static void write_site(struct writer *writer, int32_t index)
 {
     const struct topology *topology = writer->topology;
     const struct site *site = &topology->sites[index];
+    const int32_t written = writer->next_node + writer->next_storage;
     g_autoptr(GString) partners = g_string_new(NULL);
 
     for (int32_t i = 0; i < site->partners.count; i++)
         append_word(partners, topology->sites[site->partners.items[i]].name);
-    g_string_append(writer->xml, GRID_INDENT "<site");
+    open_element(writer->xml, "site");
     write_attribute("name", site->name, writer->xml);
     write_attribute("partners", site->partners_listed ? partners->str : NULL, writer->xml);
-    g_string_append(writer->xml, ">\n");
     while (writer->next_node < topology->node_count &&
            topology->nodes[writer->next_node].site == index)
         write_nodes(writer, true);
     while (writer->next_storage < topology->storage_count &&
            topology->storage[writer->next_storage].site == index)
         write_storage(writer, true);
-    g_string_append(writer->xml, GRID_INDENT "</site>\n");
+    if (writer->next_node + writer->next_storage == written)
+        keep_open(writer->xml, INDENT);
+    xmlTextWriterEndElement(writer->xml);
 }
 
-static void write_router(GString *xml, const struct vertex *router)
+static void write_router(xmlTextWriter *xml, const struct vertex *router)
 {
-    g_string_append(xml, GRID_INDENT "<router");
+    open_element(xml, "router");
     write_attribute("name", router->name, xml);
-    g_string_append(xml, "/>\n");
+    xmlTextWriterEndElement(xml);
 }
 
-static void write_link(GString *xml, const struct topology *topology, const struct link *link)
+static void write_link(xmlTextWriter *xml, const struct topology *topology, const struct link *link)
 {
-    g_string_append(xml, GRID_INDENT "<link");
+    open_element(xml, "link");
     write_attribute("from", topology->vertices[link->from].name, xml);
     write_attribute("to", topology->vertices[link->to].name, xml);
     write_unless(xml, "rate", link->rate, UNLIMITED, format_rate);
     write_unless(xml, "latency", link->latency, 0, format_seconds);
-    g_string_append(xml, link->daily_count ? ">\n" : "/>\n");
     for (int32_t i = 0; i < link->daily_count; i++) {
         const struct daily_rate *daily = &link->daily[i];
+        g_autofree char *from = g_strconcat(format_clock(daily->time).text,
+                                            format_seconds(daily->time % SECOND).text + 1, NULL);
 
-        g_string_append_printf(
-            xml, SITE_INDENT "<daily from=\"%s%s\" rate=\"%s\"/>\n", format_clock(daily->time).text,
-            format_seconds(daily->time % SECOND).text + 1, format_rate(daily->rate).text);
+        open_element(xml, "daily");
+        write_attribute("from", from, xml);
+        write_attribute("rate", format_rate(daily->rate).text, xml);
+        xmlTextWriterEndElement(xml);
     }
-    if (link->daily_count)
-        g_string_append(xml, GRID_INDENT "</link>\n");
+    xmlTextWriterEndElement(xml);
 }
 
-static void write_file(GString *xml, const struct topology *topology,
+static void write_file(xmlTextWriter *xml, const struct topology *topology,
                        const struct initial_file *file)
 {
     g_autoptr(GString) places = g_string_new(NULL);
 
     for (int32_t i = 0; i < file->storage.count; i++)
         append_word(places, topology->storage[file->storage.items[i]].name);
-    g_string_append(xml, GRID_INDENT "<file");
+    open_element(xml, "file");
     write_attribute("name", file->name, xml);
     write_attribute("size", format_size(file->size).text, xml);
     write_attribute("at", places->str, xml);
-    g_string_append(xml, "/>\n");
+    xmlTextWriterEndElement(xml);
 }
 
 /* ---- The timeline and the rules ---- */
 
-static void write_moment(GString *xml, const char *name, int64_t time, bool dated, bool civil)
+static void write_moment(xmlTextWriter *xml, const char *name, int64_t time, bool dated, bool civil)
 {
     if (civil)
         write_attribute(name, calendar_format(&(struct calendar){ 0 }, time).text, xml);
     else
-        g_string_append_printf(xml, " %s=\"%s%s\"", name, dated ? "@" : "",
-                               format_seconds(time).text);
+        xmlTextWriterWriteFormatAttribute(xml, BAD_CAST name, "%s%s", dated ? "@" : "",
+                                          format_seconds(time).text);
 }
 
-static void close_rule(GString *xml, bool fitted)
+static void close_rule(xmlTextWriter *xml, bool fitted)
 {
-    g_string_append(xml, fitted ? " fitted=\"yes\"/>\n" : "/>\n");
+    write_attribute("fitted", fitted ? "yes" : NULL, xml);
+    xmlTextWriterEndElement(xml);
 }
 
 /* Only nodes come several at a time. The list is left empty. */
-static void write_subjects(GString *xml, const struct topology *topology, enum element element,
-                           struct index_list *list)
+static void write_subjects(xmlTextWriter *xml, const struct topology *topology,
+                           enum element element, struct index_list *list)
 {
     const int32_t first = list->items[0];
 
@@ -267,7 +289,7 @@ static const char *verb_of(const struct condition_change *change)
     return change->wording == WORDING_JOIN ? "join" : "leave";
 }
 
-static void write_changes(GString *xml, const struct topology *topology)
+static void write_changes(xmlTextWriter *xml, const struct topology *topology)
 {
     struct index_list subjects = { 0 };
 
@@ -279,7 +301,7 @@ static void write_changes(GString *xml, const struct topology *topology)
         index_list_add(&subjects, change->index);
         if (i + 1 < topology->change_count && are_one_change(topology, change, change + 1))
             continue;
-        g_string_append_printf(xml, GRID_INDENT "<%s", verb_of(change));
+        open_element(xml, verb_of(change));
         write_subjects(xml, topology, change->element, &subjects);
         write_moment(xml, "at", change->time, change->dated, change->civil);
         close_rule(xml, change->fitted);
@@ -295,7 +317,7 @@ static bool are_one_outage(const struct topology *topology, const struct outage 
            can_be_listed(topology, b->element, b->index);
 }
 
-static void write_outages(GString *xml, const struct topology *topology)
+static void write_outages(xmlTextWriter *xml, const struct topology *topology)
 {
     struct index_list subjects = { 0 };
 
@@ -305,7 +327,7 @@ static void write_outages(GString *xml, const struct topology *topology)
         index_list_add(&subjects, outage->index);
         if (i + 1 < topology->outage_count && are_one_outage(topology, outage, outage + 1))
             continue;
-        g_string_append(xml, GRID_INDENT "<outage");
+        open_element(xml, "outage");
         write_subjects(xml, topology, outage->element, &subjects);
         write_moment(xml, "at", outage->start, outage->dated, outage->civil);
         write_moment(xml, "until", outage->end, outage->dated, outage->civil);
@@ -313,56 +335,46 @@ static void write_outages(GString *xml, const struct topology *topology)
     }
 }
 
-static void write_limit(GString *xml, const struct run_limit *limit, bool fitted)
+static void write_limit(xmlTextWriter *xml, const struct run_limit *limit, bool fitted)
 {
     const char *scope = limit->scope == LIMIT_USER ? "user" : "group";
 
-    g_string_append(xml, GRID_INDENT "<limit");
+    open_element(xml, "limit");
     if (limit->scope != LIMIT_ALL)
         write_attribute(limit->name ? scope : "per", limit->name ? limit->name : scope, xml);
     write_attribute("queue", limit->queue, xml);
     if (limit->jobs != UNLIMITED)
-        g_string_append_printf(xml, " jobs=\"%" PRId64 "\"", limit->jobs);
+        write_number(xml, "jobs", limit->jobs);
     if (limit->cores != UNLIMITED)
-        g_string_append_printf(xml, " cores=\"%" PRId64 "\"", limit->cores);
+        write_number(xml, "cores", limit->cores);
     close_rule(xml, fitted);
 }
 
-static void write_rules(GString *xml, const struct site_rules *rules)
+static void write_rules(xmlTextWriter *xml, const struct site_rules *rules)
 {
     for (int32_t i = 0; i < rules->limit_count; i++)
         write_limit(xml, &rules->limits[i].limit, rules->limits[i].fitted);
     for (int32_t i = 0; i < rules->queue_count; i++) {
-        g_string_append(xml, GRID_INDENT "<queue");
+        open_element(xml, "queue");
         write_attribute("name", rules->queues[i].queue, xml);
         write_attribute("property", rules->queues[i].property, xml);
         close_rule(xml, rules->queues[i].fitted);
     }
     if (rules->cycle) {
-        g_string_append(xml, GRID_INDENT "<cycle");
+        open_element(xml, "cycle");
         write_attribute("every", format_seconds(rules->cycle).text, xml);
         close_rule(xml, rules->cycle_fitted);
     }
     if (rules->one_user_per_node) {
-        g_string_append(xml, GRID_INDENT "<one-user-per-node");
+        open_element(xml, "one-user-per-node");
         close_rule(xml, rules->one_user_fitted);
     }
 }
 
-char *grid_xml_format(const struct topology *topology, const struct settings *settings,
-                      const char *comment)
+static void write_parts(xmlTextWriter *xml, const struct topology *topology)
 {
-    GString *xml = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     struct writer writer = { .xml = xml, .topology = topology };
 
-    if (comment)
-        write_comment(xml, comment);
-    g_string_append(xml, "<grid");
-    write_attribute("name", topology->name, xml);
-    g_string_append_printf(xml, " format=\"%d\"", GRID_FILE_FORMAT);
-    if (settings)
-        settings_each(settings, write_attribute, xml);
-    g_string_append(xml, ">\n");
     for (int32_t i = 0; i < topology->vertex_count; i++) {
         if (topology->vertices[i].site == NONE)
             write_router(xml, &topology->vertices[i]);
@@ -381,6 +393,36 @@ char *grid_xml_format(const struct topology *topology, const struct settings *se
     write_changes(xml, topology);
     write_outages(xml, topology);
     write_rules(xml, &topology->rules);
-    g_string_append(xml, "</grid>\n");
-    return g_string_free(xml, FALSE);
+}
+
+static int append_bytes(void *text, const char *bytes, int count)
+{
+    g_string_append_len(text, bytes, count);
+    return count;
+}
+
+char *grid_xml_format(const struct topology *topology, const struct settings *settings,
+                      const char *comment)
+{
+    GString *text = g_string_new(NULL);
+    xmlTextWriter *xml = xmlNewTextWriter(xmlOutputBufferCreateIO(append_bytes, NULL, text, NULL));
+
+    xmlTextWriterSetIndent(xml, 1);
+    xmlTextWriterSetIndentString(xml, BAD_CAST INDENT);
+    xmlTextWriterStartDocument(xml, NULL, "UTF-8", NULL);
+    if (comment)
+        write_comment(xml, comment);
+    open_element(xml, "grid");
+    write_attribute("name", topology->name, xml);
+    write_number(xml, "format", GRID_FILE_FORMAT);
+    if (settings)
+        settings_each(settings, write_attribute, xml);
+    write_parts(xml, topology);
+    if (topology->vertex_count == 0)
+        keep_open(xml, "");
+    /* The writer only fills memory, and a failure stays with it until here. */
+    if (xmlTextWriterEndDocument(xml) < 0)
+        g_error("out of memory");
+    xmlFreeTextWriter(xml);
+    return g_string_free(text, FALSE);
 }

@@ -14,7 +14,7 @@ static const struct engine_option workload_options[] = {
       NULL },
 };
 
-struct setting {
+struct given_setting {
     char *value;  /* NULL when not set */
     char *source; /* NULL for the command line */
 };
@@ -22,7 +22,7 @@ struct setting {
 struct settings {
     const struct policy_set *policies;
     size_t count;
-    struct setting items[]; /* in the order of settings_option_at */
+    struct given_setting items[]; /* in the order of settings_option_at */
 };
 
 static size_t engine_option_count(void)
@@ -54,7 +54,7 @@ bool settings_is_workload_option(const char *name)
 struct settings *settings_create(void)
 {
     const size_t count = engine_option_count() + G_N_ELEMENTS(workload_options);
-    struct settings *settings = g_malloc0(sizeof *settings + count * sizeof(struct setting));
+    struct settings *settings = g_malloc0(sizeof *settings + count * sizeof(struct given_setting));
 
     settings->count = count;
     return settings;
@@ -86,11 +86,11 @@ static size_t index_of(const struct settings *settings, const char *name)
     return index;
 }
 
-static void assign(struct setting *setting, const char *value, const char *source)
+static void assign(struct given_setting *setting, const char *value, const char *source)
 {
-    const struct setting old = *setting;
+    const struct given_setting old = *setting;
 
-    *setting = (struct setting){ g_strdup(value), g_strdup(source) };
+    *setting = (struct given_setting){ g_strdup(value), g_strdup(source) };
     g_free(old.value);
     g_free(old.source);
 }
@@ -167,7 +167,7 @@ static const char *fill_options(const struct settings *settings, bool files_only
     engine_options_init(options);
     options->policies = settings->policies;
     for (size_t i = 0; engine_option_at(i); i++) {
-        const struct setting *setting = &settings->items[i];
+        const struct given_setting *setting = &settings->items[i];
 
         /* Only an unknown policy can fail, and check_policies reports that. */
         if (setting->value && (setting->source || !files_only))
@@ -183,7 +183,7 @@ static int check_policies(const struct settings *settings, struct error *err)
     struct error cause;
 
     for (size_t i = 0; engine_option_at(i); i++) {
-        const struct setting *setting = &settings->items[i];
+        const struct given_setting *setting = &settings->items[i];
 
         if (setting->source &&
             try_value(settings, engine_option_at(i)->name, setting->value, &cause) < 0)

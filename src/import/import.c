@@ -2,7 +2,7 @@
 
 #include "gridfile/fabric.h"
 #include "import/formats.h"
-#include "lib/base/file_kind.h"
+#include "lib/base/plain_text.h"
 #include "study/infer_grid.h"
 #include "workload/format/reader.h"
 #include "workload/read/workload_read.h"
@@ -158,9 +158,8 @@ static int refuse_unknown(struct import *import, const struct lines *lines, bool
     const char *head = lines_head(lines, &length);
     const char *cause =
         strspn(head, " \t\r\n") == length ? "empty"
-        : file_kind(head, length)         ? file_kind(head, length)
         : strlen(head) < length
-            ? "not plain or gzipped UTF-8 text: unpack it, or save it as UTF-8"
+            ? NOT_TEXT
             : "not the output of pbsnodes, qmgr or qstat -f, a nodes file, an accounting "
               "log, or OptorSim configuration";
 
@@ -270,7 +269,7 @@ static int read_file(struct import *import, const char *path, const char *site, 
         return -1;
 
     const char *head = lines_head(lines, &length);
-    const struct format *format = file_kind(head, length) ? NULL : detect(import, head);
+    const struct format *format = begins_as_text(head, length) ? detect(import, head) : NULL;
     const int status = format ? read_format(import, format, path, site, lines, err)
                               : refuse_unknown(import, lines, named, err);
     lines_close(lines);

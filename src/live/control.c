@@ -1,19 +1,16 @@
 #include "live/control.h"
 
 #include <errno.h>
-#include <string.h>
 
 static int explain_failure(const struct location *location, struct error *err)
 {
     const struct error cause = *err;
-    const char *detail = strstr(cause.message, " MSG=");
 
     if (cause.pbs_code == ECONNREFUSED && !location->port)
         return error_set_pbs(err, ECONNREFUSED,
                              "the system in %s is down; \"pbsgrid up\" starts it",
                              location->folder);
-    return error_set_pbs(err, cause.pbs_code, "%s",
-                         detail ? detail + strlen(" MSG=") : cause.message);
+    return error_set_pbs(err, cause.pbs_code, "%s", batch_refusal_detail(cause.message));
 }
 
 int live_control(const struct location *location, const char *command,

@@ -4,7 +4,7 @@
 
 #include "lib/wire/client.h"
 
-#define CONTROL_UP "up"           /* its arguments are wishes (setup.h) */
+#define CONTROL_UP "up"           /* its arguments are parameters (setup.h) */
 #define CONTROL_ADVANCE "advance" /* by the argument CONTROL_TIME */
 #define CONTROL_DRAIN "drain"
 #define CONTROL_STATUS "status"   /* gives one object, with the attribute CONTROL_JSON */

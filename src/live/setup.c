@@ -24,20 +24,20 @@ int setup_check_name(const char *name, struct error *err)
     return 0;
 }
 
-static bool next_wish(GBytes *wishes, const char *name, struct packed_entry *entry)
+static bool next_parameter(GBytes *parameters, const char *name, struct packed_entry *entry)
 {
-    while (packed_next(wishes, entry))
+    while (packed_next(parameters, entry))
         if (entry->resource && strcmp(entry->name, name) == 0)
             return true;
     return false;
 }
 
-static int load_plugins(struct setup *setup, GBytes *wishes, struct settings *settings,
+static int load_plugins(struct setup *setup, GBytes *parameters, struct settings *settings,
                         struct error *err)
 {
     struct error cause;
 
-    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_PLUGIN, &entry);)
+    for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_PLUGIN, &entry);)
         if (plugins_load(&setup->plugins, entry.resource, &cause) < 0)
             return error_set(err, cause.code,
                              "the system needs the %s; put it back, or use another --dir",
@@ -46,10 +46,10 @@ static int load_plugins(struct setup *setup, GBytes *wishes, struct settings *se
     return 0;
 }
 
-static int read_grid(struct setup *setup, GBytes *wishes, struct settings *settings,
+static int read_grid(struct setup *setup, GBytes *parameters, struct settings *settings,
                      struct error *err)
 {
-    const char *grid = packed_value(wishes, WISH_GRID, NULL);
+    const char *grid = packed_value(parameters, SETUP_GRID, NULL);
 
     if (!grid && setup->empty)
         grid = EMPTY_GRID;
@@ -57,7 +57,7 @@ static int read_grid(struct setup *setup, GBytes *wishes, struct settings *setti
                            : grid_file_builtin(settings, err);
     if (!setup->topology)
         return -1;
-    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_OPTION, &entry);)
+    for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_OPTION, &entry);)
         if (settings_set(settings, entry.resource, entry.value, NULL, err) < 0)
             return -1;
     if (settings_to_options(settings, &setup->options, err) < 0)
@@ -66,22 +66,22 @@ static int read_grid(struct setup *setup, GBytes *wishes, struct settings *setti
     return 0;
 }
 
-int setup_read(struct setup *setup, GBytes *wishes, struct error *err)
+int setup_read(struct setup *setup, GBytes *parameters, struct error *err)
 {
-    const char *name = packed_value(wishes, WISH_NAME, NULL);
-    const char *rules = packed_value(wishes, WISH_RULES, NULL);
+    const char *name = packed_value(parameters, SETUP_NAME, NULL);
+    const char *rules = packed_value(parameters, SETUP_RULES, NULL);
     struct settings *settings = settings_create();
 
     setup->name = g_strdup(name ? name : DEFAULT_SERVER_NAME);
     setup->short_name = g_strndup(setup->name, strcspn(setup->name, "."));
-    setup->empty = packed_value(wishes, WISH_EMPTY, NULL) != NULL;
-    setup->execute = packed_value(wishes, WISH_EXECUTE, NULL) != NULL;
+    setup->empty = packed_value(parameters, SETUP_EMPTY, NULL) != NULL;
+    setup->execute = packed_value(parameters, SETUP_EXECUTE, NULL) != NULL;
     setup->lenient = rules ? strcmp(rules, "lenient") == 0
-                           : !setup->empty && !packed_value(wishes, WISH_GRID, NULL);
+                           : !setup->empty && !packed_value(parameters, SETUP_GRID, NULL);
 
-    const int result = load_plugins(setup, wishes, settings, err) < 0
+    const int result = load_plugins(setup, parameters, settings, err) < 0
                            ? -1
-                           : read_grid(setup, wishes, settings, err);
+                           : read_grid(setup, parameters, settings, err);
     settings_destroy(settings);
     return result;
 }
@@ -104,44 +104,44 @@ json_t *setup_options_json(const struct setup *setup)
 
 GBytes *setup_write(const struct setup *setup)
 {
-    g_auto(attribute_list_t) wishes = { 0 };
+    g_auto(attribute_list_t) parameters = { 0 };
     g_autofree char *grid = grid_xml_format(setup->topology, NULL, NULL);
     const struct engine_option *option;
 
-    list_add(&wishes, WISH_NAME, NULL, setup->name);
-    list_add(&wishes, WISH_RULES, NULL, setup_rules(setup));
-    list_add(&wishes, WISH_GRID, NULL, grid);
+    list_add(&parameters, SETUP_NAME, NULL, setup->name);
+    list_add(&parameters, SETUP_RULES, NULL, setup_rules(setup));
+    list_add(&parameters, SETUP_GRID, NULL, grid);
     if (setup->execute)
-        list_add(&wishes, WISH_EXECUTE, NULL, "");
+        list_add(&parameters, SETUP_EXECUTE, NULL, "");
     if (setup->empty)
-        list_add(&wishes, WISH_EMPTY, NULL, "");
+        list_add(&parameters, SETUP_EMPTY, NULL, "");
     for (size_t i = 0; i < setup->plugins.count; i++)
-        list_add(&wishes, WISH_PLUGIN, setup->plugins.paths[i], "");
+        list_add(&parameters, SETUP_PLUGIN, setup->plugins.paths[i], "");
     for (size_t i = 0; (option = engine_option_at(i)); i++)
-        list_add(&wishes, WISH_OPTION, option->name,
+        list_add(&parameters, SETUP_OPTION, option->name,
                  engine_options_get(&setup->options, option->name).text);
-    return packed_from_list(&wishes);
+    return packed_from_list(&parameters);
 }
 
-static int options_agree(const struct setup *setup, GBytes *wishes, struct error *err)
+static int options_agree(const struct setup *setup, GBytes *parameters, struct error *err)
 {
-    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_OPTION, &entry);) {
-        struct grid_options wished = setup->options;
+    for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_OPTION, &entry);) {
+        struct grid_options asked = setup->options;
 
-        if (engine_options_set(&wished, entry.resource, entry.value, err) < 0)
+        if (engine_options_set(&asked, entry.resource, entry.value, err) < 0)
             return -1;
 
         const struct unit_text present = engine_options_get(&setup->options, entry.resource);
-        if (strcmp(present.text, engine_options_get(&wished, entry.resource).text) != 0)
+        if (strcmp(present.text, engine_options_get(&asked, entry.resource).text) != 0)
             return error_set(err, ERR_STATE, "the system was made with --%s %s, not %s",
                              entry.resource, present.text, entry.value);
     }
     return 0;
 }
 
-static int plugins_agree(const struct setup *setup, GBytes *wishes, struct error *err)
+static int plugins_agree(const struct setup *setup, GBytes *parameters, struct error *err)
 {
-    for (struct packed_entry entry = { 0 }; next_wish(wishes, WISH_PLUGIN, &entry);) {
+    for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_PLUGIN, &entry);) {
         size_t i = 0;
 
         while (i < setup->plugins.count && strcmp(setup->plugins.paths[i], entry.resource) != 0)
@@ -153,11 +153,11 @@ static int plugins_agree(const struct setup *setup, GBytes *wishes, struct error
     return 0;
 }
 
-int setup_agrees(const struct setup *setup, GBytes *wishes, struct error *err)
+int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *err)
 {
-    const char *name = packed_value(wishes, WISH_NAME, NULL);
-    const char *rules = packed_value(wishes, WISH_RULES, NULL);
-    const char *grid = packed_value(wishes, WISH_GRID, NULL);
+    const char *name = packed_value(parameters, SETUP_NAME, NULL);
+    const char *rules = packed_value(parameters, SETUP_RULES, NULL);
+    const char *grid = packed_value(parameters, SETUP_GRID, NULL);
     g_autofree char *own_grid = grid ? grid_xml_format(setup->topology, NULL, NULL) : NULL;
 
     if (name && strcmp(name, setup->name) != 0)
@@ -165,13 +165,14 @@ int setup_agrees(const struct setup *setup, GBytes *wishes, struct error *err)
     else if (rules && strcmp(rules, setup_rules(setup)) != 0)
         error_set(err, ERR_STATE, "the system was made with --%s, not --%s", setup_rules(setup),
                   rules);
-    else if (packed_value(wishes, WISH_EMPTY, NULL) && !setup->empty)
+    else if (packed_value(parameters, SETUP_EMPTY, NULL) && !setup->empty)
         error_set(err, ERR_STATE, "the system was made without --empty");
-    else if (packed_value(wishes, WISH_EXECUTE, NULL) && !setup->execute)
+    else if (packed_value(parameters, SETUP_EXECUTE, NULL) && !setup->execute)
         error_set(err, ERR_STATE, "the system was made without --execute");
     else if (g_strcmp0(grid, own_grid) != 0)
         error_set(err, ERR_STATE, "the system was made with another grid than --grid gives");
-    else if (plugins_agree(setup, wishes, err) == 0 && options_agree(setup, wishes, err) == 0)
+    else if (plugins_agree(setup, parameters, err) == 0 &&
+             options_agree(setup, parameters, err) == 0)
         return 0;
 
     const struct error cause = *err;

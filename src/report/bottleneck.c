@@ -25,7 +25,7 @@ struct blame {
 };
 
 struct inquiry {
-    const struct survey *survey;
+    const struct run_survey *survey;
     struct blame *of_resource[RESOURCE_KINDS];
     struct blame of_kind[RESOURCE_KINDS], of_none;
     double waiting;
@@ -52,7 +52,7 @@ static void charge(struct blame *blame, double waiting, double load)
 
 static void examine_site(struct inquiry *inquiry, int32_t index)
 {
-    const struct survey *survey = inquiry->survey;
+    const struct run_survey *survey = inquiry->survey;
     const struct site_survey *site = &survey->sites[index];
     const double waiting = series_mean(&site->waiting, &survey->span);
     const struct resource *fullest = &survey->resources[RESOURCE_CORES][index];
@@ -92,7 +92,7 @@ static void examine_site(struct inquiry *inquiry, int32_t index)
 static void name_culprit(struct words words, const struct inquiry *inquiry, enum resource_kind kind)
 {
     static const char *const kinds[] = { "sites' cores", "links", "storage elements" };
-    const struct survey *survey = inquiry->survey;
+    const struct run_survey *survey = inquiry->survey;
     const struct blame *blames = inquiry->of_resource[kind];
     const struct blame *all = &inquiry->of_kind[kind];
     int32_t top = 0;
@@ -128,7 +128,7 @@ static void name_culprit(struct words words, const struct inquiry *inquiry, enum
 
 static void name_no_culprit(struct words words, const struct inquiry *inquiry)
 {
-    const struct survey *survey = inquiry->survey;
+    const struct run_survey *survey = inquiry->survey;
     const char *cause =
         g_str_equal(text_at(survey->summary, "options", "discipline", NULL), "recorded")
             ? "The jobs were held until their recorded starts, so look to the site's own rules."
@@ -147,7 +147,7 @@ static void name_no_culprit(struct words words, const struct inquiry *inquiry)
         percent_of(inquiry->of_none.loaded / inquiry->of_none.waiting).text, cause);
 }
 
-static void blame_waits(struct words words, const struct survey *survey)
+static void blame_waits(struct words words, const struct run_survey *survey)
 {
     struct inquiry inquiry = { .survey = survey };
     enum resource_kind worst = RESOURCE_CORES;
@@ -169,7 +169,7 @@ static void blame_waits(struct words words, const struct survey *survey)
 }
 
 /* A rejected job has no site, so the cores count as one. */
-static void blame_rejections(struct words words, const struct survey *survey)
+static void blame_rejections(struct words words, const struct run_survey *survey)
 {
     double peak = series_weighted(&survey->busy, &survey->rejections, &survey->span) /
                   MAX(survey->grid->cores, 1);
@@ -198,7 +198,7 @@ static void blame_rejections(struct words words, const struct survey *survey)
                            name, percent_of(MIN(peak, 1)).text);
 }
 
-void find_bottleneck(const struct survey *survey, GString *verdict, GString *evidence)
+void find_bottleneck(const struct run_survey *survey, GString *verdict, GString *evidence)
 {
     const struct words words = { verdict, evidence };
     const json_t *summary = survey->summary;

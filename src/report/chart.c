@@ -78,7 +78,7 @@ static int64_t time_step(int64_t length)
     return step;
 }
 
-static struct unit_text tick_text(const struct survey *survey, int64_t time, int64_t step)
+static struct unit_text tick_text(const struct run_survey *survey, int64_t time, int64_t step)
 {
     const int64_t unit = step >= DAY ? DAY : step >= HOUR ? HOUR : step >= MINUTE ? MINUTE : SECOND;
     struct unit_text out;
@@ -97,9 +97,9 @@ static struct unit_text tick_text(const struct survey *survey, int64_t time, int
     return out;
 }
 
-xmlNodePtr chart_frame(xmlNodePtr parent, const struct survey *survey, const char *style)
+xmlNodePtr chart_frame(xmlNodePtr parent, const struct run_survey *survey, const char *style)
 {
-    const struct span *span = &survey->span;
+    const struct time_span *span = &survey->span;
     const int64_t step = time_step(span->end - span->start);
     const int64_t first = survey->dated ? (span->start + step - 1) / step * step : span->start;
     const bool crowded = (span->end - first) / step >= MAX_NARROW_TICKS;
@@ -164,8 +164,8 @@ static struct unit_text value_text(enum scale scale, double value)
     return scale == SCALE_BYTES ? size_of(value) : out;
 }
 
-static void draw_curve(xmlNodePtr canvas, const struct survey *survey, const struct curve *curve,
-                       double top, bool filled)
+static void draw_curve(xmlNodePtr canvas, const struct run_survey *survey,
+                       const struct curve *curve, double top, bool filled)
 {
     g_autoptr(GString) path = g_string_new(NULL);
     xmlNodePtr group = page_add(canvas, "g", curve->style);
@@ -185,7 +185,7 @@ static void draw_curve(xmlNodePtr canvas, const struct survey *survey, const str
     page_set(page_add(group, "path", "curve"), "d", "%s", path->str);
 }
 
-void chart_curves(xmlNodePtr parent, const struct survey *survey, enum scale scale,
+void chart_curves(xmlNodePtr parent, const struct run_survey *survey, enum scale scale,
                   const struct curve *curves, int32_t count)
 {
     xmlNodePtr legend = count > 1 ? chart_legend(parent) : NULL;

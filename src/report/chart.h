@@ -15,11 +15,11 @@ struct curve {
 };
 
 /* The first curve is filled. With several there is a legend. */
-void chart_curves(xmlNodePtr parent, const struct survey *survey, enum scale scale,
+void chart_curves(xmlNodePtr parent, const struct run_survey *survey, enum scale scale,
                   const struct curve *curves, int32_t count);
 
 /* For other charts: a frame with the time axis, in which coordinates are percentages. */
-xmlNodePtr chart_frame(xmlNodePtr parent, const struct survey *survey, const char *style);
+xmlNodePtr chart_frame(xmlNodePtr parent, const struct run_survey *survey, const char *style);
 /* A part of it in which they run from 0 to width and height. */
 xmlNodePtr chart_canvas(xmlNodePtr frame, int32_t width, int32_t height);
 /* A label to the left of the frame, at a share of the height from the top. */

@@ -16,7 +16,7 @@
 
 enum { PROMPT, DELAYED, LATE, OTHER, BOX_STYLES };
 
-static void draw_boxes(xmlNodePtr canvas, xmlNodePtr legend, const struct survey *survey)
+static void draw_boxes(xmlNodePtr canvas, xmlNodePtr legend, const struct run_survey *survey)
 {
     static const char *const styles[] = { "blue", "amber", "red", "grey" };
     /* Fixed bounds would paint a whole run in one colour. */
@@ -55,13 +55,13 @@ static void draw_boxes(xmlNodePtr canvas, xmlNodePtr legend, const struct survey
             chart_key(legend, styles[i], labels[i]);
 }
 
-static int32_t cores_in_row(const struct survey *survey, int32_t row)
+static int32_t cores_in_row(const struct run_survey *survey, int32_t row)
 {
     return MIN(survey->row_cores, survey->grid->cores - row * survey->row_cores);
 }
 
 /* From 0 for idle to SHADES; any use at all shows. */
-static int32_t shade_at(const struct survey *survey, int32_t row, int32_t column)
+static int32_t shade_at(const struct run_survey *survey, int32_t row, int32_t column)
 {
     const double busy = series_part(&survey->rows[row], &survey->row_span, column, GANTT_COLUMNS) /
                         cores_in_row(survey, row);
@@ -69,7 +69,7 @@ static int32_t shade_at(const struct survey *survey, int32_t row, int32_t column
     return (int32_t)fmin(ceil(busy * SHADES - 1e-6), SHADES);
 }
 
-static void draw_shade(xmlNodePtr canvas, xmlNodePtr legend, const struct survey *survey,
+static void draw_shade(xmlNodePtr canvas, xmlNodePtr legend, const struct run_survey *survey,
                        int32_t shade)
 {
     g_autoptr(GString) path = g_string_new("M0 0");
@@ -94,7 +94,7 @@ static void draw_shade(xmlNodePtr canvas, xmlNodePtr legend, const struct survey
 }
 
 /* Sites are named where there is room, and otherwise cores are numbered. */
-static void label_cores(xmlNodePtr frame, const struct survey *survey)
+static void label_cores(xmlNodePtr frame, const struct run_survey *survey)
 {
     const double cores = survey->grid->cores;
     bool named = false;
@@ -118,7 +118,7 @@ static void label_cores(xmlNodePtr frame, const struct survey *survey)
         chart_label(frame, ((double)core + 0.5) / cores, count_of(core).text);
 }
 
-void section_gantt(xmlNodePtr content, const struct survey *survey)
+void section_gantt(xmlNodePtr content, const struct run_survey *survey)
 {
     if (survey->boxes->len == 0)
         return;

@@ -23,24 +23,24 @@
 
 enum { IDLE, LIGHT, BUSY, HEAVY, LOAD_CLASSES };
 
-struct label {
+struct map_label {
     struct point at;
     double width;
     bool only_wide;
 };
 
-static const struct resource *hop_at(const struct survey *survey, int32_t hop)
+static const struct resource *hop_at(const struct run_survey *survey, int32_t hop)
 {
     return &survey->resources[RESOURCE_LINK][hop];
 }
 
-static double link_load(const struct survey *survey, int32_t link)
+static double link_load(const struct run_survey *survey, int32_t link)
 {
     return fmax(resource_load(survey, hop_at(survey, 2 * link), NULL),
                 resource_load(survey, hop_at(survey, 2 * link + 1), NULL));
 }
 
-static double link_bytes(const struct survey *survey, int32_t link)
+static double link_bytes(const struct run_survey *survey, int32_t link)
 {
     return hop_at(survey, 2 * link)->bytes + hop_at(survey, 2 * link + 1)->bytes;
 }
@@ -56,7 +56,7 @@ static struct point place(struct point point)
     return (struct point){ 0.5 + 0.41 * point.x, 0.5 + 0.43 * point.y };
 }
 
-static void draw_links(xmlNodePtr svg, xmlNodePtr legend, const struct survey *survey,
+static void draw_links(xmlNodePtr svg, xmlNodePtr legend, const struct run_survey *survey,
                        const struct point *points)
 {
     static const char *const styles[] = { "grey", "blue", "amber", "red" };
@@ -112,7 +112,7 @@ static void draw_vertices(xmlNodePtr svg, const struct topology *grid, const str
     }
 }
 
-static bool collides(const struct label *label, const struct label *others, int32_t count,
+static bool collides(const struct map_label *label, const struct map_label *others, int32_t count,
                      double width)
 {
     const double room = width * fmin(label->at.x, 1 - label->at.x) + LINE_HEIGHT;
@@ -126,11 +126,11 @@ static bool collides(const struct label *label, const struct label *others, int3
 }
 
 /* Those at the most loaded links go first. */
-static void draw_names(xmlNodePtr svg, const struct survey *survey, const struct point *points)
+static void draw_names(xmlNodePtr svg, const struct run_survey *survey, const struct point *points)
 {
     const struct topology *grid = survey->grid;
     g_autofree double *interest = g_new0(double, (gsize)grid->vertex_count);
-    struct label labels[MAX_LABELS];
+    struct map_label labels[MAX_LABELS];
     int32_t count = 0;
 
     for (int32_t i = 0; i < grid->vertex_count; i++) {
@@ -146,8 +146,8 @@ static void draw_names(xmlNodePtr svg, const struct survey *survey, const struct
     for (guint i = 0; i < chosen->len; i++) {
         const int32_t vertex = g_array_index(chosen, int32_t, i);
         g_autofree char *name = chart_short_name(grid->vertices[vertex].name, NAME_LENGTH);
-        struct label label = { place(points[vertex]),
-                               LETTER_WIDTH * (double)(g_utf8_strlen(name, -1) + 1), false };
+        struct map_label label = { place(points[vertex]),
+                                   LETTER_WIDTH * (double)(g_utf8_strlen(name, -1) + 1), false };
 
         label.at.x += points[vertex].x * 0.04;
         label.at.y += (points[vertex].y > 0.01 ? 19 : -19) / HEIGHT;
@@ -163,7 +163,7 @@ static void draw_names(xmlNodePtr svg, const struct survey *survey, const struct
     }
 }
 
-static void list_busiest(xmlNodePtr section, const struct survey *survey)
+static void list_busiest(xmlNodePtr section, const struct run_survey *survey)
 {
     const struct topology *grid = survey->grid;
     g_autofree double *scores = g_new(double, 2 * (gsize)grid->link_count);
@@ -193,7 +193,7 @@ static void list_busiest(xmlNodePtr section, const struct survey *survey)
     }
 }
 
-void section_network(xmlNodePtr content, const struct survey *survey)
+void section_network(xmlNodePtr content, const struct run_survey *survey)
 {
     const struct topology *grid = survey->grid;
     const bool drawn = grid->vertex_count <= MAX_DRAWN && grid->link_count <= 2 * MAX_DRAWN;

@@ -10,7 +10,7 @@ static char *make_page(const char *folder, struct error *err)
     g_autofree char *path = g_build_filename(folder, "summary.json", NULL);
     json_error_t failure;
     json_auto_t *summary = json_load_file(path, 0, &failure);
-    struct survey survey;
+    struct run_survey survey;
 
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         error_set(err, ERR_INVALID,

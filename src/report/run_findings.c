@@ -50,13 +50,13 @@ static void add_tiles(xmlNodePtr section, const json_t *summary)
 }
 
 /* With made-up deadlines or inputs, the waits are not meant to be those recorded. */
-static bool is_as_recorded(const struct survey *survey)
+static bool is_as_recorded(const struct run_survey *survey)
 {
     return survey->recorded && json_object_size(json_object_get(survey->summary, "synthetic")) == 0;
 }
 
 /* Where the simulation misses most of a site's waiting, its own bottleneck is a small matter. */
-static void add_headline(xmlNodePtr section, const struct survey *survey)
+static void add_headline(xmlNodePtr section, const struct run_survey *survey)
 {
     const double recorded = number_at(survey->summary, "waits", "recorded", "mean", NULL);
     const double simulated = number_at(survey->summary, "waits", "simulated", "mean", NULL);
@@ -80,7 +80,7 @@ static void add_headline(xmlNodePtr section, const struct survey *survey)
     }
 }
 
-static void say_waits(xmlNodePtr list, const struct survey *survey)
+static void say_waits(xmlNodePtr list, const struct run_survey *survey)
 {
     const json_t *summary = survey->summary;
     const double error = measure_read(MEASURE_WAIT_ERROR, summary);
@@ -115,7 +115,7 @@ static void say_rejections(xmlNodePtr list, json_t *summary)
                  count_at(summary, "rejected").text, json_object_iter_key(first));
 }
 
-static void say_storage(xmlNodePtr list, const struct survey *survey)
+static void say_storage(xmlNodePtr list, const struct run_survey *survey)
 {
     int32_t full = 0;
 
@@ -127,7 +127,7 @@ static void say_storage(xmlNodePtr list, const struct survey *survey)
                  count_of(survey->removals).text, survey->removals == 1 ? "y was" : "ies were");
 }
 
-void section_findings(xmlNodePtr content, const struct survey *survey)
+void section_findings(xmlNodePtr content, const struct run_survey *survey)
 {
     xmlNodePtr section = page_section(content, "findings", "Findings", NULL);
 

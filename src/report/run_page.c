@@ -12,7 +12,7 @@
 /* Below this fill, a chart of shares would be a line along its floor. */
 #define ROOMY 0.1
 
-static void section_over_time(xmlNodePtr content, const struct survey *survey)
+static void section_over_time(xmlNodePtr content, const struct run_survey *survey)
 {
     const struct unit_text step =
         describe_time((survey->span.end - survey->span.start) / CHART_POINTS);
@@ -41,7 +41,7 @@ static double total_of(const int64_t *counts)
     return MAX(total, 1);
 }
 
-static void draw_waits(xmlNodePtr section, const struct survey *survey)
+static void draw_waits(xmlNodePtr section, const struct run_survey *survey)
 {
     static const char *const labels[WAIT_CLASSES] = { "under 1s",  "1s to 10s", "10s to 1m",
                                                       "1m to 10m", "10m to 1h", "1h to 6h",
@@ -79,7 +79,7 @@ static void draw_waits(xmlNodePtr section, const struct survey *survey)
     }
 }
 
-static void list_queues(xmlNodePtr section, const struct survey *survey)
+static void list_queues(xmlNodePtr section, const struct run_survey *survey)
 {
     json_t *queues = json_object_get(survey->summary, "queues");
     const char *name;
@@ -113,7 +113,7 @@ static void list_queues(xmlNodePtr section, const struct survey *survey)
     }
 }
 
-static void section_waits(xmlNodePtr content, const struct survey *survey)
+static void section_waits(xmlNodePtr content, const struct run_survey *survey)
 {
     if (isnan(number_at(survey->summary, "waits", "simulated", "jobs", NULL)))
         return;
@@ -127,7 +127,7 @@ static void section_waits(xmlNodePtr content, const struct survey *survey)
 
 /* ---- Sites and storage ---- */
 
-static void section_sites(xmlNodePtr content, const struct survey *survey)
+static void section_sites(xmlNodePtr content, const struct run_survey *survey)
 {
     const struct topology *grid = survey->grid;
     g_autofree double *scores = g_new(double, (gsize)grid->site_count);
@@ -164,7 +164,7 @@ static void section_sites(xmlNodePtr content, const struct survey *survey)
     }
 }
 
-static void section_storage(xmlNodePtr content, const struct survey *survey)
+static void section_storage(xmlNodePtr content, const struct run_survey *survey)
 {
     static const char *const styles[SHOWN_STORAGE] = { "blue", "amber", "green" };
     const struct topology *grid = survey->grid;
@@ -264,7 +264,7 @@ static void section_basis(xmlNodePtr content, json_t *summary)
         page_say(options, "code", NULL, "--%s %s", name, text_at(value, NULL));
 }
 
-char *run_page(const struct survey *survey)
+char *run_page(const struct run_survey *survey)
 {
     const struct topology *grid = survey->grid;
     const double jobs = number_at(survey->summary, "jobs", "submitted", NULL);

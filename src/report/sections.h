@@ -9,14 +9,14 @@
 #define SLIGHT_WAIT 60.0
 
 /* Appends a sentence to verdict, and any that support it to evidence. */
-void find_bottleneck(const struct survey *survey, GString *verdict, GString *evidence);
+void find_bottleneck(const struct run_survey *survey, GString *verdict, GString *evidence);
 
-void section_findings(xmlNodePtr content, const struct survey *survey);
-void section_gantt(xmlNodePtr content, const struct survey *survey);
-void section_network(xmlNodePtr content, const struct survey *survey);
+void section_findings(xmlNodePtr content, const struct run_survey *survey);
+void section_gantt(xmlNodePtr content, const struct run_survey *survey);
+void section_network(xmlNodePtr content, const struct run_survey *survey);
 
 /* Each returns a whole page, to be freed with g_free. */
-char *run_page(const struct survey *survey);
+char *run_page(const struct run_survey *survey);
 char *comparison_page(json_t *summary, const char *path, struct error *err); /* or NULL */
 
 #endif

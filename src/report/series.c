@@ -6,13 +6,14 @@
 /* Below this share of the largest change, a value is what rounding left of none. */
 #define RESIDUE 1e-11
 
-double span_share(const struct span *span, int64_t time)
+double span_share(const struct time_span *span, int64_t time)
 {
     return (double)(CLAMP(time, span->start, span->end) - span->start) /
            (double)(span->end - span->start);
 }
 
-static void add_step(struct series *series, const struct span *span, int64_t time, double amount)
+static void add_step(struct series *series, const struct time_span *span, int64_t time,
+                     double amount)
 {
     const double position = span_share(span, time) * span->bins;
     const int32_t bin = (int32_t)position;
@@ -21,7 +22,7 @@ static void add_step(struct series *series, const struct span *span, int64_t tim
     series->bins[bin + 1] += amount * (position - bin);
 }
 
-void series_add(struct series *series, const struct span *span, int64_t from, int64_t to,
+void series_add(struct series *series, const struct time_span *span, int64_t from, int64_t to,
                 double amount)
 {
     if (to <= from || to <= span->start || from >= span->end)
@@ -32,7 +33,7 @@ void series_add(struct series *series, const struct span *span, int64_t from, in
     add_step(series, span, to, -amount);
 }
 
-void series_finish(struct series *series, const struct span *span)
+void series_finish(struct series *series, const struct time_span *span)
 {
     double level = 0;
     double largest = 0;
@@ -49,7 +50,7 @@ void series_clear(struct series *series)
     g_clear_pointer(&series->bins, g_free);
 }
 
-double series_part(const struct series *series, const struct span *span, int32_t part,
+double series_part(const struct series *series, const struct time_span *span, int32_t part,
                    int32_t parts)
 {
     const int32_t width = span->bins / parts;
@@ -60,7 +61,7 @@ double series_part(const struct series *series, const struct span *span, int32_t
     return sum / width;
 }
 
-double series_peak(const struct series *series, const struct span *span, int32_t parts)
+double series_peak(const struct series *series, const struct time_span *span, int32_t parts)
 {
     double peak = 0;
 
@@ -70,7 +71,7 @@ double series_peak(const struct series *series, const struct span *span, int32_t
 }
 
 double series_weighted(const struct series *series, const struct series *weights,
-                       const struct span *span)
+                       const struct time_span *span)
 {
     double sum = 0;
     double weight = 0;

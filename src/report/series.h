@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-struct span {
+struct time_span {
     int64_t start, end; /* end is after start */
     int32_t bins;
 };
@@ -16,24 +16,24 @@ struct series {
 };
 
 /* Where a time lies: 0 at the span's start or before, 1 at its end or after. */
-double span_share(const struct span *span, int64_t time);
+double span_share(const struct time_span *span, int64_t time);
 
-void series_add(struct series *series, const struct span *span, int64_t from, int64_t to,
+void series_add(struct series *series, const struct time_span *span, int64_t from, int64_t to,
                 double amount);
-void series_finish(struct series *series, const struct span *span);
+void series_finish(struct series *series, const struct time_span *span);
 void series_clear(struct series *series);
 
 /* These read a finished series. */
 
 /* The mean over one of so many equal parts; parts divides the number of bins. */
-double series_part(const struct series *series, const struct span *span, int32_t part,
+double series_part(const struct series *series, const struct time_span *span, int32_t part,
                    int32_t parts);
-double series_peak(const struct series *series, const struct span *span, int32_t parts);
+double series_peak(const struct series *series, const struct time_span *span, int32_t parts);
 /* The mean over the times that weights stresses; 0 if it stresses none. */
 double series_weighted(const struct series *series, const struct series *weights,
-                       const struct span *span);
+                       const struct time_span *span);
 
-static inline double series_mean(const struct series *series, const struct span *span)
+static inline double series_mean(const struct series *series, const struct time_span *span)
 {
     return series_part(series, span, 0, 1);
 }

@@ -17,7 +17,7 @@ static int64_t capacity_of(const struct topology *grid, enum resource_kind kind,
     return kind == RESOURCE_LINK ? grid->links[index / 2].rate : grid->storage[index].rate;
 }
 
-static void list_resources(struct survey *survey)
+static void list_resources(struct run_survey *survey)
 {
     const struct topology *grid = survey->grid;
 
@@ -42,7 +42,7 @@ static void list_resources(struct survey *survey)
     }
 }
 
-static int read_window(struct survey *survey, const char *folder, struct error *err)
+static int read_window(struct run_survey *survey, const char *folder, struct error *err)
 {
     const struct topology *grid = survey->grid;
     const double start = number_at(survey->summary, "window", "start", NULL) * (double)SECOND;
@@ -52,14 +52,15 @@ static int read_window(struct survey *survey, const char *folder, struct error *
 
     if (!(start >= 0 && start <= end && end < (double)(NEVER / 2)))
         return error_set(err, ERR_INVALID, "%s/summary.json has no window", folder);
-    survey->span = (struct span){ llround(start), llround(fmax(end, start + (double)SECOND)),
-                                  CHART_POINTS * (int32_t)CLAMP(fineness, 1, MAX_FINENESS) };
-    survey->row_span = (struct span){ survey->span.start, survey->span.end, GANTT_COLUMNS };
+    survey->span = (struct time_span){ llround(start), llround(fmax(end, start + (double)SECOND)),
+                                       CHART_POINTS * (int32_t)CLAMP(fineness, 1, MAX_FINENESS) };
+    survey->row_span = (struct time_span){ survey->span.start, survey->span.end, GANTT_COLUMNS };
     survey->row_cores = MAX((grid->cores + GANTT_MAX_ROWS - 1) / GANTT_MAX_ROWS, 1);
     return 0;
 }
 
-static void each_series(struct survey *survey, void (*visit)(struct series *, const struct span *))
+static void each_series(struct run_survey *survey,
+                        void (*visit)(struct series *, const struct time_span *))
 {
     struct series *const whole[] = { &survey->busy, &survey->waiting, &survey->recorded_waiting,
                                      &survey->rejections, &survey->held };
@@ -82,12 +83,12 @@ static void clear_box(gpointer box)
     g_free(((struct gantt_box *)box)->job);
 }
 
-int survey_read(struct survey *survey, const char *folder, json_t *summary, struct error *err)
+int survey_read(struct run_survey *survey, const char *folder, json_t *summary, struct error *err)
 {
     g_autofree char *grid_path = g_build_filename(folder, "grid.xml", NULL);
     const bool retimed = *text_at(summary, "synthetic", "arrivals", NULL);
 
-    *survey = (struct survey){
+    *survey = (struct run_survey){
         .summary = summary,
         .grid = grid_file_read(grid_path, NULL, err),
         .dated = !retimed && g_str_equal(text_at(summary, "workload", NULL), "accounting"),
@@ -104,13 +105,13 @@ int survey_read(struct survey *survey, const char *folder, json_t *summary, stru
     return 0;
 }
 
-static void clear_series(struct series *series, const struct span *span)
+static void clear_series(struct series *series, const struct time_span *span)
 {
     (void)span;
     series_clear(series);
 }
 
-void survey_clear(struct survey *survey)
+void survey_clear(struct run_survey *survey)
 {
     each_series(survey, clear_series);
     for (int32_t i = 0; i < survey->resource_counts[RESOURCE_CORES]; i++)
@@ -124,7 +125,7 @@ void survey_clear(struct survey *survey)
     topology_destroy(survey->grid);
 }
 
-double resource_load(const struct survey *survey, const struct resource *resource,
+double resource_load(const struct run_survey *survey, const struct resource *resource,
                      const struct series *weights)
 {
     if (resource->capacity == UNLIMITED || resource->capacity == 0)

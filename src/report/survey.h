@@ -55,10 +55,10 @@ struct gantt_box {
     int32_t first_core, cores;
 };
 
-struct survey {
+struct run_survey {
     json_t *summary; /* borrowed */
     struct topology *grid;
-    struct span span;
+    struct time_span span;
     bool dated;    /* its times are a log's, from the epoch */
     bool recorded; /* it has recorded waits, of the arrivals that were replayed */
     struct series busy, waiting, recorded_waiting, rejections, held;
@@ -73,21 +73,21 @@ struct survey {
     GArray *boxes;
     bool too_many_boxes;
     struct series rows[GANTT_MAX_ROWS];
-    struct span row_span;
+    struct time_span row_span;
     int32_t row_cores;
 };
 
 /* Clear the survey whether or not this fails. */
-int survey_read(struct survey *survey, const char *folder, json_t *summary, struct error *err);
-void survey_clear(struct survey *survey);
+int survey_read(struct run_survey *survey, const char *folder, json_t *summary, struct error *err);
+void survey_clear(struct run_survey *survey);
 
 /* Mean use as a share of capacity, over the times that weights stresses, or over the window if it
  * is NULL. 0 for an unlimited resource. */
-double resource_load(const struct survey *survey, const struct resource *resource,
+double resource_load(const struct run_survey *survey, const struct resource *resource,
                      const struct series *weights);
 
 /* For survey_read. */
-int survey_read_jobs(struct survey *survey, const char *folder, struct error *err);
-int survey_read_data(struct survey *survey, const char *folder, struct error *err);
+int survey_read_jobs(struct run_survey *survey, const char *folder, struct error *err);
+int survey_read_data(struct run_survey *survey, const char *folder, struct error *err);
 
 #endif

@@ -6,17 +6,17 @@
 enum { KIND, ROUTE, START, END, BYTES, SOURCE, TARGET };
 enum { TIME, EVENT, STORAGE, SIZE };
 
-struct route {
+struct surveyed_route {
     struct index_list hops;
     int32_t site; /* where it ends */
 };
 
-struct traffic {
-    struct survey *survey;
-    GHashTable *routes; /* text -> struct route */
+struct surveyed_traffic {
+    struct run_survey *survey;
+    GHashTable *routes; /* text -> struct surveyed_route */
 };
 
-struct stretch {
+struct surveyed_stretch {
     int64_t start, end;
     double bytes;
     struct site_survey *fed; /* the site whose job waits for it, or NULL */
@@ -24,15 +24,16 @@ struct stretch {
 
 static void free_route(gpointer route)
 {
-    index_list_clear(&((struct route *)route)->hops);
+    index_list_clear(&((struct surveyed_route *)route)->hops);
     g_free(route);
 }
 
 /* NULL for one that the grid does not have. */
-static const struct route *find_route(const struct traffic *traffic, const char *text)
+static const struct surveyed_route *find_route(const struct surveyed_traffic *traffic,
+                                               const char *text)
 {
     const struct topology *grid = traffic->survey->grid;
-    struct route *route = g_hash_table_lookup(traffic->routes, text);
+    struct surveyed_route *route = g_hash_table_lookup(traffic->routes, text);
 
     if (route)
         return route;
@@ -40,7 +41,7 @@ static const struct route *find_route(const struct traffic *traffic, const char 
     g_auto(GStrv) names = g_strsplit(text, " ", -1);
     int32_t here = names[0] ? topology_find_vertex(grid, names[0]) : NONE;
 
-    route = g_new0(struct route, 1);
+    route = g_new0(struct surveyed_route, 1);
     for (int32_t i = 1; here != NONE && names[i]; i++) {
         const int32_t next = topology_find_vertex(grid, names[i]);
         const int32_t hop = next == NONE ? NONE : topology_find_hop(grid, here, next);
@@ -57,7 +58,8 @@ static const struct route *find_route(const struct traffic *traffic, const char 
     return route;
 }
 
-static void carry(struct survey *survey, struct resource *resource, const struct stretch *stretch)
+static void carry(struct run_survey *survey, struct resource *resource,
+                  const struct surveyed_stretch *stretch)
 {
     resource->bytes += stretch->bytes;
     if (stretch->end > stretch->start)
@@ -78,7 +80,7 @@ static void carry(struct survey *survey, struct resource *resource, const struct
 }
 
 /* NONE for an empty cell. */
-static int32_t storage_in(const struct survey *survey, struct row *row, int32_t column)
+static int32_t storage_in(const struct run_survey *survey, struct row *row, int32_t column)
 {
     const int32_t storage = topology_find_storage(survey->grid, row->cells[column]);
 
@@ -89,11 +91,11 @@ static int32_t storage_in(const struct survey *survey, struct row *row, int32_t 
 
 static void take_stretch(struct row *row, void *context)
 {
-    struct survey *survey = ((const struct traffic *)context)->survey;
-    const struct route *route = find_route(context, row->cells[ROUTE]);
+    struct run_survey *survey = ((const struct surveyed_traffic *)context)->survey;
+    const struct surveyed_route *route = find_route(context, row->cells[ROUTE]);
     const int32_t ends[] = { storage_in(survey, row, SOURCE), storage_in(survey, row, TARGET) };
-    struct stretch stretch = { cell_time(row, START), cell_time(row, END),
-                               (double)cell_number(row, BYTES), NULL };
+    struct surveyed_stretch stretch = { cell_time(row, START), cell_time(row, END),
+                                        (double)cell_number(row, BYTES), NULL };
 
     if (!route) {
         cell_refuse(row, ROUTE, "is not in the grid");
@@ -110,7 +112,7 @@ static void take_stretch(struct row *row, void *context)
             carry(survey, &survey->resources[RESOURCE_STORAGE][ends[i]], &stretch);
 }
 
-static void hold(struct survey *survey, int32_t storage, int64_t time, double bytes)
+static void hold(struct run_survey *survey, int32_t storage, int64_t time, double bytes)
 {
     struct space_survey *space = &survey->spaces[storage];
 
@@ -122,7 +124,7 @@ static void hold(struct survey *survey, int32_t storage, int64_t time, double by
 
 static void take_event(struct row *row, void *context)
 {
-    struct survey *survey = context;
+    struct run_survey *survey = context;
     const bool removed = g_str_equal(row->cells[EVENT], "removed");
 
     if (!removed && !g_str_equal(row->cells[EVENT], "booked"))
@@ -136,7 +138,7 @@ static void take_event(struct row *row, void *context)
         hold(survey, storage, cell_time(row, TIME), removed ? -bytes : bytes);
 }
 
-int survey_read_data(struct survey *survey, const char *folder, struct error *err)
+int survey_read_data(struct run_survey *survey, const char *folder, struct error *err)
 {
     static const char *const stretch_columns[] = { "kind",  "route",  "start",  "end",
                                                    "bytes", "source", "target", NULL };
@@ -146,7 +148,7 @@ int survey_read_data(struct survey *survey, const char *folder, struct error *er
     g_autofree char *events = g_build_filename(folder, "events.csv", NULL);
     g_autoptr(GHashTable) routes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_route);
-    struct traffic traffic = { survey, routes };
+    struct surveyed_traffic traffic = { survey, routes };
 
     for (int32_t i = 0; i < survey->grid->file_count; i++) {
         const struct initial_file *file = &survey->grid->files[i];

@@ -19,13 +19,13 @@ static int compare_core_to_band(const void *core, const void *pointer)
            (*(const int32_t *)core < band->first);
 }
 
-static const struct band *band_of(const struct survey *survey, int32_t core)
+static const struct band *band_of(const struct run_survey *survey, int32_t core)
 {
     return bsearch(&core, survey->bands.items, (size_t)survey->bands.count,
                    sizeof *survey->bands.items, compare_core_to_band);
 }
 
-static void add_box(struct survey *survey, const char *job, struct gantt_box box)
+static void add_box(struct run_survey *survey, const char *job, struct gantt_box box)
 {
     const int32_t end = box.first_core + box.cores;
     const struct band *last = band_of(survey, end - 1);
@@ -48,7 +48,7 @@ static void add_box(struct survey *survey, const char *job, struct gantt_box box
 }
 
 /* Returns the site of its first core, or NONE. */
-static int32_t add_run(struct survey *survey, struct row *row, int64_t wait)
+static int32_t add_run(struct run_survey *survey, struct row *row, int64_t wait)
 {
     struct gantt_box box = { .start = cell_time(row, START),
                              .end = cell_time(row, END),
@@ -83,9 +83,9 @@ static void count_wait(int64_t *counts, int64_t wait)
     counts[index]++;
 }
 
-static void add_rejection(struct survey *survey, int64_t time)
+static void add_rejection(struct run_survey *survey, int64_t time)
 {
-    const struct span *span = &survey->span;
+    const struct time_span *span = &survey->span;
     const int64_t width = MAX((span->end - span->start) / span->bins, 1);
 
     time = CLAMP(time, span->start, span->end - width);
@@ -94,7 +94,7 @@ static void add_rejection(struct survey *survey, int64_t time)
 
 static void take_job(struct row *row, void *context)
 {
-    struct survey *survey = context;
+    struct run_survey *survey = context;
 
     if (!cell_is_set(row, START)) {
         add_rejection(survey, cell_time(row, SUBMIT));
@@ -132,7 +132,7 @@ static void take_other_run(struct row *row, void *survey)
         add_run(survey, row, NONE);
 }
 
-int survey_read_jobs(struct survey *survey, const char *folder, struct error *err)
+int survey_read_jobs(struct run_survey *survey, const char *folder, struct error *err)
 {
     static const char *const job_columns[] = { "job_id",          "starting_time",
                                                "finish_time",     "allocated_resources",

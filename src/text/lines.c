@@ -68,13 +68,10 @@ static int refill(struct lines *lines, struct error *err)
     return 0;
 }
 
-static bool mostly_returns(const char *text)
+/* A tool may have added a last LF. Where there are others, a CR can be part of a job's name. */
+static bool has_no_line_feeds(const struct lines *lines)
 {
-    int64_t lead = 0;
-
-    for (const char *p = text; (p = strpbrk(p, "\r\n")) && ABS(lead) < 10; p++)
-        lead += *p == '\n' ? -1 : p[1] != '\r' && p[1] != '\n';
-    return lead > 0;
+    return lines->end > 0 && !memchr(lines->buffer, '\n', lines->end - 1);
 }
 
 static int begin(struct lines *lines, const char *path, struct error *err)
@@ -86,7 +83,7 @@ static int begin(struct lines *lines, const char *path, struct error *err)
         return -1;
     if (g_str_has_prefix(lines->buffer, BYTE_ORDER_MARK))
         lines->start = strlen(BYTE_ORDER_MARK);
-    lines->returns_only = mostly_returns(lines->buffer);
+    lines->returns_only = has_no_line_feeds(lines);
     mend_returns(lines);
     return 0;
 }

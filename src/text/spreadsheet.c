@@ -45,16 +45,16 @@ static bool read_numeral(const char *text, struct numeral *numeral)
     return !is_point_or_comma(*p) && *p != ':';
 }
 
-static int settle_doubt(const struct spelling *spelling, struct numeral *numeral, const char *cell,
+static int settle_doubt(const struct notation *notation, struct numeral *numeral, const char *cell,
                         struct error *err)
 {
     const bool point = numeral->grouping == '.';
-    const bool decimal = point ? spelling->decimal_point : spelling->decimal_comma;
-    const bool grouping = point ? spelling->decimal_comma : spelling->decimal_point;
+    const bool decimal = point ? notation->decimal_point : notation->decimal_comma;
+    const bool grouping = point ? notation->decimal_comma : notation->decimal_point;
 
     if (grouping && !decimal)
         return 0;
-    if (grouping || (!decimal && (!point || spelling->semicolons)))
+    if (grouping || (!decimal && (!point || notation->semicolons)))
         return error_set(err, ERR_INVALID,
                          "the %s in \"%s\" could mark thousands or decimals; leave it out, or "
                          "write more or fewer than three decimals",
@@ -117,7 +117,7 @@ static char *write_plainly(const char *text, const struct numeral *numeral)
     return g_string_free(plain, FALSE);
 }
 
-int spelling_number(const struct spelling *spelling, const char *cell, char **plain,
+int notation_number(const struct notation *notation, const char *cell, char **plain,
                     struct error *err)
 {
     g_autofree char *ascii = g_str_is_ascii(cell) ? NULL : to_ascii(cell);
@@ -126,7 +126,7 @@ int spelling_number(const struct spelling *spelling, const char *cell, char **pl
 
     if (!read_numeral(text + (*text == '-'), &numeral))
         return 0;
-    if (numeral.doubtful && settle_doubt(spelling, &numeral, cell, err) < 0)
+    if (numeral.doubtful && settle_doubt(notation, &numeral, cell, err) < 0)
         return -1;
     if (ascii || numeral.grouping || numeral.decimal == ',' || strpbrk(numeral.rest, "eE:"))
         *plain = write_plainly(text, &numeral);
@@ -203,7 +203,7 @@ static bool looks_like_date(const char *cell)
            strptime(cell, "%a ", &(struct tm){ 0 });
 }
 
-int spelling_date(const struct spelling *spelling, const char *cell, int64_t *time,
+int notation_date(const struct notation *notation, const char *cell, int64_t *time,
                   struct error *err)
 {
     int64_t by_day;
@@ -220,18 +220,18 @@ int spelling_date(const struct spelling *spelling, const char *cell, int64_t *ti
     if (!day && !month)
         return error_set(err, ERR_INVALID,
                          "\"%s\" is not a date: write one since 1970 as 2016-06-01 08:30:00", cell);
-    if (day && month && by_day != by_month && spelling->day_first == spelling->month_first)
+    if (day && month && by_day != by_month && notation->day_first == notation->month_first)
         return error_set(err, ERR_INVALID,
                          "\"%s\" could have the day or the month first; write a date as "
                          "2016-06-01 08:30:00",
                          cell);
-    *time = day && (!month || spelling->day_first) ? by_day : by_month;
+    *time = day && (!month || notation->day_first) ? by_day : by_month;
     return 1;
 }
 
 /* ---- What a cell shows of its table ---- */
 
-void spelling_observe(struct spelling *spelling, const char *cell)
+void notation_observe(struct notation *notation, const char *cell)
 {
     struct numeral numeral;
     int64_t time;
@@ -240,10 +240,10 @@ void spelling_observe(struct spelling *spelling, const char *cell)
         const bool day = read_date(cell, days_first, &time);
         const bool month = read_date(cell, months_first, &time);
 
-        spelling->day_first |= day && !month;
-        spelling->month_first |= month && !day;
+        notation->day_first |= day && !month;
+        notation->month_first |= month && !day;
     } else if (read_numeral(cell, &numeral) && !numeral.doubtful) {
-        spelling->decimal_point |= numeral.decimal == '.' || numeral.grouping == ',';
-        spelling->decimal_comma |= numeral.decimal == ',' || numeral.grouping == '.';
+        notation->decimal_point |= numeral.decimal == '.' || numeral.grouping == ',';
+        notation->decimal_comma |= numeral.decimal == ',' || numeral.grouping == '.';
     }
 }

@@ -31,6 +31,20 @@ void add_line(GString *out, const char *label, const char *format, ...)
     }
 }
 
+char *escape_controls(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+
+    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
+        if (g_unichar_iscntrl(g_utf8_get_char(c)))
+            g_string_append_printf(out, "\\x%02x", g_utf8_get_char(c));
+        else
+            g_string_append_len(out, c, g_utf8_next_char(c) - c);
+    }
+    return g_string_free(out, FALSE);
+}
+
 struct unit_text count_of(int64_t count)
 {
     struct unit_text out;

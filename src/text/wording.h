@@ -18,6 +18,10 @@ struct unit_text percent_of(double share);
 struct unit_text duration_of(double seconds);
 struct unit_text size_of(double bytes);
 
+/* Valid UTF-8 with \xNN for each control character, so that it cannot steer a terminal. The caller
+ * frees it. */
+char *escape_controls(const char *text);
+
 /* Writes a labelled paragraph. Names from a log must not reach a terminal as control codes. */
 void add_line(GString *out, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -1,6 +1,6 @@
 #include "text/xml_document.h"
 
-#include "lib/base/file_kind.h"
+#include "lib/base/plain_text.h"
 #include "lib/base/units.h"
 
 #include <errno.h>
@@ -11,6 +11,9 @@
 #include <libxml/xpath.h>
 #include <stdbool.h>
 #include <string.h>
+
+/* libxml2's own limit is one more, and its message names an option that users do not have. */
+#define MAX_DEPTH 256
 
 /* One reading or one validation. Only its first failure is kept: the others follow from it. */
 struct attempt {
@@ -23,58 +26,6 @@ struct attempt {
     xmlDoc *schema; /* while validating */
 };
 
-/* libxml2's messages, and ours for them. The first match counts. */
-static const struct {
-    const char *pattern, *replacement;
-} plain_words[] = {
-    { "^Element '(.+?)', attribute '(.+?)': The attribute .* is not allowed",
-      "<\\1> has no attribute \"\\2\"" },
-    { "^Element '(.+?)': The attribute '(.+?)' is required", "<\\1> needs the attribute \"\\2\"" },
-    { "^Element '(.+?)': This element is not expected. Expected is (?:one of )?\\( (.*) \\)",
-      "<\\1> does not belong here; expected: \\2" },
-    { "^Element '(.+?)': This element is not expected", "<\\1> does not belong here" },
-    { "^Element '(.+?)': Element content is not allowed", "<\\1> cannot hold other elements" },
-    { "^Element '(.+?)': (?:Character content|\\[facet 'length')", "<\\1> cannot hold text" },
-    { "^Opening and ending tag mismatch: (\\S+) line (\\d+) and (\\S+)",
-      "found </\\3>, but <\\1> of line \\2 is still open" },
-    { "^Premature end of data in tag (\\S+) line (\\d+)",
-      "the file ends, but <\\1> of line \\2 is still open" },
-    { "^Document is empty", "the file is empty, or is not XML" },
-    { "^Start tag expected", "expected an XML element, which starts with \"<\"" },
-    { "^Input is not proper UTF-8",
-      "the text is not UTF-8; save it so, or declare its encoding in <?xml ...?>" },
-    { "^Document labelled UTF-16",
-      "<?xml ...?> declares UTF-16, but the text is not: declare UTF-8" },
-    { "^AttValue: \" or ' expected", "an attribute's value must be in straight quotes" },
-    { "^Unescaped '<'|^AttValue: ' expected",
-      "an attribute's value lacks its closing quote, or has a \"<\" (write &lt;)" },
-    { "^attributes construct error", "expected a space and an attribute, \">\" or \"/>\"" },
-    { "^error parsing attribute name", "expected an attribute, \">\" or \"/>\"" },
-    { "^Specification mandates value for attribute (\\S+)", "\"\\1\" needs a value: \\1=\"...\"" },
-    { "^Attribute (\\S+) redefined", "the attribute \"\\1\" is given twice" },
-    { "^xmlParseEntityRef|^EntityRef", "write \"&\" as &amp;" },
-    { "^StartTag: invalid element name", "expected an element's name after \"<\"" },
-    { "^Excessive depth in document: (\\d+)", "elements are nested over the limit of \\1 deep" },
-    { "^AttValue length too long|huge text node|Huge input lookup|too big found",
-      "a tag, a text or a comment is over the limit of 10 MB" },
-    { "^Entity 'nbsp' not defined", "write a plain space for &nbsp;" },
-    { "^Extra content at the end", "there is more after the end of the outermost element" },
-    { "^XML or text declaration not at start|^XML declaration allowed only",
-      "nothing may come before <?xml ...?>, not even an empty line" },
-};
-
-static char *in_plain_words(const char *message)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(plain_words); i++) {
-        g_autoptr(GRegex) regex = g_regex_new(plain_words[i].pattern, G_REGEX_RAW, 0, NULL);
-        g_autoptr(GMatchInfo) match = NULL;
-
-        if (g_regex_match(regex, message, 0, &match))
-            return g_match_info_expand_references(match, plain_words[i].replacement, NULL);
-    }
-    return g_strndup(message, strcspn(message, "\n"));
-}
-
 static void fail(struct attempt *attempt, enum error_code code, int32_t line, const char *cause)
 {
     if (!attempt->failed && line > 0)
@@ -84,20 +35,50 @@ static void fail(struct attempt *attempt, enum error_code code, int32_t line, co
     attempt->failed = true;
 }
 
+static char *first_line_of(const xmlError *error)
+{
+    const char *message = error->message ? error->message : "bad XML";
+
+    return g_strndup(message, strcspn(message, "\n"));
+}
+
+/* For the slips that libxml2 names only by its own functions. NULL for the rest. */
+static const char *explain_syntax(int code, const GString *text)
+{
+    switch (code) {
+    case XML_ERR_DOCUMENT_EMPTY:
+        return strlen(text->str) < text->len ? "it is " NOT_TEXT
+                                             : "the file is empty, or is not XML";
+    case XML_ERR_ATTRIBUTE_NOT_STARTED:
+        return "an attribute's value must be in straight quotes";
+    case XML_ERR_SPACE_REQUIRED:
+        return "expected a space, or the end of the tag";
+    case XML_ERR_NAME_REQUIRED:
+    case XML_ERR_ENTITYREF_SEMICOL_MISSING:
+        return "expected a name; in a value or a text, write \"&\" as &amp; and \"<\" as &lt;";
+    case XML_ERR_ATTRIBUTE_NOT_FINISHED:
+    case XML_ERR_LT_IN_ATTRIBUTE:
+        return "an attribute's value lacks its closing quote, has a \"<\" (write &lt;), or is over "
+               "the limit of 10 MB";
+    case XML_ERR_NO_MEMORY:
+        return "there is not enough memory for this document, or a text is over the limit of 10 MB";
+    default:
+        return NULL;
+    }
+}
+
 static void on_syntax_error(void *context, const xmlError *error)
 {
     struct attempt *attempt = context;
 
     if (error->level < XML_ERR_ERROR || attempt->failed)
         return;
-    if (error->code == XML_ERR_NO_MEMORY && !(error->message && strstr(error->message, "huge"))) {
-        fail(attempt, ERR_SYSTEM, 0, "there is not enough memory for this document");
-        return;
-    }
 
-    g_autofree char *cause = in_plain_words(error->message ? error->message : "bad XML");
+    const char *ours = explain_syntax(error->code, attempt->text);
+    g_autofree char *theirs = first_line_of(error);
 
-    fail(attempt, ERR_INVALID, error->line, cause);
+    fail(attempt, error->code == XML_ERR_NO_MEMORY ? ERR_SYSTEM : ERR_INVALID, error->line,
+         ours ? ours : theirs);
 }
 
 /* All of it first, for a tree takes many times the memory of its text. */
@@ -108,18 +89,12 @@ static void read_stream(struct attempt *attempt, FILE *stream, GString *text)
     while (!feof(stream) && !ferror(stream) && text->len <= XML_DOCUMENT_MAX_BYTES)
         g_string_append_len(text, block, (gssize)fread(block, 1, sizeof block, stream));
 
-    /* libxml2 reads UTF-16 itself. */
-    const char *kind = file_kind(text->str, text->len);
-    g_autofree char *cause = NULL;
-
     if (ferror(stream)) {
         fail(attempt, ERR_SYSTEM, 0, g_strerror(errno));
-    } else if (kind && !g_str_has_prefix(kind, "UTF-16")) {
-        cause = g_strconcat("it is ", kind, NULL);
-        fail(attempt, ERR_INVALID, 0, cause);
     } else if (text->len > XML_DOCUMENT_MAX_BYTES) {
-        cause = g_strdup_printf("the file is over the limit of %s",
-                                format_size(XML_DOCUMENT_MAX_BYTES).text);
+        g_autofree char *cause = g_strdup_printf("the file is over the limit of %s",
+                                                 format_size(XML_DOCUMENT_MAX_BYTES).text);
+
         fail(attempt, ERR_LIMIT, 0, cause);
     }
 }
@@ -147,6 +122,12 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
 
     for (const xmlChar *p = parser->input->cur; p > parser->input->base && p[-1] != '<'; p--)
         line -= p[-1] == '\n';
+    if (parser->nodeNr >= MAX_DEPTH) {
+        fail(parser->_private, ERR_LIMIT, line,
+             "elements are nested over the limit of " G_STRINGIFY(MAX_DEPTH) " deep");
+        xmlStopParser(parser);
+        return;
+    }
     xmlSAX2StartElementNs(context, name, prefix, uri, namespace_count, namespaces, attribute_count,
                           defaulted_count, attributes);
     if (parser->node && parser->node != parent)
@@ -220,14 +201,21 @@ static void on_schema_error(void *context, const xmlError *error)
     if (error->level < XML_ERR_ERROR || attempt->failed)
         return;
 
-    g_autofree char *words = in_plain_words(error->message ? error->message : "bad XML");
-    g_autoptr(GString) cause = g_string_new(words);
+    g_autoptr(GString) cause = g_string_new(NULL);
+    g_autofree char *theirs = first_line_of(error);
 
     while (element && element->type != XML_ELEMENT_NODE)
         element = element->parent;
     if (element && (error->code == XML_SCHEMAV_CVC_COMPLEX_TYPE_3_2_1 ||
-                    error->code == XML_SCHEMAV_CVC_COMPLEX_TYPE_3_2_2))
+                    error->code == XML_SCHEMAV_CVC_COMPLEX_TYPE_3_2_2)) {
+        g_string_printf(cause, "<%s> has no attribute \"%s\"", element->name, error->str1);
         append_attribute_names(cause, attempt->schema, element);
+    } else if (element && (error->code == XML_SCHEMAV_CVC_COMPLEX_TYPE_2_3 ||
+                           error->code == XML_SCHEMAV_CVC_LENGTH_VALID)) {
+        g_string_printf(cause, "<%s> cannot hold text", element->name);
+    } else {
+        g_string_assign(cause, theirs);
+    }
     fail(attempt, ERR_INVALID, element ? xml_line(element) : 0, cause->str);
 }
 

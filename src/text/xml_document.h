@@ -1,4 +1,4 @@
-/* xml_document.h - XML from users: no network, no entities, and errors in plain words. */
+/* xml_document.h - XML from users: no network, no entities, and errors with their line. */
 #ifndef PBSGRID_TEXT_XML_DOCUMENT_H
 #define PBSGRID_TEXT_XML_DOCUMENT_H
 

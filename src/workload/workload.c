@@ -54,6 +54,7 @@ struct workload *workload_create(void)
         .shape_numbers = g_hash_table_new(hash_shape, equal_shapes),
         .partitions = g_hash_table_new(NULL, NULL),
         .warnings = g_ptr_array_new_with_free_func(g_free),
+        .unread = g_ptr_array_new(),
     };
     return workload;
 }
@@ -82,6 +83,7 @@ void workload_destroy(struct workload *workload)
     g_free(workload->host_cores);
     g_hash_table_destroy(workload->partitions);
     g_ptr_array_unref(workload->warnings);
+    g_ptr_array_unref(workload->unread);
     g_clear_pointer(&workload->workflows, g_ptr_array_unref);
     g_clear_pointer(&workload->tasks, g_ptr_array_unref);
     g_free(workload);
@@ -198,6 +200,11 @@ void workload_warn(struct workload *workload, const char *format, ...)
 
     va_end(arguments);
     g_ptr_array_add(workload->warnings, g_utf8_make_valid(text, -1));
+}
+
+void workload_mark_unread(struct workload *workload)
+{
+    g_ptr_array_add(workload->unread, workload->warnings->pdata[workload->warnings->len - 1]);
 }
 
 static int compare_arrivals(const void *a, const void *b, void *workload)

@@ -111,6 +111,7 @@ struct workload {
     int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
+    GPtrArray *unread;      /* those of the warnings that tell of input that was not read */
 
     GPtrArray *workflows, *tasks; /* the latter by row; NULL unless read from workflows' files */
     bool open_inputs; /* an input that nothing here provides is left for a live system to find */
@@ -181,6 +182,8 @@ int workload_add_job(struct workload *workload, const char *id, struct workload_
                      struct error *err);
 void workload_skip(struct workload *workload, int64_t time, const char *reason);
 void workload_warn(struct workload *workload, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Marks the last warning as one about input that was not read. */
+void workload_mark_unread(struct workload *workload);
 
 /* Sets the order, and for all but a log the start and the end. */
 void workload_finish(struct workload *workload);

@@ -136,7 +136,7 @@ def test_files_as_people_save_them(load, tmp_path, name, change):
 
 @pytest.mark.parametrize("text, cause", [
     ("", "no file has anything"), ("Dear all,\nthe cluster is down.\n", "bad:1: it is not the"),
-    ("n\0" "1\0", "not plain or gzipped"),
+    ("n\0" "1\0", "not plain text"),
     ("n1\n  state = free\n  np = many\n", "bad:3: np of node n1: "),
     ("  state = free\n", "bad:1: a line with the node's name is missing"),
     ("n1\n np = 1\n\nn2;rm\n np = 1\n", 'bad:4: "n2;rm" is not a node\'s name'),

@@ -214,21 +214,18 @@ def tarred():
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("data, kind", [
-    (bz2.compress(LOG.encode()), "compressed with bzip2"),
-    (lzma.compress(LOG.encode()), "compressed with xz"),
-    (b"\x28\xb5\x2f\xfd\x04\x58\x11\0\0a\n", "compressed with zstd"),
-    (gzip.compress(gzip.compress(LOG.encode())), "compressed with gzip"),
-    (zipped("log"), "a zip archive"), (zipped("[Content_Types].xml"), "an office document"),
-    (tarred(), "a tar archive"), (LOG.encode("utf-32"), "UTF-32"), (b"{\\rtf1 ", "rich text"),
+@pytest.mark.parametrize("data", [
+    bz2.compress(LOG.encode()), lzma.compress(LOG.encode()), b"\x28\xb5\x2f\xfd\x04\x58\x11\0\0a\n",
+    gzip.compress(gzip.compress(LOG.encode())), zipped("log"), tarred(), LOG.encode("utf-16"),
+    LOG.encode("utf-16-be"), LOG.encode("utf-32"),
 ], ids=range(9))
-def test_other_kinds_of_file_are_named(refusal, run, tmp_path, data, kind):
+def test_what_is_not_text_is_refused(refusal, run, tmp_path, data):
     for words in ["replay"], ["import"], ["place"], ["replay", "/dev/null", "--grid"]:
-        assert f"is {kind}" in refusal(data, *words)
+        assert "is not plain text: unpack" in refusal(data, *words)
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs" / "day").write_bytes(data)
     done = run("pbsgrid", "replay", "logs", status=1)
-    assert f"day was not read, because it is {kind}" in done.stderr
+    assert "day was not read, because it is not plain text" in done.stderr
 
 
 PACKED = gzip.compress(LOG.encode())
@@ -239,9 +236,8 @@ PACKED = gzip.compress(LOG.encode())
     (PACKED + PACKED[:1], "gzip data is cut short"),
     (PACKED[:40] + bytes(9) + PACKED[49:], "gzip data is damaged"),
     (PACKED + LOG.encode(), "joined to something that is not gzip"),
-    (LOG.encode("utf-16"), "it is UTF-16 text: save it as UTF-8"),
     ("11/15/2023 12:00:00.123;08;PBS_Server.1;Job;1.srv;Job Run\n", "in server_priv/accounting"),
-], ids=range(7))
+], ids=range(6))
 def test_damage_is_named(refusal, data, cause):
     assert cause in refusal(data)
 

@@ -38,6 +38,12 @@ def test_tables_as_people_save_them(workload, text):
     assert (result.summary["core_seconds"], result.summary["warnings"]) == (83, [])
 
 
+def test_rows_that_end_in_cr_may_have_a_cell_of_two_lines(workload):
+    """As a Mac's spreadsheet saves them."""
+    result = workload('id,submit,runtime\ra,0,10\r"b\nc",0,20\rd,5,10\r')
+    assert set(result.jobs) == {"a", "b\nc", "d"}
+
+
 def test_a_row_of_totals_is_no_job(workload):
     result = workload(CLEAN + "Total,10,71.5,4,\n")
     assert set(result.jobs) == {"a", "b", "c"}
@@ -71,7 +77,7 @@ def test_a_row_of_totals_is_no_job(workload):
     ("id,submit,runtime,inputs\n1,0,1,there gone\n", 'w:2: inputs: no row writes "gone"'),
     (swf_line(1, 0, 1, 1) + swf_line(2, 0, "1h", 1), 'w:2: field 4 is "1h"'),
     ("Dear diary\n", "w:1: it is not an accounting log"),
-    ("i\0d\0", "not plain or gzipped UTF-8 text"),
+    ("i\0d\0", "it is not plain text"),
     ("", "w: there is no accounting log"),
 ], ids=range(26))
 def test_bad_input_names_file_line_and_cause(run, tmp_path, text, message):

@@ -117,20 +117,21 @@ static const struct {
     const char *text, *message;
 } faults[] = {
     { "", "g.xml:1: the file is empty" },
-    { "id,submit\n", "g.xml:1: expected an XML element" },
+    { "id,submit\n", "g.xml:1: the file is empty, or is not XML" },
     { "<cluster/>", "g.xml:1: a grid file starts with <grid>, not <cluster>" },
     { "<grid format='2' new='x'><new/></grid>", "g.xml:1: format: 2 needs a newer pbsgrid" },
     { "\n<grid discipline='lottery'/>", "g.xml:2: " },
     { "<grid colour='red'/>", "g.xml:1: there is no option \"colour\"" },
     { "<!DOCTYPE grid [<!ENTITY x 'y'>]><grid name='&x;'/>", "g.xml:1: <!DOCTYPE> is not allowed" },
-    { "\n<?xml version='1.0'?><grid/>", "g.xml:2: nothing may come before" },
-    { "<grid>\n<site name='a'>", "g.xml:2: the file ends, but <site> of line 2 is still open" },
-    { "<grid/>\n<grid/>", "g.xml:2: there is more after the end" },
-    { GRID("<site name='a'>"), "g.xml:3: found </grid>, but <site> of line 2 is still open" },
+    { "\n<?xml version='1.0'?><grid/>", "g.xml:2: XML declaration allowed only at the start" },
+    { "<grid>\n<site name='a'>", "g.xml:2: Premature end of data in tag site line 2" },
+    { "<grid/>\n<grid/>", "g.xml:2: Extra content" },
+    { GRID("<site name='a'>"), "g.xml:3: Opening and ending tag mismatch: site line 2" },
     { GRID("<site name=a/>"), "g.xml:2: an attribute's value must be in straight quotes" },
-    { GRID("<site name='R&D'/>"), "g.xml:2: write \"&\" as &amp;" },
-    { GRID("<site name='\xe9tage'/>"), "g.xml:2: the text is not UTF-8" },
-    { GRID("<site/>"), "g.xml:2: <site> needs the attribute \"name\"" },
+    { GRID("<site name='R&D'/>"),
+      "g.xml:2: expected a name; in a value or a text, write \"&\" as &amp;" },
+    { GRID("<site name='\xe9tage'/>"), "g.xml:2: Input is not proper UTF-8" },
+    { GRID("<site/>"), "g.xml:2: Element 'site': The attribute 'name' is required" },
     { GRID("<site name='a b'/>"), "g.xml:2: the site or router name \"a b\"" },
     { GRID("<site name='a'/>\n<router name='a'/>"), "g.xml:3: there is already a site or router" },
     { GRID("<site name='a' partners='b'/>"), "g.xml:2: partners: there is no site named \"b\"" },
@@ -138,10 +139,11 @@ static const struct {
     { GRID("<file name='f' size='1' at='d'/>"), "g.xml:2: at: there is no storage element named" },
     { GRID("<file name='f' size='1' at=''/>"), "g.xml:2: file \"f\" is on no storage element" },
     { GRID("<nodes/>"), "g.xml:2: <nodes> must either be inside a <site>" },
-    { SITE("<node/>"), "g.xml:2: <node> does not belong here; expected: nodes, storage" },
+    { SITE("<node/>"), "g.xml:2: Element 'node': This element is not expected" },
     { SITE("words"), "g.xml:2: <site> cannot hold text" },
     { SITE("<nodes>16</nodes>"), "g.xml:2: <nodes> cannot hold text" },
-    { SITE("<nodes><storage/></nodes>"), "g.xml:2: <nodes> cannot hold other elements" },
+    { SITE("<nodes><storage/></nodes>"),
+      "g.xml:2: Element 'nodes': Element content is not allowed" },
     { SITE("<storage size='1'/>"),
       "g.xml:2: <storage> has no attribute \"size\"; it takes name, capacity, rate, site" },
     { SITE("<nodes\n\ncores='0'\n/>"), "g.xml:2: cores: \"0\" is not a whole number" },
@@ -173,7 +175,7 @@ START_TEST(counts_lines_past_65535)
     g_autofree char *by_schema = g_strconcat("<grid>", lines, "<router/></grid>", NULL);
     g_autofree char *by_reader = g_strconcat("<grid>", lines, "<router name=''/></grid>", NULL);
 
-    expect_fault(by_schema, "g.xml:70001: <router> needs");
+    expect_fault(by_schema, "g.xml:70001: Element 'router' needs");
     expect_fault(by_reader, "g.xml:70001: the site or router name");
 }
 END_TEST

@@ -79,9 +79,9 @@ static int answer_status(struct exchange *exchange, struct error *err)
 
 static int answer_up(struct exchange *exchange, struct error *err)
 {
-    g_autoptr(GBytes) wishes = packed_from_list(&exchange->request->attributes);
+    g_autoptr(GBytes) parameters = packed_from_list(&exchange->request->attributes);
 
-    return system_grant(exchange->system, wishes, err);
+    return system_grant(exchange->system, parameters, err);
 }
 
 static int answer_advance(struct exchange *exchange, struct error *err)

@@ -29,7 +29,7 @@ static const char *joint_for(int32_t code)
     case PBSE_MODATRRUN:
         return " ";
     default:
-        return " MSG=";
+        return BATCH_DETAIL_MARK;
     }
 }
 

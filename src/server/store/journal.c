@@ -18,7 +18,7 @@
 static const char *const folders[LOG_KIND_COUNT] = { FOLDER_ACCOUNTING, FOLDER_LOGS };
 
 /* What one turn adds to one file. */
-struct part {
+struct log_part {
     int64_t key;
     char *path;
     int64_t offset;
@@ -26,15 +26,15 @@ struct part {
 };
 
 struct journal {
-    GQueue fresh, unwritten, unsynced; /* parts, oldest first */
-    struct part *open[LOG_KIND_COUNT]; /* among the fresh */
+    GQueue fresh, unwritten, unsynced;     /* parts, oldest first */
+    struct log_part *open[LOG_KIND_COUNT]; /* among the fresh */
     int64_t open_second[LOG_KIND_COUNT];
     int64_t next_key;
 };
 
 static void destroy_part(void *data)
 {
-    struct part *part = data;
+    struct log_part *part = data;
 
     if (part->text)
         g_string_free(part->text, true);
@@ -52,17 +52,18 @@ void journal_destroy(struct journal *journal)
     g_free(journal);
 }
 
-GString *journal_lines(struct journal *journal, enum log_kind kind, int64_t time)
+GString *journal_lines(struct journal *journal, enum daily_log kind, int64_t time)
 {
-    struct part *part = journal->open[kind];
+    struct log_part *part = journal->open[kind];
 
     if (part && journal->open_second[kind] == time / SECOND)
         return part->text;
 
     g_autofree char *path = g_build_filename(folders[kind], log_file_name(time).text, NULL);
     if (!part || strcmp(part->path, path) != 0) {
-        part = journal->open[kind] = g_new(struct part, 1);
-        *part = (struct part){ journal->next_key++, g_steal_pointer(&path), 0, g_string_new(NULL) };
+        part = journal->open[kind] = g_new(struct log_part, 1);
+        *part =
+            (struct log_part){ journal->next_key++, g_steal_pointer(&path), 0, g_string_new(NULL) };
         g_queue_push_tail(&journal->fresh, part);
     }
     journal->open_second[kind] = time / SECOND;
@@ -76,7 +77,7 @@ static int64_t file_size(const char *path)
     return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
-static void note_end(GHashTable *last, struct part *part)
+static void note_end(GHashTable *last, struct log_part *part)
 {
     g_hash_table_insert(last, part->path, part);
 }
@@ -87,8 +88,8 @@ static void save_fresh(struct journal *journal, struct store *store)
 
     for (const GList *link = journal->unwritten.head; link; link = link->next)
         note_end(last, link->data);
-    for (struct part *part; (part = g_queue_pop_head(&journal->fresh));) {
-        const struct part *before = g_hash_table_lookup(last, part->path);
+    for (struct log_part *part; (part = g_queue_pop_head(&journal->fresh));) {
+        const struct log_part *before = g_hash_table_lookup(last, part->path);
         g_auto(attribute_list_t) row = { 0 };
 
         part->offset = before ? before->offset + (int64_t)before->text->len : file_size(part->path);
@@ -127,7 +128,7 @@ static void drop_written(struct journal *journal, struct store *store)
 {
     g_autoptr(GHashTable) synced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    for (struct part *part; (part = g_queue_peek_head(&journal->unsynced));) {
+    for (struct log_part *part; (part = g_queue_peek_head(&journal->unsynced));) {
         if (g_hash_table_add(synced, g_strdup(part->path)) && !sync_file(part->path))
             return;
         store_delete(store, STORE_SERVER, "log", part->key);
@@ -163,7 +164,7 @@ static bool append(const char *path, const char *bytes, size_t length)
 }
 
 /* A file that is shorter than the part's place has been emptied, and gets all of the part. */
-static bool complete(const struct part *part)
+static bool complete(const struct log_part *part)
 {
     const size_t present = (size_t)MAX(file_size(part->path) - part->offset, 0);
 
@@ -173,7 +174,8 @@ static bool complete(const struct part *part)
 
 void journal_write(struct journal *journal)
 {
-    for (struct part *part; (part = g_queue_peek_head(&journal->unwritten)) && complete(part);) {
+    for (struct log_part *part;
+         (part = g_queue_peek_head(&journal->unwritten)) && complete(part);) {
         g_string_free(g_steal_pointer(&part->text), true);
         g_queue_push_tail(&journal->unsynced, g_queue_pop_head(&journal->unwritten));
     }
@@ -187,9 +189,9 @@ static int load_part(const struct store_row *row, void *context, struct error *e
     if (row_read_list(row, &list, err) < 0 || list.count != 3)
         return row_damaged(row, err);
 
-    struct part *part = g_new(struct part, 1);
-    *part = (struct part){ row->key, g_strdup(list.items[0].value), list_number(&list, "offset", 0),
-                           g_string_new(list.items[2].value) };
+    struct log_part *part = g_new(struct log_part, 1);
+    *part = (struct log_part){ row->key, g_strdup(list.items[0].value),
+                               list_number(&list, "offset", 0), g_string_new(list.items[2].value) };
     g_queue_push_tail(&journal->unwritten, part);
     journal->next_key = row->key + 1;
     return 0;

@@ -10,7 +10,7 @@
 
 #include <glib.h>
 
-enum log_kind { LOG_ACCOUNTING, LOG_SERVER, LOG_KIND_COUNT };
+enum daily_log { LOG_ACCOUNTING, LOG_SERVER, LOG_KIND_COUNT };
 
 struct journal;
 
@@ -19,7 +19,7 @@ struct journal *journal_load(struct store *store, struct error *err);
 void journal_destroy(struct journal *journal); /* may be NULL */
 
 /* Where to append whole lines dated time. Valid until the journal is next used. */
-GString *journal_lines(struct journal *journal, enum log_kind kind, int64_t time);
+GString *journal_lines(struct journal *journal, enum daily_log kind, int64_t time);
 
 /* Call the first before a commit, and the second after it has succeeded. A file that cannot be
  * written is tried again after the next. closing drops every row that can be dropped. */

@@ -12,7 +12,7 @@
 /* Returns a new reference to what the row becomes, or NULL if the old one makes no sense. */
 typedef json_t *row_converter(json_t *old);
 
-struct conversion {
+struct row_conversion {
     struct store *store;
     enum store_table table;
     row_converter *convert;
@@ -20,7 +20,7 @@ struct conversion {
 
 static int convert_row(const struct store_row *row, void *context, struct error *err)
 {
-    const struct conversion *conversion = context;
+    const struct row_conversion *conversion = context;
     json_auto_t *old = json_loadb(row->value, row->length, 0, NULL);
     json_auto_t *new = old ? conversion->convert(old) : NULL;
     g_autofree char *text = new ? json_dumps(new, JSON_COMPACT) : NULL;
@@ -36,7 +36,7 @@ static int convert_rows(struct store *store, enum store_table table, const char 
                         row_converter *convert, struct error *err)
 {
     return store_each(store, table, kind, convert_row,
-                      &(struct conversion){ store, table, convert }, err);
+                      &(struct row_conversion){ store, table, convert }, err);
 }
 
 /* A string as an archive keeps it. NULL for anything else, which "o*" in json_pack leaves out. */

@@ -88,14 +88,14 @@ static void load_item(struct archive item, struct topology *topology, const stru
             archive_fail(item, "nodes");
 }
 
-struct loader {
+struct node_loader {
     const struct topology *grid;
     struct topology *topology;
 };
 
 static int load_nodes(const struct store_row *row, void *context, struct error *err)
 {
-    struct loader *loader = context;
+    struct node_loader *loader = context;
     g_auto(archive_t) archive = archive_parse(row->value, row->length);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 12);
     const int32_t count = archive_list(archive, "nodes", 0);
@@ -114,7 +114,7 @@ static int load_nodes(const struct store_row *row, void *context, struct error *
 int node_rows_load(struct store *store, const struct topology *grid, struct topology **topology,
                    struct error *err)
 {
-    struct loader loader = { .grid = grid };
+    struct node_loader loader = { .grid = grid };
     const int result = store_each(store, STORE_SERVER, "nodes", load_nodes, &loader, err);
 
     *topology = loader.topology;

@@ -115,9 +115,9 @@ int system_commit(struct system *system, struct error *err)
 
 static int load_setup(const struct store_row *row, void *setup, struct error *err)
 {
-    g_autoptr(GBytes) wishes = packed_from_bytes(row->value, row->length);
+    g_autoptr(GBytes) parameters = packed_from_bytes(row->value, row->length);
 
-    return wishes && row->key == 0 ? setup_read(setup, wishes, err) : row_damaged(row, err);
+    return parameters && row->key == 0 ? setup_read(setup, parameters, err) : row_damaged(row, err);
 }
 
 static int load_clock(const struct store_row *row, void *clock, struct error *err)
@@ -204,17 +204,17 @@ int system_reload(struct system *system, struct error *err)
     return load_engine(system, err);
 }
 
-/* Leaves rate alone if there is no such wish. */
-static int read_wished_rate(GBytes *wishes, int64_t *rate, struct error *err)
+/* Leaves rate alone if there is no such parameter. */
+static int read_clock_rate(GBytes *parameters, int64_t *rate, struct error *err)
 {
-    const char *mode = packed_value(wishes, WISH_CLOCK, NULL);
+    const char *mode = packed_value(parameters, SETUP_CLOCK, NULL);
 
     return mode ? live_clock_parse(mode, rate, err) : 0;
 }
 
-static int grant_max_running(struct system *system, GBytes *wishes, struct error *err)
+static int grant_max_running(struct system *system, GBytes *parameters, struct error *err)
 {
-    const char *wished = packed_value(wishes, WISH_MAX_RUNNING, NULL);
+    const char *wished = packed_value(parameters, SETUP_MAX_RUNNING, NULL);
     int64_t scripts;
 
     if (!wished)
@@ -229,12 +229,13 @@ static int grant_max_running(struct system *system, GBytes *wishes, struct error
     return 0;
 }
 
-int system_grant(struct system *system, GBytes *wishes, struct error *err)
+int system_grant(struct system *system, GBytes *parameters, struct error *err)
 {
     int64_t rate = system->clock.rate;
 
-    if (setup_agrees(&system->setup, wishes, err) < 0 || read_wished_rate(wishes, &rate, err) < 0 ||
-        grant_max_running(system, wishes, err) < 0)
+    if (setup_agrees(&system->setup, parameters, err) < 0 ||
+        read_clock_rate(parameters, &rate, err) < 0 ||
+        grant_max_running(system, parameters, err) < 0)
         return -1;
     if (rate != system->clock.rate) {
         live_clock_set_rate(&system->clock, rate, system->real);
@@ -243,12 +244,12 @@ int system_grant(struct system *system, GBytes *wishes, struct error *err)
     return 0;
 }
 
-static int make_new(struct system *system, GBytes *wishes, struct error *err)
+static int make_new(struct system *system, GBytes *parameters, struct error *err)
 {
     int64_t rate = CLOCK_REAL;
 
-    if (setup_read(&system->setup, wishes, err) < 0 || read_wished_rate(wishes, &rate, err) < 0 ||
-        load_nodes_and_journal(system, err) < 0)
+    if (setup_read(&system->setup, parameters, err) < 0 ||
+        read_clock_rate(parameters, &rate, err) < 0 || load_nodes_and_journal(system, err) < 0)
         return -1;
 
     g_autoptr(GBytes) setup = setup_write(&system->setup);
@@ -267,16 +268,16 @@ static int make_new(struct system *system, GBytes *wishes, struct error *err)
         batch_notify(batch, (struct notice){ NOTICE_QUEUE_CHANGED,
                                              .queue = batch->config->queues->pdata[i] });
     batch_attach(batch, engine);
-    return grant_max_running(system, wishes, err);
+    return grant_max_running(system, parameters, err);
 }
 
-static int load_or_make(struct system *system, GBytes *wishes, struct error *err)
+static int load_or_make(struct system *system, GBytes *parameters, struct error *err)
 {
     if (store_each(system->store, STORE_SERVER, "setup", load_setup, &system->setup, err) < 0)
         return -1;
     if (!system->setup.name)
-        return make_new(system, wishes, err);
-    return system_reload(system, err) < 0 ? -1 : system_grant(system, wishes, err);
+        return make_new(system, parameters, err);
+    return system_reload(system, err) < 0 ? -1 : system_grant(system, parameters, err);
 }
 
 /* Jobs first catch up with the clock on the nodes that they had. */
@@ -302,7 +303,7 @@ static void release(struct system *system)
     g_free(system);
 }
 
-struct system *system_open(const char *path, GBytes *wishes, struct error *err)
+struct system *system_open(const char *path, GBytes *parameters, struct error *err)
 {
     struct system *system = g_new0(struct system, 1);
 
@@ -310,7 +311,7 @@ struct system *system_open(const char *path, GBytes *wishes, struct error *err)
     system->errands = g_ptr_array_new_with_free_func(errand_destroy);
     system->copies = g_array_new(false, false, sizeof(int64_t));
     system->store = store_open(path, store_migrations, err);
-    if (system->store && load_or_make(system, wishes, err) == 0 &&
+    if (system->store && load_or_make(system, parameters, err) == 0 &&
         read_nodes_file(system, err) == 0 && system_commit(system, err) == 0) {
         log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "Server Ready, pid = %d", getpid());
         return system;

@@ -7,12 +7,12 @@
 
 #include "server/state/system.h"
 
-/* Loads the system in that store, or makes one as the packed wishes say. NULL on failure. */
-struct system *system_open(const char *path, GBytes *wishes, struct error *err);
+/* Loads the system in that store, or makes one as the packed parameters say. NULL on failure. */
+struct system *system_open(const char *path, GBytes *parameters, struct error *err);
 void system_close(struct system *system); /* may be NULL */
 
-/* Sets the clock's mode, and refuses any other wish that is not already met. */
-int system_grant(struct system *system, GBytes *wishes, struct error *err);
+/* Sets the clock's mode, and refuses any other parameter that is not already met. */
+int system_grant(struct system *system, GBytes *parameters, struct error *err);
 
 /* Brings the engine up to the clock, and forgets jobs that completed long enough ago. */
 void system_begin_turn(struct system *system, int64_t real);

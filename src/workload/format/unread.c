@@ -15,11 +15,15 @@ void unread_add(struct unread_tally *tally, const struct lines *lines)
 
 void unread_warn(const struct unread *unread, const char *wanted, struct workload *workload)
 {
-    if (unread->stray.count > 0)
+    if (unread->stray.count > 0) {
         workload_warn(workload, "lines that are no %s were not read: %" PRId64 ", the first at %s",
                       wanted, unread->stray.count, unread->stray.first);
-    if (unread->cut.count > 0)
+        workload_mark_unread(workload);
+    }
+    if (unread->cut.count > 0) {
         workload_warn(workload,
                       "lines that are cut off were not read: %" PRId64 ", the first at %s",
                       unread->cut.count, unread->cut.first);
+        workload_mark_unread(workload);
+    }
 }

@@ -1,6 +1,6 @@
 #include "workload/read/workload_read.h"
 
-#include "lib/base/file_kind.h"
+#include "lib/base/plain_text.h"
 #include "workload/format/reader.h"
 
 #include <dirent.h>
@@ -110,10 +110,8 @@ static const struct workload_reader *detect(const char *head, size_t length)
 
 static const char *explain_unknown(const char *head, size_t length)
 {
-    if (file_kind(head, length))
-        return file_kind(head, length);
     if (strlen(head) < length)
-        return "not plain or gzipped UTF-8 text: unpack it, or save it as UTF-8";
+        return NOT_TEXT;
     if (g_regex_match_simple("^[\\d/]+ [\\d:.]+; ?[[:xdigit:]]{2,4};", head, G_REGEX_RAW, 0))
         return "a daemon's log; the accounting logs are in server_priv/accounting";
     return "not an accounting log, an SWF trace, a workflow, or a job table with the columns id, "
@@ -134,6 +132,7 @@ static int refuse_unknown(struct reading *reading, const struct source *source,
         return error_set(err, ERR_INVALID, "%s:1: it is %s", lines_name(lines), cause);
     workload_warn(reading->workload, "%s was not read, because it is %s", file_name(source->path),
                   cause);
+    workload_mark_unread(reading->workload);
     return 0;
 }
 
@@ -142,7 +141,8 @@ static int read_source(struct reading *reading, const struct source *source, str
 {
     size_t length;
     const char *head = lines_head(lines, &length);
-    const struct workload_reader *reader = file_kind(head, length) ? NULL : detect(head, length);
+    const struct workload_reader *reader =
+        begins_as_text(head, length) ? detect(head, length) : NULL;
 
     if (!reader)
         return refuse_unknown(reading, source, lines, err);
@@ -170,14 +170,8 @@ static int refuse_empty(const struct workload *workload, const char *const *path
     if (workload->skipped.count > 0)
         g_string_append_printf(causes, "; skipped records: %d, the first for this reason: %s",
                                workload->skipped.count, workload->skipped.items[0].reason);
-    for (guint i = 0, listed = 0; i < workload->warnings->len && listed < CAUSES_LISTED; i++) {
-        const char *warning = workload->warnings->pdata[i];
-
-        if (strstr(warning, " not read")) {
-            g_string_append_printf(causes, "; %s", warning);
-            listed++;
-        }
-    }
+    for (guint i = 0; i < MIN(workload->unread->len, CAUSES_LISTED); i++)
+        g_string_append_printf(causes, "; %s", (const char *)workload->unread->pdata[i]);
     return error_set(err, ERR_INVALID, "%s%s: there is no %s%s",
                      g_strcmp0(*paths, "-") == 0 ? "standard input" : *paths,
                      paths[1] ? " and the others" : "", what, causes->str);

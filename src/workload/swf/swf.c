@@ -130,7 +130,7 @@ static bool read_fraction(const char *text, int64_t *value)
 {
     g_autofree char *plain = NULL;
 
-    spelling_number(&(struct spelling){ .decimal_point = true }, text, &plain, NULL);
+    notation_number(&(struct notation){ .decimal_point = true }, text, &plain, NULL);
     return !text[strspn(text, ".0123456789eE+-")] && !strpbrk(plain ? plain : text, "eE+-") &&
            parse_time(plain ? plain : text, value, NULL) == 0;
 }

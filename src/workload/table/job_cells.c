@@ -8,7 +8,7 @@
 /* ---- The survey ---- */
 
 struct survey {
-    struct spelling *spelling;
+    struct notation *notation;
     GByteArray *numeric; /* a flag for each cell of the header */
     bool past_header;
     guint index;
@@ -23,7 +23,7 @@ static void survey_cell(void *cell, size_t length, void *context)
         g_byte_array_append(survey->numeric,
                             &(guint8){ column_is_number(title_read(cell, length).column) }, 1);
     else if (index < survey->numeric->len && survey->numeric->data[index])
-        spelling_observe(survey->spelling, cell);
+        notation_observe(survey->notation, cell);
 }
 
 static void survey_row_end(G_GNUC_UNUSED int terminator, void *context)
@@ -38,7 +38,7 @@ void cell_style_survey(struct cell_style *style, const char *head, size_t length
 {
     const char *const end = head + MIN(length, SURVEY_BYTES);
     g_autoptr(GByteArray) numeric = g_byte_array_new();
-    struct survey survey = { .spelling = &style->spelling, .numeric = numeric };
+    struct survey survey = { .notation = &style->notation, .numeric = numeric };
     struct csv_parser parser;
     char separator = '\0';
 
@@ -50,7 +50,7 @@ void cell_style_survey(struct cell_style *style, const char *head, size_t length
     }
     if (!separator)
         return;
-    style->spelling.semicolons = separator == ';';
+    style->notation.semicolons = separator == ';';
     csv_init(&parser, CSV_APPEND_NULL);
     csv_set_delim(&parser, (unsigned char)separator);
     csv_parse(&parser, head, (size_t)(end - head), survey_cell, survey_row_end, &survey);
@@ -90,7 +90,7 @@ static int rewrite_date(const struct cell_style *style, enum column column, cons
                         int64_t *submit, char **text, struct error *err)
 {
     int64_t time;
-    const int found = spelling_date(&style->spelling, cell, &time, err);
+    const int found = notation_date(&style->notation, cell, &time, err);
 
     if (found <= 0)
         return found;
@@ -115,7 +115,7 @@ static int rewrite(const struct cell_style *style, enum column column, const cha
 
         if (dated != 0)
             return dated;
-        if (spelling_number(&style->spelling, cell, text, err) < 0)
+        if (notation_number(&style->notation, cell, text, err) < 0)
             return -1;
     }
 

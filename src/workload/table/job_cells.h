@@ -7,13 +7,13 @@
 
 /* How one file writes its cells. Zero it to start, and clear it in the end. */
 struct cell_style {
-    struct spelling spelling;
+    struct notation notation;
     struct title titles[COLUMN_COUNT];
     bool dates, offsets; /* what submit has held so far */
     char *rewritten[COLUMN_COUNT];
 };
 
-/* Learns the spelling from the rows in the first part of the file. */
+/* Learns the notation from the rows in the first part of the file. */
 void cell_style_survey(struct cell_style *style, const char *head, size_t length);
 void cell_style_clear(struct cell_style *style);
 

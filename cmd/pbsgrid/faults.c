@@ -1,4 +1,4 @@
-/* drill.c - the verbs that change a live grid, and with which a test makes things go wrong. */
+/* faults.c - the verbs that change a live grid, and inject faults for a test. */
 #include "batch/attributes/packed.h"
 #include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
