@@ -3,6 +3,7 @@
 #ifndef PBSGRID_CONTRACT_RECORD_H
 #define PBSGRID_CONTRACT_RECORD_H
 
+#include "contract/reason.h"
 #include "resource/share.h"
 #include "resource/topology.h"
 
@@ -36,12 +37,13 @@ struct job_status {
     int64_t id;
     enum job_state state;
     enum job_outcome outcome;
-    const char *reason; /* why it waits or did not succeed, in words; may be NULL */
-    int32_t site;       /* NONE until it has one; the first, if co-allocated */
+    enum reason_code reason_code; /* why it waits or did not succeed */
+    const char *reason;           /* the same in words, for people only; NULL for REASON_NONE */
+    int32_t site;                 /* NONE until it has one; the first, if co-allocated */
     int64_t submit, deadline;
     int64_t released;       /* when it left JOB_HELD */
     int64_t stage_in_start; /* when its inputs were booked */
-    int64_t stage_in_end;   /* when the last of them arrives */
+    int64_t stage_in_end;   /* when the last of them arrived, or is expected to */
     int64_t start;          /* of a JOB_BOOKED job, the booked start */
     int64_t limit;          /* when its walltime is up */
     int64_t end;            /* of the run */
@@ -130,6 +132,15 @@ struct message_record {
     const char *message;                /* such as "RESERVATION_OK" */
 };
 
+/* An element's own condition has changed. What a site takes with it gets no record of its own, and
+ * everything is up until a record says otherwise. The records of what follows from it come after.
+ */
+struct condition_record {
+    enum element element;
+    int32_t index;
+    enum condition condition;
+};
+
 enum record_kind {
     RECORD_JOB,          /* a job changed state; after JOB_DONE the engine forgets it */
     RECORD_INTERRUPTION, /* a run was cut short, and its job (in job) will be scheduled anew */
@@ -137,6 +148,7 @@ enum record_kind {
     RECORD_REPLICA,
     RECORD_ORDER,
     RECORD_MESSAGE,
+    RECORD_CONDITION,
 };
 
 struct record {
@@ -148,12 +160,21 @@ struct record {
         const struct replica_record *replica;
         const struct order_record *order;
         const struct message_record *message;
+        const struct condition_record *condition;
     };
 };
 
 /* emit must not call the engine. */
 struct record_sink {
     void (*emit)(const struct record *record, void *context);
+    void *context;
+};
+
+/* A driver's turn to answer records with inputs, such as releasing the jobs that depend on one that
+ * has ended. It comes before the first event of an engine_run_until and after each, so those inputs
+ * count in the same scheduling pass. It must not move the clock. */
+struct reaction {
+    void (*react)(void *context);
     void *context;
 };
 

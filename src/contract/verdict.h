@@ -2,13 +2,16 @@
 #ifndef PBSGRID_CONTRACT_VERDICT_H
 #define PBSGRID_CONTRACT_VERDICT_H
 
+#include "contract/reason.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Times are absolute, and set only if the site is able. */
 struct site_verdict {
     bool able;                /* it could run the job at some time */
-    char why_not[256];        /* otherwise the cause: a missing property, too few cores, no route */
+    struct reason cause;      /* otherwise: a missing property, too few cores, no route */
+    char why_not[256];        /* the same in words */
     int64_t cores_free;       /* the first time that its bookings leave room for the job */
     int64_t queued_work;      /* how long the jobs already queued there would fill the site */
     int64_t data_ready;       /* when the inputs could all be there */

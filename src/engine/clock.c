@@ -1,28 +1,34 @@
 /* The event loop. An event is only a reminder: it counts if its owner's timer still agrees. */
-#include "engine/internal.h"
+#include "engine/engine.h"
 
+#include "engine/internal.h"
 #include "grid/booking/timeline.h"
 #include "grid/data/checkpoint.h"
 #include "grid/data/replication.h"
 #include "grid/data/transfers.h"
-#include "grid/run/runs.h"
+#include "grid/faults.h"
+#include "grid/run/invoker.h"
 #include "grid/run/stage_out.h"
-#include "grid/schedule/grid_scheduler.h"
-#include "grid/schedule/run_queue.h"
+#include "grid/schedule/coallocation.h"
+#include "grid/schedule/deadline_jobs.h"
+#include "grid/schedule/intake.h"
+#include "grid/schedule/queued_jobs.h"
 #include "grid/schedule/workflow_manager.h"
 #include "grid/state/model.h"
-#include "grid/state/wait_lists.h"
 
 /* What the event concerns, or NULL if it is out of date. */
 static void *owner_of(struct grid *grid, const struct event *event)
 {
     switch ((enum event_kind)event->kind) {
-    case EVENT_TRANSFER_END:
-        return g_hash_table_lookup(grid->transfers, ID_KEY(event->id));
+    case EVENT_TRANSFER_END: {
+        struct transfer *transfer = transfer_find(grid, event->id);
+
+        return transfer && transfer->timer == event->time ? transfer : NULL;
+    }
     case EVENT_PASS:
         return grid->queues[event->id].timer == event->time ? &grid->queues[event->id] : NULL;
     case EVENT_BATCH:
-        return grid->batch_timer == event->time ? grid : NULL;
+        return intake_timer(grid) == event->time ? grid : NULL;
     case EVENT_CHANGE:
     case EVENT_MIDNIGHT:
     case EVENT_OFFER:
@@ -41,7 +47,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
     }
 }
 
-static void ring_job(struct engine *engine, struct job *job)
+static void handle_job_timer(struct engine *engine, struct job *job)
 {
     struct grid *grid = engine->grid;
     const enum event_kind kind = job->timer_kind;
@@ -49,29 +55,29 @@ static void ring_job(struct engine *engine, struct job *job)
     job_set_timer(grid, job, kind, NEVER);
     switch (kind) {
     case EVENT_ARRIVE:
-        gate_check(engine, job);
+        held_job_check(engine->segments, grid, job);
         break;
     case EVENT_RUN_END:
-        jim_run_ends(grid, job);
+        invoker_time_is_up(grid, job);
         break;
     case EVENT_CHECKPOINT:
         checkpoint_take(grid, job);
-        jim_set_timer(grid, job);
+        invoker_set_timer(grid, job);
         break;
     case EVENT_START:
-        jim_start(grid, job);
+        invoker_start(grid, job);
         break;
     case EVENT_BOOK:
         grid->options.model->book(grid, job);
         break;
     case EVENT_TOGETHER:
-        gss_book_together(grid, job);
+        coallocation_book(grid, job);
         break;
     case EVENT_GIVE_UP:
-        plan_give_up(grid, job);
+        deadline_job_give_up(grid, job);
         break;
     default:
-        jim_overrun(grid, job);
+        invoker_overrun(grid, job);
     }
 }
 
@@ -81,43 +87,44 @@ static void handle(struct engine *engine, const struct event *event, void *owner
 
     switch ((enum event_kind)event->kind) {
     case EVENT_TRANSFER_END:
-        fts_arrive(grid, owner);
+        transfer_end_if_due(grid, owner);
         break;
     case EVENT_PASS:
-        run_queue_pass(grid, owner);
+        queued_jobs_pass(grid, owner);
         break;
     case EVENT_BATCH:
-        gjss_end_period(grid);
+        intake_end_period(grid);
         break;
     case EVENT_PUSH:
-        drs_push(grid);
+        replication_push(grid);
         break;
     case EVENT_RELEASED:
-        line_retry(grid, (int32_t)event->id);
+        deadline_jobs_retry(grid, (int32_t)event->id);
         break;
     case EVENT_SPACE:
         stage_out_retry(grid, (int32_t)event->id);
         break;
     case EVENT_OFFER:
-        manager_offer(grid);
+        workflow_manager_offer(grid);
         break;
     case EVENT_CHANGE:
-        timeline_advance(grid);
+        faults_follow_timeline(grid);
         break;
     case EVENT_MIDNIGHT:
         timeline_pass_midnight(grid);
         break;
     default:
-        ring_job(engine, owner);
+        handle_job_timer(engine, owner);
     }
 }
 
 static struct event_queue *sooner_queue(struct grid *grid)
 {
     const struct event *event = events_first(&grid->events);
-    const struct event *chore = events_first(&grid->chores);
+    const struct event *housekeeping = events_first(&grid->housekeeping);
 
-    return chore && (!event || events_precede(chore, event)) ? &grid->chores : &grid->events;
+    return housekeeping && (!event || events_precede(housekeeping, event)) ? &grid->housekeeping
+                                                                           : &grid->events;
 }
 
 int64_t engine_now(const struct engine *engine)
@@ -181,7 +188,7 @@ static bool is_held_up(struct grid *grid, int64_t next)
     const uint32_t starts = 1U << EVENT_PASS | 1U << EVENT_START;
 
     return timeline_next(grid) == NEVER && (starts >> events_first(&grid->events)->kind & 1) &&
-           holds_live(grid, &grid->chores, 1U << EVENT_OVERRUN, next) &&
+           holds_live(grid, &grid->housekeeping, 1U << EVENT_OVERRUN, next) &&
            !holds_live(grid, &grid->events, ~starts, NEVER);
 }
 

@@ -1,13 +1,15 @@
 /* What users and operators do to jobs that the engine has. */
-#include "engine/internal.h"
+#include "engine/engine.h"
 
-#include "grid/booking/catalogue.h"
-#include "grid/data/data_manager.h"
+#include "engine/internal.h"
+#include "engine/reasons.h"
 #include "grid/estimate/information.h"
-#include "grid/estimate/plan_search.h"
-#include "grid/run/runs.h"
-#include "grid/schedule/run_queue.h"
-#include "grid/state/model.h"
+#include "grid/run/invoker.h"
+#include "grid/run/lifecycle.h"
+#include "grid/schedule/queued_jobs.h"
+#include "grid/schedule/stage_in.h"
+#include "grid/state/file.h"
+#include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
 
 static struct job *find_waiting(const struct engine *engine, int64_t id, struct error *err)
@@ -43,7 +45,7 @@ int engine_delete(struct engine *engine, int64_t id, struct error *err)
     if (!job)
         return -1;
     if (job->state == JOB_RUNNING)
-        jim_stop(engine->grid, job, OUTCOME_DELETED, EXIT_DELETED);
+        invoker_stop(engine->grid, job, OUTCOME_DELETED, EXIT_DELETED);
     else
         job_finish(engine->grid, job, OUTCOME_DELETED, NULL);
     return done(engine);
@@ -58,7 +60,7 @@ static int set_hold(struct engine *engine, int64_t id, bool held, struct error *
     job->held = held;
     grid_touch(engine->grid, ROW_JOB, id);
     if (job->state == JOB_HELD)
-        gate_call(engine, job);
+        job_call_check(engine->grid, job);
     else if (held && job_is_waiting(job))
         job_withdraw(engine->grid, job);
     return done(engine);
@@ -74,13 +76,29 @@ int engine_release(struct engine *engine, int64_t id, struct error *err)
     return set_hold(engine, id, false, err);
 }
 
-static void renumber(struct grid *grid, struct job *job, int64_t serial, const struct job *before)
+/* Where a job stood. */
+struct position {
+    int64_t serial, rank;
+    enum wait_list list;
+    int32_t index;
+};
+
+static struct position leave_position(struct grid *grid, struct job *job)
+{
+    const struct position position = { job->serial, job->rank, job->waits_in, job->wait_index };
+
+    wait_list_leave(grid, job);
+    return position;
+}
+
+static void renumber(struct grid *grid, struct job *job, int64_t serial,
+                     const struct position *before)
 {
     job->serial = serial;
-    if (before->line != LINE_NONE)
-        line_join(grid, job, before->line, before->line_index, before->rank);
-    if (before->line == LINE_RUN)
-        run_queue_break_promises(grid, &grid->queues[before->line_index]);
+    if (before->list != WAIT_NONE)
+        wait_list_join(grid, job, before->list, before->index, before->rank);
+    if (before->list == WAIT_RUN)
+        run_queue_break_promises(grid, &grid->queues[before->index]);
     job_set_timer(grid, job, job->timer_kind, job->timer);
 }
 
@@ -92,66 +110,61 @@ int engine_swap(struct engine *engine, int64_t first, int64_t second, struct err
     if (!b || a == b)
         return b ? 0 : -1;
 
-    const struct job old_a = *a;
-    const struct job old_b = *b;
+    const struct position old_a = leave_position(engine->grid, a);
+    const struct position old_b = leave_position(engine->grid, b);
 
-    line_leave(engine->grid, a);
-    line_leave(engine->grid, b);
     renumber(engine->grid, a, old_b.serial, &old_a);
     renumber(engine->grid, b, old_a.serial, &old_b);
     return done(engine);
 }
 
 /* A site where that need fits now: the job's own if it can be, for its inputs may be there. */
-static int32_t site_with_room(struct grid *grid, const struct job *job, struct need *need)
+static int32_t site_with_room(struct grid *grid, const struct job *job, const struct need *need)
 {
-    struct job trial = *job;
+    const struct index_list sites =
+        information_within_reach(grid, job, information_sites_for(grid, need));
+    struct allocation found = { 0 };
     int32_t site = NONE;
 
-    trial.need = need;
-    trial.asked_by = NONE;
-    trial.forced = true;
-
-    const struct index_list sites = gis_able_sites(grid, &trial);
-
     for (int32_t i = 0; i < sites.count; i++) {
-        const struct fit_query query =
-            run_queue_query(grid, &trial, grid->firm, sites.items[i], grid->now, false);
+        struct fit_query query =
+            queued_job_query(grid, job, grid->firm, sites.items[i], grid->now, false);
 
+        query.need = need;
+        query.user = 0;
         if ((site == NONE || sites.items[i] == job->site) &&
-            fitter_find(grid->fitter, &query, &grid->found))
+            fitter_find(grid->fitter, &query, &found))
             site = sites.items[i];
     }
+    LIST_FREE(found.shares);
     return site;
 }
 
-static void force(struct engine *engine, struct job *job, struct need *need, int32_t site)
+static void force(struct engine *engine, struct job *job, const struct need *need, int32_t site)
 {
     struct grid *grid = engine->grid;
-    const bool staged = job->line == LINE_RUN && job->site == site && job->hold == NODES_NONE;
+    const bool staged =
+        job->waits_in == WAIT_RUN && job->site == site && job->booking == NODES_NONE;
 
     if (staged) {
-        run_queue_call_pass(grid, &grid->queues[job->line_index], grid->now);
-        line_leave(grid, job);
-        run_queue_uncount(grid, job);
+        run_queue_call_pass(grid, &grid->queues[job->wait_index], grid->now);
+        wait_list_leave(grid, job);
+        site_uncount_queued(grid, job);
     } else {
         job_cancel_bookings(grid, job);
     }
-    g_clear_pointer(&job->plan, plan_free);
+    g_clear_pointer(&job->plan, booking_plan_free);
     job->held = false;
     job->not_before = job->after_segment = 0;
-    job->forced = job->announced = true;
+    job->forced = true;
     job->released = MIN(job->released, grid->now);
     job->own_need = job->own_need ? job->own_need : job->need;
     job->need = need;
     job->site = site;
-    job->state = JOB_QUEUED;
     if (staged)
-        run_queue_join(grid, job);
-    else if (grid->options.model->central)
-        stage_in(grid, job, CENTRAL(GSS), dm_request);
+        queued_job_join(grid, job);
     else
-        stage_in(grid, job, AT(SSS, site), ldm_request);
+        stage_in_begin(grid, job);
 }
 
 int engine_run_job(struct engine *engine, int64_t id, const struct shape *where, struct error *err)
@@ -161,20 +174,19 @@ int engine_run_job(struct engine *engine, int64_t id, const struct shape *where,
 
     if (!job || (where && grid_check_shape(engine->grid, where, err) < 0))
         return -1;
-    if (job->submit > grid->now || job->doom)
+    if (job->submit > grid->now || job_must_abort(job))
         return error_set(err, ERR_STATE, "the job cannot run");
     for (int32_t i = 0; i < job->input_count; i++)
         if (!file_exists(job->inputs[i].file) || job->inputs[i].file->writers > 0)
             return error_set(err, ERR_STATE, "its input %s has not been written yet",
                              job->inputs[i].file->name);
 
-    const char *full =
-        grid->hook.machine_full ? grid->hook.machine_full(job, grid->hook.context) : NULL;
+    const struct reason *full = job_machine_full(grid, job);
 
     if (full)
-        return error_set(err, ERR_LIMIT, "it is %s", full);
+        return error_set(err, ERR_LIMIT, "it is %s", reason_words(grid, full));
 
-    struct need *need = where ? needs_intern(grid->needs, where) : job->need;
+    const struct need *need = where ? needs_intern(grid->needs, where) : job->need;
     const int32_t site = site_with_room(grid, job, need);
 
     if (site == NONE)
@@ -189,7 +201,7 @@ int engine_requeue(struct engine *engine, int64_t id, struct error *err)
 
     if (!job)
         return -1;
-    jim_interrupt(engine->grid, job, "requeued on request");
+    invoker_interrupt(engine->grid, job, BECAUSE(REASON_REQUEUED));
     return done(engine);
 }
 
@@ -199,7 +211,8 @@ int engine_end_run(struct engine *engine, int64_t id, int32_t exit_status, struc
 
     if (!job)
         return -1;
-    jim_stop(engine->grid, job, exit_status == 0 ? OUTCOME_SUCCEEDED : OUTCOME_FAILED, exit_status);
+    invoker_stop(engine->grid, job, exit_status == 0 ? OUTCOME_SUCCEEDED : OUTCOME_FAILED,
+                 exit_status);
     return done(engine);
 }
 
@@ -209,7 +222,7 @@ int engine_suspend(struct engine *engine, int64_t id, bool suspended, struct err
 
     if (!job)
         return -1;
-    jim_suspend(engine->grid, job, suspended);
+    invoker_suspend(engine->grid, job, suspended);
     return done(engine);
 }
 
@@ -220,35 +233,34 @@ int engine_abort(struct engine *engine, int64_t id, const char *reason, struct e
     if (!job)
         return -1;
 
-    const char *kept = grid_phrase(engine->grid, "%s", reason);
+    const struct reason stated = { .code = REASON_STATED, .name = grid_keep(engine->grid, reason) };
 
     if (job->state != JOB_HELD) {
-        job_finish(engine->grid, job, OUTCOME_ABORTED, kept);
-    } else if (!job->doom) {
-        job->doom = kept;
-        gate_call(engine, job);
+        job_finish(engine->grid, job, OUTCOME_ABORTED, &stated);
+    } else if (!job_must_abort(job)) {
+        job->abort_reason = stated;
+        job_call_check(engine->grid, job);
     }
     return done(engine);
 }
 
 static void give_up(struct grid *grid, struct job *job)
 {
-    const char *veto = job->line == LINE_RUN ? job_veto(grid, job, false) : NULL;
-    const char *state = veto ? veto : job->reason ? job->reason : "held";
-
     if (job->state == JOB_STAGING_OUT && job->outcome != OUTCOME_SUCCEEDED) {
-        job_finish(grid, job, job->outcome, job->reason);
+        job_finish(grid, job, job->outcome, &job->reason);
         return;
     }
     if (job->state == JOB_STAGING_OUT) {
-        job_finish(grid, job, OUTCOME_FAILED,
-                   "stage-out failed: the space or the route that it waited for never came");
+        job_finish(grid, job, OUTCOME_FAILED, BECAUSE(REASON_OUTPUT_WAITING_AT_END));
         return;
     }
+
+    const struct reason waiting =
+        reason_following(job_present_reason(grid, job), REASON_WAITING_AT_END);
+
     job_cancel_bookings(grid, job);
     job->site = NONE;
-    job_finish(grid, job, OUTCOME_ABORTED,
-               job->doom ? job->doom : grid_phrase(grid, "at the end it was still %s", state));
+    job_finish(grid, job, OUTCOME_ABORTED, job_must_abort(job) ? &job->abort_reason : &waiting);
 }
 
 void engine_abort_held(struct engine *engine)

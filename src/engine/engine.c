@@ -1,20 +1,34 @@
-#include "engine/internal.h"
+#include "engine/engine.h"
 
-#include "grid/booking/timeline.h"
+#include "engine/internal.h"
+#include "engine/reasons.h"
+#include "grid/booking/catalogue.h"
 #include "grid/data/transfers.h"
+#include "grid/estimate/offers.h"
 #include "grid/estimate/placement_view.h"
-#include "grid/run/runs.h"
+#include "grid/run/invoker.h"
+#include "grid/state/sites.h"
+#include "grid/wiring.h"
 
 #include <inttypes.h>
 
 static void pass_on(const struct record *record, void *context)
 {
-    struct engine *engine = context;
+    const struct engine *engine = context;
 
-    if (record->kind == RECORD_JOB)
-        gate_learn(engine, record->job);
     if (engine->sink.emit)
         engine->sink.emit(record, engine->sink.context);
+}
+
+static void report_job(enum record_kind kind, const struct job *job, struct job_status *status,
+                       void *context)
+{
+    struct engine *engine = context;
+
+    if (job->state == JOB_DONE)
+        segments_leave(engine->segments, engine->grid, job);
+    status->reason = reason_words(engine->grid, &job->reason);
+    pass_on(&(struct record){ .kind = kind, .time = engine->grid->now, .job = status }, engine);
 }
 
 struct engine *engine_new(const struct topology *topology, const struct grid_options *options,
@@ -26,8 +40,9 @@ struct engine *engine_new(const struct topology *topology, const struct grid_opt
     struct engine *engine = g_new0(struct engine, 1);
 
     engine->sink = sink;
-    engine->grid = grid_create(topology, options, now, (struct record_sink){ pass_on, engine });
-    engine->segments = gate_segments_new();
+    engine->grid =
+        grid_create(topology, options, now, (struct grid_listener){ pass_on, report_job, engine });
+    engine->segments = segments_create();
     engine->limits = limits_create(&(struct run_rules){ 0 }, &topology->rules);
     engine->grid->hook = limits_hook(engine->limits);
     return engine;
@@ -41,7 +56,7 @@ struct engine *engine_create(const struct topology *topology, const struct grid_
     if (!engine)
         return NULL;
     catalogue_fill(engine->grid);
-    timeline_begin(engine->grid, -1);
+    grid_begin_timeline(engine->grid, -1);
     return engine;
 }
 
@@ -51,7 +66,7 @@ void engine_destroy(struct engine *engine)
         return;
     grid_destroy(engine->grid);
     limits_destroy(engine->limits);
-    g_hash_table_destroy(engine->segments);
+    segments_destroy(engine->segments);
     g_free(engine->saved_header);
     g_free(engine);
 }
@@ -76,11 +91,12 @@ bool engine_job_status(struct engine *engine, int64_t id, struct job_status *sta
 
     if (!job)
         return false;
+
+    const struct reason *reason = job_present_reason(engine->grid, job);
+
     job_describe(job, status);
-
-    const char *veto = job->line == LINE_RUN ? job_veto(engine->grid, job, false) : NULL;
-
-    status->reason = veto ? veto : status->reason;
+    status->reason_code = reason->code;
+    status->reason = reason_words(engine->grid, reason);
     return true;
 }
 
@@ -100,7 +116,7 @@ void engine_confirm_start(struct engine *engine, int64_t id, int32_t run_count)
         return;
     job->start_unconfirmed = false;
     job->start = engine->grid->now;
-    job_enter(engine->grid, job, JOB_RUNNING, job->reason);
+    job_enter(engine->grid, job, JOB_RUNNING, &job->reason);
 }
 
 void engine_confirm_end(struct engine *engine, int64_t id, int32_t run_count, int32_t exit_status)
@@ -108,19 +124,19 @@ void engine_confirm_end(struct engine *engine, int64_t id, int32_t run_count, in
     struct job *job = find_run(engine, id, run_count);
 
     if (job)
-        jim_end(engine->grid, job, exit_status);
+        invoker_end(engine->grid, job, exit_status);
     grid_tidy(engine->grid);
 }
 
 void engine_confirm_arrival(struct engine *engine, int64_t id)
 {
-    struct transfer *transfer = g_hash_table_lookup(engine->grid->transfers, ID_KEY(id));
+    struct transfer *transfer = transfer_find(engine->grid, id);
 
     if (!transfer || !transfer->unconfirmed)
         return;
     transfer->unconfirmed = false;
     grid_touch(engine->grid, ROW_TRANSFER, id);
-    fts_arrive(engine->grid, transfer);
+    transfer_end_if_due(engine->grid, transfer);
     grid_tidy(engine->grid);
 }
 
@@ -139,18 +155,16 @@ bool engine_assess(struct engine *engine, int64_t id, struct site_verdict *verdi
     const struct job *job = job_find(engine->grid, id);
 
     if (job)
-        placement_assess(engine->grid, job, verdicts);
+        offers_assess(engine->grid, job, verdicts);
+    for (int32_t site = 0; job && site < engine->grid->topology->site_count; site++)
+        if (!verdicts[site].able)
+            g_strlcpy(verdicts[site].why_not, reason_words(engine->grid, &verdicts[site].cause),
+                      sizeof verdicts[site].why_not);
     grid_tidy(engine->grid);
     return job != NULL;
 }
 
 int engine_take_policy_fault(struct engine *engine, struct error *err)
 {
-    struct error *fault = &engine->grid->policy_fault;
-
-    if (fault->code == ERR_NONE)
-        return 0;
-    error_set(err, fault->code, "%s", fault->message);
-    fault->code = ERR_NONE;
-    return -1;
+    return placement_take_fault(engine->grid, err);
 }

@@ -39,14 +39,6 @@ int64_t engine_next_progress(struct engine *engine);
 /* Runs until engine_next_progress is NEVER. */
 void engine_drain(struct engine *engine);
 
-/* A driver's turn to answer records with inputs, such as releasing the jobs that depend on one that
- * has ended. It comes before the first event of an engine_run_until and after each, so those inputs
- * count in the same scheduling pass. It must not move the clock. */
-struct reaction {
-    void (*react)(void *context);
-    void *context;
-};
-
 void engine_set_reaction(struct engine *engine, struct reaction reaction);
 
 /* ---- Jobs ---- */

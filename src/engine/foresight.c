@@ -1,13 +1,10 @@
 #include "engine/foresight.h"
 
 #include "engine/internal.h"
-#include "grid/booking/nodes.h"
 #include "grid/booking/timeline.h"
 #include "grid/data/transfers.h"
-#include "grid/run/runs.h"
-#include "grid/schedule/run_queue.h"
-
-#include <string.h>
+#include "grid/run/invoker.h"
+#include "grid/schedule/queued_jobs.h"
 
 /* ---- Assumptions ---- */
 
@@ -18,11 +15,11 @@ static void assume_walltime(struct grid *grid, struct job *job)
     job->executed = job->start_unconfirmed = false;
     job->runtime = job->walltime;
     if (job->state == JOB_RUNNING && (job->ending != OUTCOME_NONE || job->interrupted)) {
-        jim_end(grid, job, job->exit_status);
+        invoker_end(grid, job, job->exit_status);
     } else if (job->state == JOB_RUNNING && job->suspended_at != NEVER) {
-        jim_suspend(grid, job, false);
+        invoker_suspend(grid, job, false);
     } else if (job->state == JOB_RUNNING && guessed) {
-        jim_set_timer(grid, job);
+        invoker_set_timer(grid, job);
     }
     if (job->state <= JOB_RUNNING)
         job->exit_status = 0;
@@ -38,53 +35,6 @@ void engine_assume_walltimes(struct engine *engine)
     grid_tidy(engine->grid);
 }
 
-static bool places_alike(const struct grid_options *old, struct grid_options other)
-{
-    const struct engine_option *option;
-
-    other.discipline = old->discipline;
-    other.order = old->order;
-    for (size_t i = 0; (option = engine_option_at(i)); i++)
-        if (strcmp(engine_options_get(old, option->name).text,
-                   engine_options_get(&other, option->name).text) != 0)
-            return false;
-    return true;
-}
-
-int engine_switch_options(struct engine *engine, const struct grid_options *options,
-                          struct error *err)
-{
-    struct grid *grid = engine->grid;
-    const bool alike = places_alike(&grid->options, *options);
-
-    if (engine_options_check(options, err) < 0)
-        return -1;
-    if (alike && options->discipline == grid->options.discipline &&
-        options->order == grid->options.order)
-        return 0;
-    engine_run_until(engine, grid->now);
-
-    g_autoptr(GPtrArray) jobs = jobs_in_order(grid);
-
-    for (guint i = 0; i < jobs->len; i++) {
-        struct job *job = jobs->pdata[i];
-
-        if (job_is_waiting(job) && job->state != JOB_HELD && (!alike || job->line == LINE_BATCH))
-            job_withdraw(grid, job);
-        else if (job->hold == NODES_PROMISED)
-            lrs_lift_promise(grid, job);
-    }
-    grid->batch_timer = NEVER;
-    if (options->replication != grid->options.replication)
-        grid->push_timer = NEVER;
-    if (engine_rebuild(engine, grid->topology, options, err) < 0)
-        return -1;
-    grid = engine->grid;
-    for (int32_t site = 0; site < grid->topology->site_count; site++)
-        run_queue_break_promises(grid, &grid->queues[site]);
-    return 0;
-}
-
 /* ---- Waiting ---- */
 
 bool engine_queue_place(struct engine *engine, int64_t id, struct queue_place *place)
@@ -94,13 +44,13 @@ bool engine_queue_place(struct engine *engine, int64_t id, struct queue_place *p
     struct queue_cursor cursor = { 0 };
 
     *place = (struct queue_place){ .head = NONE, .cycle = NEVER };
-    if (!job || job->line != LINE_RUN)
+    if (!job || job->waits_in != WAIT_RUN)
         return false;
     if (grid->hook.cycle > 0)
         place->cycle = later_by(grid->now - grid->now % grid->hook.cycle, grid->hook.cycle);
     place->allowed = !job_veto(grid, job, false);
     for (struct job *other;
-         (other = job_queue_next(&grid->queues[job->line_index].jobs, &cursor)) != job;) {
+         (other = job_queue_next(&grid->queues[job->wait_index].jobs, &cursor)) != job;) {
         place->ahead++;
         if (place->head == NONE && !job_veto(grid, other, false))
             place->head = other->id;
@@ -112,12 +62,10 @@ struct site_room engine_site_room(struct engine *engine, int64_t id, int32_t sit
 {
     struct grid *grid = engine->grid;
     const struct job *job = job_find(grid, id);
-    const struct fit_query query = run_queue_query(grid, job, grid->firm, site, NEVER, false);
     struct site_room room = { .first = NEVER };
 
-    if (!job->need->split && job->hold != NODES_FIRM &&
-        fitter_find(grid->fitter, &query, &grid->found))
-        room.first = grid->found.start;
+    if (!job->need->split && job->booking != NODES_FIRM)
+        room.first = queued_job_first_start(grid, job, site, NEVER);
     timeline_next_outage(grid, site, &room.outage_start, &room.outage_end);
     return room;
 }
@@ -143,7 +91,7 @@ static void visit_flow(const struct grid *grid, const struct transfer *transfer,
                        const struct flow *flow, flow_visitor *visit, void *context)
 {
     g_autofree int32_t *route = flow_route(flow, grid->topology);
-    const int64_t arrival = transfer->movement.arrival;
+    const int64_t arrival = transfer_expected_arrival(grid, transfer);
     const struct flow_progress progress = {
         .transfer = transfer->id,
         .job = transfer->job,
@@ -173,22 +121,24 @@ static GList *awaited_by(const struct job *job)
     return transfers;
 }
 
-static int by_arrival(const void *left, const void *right)
+static gint by_arrival(gconstpointer left, gconstpointer right, gpointer grid)
 {
     const struct transfer *a = left;
     const struct transfer *b = right;
+    const int64_t a_arrives = transfer_expected_arrival(grid, a);
+    const int64_t b_arrives = transfer_expected_arrival(grid, b);
 
-    if (a->movement.arrival != b->movement.arrival)
-        return a->movement.arrival > b->movement.arrival ? 1 : -1;
+    if (a_arrives != b_arrives)
+        return a_arrives > b_arrives ? 1 : -1;
     return (a->id > b->id) - (a->id < b->id);
 }
 
 void engine_each_flow(const struct engine *engine, int64_t job, flow_visitor *visit, void *context)
 {
     const struct grid *grid = engine->grid;
-    g_autoptr(GList) transfers = g_list_sort(job == NONE ? g_hash_table_get_values(grid->transfers)
-                                                         : awaited_by(job_find(grid, job)),
-                                             by_arrival);
+    g_autoptr(GList) transfers = g_list_sort_with_data(
+        job == NONE ? transfers_in_order(grid) : awaited_by(job_find(grid, job)), by_arrival,
+        engine->grid);
 
     for (const GList *link = transfers; link; link = link->next) {
         const struct transfer *transfer = link->data;

@@ -44,7 +44,7 @@ struct flow_progress {
     const int32_t *route; /* vertices; just one within a site */
     int32_t route_length;
     int64_t bytes, sent;
-    int64_t start, arrival;
+    int64_t start, arrival; /* the latter as now expected */
 };
 
 typedef void flow_visitor(const struct flow_progress *flow, void *context);

@@ -2,7 +2,6 @@
 
 #include "grid/booking/catalogue.h"
 #include "grid/estimate/information.h"
-#include "grid/state/grid.h"
 
 int shape_check(const struct shape *shape, struct error *err)
 {
@@ -25,9 +24,9 @@ int grid_check_shape(struct grid *grid, const struct shape *shape, struct error 
     if (shape_check(shape, err) < 0)
         return -1;
 
-    struct need *need = needs_intern(grid->needs, shape);
+    const struct need *need = needs_intern(grid->needs, shape);
 
-    if (gis_could_ever_hold(grid, need))
+    if (information_could_ever_hold(grid, need))
         return 0;
 
     g_autofree char *cause = need_explain(need, grid->topology, NONE);

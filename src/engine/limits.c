@@ -1,13 +1,12 @@
 #include "engine/limits.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* What runs under one limit, for one user or group or for all. */
 struct tally {
     const struct run_limit *limit;
     int64_t jobs, cores;
-    char *too_many_jobs, *too_many_cores, *too_wide;
+    struct reason too_many_jobs, too_many_cores, too_wide;
 };
 
 struct limits {
@@ -15,20 +14,10 @@ struct limits {
     const struct site_rules *of_grid;
     GStringChunk *strings;
     int64_t scripts; /* that run */
-    char *too_many_scripts;
+    struct reason too_many_scripts;
     GHashTable *tallies; /* "LIMIT SUBJECT" -> struct tally */
     GHashTable *classes; /* queue, user and group -> GPtrArray of the tallies that they count to */
 };
-
-static void tally_free(gpointer data)
-{
-    struct tally *tally = data;
-
-    g_free(tally->too_many_jobs);
-    g_free(tally->too_many_cores);
-    g_free(tally->too_wide);
-    g_free(tally);
-}
 
 static const char *keep(struct limits *limits, const char *text)
 {
@@ -44,10 +33,8 @@ struct limits *limits_create(const struct run_rules *rules, const struct site_ru
         .rules = *rules,
         .of_grid = of_grid,
         .strings = g_string_chunk_new(256),
-        .too_many_scripts = g_strdup_printf("waiting under the limit of %" PRId64
-                                            " running script%s (--max-running)",
-                                            rules->scripts, rules->scripts == 1 ? "" : "s"),
-        .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tally_free),
+        .too_many_scripts = { .code = REASON_SCRIPT_LIMIT, .number = rules->scripts },
+        .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify)g_ptr_array_unref),
     };
@@ -66,7 +53,6 @@ void limits_destroy(struct limits *limits)
     g_hash_table_destroy(limits->tallies);
     g_string_chunk_free(limits->strings);
     g_free((struct run_limit *)limits->rules.limits);
-    g_free(limits->too_many_scripts);
     g_free(limits);
 }
 
@@ -75,17 +61,25 @@ const struct run_rules *limits_rules(const struct limits *limits)
     return &limits->rules;
 }
 
-static char *describe(const struct run_limit *limit, const char *subject, int64_t most,
-                      const char *unit)
+/* Its reasons have the job's own texts, which last as long as the grid. */
+static struct tally *tally_new(const struct run_limit *limit, const struct job *job,
+                               const char *subject)
 {
-    static const char *const scopes[] = { "", " for user ", " for group " };
+    struct tally *tally = g_new0(struct tally, 1);
+    const struct reason reason = { .scope = limit->scope,
+                                   .name = subject,
+                                   .place = limit->queue ? job->queue : NULL };
 
+    tally->limit = limit;
+    tally->too_many_jobs = tally->too_many_cores = tally->too_wide = reason;
+    tally->too_many_jobs.code = REASON_JOB_LIMIT;
     if (limit->scope == LIMIT_ALL && limit->jobs == 0)
-        return limit->queue ? g_strdup_printf("queue %s is stopped", limit->queue)
-                            : g_strdup("scheduling is switched off");
-    return g_strdup_printf("waiting under the limit of %" PRId64 " running %s%s%s%s%s%s", most,
-                           unit, most == 1 ? "" : "s", scopes[limit->scope], subject,
-                           limit->queue ? " in queue " : "", limit->queue ? limit->queue : "");
+        tally->too_many_jobs.code = limit->queue ? REASON_QUEUE_STOPPED : REASON_SCHEDULING_OFF;
+    tally->too_many_cores.code = REASON_CORE_LIMIT;
+    tally->too_wide.code = REASON_CORE_LIMIT_TOO_LOW;
+    tally->too_many_jobs.number = limit->jobs;
+    tally->too_many_cores.number = tally->too_wide.number = limit->cores;
+    return tally;
 }
 
 static int32_t limit_count(const struct limits *limits)
@@ -111,10 +105,7 @@ static struct tally *tally_for(struct limits *limits, int32_t index, const struc
     struct tally *tally = g_hash_table_lookup(limits->tallies, key);
 
     if (!tally) {
-        tally = g_new(struct tally, 1);
-        *tally = (struct tally){ .limit = limit,
-                                 .too_many_jobs = describe(limit, subject, limit->jobs, "job"),
-                                 .too_many_cores = describe(limit, subject, limit->cores, "core") };
+        tally = tally_new(limit, job, limit->scope == LIMIT_ALL ? NULL : subject);
         g_hash_table_insert(limits->tallies, g_steal_pointer(&key), tally);
     }
     return tally;
@@ -144,29 +135,22 @@ static const GPtrArray *tallies_of(struct limits *limits, struct job *job)
     return tallies;
 }
 
-static const char *too_wide(struct tally *tally)
-{
-    if (!tally->too_wide)
-        tally->too_wide = g_strconcat(tally->too_many_cores, ", which is less than it needs", NULL);
-    return tally->too_wide;
-}
-
 static int64_t scripts_of(const struct job *job)
 {
     return MAX(job->need->split_count, 1);
 }
 
 /* A job with more parts than the limit runs alone. */
-static const char *machine_full(const struct job *job, void *context)
+static const struct reason *machine_full(const struct job *job, void *context)
 {
     const struct limits *limits = context;
     const bool full = limits->rules.scripts > 0 && limits->scripts > 0 &&
                       limits->scripts + scripts_of(job) > limits->rules.scripts;
 
-    return full ? limits->too_many_scripts : NULL;
+    return full ? &limits->too_many_scripts : NULL;
 }
 
-static const char *veto(struct job *job, bool only_stops, void *context)
+static const struct reason *veto(struct job *job, bool only_stops, void *context)
 {
     const GPtrArray *tallies = tallies_of(context, job);
 
@@ -174,9 +158,10 @@ static const char *veto(struct job *job, bool only_stops, void *context)
         struct tally *tally = g_ptr_array_index(tallies, i);
 
         if ((only_stops ? 0 : tally->jobs) >= tally->limit->jobs)
-            return tally->too_many_jobs;
+            return &tally->too_many_jobs;
         if (!only_stops && tally->cores + job->need->cores > tally->limit->cores)
-            return job->need->cores > tally->limit->cores ? too_wide(tally) : tally->too_many_cores;
+            return job->need->cores > tally->limit->cores ? &tally->too_wide
+                                                          : &tally->too_many_cores;
     }
     return only_stops ? NULL : machine_full(job, context);
 }
@@ -207,5 +192,5 @@ struct start_hook limits_hook(struct limits *limits)
                                 .cycle = rules->cycle ? rules->cycle : limits->of_grid->cycle,
                                 .one_user_per_node =
                                     rules->one_user_per_node || limits->of_grid->one_user_per_node,
-                                .patient = rules->patient };
+                                .waits_for_nodes = rules->waits_for_nodes };
 }

@@ -1,6 +1,7 @@
 #include "engine/options.h"
 
 #include "grid/state/discipline.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 #include "lib/base/suggestion.h"
 #include "policy/policies.h"
@@ -29,7 +30,7 @@ static const struct choice *const dispatch_choices[] = {
     NULL,
 };
 
-#define AT(member) offsetof(struct grid_options, member)
+#define MEMBER(member) offsetof(struct grid_options, member)
 
 static const struct row {
     struct engine_option option;
@@ -39,72 +40,80 @@ static const struct row {
 } rows[] = {
     { { "model", "1-4", "the scheduling model, also I to IV", models },
       VALUE_CHOICE,
-      AT(model),
+      MEMBER(model),
       0,
       0 },
     { { "discipline", "NAME", "how queued jobs are started", disciplines },
       VALUE_CHOICE,
-      AT(discipline),
+      MEMBER(discipline),
       0,
       0 },
     { { "placement", "NAME", "how a job's site is chosen", placement_policies },
       VALUE_CHOICE,
-      AT(placement),
+      MEMBER(placement),
       0,
       0 },
-    { { "order", "NAME", "the order of queues", order_policies }, VALUE_CHOICE, AT(order), 0, 0 },
+    { { "order", "NAME", "the order of queues", order_policies },
+      VALUE_CHOICE,
+      MEMBER(order),
+      0,
+      0 },
     { { "routing", "NAME", "how a file's source and route are chosen", routing_policies },
       VALUE_CHOICE,
-      AT(routing),
+      MEMBER(routing),
       0,
       0 },
     { { "replication", "NAME", "when copies of files are kept", replication_policies },
       VALUE_CHOICE,
-      AT(replication),
+      MEMBER(replication),
       0,
       0 },
     { { "eviction", "NAME", "which copy makes room first", eviction_policies },
       VALUE_CHOICE,
-      AT(eviction),
+      MEMBER(eviction),
       0,
       0 },
     { { "transfers", "NAME", "how inputs move for a job with a deadline", transfer_choices },
       VALUE_SWITCH,
-      AT(eager),
+      MEMBER(eager),
       0,
       0 },
     { { "on-failure", "NAME", "what follows a failed booking", failure_choices },
       VALUE_SWITCH,
-      AT(drop),
+      MEMBER(drop),
       0,
       0 },
     { { "dispatch", "NAME", "how a workflow's tasks are released", dispatch_choices },
       VALUE_SWITCH,
-      AT(segments),
+      MEMBER(segments),
       0,
       0 },
     { { "period", "TIME", "schedule offline, a batch each period (0: at each arrival)", NULL },
       VALUE_TIME,
-      AT(period),
+      MEMBER(period),
       0,
       0 },
     { { "control-latency", "TIME", "the time from a plan to its booking (0)", NULL },
       VALUE_TIME,
-      AT(control_latency),
+      MEMBER(control_latency),
       0,
       0 },
     { { "replication-period", "TIME", "how often pushes are decided (1h)", NULL },
       VALUE_TIME,
-      AT(replication_period),
+      MEMBER(replication_period),
       HOUR,
       1 },
     { { "replication-threshold", "N", "remote reads in a period that make a file popular (3)",
         NULL },
       VALUE_INTEGER,
-      AT(replication_threshold),
+      MEMBER(replication_threshold),
       3,
       1 },
-    { { "seed", "N", "the seed of all random choices (1)", NULL }, VALUE_INTEGER, AT(seed), 1, 0 },
+    { { "seed", "N", "the seed of all random choices (1)", NULL },
+      VALUE_INTEGER,
+      MEMBER(seed),
+      1,
+      0 },
 };
 
 const struct engine_option *engine_option_at(size_t index)
@@ -233,13 +242,14 @@ const struct model *engine_model_at(size_t index)
 
 struct model_traits engine_model_traits(const struct model *model)
 {
-    return (struct model_traits){ model->choice.name, model->numeral, model->central,
-                                  model->distributed };
+    return (struct model_traits){ model->choice.name, model->numeral, model_has_one_queue(model),
+                                  !service_is_grid_wide(model->intake) };
 }
 
 int engine_options_check(const struct grid_options *options, struct error *err)
 {
-    if (options->model->central && options->replication->by_sites)
+    if (service_is_grid_wide(options->model->dissemination->replication) &&
+        options->replication->by_sites)
         return error_set(err, ERR_USAGE,
                          "model %s does not allow replication %s: its sites take no decisions "
                          "about data; use push-central, or model I or IV",

@@ -1,11 +1,11 @@
 /* From a caller's spec to the grid's job. */
-#include "engine/internal.h"
+#include "engine/engine.h"
 
-#include "engine/inquiry.h"
+#include "engine/internal.h"
 #include "grid/booking/catalogue.h"
 #include "grid/data/checkpoint.h"
-#include "grid/estimate/information.h"
-#include "grid/run/runs.h"
+#include "grid/run/invoker.h"
+#include "grid/run/lifecycle.h"
 
 #include <inttypes.h>
 
@@ -52,7 +52,7 @@ static void bring_file(struct grid *grid, struct job *job, struct file *file,
     for (int32_t i = 0; i < grid->topology->site_count && storage == NONE; i++)
         storage = space_find(grid, i, given->size);
     if (storage == NONE)
-        job->doom = grid_phrase(grid, "no storage element has room for its input %s", file->name);
+        job->abort_reason = *BECAUSE(REASON_INPUT_WITHOUT_ROOM, .name = file->name);
     else
         replica_create(grid, file, storage, given->size, true, NULL);
 }
@@ -95,11 +95,6 @@ static void add_files(struct grid *grid, struct job *job, const struct job_spec 
     }
 }
 
-static const char *keep(struct grid *grid, const char *text)
-{
-    return text ? g_string_chunk_insert_const(grid->strings, text) : NULL;
-}
-
 static void set_checkpoints(struct grid *grid, struct job *job, const struct job_spec *spec)
 {
     if (spec->checkpoint_interval == 0 || spec->executed)
@@ -117,8 +112,8 @@ static void set_checkpoints(struct grid *grid, struct job *job, const struct job
 }
 
 /* A queue with hosts of its own adds their property to every chunk. */
-static struct need *need_in_queue(const struct engine *engine, const struct job_spec *spec,
-                                  const struct shape *asked)
+static const struct need *need_in_queue(const struct engine *engine, const struct job_spec *spec,
+                                        const struct shape *asked)
 {
     struct grid *grid = engine->grid;
     const char *property = spec->exempt || engine_rules(engine)->replace_queues
@@ -138,7 +133,7 @@ static struct need *need_in_queue(const struct engine *engine, const struct job_
             own ? g_strconcat(own, ":", property, NULL) : g_strdup(property);
     }
 
-    struct need *need = needs_intern(grid->needs, &shape);
+    const struct need *need = needs_intern(grid->needs, &shape);
 
     shape_clear(&shape);
     return need;
@@ -154,9 +149,9 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
 {
     struct grid *grid = engine->grid;
 
-    job->user = keep(grid, spec->user);
-    job->group = keep(grid, spec->group);
-    job->queue = keep(grid, spec->queue);
+    job->user = grid_keep(grid, spec->user);
+    job->group = grid_keep(grid, spec->group);
+    job->queue = grid_keep(grid, spec->queue);
     job->not_before = spec->not_before;
     job->deadline = spec->deadline;
     job->walltime = spec->walltime;
@@ -172,7 +167,7 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
     job->own_need = spec->fallback ? need_in_queue(engine, spec, spec->fallback) : NULL;
     add_files(grid, job, spec);
     set_checkpoints(grid, job, spec);
-    gate_call(engine, job);
+    job_call_check(grid, job);
 }
 
 int engine_submit(struct engine *engine, const struct job_spec *spec, struct error *err)
@@ -194,7 +189,7 @@ int engine_submit(struct engine *engine, const struct job_spec *spec, struct err
     job->segment = spec->segment;
     job->after_segment = spec->after_segment;
     g_hash_table_insert(grid->jobs, ID_KEY(job->id), job);
-    gate_enrol(engine, job);
+    segments_enter(engine->segments, job);
     take_spec(engine, job, spec);
     return 0;
 }
@@ -213,7 +208,7 @@ static void replace_spec(struct engine *engine, struct job *job, const struct jo
     g_free(job->inputs);
     g_clear_pointer(&job->checkpoints, g_free);
     job->input_count = job->output_count = job->existing_inputs = 0;
-    job->doom = NULL;
+    job->abort_reason = *BECAUSE(REASON_NONE);
     job->hook_data = NULL;
     take_spec(engine, job, spec);
     /* Last, so that a file which it still writes is never without a producer. */
@@ -235,7 +230,7 @@ int engine_alter(struct engine *engine, const struct job_spec *spec, struct erro
         job->walltime = MAX(spec->walltime - resumed, job->executed ? 1 : 0);
         job->runtime = MAX(runtime_of(engine, spec) - resumed, 0);
         job->rerunnable = spec->rerunnable;
-        jim_retime(engine->grid, job);
+        invoker_retime(engine->grid, job);
     }
     grid_tidy(engine->grid);
     return 0;

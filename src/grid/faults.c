@@ -1,15 +1,31 @@
-/* What a change of conditions does to the jobs and transfers that are under way. */
-#include "grid/state/conditions.h"
+#include "grid/faults.h"
 
+#include "grid/booking/catalogue.h"
+#include "grid/booking/timeline.h"
 #include "grid/data/checkpoint.h"
 #include "grid/data/transfers.h"
 #include "grid/estimate/information.h"
-#include "grid/run/runs.h"
+#include "grid/run/invoker.h"
+#include "grid/run/lifecycle.h"
 #include "grid/run/stage_out.h"
-#include "grid/schedule/run_queue.h"
 #include "grid/schedule/stranded.h"
-#include "grid/schedule/workflow_manager.h"
+#include "grid/state/conditions.h"
 #include "grid/state/wait_lists.h"
+
+void faults_apply_conditions(struct grid *grid)
+{
+    const struct topology *topology = grid->topology;
+    g_autofree bool *closed_links = g_new(bool, (gsize)topology->link_count);
+
+    grid->turn++;
+    for (int32_t i = 0; i < topology->node_count; i++)
+        fitter_close_node(grid->fitter, i, condition_of(grid, ELEMENT_NODE, i) != CONDITION_UP);
+    for (int32_t i = 0; i < topology->link_count; i++)
+        closed_links[i] = condition_of(grid, ELEMENT_LINK, i) != CONDITION_UP;
+    network_destroy(grid->network);
+    grid->network = network_create(topology, routing_idle_metric(grid), closed_links);
+    catalogue_apply_conditions(grid);
+}
 
 static bool is_down(const struct grid *grid, enum element element, int32_t index)
 {
@@ -71,10 +87,10 @@ static void review_run(struct grid *grid, struct job *job)
     job->displaced = true;
     grid_touch(grid, ROW_JOB, job->id);
     if (job->rerunnable) {
-        jim_interrupt(grid, job, grid_phrase(grid, "%s went down", lost));
+        invoker_interrupt(grid, job, BECAUSE(REASON_WENT_DOWN, .name = lost));
     } else {
-        job->reason = grid_phrase(grid, "%s went down, and the job is not rerunnable", lost);
-        jim_stop(grid, job, OUTCOME_FAILED, EXIT_NODE_LOST);
+        job_set_reason(job, BECAUSE(REASON_WENT_DOWN_FOR_GOOD, .name = lost));
+        invoker_stop(grid, job, OUTCOME_FAILED, EXIT_NODE_LOST);
     }
 }
 
@@ -94,45 +110,39 @@ static bool has_lost_an_input(const struct grid *grid, const struct job *job)
 static bool has_lost_its_site(struct grid *grid, const struct job *job)
 {
     if (job->site == NONE)
-        return gis_able_sites(grid, job).count == 0;
+        return information_able_sites(grid, job).count == 0;
 
-    const struct index_list sites = gis_sites_for(grid, job->need);
+    const struct index_list sites = information_sites_for(grid, job->need);
 
     return !index_list_has(&sites, job->site);
 }
 
 static void review_waiting(struct grid *grid, struct job *job)
 {
-    const bool has_only_hopes = job->line == LINE_RESOURCE || job->timer_kind == EVENT_BOOK;
+    const bool has_only_hopes = job->waits_in == WAIT_RESOURCE || job->timer_kind == EVENT_BOOK;
 
-    if (job->state == JOB_HELD || job->line == LINE_STRANDED)
+    if (job->state == JOB_HELD || job->waits_in == WAIT_STRANDED)
         return;
     if (has_only_hopes)
         job_withdraw(grid, job);
     else if (has_lost_an_input(grid, job) || has_lost_its_site(grid, job) ||
-             (job->hold == NODES_FIRM && node_at_least(grid, job, CONDITION_OFFLINE) != NONE))
+             (job->booking == NODES_FIRM && node_at_least(grid, job, CONDITION_OFFLINE) != NONE))
         job_displace(grid, job);
-}
-
-static gint by_number(gconstpointer a, gconstpointer b)
-{
-    return (a > b) - (a < b);
 }
 
 static void cancel_cut_pushes(struct grid *grid)
 {
-    GList *ids = g_list_sort(g_hash_table_get_keys(grid->transfers), by_number);
+    g_autoptr(GList) transfers = transfers_in_order(grid);
 
-    for (const GList *link = ids; link; link = link->next) {
-        struct transfer *transfer = g_hash_table_lookup(grid->transfers, link->data);
+    for (const GList *link = transfers; link; link = link->next) {
+        struct transfer *transfer = link->data;
 
         if (transfer->kind == TRANSFER_REPLICA && is_cut(grid, transfer))
-            fts_cancel(grid, transfer);
+            transfer_cancel(grid, transfer);
     }
-    g_list_free(ids);
 }
 
-void conditions_review(struct grid *grid)
+void faults_review(struct grid *grid)
 {
     g_autoptr(GPtrArray) jobs = jobs_in_order(grid);
 
@@ -149,9 +159,20 @@ void conditions_review(struct grid *grid)
     }
     cancel_cut_pushes(grid);
     stranded_review(grid);
-    manager_wake(grid);
-    for (int32_t site = 0; site < grid->topology->site_count; site++) {
-        run_queue_break_promises(grid, &grid->queues[site]);
-        line_wake_space(grid, site);
+    wait_lists_wake_offers(grid);
+    run_queues_break_promises(grid);
+    for (int32_t site = 0; site < grid->topology->site_count; site++)
+        wait_lists_wake_space(grid, site);
+}
+
+void faults_follow_timeline(struct grid *grid)
+{
+    if (timeline_advance(grid)) {
+        faults_apply_conditions(grid);
+        faults_review(grid);
     }
+    /* An outage may have ended. */
+    for (int32_t site = 0; site < grid->topology->site_count; site++)
+        run_queue_note_release(grid, &grid->queues[site]);
+    wait_lists_wake_offers(grid);
 }

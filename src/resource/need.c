@@ -24,7 +24,6 @@ static void need_free(gpointer data)
     struct need *need = data;
 
     shape_clear(&need->shape);
-    index_list_clear(&need->sites);
     g_free(need->split);
     g_free(need->parts);
     g_free(need);
@@ -208,11 +207,12 @@ static struct need *intern(struct needs *needs, const struct shape *shape)
     match_parts(needs, need);
     if (shape->chunk_count > 1)
         split_by_site(needs, need);
+    need->index = (int32_t)g_hash_table_size(needs->by_shape);
     g_hash_table_insert(needs->by_shape, &need->shape, need);
     return need;
 }
 
-struct need *needs_intern(struct needs *needs, const struct shape *shape)
+const struct need *needs_intern(struct needs *needs, const struct shape *shape)
 {
     if (shape->arrangement != ARRANGE_PACK)
         return intern(needs, shape);

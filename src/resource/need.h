@@ -22,6 +22,7 @@ struct site_need {
 };
 
 struct need {
+    int32_t index;      /* counted from 0, for those who keep something about each */
     struct shape shape; /* with packed pieces joined into one */
     struct part *parts; /* one for each chunk, the hardest to place first */
     int64_t cores;
@@ -30,14 +31,6 @@ struct need {
 
     int32_t split_count;
     struct site_need *split; /* in order of rank; NULL unless it is co-allocated */
-
-    /* Free for the scheduler's use. */
-    struct index_list sites;
-    int64_t sites_era;
-    struct {
-        int64_t pass, walltime;
-        int32_t site;
-    } refused;
 };
 
 struct needs;
@@ -46,7 +39,7 @@ struct needs *needs_create(const struct topology *topology);
 void needs_destroy(struct needs *needs);
 
 /* The result lives as long as needs. */
-struct need *needs_intern(struct needs *needs, const struct shape *shape);
+const struct need *needs_intern(struct needs *needs, const struct shape *shape);
 
 /* Why no set of the site's nodes (NONE: of any one site's) can hold it. The caller frees it. */
 char *need_explain(const struct need *need, const struct topology *topology, int32_t site);

@@ -16,7 +16,7 @@ static void set_rules(struct batch *batch, int64_t scripts)
                                      .limit_count = (int32_t)limits->len,
                                      .scripts = scripts,
                                      .replace_queues = true,
-                                     .patient = batch->terms.grid_may_grow };
+                                     .waits_for_nodes = batch->terms.grid_may_grow };
 
     engine_set_rules(batch->engine, &rules);
     routing_start_over(batch);

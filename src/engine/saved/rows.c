@@ -1,7 +1,16 @@
 #include "engine/saved/rows.h"
 
-#include "grid/estimate/plan_search.h"
+#include "engine/reasons.h"
+#include "grid/booking/catalogue.h"
+#include "grid/data/replication.h"
+#include "grid/estimate/placement_view.h"
+#include "grid/faults.h"
+#include "grid/schedule/intake.h"
 #include "grid/state/conditions.h"
+#include "grid/state/discipline.h"
+#include "grid/state/policy_state.h"
+#include "grid/state/sites.h"
+#include "grid/state/wait_lists.h"
 
 #include <string.h>
 
@@ -38,20 +47,27 @@
 static const char *const states[] = { "held",    "staging-in",  "queued", "booked",
                                       "running", "staging-out", NULL };
 static const char *const outcomes[] = { "none", "succeeded", "failed", "killed", "deleted", NULL };
-static const char *const timers[] = { "run-end", "checkpoint", "overrun", "",       "", "start",
-                                      "book",    "",           "",        "arrive", "", "",
-                                      "",        "together",   "give-up", NULL };
-static const char *const lines[] = { "none",  "batch",    "run",     "resource",
-                                     "space", "stranded", "offered", NULL };
+static const char *const wait_lists[] = {
+    [WAIT_NONE] = "none",     [WAIT_PERIOD] = "batch",
+    [WAIT_RUN] = "run",       [WAIT_RESOURCE] = "resource",
+    [WAIT_SPACE] = "space",   [WAIT_STRANDED] = "stranded",
+    [WAIT_OFFER] = "offered", NULL,
+};
 static const char *const scopes[] = { "all", "user", "group", NULL };
 static const char *const elements[] = { "site", "node", "storage", "link", NULL };
 static const char *const conditions[] = { "up", "offline", "down", NULL };
-static const char *const holds[] = { "none", "promised", "firm", NULL };
+static const char *const node_bookings[] = { "none", "promised", "firm", NULL };
 static const char *const arrangements[] = { "free", "nodes", "scatter", NULL };
 static const char *const transfer_kinds[] = { "stage-in", "stage-out", "replica", NULL };
 static const char *const fetch_kinds[] = { "local", "shared", "move", NULL };
 
-G_STATIC_ASSERT(G_N_ELEMENTS(timers) == EVENT_GIVE_UP + 2);
+/* The kinds of a job's timer; the other events have no name. */
+static const char *const job_timers[] = {
+    [EVENT_RUN_END] = "run-end",   [EVENT_CHECKPOINT] = "checkpoint",
+    [EVENT_OVERRUN] = "overrun",   [EVENT_START] = "start",
+    [EVENT_BOOK] = "book",         [EVENT_ARRIVE] = "arrive",
+    [EVENT_TOGETHER] = "together", [EVENT_GIVE_UP] = "give-up",
+};
 
 static void row_policy(struct archive archive, struct grid *grid, struct policy_state *state)
 {
@@ -84,15 +100,22 @@ static struct archive only_item(struct archive archive, const char *name)
 
 void row_header(struct archive archive, struct grid *grid)
 {
+    int64_t batch_timer = intake_timer(grid);
+    int64_t push_timer = replication_timer(grid);
+
     NUMBER(grid, now, 0);
     NUMBER(grid, began, 0);
     NUMBER(grid, next_serial, 0);
-    NUMBER(grid, next_transfer, 0);
+    archive_number(archive, "next_transfer", transfers_next_id(grid), 0);
     NUMBER(grid->catalogue, next_replica, 0);
-    NUMBER(grid, batch_timer, NEVER);
-    NUMBER(grid, push_timer, NEVER);
-    row_policy(only_item(archive, "placement"), grid, &grid->placement_state);
-    row_policy(only_item(archive, "order"), grid, &grid->order_state);
+    archive_number(archive, "batch_timer", &batch_timer, NEVER);
+    archive_number(archive, "push_timer", &push_timer, NEVER);
+    if (archive.loading) {
+        intake_set_timer(grid, batch_timer);
+        replication_set_timer(grid, push_timer);
+    }
+    row_policy(only_item(archive, "placement"), grid, placement_state(grid->placement_view));
+    row_policy(only_item(archive, "order"), grid, wait_lists_order_state(grid));
 }
 
 static void row_limit(struct archive archive, struct grid *grid, struct run_limit *limit)
@@ -114,7 +137,7 @@ void row_rules(struct archive archive, struct engine *engine)
     FLAG(&rules, replace_queues);
     NUMBER(&rules, cycle, 0);
     FLAG(&rules, one_user_per_node);
-    FLAG(&rules, patient);
+    archive_flag(archive, "patient", &rules.waits_for_nodes);
     ARRAY("limits", limits, rules.limit_count, row_limit);
     if (!archive.loading)
         return;
@@ -145,28 +168,29 @@ static void row_condition(struct archive archive, struct grid *grid,
     else
         INDEX(change, index, 0, topology_element_count(grid->topology, change->element));
     if (archive.loading && !*archive.fault)
-        condition_set(grid, change->element, change->index, change->condition);
+        condition_restore(grid, change->element, change->index, change->condition);
 }
 
 void row_conditions(struct archive archive, struct grid *grid)
 {
     LIST_OF(struct condition_change) impaired = { 0 };
 
-    for (enum element kind = 0; kind < ELEMENT_KINDS && grid->impaired > 0; kind++)
+    for (enum element kind = 0; kind < ELEMENT_KINDS && !conditions_all_up(grid); kind++)
         for (int32_t i = 0; i < topology_element_count(grid->topology, kind); i++)
-            if (grid->conditions[kind][i] != CONDITION_UP)
-                LIST_APPEND(impaired,
-                            ((struct condition_change){ .element = kind,
-                                                        .index = i,
-                                                        .condition = grid->conditions[kind][i] }));
+            if (grid->conditions->own[kind][i] != CONDITION_UP)
+                LIST_APPEND(impaired, ((struct condition_change){
+                                          .element = kind,
+                                          .index = i,
+                                          .condition = grid->conditions->own[kind][i] }));
     ARRAY("impaired", impaired.items, impaired.count, row_condition);
     LIST_FREE(impaired);
-    if (archive.loading && grid->impaired > 0)
-        conditions_apply(grid);
+    if (archive.loading && !conditions_all_up(grid))
+        faults_apply_conditions(grid);
 }
 
 void row_site(struct archive archive, struct grid *grid, int32_t site)
 {
+    const struct discipline *discipline = grid->options.discipline;
     struct site_agent *agent = &grid->agents[site];
     struct run_queue *queue = &grid->queues[site];
 
@@ -174,6 +198,9 @@ void row_site(struct archive archive, struct grid *grid, int32_t site)
     FLAG(queue, vetoed);
     NUMBER(agent, used, 0);
     NUMBER(agent, used_since, 0);
+    /* Under its name, so that another discipline starts afresh. */
+    if (discipline->archive)
+        discipline->archive(only_item(archive, discipline->choice.name), queue, grid->discipline);
 }
 
 static void row_replica(struct archive archive, const struct grid *grid, struct replica *replica)
@@ -207,7 +234,7 @@ struct file *row_file(struct archive archive, struct grid *grid, struct file *fi
     if (!file)
         file = catalogue_name(grid, name);
     NUMBER(file, size, SIZE_UNKNOWN);
-    FLAG(file, forsaken);
+    archive_flag(archive, "forsaken", &file->never_written);
     LIST(file, demand, row_demand);
 
     const int32_t count = archive_list(archive, "replicas", file->replicas.count);
@@ -248,7 +275,7 @@ static void refer_to_transfer(struct archive archive, const struct grid *grid,
     int64_t id = *transfer ? (*transfer)->id : NONE;
 
     archive_number(archive, "transfer", &id, NONE);
-    *transfer = id == NONE ? NULL : g_hash_table_lookup(grid->transfers, ID_KEY(id));
+    *transfer = id == NONE ? NULL : transfer_find(grid, id);
     if (id != NONE && !*transfer)
         archive_fail(archive, "transfer");
 }
@@ -318,10 +345,10 @@ static void row_chunk(struct archive archive, struct grid *grid, struct chunk *c
         archive_fail(archive, "chunks");
 }
 
-static void row_need(struct archive archive, struct grid *grid, struct need **need)
+static void row_need(struct archive archive, struct grid *grid, const struct need **need)
 {
     struct shape loaded = { 0 };
-    struct shape *shape = archive.loading ? &loaded : &(*need)->shape;
+    struct shape *shape = archive.loading ? &loaded : (struct shape *)&(*need)->shape;
 
     WORD(shape, arrangement, arrangements);
     FLAG(shape, exclusive);
@@ -364,7 +391,7 @@ static void row_fetch(struct archive archive, struct grid *grid, struct fetch *f
         row_movement(archive, grid, &fetch->movement);
 }
 
-static void row_plan(struct archive archive, struct grid *grid, struct plan *plan)
+static void row_plan(struct archive archive, struct grid *grid, struct booking_plan *plan)
 {
     NUMBER(plan, from, 0);
     row_allocation(archive, grid, &plan->nodes);
@@ -449,13 +476,57 @@ static void row_submission(struct archive archive, struct grid *grid, struct job
     ARRAY("outputs", job->outputs, job->output_count, row_output);
 }
 
+struct reason_fields {
+    const char *name, *code, *scope, *place, *number;
+};
+
+static const struct reason_fields reason_fields = { "reason", "reason_code", "reason_scope",
+                                                    "reason_place", "reason_number" };
+static const struct reason_fields abort_fields = { "doom", "doom_code", "doom_scope", "doom_place",
+                                                   "doom_number" };
+
+/* A name without a code is a reason in words. Only a job that is done has an earlier code. */
+static void row_reason(struct archive archive, struct grid *grid,
+                       const struct reason_fields *fields, struct reason *reason)
+{
+    const char *key = reason->code > REASON_STATED ? reason_key(reason->code) : NULL;
+
+    archive_text(archive, fields->name, &reason->name, grid->strings);
+    archive_text(archive, fields->code, &key, grid->strings);
+    if (!key) {
+        reason->code = reason->name ? REASON_STATED : REASON_NONE;
+        return;
+    }
+    reason->scope =
+        (enum limit_scope)archive_word(archive, fields->scope, (int32_t)reason->scope, scopes);
+    archive_text(archive, fields->place, &reason->place, grid->strings);
+    archive_number(archive, fields->number, &reason->number, 0);
+    if (archive.loading)
+        reason->code = reason_of_key(key);
+    if (reason->code == REASON_CODES ||
+        (reason->code == REASON_RESOURCE &&
+         (reason->number < 0 || reason->number >= grid->firm->count)))
+        archive_fail(archive, fields->code);
+}
+
+static void row_timer_kind(struct archive archive, enum event_kind *kind)
+{
+    const char *names[G_N_ELEMENTS(job_timers) + 1] = { NULL };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(job_timers); i++)
+        names[i] = job_timers[i] ? job_timers[i] : "";
+    *kind = (enum event_kind)archive_word(archive, "timer_kind", (int32_t)*kind, names);
+    if (!job_timers[*kind])
+        archive_fail(archive, "timer_kind");
+}
+
 static void row_progress(struct archive archive, struct grid *grid, struct job *job)
 {
     WORD(job, state, states);
     WORD(job, outcome, outcomes);
     WORD(job, ending, outcomes);
-    TEXT(job, reason);
-    TEXT(job, doom);
+    row_reason(archive, grid, &reason_fields, &job->reason);
+    row_reason(archive, grid, &abort_fields, &job->abort_reason);
     INDEX(job, site, NONE, grid->topology->site_count);
     INT32(job, run_count);
     NUMBER(job, released, NEVER);
@@ -477,7 +548,7 @@ static void row_progress(struct archive archive, struct grid *grid, struct job *
     NUMBER(job, reads_end, 0);
     INDEX(job, existing_inputs, 0, job->input_count + 1);
     NUMBER(job, timer, NEVER);
-    WORD(job, timer_kind, timers);
+    row_timer_kind(archive, &job->timer_kind);
     row_visited(archive, grid, &job->visited);
 }
 
@@ -485,19 +556,22 @@ void row_job(struct archive archive, struct grid *grid, struct job *job)
 {
     row_submission(archive, grid, job);
     row_progress(archive, grid, job);
-    WORD(job, line, lines);
-    INDEX(job, line_index, 0,
-          job->line == LINE_RESOURCE ? grid->firm->count : MAX(grid->topology->site_count, 1));
+    job->waits_in =
+        (enum wait_list)archive_word(archive, "line", (int32_t)job->waits_in, wait_lists);
+    archive_index(archive, "line_index", &job->wait_index, 0,
+                  job->waits_in == WAIT_RESOURCE ? grid->firm->count
+                                                 : MAX(grid->topology->site_count, 1));
     /* A run queue is ranked again whenever ranks change, so its ranks are derived. */
-    if (job->line != LINE_RUN)
+    if (job->waits_in != WAIT_RUN)
         NUMBER(job, rank, 0);
-    WORD(job, hold, holds);
-    if (job->hold != NODES_NONE || !job_is_waiting(job))
+    job->booking =
+        (enum node_booking)archive_word(archive, "hold", (int32_t)job->booking, node_bookings);
+    if (job->booking != NODES_NONE || !job_is_waiting(job))
         row_allocation(only_item(archive, "nodes"), grid, &job->nodes);
     LIST(job, slots, row_slots);
     if (job->timer != NEVER && job->timer_kind == EVENT_BOOK) {
         if (archive.loading)
-            job->plan = g_new0(struct plan, 1);
+            job->plan = g_new0(struct booking_plan, 1);
         row_plan(only_item(archive, "plan"), grid, job->plan);
         if (job->plan->fetch_count != job->input_count || job->plan->nodes.shares.count == 0)
             archive_fail(archive, "plan");

@@ -1,12 +1,17 @@
 /* Export and restore. Booking tables, queues, pins and timers are not saved: they are rebuilt from
  * the jobs and transfers that own them. */
-#include "engine/saved/rows.h"
+#include "engine/saved/state.h"
 
+#include "engine/saved/rows.h"
+#include "grid/booking/catalogue.h"
 #include "grid/booking/nodes.h"
-#include "grid/booking/timeline.h"
-#include "grid/run/runs.h"
-#include "grid/schedule/run_queue.h"
+#include "grid/data/input_bookings.h"
+#include "grid/data/outputs.h"
+#include "grid/data/replication.h"
+#include "grid/run/invoker.h"
+#include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
+#include "grid/wiring.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,8 +19,10 @@
 
 #define HEADER_KIND "engine"
 
-static const char *const kind_names[ROW_KINDS] = { "rules", "conditions", "site",
-                                                   "file",  "transfer",   "job" };
+static const char *const kind_names[ROW_KINDS] = {
+    [ROW_RULES] = "rules", [ROW_CONDITIONS] = "conditions", [ROW_SITE] = "site",
+    [ROW_FILE] = "file",   [ROW_TRANSFER] = "transfer",     [ROW_JOB] = "job",
+};
 
 static char *save_header(struct engine *engine)
 {
@@ -30,8 +37,7 @@ static char *save_row(struct engine *engine, enum row_kind kind, int64_t key)
 {
     struct grid *grid = engine->grid;
     struct job *job = kind == ROW_JOB ? job_find(grid, key) : NULL;
-    struct transfer *transfer =
-        kind == ROW_TRANSFER ? g_hash_table_lookup(grid->transfers, ID_KEY(key)) : NULL;
+    struct transfer *transfer = kind == ROW_TRANSFER ? transfer_find(grid, key) : NULL;
 
     if ((kind == ROW_JOB && !job) || (kind == ROW_TRANSFER && !transfer))
         return NULL;
@@ -61,8 +67,14 @@ static GList *all_keys(struct engine *engine, enum row_kind kind)
 
     if (kind == ROW_RULES || kind == ROW_CONDITIONS)
         return g_list_prepend(NULL, ID_KEY(0));
-    if (kind == ROW_JOB || kind == ROW_TRANSFER)
-        return g_hash_table_get_keys(kind == ROW_JOB ? grid->jobs : grid->transfers);
+    if (kind == ROW_JOB)
+        return g_hash_table_get_keys(grid->jobs);
+    if (kind == ROW_TRANSFER) {
+        keys = transfers_in_order(grid);
+        for (GList *link = keys; link; link = link->next)
+            link->data = ID_KEY(((const struct transfer *)link->data)->id);
+        return keys;
+    }
     for (int32_t i = kind == ROW_FILE ? grid->catalogue->files.count : grid->topology->site_count;
          i-- > 0;)
         keys = g_list_prepend(keys, ID_KEY(i));
@@ -145,8 +157,8 @@ static void load_file(struct archive archive, struct grid *grid, int64_t key)
 
     if (!file || file->id != key)
         archive_fail(archive, "key");
-    else if (file->demand.count > 0)
-        LIST_APPEND(grid->catalogue->in_demand, file);
+    else
+        replication_resume(grid, file);
 }
 
 static bool has_its_sources(const struct transfer *transfer)
@@ -172,53 +184,24 @@ static void load_transfer(struct archive archive, struct grid *grid, int64_t key
         transfer_free(transfer);
         return;
     }
-    fts_enter(grid, transfer);
-    if (transfer->replica)
-        replica_set_arriving(grid, transfer->replica, transfer);
-    grid->claims.count = 0;
-    movement_claims(grid->firm, &transfer->movement, &grid->claims);
-    tables_take(grid->firm, &grid->claims, 0);
-}
-
-static void resume_files(struct grid *grid, struct job *job)
-{
-    grid->claims.count = 0;
-    lrs_read_claims(grid, job, &grid->claims);
-    tables_take(grid->firm, &grid->claims, 0);
-    for (int32_t i = 0; i < job->input_count; i++) {
-        if (job->inputs[i].replica)
-            replica_pin(grid, job->inputs[i].replica);
-        if (job->inputs[i].transfer)
-            fts_subscribe(job->inputs[i].transfer, job, i);
-    }
-    for (int32_t i = 0; i < job->output_count; i++) {
-        const struct job_output *output = &job->outputs[i];
-
-        output->file->producers += !output->settled;
-        output->file->writers += !output->settled && job->state == JOB_STAGING_OUT;
-        if (output->transfer)
-            fts_subscribe(output->transfer, job, i);
-    }
-    if (job->checkpoints && job->checkpoints->image.transfer)
-        fts_subscribe(job->checkpoints->image.transfer, job, NONE);
+    transfer_resume(grid, transfer);
 }
 
 static void resume_job(struct engine *engine, struct job *job)
 {
     struct grid *grid = engine->grid;
 
-    gate_enrol(engine, job);
-    resume_files(grid, job);
-    if (job->hold != NODES_NONE)
-        lrs_take_nodes(grid, job, job->hold);
-    grid->starts_put_off |= job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN;
-    if (job->state == JOB_RUNNING)
-        jim_occupy(grid, job);
-    if (job->state == JOB_STAGING_IN || job->line == LINE_RUN)
-        run_queue_count(grid, job);
-    if (job->line != LINE_NONE)
-        line_join(grid, job, job->line, job->line_index,
-                  job->line == LINE_RUN ? line_rank(grid, job) : job->rank);
+    segments_enter(engine->segments, job);
+    inputs_resume(grid, job);
+    outputs_resume(job);
+    if (job->booking != NODES_NONE)
+        nodes_take(grid, job, job->booking);
+    invoker_resume(grid, job);
+    if (job->state == JOB_STAGING_IN || job->waits_in == WAIT_RUN)
+        site_count_queued(grid, job);
+    if (job->waits_in != WAIT_NONE)
+        wait_list_join(grid, job, job->waits_in, job->wait_index,
+                       job->waits_in == WAIT_RUN ? wait_list_rank(grid, job) : job->rank);
     if (job->state == JOB_HELD && job->announced && job->existing_inputs < job->input_count)
         LIST_APPEND(job->inputs[job->existing_inputs].file->waiting_jobs, job->id);
     job_set_timer(grid, job, job->timer_kind, job->timer);
@@ -291,17 +274,16 @@ static int in_loading_order(const void *left, const void *right)
 
 static void repeat_orders(struct grid *grid, const struct state_row *row)
 {
-    const struct transfer *transfer = kind_of(row) == ROW_TRANSFER
-                                          ? g_hash_table_lookup(grid->transfers, ID_KEY(row->key))
-                                          : NULL;
+    const struct transfer *transfer =
+        kind_of(row) == ROW_TRANSFER ? transfer_find(grid, row->key) : NULL;
     const struct job *job = kind_of(row) == ROW_JOB ? job_find(grid, row->key) : NULL;
 
     if (transfer && transfer->unconfirmed)
-        fts_order(grid, transfer);
+        transfer_order_copy(grid, transfer);
     if (job && job->start_unconfirmed)
-        jim_order(grid, job, ORDER_START);
+        invoker_order(grid, job, ORDER_START);
     if (job && job->state == JOB_RUNNING && job->ending != OUTCOME_NONE)
-        jim_order(grid, job, ORDER_END);
+        invoker_order(grid, job, ORDER_END);
 }
 
 /* What needs all the jobs to be there. */
@@ -314,7 +296,7 @@ static void resume_waiting(struct engine *engine)
         const struct job *job = g_ptr_array_index(jobs, i);
 
         if (job->state == JOB_HELD)
-            gate_watch_segment(engine, job);
+            segments_watch(engine->segments, job);
     }
 }
 
@@ -328,15 +310,11 @@ static int load_rows(struct engine *engine, struct state_row *rows, size_t count
         return error_set(err, ERR_INVALID, "the saved state is damaged: it has no clock");
     if (load_row(engine, &rows[0], err) < 0)
         return -1;
-    timeline_begin(grid, grid->now);
+    grid_begin_timeline(grid, grid->now);
     for (size_t i = 1; i < count; i++)
         if (load_row(engine, &rows[i], err) < 0)
             return -1;
     resume_waiting(engine);
-    if (grid->batch_timer != NEVER)
-        grid_post(grid, EVENT_BATCH, grid->batch_timer, 0);
-    if (grid->push_timer != NEVER)
-        grid_post(grid, EVENT_PUSH, grid->push_timer, 0);
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
         forget_changes(engine, kind);
     engine->saved_header = g_strdup(rows[0].value);

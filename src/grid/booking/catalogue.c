@@ -2,6 +2,7 @@
 
 #include "grid/state/conditions.h"
 #include "grid/state/job.h"
+#include "grid/state/policy_views.h"
 #include "grid/state/wait_lists.h"
 
 struct catalogue *catalogue_create(const struct topology *topology)
@@ -33,7 +34,6 @@ void catalogue_destroy(struct catalogue *catalogue)
     for (int32_t i = 0; i < catalogue->space_count; i++)
         LIST_FREE(catalogue->spaces[i].copies);
     LIST_FREE(catalogue->files);
-    LIST_FREE(catalogue->in_demand);
     g_hash_table_destroy(catalogue->by_name);
     g_free(catalogue->spaces);
     g_free(catalogue);
@@ -92,7 +92,7 @@ static void file_wake_jobs(struct grid *grid, struct file *file)
         struct job *job = job_find(grid, file->waiting_jobs.items[i]);
 
         if (job && job->state == JOB_HELD)
-            job_set_timer(grid, job, EVENT_ARRIVE, MAX(grid->now, job->submit));
+            job_call_check(grid, job);
     }
     LIST_FREE(file->waiting_jobs);
 }
@@ -100,7 +100,7 @@ static void file_wake_jobs(struct grid *grid, struct file *file)
 void file_lose_producer(struct grid *grid, struct file *file)
 {
     file->producers--;
-    file->forsaken = !file_exists(file);
+    file->never_written = !file_exists(file);
     file_wake_jobs(grid, file);
     grid_touch(grid, ROW_FILE, file->id);
 }
@@ -161,13 +161,28 @@ static void report(struct grid *grid, const struct replica *replica, enum replic
                                      .replica = &(struct replica_record){
                                          change, replica->file->name, replica->storage,
                                          replica->size, replica->master, replica->id } });
-    line_wake_space(grid, replica->site);
+    wait_lists_wake_space(grid, replica->site);
+}
+
+static void apply_condition(const struct grid *grid, struct replica *replica)
+{
+    replica->closed = condition_of(grid, ELEMENT_STORAGE, replica->storage) != CONDITION_UP;
+}
+
+void catalogue_apply_conditions(struct grid *grid)
+{
+    for (int32_t i = 0; i < grid->catalogue->files.count; i++) {
+        const struct file *file = grid->catalogue->files.items[i];
+
+        for (int32_t j = 0; j < file->replicas.count; j++)
+            apply_condition(grid, file->replicas.items[j]);
+    }
 }
 
 void replica_enter(struct grid *grid, struct replica *replica)
 {
     replica->site = grid->topology->storage[replica->storage].site;
-    replica->closed = condition_of(grid, ELEMENT_STORAGE, replica->storage) != CONDITION_UP;
+    apply_condition(grid, replica);
     LIST_APPEND(replica->file->replicas, replica);
     if (!replica->master)
         LIST_APPEND(grid->catalogue->spaces[replica->storage].copies, replica);
@@ -191,6 +206,11 @@ void replica_remove(struct grid *grid, struct replica *replica)
     g_free(replica);
 }
 
+static bool is_older(const struct replica *a, const struct replica *b)
+{
+    return a->use.last_use != b->use.last_use ? a->use.last_use < b->use.last_use : a->id < b->id;
+}
+
 static void evict_one(struct grid *grid, int32_t storage)
 {
     const struct space *space = &grid->catalogue->spaces[storage];
@@ -205,10 +225,7 @@ static void evict_one(struct grid *grid, int32_t storage)
 
         const int64_t worth = grid->options.eviction->worth(&copy->use);
 
-        if (victim && worth == least ? (copy->use.last_use == victim->use.last_use
-                                            ? copy->id < victim->id
-                                            : copy->use.last_use < victim->use.last_use)
-                                     : !victim || worth < least) {
+        if (!victim || worth < least || (worth == least && is_older(copy, victim))) {
             victim = copy;
             least = worth;
         }
@@ -310,7 +327,7 @@ void replica_unpin(struct grid *grid, struct replica *replica)
     replica->pins--;
     weigh(grid, replica, 1);
     if (replica_is_evictable(replica))
-        line_wake_space(grid, replica->site);
+        wait_lists_wake_space(grid, replica->site);
     remove_if_spent(grid, replica);
 }
 

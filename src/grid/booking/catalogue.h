@@ -1,47 +1,9 @@
-/* catalogue.h - files and their replicas (RLS and each site's LRC), and the space that they take.
- */
+/* catalogue.h - which files there are, where their replicas lie, and the space that they take. */
 #ifndef PBSGRID_BOOKING_CATALOGUE_H
 #define PBSGRID_BOOKING_CATALOGUE_H
 
-#include "contract/job_spec.h"
+#include "grid/state/file.h"
 #include "grid/state/grid.h"
-
-struct replica {
-    int64_t id;
-    struct file *file;
-    int32_t storage, site;
-    int64_t size;
-    bool master;
-    bool stale; /* the file has been written anew; it goes when its last reader does */
-    struct replica_view use;
-
-    /* Derived from jobs and transfers, and never saved. */
-    struct transfer *arriving; /* NULL once it can be read */
-    int32_t pins;
-    bool closed; /* its storage is not up */
-};
-
-/* Remote reads in this replication period. */
-struct demand {
-    int32_t reader, source; /* sites */
-    int64_t reads;
-};
-
-struct file {
-    int64_t id;
-    char *name;
-    int64_t size;  /* SIZE_UNKNOWN until it exists */
-    bool forsaken; /* a job that was to write it ended without doing so */
-    LIST_OF(struct replica *) replicas;
-    LIST_OF(struct demand) demand;
-
-    /* Derived from jobs and transfers, and never saved. */
-    int64_t mentioned; /* the grid's turn when a submission last named it */
-    int32_t producers; /* unfinished jobs that write it */
-    int32_t writers;   /* those of them whose run has ended */
-    LIST_OF(int64_t) waiting_jobs;
-    LIST_OF(struct transfer *) shared; /* in flight, and open to any job without a deadline */
-};
 
 struct space {
     int64_t used, evictable, masters;
@@ -54,7 +16,6 @@ struct catalogue {
     struct space *spaces; /* by storage */
     int32_t space_count;
     int64_t next_replica;
-    LIST_OF(struct file *) in_demand;
 };
 
 struct catalogue *catalogue_create(const struct topology *topology);
@@ -63,18 +24,11 @@ void catalogue_destroy(struct catalogue *catalogue);
 /* Enters the topology's own files. */
 void catalogue_fill(struct grid *grid);
 
+/* Closes the replicas on storage that is not up, and opens the others. */
+void catalogue_apply_conditions(struct grid *grid);
+
 struct file *catalogue_find(const struct catalogue *catalogue, const char *name);
 struct file *catalogue_name(struct grid *grid, const char *name); /* made if it is new */
-
-static inline bool file_exists(const struct file *file)
-{
-    return file->size != SIZE_UNKNOWN;
-}
-
-static inline bool replica_is_readable(const struct replica *replica)
-{
-    return !replica->arriving && !replica->stale && !replica->closed;
-}
 
 /* A readable one if there is one, else a copy on its way, else NULL. */
 struct replica *file_replica_at(const struct file *file, int32_t site);

@@ -1,36 +1,31 @@
-/* nodes.h - LRS, which alone changes a site's tables, and RS, which spans sites and links.
- * Each request is all or nothing. After a failure the caller cancels the job's other bookings. */
+/* nodes.h - a job's booking of nodes, and the numbers of the cores that its run uses. */
 #ifndef PBSGRID_BOOKING_NODES_H
 #define PBSGRID_BOOKING_NODES_H
 
-#include "grid/estimate/plan_search.h"
+#include "grid/state/job.h"
 
-bool lrs_book_nodes(struct grid *grid, struct job *job, const struct allocation *nodes);
+/* All or nothing. */
+bool nodes_book(struct grid *grid, struct job *job, const struct allocation *nodes);
 
 /* A discipline's reservation, which gives way to firm bookings. It must fit. */
-void lrs_promise_nodes(struct grid *grid, struct job *job, const struct allocation *nodes);
-void lrs_lift_promise(struct grid *grid, struct job *job);
+void nodes_promise(struct grid *grid, struct job *job, const struct allocation *nodes);
+void nodes_lift_promise(struct grid *grid, struct job *job);
 
 /* Holds job->nodes from now on, whether they fit or not. */
-void lrs_take_nodes(struct grid *grid, struct job *job, enum node_hold hold);
+void nodes_take(struct grid *grid, struct job *job, enum node_booking booking);
 /* Moves the end of a running job's booking, whether that fits or not. */
-void lrs_move_end(struct grid *grid, struct job *job, int64_t end);
+void nodes_move_end(struct grid *grid, struct job *job, int64_t end);
 /* The job's firm booking is now a run. */
-void lrs_nodes_started(struct grid *grid, const struct job *job);
+void nodes_note_start(struct grid *grid, const struct job *job);
 /* Gives back what is left of the job's nodes, if it has any. */
-void lrs_release_nodes(struct grid *grid, struct job *job);
+void nodes_release(struct grid *grid, struct job *job);
 
-/* Pins the plan's local files, and books the bandwidth for reading during the run. */
-bool lrs_book_reads(struct grid *grid, struct job *job, const struct plan *plan);
+bool nodes_are_overbooked(struct grid *grid, const struct job *job);
 
-/* Books the sources, routes and space of the plan's transfers. On success the caller must hand
- * them to FTS at once, through rs_start_transfers. */
-bool rs_book_transfers(struct grid *grid, struct job *job, const struct plan *plan);
-void rs_start_transfers(struct grid *grid, struct job *job, struct plan *plan);
-
-/* Appends the claims of the job's reading. */
-void lrs_read_claims(const struct grid *grid, const struct job *job, claim_list *claims);
-/* Gives back the job's reads, pins and transfers. */
-void lrs_release_inputs(struct grid *grid, struct job *job);
+/* Fills job->slots, and marks those as used (1) or free again (-1). */
+void nodes_choose_slots(struct grid *grid, struct job *job);
+void nodes_use_slots(struct grid *grid, const struct job *job, int32_t sign);
+/* One past the highest of the node's cores that a run uses. */
+int32_t nodes_slots_end(const struct grid *grid, int32_t node);
 
 #endif

@@ -1,7 +1,6 @@
 #include "grid/booking/timeline.h"
 
-#include "grid/schedule/run_queue.h"
-#include "grid/schedule/workflow_manager.h"
+#include "grid/booking/ledger.h"
 #include "grid/state/conditions.h"
 
 #include <stdlib.h>
@@ -29,21 +28,22 @@ static void close_node(struct grid *grid, int32_t node, int64_t start, int64_t e
 {
     const int32_t cores = tables_node(grid->firm, node, NODE_CORES);
     const int32_t pool = tables_pool(grid->firm, grid->topology->nodes[node].site);
+    claim_list claims = { 0 };
     int64_t until;
 
     /* Only what is still free, for outages may overlap. */
-    grid->claims.count = 0;
     for (int64_t time = MAX(start, grid->now); time < end; time = until) {
         const int64_t left = profile_at(&grid->firm->profiles[cores], time, &until);
 
         until = MIN(until, end);
-        tables_claim(grid->firm, &grid->claims, (struct claim){ cores, time, until, left });
+        tables_claim(grid->firm, &claims, (struct claim){ cores, time, until, left });
         if (pool != cores)
-            tables_claim(grid->firm, &grid->claims, (struct claim){ pool, time, until, left });
+            tables_claim(grid->firm, &claims, (struct claim){ pool, time, until, left });
     }
-    tables_take(grid->firm, &grid->claims, 0);
+    tables_take(grid->ledger->firm, &claims, 0);
     if (grid->promised)
-        tables_take(grid->promised, &grid->claims, 0);
+        tables_take(grid->ledger->promised, &claims, 0);
+    LIST_FREE(claims);
 }
 
 static void book_outage(struct grid *grid, const struct outage *outage)
@@ -87,14 +87,15 @@ static int64_t lowest_rate(const struct link *link)
 
 static void change_rate(struct grid *grid, int32_t link, int64_t start, int64_t end, int64_t change)
 {
-    struct tables *const tables[] = { grid->firm, grid->idle };
+    struct tables *const tables[] = { grid->ledger->firm, grid->ledger->idle };
 
-    for (int32_t i = 0; i < 4; i++) {
-        struct profile *profile =
-            &tables[i / 2]->profiles[tables_hop(grid->firm, 2 * link + i % 2)];
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (int32_t hop = 2 * link; hop <= 2 * link + 1; hop++) {
+            struct profile *profile = &tables[i]->profiles[tables_hop(tables[i], hop)];
 
-        profile_forget(profile, grid->now);
-        profile_add(profile, MAX(start, grid->now), end, change);
+            profile_forget(profile, grid->now);
+            profile_add(profile, MAX(start, grid->now), end, change);
+        }
     }
 }
 
@@ -175,7 +176,6 @@ void timeline_begin(struct grid *grid, int64_t done)
     while (timeline_next(grid) <= done)
         timeline->next++;
     open_days(grid, 0);
-    timeline_advance(grid);
 }
 
 void timeline_destroy(struct timeline *timeline)
@@ -185,7 +185,7 @@ void timeline_destroy(struct timeline *timeline)
     g_free(timeline);
 }
 
-void timeline_advance(struct grid *grid)
+bool timeline_advance(struct grid *grid)
 {
     struct timeline *timeline = grid->timeline;
     bool changed = false;
@@ -197,15 +197,9 @@ void timeline_advance(struct grid *grid)
             condition_set(grid, change->element, change->index, change->condition);
         changed |= change != NULL;
     }
-    if (changed) {
-        conditions_apply(grid);
-        conditions_review(grid);
-    }
-    for (int32_t site = 0; site < grid->topology->site_count; site++)
-        run_queue_note_release(grid, &grid->queues[site]);
-    manager_wake(grid);
     if (timeline_next(grid) != NEVER)
         grid_post(grid, EVENT_CHANGE, timeline_next(grid), 0);
+    return changed;
 }
 
 bool timeline_brings_back(const struct grid *grid, int32_t storage)

@@ -6,11 +6,12 @@
 #include "grid/state/grid.h"
 
 /* Books outages and daily rates, in tables that are still empty. Changes up to and at "done" count
- * as made, and those between it and now are made at once. */
+ * as made; timeline_advance must follow. */
 void timeline_begin(struct grid *grid, int64_t done);
 void timeline_destroy(struct timeline *timeline); /* may be NULL */
 
-void timeline_advance(struct grid *grid);
+/* Sets the conditions that are due, and its own timer. Returns whether any was due. */
+bool timeline_advance(struct grid *grid);
 void timeline_pass_midnight(struct grid *grid);
 
 /* When a condition next changes or an outage ends; NEVER if none will. */

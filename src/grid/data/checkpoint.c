@@ -1,7 +1,7 @@
 #include "grid/data/checkpoint.h"
 
-#include "grid/data/transfers.h"
-#include "grid/run/stage_out.h"
+#include "grid/booking/catalogue.h"
+#include "grid/data/outputs.h"
 
 static int32_t room_at(const struct grid *grid, const struct job *job, int32_t site)
 {
@@ -32,22 +32,21 @@ void checkpoint_take(struct grid *grid, struct job *job)
     checkpoints->image.site = grid->topology->storage[storage].site;
     checkpoints->sending = checkpoints->resumed + MIN(scale_down(ran, job->nodes.speed, FACTOR_ONE),
                                                       MIN(job->runtime, job->walltime));
-    stage_out_send(grid, job, &checkpoints->image, NONE, storage);
+    output_send(grid, job, ROLE_IMAGE, 0, storage);
 }
 
-void checkpoint_stored(struct grid *grid, struct job *job)
+void checkpoint_stored(struct grid *grid, struct job *job, int32_t index)
 {
-    job->checkpoints->image.transfer = NULL;
+    (void)grid;
+    (void)index;
     job->checkpoints->saved = job->checkpoints->sending;
-    job->awaited--;
-    grid_touch(grid, ROW_JOB, job->id);
 }
 
 void checkpoint_cancel(struct grid *grid, struct job *job)
 {
     if (!job->checkpoints || !job->checkpoints->image.transfer)
         return;
-    fts_unsubscribe(grid, g_steal_pointer(&job->checkpoints->image.transfer), job);
+    transfer_unsubscribe(grid, g_steal_pointer(&job->checkpoints->image.transfer), job);
     grid_touch(grid, ROW_JOB, job->id);
 }
 

@@ -8,7 +8,7 @@
 
 /* Sends an image off, unless the last is still on its way or no storage has room. */
 void checkpoint_take(struct grid *grid, struct job *job);
-void checkpoint_stored(struct grid *grid, struct job *job);
+void checkpoint_stored(struct grid *grid, struct job *job, int32_t index); /* an arrival_handler */
 
 /* Gives up the image on its way, if there is one. */
 void checkpoint_cancel(struct grid *grid, struct job *job);

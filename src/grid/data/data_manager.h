@@ -1,19 +1,14 @@
-/* data_manager.h - the two ways in which a job's data request is served. */
+/* data_manager.h - the grid's data manager, which serves requests for files to be moved. */
 #ifndef PBSGRID_DATA_DATA_MANAGER_H
 #define PBSGRID_DATA_DATA_MANAGER_H
 
 #include "grid/state/job.h"
+#include "grid/state/trace.h"
 
-/* Both book the data of job->plan, start its transfers, and answer the client. */
+/* Books and starts the transfers of job->plan, and answers the client. */
+bool data_manager_request_inputs(struct grid *grid, struct job *job, struct party client);
 
-/* Hierarchical: the site books its local files, and asks DM for the others. */
-bool ldm_request(struct grid *grid, struct job *job, struct party client);
-/* Central: DM brings every input to the node. */
-bool dm_request(struct grid *grid, struct job *job, struct party client);
-
-/* A job without a deadline, at job->site: its inputs are booked eagerly, and it joins the run queue
- * once they have arrived. book is the model's way of booking job->plan's data. */
-void stage_in(struct grid *grid, struct job *job, struct party client,
-              bool (*book)(struct grid *, struct job *, struct party));
+/* Takes the request to store one of the job's files, and returns who plans its route. */
+struct party data_manager_request_output(const struct grid *grid, const struct job *job);
 
 #endif

@@ -1,17 +1,35 @@
-/* The planning of a job's inputs: which are local, which are kept, and how the rest move. */
-#include "grid/estimate/plan_search.h"
+#include "grid/data/input_plan.h"
 
+#include "grid/booking/bandwidth.h"
 #include "grid/booking/catalogue.h"
+#include "grid/data/rates.h"
 #include "grid/data/replication.h"
 #include "grid/data/transfers.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
+
+struct input_planner {
+    struct trial_booking trial;
+};
+
+struct input_planner *input_planner_create(void)
+{
+    return g_new0(struct input_planner, 1);
+}
+
+void input_planner_destroy(struct input_planner *planner)
+{
+    LIST_FREE(planner->trial.claims);
+    g_free(planner);
+}
 
 struct planning {
     struct grid *grid;
-    struct tables *tables;
+    const struct tables *tables;
     const struct job *job;
-    struct plan *plan;
+    struct booking_plan *plan;
     int64_t start; /* NEVER for a job without a deadline */
+    enum input_destination destination;
 };
 
 static void raise_obstacle(struct obstacle *obstacle, int64_t not_before, int32_t resource)
@@ -20,37 +38,51 @@ static void raise_obstacle(struct obstacle *obstacle, int64_t not_before, int32_
         *obstacle = (struct obstacle){ not_before, resource };
 }
 
+/* The site's own copy, if the job can read it there: it has arrived, or is sure to by the start. */
+static const struct replica *copy_to_read(const struct planning *p, const struct file *file)
+{
+    const struct replica *here =
+        p->destination == INPUTS_TO_SITE ? file_replica_at(file, p->plan->nodes.site) : NULL;
+
+    if (!here || !here->arriving)
+        return here;
+    return p->start != NEVER && transfer_promised_arrival(p->grid, here->arriving) <= p->start
+               ? here
+               : NULL;
+}
+
 static void classify(const struct planning *p, const struct file *file, struct fetch *fetch)
 {
     const int32_t site = p->plan->nodes.site;
     const bool timed = p->start != NEVER;
-    const struct replica *here =
-        p->grid->options.model->central ? NULL : file_replica_at(file, site);
-    const struct transfer *shared = timed ? NULL : fts_find_shared(file, site);
+    const struct replica *here = copy_to_read(p, file);
+    const struct transfer *shared = timed ? NULL : transfer_find_shared(p->grid, file, site);
 
     fetch->arrival = p->plan->from;
     fetch->read_from = NONE;
     fetch->read_rate = 0;
     fetch->id = NONE;
     fetch->movement.flow_count = 0;
-    if (here && (!here->arriving || (timed && !here->arriving->unconfirmed &&
-                                     here->arriving->movement.arrival <= p->start))) {
+    if (here) {
         fetch->kind = FETCH_LOCAL;
         fetch->id = here->id;
         fetch->read_from = timed ? here->storage : NONE;
         if (here->arriving)
-            fetch->arrival = MAX(fetch->arrival, here->arriving->movement.arrival);
+            fetch->arrival =
+                MAX(fetch->arrival, transfer_promised_arrival(p->grid, here->arriving));
     } else if (shared) {
+        const int64_t expected = transfer_expected_arrival(p->grid, shared);
+
         fetch->kind = FETCH_SHARED;
         fetch->id = shared->id;
-        fetch->arrival = MAX(fetch->arrival, shared->movement.arrival);
+        fetch->arrival = MAX(fetch->arrival, expected);
     } else {
         fetch->kind = FETCH_MOVE;
         fetch->movement.to_site = site;
         fetch->movement.size = file->size;
         fetch->movement.target = NONE;
         fetch->movement.node =
-            timed && p->grid->options.model->central ? p->plan->nodes.shares.items[0].node : NONE;
+            timed && p->destination == INPUTS_TO_NODE ? p->plan->nodes.shares.items[0].node : NONE;
     }
 }
 
@@ -85,11 +117,11 @@ static void choose_kept(const struct planning *p)
             struct fetch *fetch = &p->plan->fetches[i];
 
             if (fetch->kind != FETCH_MOVE || fetch->movement.target != NONE || file->size > room ||
-                file_replica_at(file, site) || !drs_keeps(p->grid, file, site))
+                file_replica_at(file, site) || !replication_keeps(p->grid, file, site))
                 continue;
             fetch->movement.target = storage->items[s];
             room -= room == UNLIMITED ? 0 : file->size;
-            if (p->start != NEVER && !p->grid->options.model->central)
+            if (p->start != NEVER && p->destination == INPUTS_TO_SITE)
                 fetch->read_from = storage->items[s];
         }
     }
@@ -144,9 +176,10 @@ static int64_t reading_start(const struct planning *p, const claim_list *claims,
 }
 
 /* Gives the claims back, and finds how far the overbooked among them push the start. */
-static void settle(const struct planning *p, const claim_list *claims, bool reading,
+static void settle(const struct planning *p, struct trial_booking *trial, bool reading,
                    struct obstacle *obstacle)
 {
+    const claim_list *claims = &trial->claims;
     struct index_list lacking = { 0 };
 
     for (int32_t i = 0; i < claims->count; i++) {
@@ -156,7 +189,7 @@ static void settle(const struct planning *p, const claim_list *claims, bool read
             !index_list_has(&lacking, claim->resource))
             index_list_add(&lacking, claim->resource);
     }
-    tables_release(p->tables, claims);
+    trial_end(trial);
     for (int32_t i = 0; i < lacking.count; i++) {
         const int32_t resource = lacking.items[i];
 
@@ -198,25 +231,21 @@ static void plan_movements(const struct planning *p, struct obstacle *obstacle)
     const bool paced = p->start != NEVER && !p->grid->options.eager;
     struct movement_request request = { p->tables, NULL, NONE, p->plan->from,
                                         paced ? p->start : NEVER };
-    claim_list *claims = &p->grid->claims;
+    struct trial_booking *trial = &p->grid->input_planner->trial;
+    const enum transfer_class traffic = p->start == NEVER ? CLASS_BEST_EFFORT : CLASS_DEADLINE;
     const struct fetch *latest = NULL;
 
-    claims->count = 0;
+    trial_begin(trial, p->grid, p->tables);
     for (int32_t i = 0; i < p->plan->fetch_count; i++) {
         struct fetch *fetch = &p->plan->fetches[i];
 
         request.file = p->job->inputs[i].file;
-        if (fetch->kind == FETCH_MOVE) {
-            fetch->arrival = NEVER;
-            if (movement_route(p->grid, &request, &fetch->movement)) {
-                movement_time(&request, &fetch->movement, claims);
-                fetch->arrival = fetch->movement.arrival;
-            }
-        }
+        if (fetch->kind == FETCH_MOVE)
+            fetch->arrival = transfer_estimate(p->grid, traffic, &request, &fetch->movement, trial);
         if (!latest || fetch->arrival > latest->arrival)
             latest = fetch;
     }
-    settle(p, claims, false, obstacle);
+    settle(p, trial, false, obstacle);
     if (latest && latest->arrival > obstacle->not_before)
         *obstacle =
             (struct obstacle){ latest->arrival, latest->arrival > p->start
@@ -224,24 +253,12 @@ static void plan_movements(const struct planning *p, struct obstacle *obstacle)
                                                     : NONE };
 }
 
-void read_claims(const struct tables *tables, const struct allocation *nodes, int64_t end,
-                 int32_t storage, int64_t rate, claim_list *claims)
-{
-    if (storage == NONE)
-        return;
-    tables_claim(tables, claims,
-                 (struct claim){ tables_storage(tables, storage), nodes->start, end, rate });
-    tables_claim(tables, claims,
-                 (struct claim){ tables_node(tables, nodes->shares.items[0].node, NODE_PORT),
-                                 nodes->start, end, rate });
-}
-
 static void plan_reads(const struct planning *p, struct obstacle *obstacle)
 {
     const struct allocation *nodes = &p->plan->nodes;
-    claim_list *claims = &p->grid->claims;
+    struct trial_booking *trial = &p->grid->input_planner->trial;
 
-    claims->count = 0;
+    trial_begin(trial, p->grid, p->tables);
     for (int32_t i = 0; i < p->plan->fetch_count; i++) {
         struct fetch *fetch = &p->plan->fetches[i];
 
@@ -250,17 +267,18 @@ static void plan_reads(const struct planning *p, struct obstacle *obstacle)
         fetch->read_rate =
             MIN(scale_up(p->job->inputs[i].file->size, SECOND, nodes->end - nodes->start),
                 RATE_CEILING);
-        read_claims(p->tables, nodes, nodes->end, fetch->read_from, fetch->read_rate, claims);
+        reading_claims(p->tables, nodes, nodes->end, fetch->read_from, fetch->read_rate,
+                       &trial->claims);
     }
-    tables_take(p->tables, claims, 0);
-    settle(p, claims, true, obstacle);
+    trial_take(trial);
+    settle(p, trial, true, obstacle);
 }
 
-struct obstacle dms_plan(struct grid *grid, struct tables *tables, const struct job *job,
-                         struct plan *plan)
+static struct obstacle plan_inputs(struct grid *grid, const struct tables *tables,
+                                   const struct job *job, struct booking_plan *plan, int64_t start)
 {
-    const struct planning p = { grid, tables, job, plan,
-                                job_has_deadline(job) ? plan->nodes.start : NEVER };
+    const struct planning p = { grid, tables, job,
+                                plan, start,  grid->options.model->dissemination->destination };
     struct obstacle obstacle = { plan->from, NONE };
 
     if (job->input_count == 0)
@@ -269,6 +287,18 @@ struct obstacle dms_plan(struct grid *grid, struct tables *tables, const struct 
         classify(&p, job->inputs[i].file, &plan->fetches[i]);
     choose_kept(&p);
     plan_movements(&p, &obstacle);
-    plan_reads(&p, &obstacle);
+    if (start != NEVER && p.destination == INPUTS_TO_SITE)
+        plan_reads(&p, &obstacle);
     return obstacle;
+}
+
+struct obstacle input_plan_for_start(struct grid *grid, const struct tables *tables,
+                                     const struct job *job, struct booking_plan *plan)
+{
+    return plan_inputs(grid, tables, job, plan, plan->nodes.start);
+}
+
+int64_t input_plan_soonest(struct grid *grid, const struct job *job, struct booking_plan *plan)
+{
+    return plan_inputs(grid, grid->firm, job, plan, NEVER).not_before;
 }

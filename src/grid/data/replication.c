@@ -1,9 +1,49 @@
 #include "grid/data/replication.h"
 
+#include "grid/booking/catalogue.h"
 #include "grid/data/transfers.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
+#include "grid/state/policy_views.h"
 
 #include <stdlib.h>
+
+struct replication {
+    int64_t timer;
+    LIST_OF(struct file *) in_demand;
+};
+
+struct replication *replication_create(void)
+{
+    struct replication *replication = g_new0(struct replication, 1);
+
+    replication->timer = NEVER;
+    return replication;
+}
+
+void replication_destroy(struct replication *replication)
+{
+    LIST_FREE(replication->in_demand);
+    g_free(replication);
+}
+
+int64_t replication_timer(const struct grid *grid)
+{
+    return grid->replication->timer;
+}
+
+void replication_set_timer(struct grid *grid, int64_t time)
+{
+    grid->replication->timer = time;
+    if (time != NEVER)
+        grid_post(grid, EVENT_PUSH, time, 0);
+}
+
+void replication_resume(struct grid *grid, struct file *file)
+{
+    if (file->demand.count > 0)
+        LIST_APPEND(grid->replication->in_demand, file);
+}
 
 /* source is NONE for reads from anywhere. */
 static struct demand_view demand_for(const struct grid *grid, const struct file *file,
@@ -11,7 +51,8 @@ static struct demand_view demand_for(const struct grid *grid, const struct file 
 {
     struct demand_view view = { .threshold = grid->options.replication_threshold,
                                 .size = file->size,
-                                .central = grid->options.model->central };
+                                .central = service_is_grid_wide(
+                                    grid->options.model->dissemination->replication) };
 
     for (int32_t i = 0; i < file->demand.count; i++) {
         const struct demand *demand = &file->demand.items[i];
@@ -22,26 +63,24 @@ static struct demand_view demand_for(const struct grid *grid, const struct file 
     return view;
 }
 
-bool drs_keeps(const struct grid *grid, const struct file *file, int32_t site)
+bool replication_keeps(const struct grid *grid, const struct file *file, int32_t site)
 {
     const struct demand_view view = demand_for(grid, file, site, NONE);
 
     return grid->options.replication->keeps && grid->options.replication->keeps(&view);
 }
 
-void drs_count_read(struct grid *grid, struct file *file, int32_t reader, int32_t source)
+void replication_count_read(struct grid *grid, struct file *file, int32_t reader, int32_t source)
 {
     const int64_t period = grid->options.replication_period;
     int32_t i = 0;
 
     if (!grid->options.replication->pushes)
         return;
-    if (grid->push_timer == NEVER) {
-        grid->push_timer = later_by(grid->now - grid->now % period, period);
-        grid_post(grid, EVENT_PUSH, grid->push_timer, 0);
-    }
+    if (grid->replication->timer == NEVER)
+        replication_set_timer(grid, later_by(grid->now - grid->now % period, period));
     if (file->demand.count == 0)
-        LIST_APPEND(grid->catalogue->in_demand, file);
+        LIST_APPEND(grid->replication->in_demand, file);
     while (i < file->demand.count &&
            (file->demand.items[i].reader != reader || file->demand.items[i].source != source))
         i++;
@@ -59,20 +98,22 @@ static void push(struct grid *grid, struct file *file, int32_t source, int32_t s
                                  .node = NONE,
                                  .size = file->size };
 
-    if (movement.target != NONE && movement_route(grid, &request, &movement)) {
-        tell(grid, NONE, source == NONE ? CENTRAL(DRS) : AT(LDRS, source), CENTRAL(DM),
-             "REPLICATE");
-        tell(grid, NONE, CENTRAL(DM), CENTRAL(DMS), "SCHEDULE_DATA");
+    if (movement.target != NONE && routing_choose(grid, &request, &movement)) {
+        trace_message(grid, NONE,
+                      source == NONE ? CENTRAL(GRID_REPLICATION) : AT(SITE_REPLICATION, source),
+                      CENTRAL(GRID_DATA_MANAGER), "REPLICATE");
+        trace_message(grid, NONE, CENTRAL(GRID_DATA_MANAGER), CENTRAL(GRID_DATA_SCHEDULER),
+                      "SCHEDULE_DATA");
         if (source == NONE)
-            tell(grid, NONE, CENTRAL(DMS), CENTRAL(RLS), "LOCATE");
-        tell(grid, NONE, CENTRAL(DMS), CENTRAL(RS), "RESERVE");
-        grid->claims.count = 0;
-        movement_time(&request, &movement, &grid->claims);
-        if (answer(grid, NONE, CENTRAL(RS), CENTRAL(DMS), movement.arrival != NEVER)) {
-            tell(grid, NONE, CENTRAL(DMS), CENTRAL(FTS), "TRANSFER");
-            fts_start(grid, TRANSFER_REPLICA, file, NULL, &movement);
-        } else {
-            tables_release(grid->firm, &grid->claims);
+            trace_message(grid, NONE, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(GRID_LOCATOR),
+                          "LOCATE");
+        trace_message(grid, NONE, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(GRID_RESERVATION),
+                      "RESERVE");
+        if (trace_answer(grid, NONE, CENTRAL(GRID_RESERVATION), CENTRAL(GRID_DATA_SCHEDULER),
+                         transfer_reserve(grid, &request, &movement))) {
+            trace_message(grid, NONE, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(FILE_TRANSFER),
+                          "TRANSFER");
+            transfer_submit(grid, TRANSFER_REPLICA, file, NULL, &movement);
         }
     }
     movement_clear(&movement);
@@ -86,15 +127,16 @@ static int by_id(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-void drs_push(struct grid *grid)
+void replication_push(struct grid *grid)
 {
     const struct replication_policy *policy = grid->options.replication;
-    struct catalogue *catalogue = grid->catalogue;
+    struct replication *replication = grid->replication;
 
-    grid->push_timer = NEVER;
-    qsort(catalogue->in_demand.items, (size_t)catalogue->in_demand.count, sizeof(void *), by_id);
-    for (int32_t i = 0; i < catalogue->in_demand.count; i++) {
-        struct file *file = catalogue->in_demand.items[i];
+    replication->timer = NEVER;
+    qsort(replication->in_demand.items, (size_t)replication->in_demand.count, sizeof(void *),
+          by_id);
+    for (int32_t i = 0; i < replication->in_demand.count; i++) {
+        struct file *file = replication->in_demand.items[i];
 
         for (int32_t j = 0; j < file->demand.count; j++) {
             const int32_t reader = file->demand.items[j].reader;
@@ -107,5 +149,5 @@ void drs_push(struct grid *grid)
         LIST_FREE(file->demand);
         grid_touch(grid, ROW_FILE, file->id);
     }
-    catalogue->in_demand.count = 0;
+    replication->in_demand.count = 0;
 }

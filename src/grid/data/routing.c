@@ -1,7 +1,7 @@
-/* The choice of sources and routes. */
-#include "grid/data/movement.h"
+#include "grid/data/routing.h"
 
-#include "grid/booking/catalogue.h"
+#include "grid/state/file.h"
+#include "grid/state/policy_views.h"
 
 struct chooser {
     const struct grid *grid;
@@ -86,7 +86,7 @@ static int64_t idle_hop_cost(int32_t hop, const void *grid)
     return cost_of(grid, hop);
 }
 
-struct route_metric movement_idle_metric(const struct grid *grid)
+struct route_metric routing_idle_metric(const struct grid *grid)
 {
     return (struct route_metric){ idle_hop_width, idle_hop_cost, grid };
 }
@@ -195,7 +195,7 @@ static void share_bytes(struct movement *movement, const int64_t *widths)
     }
 }
 
-bool movement_route(struct grid *grid, const struct movement_request *request,
+bool routing_choose(struct grid *grid, const struct movement_request *request,
                     struct movement *movement)
 {
     struct chooser chooser = { .grid = grid, .request = request, .movement = movement };

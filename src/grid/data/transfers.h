@@ -1,15 +1,28 @@
-/* transfers.h - the file transfer service: it moves files over resources that are booked. */
+/* transfers.h - the file transfer service. It keeps the transfers under way, their replicas and the
+ * jobs that wait for them. How one gets its bandwidth, and so when it ends, is up to its method. */
 #ifndef PBSGRID_DATA_TRANSFERS_H
 #define PBSGRID_DATA_TRANSFERS_H
 
-#include "grid/booking/catalogue.h"
-#include "grid/data/movement.h"
+#include "grid/booking/trial.h"
+#include "grid/data/routing.h"
+#include "grid/state/file.h"
 #include "grid/state/job.h"
+#include "grid/state/trace.h"
 
-/* A job's input or output, by its index; NONE for its checkpoint's image. */
+/* What a transfer is to a job that waits for it. */
+enum transfer_role { ROLE_INPUT, ROLE_OUTPUT, ROLE_IMAGE, TRANSFER_ROLES };
+
 struct subscription {
     int64_t job;
-    int32_t index;
+    enum transfer_role role;
+    int32_t index; /* among its inputs or outputs */
+};
+
+/* Each has a method of its own. */
+enum transfer_class {
+    CLASS_DEADLINE,    /* the inputs of a job with a deadline */
+    CLASS_BEST_EFFORT, /* all the others */
+    TRANSFER_CLASSES
 };
 
 struct transfer {
@@ -22,33 +35,96 @@ struct transfer {
     bool shareable;
     bool unconfirmed; /* ORDER_COPY is open */
 
-    /* Derived from the jobs, and never saved. Entries of jobs that have left are passed over. */
+    /* Derived, and never saved. Entries of jobs that have left are passed over. */
+    int64_t timer;
     LIST_OF(struct subscription) subscriptions;
     int32_t subscribers;
 };
 
-void transfer_free(struct transfer *transfer);
+/* ---- Methods ---- */
+
+/* A method keeps the stretches of each flow true up to the present, for they are what is saved and
+ * reported; and it says by transfer_set_timer when the last byte arrives. */
+struct transfer_method {
+    bool firm; /* no transfer of its own ever arrives later than was estimated */
+
+    void *(*create)(const struct grid *grid);
+    void (*destroy)(void *state);
+
+    /* Sets the arrival of a routed movement: NEVER if it has none. Bandwidth that it would book
+     * goes into the movement's stretches, and is taken in the trial. */
+    void (*estimate)(const struct movement_request *request, struct movement *movement,
+                     struct trial_booking *trial, void *state);
+    /* It begins now, and what it was to book is booked. */
+    void (*submit)(struct grid *grid, struct transfer *transfer, void *state);
+    /* It was saved on its way, and nothing is booked for it yet. */
+    void (*resume)(struct grid *grid, struct transfer *transfer, void *state);
+    int64_t (*expected_arrival)(const struct transfer *transfer, const void *state);
+    /* It is over: it has arrived, or it is given up. */
+    void (*finish)(struct grid *grid, struct transfer *transfer, void *state);
+    void (*cancel)(struct grid *grid, struct transfer *transfer, void *state);
+};
+
+extern const struct transfer_method transfers_booked;
+
+/* For methods, which may move the time either way, or to NEVER, as often as they like. */
+void transfer_set_timer(struct grid *grid, struct transfer *transfer, int64_t time);
+
+/* ---- The service ---- */
+
+/* The job no longer waits for that transfer, which has arrived. */
+typedef void arrival_handler(struct grid *grid, struct job *job, int32_t index);
+
+/* handlers has one for each role, and is borrowed. Each class must then be given its method, which
+ * can be replaced only while no transfer is under way. */
+struct transfers *transfers_create(arrival_handler *const *handlers);
+void transfers_set_method(struct grid *grid, enum transfer_class traffic,
+                          const struct transfer_method *method);
+void transfers_destroy(struct transfers *transfers);
+
+struct transfer *transfer_find(const struct grid *grid, int64_t id); /* or NULL */
+GList *transfers_in_order(const struct grid *grid); /* by id; the caller frees the list */
+int64_t *transfers_next_id(struct grid *grid);      /* for saving and loading */
+
+/* Routes a movement whose target and size are set, and returns its arrival or NEVER. A paced one
+ * that is due sooner than its latency allows, or in no time over a limited route, arrives late. */
+int64_t transfer_estimate(struct grid *grid, enum transfer_class traffic,
+                          const struct movement_request *request, struct movement *movement,
+                          struct trial_booking *trial);
+
+/* Books what a routed best-effort movement needs from now. False if it would never arrive. */
+bool transfer_reserve(struct grid *grid, const struct movement_request *request,
+                      struct movement *movement);
 
 /* Starts a movement whose claims are booked, and leaves it empty. It pins the sources until it
  * ends, and makes a replica if the movement has a target. job may be NULL. */
-struct transfer *fts_start(struct grid *grid, enum transfer_kind kind, struct file *file,
-                           const struct job *job, struct movement *movement);
+struct transfer *transfer_submit(struct grid *grid, enum transfer_kind kind, struct file *file,
+                                 const struct job *job, struct movement *movement);
 
-/* Enters a transfer as it stands: its pins and its timer. The grid takes it over. */
-void fts_enter(struct grid *grid, struct transfer *transfer);
-void fts_order(struct grid *grid, const struct transfer *transfer);
+/* Takes over a transfer that was saved. */
+void transfer_resume(struct grid *grid, struct transfer *transfer);
+void transfer_free(struct transfer *transfer); /* one that the service does not have */
+void transfer_order_copy(struct grid *grid, const struct transfer *transfer);
 
-/* The one that will bring the file to the site soonest, or NULL. */
-struct transfer *fts_find_shared(const struct file *file, int32_t site);
+/* A guess, which may change either way. */
+int64_t transfer_expected_arrival(const struct grid *grid, const struct transfer *transfer);
+/* What a booking may rely on: NEVER unless the method is firm and no real copy is awaited. */
+int64_t transfer_promised_arrival(const struct grid *grid, const struct transfer *transfer);
 
-void fts_subscribe(struct transfer *transfer, struct job *job, int32_t index);
-/* A transfer for jobs is cancelled when the last of them leaves. */
-void fts_unsubscribe(struct grid *grid, struct transfer *transfer, struct job *job);
+/* The one that is expected to bring the file to the site soonest, or NULL. */
+struct transfer *transfer_find_shared(const struct grid *grid, const struct file *file,
+                                      int32_t site);
+
+/* The job's input, output or image points to the transfer until it arrives. */
+void transfer_subscribe(struct transfer *transfer, struct job *job, enum transfer_role role,
+                        int32_t index);
+/* The caller clears that pointer. A transfer for jobs is cancelled when the last of them leaves. */
+void transfer_unsubscribe(struct grid *grid, struct transfer *transfer, struct job *job);
 
 /* Gives back what is left of it, and frees it. No job may wait for it. */
-void fts_cancel(struct grid *grid, struct transfer *transfer);
+void transfer_cancel(struct grid *grid, struct transfer *transfer);
 
-/* Ends the transfer if it is due, and confirmed. */
-void fts_arrive(struct grid *grid, struct transfer *transfer);
+/* Every transfer that arrives ends here, once its time has come and any real copy is confirmed. */
+void transfer_end_if_due(struct grid *grid, struct transfer *transfer);
 
 #endif

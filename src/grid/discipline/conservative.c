@@ -1,70 +1,137 @@
 /* Conservative backfilling: every waiting job holds a reservation, and no later job delays it. */
 #include "grid/booking/nodes.h"
-#include "grid/schedule/run_queue.h"
+#include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 
-static void promise(struct grid *grid, struct job *job, bool may_count)
+/* What has happened to a queue since its last pass. */
+struct changes {
+    bool released, upset;
+};
+
+struct conservative {
+    struct changes *changes; /* by queue */
+    struct allocation found; /* scratch space */
+};
+
+static void *create(const struct grid *grid)
 {
-    if (run_queue_fit(grid, job, grid->promised, NEVER, may_count, &grid->found))
-        lrs_promise_nodes(grid, job, &grid->found);
+    struct conservative *conservative = g_new0(struct conservative, 1);
+
+    conservative->changes = g_new0(struct changes, (gsize)grid->topology->site_count);
+    return conservative;
 }
 
-static void move_up(struct grid *grid, struct job *job)
+static void destroy(void *state)
 {
-    lrs_lift_promise(grid, job);
+    struct conservative *conservative = state;
+
+    LIST_FREE(conservative->found.shares);
+    g_free(conservative->changes);
+    g_free(conservative);
+}
+
+static struct changes *changes_of(void *state, const struct run_queue *queue)
+{
+    return &((struct conservative *)state)->changes[queue->index];
+}
+
+static void archive_changes(struct archive archive, const struct run_queue *queue, void *state)
+{
+    archive_flag(archive, "released", &changes_of(state, queue)->released);
+    archive_flag(archive, "upset", &changes_of(state, queue)->upset);
+}
+
+static void notice(const struct run_queue *queue, enum queue_change change, void *state)
+{
+    if (change == QUEUE_RELEASED)
+        changes_of(state, queue)->released = true;
+    else
+        changes_of(state, queue)->upset = true;
+}
+
+static void promise(struct grid *grid, struct job *job, bool may_count, struct allocation *found)
+{
+    if (queued_job_fit(grid, job, grid->promised, NEVER, may_count, found))
+        nodes_promise(grid, job, found);
+}
+
+static void move_up(struct grid *grid, struct job *job, struct allocation *found)
+{
+    nodes_lift_promise(grid, job);
 
     const bool sooner =
-        run_queue_fit(grid, job, grid->promised, job->nodes.start - 1, true, &grid->found);
+        queued_job_fit(grid, job, grid->promised, job->nodes.start - 1, true, found);
 
-    lrs_promise_nodes(grid, job, sooner ? &grid->found : &job->nodes);
+    nodes_promise(grid, job, sooner ? found : &job->nodes);
 }
 
-static void start_as_promised(struct grid *grid, struct run_queue *queue, struct job *job)
+static void start_as_promised(struct grid *grid, struct run_queue *queue, struct job *job,
+                              struct allocation *found)
 {
-    lrs_lift_promise(grid, job);
-    if (!run_queue_allows(grid, queue, job)) {
+    nodes_lift_promise(grid, job);
+    if (!queued_job_is_allowed(grid, queue, job)) {
         run_queue_note_release(grid, queue);
         return;
     }
-    if (job->nodes.shares.count > 0 && job->nodes.end > job->nodes.start &&
-        !grid->hook.one_user_per_node) {
-        allocation_copy(&grid->found, &job->nodes);
-    } else if (!run_queue_fit(grid, job, grid->promised, grid->now, false, &grid->found)) {
+    if (job->nodes.shares.count > 0 && job_run_has_length(job) && !grid->hook.one_user_per_node) {
+        allocation_copy(found, &job->nodes);
+    } else if (!queued_job_fit(grid, job, grid->promised, grid->now, false, found)) {
         /* It was promised only a count, or another user has come to its nodes. */
-        promise(grid, job, false);
+        promise(grid, job, false, found);
         return;
     }
-    run_queue_start(grid, job, &grid->found);
+    queued_job_start(grid, job, found);
 }
 
-static void pass(struct grid *grid, struct run_queue *queue)
+/* Lifts every promise, to be made anew, or moves each up as far as it can go. */
+static void revise(struct grid *grid, const struct run_queue *queue, bool anew,
+                   struct allocation *found)
 {
+    struct queue_cursor cursor = { 0 };
+
+    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
+        if (job->booking != NODES_PROMISED)
+            continue;
+        if (anew)
+            nodes_lift_promise(grid, job);
+        else
+            move_up(grid, job, found);
+    }
+}
+
+/* Its timer is the first start that is promised. */
+static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
+{
+    struct allocation *found = &((struct conservative *)state)->found;
+    struct changes *changes = changes_of(state, queue);
     /* Between two cycles the time of a promise may have gone by. */
-    const bool broken = queue->broken || grid->hook.cycle > 0;
-    const bool revise = broken || queue->released;
-    struct queue_cursor revised = { 0 };
+    const bool anew = changes->upset || grid->hook.cycle > 0;
+    const bool released = changes->released;
     struct queue_cursor promised = { 0 };
     struct queue_cursor started = { 0 };
     int64_t next = NEVER;
 
-    queue->released = queue->broken = false;
-    for (struct job *job; revise && (job = job_queue_next(&queue->jobs, &revised));)
-        if (job->hold == NODES_PROMISED)
-            (broken ? lrs_lift_promise : move_up)(grid, job);
+    *changes = (struct changes){ 0 };
+    if (anew || released)
+        revise(grid, queue, anew, found);
     for (struct job *job; (job = job_queue_next(&queue->jobs, &promised));)
-        if (job->hold == NODES_NONE && run_queue_allows(grid, queue, job))
-            promise(grid, job, true);
+        if (job->booking == NODES_NONE && queued_job_is_allowed(grid, queue, job))
+            promise(grid, job, true, found);
     for (struct job *job; (job = job_queue_next(&queue->jobs, &started));) {
-        if (job->hold == NODES_PROMISED && job->nodes.start <= grid->now)
-            start_as_promised(grid, queue, job);
-        if (job->hold == NODES_PROMISED)
+        if (job->booking == NODES_PROMISED && job->nodes.start <= grid->now)
+            start_as_promised(grid, queue, job, found);
+        if (job->booking == NODES_PROMISED)
             next = MIN(next, job->nodes.start);
     }
-    run_queue_call_pass(grid, queue, next);
+    return next;
 }
 
 const struct discipline discipline_conservative = {
     .choice = { "conservative", "backfill only what delays no waiting job" },
-    .pass = pass,
     .promises = true,
+    .create = create,
+    .destroy = destroy,
+    .archive = archive_changes,
+    .pass = pass,
+    .notice = notice,
 };

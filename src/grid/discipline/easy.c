@@ -1,20 +1,55 @@
 /* EASY backfilling: a job may go ahead of the queue's head if the head can still start at its
  * shadow time. On a flat pool that is the usual rule of extra processors. */
-#include "grid/schedule/run_queue.h"
+#include "grid/booking/trial.h"
+#include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 #include "grid/state/model.h"
+#include "grid/state/sites.h"
 
 struct shadow {
     const struct job *head;
     bool known, exists;
     struct allocation nodes; /* one way for the head to start then */
-    claim_list claims;
+    struct allocation moved; /* scratch space, as is the trial */
+    struct trial_booking trial;
 };
+
+/* The last job of one need that could not be backfilled. */
+struct miss {
+    int64_t turn, walltime; /* it says nothing about another turn */
+    int32_t site;
+};
+
+/* Nothing here outlasts a pass, so none of it is saved. */
+struct easy {
+    struct shadow shadow;
+    LIST_OF(struct miss) misses; /* by the need's index */
+    struct allocation found;
+};
+
+static void *create(const struct grid *grid)
+{
+    (void)grid;
+    return g_new0(struct easy, 1);
+}
+
+static void destroy(void *state)
+{
+    struct easy *easy = state;
+
+    LIST_FREE(easy->shadow.nodes.shares);
+    LIST_FREE(easy->shadow.moved.shares);
+    LIST_FREE(easy->shadow.trial.claims);
+    LIST_FREE(easy->misses);
+    LIST_FREE(easy->found.shares);
+    g_free(easy);
+}
 
 static void find_shadow(struct grid *grid, struct shadow *shadow)
 {
     if (!shadow->known)
-        shadow->exists = run_queue_fit(grid, shadow->head, grid->firm, NEVER, true, &shadow->nodes);
+        shadow->exists =
+            queued_job_fit(grid, shadow->head, grid->firm, NEVER, true, &shadow->nodes);
     shadow->known = true;
 }
 
@@ -36,13 +71,13 @@ static bool takes_too_many(const struct grid *grid, const struct shadow *shadow,
 static bool fits_beside(struct grid *grid, struct shadow *shadow, const struct allocation *obstacle,
                         const struct fit_query *query, struct allocation *found)
 {
-    shadow->claims.count = 0;
-    allocation_claims(obstacle, grid->firm, &shadow->claims);
-    tables_take(grid->firm, &shadow->claims, 0);
+    trial_begin(&shadow->trial, grid, grid->firm);
+    allocation_claims(obstacle, grid->firm, &shadow->trial.claims);
+    trial_take(&shadow->trial);
 
     const bool fits = fitter_find(grid->fitter, query, found);
 
-    tables_release(grid->firm, &shadow->claims);
+    trial_end(&shadow->trial);
     return fits;
 }
 
@@ -50,16 +85,14 @@ static bool head_still_fits(struct grid *grid, struct shadow *shadow,
                             const struct allocation *ahead)
 {
     struct fit_query query =
-        run_queue_query(grid, shadow->head, grid->firm, ahead->site, shadow->nodes.start, true);
-    struct allocation moved = { 0 };
+        queued_job_query(grid, shadow->head, grid->firm, ahead->site, shadow->nodes.start, true);
 
     query.from = query.until;
 
-    const bool fits = fits_beside(grid, shadow, ahead, &query, &moved);
+    const bool fits = fits_beside(grid, shadow, ahead, &query, &shadow->moved);
 
     if (fits)
-        allocation_copy(&shadow->nodes, &moved);
-    LIST_FREE(moved.shares);
+        allocation_copy(&shadow->nodes, &shadow->moved);
     return fits;
 }
 
@@ -72,7 +105,7 @@ static bool may_backfill_at(struct grid *grid, struct shadow *shadow, const stru
         (contested && takes_too_many(grid, shadow, job)))
         return false;
 
-    const struct fit_query query = run_queue_query(grid, job, grid->firm, site, grid->now, false);
+    const struct fit_query query = queued_job_query(grid, job, grid->firm, site, grid->now, false);
 
     if (!fitter_find(grid->fitter, &query, found))
         return false;
@@ -83,30 +116,33 @@ static bool may_backfill_at(struct grid *grid, struct shadow *shadow, const stru
            fits_beside(grid, shadow, &shadow->nodes, &query, found);
 }
 
-static void backfill(struct grid *grid, struct shadow *shadow, struct job *job)
+static struct miss *miss_of(struct easy *easy, const struct need *need)
 {
-    struct need *need = job->need;
+    while (easy->misses.count <= need->index)
+        LIST_APPEND(easy->misses, (struct miss){ 0 });
+    return &easy->misses.items[need->index];
+}
+
+static void backfill(struct grid *grid, struct easy *easy, struct job *job)
+{
+    struct miss *miss = miss_of(easy, job->need);
 
     /* What was refused in this pass is refused for any longer time too. */
-    if (need->refused.pass == grid->turn && need->refused.site == job->site &&
-        need->refused.walltime <= job->walltime)
+    if (miss->turn == grid->turn && miss->site == job->site && miss->walltime <= job->walltime)
         return;
-    find_shadow(grid, shadow);
+    find_shadow(grid, &easy->shadow);
 
-    const struct index_list sites = run_queue_sites(grid, job);
+    const struct index_list sites = queued_job_sites(grid, job);
 
     for (int32_t i = 0; i < sites.count; i++) {
-        if (may_backfill_at(grid, shadow, job, sites.items[i], &grid->found)) {
-            run_queue_start(grid, job, &grid->found);
+        if (may_backfill_at(grid, &easy->shadow, job, sites.items[i], &easy->found)) {
+            queued_job_start(grid, job, &easy->found);
             return;
         }
     }
     /* Its outputs or its user can narrow the choice, and then this job speaks for no other. */
-    if ((job->site != NONE || job->output_count == 0) && !grid->hook.one_user_per_node) {
-        need->refused.pass = grid->turn;
-        need->refused.site = job->site;
-        need->refused.walltime = job->walltime;
-    }
+    if ((job->site != NONE || job->output_count == 0) && !grid->hook.one_user_per_node)
+        *miss = (struct miss){ grid->turn, job->walltime, job->site };
 }
 
 /* Where the head's site is all that the queue serves, a job must end before the head starts, or
@@ -116,7 +152,7 @@ static struct queue_filter filter_for(const struct grid *grid, const struct run_
 {
     const struct allocation *head = &shadow->nodes;
 
-    if (!shadow->exists || (grid->options.model->central &&
+    if (!shadow->exists || (model_has_one_queue(grid->options.model) &&
                             grid->topology->sites[head->site].cores < grid->topology->cores))
         return (struct queue_filter){ queue->idle_cores, UNLIMITED, NEVER };
 
@@ -130,21 +166,28 @@ static struct queue_filter filter_for(const struct grid *grid, const struct run_
     };
 }
 
-static void pass(struct grid *grid, struct run_queue *queue)
+static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
 {
+    struct easy *easy = state;
+    struct shadow *shadow = &easy->shadow;
     struct queue_cursor cursor = { 0 };
-    struct shadow shadow = { .head = run_queue_start_heads(grid, queue, &cursor) };
 
-    for (struct job *job;
-         shadow.head && queue->idle_cores > 0 &&
-         (job = job_queue_seek(&queue->jobs, &cursor, filter_for(grid, queue, &shadow)));)
-        if (run_queue_allows(grid, queue, job))
-            backfill(grid, &shadow, job);
-    LIST_FREE(shadow.nodes.shares);
-    LIST_FREE(shadow.claims);
+    shadow->head = queued_jobs_start_heads(grid, queue, &cursor);
+    shadow->known = shadow->exists = false;
+    while (shadow->head && queue->idle_cores > 0) {
+        struct job *job = job_queue_seek(&queue->jobs, &cursor, filter_for(grid, queue, shadow));
+
+        if (!job)
+            break;
+        if (queued_job_is_allowed(grid, queue, job))
+            backfill(grid, easy, job);
+    }
+    return NEVER;
 }
 
 const struct discipline discipline_easy = {
     .choice = { "easy", "backfill any job that does not delay the head of the queue" },
+    .create = create,
+    .destroy = destroy,
     .pass = pass,
 };

@@ -1,9 +1,11 @@
-#include "grid/schedule/run_queue.h"
+#include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 
-static void pass(struct grid *grid, struct run_queue *queue)
+static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
 {
-    run_queue_start_heads(grid, queue, &(struct queue_cursor){ 0 });
+    (void)state;
+    queued_jobs_start_heads(grid, queue, &(struct queue_cursor){ 0 });
+    return NEVER;
 }
 
 const struct discipline discipline_fcfs = {

@@ -1,5 +1,5 @@
 /* The driver holds each job until its recorded start, so nothing here waits its turn. */
-#include "grid/schedule/run_queue.h"
+#include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 
 static bool start_all(struct grid *grid, struct run_queue *queue, bool only_instant)
@@ -9,17 +9,19 @@ static bool start_all(struct grid *grid, struct run_queue *queue, bool only_inst
 
     for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));)
         if ((!only_instant || (job->runtime == 0 && !job->executed)) &&
-            run_queue_allows(grid, queue, job))
-            run_queue_start_if_fits(grid, queue, job);
+            queued_job_is_allowed(grid, queue, job))
+            queued_job_start_if_fits(grid, queue, job);
     return queue->jobs.count < before;
 }
 
-static void pass(struct grid *grid, struct run_queue *queue)
+static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
 {
+    (void)state;
     /* A run of no length came before whatever took its cores in that second. Its end brings
      * another pass, for the rest. */
     if (!start_all(grid, queue, true))
         start_all(grid, queue, false);
+    return NEVER;
 }
 
 const struct discipline discipline_recorded = {

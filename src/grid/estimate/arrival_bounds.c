@@ -1,7 +1,10 @@
 #include "grid/estimate/arrival_bounds.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/data/rates.h"
 #include "grid/data/transfers.h"
+#include "grid/state/conditions.h"
+#include "grid/state/policy_views.h"
 
 /* What joins a site to the rest. */
 struct gateway {
@@ -10,7 +13,7 @@ struct gateway {
     int64_t rate;              /* of all its links together */
     int64_t nearest, farthest; /* bounds on the latency from another site's storage */
 
-    int64_t round; /* if it is the outlook's, the site has or awaits one of the job's inputs */
+    int64_t round; /* if it is the present one, the site has or awaits one of the job's inputs */
 };
 
 /* Most sites are alike, so the last answer is kept. */
@@ -18,7 +21,7 @@ struct last_answer {
     int64_t rate, time;
 };
 
-struct outlook {
+struct arrival_bounds {
     struct grid *grid;
     struct gateway *gateways;
     const struct job *job;
@@ -30,22 +33,22 @@ struct outlook {
     struct last_answer idle, span;
 };
 
-struct outlook *outlook_create(struct grid *grid)
+struct arrival_bounds *arrival_bounds_create(struct grid *grid)
 {
-    struct outlook *outlook = g_new0(struct outlook, 1);
+    struct arrival_bounds *bounds = g_new0(struct arrival_bounds, 1);
 
-    outlook->grid = grid;
-    outlook->gateways = g_new0(struct gateway, (gsize)grid->topology->site_count);
-    return outlook;
+    bounds->grid = grid;
+    bounds->gateways = g_new0(struct gateway, (gsize)grid->topology->site_count);
+    return bounds;
 }
 
-void outlook_destroy(struct outlook *outlook)
+void arrival_bounds_destroy(struct arrival_bounds *bounds)
 {
-    LIST_FREE(outlook->all);
-    LIST_FREE(outlook->some);
-    LIST_FREE(outlook->sent);
-    g_free(outlook->gateways);
-    g_free(outlook);
+    LIST_FREE(bounds->all);
+    LIST_FREE(bounds->some);
+    LIST_FREE(bounds->sent);
+    g_free(bounds->gateways);
+    g_free(bounds);
 }
 
 static void measure_latencies(struct grid *grid, int32_t site, struct gateway *gateway)
@@ -75,7 +78,8 @@ static void survey(struct grid *grid, int32_t site, struct gateway *gateway)
     const int32_t vertex = topology->sites[site].vertex;
     const struct index_list *links = &topology->vertices[vertex].links;
 
-    *gateway = (struct gateway){ grid->era, NONE, links->count == 0, 0, TIME_MAX, gateway->round };
+    *gateway = (struct gateway){ grid->conditions->era, NONE, links->count == 0, 0, TIME_MAX,
+                                 gateway->round };
     for (int32_t i = 0; i < links->count; i++)
         gateway->rate = later_by(gateway->rate, topology->links[links->items[i]].rate);
     if (links->count == 1 && gateway->rate != UNLIMITED)
@@ -84,81 +88,81 @@ static void survey(struct grid *grid, int32_t site, struct gateway *gateway)
         measure_latencies(grid, site, gateway);
 }
 
-static const struct gateway *gateway_of(struct outlook *outlook, int32_t site)
+static const struct gateway *gateway_of(struct arrival_bounds *bounds, int32_t site)
 {
-    struct gateway *gateway = &outlook->gateways[site];
+    struct gateway *gateway = &bounds->gateways[site];
 
-    if (gateway->era != outlook->grid->era)
-        survey(outlook->grid, site, gateway);
+    if (gateway->era != bounds->grid->conditions->era)
+        survey(bounds->grid, site, gateway);
     return gateway;
 }
 
-void outlook_begin(struct outlook *outlook, const struct job *job, int64_t from)
+void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from)
 {
-    outlook->job = job;
-    outlook->from = from;
-    outlook->paced = job_has_deadline(job) && !outlook->grid->options.eager;
-    outlook->round++;
-    outlook->all.count = outlook->sent.count = 0;
-    outlook->all_bytes = outlook->idle.rate = outlook->span.rate = 0;
+    bounds->job = job;
+    bounds->from = from;
+    bounds->paced = job_has_deadline(job) && !bounds->grid->options.eager;
+    bounds->round++;
+    bounds->all.count = bounds->sent.count = 0;
+    bounds->all_bytes = bounds->idle.rate = bounds->span.rate = 0;
     for (int32_t i = 0; i < job->input_count; i++) {
         const struct file *file = job->inputs[i].file;
 
-        LIST_APPEND(outlook->all, ((struct parcel){ MAX(file->size, 0), 0 }));
-        outlook->all_bytes = later_by(outlook->all_bytes, MAX(file->size, 0));
+        LIST_APPEND(bounds->all, ((struct parcel){ MAX(file->size, 0), 0 }));
+        bounds->all_bytes = later_by(bounds->all_bytes, MAX(file->size, 0));
         for (int32_t j = 0; j < file->replicas.count; j++)
-            outlook->gateways[file->replicas.items[j]->site].round = outlook->round;
+            bounds->gateways[file->replicas.items[j]->site].round = bounds->round;
         for (int32_t j = 0; j < file->shared.count; j++)
-            outlook->gateways[file->shared.items[j]->movement.to_site].round = outlook->round;
+            bounds->gateways[file->shared.items[j]->movement.to_site].round = bounds->round;
     }
 }
 
-static bool lacks(const struct file *file, int32_t site)
+static bool lacks(const struct grid *grid, const struct file *file, int32_t site)
 {
-    return !file_replica_at(file, site) && !fts_find_shared(file, site);
+    return !file_replica_at(file, site) && !transfer_find_shared(grid, file, site);
 }
 
-int64_t outlook_idle(struct outlook *outlook, int32_t site)
+int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site)
 {
-    if (outlook->all_bytes == 0)
-        return outlook->from;
+    if (bounds->all_bytes == 0)
+        return bounds->from;
 
-    const struct gateway *gateway = gateway_of(outlook, site);
+    const struct gateway *gateway = gateway_of(bounds, site);
     int64_t bytes = 0;
 
-    if (gateway->round != outlook->round) {
-        if (outlook->idle.rate != gateway->rate)
-            outlook->idle = (struct last_answer){ gateway->rate,
-                                                  sending_time(outlook->all_bytes, gateway->rate) };
-        return later_by(outlook->from, later_by(outlook->idle.time, gateway->nearest));
+    if (gateway->round != bounds->round) {
+        if (bounds->idle.rate != gateway->rate)
+            bounds->idle = (struct last_answer){ gateway->rate,
+                                                 sending_time(bounds->all_bytes, gateway->rate) };
+        return later_by(bounds->from, later_by(bounds->idle.time, gateway->nearest));
     }
-    for (int32_t i = 0; i < outlook->all.count; i++)
-        if (lacks(outlook->job->inputs[i].file, site))
-            bytes = later_by(bytes, outlook->all.items[i].bytes);
-    return later_by(outlook->from, sending_time(bytes, gateway->rate));
+    for (int32_t i = 0; i < bounds->all.count; i++)
+        if (lacks(bounds->grid, bounds->job->inputs[i].file, site))
+            bytes = later_by(bytes, bounds->all.items[i].bytes);
+    return later_by(bounds->from, sending_time(bytes, gateway->rate));
 }
 
-static int64_t span_at(struct outlook *outlook, const parcel_list *parcels, int64_t available)
+static int64_t span_at(struct arrival_bounds *bounds, const parcel_list *parcels, int64_t available)
 {
-    if (parcels != &outlook->all)
+    if (parcels != &bounds->all)
         return paced_span(parcels, available);
-    if (outlook->span.rate != available)
-        outlook->span = (struct last_answer){ available, paced_span(parcels, available) };
-    return outlook->span.time;
+    if (bounds->span.rate != available)
+        bounds->span = (struct last_answer){ available, paced_span(parcels, available) };
+    return bounds->span.time;
 }
 
 /* When the parcels could have passed the hop. Paced flows may stop up to "spread" apart. */
-static int64_t passed(struct outlook *outlook, int32_t hop, const parcel_list *parcels,
+static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_list *parcels,
                       int64_t bytes, int64_t spread)
 {
-    const struct tables *firm = outlook->grid->firm;
+    const struct tables *firm = bounds->grid->firm;
     const struct profile *profile = &firm->profiles[tables_hop(firm, hop)];
-    const int64_t from = outlook->from;
+    const int64_t from = bounds->from;
 
-    if (bytes == 0 || !outlook->paced)
+    if (bytes == 0 || !bounds->paced)
         return bytes == 0 ? from : profile_passed(profile, from, bytes);
     for (int64_t available = profile_min(profile, from, from); available > 0;) {
-        const int64_t end = later_by(from, span_at(outlook, parcels, available));
+        const int64_t end = later_by(from, span_at(bounds, parcels, available));
         const int64_t least = profile_min(profile, from, end - spread);
 
         if (least == available)
@@ -168,60 +172,60 @@ static int64_t passed(struct outlook *outlook, int32_t hop, const parcel_list *p
     return NEVER;
 }
 
-static int64_t sent_by_best_source(struct outlook *outlook, int32_t input)
+static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input)
 {
-    const struct file *file = outlook->job->inputs[input].file;
-    const parcel_list one = { &outlook->all.items[input], 1, 1 };
+    const struct file *file = bounds->job->inputs[input].file;
+    const parcel_list one = { &bounds->all.items[input], 1, 1 };
     int64_t soonest = NEVER;
 
     if (file->replicas.count != 1 &&
-        (!file_exists(file) || outlook->grid->options.routing->extra_paths))
-        return outlook->from;
+        (!file_exists(file) || bounds->grid->options.routing->extra_paths))
+        return bounds->from;
     for (int32_t i = 0; i < file->replicas.count; i++) {
-        const struct gateway *source = gateway_of(outlook, file->replicas.items[i]->site);
-        const int64_t spread = outlook->grid->options.routing->extra_paths ? TIME_MAX : 0;
+        const struct gateway *source = gateway_of(bounds, file->replicas.items[i]->site);
+        const int64_t spread = bounds->grid->options.routing->extra_paths ? TIME_MAX : 0;
         const int64_t sent = source->hop == NONE
-                                 ? outlook->from
-                                 : passed(outlook, source->hop ^ 1, &one, one.items->bytes, spread);
+                                 ? bounds->from
+                                 : passed(bounds, source->hop ^ 1, &one, one.items->bytes, spread);
 
         soonest = MIN(soonest, sent);
     }
     return soonest;
 }
 
-static void ask_sources(struct outlook *outlook)
+static void ask_sources(struct arrival_bounds *bounds)
 {
-    outlook->all_sent = outlook->from;
-    for (int32_t i = 0; i < outlook->all.count; i++) {
-        const int64_t sent = sent_by_best_source(outlook, i);
+    bounds->all_sent = bounds->from;
+    for (int32_t i = 0; i < bounds->all.count; i++) {
+        const int64_t sent = sent_by_best_source(bounds, i);
 
-        LIST_APPEND(outlook->sent, sent);
-        outlook->all_sent = MAX(outlook->all_sent, sent);
+        LIST_APPEND(bounds->sent, sent);
+        bounds->all_sent = MAX(bounds->all_sent, sent);
     }
 }
 
-int64_t outlook_booked(struct outlook *outlook, int32_t site)
+int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site)
 {
-    if (outlook->all_bytes == 0)
-        return outlook->from;
-    if (outlook->sent.count == 0)
-        ask_sources(outlook);
+    if (bounds->all_bytes == 0)
+        return bounds->from;
+    if (bounds->sent.count == 0)
+        ask_sources(bounds);
 
-    const struct gateway *gateway = gateway_of(outlook, site);
-    const parcel_list *parcels = &outlook->all;
-    int64_t sent = outlook->all_sent;
-    int64_t bytes = outlook->all_bytes;
+    const struct gateway *gateway = gateway_of(bounds, site);
+    const parcel_list *parcels = &bounds->all;
+    int64_t sent = bounds->all_sent;
+    int64_t bytes = bounds->all_bytes;
 
-    if (gateway->round == outlook->round) {
-        parcels = &outlook->some;
-        sent = outlook->from;
-        bytes = outlook->some.count = 0;
-        for (int32_t i = 0; i < outlook->all.count; i++) {
-            if (!lacks(outlook->job->inputs[i].file, site))
+    if (gateway->round == bounds->round) {
+        parcels = &bounds->some;
+        sent = bounds->from;
+        bytes = bounds->some.count = 0;
+        for (int32_t i = 0; i < bounds->all.count; i++) {
+            if (!lacks(bounds->grid, bounds->job->inputs[i].file, site))
                 continue;
-            LIST_APPEND(outlook->some, outlook->all.items[i]);
-            bytes = later_by(bytes, outlook->all.items[i].bytes);
-            sent = MAX(sent, outlook->sent.items[i]);
+            LIST_APPEND(bounds->some, bounds->all.items[i]);
+            bytes = later_by(bytes, bounds->all.items[i].bytes);
+            sent = MAX(sent, bounds->sent.items[i]);
         }
     }
     if (bytes == 0 || sent == NEVER)
@@ -229,8 +233,8 @@ int64_t outlook_booked(struct outlook *outlook, int32_t site)
 
     const int64_t received =
         gateway->hop == NONE
-            ? later_by(outlook->from, sending_time(bytes, gateway->rate))
-            : passed(outlook, gateway->hop, parcels, bytes, gateway->farthest - gateway->nearest);
+            ? later_by(bounds->from, sending_time(bytes, gateway->rate))
+            : passed(bounds, gateway->hop, parcels, bytes, gateway->farthest - gateway->nearest);
 
     return later_by(MAX(sent, received), gateway->nearest);
 }

@@ -6,16 +6,16 @@
 
 #include "grid/state/job.h"
 
-struct outlook;
+struct arrival_bounds;
 
-struct outlook *outlook_create(struct grid *grid);
-void outlook_destroy(struct outlook *outlook);
+struct arrival_bounds *arrival_bounds_create(struct grid *grid);
+void arrival_bounds_destroy(struct arrival_bounds *bounds);
 
 /* Turns it to the job, whose transfers would begin at from. Bookings must then stay as they are. */
-void outlook_begin(struct outlook *outlook, const struct job *job, int64_t from);
+void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from);
 
 /* With nothing booked, and with what is. */
-int64_t outlook_idle(struct outlook *outlook, int32_t site);
-int64_t outlook_booked(struct outlook *outlook, int32_t site);
+int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site);
+int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site);
 
 #endif

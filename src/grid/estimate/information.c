@@ -1,30 +1,44 @@
 #include "grid/estimate/information.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/state/conditions.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
+#include "grid/state/policy_views.h"
+#include "grid/state/sites.h"
 
-struct gis {
+/* The sites that could hold one need, as worked out in one era of the conditions. */
+struct holders {
+    int64_t era;
+    struct index_list sites;
+};
+
+struct information {
+    LIST_OF(struct holders) holders; /* by the need's index */
     LIST_OF(int32_t) able;
     int64_t *bytes; /* by resource; all zero between estimates */
     LIST_OF(int32_t) loaded;
     struct allocation found;
 };
 
-struct gis *gis_create(const struct grid *grid)
+struct information *information_create(const struct grid *grid)
 {
-    struct gis *gis = g_new0(struct gis, 1);
+    struct information *information = g_new0(struct information, 1);
 
-    gis->bytes = g_new0(int64_t, (gsize)grid->idle->first_node);
-    return gis;
+    information->bytes = g_new0(int64_t, (gsize)grid->idle->first_node);
+    return information;
 }
 
-void gis_destroy(struct gis *gis)
+void information_destroy(struct information *information)
 {
-    LIST_FREE(gis->able);
-    LIST_FREE(gis->loaded);
-    LIST_FREE(gis->found.shares);
-    g_free(gis->bytes);
-    g_free(gis);
+    for (int32_t i = 0; i < information->holders.count; i++)
+        index_list_clear(&information->holders.items[i].sites);
+    LIST_FREE(information->holders);
+    LIST_FREE(information->able);
+    LIST_FREE(information->loaded);
+    LIST_FREE(information->found.shares);
+    g_free(information->bytes);
+    g_free(information);
 }
 
 static bool holds(struct grid *grid, const struct need *need, int32_t site, bool even_closed)
@@ -38,26 +52,41 @@ static bool holds(struct grid *grid, const struct need *need, int32_t site, bool
                                      .by_count = need->fluid,
                                      .even_closed = even_closed };
 
-    return fitter_find(grid->fitter, &query, &grid->gis->found);
+    return fitter_find(grid->fitter, &query, &grid->information->found);
 }
 
-struct index_list gis_sites_for(struct grid *grid, struct need *need)
+static void find_holders(struct grid *grid, const struct need *need)
 {
-    if (need->sites_era == grid->era)
-        return need->sites;
-    index_list_clear(&need->sites);
+    struct information *information = grid->information;
+
+    while (information->holders.count <= need->index)
+        LIST_APPEND(information->holders, (struct holders){ 0 });
+
+    struct holders *holders = &information->holders.items[need->index];
+
+    index_list_clear(&holders->sites);
     for (int32_t site = 0; site < grid->topology->site_count; site++)
         if (holds(grid, need, site, false))
-            index_list_add(&need->sites, site);
-    need->sites_era = grid->era;
-    return need->sites;
+            index_list_add(&holders->sites, site);
+    holders->era = grid->conditions->era;
 }
 
-bool gis_could_ever_hold(struct grid *grid, struct need *need)
+struct index_list information_sites_for(struct grid *grid, const struct need *need)
 {
-    bool could = gis_sites_for(grid, need).count > 0;
+    const struct information *information = grid->information;
 
-    for (int32_t site = 0; site < grid->topology->site_count && grid->impaired && !could; site++)
+    if (need->index >= information->holders.count ||
+        information->holders.items[need->index].era != grid->conditions->era)
+        find_holders(grid, need);
+    return information->holders.items[need->index].sites;
+}
+
+bool information_could_ever_hold(struct grid *grid, const struct need *need)
+{
+    bool could = information_sites_for(grid, need).count > 0;
+
+    for (int32_t site = 0; site < grid->topology->site_count && !conditions_all_up(grid) && !could;
+         site++)
         could = holds(grid, need, site, true);
     return could;
 }
@@ -78,47 +107,53 @@ static const struct file *cut_off_file(const struct grid *grid, const struct job
         if (!is_within_reach(grid, job->inputs[i].file, site))
             return job->inputs[i].file;
     /* During a fault an output waits for its route, and the run need not. */
-    for (int32_t i = 0; i < job->output_count && grid->impaired == 0; i++)
+    for (int32_t i = 0; i < job->output_count && conditions_all_up(grid); i++)
         if (job->outputs[i].site != NONE &&
             !network_joins(grid->network, site, job->outputs[i].site))
             return job->outputs[i].file;
     return NULL;
 }
 
-struct index_list gis_able_sites(struct grid *grid, const struct job *job)
+struct index_list information_within_reach(struct grid *grid, const struct job *job,
+                                           struct index_list sites)
 {
-    const struct index_list sites = gis_sites_for(grid, job->need);
-    struct gis *gis = grid->gis;
+    struct information *information = grid->information;
 
-    if (job->asked_by != NONE)
-        return index_list_of(&job->asked_by, 1);
-    if ((network_is_connected(grid->network) && grid->impaired == 0) ||
-        job->input_count + job->output_count == 0)
+    if (job->input_count + job->output_count == 0 ||
+        (conditions_all_up(grid) && network_is_connected(grid->network)))
         return sites;
-    gis->able.count = 0;
+    information->able.count = 0;
     for (int32_t i = 0; i < sites.count; i++)
         if (!cut_off_file(grid, job, sites.items[i]))
-            LIST_APPEND(gis->able, sites.items[i]);
-    return index_list_of(gis->able.items, gis->able.count);
+            LIST_APPEND(information->able, sites.items[i]);
+    return index_list_of(information->able.items, information->able.count);
 }
 
-const char *gis_why_not(struct grid *grid, const struct job *job, int32_t site)
+struct index_list information_able_sites(struct grid *grid, const struct job *job)
 {
-    const struct index_list sites = gis_sites_for(grid, job->need);
+    if (job->asked_by != NONE)
+        return index_list_of(&job->asked_by, 1);
+    return information_within_reach(grid, job, information_sites_for(grid, job->need));
+}
+
+struct reason information_why_not(struct grid *grid, const struct job *job, int32_t site)
+{
+    const struct index_list sites = information_sites_for(grid, job->need);
 
     if (site == NONE ? sites.count == 0 : !index_list_has(&sites, site)) {
         if (site != NONE && holds(grid, job->need, site, true))
-            return "the nodes that it needs are down or offline";
+            return (struct reason){ .code = REASON_SITE_NODES_DOWN };
 
-        g_autofree char *cause = need_explain(job->need, grid->topology, site);
+        g_autofree char *lack = need_explain(job->need, grid->topology, site);
 
-        return grid_phrase(grid, "%s%s", site == NONE ? "no site can run it: " : "", cause);
+        return (struct reason){ .code = site == NONE ? REASON_GRID_UNFIT : REASON_SITE_UNFIT,
+                                .name = grid_keep(grid, lack) };
     }
 
     const struct file *file = cut_off_file(grid, job, site == NONE ? sites.items[0] : site);
 
-    return grid_phrase(grid, "%sthere is no route for %s",
-                       site == NONE ? "no site can run it: " : "", file ? file->name : "its files");
+    return (struct reason){ .code = site == NONE ? REASON_GRID_CUT_OFF : REASON_SITE_CUT_OFF,
+                            .name = file ? file->name : NULL };
 }
 
 /* One replica's way to the site on the idle grid. */
@@ -173,28 +208,28 @@ static struct way quickest_way(const struct grid *grid, const int32_t *tree,
 
 static void load(struct grid *grid, int32_t resource, int64_t bytes)
 {
-    struct gis *gis = grid->gis;
+    struct information *information = grid->information;
 
     if (bytes == 0 || grid->idle->profiles[resource].capacity == UNLIMITED)
         return;
-    if (gis->bytes[resource] == 0)
-        LIST_APPEND(gis->loaded, resource);
-    gis->bytes[resource] = later_by(gis->bytes[resource], bytes);
+    if (information->bytes[resource] == 0)
+        LIST_APPEND(information->loaded, resource);
+    information->bytes[resource] = later_by(information->bytes[resource], bytes);
 }
 
 /* How long the most loaded resource takes. It clears the loads. */
 static int64_t unload(struct grid *grid)
 {
-    struct gis *gis = grid->gis;
+    struct information *information = grid->information;
     int64_t longest = 0;
 
-    while (gis->loaded.count > 0) {
-        const int32_t resource = gis->loaded.items[--gis->loaded.count];
+    while (information->loaded.count > 0) {
+        const int32_t resource = information->loaded.items[--information->loaded.count];
         const int64_t time =
-            scale_up(gis->bytes[resource], SECOND, grid->idle->profiles[resource].capacity);
+            scale_up(information->bytes[resource], SECOND, grid->idle->profiles[resource].capacity);
 
         longest = MAX(longest, time);
-        gis->bytes[resource] = 0;
+        information->bytes[resource] = 0;
     }
     return longest;
 }
@@ -210,10 +245,11 @@ static int64_t estimate_reads(struct grid *grid, const struct job *job, int32_t 
     return unload(grid);
 }
 
-struct data_estimate gis_estimate_data(struct grid *grid, const struct job *job, int32_t site)
+struct data_estimate information_estimate_data(struct grid *grid, const struct job *job,
+                                               int32_t site)
 {
     const struct topology *topology = grid->topology;
-    const bool central = grid->options.model->central;
+    const bool in_place = grid->options.model->dissemination->destination == INPUTS_TO_SITE;
     struct data_estimate estimate = { .exact = true, .slowest_source = NONE, .slowest_link = NONE };
     int64_t slowest = -1;
     int64_t latency = NEVER;
@@ -224,7 +260,7 @@ struct data_estimate gis_estimate_data(struct grid *grid, const struct job *job,
         const struct replica *here = file_replica_at(file, site);
         const bool local = here && !here->arriving;
         const struct way way =
-            local && !central ? (struct way){ 0 } : quickest_way(grid, tree, file);
+            local && in_place ? (struct way){ 0 } : quickest_way(grid, tree, file);
 
         estimate.exact &= file->replicas.count == 1 && network_is_forest(grid->network);
         if (!way.replica)
@@ -251,12 +287,12 @@ struct data_estimate gis_estimate_data(struct grid *grid, const struct job *job,
 
         estimate.transfer_time = MAX(slowest, together);
     }
-    if (!central && job_has_deadline(job))
+    if (in_place && job_has_deadline(job))
         estimate.read_time = estimate_reads(grid, job, site);
     return estimate;
 }
 
-int64_t gis_queue_delay(const struct grid *grid, const struct job *job, int32_t site)
+int64_t information_queue_delay(const struct grid *grid, const struct job *job, int32_t site)
 {
     const struct site_agent *agent = &grid->agents[site];
     const int32_t cores = grid->topology->sites[site].cores;

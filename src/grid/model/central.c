@@ -1,56 +1,66 @@
 /* Model II. The grid scheduler picks site, nodes and interval, books them, and then asks the data
  * manager for the data. It does not choose sources or routes. The site only passes the job on. */
 #include "grid/booking/nodes.h"
-#include "grid/data/data_manager.h"
-#include "grid/run/runs.h"
+#include "grid/estimate/offers.h"
+#include "grid/run/invoker.h"
+#include "grid/run/lifecycle.h"
+#include "grid/schedule/deadline_jobs.h"
+#include "grid/schedule/dispatch.h"
 #include "grid/schedule/grid_scheduler.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 
 /* A later start at its site, if it has one, and then the other sites. */
 static void retry(struct grid *grid, struct job *job)
 {
-    struct refusal refusal = REFUSAL_FINAL;
+    struct blocker blocker = BLOCKER_FINAL;
 
-    if (gss_plan_anywhere(grid, job, &refusal))
-        plan_submit(grid, job);
+    if (grid_scheduler_plan_anywhere(grid, job, &blocker))
+        deadline_job_send_plan(grid, job);
     else
-        plan_wait(grid, job, refusal);
+        deadline_job_wait(grid, job, blocker);
 }
 
 static void schedule(struct grid *grid, struct job *job)
 {
-    tell(grid, job->id, CENTRAL(GJSS), CENTRAL(GSS), "SCHEDULE");
+    trace_message(grid, job->id, CENTRAL(GRID_INTAKE), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
     if (!job_has_deadline(job)) {
-        gss_queue(grid, job, dm_request);
+        grid_scheduler_queue(grid, job);
         return;
     }
-    job->site = gss_choose_site(grid, job);
+    job->site = grid_scheduler_choose_site(grid, job);
     if (plan_proposal(grid, job, job->site))
-        plan_submit(grid, job);
+        deadline_job_send_plan(grid, job);
     else
-        plan_failed(grid, job, NO_INTERVAL);
+        deadline_job_failed(grid, job, REASON_NO_INTERVAL);
 }
 
 static void book(struct grid *grid, struct job *job)
 {
-    tell(grid, job->id, CENTRAL(GSS), CENTRAL(RS), "RESERVE");
-    if (!answer(grid, job->id, CENTRAL(RS), CENTRAL(GSS),
-                lrs_book_nodes(grid, job, &job->plan->nodes))) {
-        plan_failed(grid, job, BOOKING_FAILED);
-    } else if (!dm_request(grid, job, CENTRAL(GSS))) {
-        tell(grid, job->id, CENTRAL(GSS), CENTRAL(RS), "CANCEL");
+    trace_message(grid, job->id, CENTRAL(GRID_SCHEDULER), CENTRAL(GRID_RESERVATION), "RESERVE");
+    if (!trace_answer(grid, job->id, CENTRAL(GRID_RESERVATION), CENTRAL(GRID_SCHEDULER),
+                      nodes_book(grid, job, &job->plan->nodes))) {
+        deadline_job_failed(grid, job, REASON_BOOKING_FAILED);
+    } else if (!grid->options.model->dissemination->request_inputs(grid, job,
+                                                                   CENTRAL(GRID_SCHEDULER))) {
+        trace_message(grid, job->id, CENTRAL(GRID_SCHEDULER), CENTRAL(GRID_RESERVATION), "CANCEL");
         job_cancel_bookings(grid, job);
-        plan_failed(grid, job, BOOKING_FAILED);
+        deadline_job_failed(grid, job, REASON_BOOKING_FAILED);
     } else {
-        gjdm_dispatch(grid, job, job->site);
-        jim_accept(grid, job);
+        dispatch_to_site(grid, job, job->site);
+        invoker_accept(grid, job);
     }
 }
 
 const struct model model_central = {
     .choice = { "2", "central: the grid books nodes first, and then asks for the data" },
     .numeral = "II",
-    .central = true,
+    .intake = SERVICE_GRID_INTAKE,
+    .queue_scheduler = SERVICE_GRID_SCHEDULER,
+    .coallocator = SERVICE_GRID_SCHEDULER,
+    .dissemination = &dissemination_central,
+    .offer_rule = &offers_by_idle_network,
+    .prefers_idle_cores = true,
     .schedule = schedule,
     .book = book,
     .retry = retry,

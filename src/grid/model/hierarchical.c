@@ -1,40 +1,51 @@
 /* Model I. The grid scheduler picks only a site. The site finds nodes and an interval, and books
  * them and the data itself. The job stays at that site. */
+#include "grid/estimate/offers.h"
+#include "grid/schedule/deadline_jobs.h"
+#include "grid/schedule/dispatch.h"
 #include "grid/schedule/grid_scheduler.h"
 #include "grid/schedule/site_scheduler.h"
+#include "grid/schedule/stage_in.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 
 static void retry(struct grid *grid, struct job *job)
 {
-    struct refusal refusal = REFUSAL_FINAL;
+    struct blocker blocker = BLOCKER_FINAL;
 
-    if (plan_earliest(grid, job, job->site, &refusal))
-        plan_submit(grid, job);
+    if (plan_earliest(grid, job, job->site, &blocker))
+        deadline_job_send_plan(grid, job);
     else
-        plan_wait(grid, job, refusal);
+        deadline_job_wait(grid, job, blocker);
 }
 
 static void schedule(struct grid *grid, struct job *job)
 {
-    tell(grid, job->id, CENTRAL(GJSS), CENTRAL(GSS), "SCHEDULE");
-    gjdm_dispatch(grid, job, gss_choose_site(grid, job));
+    trace_message(grid, job->id, CENTRAL(GRID_INTAKE), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
+    dispatch_to_site(grid, job, grid_scheduler_choose_site(grid, job));
     if (!job_has_deadline(job))
-        sss_queue(grid, job);
+        stage_in_begin(grid, job);
     else if (plan_proposal(grid, job, job->site))
-        plan_submit(grid, job);
+        deadline_job_send_plan(grid, job);
     else
-        plan_failed(grid, job, NO_INTERVAL);
+        deadline_job_failed(grid, job, REASON_NO_INTERVAL);
 }
 
 static void book(struct grid *grid, struct job *job)
 {
-    if (!sss_book(grid, job))
-        plan_failed(grid, job, BOOKING_FAILED);
+    if (!site_scheduler_book(grid, job))
+        deadline_job_failed(grid, job, REASON_BOOKING_FAILED);
 }
 
 const struct model model_hierarchical = {
     .choice = { "1", "hierarchical: the grid picks a site, which books nodes and data" },
     .numeral = "I",
+    .intake = SERVICE_GRID_INTAKE,
+    .queue_scheduler = SERVICE_SITE_SCHEDULER,
+    .coallocator = SERVICE_GRID_SCHEDULER,
+    .dissemination = &dissemination_hierarchical,
+    .offer_rule = &offers_by_idle_network,
+    .prefers_idle_cores = true,
     .schedule = schedule,
     .book = book,
     .retry = retry,

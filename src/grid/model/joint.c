@@ -1,69 +1,63 @@
 /* Model III. The grid scheduler chooses nodes, interval, sources, routes and storage together, from
  * the booking tables, and sends one request for them all. The data manager has no part in it. */
 #include "grid/booking/nodes.h"
-#include "grid/run/runs.h"
+#include "grid/data/input_bookings.h"
+#include "grid/estimate/offers.h"
+#include "grid/run/invoker.h"
+#include "grid/run/lifecycle.h"
+#include "grid/schedule/deadline_jobs.h"
+#include "grid/schedule/dispatch.h"
 #include "grid/schedule/grid_scheduler.h"
+#include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 
 static void plan_jointly(struct grid *grid, struct job *job)
 {
-    struct refusal refusal = REFUSAL_FINAL;
+    struct blocker blocker = BLOCKER_FINAL;
 
     job->site = NONE;
-    if (gss_plan_anywhere(grid, job, grid->options.drop ? NULL : &refusal))
-        plan_submit(grid, job);
+    if (grid_scheduler_plan_anywhere(grid, job, grid->options.drop ? NULL : &blocker))
+        deadline_job_send_plan(grid, job);
     else if (grid->options.drop)
-        job_reject(grid, job, NO_INTERVAL);
+        job_reject(grid, job, BECAUSE(REASON_NO_INTERVAL));
     else
-        plan_wait(grid, job, refusal);
-}
-
-static void call_fts(struct grid *grid, struct job *job)
-{
-    if (job->input_count > 0)
-        tell(grid, job->id, CENTRAL(GSS), CENTRAL(FTS), "TRANSFER");
-    rs_start_transfers(grid, job, job->plan);
-}
-
-/* For a job without a deadline, whose nodes the discipline finds later. */
-static bool book_data(struct grid *grid, struct job *job, struct party gss)
-{
-    tell(grid, job->id, gss, CENTRAL(RS), "RESERVE");
-    if (!answer(grid, job->id, CENTRAL(RS), gss, rs_book_transfers(grid, job, job->plan)))
-        return false;
-    call_fts(grid, job);
-    return true;
+        deadline_job_wait(grid, job, blocker);
 }
 
 static void schedule(struct grid *grid, struct job *job)
 {
-    tell(grid, job->id, CENTRAL(GJSS), CENTRAL(GSS), "SCHEDULE");
+    trace_message(grid, job->id, CENTRAL(GRID_INTAKE), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
     if (job_has_deadline(job))
         plan_jointly(grid, job);
     else
-        gss_queue(grid, job, book_data);
+        grid_scheduler_queue(grid, job);
 }
 
 static void book(struct grid *grid, struct job *job)
 {
-    tell(grid, job->id, CENTRAL(GSS), CENTRAL(RS), "RESERVE");
-    if (!answer(grid, job->id, CENTRAL(RS), CENTRAL(GSS),
-                lrs_book_nodes(grid, job, &job->plan->nodes) &&
-                    rs_book_transfers(grid, job, job->plan))) {
+    trace_message(grid, job->id, CENTRAL(GRID_SCHEDULER), CENTRAL(GRID_RESERVATION), "RESERVE");
+    if (!trace_answer(grid, job->id, CENTRAL(GRID_RESERVATION), CENTRAL(GRID_SCHEDULER),
+                      nodes_book(grid, job, &job->plan->nodes) &&
+                          inputs_book_transfers(grid, job, job->plan))) {
         job_cancel_bookings(grid, job);
-        plan_failed(grid, job, BOOKING_FAILED);
+        deadline_job_failed(grid, job, REASON_BOOKING_FAILED);
         return;
     }
-    gjdm_dispatch(grid, job, job->site);
-    call_fts(grid, job);
-    jim_accept(grid, job);
+    dispatch_to_site(grid, job, job->site);
+    if (job->input_count > 0)
+        trace_message(grid, job->id, CENTRAL(GRID_SCHEDULER), CENTRAL(FILE_TRANSFER), "TRANSFER");
+    inputs_start_transfers(grid, job, job->plan);
+    invoker_accept(grid, job);
 }
 
 const struct model model_joint = {
     .choice = { "3", "joint: the grid books nodes, network and storage in one plan" },
     .numeral = "III",
-    .central = true,
-    .sees_bookings = true,
+    .intake = SERVICE_GRID_INTAKE,
+    .queue_scheduler = SERVICE_GRID_SCHEDULER,
+    .coallocator = SERVICE_GRID_SCHEDULER,
+    .dissemination = &dissemination_joint,
+    .offer_rule = &offers_by_bookings,
     .schedule = schedule,
     .book = book,
     .retry = plan_jointly,

@@ -1,27 +1,25 @@
 #include "grid/schedule/site_scheduler.h"
 
 #include "grid/booking/nodes.h"
-#include "grid/data/data_manager.h"
-#include "grid/run/runs.h"
+#include "grid/run/invoker.h"
+#include "grid/run/lifecycle.h"
+#include "grid/state/dissemination.h"
+#include "grid/state/model.h"
 
-void sss_queue(struct grid *grid, struct job *job)
+bool site_scheduler_book(struct grid *grid, struct job *job)
 {
-    stage_in(grid, job, AT(SSS, job->site), ldm_request);
-}
+    const struct party scheduler = AT(SITE_SCHEDULER, job->site);
+    const struct party reservation = AT(SITE_RESERVATION, job->site);
 
-bool sss_book(struct grid *grid, struct job *job)
-{
-    const struct party sss = AT(SSS, job->site);
-    const struct party lrs = AT(LRS, job->site);
-
-    tell(grid, job->id, sss, lrs, "RESERVE");
-    if (!answer(grid, job->id, lrs, sss, lrs_book_nodes(grid, job, &job->plan->nodes)))
+    trace_message(grid, job->id, scheduler, reservation, "RESERVE");
+    if (!trace_answer(grid, job->id, reservation, scheduler,
+                      nodes_book(grid, job, &job->plan->nodes)))
         return false;
-    if (!ldm_request(grid, job, sss)) {
-        tell(grid, job->id, sss, lrs, "CANCEL");
+    if (!grid->options.model->dissemination->request_inputs(grid, job, scheduler)) {
+        trace_message(grid, job->id, scheduler, reservation, "CANCEL");
         job_cancel_bookings(grid, job);
         return false;
     }
-    jim_accept(grid, job);
+    invoker_accept(grid, job);
     return true;
 }

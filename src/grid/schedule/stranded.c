@@ -1,14 +1,15 @@
 #include "grid/schedule/stranded.h"
 
-#include "grid/booking/catalogue.h"
 #include "grid/booking/timeline.h"
 #include "grid/data/checkpoint.h"
 #include "grid/estimate/information.h"
+#include "grid/run/lifecycle.h"
 #include "grid/state/conditions.h"
+#include "grid/state/file.h"
 #include "grid/state/wait_lists.h"
 
 struct hindrance {
-    const char *reason;       /* NULL for none */
+    struct reason reason;     /* REASON_NONE for none */
     enum job_outcome outcome; /* OUTCOME_NONE while there is hope */
 };
 
@@ -27,66 +28,68 @@ static bool is_lost(const struct grid *grid, const struct file *file)
 
 static struct hindrance why_no_site(struct grid *grid, const struct job *job)
 {
-    if (!gis_could_ever_hold(grid, job->need))
-        return (struct hindrance){ gis_why_not(grid, job, NONE),
-                                   grid->hook.patient ? OUTCOME_NONE : OUTCOME_REJECTED };
-    if (grid->impaired == 0)
-        return (struct hindrance){ gis_why_not(grid, job, NONE), OUTCOME_REJECTED };
+    if (!information_could_ever_hold(grid, job->need))
+        return (struct hindrance){ information_why_not(grid, job, NONE),
+                                   grid->hook.waits_for_nodes ? OUTCOME_NONE : OUTCOME_REJECTED };
+    if (conditions_all_up(grid))
+        return (struct hindrance){ information_why_not(grid, job, NONE), OUTCOME_REJECTED };
     for (int32_t i = 0; i < job->input_count; i++)
         if (is_lost(grid, job->inputs[i].file))
-            return (struct hindrance){ grid_phrase(grid,
-                                                   "the last replica of its input %s was lost",
-                                                   job->inputs[i].file->name),
-                                       OUTCOME_ABORTED };
-    return (struct hindrance){ gis_sites_for(grid, job->need).count == 0
-                                   ? "waiting for nodes that are down or offline"
-                                   : "waiting for its inputs to come within reach again",
-                               OUTCOME_NONE };
+            return (struct hindrance){
+                { .code = REASON_INPUT_LOST, .name = job->inputs[i].file->name }, OUTCOME_ABORTED
+            };
+
+    const bool has_nodes = information_sites_for(grid, job->need).count > 0;
+
+    return (struct hindrance){
+        { .code = has_nodes ? REASON_INPUTS_OUT_OF_REACH : REASON_NODES_DOWN }, OUTCOME_NONE
+    };
 }
 
 static struct hindrance hindrance_of(struct grid *grid, struct job *job)
 {
     /* To start again from the beginning is better than to wait for an image. */
-    if (job->checkpoints && gis_sites_for(grid, job->need).count > 0 &&
-        gis_able_sites(grid, job).count == 0)
+    if (job->checkpoints && information_sites_for(grid, job->need).count > 0 &&
+        information_able_sites(grid, job).count == 0)
         checkpoint_discard(grid, job);
-    if (gis_able_sites(grid, job).count == 0)
+    if (information_able_sites(grid, job).count == 0)
         return why_no_site(grid, job);
 
-    const char *stop = job_veto(grid, job, true);
+    const struct reason *stop = job_veto(grid, job, true);
 
-    return (struct hindrance){ stop ? grid_phrase(grid, "%s", stop) : NULL, OUTCOME_NONE };
+    return (struct hindrance){ stop ? *stop : *BECAUSE(REASON_NONE), OUTCOME_NONE };
 }
 
 bool stranded_take(struct grid *grid, struct job *job)
 {
     const struct hindrance hindrance = hindrance_of(grid, job);
 
-    if (!hindrance.reason)
+    if (hindrance.reason.code == REASON_NONE)
         return false;
-    line_leave(grid, job);
+    wait_list_leave(grid, job);
     if (hindrance.outcome == OUTCOME_REJECTED) {
-        job_reject(grid, job, hindrance.reason);
+        job_reject(grid, job, &hindrance.reason);
     } else if (hindrance.outcome != OUTCOME_NONE) {
         job->displaced = true;
-        job_finish(grid, job, hindrance.outcome, hindrance.reason);
+        job_finish(grid, job, hindrance.outcome, &hindrance.reason);
     } else {
-        line_join(grid, job, LINE_STRANDED, 0, 0);
+        wait_list_join(grid, job, WAIT_STRANDED, 0, 0);
         if (job_has_deadline(job))
             job_set_timer(grid, job, EVENT_GIVE_UP, MAX(job->deadline, grid->now));
-        job_enter(grid, job, JOB_QUEUED, hindrance.reason);
+        job_enter(grid, job, JOB_QUEUED, &hindrance.reason);
     }
     return true;
 }
 
 void stranded_review(struct grid *grid)
 {
+    const struct job_queue *stranded = wait_list_jobs(grid, WAIT_STRANDED, 0);
     struct queue_cursor cursor = { 0 };
 
-    for (struct job *job; (job = job_queue_next(&grid->stranded, &cursor));) {
+    for (struct job *job; (job = job_queue_next(stranded, &cursor));) {
         const struct hindrance hindrance = hindrance_of(grid, job);
 
-        if (hindrance.outcome != OUTCOME_NONE || g_strcmp0(hindrance.reason, job->reason) != 0)
+        if (hindrance.outcome != OUTCOME_NONE || !job_has_reason(job, &hindrance.reason))
             job_withdraw(grid, job);
     }
 }

@@ -5,10 +5,9 @@
 
 #include "grid/state/job.h"
 
-void manager_accept(struct grid *grid, struct job *job);
+void workflow_manager_accept(struct grid *grid, struct job *job);
 
-/* A site may have gained room. */
-void manager_wake(struct grid *grid);
-void manager_offer(struct grid *grid);
+/* Sites that have room take tasks. wait_lists_wake_offers brings this about. */
+void workflow_manager_offer(struct grid *grid);
 
 #endif

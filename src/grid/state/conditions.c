@@ -1,12 +1,27 @@
 #include "grid/state/conditions.h"
 
-#include "grid/booking/catalogue.h"
-#include "grid/data/movement.h"
+struct conditions *conditions_create(const struct topology *topology)
+{
+    struct conditions *conditions = g_new0(struct conditions, 1);
+
+    for (enum element kind = 0; kind < ELEMENT_KINDS; kind++)
+        conditions->own[kind] = g_new0(uint8_t, (gsize)topology_element_count(topology, kind));
+    conditions->era = 1;
+    return conditions;
+}
+
+void conditions_destroy(struct conditions *conditions)
+{
+    for (enum element kind = 0; kind < ELEMENT_KINDS; kind++)
+        g_free(conditions->own[kind]);
+    g_free(conditions);
+}
 
 static enum condition down_with(const struct grid *grid, int32_t site)
 {
-    return site != NONE && grid->conditions[ELEMENT_SITE][site] == CONDITION_DOWN ? CONDITION_DOWN
-                                                                                  : CONDITION_UP;
+    return site != NONE && grid->conditions->own[ELEMENT_SITE][site] == CONDITION_DOWN
+               ? CONDITION_DOWN
+               : CONDITION_UP;
 }
 
 static enum condition inherited(const struct grid *grid, enum element element, int32_t index)
@@ -14,7 +29,7 @@ static enum condition inherited(const struct grid *grid, enum element element, i
     const struct topology *topology = grid->topology;
 
     if (element == ELEMENT_NODE)
-        return grid->conditions[ELEMENT_SITE][topology->nodes[index].site];
+        return grid->conditions->own[ELEMENT_SITE][topology->nodes[index].site];
     if (element == ELEMENT_STORAGE)
         return down_with(grid, topology->storage[index].site);
     if (element == ELEMENT_SITE)
@@ -28,47 +43,32 @@ static enum condition inherited(const struct grid *grid, enum element element, i
 
 enum condition condition_of(const struct grid *grid, enum element element, int32_t index)
 {
-    if (grid->impaired == 0)
+    if (conditions_all_up(grid))
         return CONDITION_UP;
 
-    const enum condition own = grid->conditions[element][index];
+    const enum condition own = grid->conditions->own[element][index];
     const enum condition of_site = inherited(grid, element, index);
 
     return MAX(own, of_site);
 }
 
-void condition_set(struct grid *grid, enum element element, int32_t index, enum condition condition)
+void condition_restore(struct grid *grid, enum element element, int32_t index,
+                       enum condition condition)
 {
-    uint8_t *own = &grid->conditions[element][index];
+    uint8_t *own = &grid->conditions->own[element][index];
 
-    grid->impaired += (condition != CONDITION_UP) - (*own != CONDITION_UP);
+    grid->conditions->impaired += (condition != CONDITION_UP) - (*own != CONDITION_UP);
+    grid->conditions->era++;
     *own = (uint8_t)condition;
     grid_touch(grid, ROW_CONDITIONS, 0);
 }
 
-static bool is_closed(const struct grid *grid, enum element element, int32_t index)
+void condition_set(struct grid *grid, enum element element, int32_t index, enum condition condition)
 {
-    return condition_of(grid, element, index) != CONDITION_UP;
-}
+    const struct condition_record record = { element, index, condition };
 
-void conditions_apply(struct grid *grid)
-{
-    const struct topology *topology = grid->topology;
-    g_autofree bool *closed_links = g_new(bool, (gsize)topology->link_count);
-
-    grid->era++;
-    grid->turn++;
-    for (int32_t i = 0; i < topology->node_count; i++)
-        fitter_close_node(grid->fitter, i, is_closed(grid, ELEMENT_NODE, i));
-    for (int32_t i = 0; i < topology->link_count; i++)
-        closed_links[i] = is_closed(grid, ELEMENT_LINK, i);
-    network_destroy(grid->network);
-    grid->network = network_create(topology, movement_idle_metric(grid), closed_links);
-    for (int32_t i = 0; i < grid->catalogue->files.count; i++) {
-        const struct file *file = grid->catalogue->files.items[i];
-
-        for (int32_t j = 0; j < file->replicas.count; j++)
-            file->replicas.items[j]->closed =
-                is_closed(grid, ELEMENT_STORAGE, file->replicas.items[j]->storage);
-    }
+    if (grid->conditions->own[element][index] == condition)
+        return;
+    condition_restore(grid, element, index, condition);
+    grid_emit(grid, (struct record){ .kind = RECORD_CONDITION, .condition = &record });
 }

@@ -1,21 +1,31 @@
-/* conditions.h - which sites, nodes, storage and links are up, and what follows when that changes.
- */
+/* conditions.h - which sites, nodes, storage and links are up. */
 #ifndef PBSGRID_STATE_CONDITIONS_H
 #define PBSGRID_STATE_CONDITIONS_H
 
 #include "grid/state/grid.h"
 
+struct conditions {
+    uint8_t *own[ELEMENT_KINDS]; /* each element's enum condition, whatever its site's is */
+    int32_t impaired;            /* how many are not up */
+    int64_t era;                 /* counts the changes, from 1 */
+};
+
+struct conditions *conditions_create(const struct topology *topology);
+void conditions_destroy(struct conditions *conditions);
+
+static inline bool conditions_all_up(const struct grid *grid)
+{
+    return grid->conditions->impaired == 0;
+}
+
 /* Counting that of its site, or of the sites at a link's ends. */
 enum condition condition_of(const struct grid *grid, enum element element, int32_t index);
 
-/* Only notes it: after any number of these, conditions_apply must follow. */
+/* Both only note it: after any number of them, faults_apply_conditions must follow. The first
+ * emits a record if that is a change; the second is for what the driver knows already. */
 void condition_set(struct grid *grid, enum element element, int32_t index,
                    enum condition condition);
-
-/* Brings the nodes, routes and replicas that schedulers see in line with the conditions. */
-void conditions_apply(struct grid *grid);
-
-/* Cancels what the conditions no longer allow, and has it planned again. */
-void conditions_review(struct grid *grid);
+void condition_restore(struct grid *grid, enum element element, int32_t index,
+                       enum condition condition);
 
 #endif

@@ -1,13 +1,6 @@
 #include "grid/state/job.h"
 
-#include "grid/booking/catalogue.h"
-#include "grid/booking/nodes.h"
-#include "grid/data/checkpoint.h"
-#include "grid/estimate/plan_search.h"
-#include "grid/run/stage_out.h"
-#include "grid/schedule/run_queue.h"
-#include "grid/schedule/workflow_manager.h"
-#include "grid/state/wait_lists.h"
+#include "grid/state/file.h"
 
 struct job *job_new(int64_t id)
 {
@@ -29,7 +22,7 @@ struct job *job_new(int64_t id)
 
 void job_free(struct job *job)
 {
-    plan_free(job->plan);
+    booking_plan_free(job->plan);
     index_list_clear(&job->visited);
     LIST_FREE(job->nodes.shares);
     LIST_FREE(job->slots);
@@ -54,7 +47,7 @@ void job_describe(const struct job *job, struct job_status *status)
         .id = job->id,
         .state = job->state,
         .outcome = job->outcome,
-        .reason = job->reason,
+        .reason_code = job->reason.code,
         .site = job->site,
         .submit = job->submit,
         .deadline = job->deadline,
@@ -83,76 +76,50 @@ void job_set_timer(struct grid *grid, struct job *job, enum event_kind kind, int
     job->timer_kind = time == NEVER ? EVENT_RUN_END : kind;
     grid_touch(grid, ROW_JOB, job->id);
     if (time != NEVER)
-        events_push(kind == EVENT_OVERRUN ? &grid->chores : &grid->events,
+        events_push(kind == EVENT_OVERRUN ? &grid->housekeeping : &grid->events,
                     (struct event){ time, job->serial, job->id, (int32_t)kind });
 }
 
-void job_enter(struct grid *grid, struct job *job, enum job_state state, const char *reason)
+void job_call_check(struct grid *grid, struct job *job)
+{
+    job_set_timer(grid, job, EVENT_ARRIVE, MAX(grid->now, job->submit));
+}
+
+bool job_has_reason(const struct job *job, const struct reason *reason)
+{
+    const struct reason *own = &job->reason;
+
+    return own->code == reason->code && own->earlier == reason->earlier &&
+           own->scope == reason->scope && own->number == reason->number &&
+           g_strcmp0(own->name, reason->name) == 0 && g_strcmp0(own->place, reason->place) == 0;
+}
+
+void job_enter(struct grid *grid, struct job *job, enum job_state state,
+               const struct reason *reason)
 {
     struct job_status status;
 
     job->state = state;
-    job->reason = reason;
+    job_set_reason(job, reason);
     job->announced = true;
     grid_touch(grid, ROW_JOB, job->id);
     job_describe(job, &status);
     if (state == JOB_DONE)
         status.done = grid->now;
-    grid_emit(grid, (struct record){ .kind = RECORD_JOB, .job = &status });
+    grid->listener.report(RECORD_JOB, job, &status, grid->listener.context);
 }
 
-void job_cancel_bookings(struct grid *grid, struct job *job)
+void job_retire(struct grid *grid, struct job *job)
 {
-    /* It may have held up the jobs behind it. */
-    if (job->line == LINE_RUN)
-        run_queue_call_pass(grid, &grid->queues[job->line_index], grid->now);
-    line_leave(grid, job);
-    run_queue_uncount(grid, job);
-    lrs_release_inputs(grid, job);
-    lrs_release_nodes(grid, job);
-    job_set_timer(grid, job, job->timer_kind, NEVER);
-    manager_wake(grid);
-    if (job->end == NEVER)
-        job->start = job->limit = job->stage_in_start = job->stage_in_end = NEVER;
-}
-
-void job_withdraw(struct grid *grid, struct job *job)
-{
-    job_cancel_bookings(grid, job);
-    g_clear_pointer(&job->plan, plan_free);
-    index_list_clear(&job->visited);
-    job->site = job->asked_by = NONE;
-    job->forced = false;
-    if (job->own_need)
-        job->need = g_steal_pointer(&job->own_need);
-    job->existing_inputs = 0;
-    job_set_timer(grid, job, EVENT_ARRIVE, grid->now);
-    job_enter(grid, job, JOB_HELD, NULL);
-}
-
-void job_displace(struct grid *grid, struct job *job)
-{
-    job->displaced = true;
-    job_withdraw(grid, job);
-}
-
-void job_finish(struct grid *grid, struct job *job, enum job_outcome outcome, const char *reason)
-{
-    job_cancel_bookings(grid, job);
-    stage_out_abandon(grid, job);
-    checkpoint_discard(grid, job);
-    job->outcome = outcome;
-    job_enter(grid, job, JOB_DONE, reason);
     g_hash_table_steal(grid->jobs, ID_KEY(job->id));
     LIST_APPEND(grid->retired, job);
 }
 
-void job_reject(struct grid *grid, struct job *job, const char *reason)
+void grid_tidy(struct grid *grid)
 {
-    if (job->displaced && job_has_deadline(job))
-        reason = "deadline missed through a fault";
-    job->site = NONE;
-    job_finish(grid, job, OUTCOME_REJECTED, reason);
+    while (grid->retired.count > 0)
+        job_free(grid->retired.items[--grid->retired.count]);
+    grid->turn++;
 }
 
 static gint by_serial(gconstpointer left, gconstpointer right)

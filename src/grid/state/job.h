@@ -3,7 +3,9 @@
 #define PBSGRID_STATE_JOB_H
 
 #include "contract/job_spec.h"
+#include "grid/state/booking_plan.h"
 #include "grid/state/grid.h"
+#include "resource/slots.h"
 
 struct job_input {
     struct file *file;
@@ -29,17 +31,17 @@ struct checkpoints {
     int64_t resumed;        /* taken off the job's times; if above 0, the image is its last input */
 };
 
-enum node_hold { NODES_NONE, NODES_PROMISED, NODES_FIRM };
+enum node_booking { NODES_NONE, NODES_PROMISED, NODES_FIRM };
 
-/* Which queue a job is in. */
-enum job_line {
-    LINE_NONE,
-    LINE_BATCH,    /* the offline scheduler's */
-    LINE_RUN,      /* a discipline's */
-    LINE_RESOURCE, /* the waiters of resource line_index */
-    LINE_SPACE,    /* the waiters for space at site line_index */
-    LINE_STRANDED, /* those that wait for the grid or its rules to change */
-    LINE_OFFERED,  /* the workflow manager's */
+/* Where a job waits; see wait_lists.h. */
+enum wait_list {
+    WAIT_NONE,
+    WAIT_PERIOD,   /* the offline scheduler's */
+    WAIT_RUN,      /* a discipline's */
+    WAIT_RESOURCE, /* the waiters of resource wait_index */
+    WAIT_SPACE,    /* the waiters for space at site wait_index */
+    WAIT_STRANDED, /* those that wait for the grid or its rules to change */
+    WAIT_OFFER,    /* the workflow manager's */
 };
 
 struct job {
@@ -51,16 +53,16 @@ struct job {
     bool held, executed, rerunnable, exempt;
     int64_t segment, after_segment;
     struct checkpoints *checkpoints; /* NULL if it takes none */
-    struct need *need;
+    const struct need *need;
     struct job_input *inputs;
     struct job_output *outputs;
     int32_t input_count, output_count;
 
-    enum job_state state;
+    enum job_state state; /* job_enter alone changes it */
     enum job_outcome outcome;
     enum job_outcome ending; /* what a real process that was told to end will count as */
-    const char *reason;
-    const char *doom; /* why it can never leave JOB_HELD */
+    struct reason reason;
+    struct reason abort_reason; /* why it can never leave JOB_HELD */
     int32_t site, run_count;
     int64_t released, stage_in_start, stage_in_end, start, limit, end;
     bool announced;         /* its submission has been reported */
@@ -68,23 +70,23 @@ struct job {
     bool displaced;         /* it lost a booking or a run to a fault, or to something late */
     bool interrupted;       /* its run is to end, and the job to be scheduled anew */
     bool forced; /* an operator has chosen its site, and it goes before all others there */
-    struct need *own_need; /* if an operator or a log chose its nodes */
-    int64_t suspended_at;  /* NEVER unless it is suspended */
-    int64_t paused;        /* in this run, up to its last resumption */
-    int64_t reads_end;     /* of the bandwidth booked for its reading */
+    const struct need *own_need; /* if an operator or a log chose its nodes */
+    int64_t suspended_at;        /* NEVER unless it is suspended */
+    int64_t paused;              /* in this run, up to its last resumption */
+    int64_t reads_end;           /* of the bandwidth booked for its reading */
 
     int32_t asked_by;        /* the site that took it from the workflow manager, or NONE */
     int32_t existing_inputs; /* how many, from the first, are known to exist */
 
     int64_t timer; /* a job has one at a time */
     enum event_kind timer_kind;
-    enum job_line line;
-    int32_t line_index;
-    enum node_hold hold;
+    enum wait_list waits_in;
+    int32_t wait_index;
+    enum node_booking booking;
     int64_t rank;
 
     struct index_list visited; /* the sites that a distributed scheduler has tried */
-    struct plan *plan;         /* made, and not yet booked */
+    struct booking_plan *plan; /* made, and not yet booked */
     struct allocation nodes;
     slot_list slots;
 
@@ -112,33 +114,66 @@ static inline bool job_is_waiting(const struct job *job)
     return job->state < JOB_RUNNING;
 }
 
+static inline bool job_must_abort(const struct job *job)
+{
+    return job->abort_reason.code != REASON_NONE;
+}
+
+/* Of a job that has nodes. A run of no length holds nothing. */
+static inline bool job_run_has_length(const struct job *job)
+{
+    return job->nodes.end > job->nodes.start;
+}
+
 /* Why the batch system keeps it from starting, or NULL. */
-static inline const char *job_veto(const struct grid *grid, struct job *job, bool only_stops)
+static inline const struct reason *job_veto(const struct grid *grid, struct job *job,
+                                            bool only_stops)
 {
     if (!grid->hook.veto || job->exempt || job->forced)
         return NULL;
     return grid->hook.veto(job, only_stops, grid->hook.context);
 }
 
+/* In a run queue, a rule that holds it back goes before the reason that it entered with. */
+static inline const struct reason *job_present_reason(const struct grid *grid, struct job *job)
+{
+    const struct reason *veto = job->waits_in == WAIT_RUN ? job_veto(grid, job, false) : NULL;
+
+    return veto ? veto : &job->reason;
+}
+
+/* Why the machine has no room for its scripts, or NULL. This binds every job. */
+static inline const struct reason *job_machine_full(const struct grid *grid, const struct job *job)
+{
+    return grid->hook.machine_full ? grid->hook.machine_full(job, grid->hook.context) : NULL;
+}
+
+/* All but the words of its reason. */
 void job_describe(const struct job *job, struct job_status *status);
 
 /* Replaces its timer; NEVER clears it. */
 void job_set_timer(struct grid *grid, struct job *job, enum event_kind kind, int64_t time);
 
-/* Reports the new state. reason must outlive the job. */
-void job_enter(struct grid *grid, struct job *job, enum job_state state, const char *reason);
+/* Has a job in JOB_HELD looked at again in this instant, or at its submission if that is later. */
+void job_call_check(struct grid *grid, struct job *job);
 
-/* Gives back all that is booked for it, and takes it out of every queue. Its site stays. */
-void job_cancel_bookings(struct grid *grid, struct job *job);
+/* The reason is copied, and may be NULL. Its texts must live as long as the grid. */
+static inline void job_set_reason(struct job *job, const struct reason *reason)
+{
+    job->reason = reason ? *reason : (struct reason){ .code = REASON_NONE };
+}
 
-/* Takes a job that does not run back to JOB_HELD, from where it is scheduled anew. */
-void job_withdraw(struct grid *grid, struct job *job);
-/* The same, for one that a fault has robbed of its booking or its run. */
-void job_displace(struct grid *grid, struct job *job);
+bool job_has_reason(const struct job *job, const struct reason *reason);
 
-/* The pointer stays good until grid_tidy. The job must not be running. */
-void job_finish(struct grid *grid, struct job *job, enum job_outcome outcome, const char *reason);
-void job_reject(struct grid *grid, struct job *job, const char *reason);
+/* Reports the new state, with a reason as for job_set_reason. */
+void job_enter(struct grid *grid, struct job *job, enum job_state state,
+               const struct reason *reason);
+
+/* Takes a job that is done out of the grid. The pointer stays good until grid_tidy. */
+void job_retire(struct grid *grid, struct job *job);
+
+/* Ends an event or an input. */
+void grid_tidy(struct grid *grid);
 
 /* The grid's jobs in order of submission. The caller frees the array. */
 GPtrArray *jobs_in_order(const struct grid *grid);

@@ -45,8 +45,10 @@ static struct queue_cursor locate(const struct job_queue *queue, int64_t rank, i
     for (int32_t high = queue->blocks.count; high - block > 1;) {
         const int32_t middle = block + (high - block) / 2;
 
-        *(compare_entries(queue->blocks.items[middle]->entries.items, &key) <= 0 ? &block : &high) =
-            middle;
+        if (compare_entries(queue->blocks.items[middle]->entries.items, &key) <= 0)
+            block = middle;
+        else
+            high = middle;
     }
     for (int32_t high = queue->blocks.items[block]->entries.count; index < high;) {
         const int32_t middle = index + (high - index) / 2;

@@ -2,21 +2,21 @@
 #ifndef PBSGRID_STATE_MODEL_H
 #define PBSGRID_STATE_MODEL_H
 
-#include "grid/state/policy_views.h"
-
-struct grid;
-struct job;
-
-/* Why a job is dropped. */
-#define NO_INTERVAL "dropped: no free interval ends by its deadline"
-#define BOOKING_FAILED "dropped: a booking failed"
+#include "grid/state/trace.h"
+#include "lib/include/pbsgrid_policy.h"
 
 struct model {
     struct choice choice;
     const char *numeral;
-    bool central;       /* schedules and disseminates at the centre, not at the sites */
-    bool sees_bookings; /* its scheduler reads link and storage bookings */
-    bool distributed;   /* it has no grid-wide scheduler */
+
+    /* Who does each part of job scheduling: the grid's service, or a site's. */
+    enum service intake;          /* takes a job from its user; a site's is the origin's */
+    enum service queue_scheduler; /* has the run queue, and starts its jobs */
+    enum service coallocator;     /* books a job's parts together; a site's is the origin's */
+
+    const struct dissemination *dissemination;
+    const struct offer_rule *offer_rule; /* what its scheduler knows when it compares sites */
+    bool prefers_idle_cores;             /* among sites that would end a job at the same time */
 
     /* The scheduler takes the job from its queue: on arrival, or as a period ends. */
     void (*schedule)(struct grid *grid, struct job *job);
@@ -25,6 +25,12 @@ struct model {
     /* A booking failed, or what refused the job was released. NULL where no job waits. */
     void (*retry)(struct grid *grid, struct job *job);
 };
+
+/* Whether one run queue serves all sites. */
+static inline bool model_has_one_queue(const struct model *model)
+{
+    return service_is_grid_wide(model->queue_scheduler);
+}
 
 extern const struct model model_hierarchical, model_central, model_joint, model_distributed;
 

@@ -1,6 +1,6 @@
 #include "grid/state/policy_views.h"
 
-#include "grid/booking/catalogue.h"
+#include "grid/state/file.h"
 #include "grid/state/job.h"
 
 const char *job_view_user(const struct job_view *job)

@@ -17,9 +17,4 @@ struct demand_view {
     bool central;
 };
 
-/* Always the member "use" of a replica. */
-struct replica_view {
-    int64_t last_use, uses, slack;
-};
-
 #endif

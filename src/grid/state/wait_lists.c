@@ -1,8 +1,104 @@
 #include "grid/state/wait_lists.h"
 
-#include "grid/state/model.h"
+#include "grid/state/policy_state.h"
+#include "grid/state/policy_views.h"
 
-int64_t line_rank(const struct grid *grid, const struct job *job)
+struct waiters {
+    struct job_queue jobs;
+    bool woken; /* an event for them is on its way */
+};
+
+struct wait_lists {
+    struct waiters period, stranded, offer;
+    struct waiters *space;      /* by site */
+    struct waiters **resources; /* each made on first use */
+    int32_t site_count, resource_count;
+    struct policy_state order;
+    int64_t charges; /* counts the times that ranks went out of date */
+};
+
+struct wait_lists *wait_lists_create(const struct grid *grid)
+{
+    struct wait_lists *lists = g_new0(struct wait_lists, 1);
+
+    lists->site_count = grid->topology->site_count;
+    lists->resource_count = grid->firm->count;
+    lists->space = g_new0(struct waiters, (gsize)lists->site_count);
+    lists->resources = g_new0(struct waiters *, (gsize)lists->resource_count);
+    policy_state_init(&lists->order, grid->options.seed, "order");
+    return lists;
+}
+
+void wait_lists_destroy(struct wait_lists *lists)
+{
+    for (int32_t i = 0; i < lists->site_count; i++)
+        job_queue_clear(&lists->space[i].jobs);
+    for (int32_t i = 0; i < lists->resource_count; i++) {
+        if (lists->resources[i])
+            job_queue_clear(&lists->resources[i]->jobs);
+        g_free(lists->resources[i]);
+    }
+    job_queue_clear(&lists->period.jobs);
+    job_queue_clear(&lists->stranded.jobs);
+    job_queue_clear(&lists->offer.jobs);
+    policy_state_clear(&lists->order);
+    g_free(lists->resources);
+    g_free(lists->space);
+    g_free(lists);
+}
+
+/* Of any list but a run queue. */
+static struct waiters *waiters_of(struct wait_lists *lists, enum wait_list list, int32_t index)
+{
+    switch (list) {
+    case WAIT_PERIOD:
+        return &lists->period;
+    case WAIT_STRANDED:
+        return &lists->stranded;
+    case WAIT_OFFER:
+        return &lists->offer;
+    case WAIT_SPACE:
+        return &lists->space[index];
+    default:
+        if (!lists->resources[index])
+            lists->resources[index] = g_new0(struct waiters, 1);
+        return lists->resources[index];
+    }
+}
+
+static struct job_queue *jobs_of(struct grid *grid, enum wait_list list, int32_t index)
+{
+    return list == WAIT_RUN ? &grid->queues[index].jobs
+                            : &waiters_of(grid->wait_lists, list, index)->jobs;
+}
+
+const struct job_queue *wait_list_jobs(struct grid *grid, enum wait_list list, int32_t index)
+{
+    return jobs_of(grid, list, index);
+}
+
+void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int32_t index,
+                    int64_t rank)
+{
+    job->waits_in = list;
+    job->wait_index = index;
+    job->rank = rank;
+    job_queue_insert(jobs_of(grid, list, index), job);
+    grid_touch(grid, ROW_JOB, job->id);
+}
+
+void wait_list_leave(struct grid *grid, struct job *job)
+{
+    if (job->waits_in == WAIT_NONE)
+        return;
+    job_queue_remove(jobs_of(grid, job->waits_in, job->wait_index), job);
+    job->waits_in = WAIT_NONE;
+    job->wait_index = 0;
+    job->rank = 0;
+    grid_touch(grid, ROW_JOB, job->id);
+}
+
+int64_t wait_list_rank(const struct grid *grid, const struct job *job)
 {
     if (job->forced)
         return INT64_MIN;
@@ -11,49 +107,38 @@ int64_t line_rank(const struct grid *grid, const struct job *job)
 
     const struct job_view view = { job };
 
-    return grid->options.order->rank(&view, &grid->order_state);
+    return grid->options.order->rank(&view, &grid->wait_lists->order);
 }
 
-static struct job_queue *queue_of(struct grid *grid, const struct job *job)
+void wait_lists_charge(struct grid *grid, const struct job *job)
 {
-    const int32_t index = job->line_index;
-
-    if (job->line == LINE_BATCH)
-        return &grid->batch;
-    if (job->line == LINE_STRANDED)
-        return &grid->stranded;
-    if (job->line == LINE_OFFERED)
-        return &grid->offered.jobs;
-    if (job->line == LINE_RUN)
-        return &grid->queues[index].jobs;
-    if (job->line == LINE_SPACE)
-        return &grid->agents[index].for_space.jobs;
-    if (!grid->waiters[index])
-        grid->waiters[index] = g_new0(struct waiters, 1);
-    return &grid->waiters[index]->jobs;
-}
-
-void line_join(struct grid *grid, struct job *job, enum job_line line, int32_t index, int64_t rank)
-{
-    job->line = line;
-    job->line_index = index;
-    job->rank = rank;
-    job_queue_insert(queue_of(grid, job), job);
-    grid_touch(grid, ROW_JOB, job->id);
-}
-
-void line_leave(struct grid *grid, struct job *job)
-{
-    if (job->line == LINE_NONE)
+    if (!grid->options.order->charge)
         return;
-    job_queue_remove(queue_of(grid, job), job);
-    job->line = LINE_NONE;
-    job->line_index = 0;
-    job->rank = 0;
-    grid_touch(grid, ROW_JOB, job->id);
+
+    const struct job_view view = { job };
+
+    grid->options.order->charge(&view, job->end - job->start, &grid->wait_lists->order);
+    grid->wait_lists->charges++;
 }
 
-void line_wake(struct grid *grid, struct waiters *waiters, enum event_kind kind, int32_t index)
+static void rank_again(struct job *job, void *grid)
+{
+    job->rank = wait_list_rank(grid, job);
+}
+
+void wait_list_update_ranks(struct grid *grid, struct run_queue *queue)
+{
+    if (queue->ranked != grid->wait_lists->charges)
+        job_queue_sort(&queue->jobs, rank_again, grid);
+    queue->ranked = grid->wait_lists->charges;
+}
+
+struct policy_state *wait_lists_order_state(struct grid *grid)
+{
+    return &grid->wait_lists->order;
+}
+
+static void wake(struct grid *grid, struct waiters *waiters, enum event_kind kind, int32_t index)
 {
     if (!waiters || waiters->jobs.count == 0 || waiters->woken)
         return;
@@ -61,33 +146,22 @@ void line_wake(struct grid *grid, struct waiters *waiters, enum event_kind kind,
     grid_post(grid, kind, grid->now, index);
 }
 
-void line_wake_resource(struct grid *grid, int32_t resource)
+void wait_lists_wake_resource(struct grid *grid, int32_t resource)
 {
-    line_wake(grid, grid->waiters[resource], EVENT_RELEASED, resource);
+    wake(grid, grid->wait_lists->resources[resource], EVENT_RELEASED, resource);
 }
 
-void line_wake_claims(struct grid *grid, const claim_list *claims)
+void wait_lists_wake_space(struct grid *grid, int32_t site)
 {
-    for (int32_t i = 0; i < claims->count; i++)
-        line_wake_resource(grid, claims->items[i].resource);
+    wake(grid, &grid->wait_lists->space[site], EVENT_SPACE, site);
 }
 
-void line_wake_space(struct grid *grid, int32_t site)
+void wait_lists_wake_offers(struct grid *grid)
 {
-    line_wake(grid, &grid->agents[site].for_space, EVENT_SPACE, site);
+    wake(grid, &grid->wait_lists->offer, EVENT_OFFER, 0);
 }
 
-void line_retry(struct grid *grid, int32_t resource)
+void wait_list_rearm(struct grid *grid, enum wait_list list, int32_t index)
 {
-    struct waiters *waiters = grid->waiters[resource];
-
-    while (waiters->jobs.count > 0) {
-        struct job *job = job_queue_first(&waiters->jobs);
-
-        job_cancel_bookings(grid, job);
-        grid->options.model->retry(grid, job);
-        if (job->line == LINE_RESOURCE && job->line_index == resource)
-            break;
-    }
-    waiters->woken = false;
+    waiters_of(grid->wait_lists, list, index)->woken = false;
 }

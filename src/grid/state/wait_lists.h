@@ -1,22 +1,36 @@
-/* wait_lists.h - the queues that a job can wait in, one at a time, and the waking of waiters. */
+/* wait_lists.h - the lists that a job can wait in, one at a time; their order; and their waking. */
 #ifndef PBSGRID_STATE_WAIT_LISTS_H
 #define PBSGRID_STATE_WAIT_LISTS_H
 
 #include "grid/state/job.h"
+#include "grid/state/run_queue.h"
 
-/* By the order policy. */
-int64_t line_rank(const struct grid *grid, const struct job *job);
+struct wait_lists *wait_lists_create(const struct grid *grid);
+void wait_lists_destroy(struct wait_lists *lists);
 
-void line_join(struct grid *grid, struct job *job, enum job_line line, int32_t index, int64_t rank);
-void line_leave(struct grid *grid, struct job *job); /* if it is in one */
+/* index is the run queue, resource or site; 0 for the lists of which there is one. */
+const struct job_queue *wait_list_jobs(struct grid *grid, enum wait_list list, int32_t index);
 
-/* Each has the waiters tried later in this instant. */
-void line_wake(struct grid *grid, struct waiters *waiters, enum event_kind kind, int32_t index);
-void line_wake_resource(struct grid *grid, int32_t resource);
-void line_wake_claims(struct grid *grid, const claim_list *claims);
-void line_wake_space(struct grid *grid, int32_t site);
+void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int32_t index,
+                    int64_t rank);
+void wait_list_leave(struct grid *grid, struct job *job); /* if it is in one */
 
-/* Tries the resource's waiters in order, until it refuses one again. */
-void line_retry(struct grid *grid, int32_t resource);
+/* ---- The order policy ---- */
+
+int64_t wait_list_rank(const struct grid *grid, const struct job *job);
+/* Tells it of a run that has ended. */
+void wait_lists_charge(struct grid *grid, const struct job *job);
+/* Ranks the queue's jobs again if any run has been charged since it last did. */
+void wait_list_update_ranks(struct grid *grid, struct run_queue *queue);
+struct policy_state *wait_lists_order_state(struct grid *grid);
+
+/* ---- Waking ---- */
+
+/* Each has a list's jobs tried later in this instant, and does nothing more until wait_list_rearm.
+ */
+void wait_lists_wake_resource(struct grid *grid, int32_t resource);
+void wait_lists_wake_space(struct grid *grid, int32_t site);
+void wait_lists_wake_offers(struct grid *grid);
+void wait_list_rearm(struct grid *grid, enum wait_list list, int32_t index);
 
 #endif

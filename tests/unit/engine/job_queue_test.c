@@ -1,5 +1,7 @@
 /* The blocked queue against a plain array. */
+#include "base/rng.h"
 #include "grid/state/job.h"
+#include "grid/state/job_queue.h"
 #include "tests/unit/runner.h"
 
 #define JOBS 900

@@ -3,9 +3,11 @@
 #include "engine/internal.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/data/transfers.h"
 #include "grid/estimate/information.h"
-#include "grid/estimate/placement_view.h"
+#include "grid/estimate/offers.h"
 #include "grid/estimate/plan_search.h"
+#include "grid/state/sites.h"
 #include "tests/unit/engine/random_grid.h"
 #include "tests/unit/runner.h"
 
@@ -48,6 +50,7 @@ static void log_job(struct trial *trial, const struct record *record)
         g_string_append_printf(trial->log, " %s/%d",
                                trial->topology->nodes[job->slots[i].node].name,
                                job->slots[i].first);
+    MUST((job->reason_code == REASON_NONE) == (job->reason == NULL));
     trial->run_counts[job->id] = job->run_count;
     trial->ends[job->id] += job->state == JOB_DONE;
     MUST(job->end == NEVER || job->end <= job->deadline || trial->meddling);
@@ -75,6 +78,9 @@ static void take_record(const struct record *record, void *context)
         g_string_append_printf(trial->log, " %s %" PRId64 " %" PRId64 " %" PRId64,
                                record->stretch->file, record->stretch->start, record->stretch->end,
                                record->stretch->bytes);
+    else if (record->kind == RECORD_CONDITION)
+        g_string_append_printf(trial->log, " %d %d", record->condition->element,
+                               record->condition->condition);
     else
         g_string_append_printf(trial->log, " %s %d %d", record->replica->file,
                                record->replica->change, record->replica->storage);
@@ -155,7 +161,7 @@ static void check_nothing_is_left(const struct trial *trial)
 {
     const struct grid *grid = trial->engine->grid;
 
-    MUST(g_hash_table_size(grid->jobs) == 0 && g_hash_table_size(grid->transfers) == 0);
+    MUST(g_hash_table_size(grid->jobs) == 0 && !transfers_in_order(grid));
     for (int32_t i = 0; i < trial->submitted; i++)
         MUST(trial->ends[i] == 1);
     for (int32_t i = 0; i < grid->firm->count; i++) {
@@ -184,23 +190,22 @@ static void check_nothing_is_left(const struct trial *trial)
 static void check_shortcuts(const struct trial *trial, struct job *job)
 {
     struct grid *grid = trial->engine->grid;
-    const struct index_list sites = gis_able_sites(grid, job);
-    struct placement_view *view = placement_view_of(grid, job);
+    const struct index_list sites = information_able_sites(grid, job);
+    struct offers *offers = offers_for(grid, job);
 
     for (int32_t i = 0; i < job->input_count; i++)
         if (!file_exists(job->inputs[i].file))
             return;
     for (int32_t i = 0; i < sites.count; i++) {
-        const struct offer best =
-            placement_offer(view, placement_best_offer(view, sites.items, sites.count));
-        const struct offer other = placement_offer(view, sites.items[i]);
+        const struct offer best = offer_at(offers, offers_best(offers, sites.items, sites.count));
+        const struct offer other = offer_at(offers, sites.items[i]);
 
         MUST(best.in_time > other.in_time ||
              (best.in_time == other.in_time && best.finish <= other.finish));
-        MUST(!job_has_deadline(job) || placement_has_hope(view, sites.items[i], true) ||
+        MUST(!job_has_deadline(job) || offers_have_hope(offers, sites.items[i], true) ||
              !plan_earliest(grid, job, sites.items[i], NULL));
     }
-    g_clear_pointer(&job->plan, plan_free);
+    g_clear_pointer(&job->plan, booking_plan_free);
     grid_tidy(grid);
 }
 

@@ -167,7 +167,7 @@ void random_rules(struct rng *rng, struct engine *engine)
     }
     rules.cycle = one_in(rng, 3) ? 15 * SECOND : 0;
     rules.one_user_per_node = one_in(rng, 3);
-    rules.patient = one_in(rng, 3);
+    rules.waits_for_nodes = one_in(rng, 3);
     engine_set_rules(engine, &rules);
 }
 

@@ -1,110 +1,90 @@
-#include "grid/run/runs.h"
+#include "grid/run/invoker.h"
 
-#include "grid/booking/catalogue.h"
 #include "grid/booking/nodes.h"
 #include "grid/data/checkpoint.h"
-#include "grid/estimate/plan_search.h"
+#include "grid/run/lifecycle.h"
 #include "grid/run/stage_out.h"
-#include "grid/schedule/run_queue.h"
+#include "grid/state/discipline.h"
+#include "grid/state/file.h"
+#include "grid/state/sites.h"
+#include "grid/state/trace.h"
+#include "grid/state/wait_lists.h"
 
-void jim_accept(struct grid *grid, struct job *job)
+struct invoker {
+    bool starts_put_off; /* booked jobs may be waiting for room on the machine */
+};
+
+struct invoker *invoker_create(void)
 {
-    tell(grid, job->id, AT(SSS, job->site), AT(JIM, job->site), "INVOKE");
-    g_clear_pointer(&job->plan, plan_free);
+    return g_new0(struct invoker, 1);
+}
+
+void invoker_destroy(struct invoker *invoker)
+{
+    g_free(invoker);
+}
+
+void invoker_accept(struct grid *grid, struct job *job)
+{
+    trace_message(grid, job->id, AT(SITE_SCHEDULER, job->site), AT(JOB_INVOKER, job->site),
+                  "INVOKE");
+    g_clear_pointer(&job->plan, booking_plan_free);
     index_list_clear(&job->visited);
     job->start = job->nodes.start;
     job_set_timer(grid, job, EVENT_START, job->start);
     job_enter(grid, job, JOB_BOOKED, NULL);
 }
 
-void jim_order(struct grid *grid, const struct job *job, enum order_kind kind)
+void invoker_order(struct grid *grid, const struct job *job, enum order_kind kind)
 {
     grid_emit(grid, (struct record){ .kind = RECORD_ORDER,
                                      .order = &(struct order_record){ kind, job->id, job->run_count,
                                                                       NONE, NULL } });
 }
 
-static bool has_length(const struct job *job)
-{
-    return job->nodes.end > job->nodes.start;
-}
-
-static void count_use(struct grid *grid, const struct job *job)
-{
-    for (struct site_cores part = { 0 };
-         allocation_next_site(&job->nodes, grid->topology, &part);) {
-        struct site_agent *agent = &grid->agents[part.site];
-
-        agent->used = later_by(agent->used,
-                               scale_down(agent->busy_cores, grid->now - agent->used_since, 1000));
-        agent->used_since = grid->now;
-        grid_touch(grid, ROW_SITE, part.site);
-    }
-}
-
 static void change_busy(struct grid *grid, struct job *job, int32_t sign)
 {
     if (grid->hook.count)
         grid->hook.count(job, sign, grid->hook.context);
-    if (!has_length(job))
+    if (grid->options.discipline->count_run)
+        grid->options.discipline->count_run(job, sign, grid->discipline);
+    if (!job_run_has_length(job))
         return;
-
-    const uint64_t user = fitter_user(job->user);
-
-    for (int32_t i = 0; i < job->slots.count; i++) {
-        const struct slot_range range = job->slots.items[i];
-
-        (sign > 0 ? slots_take : slots_free)(&grid->slots[range.node], range);
-        fitter_count_user(grid->fitter, range.node, user, sign);
-    }
-    for (struct site_cores part = { 0 };
-         allocation_next_site(&job->nodes, grid->topology, &part);) {
-        grid->agents[part.site].busy_cores += sign * (int32_t)part.cores;
-        grid->agents[part.site].queue->idle_cores -= sign * (int32_t)part.cores;
-    }
+    nodes_use_slots(grid, job, sign);
+    sites_count_busy(grid, job, sign);
 }
 
-void jim_occupy(struct grid *grid, struct job *job)
+void invoker_resume(struct grid *grid, struct job *job)
 {
-    change_busy(grid, job, 1);
+    if (job->state == JOB_RUNNING)
+        change_busy(grid, job, 1);
+    else if (job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN)
+        grid->invoker->starts_put_off = true;
 }
 
-void jim_retry_starts(struct grid *grid)
+void invoker_retry_starts(struct grid *grid)
 {
     GHashTableIter iter;
     gpointer value;
 
     g_hash_table_iter_init(&iter, grid->jobs);
-    while (grid->starts_put_off && g_hash_table_iter_next(&iter, NULL, &value)) {
+    while (grid->invoker->starts_put_off && g_hash_table_iter_next(&iter, NULL, &value)) {
         struct job *job = value;
 
         if (job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN && job->awaited == 0)
             job_set_timer(grid, job, EVENT_START, grid->now);
     }
-    grid->starts_put_off = false;
+    grid->invoker->starts_put_off = false;
 }
 
 static void vacate(struct grid *grid, struct job *job)
 {
     change_busy(grid, job, -1);
-    if (grid->starts_put_off)
-        jim_retry_starts(grid);
+    if (grid->invoker->starts_put_off)
+        invoker_retry_starts(grid);
     for (int32_t i = 0; grid->hook.count && i < grid->topology->site_count; i++)
         if (grid->queues[i].vetoed)
             run_queue_call_pass(grid, &grid->queues[i], grid->now);
-}
-
-/* A run of no length holds nothing, so it just names each node's first cores. */
-static void choose_slots(struct grid *grid, struct job *job)
-{
-    const slot_list none = { 0 };
-
-    for (int32_t i = 0; i < job->nodes.shares.count; i++) {
-        const struct share *share = &job->nodes.shares.items[i];
-
-        slots_choose(has_length(job) ? &grid->slots[share->node] : &none, share->node, share->slots,
-                     &job->slots);
-    }
 }
 
 /* When the run began, had it never been suspended. */
@@ -113,7 +93,7 @@ static int64_t steady_start(const struct job *job)
     return job->nodes.start + job->paused;
 }
 
-void jim_set_timer(struct grid *grid, struct job *job)
+void invoker_set_timer(struct grid *grid, struct job *job)
 {
     if (job->executed || job->suspended_at != NEVER) {
         job_set_timer(grid, job, EVENT_OVERRUN, job->nodes.end);
@@ -131,59 +111,58 @@ void jim_set_timer(struct grid *grid, struct job *job)
                   MIN(checkpoint, end));
 }
 
-void jim_start(struct grid *grid, struct job *job)
+void invoker_start(struct grid *grid, struct job *job)
 {
-    const char *full =
-        grid->hook.machine_full ? grid->hook.machine_full(job, grid->hook.context) : NULL;
+    const struct reason *full = job_machine_full(grid, job);
 
     if (job->awaited > 0 || full) {
         job_set_timer(grid, job, EVENT_OVERRUN, job->nodes.end);
-        grid->starts_put_off |= full != NULL;
+        grid->invoker->starts_put_off |= full != NULL;
         if (full)
-            job_enter(grid, job, JOB_BOOKED, grid_phrase(grid, "%s", full));
+            job_enter(grid, job, JOB_BOOKED, full);
         return;
     }
-    lrs_nodes_started(grid, job);
+    nodes_note_start(grid, job);
     job->site = job->nodes.site;
     job->start = grid->now;
     job->run_count++;
     job->start_unconfirmed = job->executed;
-    choose_slots(grid, job);
-    count_use(grid, job);
-    jim_occupy(grid, job);
+    nodes_choose_slots(grid, job);
+    sites_count_use(grid, job);
+    change_busy(grid, job, 1);
     job->paused = grid->now - job->nodes.start;
-    jim_set_timer(grid, job);
+    invoker_set_timer(grid, job);
     job_enter(grid, job, JOB_RUNNING, NULL);
     if (job->paused > 0)
-        jim_retime(grid, job);
+        invoker_retime(grid, job);
     if (job->executed)
-        jim_order(grid, job, ORDER_START);
+        invoker_order(grid, job, ORDER_START);
 }
 
-void jim_inputs_arrived(struct grid *grid, struct job *job)
+void invoker_inputs_arrived(struct grid *grid, struct job *job)
 {
     if (job->timer_kind == EVENT_OVERRUN)
         job_set_timer(grid, job, EVENT_START, grid->now);
 }
 
-void jim_run_ends(struct grid *grid, struct job *job)
+void invoker_time_is_up(struct grid *grid, struct job *job)
 {
     if (job->runtime > job->walltime)
-        jim_stop(grid, job, OUTCOME_KILLED, EXIT_WALLTIME);
+        invoker_stop(grid, job, OUTCOME_KILLED, EXIT_WALLTIME);
     else
-        jim_end(grid, job, job->exit_status);
+        invoker_end(grid, job, job->exit_status);
 }
 
 static void end_or_order(struct grid *grid, struct job *job, int32_t exit_status)
 {
     grid_touch(grid, ROW_JOB, job->id);
     if (job->executed)
-        jim_order(grid, job, ORDER_END);
+        invoker_order(grid, job, ORDER_END);
     else
-        jim_end(grid, job, exit_status);
+        invoker_end(grid, job, exit_status);
 }
 
-void jim_stop(struct grid *grid, struct job *job, enum job_outcome outcome, int32_t exit_status)
+void invoker_stop(struct grid *grid, struct job *job, enum job_outcome outcome, int32_t exit_status)
 {
     if (job->ending != OUTCOME_NONE)
         return;
@@ -194,27 +173,30 @@ void jim_stop(struct grid *grid, struct job *job, enum job_outcome outcome, int3
     end_or_order(grid, job, exit_status);
 }
 
-void jim_interrupt(struct grid *grid, struct job *job, const char *reason)
+void invoker_interrupt(struct grid *grid, struct job *job, const struct reason *reason)
 {
     if (job->ending != OUTCOME_NONE || job->interrupted)
         return;
     job->interrupted = true;
-    job->reason = reason;
+    job_set_reason(job, reason);
     end_or_order(grid, job, job->exit_status);
 }
 
-static bool is_overbooked(struct grid *grid, const struct job *job)
+bool invoker_preempt(struct grid *grid, struct job *job)
 {
-    grid->claims.count = 0;
-    allocation_claims(&job->nodes, grid->firm, &grid->claims);
-    return tables_overbooked(grid->firm, &grid->claims) != NONE;
+    /* A firm booking was a promise, and an operator's order goes before any discipline. */
+    if (!job->rerunnable || job_has_deadline(job) || job->need->split || job->forced ||
+        job->ending != OUTCOME_NONE || job->interrupted)
+        return false;
+    invoker_interrupt(grid, job, BECAUSE(REASON_PREEMPTED));
+    return true;
 }
 
 static void move_end(struct grid *grid, struct job *job, int64_t end)
 {
-    lrs_move_end(grid, job, end);
-    jim_set_timer(grid, job);
-    if (!is_overbooked(grid, job))
+    nodes_move_end(grid, job, end);
+    invoker_set_timer(grid, job);
+    if (!nodes_are_overbooked(grid, job))
         return;
 
     g_autoptr(GPtrArray) jobs = jobs_in_order(grid);
@@ -222,12 +204,12 @@ static void move_end(struct grid *grid, struct job *job, int64_t end)
     for (guint i = jobs->len; i-- > 0;) {
         struct job *other = g_ptr_array_index(jobs, i);
 
-        if (other->state == JOB_BOOKED && is_overbooked(grid, other))
+        if (other->state == JOB_BOOKED && nodes_are_overbooked(grid, other))
             job_displace(grid, other);
     }
 }
 
-void jim_overrun(struct grid *grid, struct job *job)
+void invoker_overrun(struct grid *grid, struct job *job)
 {
     if (job->state == JOB_BOOKED) {
         job_displace(grid, job);
@@ -237,22 +219,22 @@ void jim_overrun(struct grid *grid, struct job *job)
     move_end(grid, job, later_by(grid->now, MAX(SECOND, grid->now - job->limit)));
 }
 
-void jim_retime(struct grid *grid, struct job *job)
+void invoker_retime(struct grid *grid, struct job *job)
 {
     job->limit = later_by(steady_start(job), at_speed(job->walltime, job->nodes.speed));
-    if (has_length(job))
+    if (job_run_has_length(job))
         move_end(grid, job, MAX(job->limit, grid->now + 1));
-    job_enter(grid, job, JOB_RUNNING, job->reason);
+    job_enter(grid, job, JOB_RUNNING, &job->reason);
 }
 
-void jim_suspend(struct grid *grid, struct job *job, bool suspended)
+void invoker_suspend(struct grid *grid, struct job *job, bool suspended)
 {
-    if (suspended == (job->suspended_at != NEVER) || !has_length(job))
+    if (suspended == (job->suspended_at != NEVER) || !job_run_has_length(job))
         return;
     if (!suspended)
         job->paused += grid->now - job->suspended_at;
     job->suspended_at = suspended ? grid->now : NEVER;
-    jim_retime(grid, job);
+    invoker_retime(grid, job);
 }
 
 static void report_reads(const struct grid *grid, const struct job *job)
@@ -286,17 +268,6 @@ static void report_reads(const struct grid *grid, const struct job *job)
     }
 }
 
-static void charge(struct grid *grid, const struct job *job)
-{
-    if (!grid->options.order->charge)
-        return;
-
-    const struct job_view view = { job };
-
-    grid->options.order->charge(&view, job->end - job->start, &grid->order_state);
-    grid->charges++;
-}
-
 static void requeue(struct grid *grid, struct job *job)
 {
     struct job_status status;
@@ -306,7 +277,7 @@ static void requeue(struct grid *grid, struct job *job)
         status.kept =
             MIN(at_speed(job->checkpoints->saved - job->checkpoints->resumed, job->nodes.speed),
                 job->end - job->start);
-    grid_emit(grid, (struct record){ .kind = RECORD_INTERRUPTION, .job = &status });
+    grid->listener.report(RECORD_INTERRUPTION, job, &status, grid->listener.context);
     job->interrupted = false;
     job->end = NEVER;
     job->paused = 0;
@@ -327,15 +298,15 @@ static void judge(struct job *job, int32_t exit_status)
         job->outcome = exit_status == 0 ? OUTCOME_SUCCEEDED : OUTCOME_FAILED;
 }
 
-void jim_end(struct grid *grid, struct job *job, int32_t exit_status)
+void invoker_end(struct grid *grid, struct job *job, int32_t exit_status)
 {
     job->end = grid->now;
     job->start_unconfirmed = false;
     job->suspended_at = NEVER;
     report_reads(grid, job);
-    count_use(grid, job);
+    sites_count_use(grid, job);
     vacate(grid, job);
-    charge(grid, job);
+    wait_lists_charge(grid, job);
     checkpoint_cancel(grid, job);
     if (job->interrupted) {
         requeue(grid, job);
@@ -343,8 +314,9 @@ void jim_end(struct grid *grid, struct job *job, int32_t exit_status)
     }
     judge(job, exit_status);
     job_cancel_bookings(grid, job);
-    stage_out_begin(grid, job,
-                    job->outcome == OUTCOME_KILLED  ? "killed at its walltime"
-                    : job->ending == OUTCOME_FAILED ? job->reason
-                                                    : NULL);
+    if (job->outcome == OUTCOME_KILLED)
+        job_set_reason(job, BECAUSE(REASON_WALLTIME));
+    else if (job->ending != OUTCOME_FAILED)
+        job_set_reason(job, NULL);
+    stage_out_begin(grid, job);
 }

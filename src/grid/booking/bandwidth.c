@@ -1,0 +1,38 @@
+#include "grid/booking/bandwidth.h"
+
+#include "grid/booking/ledger.h"
+#include "grid/state/wait_lists.h"
+
+bool bandwidth_book(struct grid *grid, const claim_list *claims)
+{
+    return tables_book(grid->ledger->firm, claims) == NONE;
+}
+
+void bandwidth_restore(struct grid *grid, const claim_list *claims)
+{
+    tables_take(grid->ledger->firm, claims, 0);
+}
+
+void bandwidth_release(struct grid *grid, const claim_list *claims)
+{
+    tables_release(grid->ledger->firm, claims);
+    bandwidth_expire(grid, claims);
+}
+
+void bandwidth_expire(struct grid *grid, const claim_list *claims)
+{
+    for (int32_t i = 0; i < claims->count; i++)
+        wait_lists_wake_resource(grid, claims->items[i].resource);
+}
+
+void reading_claims(const struct tables *tables, const struct allocation *nodes, int64_t end,
+                    int32_t storage, int64_t rate, claim_list *claims)
+{
+    if (storage == NONE)
+        return;
+    tables_claim(tables, claims,
+                 (struct claim){ tables_storage(tables, storage), nodes->start, end, rate });
+    tables_claim(tables, claims,
+                 (struct claim){ tables_node(tables, nodes->shares.items[0].node, NODE_PORT),
+                                 nodes->start, end, rate });
+}

@@ -1,0 +1,32 @@
+/* trial.h - claims that stand in the tables for the length of one what-if question, whether they
+ * fit or not. Nothing may be booked or released meanwhile. */
+#ifndef PBSGRID_BOOKING_TRIAL_H
+#define PBSGRID_BOOKING_TRIAL_H
+
+#include "grid/state/grid.h"
+
+/* Zero it to start. It may be used again and again; the owner frees its claims. */
+struct trial_booking {
+    struct tables *tables;
+    claim_list claims; /* append to them, and call trial_take */
+    int32_t taken;
+};
+
+/* tables is grid->firm or grid->idle. */
+void trial_begin(struct trial_booking *trial, struct grid *grid, const struct tables *tables);
+
+/* Takes the claims that have been appended since the last call. */
+static inline void trial_take(struct trial_booking *trial)
+{
+    tables_take(trial->tables, &trial->claims, trial->taken);
+    trial->taken = trial->claims.count;
+}
+
+/* Gives them all back, and leaves them listed. Claims that fit the firm tables may be kept instead,
+ * and are then released like any other bandwidth. */
+static inline void trial_end(struct trial_booking *trial)
+{
+    tables_release(trial->tables, &trial->claims);
+}
+
+#endif

@@ -1,0 +1,170 @@
+/* Booked transfers: every stretch is a firm booking, paced or eager, so a transfer's whole future
+ * is known when it begins. */
+#include "grid/booking/bandwidth.h"
+#include "grid/data/rates.h"
+#include "grid/data/transfers.h"
+
+struct booked {
+    claim_list claims; /* scratch space */
+};
+
+static void *create(const struct grid *grid)
+{
+    (void)grid;
+    return g_new0(struct booked, 1);
+}
+
+static void destroy(void *state)
+{
+    struct booked *booked = state;
+
+    LIST_FREE(booked->claims);
+    g_free(booked);
+}
+
+/* What the whole route has free at time; *until is when that may next change. */
+static int64_t free_along(const struct tables *tables, const struct movement *movement,
+                          const struct flow *flow, int64_t time, int64_t *until)
+{
+    int64_t least = UNLIMITED;
+    int64_t blocked_until = time;
+
+    *until = NEVER;
+    for (int32_t i = 0; i < flow_resource_count(flow); i++) {
+        const int32_t resource = flow_resource(tables, movement, flow, i);
+        int64_t change = NEVER;
+        const int64_t left =
+            resource == NONE ? UNLIMITED : profile_at(&tables->profiles[resource], time, &change);
+
+        least = MIN(least, left);
+        *until = MIN(*until, change);
+        if (left <= 0)
+            blocked_until = MAX(blocked_until, change);
+    }
+    *until = MAX(*until, blocked_until);
+    return least;
+}
+
+/* This and hasten return when the last byte is sent. */
+static int64_t pace(const struct movement_request *request, const struct movement *movement,
+                    struct flow *flow)
+{
+    const int64_t span = request->due - request->from - flow->latency;
+    int64_t until;
+
+    if (span > 0) {
+        const int64_t rate = MIN(scale_up(flow->bytes, SECOND, span), RATE_CEILING);
+
+        LIST_APPEND(flow->stretches,
+                    ((struct stretch){ request->from, request->from + span, rate, flow->bytes }));
+        return request->from + span;
+    }
+    LIST_APPEND(flow->stretches,
+                ((struct stretch){ request->from, request->from, 0, flow->bytes }));
+    return later_by(request->from,
+                    sending_time(flow->bytes, free_along(request->tables, movement, flow,
+                                                         request->from, &until)));
+}
+
+static void extend(struct flow *flow, struct stretch stretch)
+{
+    if (flow->stretches.count > 0) {
+        struct stretch *last = &flow->stretches.items[flow->stretches.count - 1];
+
+        if (last->end == stretch.start && last->rate == stretch.rate) {
+            last->end = stretch.end;
+            last->bytes += stretch.bytes;
+            return;
+        }
+    }
+    LIST_APPEND(flow->stretches, stretch);
+}
+
+static int64_t hasten(const struct movement_request *request, const struct movement *movement,
+                      struct flow *flow)
+{
+    int64_t left = flow->bytes;
+    int64_t until;
+
+    for (int64_t time = request->from; time != NEVER; time = until) {
+        const int64_t rate = free_along(request->tables, movement, flow, time, &until);
+        const int64_t end = later_by(time, sending_time(left, rate));
+
+        if (end <= until && end != NEVER) {
+            extend(flow, (struct stretch){ time, end, end > time ? rate : 0, left });
+            return end;
+        }
+
+        const int64_t bytes =
+            rate > 0 && until != NEVER ? scale_down(rate, until - time, SECOND) : 0;
+
+        if (bytes > 0)
+            extend(flow, (struct stretch){ time, until, rate, bytes });
+        left -= bytes;
+    }
+    return NEVER;
+}
+
+static void estimate(const struct movement_request *request, struct movement *movement,
+                     struct trial_booking *trial, void *state)
+{
+    (void)state;
+    movement->arrival = request->from;
+    for (int32_t i = 0; i < movement->flow_count; i++) {
+        struct flow *flow = &movement->flows[i];
+        const int64_t sent =
+            request->due == NEVER ? hasten(request, movement, flow) : pace(request, movement, flow);
+
+        movement->arrival = MAX(movement->arrival, later_by(sent, flow->latency));
+        flow_claims(request->tables, movement, flow, &trial->claims);
+        trial_take(trial);
+    }
+}
+
+static const claim_list *claims_of(const struct grid *grid, const struct transfer *transfer,
+                                   struct booked *booked)
+{
+    booked->claims.count = 0;
+    movement_claims(grid->firm, &transfer->movement, &booked->claims);
+    return &booked->claims;
+}
+
+static void submit(struct grid *grid, struct transfer *transfer, void *state)
+{
+    (void)state;
+    transfer_set_timer(grid, transfer, transfer->movement.arrival);
+}
+
+static void resume(struct grid *grid, struct transfer *transfer, void *state)
+{
+    bandwidth_restore(grid, claims_of(grid, transfer, state));
+    submit(grid, transfer, state);
+}
+
+static int64_t expected_arrival(const struct transfer *transfer, const void *state)
+{
+    (void)state;
+    return transfer->movement.arrival;
+}
+
+static void finish(struct grid *grid, struct transfer *transfer, void *state)
+{
+    bandwidth_expire(grid, claims_of(grid, transfer, state));
+}
+
+static void cancel(struct grid *grid, struct transfer *transfer, void *state)
+{
+    bandwidth_release(grid, claims_of(grid, transfer, state));
+}
+
+const struct transfer_method transfers_booked = {
+    .firm = true,
+    .create = create,
+    .destroy = destroy,
+    .estimate = estimate,
+    .submit = submit,
+    .resume = resume,
+    .expected_arrival = expected_arrival,
+    .finish = finish,
+    .cancel = cancel,
+};

@@ -1,0 +1,142 @@
+#include "grid/schedule/queued_jobs.h"
+
+#include "grid/booking/nodes.h"
+#include "grid/estimate/information.h"
+#include "grid/run/invoker.h"
+#include "grid/schedule/dispatch.h"
+#include "grid/state/discipline.h"
+#include "grid/state/model.h"
+#include "grid/state/sites.h"
+#include "grid/state/wait_lists.h"
+
+void queued_job_join(struct grid *grid, struct job *job)
+{
+    struct run_queue *queue = grid->agents[MAX(job->site, 0)].queue;
+
+    if (job->need->split) {
+        site_uncount_queued(grid, job);
+        job_set_timer(grid, job, EVENT_TOGETHER, grid->now);
+        job_enter(grid, job, JOB_QUEUED, BECAUSE(REASON_NODES_AT_SITES));
+        return;
+    }
+    if (job->forced && queued_job_start_if_fits(grid, queue, job))
+        return;
+    wait_list_join(grid, job, WAIT_RUN, queue->index, wait_list_rank(grid, job));
+    run_queue_call_pass(grid, queue, grid->now);
+    job_enter(grid, job, JOB_QUEUED, BECAUSE(REASON_NODES));
+}
+
+void queued_jobs_pass(struct grid *grid, struct run_queue *queue)
+{
+    queue->timer = NEVER;
+    queue->vetoed = false;
+    grid_touch(grid, ROW_SITE, queue->index);
+    wait_list_update_ranks(grid, queue);
+
+    const int64_t timer = grid->options.discipline->pass(grid, queue, grid->discipline);
+
+    if (timer != NEVER)
+        run_queue_call_pass(grid, queue, timer);
+}
+
+struct index_list queued_job_sites(struct grid *grid, const struct job *job)
+{
+    if (job->site != NONE)
+        return index_list_of(&job->site, 1);
+    return information_able_sites(grid, job);
+}
+
+struct fit_query queued_job_query(const struct grid *grid, const struct job *job,
+                                  const struct tables *tables, int32_t site, int64_t until,
+                                  bool may_count)
+{
+    return (struct fit_query){
+        .tables = tables,
+        .need = job->need,
+        .site = site,
+        .walltime = job->walltime,
+        .from = grid->now,
+        .until = until,
+        .deadline = NEVER,
+        .by_count = may_count && job->need->fluid && grid->agents[site].bound_ahead == 0 &&
+                    fitter_one_speed(grid->fitter, site),
+        .user = grid->hook.one_user_per_node && !job->exempt && !job->forced
+                    ? fitter_user(job->user)
+                    : 0,
+    };
+}
+
+int64_t queued_job_first_start(const struct grid *grid, const struct job *job, int32_t site,
+                               int64_t until)
+{
+    const struct fit_query query = queued_job_query(grid, job, grid->firm, site, until, false);
+    struct allocation *found = &grid->agents[site].queue->found;
+
+    return fitter_find(grid->fitter, &query, found) ? found->start : NEVER;
+}
+
+bool queued_job_fit(struct grid *grid, const struct job *job, const struct tables *tables,
+                    int64_t until, bool may_count, struct allocation *found)
+{
+    const struct index_list sites = queued_job_sites(grid, job);
+    struct allocation rival = { 0 };
+    bool any = false;
+
+    for (int32_t i = 0; i < sites.count && until >= grid->now; i++) {
+        const struct fit_query query =
+            queued_job_query(grid, job, tables, sites.items[i], until, may_count);
+
+        if (!fitter_find(grid->fitter, &query, any ? &rival : found))
+            continue;
+        if (any)
+            allocation_copy(found, &rival);
+        any = true;
+        until = found->start - 1;
+    }
+    LIST_FREE(rival.shares);
+    return any;
+}
+
+void queued_job_start(struct grid *grid, struct job *job, const struct allocation *nodes)
+{
+    const int32_t site = nodes->site;
+    const bool central = model_has_one_queue(grid->options.model);
+    const struct party scheduler = { grid->options.model->queue_scheduler, site };
+    const struct party service = central ? CENTRAL(GRID_RESERVATION) : AT(SITE_RESERVATION, site);
+
+    wait_list_leave(grid, job);
+    site_uncount_queued(grid, job);
+    trace_message(grid, job->id, scheduler, service, "RESERVE");
+    if (!trace_answer(grid, job->id, service, scheduler, nodes_book(grid, job, nodes)))
+        g_assert_not_reached();
+    if (central)
+        dispatch_to_site(grid, job, site);
+    trace_message(grid, job->id, AT(SITE_SCHEDULER, site), AT(JOB_INVOKER, site), "INVOKE");
+    invoker_start(grid, job);
+}
+
+bool queued_job_start_if_fits(struct grid *grid, struct run_queue *queue, struct job *job)
+{
+    if (job->need->cores > queue->idle_cores ||
+        !queued_job_fit(grid, job, grid->firm, grid->now, false, &queue->found))
+        return false;
+    queued_job_start(grid, job, &queue->found);
+    return true;
+}
+
+bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct job *job)
+{
+    if (!job_veto(grid, job, false))
+        return true;
+    queue->vetoed = true;
+    return false;
+}
+
+struct job *queued_jobs_start_heads(struct grid *grid, struct run_queue *queue,
+                                    struct queue_cursor *cursor)
+{
+    for (struct job *job; queue->idle_cores > 0 && (job = job_queue_next(&queue->jobs, cursor));)
+        if (queued_job_is_allowed(grid, queue, job) && !queued_job_start_if_fits(grid, queue, job))
+            return job;
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* queued_jobs.h - eligible jobs without a deadline, and what the disciplines share. */
+#ifndef PBSGRID_SCHEDULE_QUEUED_JOBS_H
+#define PBSGRID_SCHEDULE_QUEUED_JOBS_H
+
+#include "grid/state/job.h"
+#include "grid/state/run_queue.h"
+
+/* The job is eligible. Without a site it takes the first that has room. */
+void queued_job_join(struct grid *grid, struct job *job);
+
+/* Gives the discipline its pass, and sets its timer. */
+void queued_jobs_pass(struct grid *grid, struct run_queue *queue);
+
+/* The sites where it may start. Valid until the next call. */
+struct index_list queued_job_sites(struct grid *grid, const struct job *job);
+
+/* Asks for a start at the site from now until a time. With may_count, nodes are left open where a
+ * count of cores says it all: a site of many nodes then schedules exactly as a flat pool does. */
+struct fit_query queued_job_query(const struct grid *grid, const struct job *job,
+                                  const struct tables *tables, int32_t site, int64_t until,
+                                  bool may_count);
+
+/* When the firm bookings first leave it room at the site; NEVER if they do not by that time. */
+int64_t queued_job_first_start(const struct grid *grid, const struct job *job, int32_t site,
+                               int64_t until);
+
+/* The earliest start over the job's sites, at the first of them that has it. */
+bool queued_job_fit(struct grid *grid, const struct job *job, const struct tables *tables,
+                    int64_t until, bool may_count, struct allocation *found);
+
+/* Books the nodes, which must be free from now, and starts the job. */
+void queued_job_start(struct grid *grid, struct job *job, const struct allocation *nodes);
+bool queued_job_start_if_fits(struct grid *grid, struct run_queue *queue, struct job *job);
+
+/* Whether the start hook lets it start now. A discipline passes over a job that it does not. */
+bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct job *job);
+
+/* Starts the head of the queue while it fits. Returns the head that is left, with the cursor on
+ * it; or NULL when there is none, or no core is idle. */
+struct job *queued_jobs_start_heads(struct grid *grid, struct run_queue *queue,
+                                    struct queue_cursor *cursor);
+
+#endif
