@@ -10,14 +10,14 @@
 #define MAX_SITES 10000
 #define MAX_DEGREE 100
 
-enum value_kind { KIND_LAYOUT, KIND_COUNT, KIND_TIME, KIND_FACTOR, KIND_SIZE, KIND_DATA };
+enum parameter_kind { KIND_LAYOUT, KIND_COUNT, KIND_TIME, KIND_FACTOR, KIND_SIZE, KIND_DATA };
 
 #define AT(member) offsetof(struct synthetic, member)
 
 /* An optional one takes "none", which leaves its member 0. */
 static const struct parameter {
     const char *name, *placeholder, *initial, *help;
-    enum value_kind kind;
+    enum parameter_kind kind;
     bool optional;
     size_t offset;
     int64_t min, max;

@@ -10,7 +10,7 @@
 #define MAX_PLOTTED 30
 #define MAX_LISTED 200
 
-struct comparison {
+struct shown_comparison {
     json_t *summary, *ranking;
     enum measure_id measure;
 };
@@ -64,7 +64,8 @@ static void draw_estimate(xmlNodePtr cell, const json_t *standing, const json_t 
 }
 
 /* The scale includes 0, so that bars keep their proportions. */
-static void draw_plot(xmlNodePtr section, const struct comparison *comparison, struct plot plot)
+static void draw_plot(xmlNodePtr section, const struct shown_comparison *comparison,
+                      struct plot plot)
 {
     const size_t count = MIN(json_array_size(comparison->ranking), MAX_PLOTTED);
     xmlNodePtr rows = page_add(section, "div", "estimates");
@@ -94,8 +95,8 @@ static void draw_plot(xmlNodePtr section, const struct comparison *comparison, s
         page_say(section, "p", "note", "These are the first %zu.", count);
 }
 
-static bool any_standing(const struct comparison *comparison, const char *group, const char *key,
-                         const char *figure)
+static bool any_standing(const struct shown_comparison *comparison, const char *group,
+                         const char *key, const char *figure)
 {
     const struct plot plot = { group, key, NULL };
 
@@ -105,7 +106,7 @@ static bool any_standing(const struct comparison *comparison, const char *group,
     return false;
 }
 
-static void section_plots(xmlNodePtr content, const struct comparison *comparison)
+static void section_plots(xmlNodePtr content, const struct shown_comparison *comparison)
 {
     const struct measure *measure = &measures[comparison->measure];
     const bool noisy = any_standing(comparison, "gap", NULL, "ci95");
@@ -130,7 +131,7 @@ static void section_plots(xmlNodePtr content, const struct comparison *compariso
                   comparison, (struct plot){ "gap", NULL, measure_describe_gap });
 }
 
-static void section_measures(xmlNodePtr content, const struct comparison *comparison)
+static void section_measures(xmlNodePtr content, const struct shown_comparison *comparison)
 {
     const size_t count = json_array_size(comparison->ranking);
     g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
@@ -208,7 +209,7 @@ static void section_caveats(xmlNodePtr content, json_t *summary)
 
 char *comparison_page(json_t *summary, const char *path, struct error *err)
 {
-    struct comparison comparison = { summary, json_object_get(summary, "ranking"), 0 };
+    struct shown_comparison comparison = { summary, json_object_get(summary, "ranking"), 0 };
     const int64_t count = (int64_t)json_array_size(comparison.ranking);
     const int64_t seeds = (int64_t)json_array_size(json_object_get(summary, "seeds"));
 

@@ -68,10 +68,22 @@ static int refill(struct lines *lines, struct error *err)
     return 0;
 }
 
-/* A tool may have added a last LF. Where there are others, a CR can be part of a job's name. */
-static bool has_no_line_feeds(const struct lines *lines)
+/* A lone CR can be part of a job's name, so it ends lines only where no LF does. The file's last
+ * byte may be an LF all the same, and a spreadsheet puts LFs in quoted cells. */
+static bool ends_lines_with_returns(const struct lines *lines)
 {
-    return lines->end > 0 && !memchr(lines->buffer, '\n', lines->end - 1);
+    bool has_return = false;
+    bool quoted = false;
+
+    for (size_t i = 0; i + 1 < lines->end; i++) {
+        const char *byte = &lines->buffer[i];
+
+        if (*byte == '\n')
+            return has_return && quoted;
+        has_return = has_return || (*byte == '\r' && byte[1] != '\r' && byte[1] != '\n');
+        quoted ^= *byte == '"';
+    }
+    return has_return;
 }
 
 static int begin(struct lines *lines, const char *path, struct error *err)
@@ -83,7 +95,7 @@ static int begin(struct lines *lines, const char *path, struct error *err)
         return -1;
     if (g_str_has_prefix(lines->buffer, BYTE_ORDER_MARK))
         lines->start = strlen(BYTE_ORDER_MARK);
-    lines->returns_only = has_no_line_feeds(lines);
+    lines->returns_only = ends_lines_with_returns(lines);
     mend_returns(lines);
     return 0;
 }

@@ -58,6 +58,16 @@ def test_marks_line_ends_and_gzip_members(read, text):
         assert read(form).files() == wanted
 
 
+def test_a_return_in_the_first_record_ends_no_line(read):
+    """A script that was saved on Windows can leave one in its job's name."""
+    def log(name):
+        return run_record("1.srv", 0, 10, "a/0").replace(" queue=", f" jobname={name} queue=") + LOG
+
+    assert "\r" in log("a\r").partition("\n")[0]
+    wanted = read(log("a")).files()
+    assert read(log("a\r")).files() == wanted
+
+
 def test_names_in_a_legacy_encoding_stay_apart(read):
     result = read(TABLE.encode("cp1252"))
     assert result.column("user") == {"1": r"Jos\351", "2": r"Jos\350"}

@@ -40,7 +40,7 @@ def test_tables_as_people_save_them(workload, text):
 
 def test_rows_that_end_in_cr_may_have_a_cell_of_two_lines(workload):
     """As a Mac's spreadsheet saves them."""
-    result = workload('id,submit,runtime\ra,0,10\r"b\nc",0,20\rd,5,10\r')
+    result = workload('Jobs\rid,submit,runtime\ra,0,10\r"b\nc",0,20\rd,5,10\r')
     assert set(result.jobs) == {"a", "b\nc", "d"}
 
 

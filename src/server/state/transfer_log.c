@@ -66,18 +66,23 @@ void transfer_log_add(struct transfer_log *log, const struct stretch_record *str
     log->recent[log->count++] = entry;
 }
 
-static void archive_transfer(struct archive item, struct logged_transfer *transfer)
+static void archive_route(struct archive item, GStrv *route)
 {
-    const int32_t length =
-        archive_list(item, "route", item.loading ? 0 : (int32_t)g_strv_length(transfer->route));
-
     if (item.loading)
-        transfer->route = g_new0(char *, (gsize)length + 1);
+        *route = g_new0(char *, (gsize)archive_list(item, "route", 0) + 1);
+
+    const int32_t length = archive_list(item, "route", (int32_t)g_strv_length(*route));
+
     for (int32_t i = 0; i < length && !*item.fault; i++) {
-        archive_own_text(archive_item(item, "route", i), "name", &transfer->route[i]);
-        if (!transfer->route[i])
+        archive_own_text(archive_item(item, "route", i), "name", &(*route)[i]);
+        if (!(*route)[i])
             archive_fail(item, "route");
     }
+}
+
+static void archive_transfer(struct archive item, struct logged_transfer *transfer)
+{
+    archive_route(item, &transfer->route);
     archive_number(item, "id", &transfer->id, NONE);
     transfer->kind = (enum transfer_kind)archive_word(item, "kind", (int32_t)transfer->kind, kinds);
     archive_own_text(item, "job", &transfer->job);

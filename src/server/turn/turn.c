@@ -214,15 +214,15 @@ static int read_clock_rate(GBytes *parameters, int64_t *rate, struct error *err)
 
 static int grant_max_running(struct system *system, GBytes *parameters, struct error *err)
 {
-    const char *wished = packed_value(parameters, SETUP_MAX_RUNNING, NULL);
+    const char *asked = packed_value(parameters, SETUP_MAX_RUNNING, NULL);
     int64_t scripts;
 
-    if (!wished)
+    if (!asked)
         return 0;
     if (!system->setup.execute)
         return error_set(err, ERR_USAGE,
                          "--max-running bounds real scripts, so it needs --execute");
-    if (parse_integer(wished, 1, INT32_MAX, &scripts, err) < 0)
+    if (parse_integer(asked, 1, INT32_MAX, &scripts, err) < 0)
         return -1;
     administer_set_max_running(system->batch, scripts);
     batch_settle(system->batch);
