@@ -68,11 +68,15 @@ void transfer_log_add(struct transfer_log *log, const struct stretch_record *str
 
 static void archive_route(struct archive item, GStrv *route)
 {
-    if (item.loading)
-        *route = g_new0(char *, (gsize)archive_list(item, "route", 0) + 1);
+    if (!item.loading) {
+        for (char **name = *route; name && *name; name++)
+            archive_own_text(archive_append(item, "route"), "name", name);
+        return;
+    }
 
-    const int32_t length = archive_list(item, "route", (int32_t)g_strv_length(*route));
+    const int32_t length = archive_list(item, "route", 0);
 
+    *route = g_new0(char *, (gsize)length + 1);
     for (int32_t i = 0; i < length && !*item.fault; i++) {
         archive_own_text(archive_item(item, "route", i), "name", &(*route)[i]);
         if (!(*route)[i])
