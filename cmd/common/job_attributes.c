@@ -2,6 +2,7 @@
 
 #include "cmd/common/command.h"
 #include "lib/base/variables.h"
+#include "lib/wire/parts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,11 +10,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A job's private folder will be gone when a job that is submitted from there needs it. */
+static void leave_job_folder(struct submit_origin *origin)
+{
+    const char *own = getenv("PBS_JOBDIR");
+    const char *lasting = getenv(PART_STANDS_FOR);
+    const size_t length = own ? strlen(own) : 0;
+
+    if (!own || !lasting || strncmp(origin->folder, own, length) != 0)
+        return;
+
+    char *rest = need_memory(strdup(origin->folder + length));
+    snprintf(origin->folder, sizeof origin->folder, "%s%s", lasting, rest);
+    free(rest);
+}
+
 int origin_find(struct submit_origin *origin, struct error *err)
 {
     if (gethostname(origin->host, sizeof origin->host) < 0 ||
         !getcwd(origin->folder, sizeof origin->folder))
         return error_set(err, ERR_SYSTEM, "cannot tell the working directory: %s", strerror(errno));
+    leave_job_folder(origin);
     return 0;
 }
 

@@ -6,8 +6,10 @@
 #define PART_RANK "PBSGRID_RANK"
 #define PART_COUNT "PBSGRID_PARTS"
 #define PART_FOLDER "PBSGRID_RUN_DIR"
+/* The folder that a job's private one, PBS_JOBDIR, stands in for until the job ends. */
+#define PART_STANDS_FOR "PBSGRID_START_DIR"
 
-/* The file of that folder which appears when the part of a rank has ended. */
+/* The file of PART_FOLDER which appears when the part of a rank has ended. */
 #define PART_ENDED "ended.%d"
 
 #endif

@@ -15,6 +15,8 @@
 /* The daemon writes one byte here when it is ready. */
 #define READY_FD 3
 
+static struct inheritance inheritance = { RLIM_INFINITY, S_IWGRP | S_IWOTH };
+
 void daemon_prepare(void)
 {
     struct rlimit files;
@@ -25,9 +27,18 @@ void daemon_prepare(void)
     while (fd >= 0 && fd <= STDERR_FILENO);
     if (fd >= 0)
         close(fd);
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        inheritance.file_limit = files.rlim_cur;
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+    }
+    inheritance.umask = umask(0);
+    umask(inheritance.umask);
     signal(SIGPIPE, SIG_IGN);
+}
+
+struct inheritance daemon_inheritance(void)
+{
+    return inheritance;
 }
 
 unsigned daemon_file_limit(void)

@@ -6,6 +6,7 @@
 #include "live/loose_ends.h"
 #include "live/mom_stop.h"
 #include "live/path_mark.h"
+#include "live/removal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -153,27 +154,6 @@ static int keep_part(const struct private_system *system, const char *name, stru
         return 0;
     return error_set(err, ERR_SYSTEM, "%s stays, for it cannot be kept in %s: %s", from,
                      system->kept, failure ? failure->message : g_strchomp(complaint));
-}
-
-/* Leaves the entry called spared, if that is not NULL, and then the folder too. */
-static int remove_tree(const char *path, const char *spared, struct error *err)
-{
-    struct stat status;
-
-    if (lstat(path, &status) < 0)
-        return errno == ENOENT ? 0 : fail("remove", path, err);
-    if (!S_ISDIR(status.st_mode))
-        return unlink(path) < 0 ? fail("remove", path, err) : 0;
-    chmod(path, S_IRWXU); /* a job may have left it read-only */
-
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *entry = g_build_filename(path, name, NULL);
-
-        if (g_strcmp0(name, spared) != 0 && remove_tree(entry, NULL, err) < 0)
-            return -1;
-    }
-    return !spared && rmdir(path) < 0 ? fail("remove", path, err) : 0;
 }
 
 /* Returns whether there is any. An empty folder is removed. */

@@ -1,17 +1,28 @@
-/* copy.h - copies of files that are known to be right. */
+/* copy.h - copies of files that are known to be right, and that cost no other file. */
 #ifndef PBSGRID_MOM_COPY_H
 #define PBSGRID_MOM_COPY_H
 
 #include "lib/base/error.h"
+#include "mom/ledger.h"
 
 #include <stdbool.h>
+
+struct copying {
+    struct ledger *ledger; /* is told of all that is made; may be NULL */
+    /* With this, a file that is in the way gets a numbered name, and a line here says so. With
+     * NULL it fails the copy, unless it has the right content already. */
+    GString *displaced;
+};
 
 /* Copies a file or a folder's tree to exactly that path, as cp -rp would, and compares each file's
  * SHA-256 with its source's. A new file gets its name only once it is whole. The message of a
  * failure is Torque's. */
-int copy_checked(const char *from, const char *to, struct error *err);
+int copy_checked(const char *from, const char *to, struct copying how, struct error *err);
 
-/* Whether both name one thing, as they may where every host has the same disk. */
-bool is_same_file(const char *first, const char *second);
+/* Renames, or copies to another disk and then removes. to must not exist. A link stays a link. */
+int move_checked(const char *from, const char *to, struct error *err);
+
+/* Gives what is at path a numbered name, and adds a line to notes. Failure leaves errno. */
+bool displace(const char *path, GString *notes);
 
 #endif

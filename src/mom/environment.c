@@ -4,7 +4,9 @@
 #include "lib/base/variables.h"
 #include "lib/script/job_values.h"
 #include "lib/wire/parts.h"
+#include "live/login_path.h"
 #include "live/path_mark.h"
+#include "mom/interpreter.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,7 +17,8 @@
 #define TORQUE_MONITOR_PORT 15003
 
 /* What qsub -V, inside a job, passes on about that job and not this one. */
-static const char stale_variables[] = "PBS_ARRAYID PBS_ARRAY_INDEX PBS_ARRAY_ID PBS_WALLTIME";
+static const char stale_variables[] =
+    "PBS_ARRAYID PBS_ARRAY_INDEX PBS_ARRAY_ID PBS_WALLTIME " PART_STANDS_FOR;
 
 static char *node_file(const struct run *run, u_int rank, const char *suffix)
 {
@@ -39,7 +42,8 @@ int environment_write_files(const struct run *run, struct error *err)
     g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
     g_autoptr(GString) text = g_string_new_len(job->script.script_val, job->script.script_len);
 
-    if (write_file(script, text, S_IRWXU, err) < 0)
+    if (write_file(script, text, S_IRWXU, err) < 0 ||
+        login_path_write(run->folder, run->setting->programs, err) < 0)
         return -1;
     for (u_int rank = 0; rank < job->parts.parts_len; rank++) {
         const mom_part *part = &job->parts.parts_val[rank];
@@ -126,7 +130,7 @@ static void put_identity(GHashTable *table, const struct run *run)
         { "PBS_JOBID", job->id },
         { "PBS_JOBNAME", job->name },
         { "PBS_QUEUE", job->queue },
-        { "PBS_JOBDIR", run->setting->home },
+        { "PBS_JOBDIR", run->job_folder ? run->job_folder : run->setting->home },
         { "PBS_ENVIRONMENT", *job->terminal ? "PBS_INTERACTIVE" : "PBS_BATCH" },
         { "ENVIRONMENT", "BATCH" },
         { "PBS_NODENUM", "0" },
@@ -151,6 +155,38 @@ static void put_identity(GHashTable *table, const struct run *run)
         g_strdup_printf("%.*s[%s", (int)strcspn(job->id, "["), job->id, strchr(job->id, ']')));
 }
 
+static const char *value_in(GHashTable *table, const char *name)
+{
+    const char *entry = g_hash_table_lookup(table, name);
+
+    return entry ? entry + strlen(name) + 1 : NULL;
+}
+
+/* An account's shell may be one that refuses, or that cannot run PBS scripts. */
+static const char *choose_shell(const struct run *run, const char *submitters)
+{
+    const char *const shells[] = { run->setting->shell, submitters, g_getenv("SHELL") };
+
+    if (*run->job->shell)
+        return run->job->shell;
+    for (size_t i = 0; i < G_N_ELEMENTS(shells); i++)
+        if (shells[i] && shell_kind_of(shells[i]) != SHELL_NONE && access(shells[i], X_OK) == 0)
+            return shells[i];
+    return "/bin/sh";
+}
+
+const char *environment_shell(const struct run *run)
+{
+    return choose_shell(run, g_environ_getenv(run->environment, "PBS_O_SHELL"));
+}
+
+const char *environment_start_folder(const struct run *run)
+{
+    const char *asked = g_environ_getenv(run->environment, "PBS_O_INITDIR");
+
+    return asked ? asked : run->setting->home;
+}
+
 GStrv environment_for(const struct run *run, u_int rank)
 {
     g_autoptr(GHashTable) table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -159,7 +195,6 @@ GStrv environment_for(const struct run *run, u_int rank)
         { "HOME", run->setting->home },
         { "LOGNAME", run->job->user },
         { "USER", run->job->user },
-        { "SHELL", *run->job->shell ? run->job->shell : run->setting->shell },
         /* No node's name leads anywhere, so MPICH must start its ranks here, and meet here. */
         { "HYDRA_LAUNCHER", "fork" },
         { "HYDRA_IFACE", "lo" },
@@ -169,6 +204,8 @@ GStrv environment_for(const struct run *run, u_int rank)
 
     put_all(table, defaults, G_N_ELEMENTS(defaults));
     put_given(table, run->job->variables, run->setting->system);
+    if (!g_hash_table_contains(table, "SHELL"))
+        put(table, "SHELL", g_strdup(choose_shell(run, value_in(table, "PBS_O_SHELL"))));
     put_identity(table, run);
     put_place(table, run, rank);
     g_hash_table_iter_init(&iter, table);
@@ -177,21 +214,37 @@ GStrv environment_for(const struct run *run, u_int rank)
     return g_strv_builder_end(builder);
 }
 
-char *environment_path(const struct run *run, const char *path)
+/* How much of the path's beginning names a folder as it stands. */
+static size_t literal_length(const char *path, const char *folder)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    size_t length = 0;
 
-    while (*path) {
+    while (path[length] && strchr(path + length, '$')) {
+        const size_t end = (size_t)(strchrnul(path + length + 1, '/') - path);
+        g_autofree char *part = g_strndup(path, end);
+        g_autofree char *whole = g_build_filename(*path == '/' ? "" : folder, part, NULL);
+
+        if (!g_file_test(whole, G_FILE_TEST_IS_DIR))
+            break;
+        length = end;
+    }
+    return length;
+}
+
+char *environment_path(GStrv environment, const char *path, const char *folder)
+{
+    g_autoptr(GString) text = g_string_new_len(path, (gssize)literal_length(path, folder));
+
+    for (path += text->len; *path;) {
         const bool braced = g_str_has_prefix(path, "${");
         const size_t length = *path == '$' ? strspn(path + 1 + braced, NAME_CHARACTERS) : 0;
         g_autofree char *name = length ? g_strndup(path + 1 + braced, length) : NULL;
         const char *value = name && (!braced || path[2 + length] == '}')
-                                ? g_environ_getenv(run->environment, name)
+                                ? g_environ_getenv(environment, name)
                                 : NULL;
 
         g_string_append_len(text, value ? value : path, value ? -1 : 1);
         path += value ? length + (braced ? strlen("${}") : 1) : 1;
     }
-    return g_build_filename(g_path_is_absolute(text->str) ? "" : run->setting->home, text->str,
-                            NULL);
+    return g_build_filename(g_path_is_absolute(text->str) ? "" : folder, text->str, NULL);
 }

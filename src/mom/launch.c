@@ -1,23 +1,22 @@
 #include "mom/launch.h"
 
-#include "lib/script/job_values.h"
+#include "lib/wire/parts.h"
+#include "live/login_path.h"
 #include "mom/environment.h"
+#include "mom/files.h"
+#include "mom/interpreter.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define EXIT_NO_SHELL 254
-#define EXIT_ABORT_JOB 1 /* from a prologue */
-#define USUAL_UMASK 022
 #define BASIC_PATH "/usr/local/bin:/usr/bin:/bin"
-
-static const char bourne_shells[] = "sh ash dash bash ksh ksh93 mksh zsh";
-static const char c_shells[] = "csh tcsh";
 
 struct launch {
     const char *program;
@@ -33,10 +32,17 @@ static G_NORETURN void give_up(const struct launch *launch, const char *action, 
     _exit(launch->failure_status);
 }
 
+static void limit_files(rlim_t wanted)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MIN(wanted, files.rlim_max), files.rlim_max });
+}
+
 static G_NORETURN void become(const struct run *run, const struct launch *launch)
 {
-    const char *asked = g_environ_getenv(launch->environment, "PBS_O_INITDIR");
-    const char *folder = asked ? asked : run->setting->home;
+    const char *folder = run->job_folder ? run->job_folder : environment_start_folder(run);
     sigset_t none;
 
     setsid();
@@ -48,7 +54,8 @@ static G_NORETURN void become(const struct run *run, const struct launch *launch
     closefrom(STDERR_FILENO + 1);
     if (launch->takes_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
         give_up(launch, "take", "the terminal");
-    umask(run->job->umask < 0 ? USUAL_UMASK : (mode_t)run->job->umask);
+    umask(run->job->umask < 0 ? run->job->usual_umask : (mode_t)run->job->umask);
+    limit_files(run->job->file_limit);
     if (chdir(folder) < 0)
         give_up(launch, "enter", folder);
     for (int number = 1; number < NSIG; number++)
@@ -82,21 +89,41 @@ static char *search_path(const struct run *run, const char *given)
     return g_strconcat(programs, ":", given ? given : BASIC_PATH, NULL);
 }
 
-static void set_path(const struct run *run, GStrv *environment)
+/* A script that goes to PBS_O_WORKDIR stays with its staged files, if it started there. */
+static GStrv enter_job_folder(const struct run *run, GStrv environment)
+{
+    const char *start = environment_start_folder(run);
+
+    if (!run->job_folder || run->job->sandboxed)
+        return environment;
+    if (is_same_file(run->job->work_folder, start))
+        environment = g_environ_setenv(environment, "PBS_O_WORKDIR", run->job_folder, true);
+    return g_environ_setenv(environment, PART_STANDS_FOR, start, true);
+}
+
+static void complete(const struct run *run, GStrv *environment)
 {
     g_autofree char *path = search_path(run, g_environ_getenv(*environment, "PATH"));
 
     *environment = g_environ_setenv(*environment, "PATH", path, true);
+    *environment = enter_job_folder(run, login_path_apply(*environment, run->folder));
 }
 
-/* The script, then its arguments. They are split as a shell would, and nothing is expanded. */
-static void add_script(const struct run *run, GStrvBuilder *words)
+/* What reads a script without "#!". Csh and zsh leave that to sh, unless -S has asked for them. */
+static const char *plain_reader(const struct run *run, const char *shell)
+{
+    return *run->job->shell ||
+                   (shell_kind_of(shell) == SHELL_BOURNE && !g_str_has_suffix(shell, "zsh"))
+               ? shell
+               : "/bin/sh";
+}
+
+/* They are split as a shell would, and nothing is expanded. */
+static void add_arguments(const struct run *run, GStrvBuilder *words)
 {
     const char *arguments = run->job->arguments;
-    g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
     g_auto(GStrv) split = NULL;
 
-    g_strv_builder_add(words, script);
     if (!g_shell_parse_argv(arguments, NULL, &split, NULL))
         split = g_strsplit(arguments, " ", -1);
     for (char **word = split; *word; word++)
@@ -112,9 +139,10 @@ static void append_quoted(GString *line, const char *before, const char *word)
 
 /* What the login shell runs once its profile has had its way with PATH. It gives way to the script,
  * so that a signal which the script handles does not end the job. */
-static char *login_command(const struct run *run, const char *shell, bool c_syntax,
+static char *login_command(const struct run *run, const char *shell, const char *script,
                            const char *given_path)
 {
+    const bool c_syntax = shell_kind_of(shell) == SHELL_C;
     GString *line = g_string_new(NULL);
     g_autofree char *path = given_path ? search_path(run, given_path) : NULL;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -127,7 +155,8 @@ static char *login_command(const struct run *run, const char *shell, bool c_synt
     } else if (*run->job->terminal) {
         append_quoted(line, "exec ", shell);
     } else {
-        add_script(run, builder);
+        interpreter_add_words(builder, script, plain_reader(run, shell), run->setting->programs);
+        add_arguments(run, builder);
 
         g_auto(GStrv) words = g_strv_builder_end(builder);
         for (char **word = words; *word; word++)
@@ -140,49 +169,47 @@ static GStrv shell_words(const struct run *run, const char *shell, const char *g
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *name = g_path_get_basename(shell);
-    const bool c_syntax = word_listed(c_shells, name);
+    g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
 
-    if (c_syntax || word_listed(bourne_shells, name)) {
+    if (shell_kind_of(shell) != SHELL_NONE) {
         g_autofree char *login_name = g_strconcat("-", name, NULL);
-        g_autofree char *command = login_command(run, shell, c_syntax, given_path);
+        g_autofree char *command = login_command(run, shell, script, given_path);
 
         g_strv_builder_add(words, login_name);
         g_strv_builder_add(words, "-c");
         g_strv_builder_add(words, command);
     } else {
         g_strv_builder_add(words, shell);
-        if (!*run->job->terminal)
-            add_script(run, words);
+        if (!*run->job->terminal) {
+            g_strv_builder_add(words, script);
+            add_arguments(run, words);
+        }
     }
     return g_strv_builder_end(words);
 }
 
-/* An account's shell may be one that refuses, or that cannot run PBS scripts. */
-static const char *choose_shell(const struct run *run)
-{
-    g_autofree char *name = g_path_get_basename(run->setting->shell);
-
-    if (*run->job->shell)
-        return run->job->shell;
-    return word_listed(bourne_shells, name) || word_listed(c_shells, name) ? run->setting->shell
-                                                                           : "/bin/sh";
-}
-
 pid_t launch_part(const struct run *run, u_int rank)
 {
-    const char *shell = choose_shell(run);
+    const char *shell = environment_shell(run);
     g_auto(GStrv) environment = environment_for(run, rank);
     g_auto(GStrv) words = shell_words(run, shell, g_environ_getenv(environment, "PATH"));
 
-    set_path(run, &environment);
+    complete(run, &environment);
     return start(run, &(struct launch){ shell, (const char *const *)words, environment,
                                         *run->job->terminal != '\0', EXIT_NO_SHELL });
 }
 
-pid_t launch_hook(const struct run *run, const char *const *words)
+pid_t launch_hook(const struct run *run, const char *const *words, int failure_status)
 {
     g_auto(GStrv) environment = g_strdupv(run->environment);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
-    set_path(run, &environment);
-    return start(run, &(struct launch){ words[0], words, environment, false, EXIT_ABORT_JOB });
+    interpreter_add_words(builder, words[0], "/bin/sh", run->setting->programs);
+    while (*++words)
+        g_strv_builder_add(builder, *words);
+
+    g_auto(GStrv) all = g_strv_builder_end(builder);
+    complete(run, &environment);
+    return start(run, &(struct launch){ all[0], (const char *const *)all, environment, false,
+                                        failure_status });
 }

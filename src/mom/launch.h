@@ -8,6 +8,6 @@
 pid_t launch_part(const struct run *run, u_int rank);
 
 /* A prologue or an epilogue. words ends with NULL. */
-pid_t launch_hook(const struct run *run, const char *const *words);
+pid_t launch_hook(const struct run *run, const char *const *words, int failure_status);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include "contract/record.h"
 #include "lib/wire/locate.h"
+#include "live/folder.h"
 #include "mom/monitor.h"
 #include "mom/processes.h"
 #include "mom/shepherd.h"
+#include "mom/staging.h"
+#include "mom/streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +24,9 @@
 #define SHEPHERD_LOCK_FD 3
 #define SHEPHERD_CHANNEL_FD 4
 
+/* For an account that has none. Others may be able to write the system's folder itself. */
+#define SPARE_HOME FOLDER_MOM_PRIVATE "/home"
+
 struct mom {
     struct setting setting;
     char *runs_folder;
@@ -35,6 +41,7 @@ struct mom {
 struct charge {
     struct mom *mom;
     char *name, *folder;
+    char *id; /* the job's */
     mom_key key;
     pid_t shepherd;
     struct channel *channel; /* NULL once the shepherd has exited */
@@ -54,6 +61,7 @@ static void free_charge(void *data)
     channel_close(charge->channel);
     message_clear(&charge->latest);
     g_free(charge->name);
+    g_free(charge->id);
     g_free(charge->folder);
     g_free(charge);
 }
@@ -80,12 +88,23 @@ static void leave_if_idle(const struct mom *mom)
 
 /* ---- Shepherds ---- */
 
-static void declare_end(struct charge *charge, mom_verdict verdict, int32_t status, char *trouble)
+/* Takes the end's texts. */
+static void declare_end(struct charge *charge, mom_end end)
 {
-    const mom_end end = { verdict, status, .trouble = trouble, .undelivered = g_strdup("") };
-
     message_clear(&charge->latest);
     charge->latest = (mom_message){ charge->key, { MOM_END, { .end = end } } };
+}
+
+/* For a run whose shepherd has gone without clearing up. */
+static void declare_lost(struct charge *charge, const char *trouble)
+{
+    const struct setting *setting = &charge->mom->setting;
+    GString *kept = g_string_new(NULL);
+
+    staging_salvage(setting, charge->id, charge->folder, kept);
+    streams_salvage(setting, charge->id, charge->folder, kept);
+    declare_end(charge, (mom_end){ MOM_LOST, EXIT_NODE_LOST, .trouble = g_strdup(trouble),
+                                   .undelivered = g_strchomp(g_string_free(kept, false)) });
 }
 
 /* An end is told only once no process of the run is left. */
@@ -115,7 +134,7 @@ static void shepherd_ended(void *context)
     g_hash_table_remove(mom->shepherds, GINT_TO_POINTER(charge->shepherd));
     if (charge->latest.body.kind != MOM_END) {
         processes_sweep(mom->shepherds);
-        declare_end(charge, MOM_LOST, EXIT_NODE_LOST, g_strdup("its shepherd was killed"));
+        declare_lost(charge, "its shepherd was killed");
     }
     report(charge);
     leave_if_idle(mom);
@@ -160,7 +179,7 @@ static void recover(struct charge *charge)
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0 || !message_read(fd, &charge->latest) || charge->latest.body.kind != MOM_END)
-        declare_end(charge, MOM_LOST, EXIT_NODE_LOST, g_strdup("its mom was stopped while it ran"));
+        declare_lost(charge, "its mom was stopped while it ran");
     if (fd >= 0)
         close(fd);
 }
@@ -170,13 +189,16 @@ static struct charge *take_charge(struct mom *mom, const mom_message *start)
     struct charge *charge = g_new(struct charge, 1);
 
     *charge = (struct charge){ .mom = mom, .name = name_of(start->key), .key = start->key };
+    charge->id = g_strdup(start->body.mom_body_u.start.job.id);
     charge->folder = g_build_filename(mom->runs_folder, charge->name, NULL);
     g_hash_table_insert(mom->charges, charge->name, charge);
     if (start->body.mom_body_u.start.begun || g_file_test(charge->folder, G_FILE_TEST_EXISTS))
         recover(charge);
     else if (mkdir(charge->folder, S_IRWXU) < 0 || !start_shepherd(charge, start))
-        declare_end(charge, MOM_TRY_LATER, 0,
-                    g_strconcat("its mom cannot start it: ", g_strerror(errno), NULL));
+        declare_end(charge, (mom_end){ MOM_TRY_LATER,
+                                       .trouble = g_strconcat(
+                                           "its mom cannot start it: ", g_strerror(errno), NULL),
+                                       .undelivered = g_strdup("") });
     return charge;
 }
 
@@ -264,8 +286,13 @@ static void find_setting(struct setting *setting)
 
     setting->system = g_get_current_dir();
     setting->programs = g_path_get_dirname(program ? program : "/usr/bin/pbs_mom");
-    setting->home = g_strdup(g_file_test(home, G_FILE_TEST_IS_DIR) ? home : setting->system);
-    setting->shell = g_strdup(account && *account->pw_shell ? account->pw_shell : "/bin/sh");
+    setting->shell = g_strdup(account ? account->pw_shell : "");
+    if (g_file_test(home, G_FILE_TEST_IS_DIR)) {
+        setting->home = g_strdup(home);
+    } else {
+        setting->home = g_build_filename(setting->system, SPARE_HOME, NULL);
+        mkdir(setting->home, S_IRWXU);
+    }
 }
 
 static int settle_in(struct mom *mom, const char *own, struct error *err)
@@ -274,7 +301,7 @@ static int settle_in(struct mom *mom, const char *own, struct error *err)
     g_autofree char *path = g_build_filename(folder, LOCATE_MOM_LOCK, NULL);
 
     mom->runs_folder = g_build_filename(folder, "jobs", NULL);
-    mom->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    mom->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (mom->lock < 0 || flock(mom->lock, LOCK_EX) < 0 || ftruncate(mom->lock, 0) < 0 ||
         prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         (mkdir(mom->runs_folder, S_IRWXU) < 0 && errno != EEXIST))
@@ -283,13 +310,28 @@ static int settle_in(struct mom *mom, const char *own, struct error *err)
     return 0;
 }
 
+static void leave_if_removed(evutil_socket_t fd, short what, void *context)
+{
+    const struct mom *mom = context;
+    struct stat status;
+
+    (void)fd;
+    (void)what;
+    if (stat(mom->runs_folder, &status) < 0 && errno == ENOENT)
+        event_base_loopbreak(mom->base);
+}
+
 static int run_loop(struct mom *mom, struct error *err)
 {
     struct listener *servers = listener_create(mom->base, MOM_SERVER_FD, server_came, mom);
     struct listener *monitors =
         listener_create(mom->base, MOM_MONITOR_FD, monitor_serve, mom->base);
-    const bool served = servers && monitors && event_base_dispatch(mom->base) == 0;
+    struct event *check = event_new(mom->base, -1, EV_PERSIST, leave_if_removed, mom);
+    const bool served = servers && monitors && check &&
+                        event_add(check, &(struct timeval){ .tv_sec = 1 }) == 0 &&
+                        event_base_dispatch(mom->base) == 0;
 
+    g_clear_pointer(&check, event_free);
     listener_destroy(servers);
     listener_destroy(monitors);
     return served ? 0 : error_set(err, ERR_SYSTEM, "the event loop failed");

@@ -9,8 +9,8 @@
 #include "lib/base/error.h"
 
 /* Call it in the system's folder, with the site's own and the listening sockets of wire.h. It
- * returns when it has neither a server nor a running job, or is told to shut down. Runs end when
- * the process does. */
+ * returns when it has neither a server nor a running job, or is told to shut down, or its folder
+ * is removed. When the process has gone, each shepherd ends its run as qdel would. */
 int mom_serve(const char *folder, struct error *err);
 
 #endif

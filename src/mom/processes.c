@@ -76,6 +76,11 @@ static GArray *descendants(GHashTable *spared)
     return found;
 }
 
+GArray *processes_descendants(void)
+{
+    return descendants(NULL);
+}
+
 struct process processes_measure(void)
 {
     g_autoptr(GArray) found = descendants(NULL);

@@ -15,6 +15,9 @@ struct process {
 /* Every process of the machine, as an array of struct process. */
 GArray *processes_list(void);
 
+/* The same for the descendants. Parents come before their children. */
+GArray *processes_descendants(void);
+
 /* The sums over the descendants that have not been reaped. */
 struct process processes_measure(void);
 

@@ -46,7 +46,7 @@ struct mom_job {
     mom_text arguments;
     mom_text shell;
     mom_text variables; /* as Variable_List */
-    int umask;          /* negative for the default */
+    int umask;          /* negative for usual_umask */
     mom_join join;
     mom_stream streams[2]; /* output, error */
     mom_staged inputs<>;
@@ -56,6 +56,11 @@ struct mom_job {
     mom_text epilogue;
     mom_text terminal; /* where qsub -I waits */
     mom_text command;  /* of qsub -I -x */
+    mom_text work_folder; /* where it was submitted */
+    bool sandboxed;       /* sandbox=PRIVATE */
+    /* Those of the shell that started the system. */
+    unsigned usual_umask;
+    unsigned hyper file_limit;
 };
 
 /* How a run is to go on. It is a state, so repeating it is harmless. A limit of 0 is none. */

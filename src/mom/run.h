@@ -16,7 +16,8 @@ enum { STREAM_OUTPUT, STREAM_ERROR, STREAM_COUNT };
 struct setting {
     char *system;   /* the system's folder */
     char *programs; /* the folder of qsub and the rest */
-    char *home, *shell;
+    char *home;
+    char *shell; /* the account's, which may be no shell at all */
 };
 
 struct run {
@@ -25,12 +26,16 @@ struct run {
     const mom_job *job;
     mom_steering steering;
     const char *folder; /* absolute */
+    char *job_folder;   /* its private folder, or NULL */
     GStrv environment;  /* of the first part */
     int input, streams[STREAM_COUNT];
     int channel;   /* to the mom; -1 once that is gone */
     int signals;   /* a signalfd */
     sigset_t sent; /* the signals that were passed to the job */
     mom_usage usage;
+    int64_t output_with_room; /* the size of its streams when their disk last had room */
+    bool saw_full_disk;
+    bool cut_pipe;        /* a process was killed while output still went through it */
     int32_t stopped_with; /* the exit status of a run that the shepherd ended; else 0 */
 };
 

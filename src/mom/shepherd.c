@@ -1,9 +1,10 @@
 #include "mom/shepherd.h"
 
 #include "contract/record.h"
-#include "lib/base/units.h"
 #include "lib/wire/surroundings.h"
+#include "mom/disk.h"
 #include "mom/environment.h"
+#include "mom/hooks.h"
 #include "mom/launch.h"
 #include "mom/processes.h"
 #include "mom/staging.h"
@@ -12,7 +13,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -22,7 +22,6 @@
 /* Torque's statuses for a job that could not start. */
 #define EXIT_NO_LAUNCH (-1)
 #define EXIT_PROLOGUE (-2)
-#define EXIT_NO_STREAMS (-9)
 
 #define END_ROOM (16 << 10)
 
@@ -33,79 +32,16 @@ struct outcome {
     GString *undelivered;
 };
 
-/* ---- Prologues and epilogues ---- */
-
-/* The site's, then the job's own; epilogues go in the reverse order. */
-static GPtrArray *find_hooks(const struct run *run, const char *name, const char *own)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    const char *folder = g_environ_getenv(run->environment, "PBS_O_WORKDIR");
-
-    for (int user = 0; user < 2; user++) {
-        g_autofree char *path =
-            g_strconcat(run->setting->system, "/mom_priv/", name, user ? ".user" : "", NULL);
-
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
-    if (*own)
-        g_ptr_array_add(paths, g_build_filename(*own != '/' && folder ? folder : "", own, NULL));
-    return paths;
-}
-
-static int32_t run_hook(struct run *run, enum phase phase, const char *const *words)
-{
-    const pid_t pid = launch_hook(run, words);
-
-    return pid < 0 ? EXIT_NO_LAUNCH : watch(run, phase, &pid, 1);
-}
-
 static bool run_prologues(struct run *run, struct outcome *outcome)
 {
-    const mom_job *job = run->job;
-    g_autoptr(GPtrArray) paths = find_hooks(run, "prologue", job->prologue);
-    g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
+    const int32_t status = hooks_run_prologues(run, &outcome->trouble);
 
-    for (guint i = 0; i < paths->len && watch_may_start(run); i++) {
-        const char *const words[] = { paths->pdata[i], job->id,
-                                      job->user,       job->group,
-                                      job->name,       job->resources,
-                                      job->queue,      *job->account ? job->account : NULL,
-                                      script,          NULL };
-        const int32_t status = run_hook(run, PHASE_PROLOGUE, words);
-
-        if (status != 0 && watch_may_start(run)) {
-            error_set(&outcome->trouble, ERR_STATE, "its prologue %s ended with status %" PRId32,
-                      words[0], status);
-            outcome->verdict = status == 1 ? MOM_RAN : MOM_TRY_LATER;
-            outcome->status = EXIT_PROLOGUE;
-            return false;
-        }
-    }
-    return watch_may_start(run);
+    if (status == 0)
+        return watch_may_start(run);
+    outcome->verdict = status == HOOK_ABORTS_JOB ? MOM_RAN : MOM_TRY_LATER;
+    outcome->status = EXIT_PROLOGUE;
+    return false;
 }
-
-static void run_epilogues(struct run *run, int32_t status)
-{
-    const mom_job *job = run->job;
-    const mom_usage *usage = &run->usage;
-    g_autoptr(GPtrArray) paths = find_hooks(run, "epilogue", job->epilogue);
-    g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
-    g_autofree char *session = g_strdup_printf("%" PRId64, (int64_t)usage->session);
-    g_autofree char *ending = g_strdup_printf("%" PRId32, status);
-    g_autofree char *used =
-        g_strdup_printf("cput=%s,energy_used=0,mem=%" PRId64 "kb,vmem=%" PRId64 "kb,walltime=%s",
-                        format_clock(usage->cput).text, (int64_t)usage->mem / 1024,
-                        (int64_t)usage->vmem / 1024, format_clock(usage->walltime).text);
-
-    for (guint i = paths->len; i-- > 0 && run->channel >= 0;)
-        run_hook(run, PHASE_EPILOGUE,
-                 (const char *[]){ paths->pdata[i], job->id, job->user, job->group, job->name,
-                                   session, job->resources, used, job->queue, job->account, ending,
-                                   script, NULL });
-}
-
-/* ---- The run ---- */
 
 static void run_script(struct run *run, struct outcome *outcome)
 {
@@ -124,7 +60,11 @@ static void run_script(struct run *run, struct outcome *outcome)
         }
     }
     outcome->status = watch(run, PHASE_SCRIPT, children, count);
-    run_epilogues(run, run->stopped_with ? run->stopped_with : outcome->status);
+    if (run->cut_pipe)
+        g_string_append(outcome->undelivered,
+                        "Output is missing: a process that read it from a pipe had to be killed\n");
+    hooks_run_epilogues(run, run->stopped_with ? run->stopped_with : outcome->status,
+                        &outcome->trouble);
 }
 
 /* Else a disk that fills meanwhile could lose the end, and the job would be run again. */
@@ -139,29 +79,43 @@ static int reserve_end(const struct run *run, struct error *err)
     return cause ? error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, g_strerror(cause)) : 0;
 }
 
-static void see_through(struct run *run, struct outcome *outcome, GPtrArray *spent)
+/* Returns whether there is output to deliver. */
+static bool see_through(struct run *run, struct outcome *outcome, struct staging *staging)
 {
-    if (stage_in(run, spent, &outcome->trouble) < 0) {
-        outcome->verdict = MOM_NO_INPUT;
-        return;
-    }
+    disk_reserve(run->setting);
     if (reserve_end(run, &outcome->trouble) < 0 ||
         environment_write_files(run, &outcome->trouble) < 0) {
         outcome->verdict = MOM_TRY_LATER;
-        return;
+        return false;
+    }
+    if (stage_in(staging, &outcome->trouble) < 0) {
+        outcome->verdict = MOM_NO_INPUT;
+        return false;
     }
     if (streams_open(run, &outcome->trouble) < 0) {
         outcome->status = EXIT_NO_STREAMS;
-        return;
+        return false;
     }
     if (run_prologues(run, outcome))
         run_script(run, outcome);
     processes_sweep(NULL);
+    streams_overflow(run);
     if (run->usage.session && run->stopped_with != EXIT_DELETED &&
         run->stopped_with != EXIT_NODE_LOST)
-        stage_out(run, spent, outcome->undelivered);
-    if (outcome->verdict == MOM_RAN)
+        stage_out(staging, outcome->undelivered);
+    return outcome->verdict == MOM_RAN;
+}
+
+static void conduct(struct run *run, struct outcome *outcome)
+{
+    struct staging *staging = staging_create(run);
+    const bool has_output = see_through(run, outcome, staging);
+
+    staging_finish(staging, outcome->undelivered);
+    if (has_output)
         streams_deliver(run, outcome->undelivered);
+    if (run->usage.session && disk_is_full(run->folder))
+        disk_relieve(run->setting);
 }
 
 static void take_stop(const struct run *run, struct outcome *outcome)
@@ -170,6 +124,8 @@ static void take_stop(const struct run *run, struct outcome *outcome)
         outcome->status = run->stopped_with;
     if (run->stopped_with == EXIT_CPUT)
         error_set(&outcome->trouble, ERR_LIMIT, "killed at its cput limit");
+    if (run->stopped_with == EXIT_NO_STREAMS)
+        error_set(&outcome->trouble, ERR_LIMIT, "killed because its output filled the disk");
     if (run->stopped_with == EXIT_NODE_LOST) {
         outcome->verdict = MOM_LOST;
         error_set(&outcome->trouble, ERR_STATE, "its mom was stopped while it ran");
@@ -211,10 +167,10 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
                        .job = &start->body.mom_body_u.start.job,
                        .steering = start->body.mom_body_u.start.steering,
                        .folder = folder,
+                       .streams = { -1, -1 },
                        .channel = channel,
                        .signals = open_signals() };
     struct outcome outcome = { .verdict = MOM_RAN, .undelivered = g_string_new(NULL) };
-    GPtrArray *spent = g_ptr_array_new_with_free_func(g_free);
 
     setsid();
     prctl(PR_SET_NAME, SHEPHERD_NAME);
@@ -224,9 +180,8 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
         error_set(&outcome.trouble, ERR_SYSTEM, "cannot watch it: %s", g_strerror(errno));
         outcome.status = EXIT_NO_LAUNCH;
     } else {
-        see_through(&run, &outcome, spent);
+        conduct(&run, &outcome);
     }
-    stage_clean(spent);
     take_stop(&run, &outcome);
     tell_end(&run, &outcome);
     _exit(EXIT_SUCCESS);

@@ -1,5 +1,5 @@
 /* shepherd.h - the process that sees one run through, from stage-in to the delivery of its output.
- * It adopts all that the job starts, and kills that if its mom goes. */
+ * It adopts all that the job starts, and ends that as qdel would if its mom goes. */
 #ifndef PBSGRID_MOM_SHEPHERD_H
 #define PBSGRID_MOM_SHEPHERD_H
 

@@ -1,19 +1,28 @@
 /* staging.h - the real copies behind -W stagein and -W stageout. The engine has timed the one, and
- * will time the other. */
+ * will time the other. No file is overwritten, and none is removed that was there before. */
 #ifndef PBSGRID_MOM_STAGING_H
 #define PBSGRID_MOM_STAGING_H
 
 #include "lib/base/error.h"
 #include "mom/run.h"
 
-/* Both add to spent the local files that have a right copy elsewhere. */
+struct staging;
 
-/* Stops at the first failure. */
-int stage_in(const struct run *run, GPtrArray *spent, struct error *err);
-/* Appends a line to failures for each file that fails, which then stays where it is. */
-void stage_out(const struct run *run, GPtrArray *spent, GString *failures);
+struct staging *staging_create(struct run *run);
 
-/* Removes those files. Folders stay. */
-void stage_clean(const GPtrArray *spent);
+/* Waits for runs that stage the same paths, makes the private folder if one is called for, and
+ * copies the inputs. It stops at the first failure, and does nothing for a run that is stopped. */
+int stage_in(struct staging *staging, struct error *err);
+
+/* Appends a line to failures for each file that fails. */
+void stage_out(struct staging *staging, GString *failures);
+
+/* Clears away, and frees staging. If the outputs have not all left, what the job has made is kept,
+ * and failures says where. */
+void staging_finish(struct staging *staging, GString *failures);
+
+/* The same for a run whose shepherd was killed. */
+void staging_salvage(const struct setting *setting, const char *id, const char *run_folder,
+                     GString *failures);
 
 #endif

@@ -2,7 +2,10 @@
 
 #include "lib/base/descriptors.h"
 #include "lib/wire/terminal.h"
+#include "mom/disk.h"
 #include "mom/environment.h"
+#include "mom/files.h"
+#include "mom/undelivered.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,8 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define UNDELIVERED "undelivered"
 #define PRIVATE_UMASK 077
+/* A job that has written less is not blamed for a full disk. */
+#define MUCH_OUTPUT (256 << 10)
 
 static const char *const suffixes[STREAM_COUNT] = { "OU", "ER" };
 
@@ -64,18 +68,44 @@ int streams_open(struct run *run, struct error *err)
     return 0;
 }
 
-/* What is already there, such as /dev/null or a link, is written to and never replaced. */
-static bool pour(const char *from, const char *to, mode_t mode, bool append)
+bool streams_overflow(struct run *run)
 {
+    const mom_job *job = run->job;
+    bool spooled = false;
+    bool kept = false;
+    int64_t size = 0;
+    struct stat status;
+
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        if (has_file(job, i) && fstat(run->streams[i], &status) == 0) {
+            *(job->streams[i].keep ? &kept : &spooled) = true;
+            size += status.st_size;
+        }
+    }
+    if (!(spooled && disk_is_full(run->folder)) && !(kept && disk_is_full(run->setting->home))) {
+        run->output_with_room = size;
+        return false;
+    }
+    run->saw_full_disk = true;
+    return size >= MUCH_OUTPUT && size > run->output_with_room;
+}
+
+/* What is already there, such as /dev/null or a link, is written to and never replaced. */
+static bool pour(int spool, const char *to, mode_t mode, bool append)
+{
+    g_autofree char *from = g_strdup_printf("/proc/self/fd/%d", spool); /* its folder may be gone */
     const mode_t before = umask(0);
     const int flags = O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | (append ? O_APPEND : O_TRUNC);
     const int source = open(from, O_RDONLY | O_CLOEXEC);
     const int target = source < 0 ? -1 : open(to, flags | O_CLOEXEC, mode);
+    const off_t start = target < 0 ? -1 : lseek(target, 0, SEEK_END);
     const bool copied = target >= 0 && fcntl(target, F_SETFL, flags & ~O_NONBLOCK) == 0 &&
                         copy_to_end(source, target);
     const int cause = errno;
 
     umask(before);
+    if (!copied && start >= 0) /* a part of it would only take the room of the whole */
+        TEMP_FAILURE_RETRY(ftruncate(target, start));
     if (source >= 0)
         close(source);
     if (target >= 0 && close(target) < 0)
@@ -87,42 +117,57 @@ static bool pour(const char *from, const char *to, mode_t mode, bool append)
 static char *destination(const struct run *run, int stream)
 {
     const mom_stream *wanted = &run->job->streams[stream];
-    g_autofree char *path = environment_path(run, wanted->path);
+    g_autofree char *path = environment_path(run->environment, wanted->path, run->setting->home);
 
     return g_build_filename(path, g_file_test(path, G_FILE_TEST_IS_DIR) ? wanted->leaf : NULL,
                             NULL);
 }
 
-static void set_aside(const struct run *run, int stream, const char *spool, const char *to,
-                      GString *failures)
+static void deliver(const struct run *run, int stream, const char *to, bool append,
+                    GString *failures)
 {
-    g_autofree char *folder = g_build_filename(run->setting->system, UNDELIVERED, NULL);
-    g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, run->job->id, suffixes[stream]);
+    g_autofree char *spool = written_path(run, stream);
 
-    g_string_append_printf(failures, "Unable to copy file %s to %s: %s\n", path, to,
-                           g_strerror(errno));
-    mkdir(folder, S_IRWXU);
-    if (rename(spool, path) < 0)
-        g_string_append_printf(failures, "Unable to keep it: %s\n", g_strerror(errno));
+    if (rename_to_new(spool, to))
+        return;
+    if (pour(run->streams[stream], to, file_mode(run->job), append)) {
+        unlink(spool); /* on a full disk, the server needs that room to record the end */
+        return;
+    }
+    g_string_append_printf(failures, "Unable to copy file %s.%s to %s: %s\n", run->job->id,
+                           suffixes[stream], to, g_strerror(errno));
+    if (run->saw_full_disk)
+        disk_relieve(run->setting);
+    undelivered_keep(run->setting, run->job->id, suffixes[stream], spool, failures);
 }
 
 void streams_deliver(const struct run *run, GString *failures)
 {
     g_autofree char *previous = NULL;
 
+    if (run->saw_full_disk)
+        g_string_append_printf(failures, "Output may be cut short: %s\n", g_strerror(ENOSPC));
     for (int i = 0; i < STREAM_COUNT; i++) {
         if (!has_file(run->job, i) || run->job->streams[i].keep)
             continue;
 
-        g_autofree char *spool = written_path(run, i);
         char *to = destination(run, i);
         /* With one path for both streams, neither may wipe out the other. */
-        const bool append = g_strcmp0(previous, to) == 0;
-
-        if (renameat2(AT_FDCWD, spool, AT_FDCWD, to, RENAME_NOREPLACE) < 0 &&
-            !pour(spool, to, file_mode(run->job), append))
-            set_aside(run, i, spool, to, failures);
+        deliver(run, i, to, g_strcmp0(previous, to) == 0, failures);
         g_free(previous);
         previous = to;
+    }
+}
+
+void streams_salvage(const struct setting *setting, const char *id, const char *run_folder,
+                     GString *failures)
+{
+    struct stat status;
+
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        g_autofree char *spool = g_build_filename(run_folder, suffixes[i], NULL);
+
+        if (stat(spool, &status) == 0 && status.st_size > 0)
+            undelivered_keep(setting, id, suffixes[i], spool, failures);
     }
 }

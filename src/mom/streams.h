@@ -9,7 +9,14 @@
 /* Fills run->input and run->streams, which stay open until the shepherd exits. */
 int streams_open(struct run *run, struct error *err);
 
-/* Appends a line to failures for each file that it had to leave in the system's undelivered/. */
+/* Notes in the run if the streams' disk is full. True if this job's output has been filling it. */
+bool streams_overflow(struct run *run);
+
+/* Appends to failures what may be incomplete, and what it had to leave in undelivered/. */
 void streams_deliver(const struct run *run, GString *failures);
+
+/* Keeps what was spooled for a run whose shepherd was killed. */
+void streams_salvage(const struct setting *setting, const char *id, const char *run_folder,
+                     GString *failures);
 
 #endif

@@ -3,7 +3,9 @@
 #include "contract/record.h"
 #include "lib/base/units.h"
 #include "lib/wire/parts.h"
+#include "mom/pipes.h"
 #include "mom/processes.h"
+#include "mom/streams.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,8 +17,14 @@
 #include <unistd.h>
 
 #define HOOK_LIMIT (300 * SECOND)
-/* What a script leaves running, such as a tee of its output, gets this long to end by itself. */
+/* What a script leaves running gets this long to end by itself. */
 #define LINGER (SECOND / 5)
+/* What reads a pipe gets longer, for as long as it does something within each patience. */
+#define DRAIN_LIMIT (300 * SECOND)
+#define DRAIN_INTERVAL (SECOND / 10)
+#define PATIENCE (5 * SECOND)
+#define PATIENCE_WITH_UNREAD (10 * SECOND)
+#define BUSY_CPUT (SECOND / 4)
 /* The interval doubles from the first to the last. */
 #define FIRST_SAMPLE (SECOND / 4)
 #define LAST_SAMPLE (8 * SECOND)
@@ -32,6 +40,8 @@ struct watch {
     bool suspended;
     int64_t now, elapsed; /* elapsed leaves out suspensions */
     int64_t kill_at, sample_at;
+    int64_t drain_until, flowed_at; /* 0 until the script has ended */
+    struct flow flow;               /* as it was at flowed_at */
 };
 
 static void write_note(const struct run *run, const mom_note *note)
@@ -101,6 +111,12 @@ bool watch_may_start(struct run *run)
     return !run->stopped_with;
 }
 
+bool watch_pause(struct run *run, int64_t wait)
+{
+    listen_for(run, wait);
+    return watch_may_start(run);
+}
+
 /* Torque's signals also kill the shell above the script, which gives 256 and not 128 plus the
  * number; and it sends SIGTERM ahead of SIGKILL. */
 static int32_t exit_status_of(const struct run *run, int status)
@@ -157,15 +173,6 @@ static void report(const struct run *run)
         message_write(run->channel, &progress);
 }
 
-static void sample(struct watch *watch)
-{
-    const int64_t longest = watch->run->steering.cput > 0 ? SECOND : LAST_SAMPLE;
-
-    measure(watch, processes_measure());
-    report(watch->run);
-    watch->sample_at = watch->now + CLAMP(watch->elapsed, FIRST_SAMPLE, longest);
-}
-
 static void stop(struct watch *watch, int32_t status)
 {
     watch->run->stopped_with = status;
@@ -174,6 +181,17 @@ static void stop(struct watch *watch, int32_t status)
     if (watch->suspended)
         processes_signal(SIGCONT);
     watch->suspended = false;
+}
+
+static void sample(struct watch *watch)
+{
+    const int64_t longest = watch->run->steering.cput > 0 ? SECOND : LAST_SAMPLE;
+
+    measure(watch, processes_measure());
+    report(watch->run);
+    watch->sample_at = watch->now + CLAMP(watch->elapsed, FIRST_SAMPLE, longest);
+    if (streams_overflow(watch->run) && watch->kill_at == NEVER && watch->running > 0)
+        stop(watch, EXIT_NO_STREAMS);
 }
 
 static void stop_over_limit(struct watch *watch, const char *resource, int64_t used, int64_t limit,
@@ -204,6 +222,8 @@ static void enforce(struct watch *watch)
         watch->kill_at = watch->now + LINGER;
     } else if (steering->ending && watch->phase != PHASE_EPILOGUE) {
         stop(watch, EXIT_DELETED);
+    } else if (run->channel < 0 && watch->phase != PHASE_EPILOGUE) {
+        stop(watch, EXIT_NODE_LOST);
     } else if (time_left(watch) <= 0 && !script) {
         watch->kill_at = watch->now;
     } else if (time_left(watch) <= 0) {
@@ -216,12 +236,34 @@ static void enforce(struct watch *watch)
     }
 }
 
-/* Nobody would hear of this run again, and it may be started elsewhere. */
-static void abandon(struct watch *watch)
+/* Whether to wait longer for what still passes the output of an ended script on. */
+static bool drain(struct watch *watch)
 {
-    if (watch->running > 0 && watch->phase != PHASE_EPILOGUE && !watch->run->stopped_with)
-        watch->run->stopped_with = EXIT_NODE_LOST;
-    watch->kill_at = watch->now;
+    struct run *run = watch->run;
+    const struct flow flow = pipes_isolate();
+    const int64_t walltime = run->steering.walltime;
+
+    if (!watch->drain_until)
+        watch->drain_until =
+            watch->now + MIN(DRAIN_LIMIT, walltime > 0 ? walltime - watch->elapsed : NEVER);
+    if (run->steering.ending || run->channel < 0)
+        watch->drain_until = MIN(watch->drain_until, watch->now + run->steering.kill_delay);
+    if (!watch->flowed_at || flow.unread != watch->flow.unread ||
+        flow.written != watch->flow.written || ABS(flow.cput - watch->flow.cput) >= BUSY_CPUT) {
+        watch->flow = flow;
+        watch->flowed_at = watch->now;
+    }
+
+    const bool idle =
+        watch->now - watch->flowed_at >= (flow.unread ? PATIENCE_WITH_UNREAD : PATIENCE);
+    if (flow.alive && !idle && watch->now < watch->drain_until) {
+        watch->kill_at = watch->now + DRAIN_INTERVAL;
+        return true;
+    }
+    run->cut_pipe = flow.alive && (flow.unread || !idle);
+    if (flow.alive)
+        dprintf(run->streams[STREAM_ERROR], "PBS: killed a process that still read a pipe\n");
+    return false;
 }
 
 static void keep_watch(struct watch *watch)
@@ -229,11 +271,10 @@ static void keep_watch(struct watch *watch)
     while (reap(watch) && (watch->running > 0 || watch->phase == PHASE_SCRIPT)) {
         if (watch->now >= watch->sample_at)
             sample(watch);
-        if (watch->run->channel < 0)
-            abandon(watch);
         if (watch->kill_at == NEVER)
             enforce(watch);
-        if (watch->now >= watch->kill_at) {
+        if (watch->now >= watch->kill_at &&
+            (watch->running > 0 || watch->run->stopped_with || !drain(watch))) {
             processes_sweep(NULL);
             return;
         }

@@ -6,6 +6,7 @@
 #include "mom/run.h"
 
 /* Torque's statuses, besides those of contract/record.h. */
+#define EXIT_NO_STREAMS (-9)
 #define EXIT_CPUT (-12)
 #define EXIT_SIGNALLED 256
 
@@ -17,5 +18,7 @@ int32_t watch(struct run *run, enum phase phase, const pid_t *children, u_int co
 
 /* Takes in what the mom has said, without waiting. False if the script must not start. */
 bool watch_may_start(struct run *run);
+/* The same after a wait, which a message cuts short. */
+bool watch_pause(struct run *run, int64_t wait);
 
 #endif

@@ -6,7 +6,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 from executing import STAY, is_alive, script
-from live import epoch, wait_until
+from live import wait_until
 
 pytest_plugins = ["live", "executing"]
 
@@ -117,6 +117,23 @@ def test_ten_megabytes_are_whole_at_the_first_sight_of_c(cluster):
     cluster.qsub("-e", "old", script="head -c 10000000 /dev/zero | tee /dev/fd/2")
     wait_until(lambda: cluster.states() == "C")
     assert [(cluster.work / name).stat().st_size for name in ("STDIN.o0", "old")] == [10**7] * 2
+
+
+def test_output_in_a_pipe_outlasts_the_script_and_daemons_do_not(cluster):
+    texts = ["exec > >(sleep 0.6; cat); echo late",
+             "exec > >(sleep 0.4; gzip | (sleep 0.4; gunzip)); echo late",
+             "exec > >(tac); echo late; sleep 1000 & echo $! >daemon",
+             "mkfifo fifo; (sleep 0.6; cat <&3) 3<fifo & echo late >fifo"]
+    names = [cluster.qsub(script=f"#!/bin/bash\n{text}") for text in texts]
+    cluster.run("pbsgrid", "wait", "--exit-status")
+    assert [(cluster.work / f"STDIN.o{name}").read_text() for name in names] == ["late\n"] * 4
+    assert not is_alive(int((cluster.home / "daemon").read_text()))
+
+
+def test_output_that_is_stuck_in_a_pipe_is_told(cluster):
+    job, _, _ = cluster.finish("#!/bin/bash\nexec > >(sleep 1000); echo lost", "-l", "walltime=1",
+                               "-S", "/bin/sh")
+    assert "sched_hint" in job and "Output is missing" in job["comment"]
 
 
 def test_output_that_cannot_be_delivered_is_kept(cluster):
@@ -260,52 +277,6 @@ def test_qdel_of_a_bare_number_ends_the_array(cluster):
     cluster.wait("0")
     assert (cluster.home / "ran").read_text() == "1\n" and not is_alive(pid)
     assert cluster.states() == "C" * 8
-
-
-def test_staging_is_timed_and_then_copied(cluster):
-    data = os.urandom(2 << 20)
-    (cluster.work / "data").write_bytes(data)
-    name = cluster.qsub("-W", "stagein=in@far:data", "-W", "stageout=out@far:result",
-                        script="cat in in >out")
-    cluster.advance("1s")
-    assert cluster.states() == "Q" and not (cluster.home / "in").exists()
-    cluster.advance("1s")
-    cluster.wait(name, state="E")
-    assert cluster.states() == "E"
-    cluster.drain()
-    assert cluster.job(name)["exit_status"] == "0" and cluster.states() == "C"
-    assert (cluster.work / "result").read_bytes() == data * 2
-    assert (cluster.work / "data").exists() and list(cluster.home.iterdir()) == []
-
-
-def test_staging_never_removes_an_original(cluster):
-    for path in [cluster.home / "same", cluster.work / "tree" / "inner" / "leaf"]:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("x")
-    same = cluster.home / "same"
-    name = cluster.qsub("-W", f"stagein=same@east:{same},copy@east:tree",
-                        "-W", f"stageout=same@east:{same},only@east:nowhere/only",
-                        script="cat same copy/inner/leaf >only; exit 6")
-    cluster.drain()
-    cluster.wait(name, state="E")
-    cluster.drain()
-    job = cluster.job(name)
-    assert job["exit_status"] == "6" and "Unable to copy files back" in job["sched_hint"]
-    assert (same.read_text(), (cluster.home / "only").read_text()) == ("x", "xx")
-
-
-def test_a_failed_stage_in_waits_half_an_hour(cluster):
-    name = cluster.qsub("-W", "stagein=in@east:absent", script="cat in")
-    cluster.drain()
-    cluster.wait(name, state="W")
-    job = cluster.job(name)
-    assert job["substate"] == "37" and "Unable to copy file" in job["comment"]
-    assert epoch(job["Execution_Time"]) - epoch(job["mtime"]) == 1800
-    assert not (cluster.work / "STDIN.o0").exists()
-    (cluster.work / "absent").write_text("here now")
-    cluster.drain()
-    cluster.wait(name)
-    assert (cluster.work / "STDIN.o0").read_text() == "here now"
 
 
 def test_mail_is_off_until_a_command_is_set(cluster):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BIN
-from executing import STAY, is_alive
+from executing import STAY, is_alive, parent_of, script
 from live import wait_until
 from test_live_tcp import GUEST, needs_root
 
@@ -22,10 +22,6 @@ ESCAPE = ("mkfifo fifo; (setsid sh -c 'echo $$ >fifo; exec sleep 1000' &)\n"
 
 def escaped(home):
     return int((home / "escaped").read_text())
-
-
-def parent_of(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
 
 
 def test_nothing_outlives_its_job(cluster):
@@ -46,6 +42,24 @@ def test_down_leaves_nothing_and_up_runs_the_job_again(cluster, crashed):
     cluster.up()
     cluster.started()
     assert cluster.history(name) == "QSRS"
+
+
+def test_down_ends_the_jobs_of_all_sites_at_once_as_qdel_does(cluster):
+    epilogue = script(cluster.work / "after", "echo epilogue")
+    # Each handler ends only once the other site's has begun. The last job must be killed.
+    meet = "touch $PBSGRID_SITE; until [ -e east -a -e west ]; do sleep 0.02; done; echo bye; exit"
+    for site, trap, delay in ("east", meet, 100), ("west", meet, 100), ("east", "", 1):
+        cluster.qsub("-l", f"nodes=1:{site},epilogue={epilogue}", "-K", str(delay), "-r", "n",
+                     script=f"trap '{trap}' TERM; echo so far; echo $$ >pid; mv pid started\n"
+                     "while :; do sleep 1000 & wait; done")
+        pid = cluster.started()
+    cluster.down()
+    assert not is_alive(pid)
+    assert [(cluster.work / f"STDIN.o{name}").read_text() for name in "012"] == [
+        "so far\nbye\nepilogue\n"] * 2 + ["so far\nepilogue\n"]
+    cluster.up()
+    cluster.wait()
+    assert {job["exit_status"] for job in cluster.jobs().values()} == {"-4"}
 
 
 def test_with_leaves_nothing(run, home):

@@ -149,6 +149,24 @@ def test_a_job_that_ends_meanwhile_is_collected_later(disk, home, tmp_path):
     assert (tmp_path / "STDIN.o0").read_text() == "kept\n"
 
 
+@pytest.mark.parametrize("text, options, status", [
+    ("head -c 20000000 /dev/zero; true", [], "0"),
+    ("while :; do head -c 20000000 /dev/zero; sleep 0.1; done", [], "-9"),
+    ("head -c 20000000 /dev/zero; true", ["-o", "nowhere/out"], "0"),
+    ("head -c 20000000 /dev/zero >$PBSGRID_DIR/../own; true", [], "0"),
+])
+def test_a_job_that_fills_the_disk_ends_and_the_next_runs(disk, home, tmp_path, text, options,
+                                                          status):
+    cluster = Cluster(disk.system, tmp_path, home)
+    cluster.up("--execute")
+    name = cluster.qsub(*options, script=text)
+    wait_until(lambda: "job_state = C" in cluster.run("qstat", "-f", name, status=None).stdout)
+    job = cluster.job(name)
+    assert job["exit_status"] == status and FULL.search(job["comment"]) and "sched_hint" in job
+    job, output, _ = cluster.finish("echo next")
+    assert output == "next\n" and "sched_hint" not in job
+
+
 def test_a_job_that_has_no_room_to_start_waits(disk, home, tmp_path):
     cluster = Cluster(disk.system, tmp_path, home)
     cluster.up("--execute", "--clock", "manual")

@@ -1,4 +1,4 @@
-/* -W stagein= and -W stageout=. */
+/* -W stagein=, -W stageout= and -W sandbox=. */
 #include "batch/request/request.h"
 
 #include "base/array.h"
@@ -97,13 +97,29 @@ static int read_list(struct request *request, const struct attribute *list, GHas
     return 0;
 }
 
+static int check_sandbox(struct request *request)
+{
+    const struct attribute *given = attributes_find(request->attributes, "sandbox", NULL);
+    g_autofree char *kind = given ? g_ascii_strup(given->value, -1) : NULL;
+
+    if (!kind || word_listed("HOME PRIVATE", kind))
+        return 0;
+    if (strcmp(kind, "O_WORKDIR") == 0) {
+        request_assume(request, given, "sandbox=O_WORKDIR is taken to be HOME; -d sets the folder");
+        return 0;
+    }
+    error_set(request->err, ERR_INVALID, "sandbox: \"%.200s\" is not HOME or PRIVATE",
+              given->value);
+    return request_blame(request, given, PBSE_BADATVAL);
+}
+
 int request_read_staging(struct request *request)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct submission *submission = request->submission;
 
-    if (read_sizes(request, sizes) < 0)
+    if (check_sandbox(request) < 0 || read_sizes(request, sizes) < 0)
         return -1;
     for (size_t i = 0; i < request->attributes->count; i++) {
         const struct attribute *item = &request->attributes->items[i];

@@ -1,5 +1,6 @@
 #include "server/execute/run_orders.h"
 
+#include "daemon/daemon.h"
 #include "lib/script/job_values.h"
 #include "lib/script/script.h"
 
@@ -96,7 +97,6 @@ static mom_stream describe_stream(const struct live_job *job, const char *name, 
                          strchr(stored(job, "Keep_Files", NULL), letter) != NULL };
 }
 
-/* A relative REMOTE is where the job was submitted, as it was when its size was looked up. */
 static void list_staged(const struct live_job *job, const char *name, mom_staged **files,
                         u_int *count)
 {
@@ -104,15 +104,9 @@ static void list_staged(const struct live_job *job, const char *name, mom_staged
     struct staged_file file;
 
     *files = g_new(mom_staged, g_strv_length(entries));
-    for (char **entry = entries; *entry; entry++) {
-        if (staged_file_split(*entry, &file, NULL) < 0)
-            continue;
-
-        const char *folder = strchr("/$", *file.remote) ? "" : stored(job, "init_work_dir", NULL);
-        const mom_staged staged = { g_strdup(file.local),
-                                    g_build_filename(folder, file.remote, NULL) };
-        (*files)[(*count)++] = staged;
-    }
+    for (char **entry = entries; *entry; entry++)
+        if (staged_file_split(*entry, &file, NULL) == 0)
+            (*files)[(*count)++] = (mom_staged){ g_strdup(file.local), g_strdup(file.remote) };
 }
 
 static mom_part *part_at(mom_job *described, const char *site)
@@ -191,6 +185,10 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
         .terminal = g_strdup(stored(job, "interactive", NULL)),
         .command =
             g_strdup(*stored(job, "interactive", NULL) ? stored(job, "inter_cmd", NULL) : ""),
+        .work_folder = g_strdup(stored(job, "init_work_dir", NULL)),
+        .sandboxed = g_ascii_strcasecmp(stored(job, "sandbox", NULL), "PRIVATE") == 0,
+        .usual_umask = daemon_inheritance().umask,
+        .file_limit = daemon_inheritance().file_limit,
     };
     list_staged(job, "stagein", &described->inputs.inputs_val, &described->inputs.inputs_len);
     list_staged(job, "stageout", &described->outputs.outputs_val, &described->outputs.outputs_len);

@@ -1,0 +1,24 @@
+/* ledger.h - the files that staging has made for a run, and so may remove. It is also written in
+ * the run's folder, for the mom to use if the shepherd is killed. */
+#ifndef PBSGRID_MOM_LEDGER_H
+#define PBSGRID_MOM_LEDGER_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct ledger;
+
+/* It has what was noted in that folder before. */
+struct ledger *ledger_open(const char *run_folder);
+void ledger_close(struct ledger *ledger); /* may be NULL */
+
+/* For a file, link or folder that has just been made. ledger may be NULL. */
+void ledger_note(struct ledger *ledger, const char *path);
+
+bool ledger_has_link(const struct ledger *ledger, const char *path);
+
+/* Removes what is still as it was made, and the folders that this empties. Returns the paths of the
+ * files that have been written to since. One that was replaced is no longer staging's. */
+GPtrArray *ledger_undo(const struct ledger *ledger);
+
+#endif

@@ -1,0 +1,102 @@
+#include "mom/staged_file.h"
+
+#include "mom/environment.h"
+#include "mom/files.h"
+
+#include <string.h>
+
+/* Any absolute path would do. */
+#define STAND_IN "/" JOB_FOLDER_PREFIX
+
+static bool names_a_folder(const char *path)
+{
+    return g_str_has_suffix(path, "/") || g_str_has_suffix(path, "/.") ||
+           g_str_has_suffix(path, "/..");
+}
+
+static void clear_staged(void *data)
+{
+    struct staged *file = data;
+
+    g_free(file->remote);
+    g_free(file->name);
+    g_free(file->shared);
+    g_free(file->found);
+    g_free(file->seeded);
+}
+
+static struct staged resolve(const struct run *run, GStrv environment, const mom_staged *given)
+{
+    g_autofree char *local = environment_path(environment, given->local, STAND_IN);
+    g_autofree char *plain = g_canonicalize_filename(local, "/");
+    const char *folder = *run->job->work_folder ? run->job->work_folder : run->setting->home;
+    struct staged file = { .remote = environment_path(run->environment, given->remote, folder),
+                           .into_folder = names_a_folder(local) };
+
+    if (is_within(plain, STAND_IN)) {
+        file.name = g_strdup(plain[strlen(STAND_IN)] ? plain + strlen(STAND_IN "/") : ".");
+        file.shared = g_canonicalize_filename(file.name, environment_start_folder(run));
+    } else {
+        file.shared = environment_path(run->environment, given->local, run->setting->home);
+    }
+    return file;
+}
+
+GArray *staged_list(const struct run *run, const mom_staged *files, u_int count)
+{
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_strdupv(run->environment), "PBS_JOBDIR", STAND_IN, true);
+    GArray *list = g_array_new(false, false, sizeof(struct staged));
+
+    g_array_set_clear_func(list, clear_staged);
+    for (u_int i = 0; i < count; i++) {
+        const struct staged file = resolve(run, environment, &files[i]);
+
+        g_array_append_val(list, file);
+    }
+    return list;
+}
+
+bool staged_in_place(const struct staged *file)
+{
+    g_autofree char *local = settled_path(file->shared);
+    g_autofree char *remote = settled_path(file->remote);
+
+    return !file->name && (strcmp(local, remote) == 0 || is_same_file(local, remote));
+}
+
+char *staged_stamp(const struct staged *file)
+{
+    return g_strcmp0(file->name, ".") == 0 || staged_in_place(file) ? NULL
+                                                                    : tree_stamp(file->shared);
+}
+
+/* It has the same name, or an entry of the same name, and is none of the user's main folders. */
+static bool is_earlier_copy(const struct run *run, const char *from, const char *to)
+{
+    g_autofree char *name = g_path_get_basename(from);
+    g_autofree char *other = g_path_get_basename(to);
+    g_autoptr(GDir) folder = g_dir_open(from, 0, NULL);
+    bool alike = strcmp(name, other) == 0;
+
+    if (!folder || names_a_folder(to) || is_same_file(to, run->setting->home) ||
+        is_same_file(to, run->job->work_folder))
+        return false;
+    for (const char *entry; !alike && (entry = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(to, entry, NULL);
+
+        alike = file_exists(path);
+    }
+    return alike;
+}
+
+char *staged_target(const struct run *run, const char *from, const char *to)
+{
+    g_autofree char *name = g_path_get_basename(from);
+    g_autofree char *inside = g_build_filename(to, name, NULL);
+
+    if (!g_file_test(to, G_FILE_TEST_IS_DIR) || is_same_file(from, to) ||
+        (!file_exists(inside) && is_earlier_copy(run, from, to)))
+        return g_strdup(to);
+    return g_steal_pointer(&inside);
+}

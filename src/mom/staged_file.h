@@ -1,0 +1,29 @@
+/* staged_file.h - the paths behind one entry of -W stagein or -W stageout. */
+#ifndef PBSGRID_MOM_STAGED_FILE_H
+#define PBSGRID_MOM_STAGED_FILE_H
+
+#include "mom/run.h"
+
+struct staged {
+    char *remote;
+    char *name;       /* within the private folder, with no "..", or NULL if it is not there */
+    char *shared;     /* where it is otherwise, or where a job that left that folder would put it */
+    bool into_folder; /* LOCAL ends with a slash or a dot */
+    /* For an output: the tree_stamp of shared before the job, and of its copy in the folder. */
+    char *found, *seeded;
+};
+
+/* An array of struct staged. Call it before the private folder is made. */
+GArray *staged_list(const struct run *run, const mom_staged *files, u_int count);
+
+/* Whether LOCAL and REMOTE are one path, so that there is nothing to copy. */
+bool staged_in_place(const struct staged *file);
+
+/* The tree_stamp of shared. NULL also if it is REMOTE itself, or the whole start folder. */
+char *staged_stamp(const struct staged *file);
+
+/* What is copied to a folder goes inside it, under its own name, unless it is a folder of which
+ * that is an earlier copy. */
+char *staged_target(const struct run *run, const char *from, const char *to);
+
+#endif

@@ -1,0 +1,32 @@
+#include "mom/undelivered.h"
+
+#include "lib/wire/trust.h"
+#include "live/folder.h"
+#include "mom/copy.h"
+#include "mom/files.h"
+
+#include <sys/stat.h>
+
+static bool keep_in(const char *folder, const char *leaf, const char *path, GString *failures)
+{
+    g_autofree char *wanted = g_build_filename(folder, leaf, NULL);
+    g_autofree char *kept = free_name(wanted);
+
+    if (move_checked(path, kept, NULL) < 0)
+        return false;
+    g_string_append_printf(failures, "What was not delivered is kept in %s\n", kept);
+    return true;
+}
+
+void undelivered_keep(const struct setting *setting, const char *id, const char *name,
+                      const char *path, GString *failures)
+{
+    g_autofree char *folder = g_build_filename(setting->system, FOLDER_UNDELIVERED, NULL);
+    g_autofree char *leaf = g_strconcat(id, ".", name, NULL);
+
+    mkdir(folder, S_IRWXU);
+    if ((trust_path(setting->system, FOLDER_UNDELIVERED, TRUST_TO_SERVE, NULL) <= 0 ||
+         !keep_in(folder, leaf, path, failures)) &&
+        !keep_in(setting->home, leaf, path, failures))
+        g_string_append_printf(failures, "What was not delivered cannot be moved from %s\n", path);
+}

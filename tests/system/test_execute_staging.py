@@ -1,0 +1,227 @@
+"""Staging costs no file, and no job sees another's."""
+import os
+import signal
+
+import pytest
+from executing import parent_of, script
+from live import epoch, wait_until
+
+pytest_plugins = ["live", "executing"]
+
+
+def tree(folder):
+    return {str(path.relative_to(folder)): path.read_text()
+            for path in folder.rglob("*") if path.is_file()}
+
+
+def plant(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def settle(cluster, condition):
+    """Simulated transfers wait for the clock, and scripts do not."""
+    wait_until(lambda: (cluster.advance("10m"), condition())[1])
+
+
+def finish(cluster, text, *options):
+    name = cluster.qsub(*options, script=text)
+    settle(cluster, lambda: cluster.job(name)["job_state"] == "C")
+    return cluster.job(name), *((cluster.work / f"STDIN.{letter}{name}").read_text()
+                                for letter in "oe")
+
+
+def stay(cluster):
+    """Script that makes cluster.started() return, from any folder."""
+    return f"\ncd {cluster.home}; echo $$ >pid.$$; mv pid.$$ started; exec sleep 1000"
+
+
+def test_staging_is_timed_and_then_copied(cluster):
+    data = os.urandom(2 << 20)
+    (cluster.work / "data").write_bytes(data)
+    name = cluster.qsub("-W", "stagein=in@far:data", "-W", "stageout=out@far:result",
+                        script="cat in in >out")
+    cluster.advance("1s")
+    assert cluster.states() == "Q" and list(cluster.home.iterdir()) == []
+    cluster.advance("1s")
+    cluster.wait(name, state="E")
+    assert cluster.states() == "E"
+    cluster.drain()
+    assert cluster.job(name)["exit_status"] == "0" and cluster.states() == "C"
+    assert (cluster.work / "result").read_bytes() == data * 2
+    assert (cluster.work / "data").exists() and list(cluster.home.iterdir()) == []
+
+
+def test_a_failed_stage_in_waits_half_an_hour(cluster):
+    name = cluster.qsub("-W", "stagein=in@east:absent", script="cat in")
+    cluster.drain()
+    cluster.wait(name, state="W")
+    job = cluster.job(name)
+    assert job["substate"] == "37" and "Unable to copy file" in job["comment"]
+    assert epoch(job["Execution_Time"]) - epoch(job["mtime"]) == 1800
+    assert not (cluster.work / "STDIN.o0").exists() and list(cluster.home.iterdir()) == []
+    (cluster.work / "absent").write_text("here now")
+    cluster.drain()
+    cluster.wait(name)
+    assert (cluster.work / "STDIN.o0").read_text() == "here now"
+
+
+def test_relative_names_leave_the_home_folder_alone(cluster):
+    own = {"in": "mine", "out": "old ", "tree/x": "mine", "sub/in": "mine", "sub/other": "O",
+           "plain": "P"}
+    plant(cluster.home, own)
+    (cluster.home / "link").symlink_to("plain")
+    plant(cluster.work, {"source": "S", "data/x": "X"})
+    job, output, error = finish(
+        cluster, "cat in tree/x sub/in sub/source link sub/other plain; echo new >>out\n"
+        "echo changed >in; printf made >tree/made; printf log >log",
+        "-W", "stagein=in@east:source,tree@east:data,sub/in@east:source,sub@east:source,"
+        "link@east:source", "-W", "stageout=out@east:result")
+    assert (output, error) == ("SXSSSOP", "") and "sched_hint" not in job
+    assert tree(cluster.home) == {**own, "link": "P", "tree/made": "made", "log": "log"}
+    assert (cluster.work / "result").read_text() == "old new\n"
+
+
+def test_what_a_job_adds_or_replaces_costs_no_file(cluster):
+    plant(cluster.home, {"in": "mine", "settings": "a"})
+    plant(cluster.work, {"source": "a"})
+    _, _, error = finish(cluster, "sed -i s/a/b/ in settings", "-W", "stagein=in@east:source")
+    assert tree(cluster.home) == {"in": "mine", "in.~1~": "b", "settings": "b", "settings.~1~": "a"}
+    assert "in.~1~" in error and "settings.~1~" in error
+
+
+@pytest.mark.parametrize("local", ["in", "$HOME/in", "../in"])
+def test_jobs_that_stage_one_name_each_get_their_own(cluster, local):
+    plant(cluster.work, {"a": "A", "b": "B"})
+    out = local.replace("in", "out")
+    # Relative names let both run at once, and each waits for the other.
+    meet = "touch ~/here.$PBS_JOBID; until [ -e ~/here.0.* -a -e ~/here.1.* ]; do sleep 0.02; done"
+    for name in "ab":
+        cluster.qsub("-h", "-W", f"stagein={local}@east:{name}",
+                     "-W", f"stageout={out}@east:{name}.out",
+                     script=f"cat {local} >{out}; {meet if local == 'in' else 'sleep 0.1'}\n"
+                     f"cat {local} >>{out}")
+    cluster.run("qrls", "0", "1")
+    settle(cluster, lambda: cluster.states() == "CC")
+    assert [(cluster.work / f"{name}.out").read_text() for name in "ab"] == ["AA", "BB"]
+    assert not [path for folder in (cluster.home, cluster.work) for path in folder.iterdir()
+                if path.name in ("in", "out")]
+
+
+def test_an_absolute_name_that_is_taken(cluster):
+    plant(cluster.home, {"same": "S", "other": "mine", "tree/x": "X"})
+    plant(cluster.work, {"source": "S"})
+    before = tree(cluster.home)
+    job, output, _ = finish(
+        cluster, "cat same tree/source", "-W",
+        "stagein=$HOME/same@east:source,$HOME/tree@east:source,"
+        f"$HOME/other@east:{cluster.home}/other",
+        "-W", "stageout=$HOME/other@east:copy,$HOME/tree/x@east:$HOME/tree/x")
+    assert (output, (cluster.work / "copy").read_text()) == ("SS", "mine")
+    assert "sched_hint" not in job
+    name = cluster.qsub("-W", "stagein=$HOME/new@east:source,$HOME/other@east:source")
+    wait_until(lambda: (cluster.advance("1s"), cluster.job(name)["job_state"] == "W")[1])
+    assert "another file has that name" in cluster.job(name)["comment"]
+    assert tree(cluster.home) == before
+
+
+def test_a_second_run_is_fresh_and_keeps_the_earlier_result(cluster):
+    for version in "1", "2", "2":
+        plant(cluster.work, {"data/x": version})
+        job, _, error = finish(cluster, "mkdir out; cp in/x out/y; cp ~/abs/x one",
+                               "-W", "stagein=in@east:data,$HOME/abs@east:data",
+                               "-W", "stageout=out@east:results,one@east:single")
+        assert "sched_hint" not in job and list(cluster.home.iterdir()) == []
+    assert error == "" and "single.~1~" in (cluster.work / "STDIN.e1").read_text()
+    assert tree(cluster.work / "results") == {"y": "2", "y.~1~": "1"}
+    assert [path.read_text() for path in sorted(cluster.work.glob("single*"))] == ["2", "1"]
+
+
+def test_outputs_go_into_folders_and_through_links(cluster):
+    plant(cluster.work, {"box/kept": "K", "real": "old"})
+    (cluster.work / "link").symlink_to("real")
+    finish(cluster, "mkdir d; printf D >d/x; ln -s x d/l; printf F >f",
+           "-W", "stageout=d@east:box,f@east:box,f@east:link")
+    assert tree(cluster.work / "box") == {"kept": "K", "d/x": "D", "d/l": "D", "f": "F"}
+    assert (cluster.work / "link").is_symlink() and (cluster.work / "box/d/l").is_symlink()
+    assert [path.read_text() for path in sorted(cluster.work.glob("real*"))] == ["F", "old"]
+
+
+def test_scripts_that_change_their_folder(cluster):
+    plant(cluster.work, {"source": "S", "project/in": "mine", "project/tool": "T"})
+    project = cluster.work / "project"
+    finish(cluster, 'cd; cat "$PBS_JOBDIR/in" >out', "-W", "stagein=in@east:source",
+           "-W", "stageout=out@east:first")
+    assert (cluster.work / "first").read_text() == "S" and list(cluster.home.iterdir()) == []
+    cluster.qsub("-d", project, "-W", "stagein=in@east:../source", "-W", "stageout=out@east:second",
+                 script='cd "$PBS_O_WORKDIR"; cat in tool >out; echo "printf C" | qsub -z -j oe')
+    settle(cluster, lambda: cluster.states() == "CCC")
+    assert tree(project) == {"in": "mine", "tool": "T", "second": "ST", "STDIN.o1": "",
+                             "STDIN.e1": "", "STDIN.o2": "C"}
+
+
+def test_an_output_that_could_be_another_jobs_is_not_delivered(cluster):
+    cluster.qsub("-W", "stageout=out@east:first", script="echo first >~/out" + stay(cluster))
+    cluster.started()
+    job, _, _ = finish(cluster, "true", "-W", "stageout=other@east:x")
+    assert "No such file" in job["comment"]
+    job, _, _ = finish(cluster, "echo second >~/out", "-W", "stageout=out@east:second")
+    assert "another running job's" in job["comment"] and not (cluster.work / "second").exists()
+
+
+def test_a_sandbox_starts_empty_and_goes_whole(cluster):
+    plant(cluster.home, {"mine": "M"})
+    job, output, _ = finish(cluster, 'test "$PWD" = "$PBS_JOBDIR" && ls -A; touch x; echo R >r',
+                            "-W", "sandbox=PRIVATE", "-W", "stagein=in@east:$HOME/mine",
+                            "-W", "stageout=$PBS_JOBDIR/r@east:r")
+    assert (job["sandbox"], output, (cluster.work / "r").read_text()) == ("PRIVATE", "in\n", "R\n")
+    assert finish(cluster, "ls -A; touch x", "-W", "sandbox=private")[1] == ""
+    assert [path.name for path in cluster.home.iterdir()] == ["mine"]
+    assert "sandbox" in cluster.run("qsub", "-W", "sandbox=other", input="true", status=None).stderr
+
+
+@pytest.mark.parametrize("end", ["failure", "qdel", "requeue", "shepherd"])
+def test_what_cannot_leave_is_kept(cluster, end):
+    plant(cluster.work, {"source": "S"})
+    name = cluster.qsub("-W", "stagein=in@east:source,$HOME/abs@east:source",
+                        "-W", "stageout=out@east:nowhere/out",
+                        script="cat in ~/abs >>out; cp out ~/seen"
+                        + ("" if end == "failure" else stay(cluster)))
+    kept = cluster.folder / "undelivered" / "0.pbsgrid.files"
+    settle(cluster, (cluster.home / "seen").exists)
+    pid = end == "failure" or cluster.started()
+    if end == "shepherd":
+        os.kill(parent_of(pid), signal.SIGKILL)
+    elif end != "failure":
+        cluster.run(*{"qdel": ["qdel"], "requeue": ["pbsgrid", "requeue"]}[end], name)
+    if end in ("requeue", "shepherd"):
+        settle(cluster, (cluster.home / "started").exists)
+    else:
+        settle(cluster, lambda: cluster.states() == "C")
+        assert str(kept) in cluster.job(name)["comment"] and "sched_hint" in cluster.job(name)
+    cluster.down()
+    assert tree(kept) == {"out": "SS"} and (cluster.home / "seen").read_text() == "SS"
+    assert {path.name for path in cluster.home.iterdir()} <= {"seen", "started"}
+
+
+def test_workflows_and_rsl_run_twice_in_a_folder_with_a_dollar(cluster):
+    folder = cluster.work / "a$HOME"
+    plant(folder, {"flow.xml": """<workflow name="w">
+        <task name="a" runtime="1s" program="cat" stdin="source" stdout="made">
+          <input name="source"/><output name="made" size="1kb"/></task></workflow>""",
+                   "job.rsl": "&(executable=/bin/cat)(stdin=in)(stdout=out)"
+                   "(file_stage_in=(source in))(file_stage_out=(out result))"})
+    for version in "12":
+        plant(folder, {"source": version})
+        for file in "flow.xml", "job.rsl":
+            cluster.run("pbsgrid", "submit", file, cwd=folder)
+        settle(cluster, lambda: set(cluster.states()) == {"C"})
+        assert [(folder / name).read_text() for name in ("made", "result")] == [version] * 2
+    assert not any("sched_hint" in job for job in cluster.jobs().values())
+    assert not (folder / "in").exists() and not (folder / "out").exists()
+
+
+def test_a_staged_program_runs(cluster):
+    script(cluster.work / "tool", "echo ran")
+    assert finish(cluster, "./tool", "-W", "stagein=.@east:tool")[1] == "ran\n"
