@@ -1,6 +1,7 @@
 #include "mom/mom.h"
 
 #include "contract/record.h"
+#include "daemon/folder_watch.h"
 #include "lib/wire/locate.h"
 #include "live/folder.h"
 #include "mom/monitor.h"
@@ -29,7 +30,7 @@
 
 struct mom {
     struct setting setting;
-    char *runs_folder;
+    char *runs_folder, *lock_path;
     int lock;
     struct event_base *base;
     struct channel *server; /* or NULL */
@@ -298,10 +299,10 @@ static void find_setting(struct setting *setting)
 static int settle_in(struct mom *mom, const char *own, struct error *err)
 {
     g_autofree char *folder = g_canonicalize_filename(own, mom->setting.system);
-    g_autofree char *path = g_build_filename(folder, LOCATE_MOM_LOCK, NULL);
 
+    mom->lock_path = g_build_filename(folder, LOCATE_MOM_LOCK, NULL);
     mom->runs_folder = g_build_filename(folder, "jobs", NULL);
-    mom->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    mom->lock = open(mom->lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (mom->lock < 0 || flock(mom->lock, LOCK_EX) < 0 || ftruncate(mom->lock, 0) < 0 ||
         prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||
         (mkdir(mom->runs_folder, S_IRWXU) < 0 && errno != EEXIST))
@@ -310,15 +311,9 @@ static int settle_in(struct mom *mom, const char *own, struct error *err)
     return 0;
 }
 
-static void leave_if_removed(evutil_socket_t fd, short what, void *context)
+static void leave(void *base)
 {
-    const struct mom *mom = context;
-    struct stat status;
-
-    (void)fd;
-    (void)what;
-    if (stat(mom->runs_folder, &status) < 0 && errno == ENOENT)
-        event_base_loopbreak(mom->base);
+    event_base_loopbreak(base);
 }
 
 static int run_loop(struct mom *mom, struct error *err)
@@ -326,12 +321,10 @@ static int run_loop(struct mom *mom, struct error *err)
     struct listener *servers = listener_create(mom->base, MOM_SERVER_FD, server_came, mom);
     struct listener *monitors =
         listener_create(mom->base, MOM_MONITOR_FD, monitor_serve, mom->base);
-    struct event *check = event_new(mom->base, -1, EV_PERSIST, leave_if_removed, mom);
-    const bool served = servers && monitors && check &&
-                        event_add(check, &(struct timeval){ .tv_sec = 1 }) == 0 &&
-                        event_base_dispatch(mom->base) == 0;
+    struct folder_watch *watch = folder_watch_create(mom->base, mom->lock_path, leave, mom->base);
+    const bool served = servers && monitors && watch && event_base_dispatch(mom->base) == 0;
 
-    g_clear_pointer(&check, event_free);
+    folder_watch_destroy(watch);
     listener_destroy(servers);
     listener_destroy(monitors);
     return served ? 0 : error_set(err, ERR_SYSTEM, "the event loop failed");
@@ -351,6 +344,7 @@ int mom_serve(const char *folder, struct error *err)
     g_hash_table_destroy(mom.shepherds);
     g_clear_pointer(&mom.base, event_base_free);
     g_free(mom.runs_folder);
+    g_free(mom.lock_path);
     g_free(mom.setting.system);
     g_free(mom.setting.programs);
     g_free(mom.setting.home);

@@ -26,6 +26,7 @@ struct run {
     const mom_job *job;
     mom_steering steering;
     const char *folder; /* absolute */
+    int folder_handle;  /* the same folder, whatever has taken its name since */
     char *job_folder;   /* its private folder, or NULL */
     GStrv environment;  /* of the first part */
     int input, streams[STREAM_COUNT];

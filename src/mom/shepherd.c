@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Torque's statuses for a job that could not start. */
@@ -43,6 +44,20 @@ static bool run_prologues(struct run *run, struct outcome *outcome)
     return false;
 }
 
+/* A new system in the place of a removed one has runs of the same names, whose output and ends
+ * must be left alone. */
+static void leave_if_replaced(const struct run *run)
+{
+    struct stat own;
+    struct stat named;
+
+    if (fstat(run->folder_handle, &own) < 0 || stat(run->folder, &named) < 0 ||
+        (own.st_dev == named.st_dev && own.st_ino == named.st_ino))
+        return;
+    processes_sweep(NULL);
+    _exit(EXIT_FAILURE);
+}
+
 static void run_script(struct run *run, struct outcome *outcome)
 {
     /* There is only one terminal. */
@@ -60,6 +75,7 @@ static void run_script(struct run *run, struct outcome *outcome)
         }
     }
     outcome->status = watch(run, PHASE_SCRIPT, children, count);
+    leave_if_replaced(run);
     if (run->cut_pipe)
         g_string_append(outcome->undelivered,
                         "Output is missing: a process that read it from a pipe had to be killed\n");
@@ -99,6 +115,7 @@ static bool see_through(struct run *run, struct outcome *outcome, struct staging
     if (run_prologues(run, outcome))
         run_script(run, outcome);
     processes_sweep(NULL);
+    leave_if_replaced(run);
     streams_overflow(run);
     if (run->usage.session && run->stopped_with != EXIT_DELETED &&
         run->stopped_with != EXIT_NODE_LOST)
@@ -167,6 +184,7 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
                        .job = &start->body.mom_body_u.start.job,
                        .steering = start->body.mom_body_u.start.steering,
                        .folder = folder,
+                       .folder_handle = open(folder, O_PATH | O_CLOEXEC),
                        .streams = { -1, -1 },
                        .channel = channel,
                        .signals = open_signals() };

@@ -16,7 +16,7 @@ from conftest import BIN
 from executing import is_alive
 from live import epoch, wait_until
 
-pytest_plugins = ["live"]
+pytest_plugins = ["live", "executing"]
 
 DATES = "ctime", "qtime", "etime", "mtime", "start_time", "comp_time"
 
@@ -145,6 +145,20 @@ def test_a_server_ends_with_its_folder_and_spares_the_next(live, how):
     assert system.job("0")["Job_Name"] == "new"
     system.restart()
     assert system.job("0")["Job_Name"] == "new"
+
+
+def test_jobs_end_with_their_folder_and_spare_the_next(cluster):
+    _, old = cluster.start("echo old", "-N", "old", "-l", "nodes=1:east")
+    daemons = [cluster.pid, cluster.mom(), int(Path(f"/proc/{old}/stat").read_text().split()[3])]
+    shutil.rmtree(cluster.folder)
+    cluster.up("--execute", "--grid", "pair.xml")
+    pause, proceed = cluster.gate()
+    cluster.qsub("-N", "new", "-l", "nodes=1:east", script=f"echo new; {pause}")
+    wait_until(lambda: not any(map(is_alive, [old, *daemons])))
+    proceed()
+    cluster.wait()
+    assert (cluster.work / "new.o0").read_text() == "new\n"
+    assert not (cluster.work / "old.o0").exists()
 
 
 def test_the_server_keeps_no_descriptor_of_its_caller(live):

@@ -129,3 +129,17 @@ def test_a_temporary_folder_may_forbid_programs(run, home, temporary):
     done = run(*AS_ROOT, "--mount", "sh", "-ec",
                f"{mount}; pbsgrid with --name own bash -lc '{BARE} sh ~/name'")
     assert done.stdout == "own\n"
+
+
+def test_all_sites_get_sigterm_before_any_is_awaited(within, cluster, tmp_path):
+    """Each job ends in time only if the other has had its signal too."""
+    (tmp_path / "job").write_text("""
+        trap 'touch term.$PBSGRID_SITE
+              until [ -e term.east ] && [ -e term.west ]; do sleep 0.01; done; echo both; exit' TERM
+        touch ready.$PBSGRID_SITE; sleep 1000 & wait""")
+    done = within("""qsub -S /bin/sh -K 20 -l nodes=1:east job
+                     qsub -S /bin/sh -K 20 -l nodes=1:west job
+                     until [ -e ~/ready.east ] && [ -e ~/ready.west ]; do sleep 0.01; done""",
+                  "--execute", "--grid", "pair.xml")
+    assert done.stderr.startswith("pbsgrid: killed 2 unfinished jobs")
+    assert [(tmp_path / f"job.o{n}").read_text() for n in (0, 1)] == ["both\n"] * 2
