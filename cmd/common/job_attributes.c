@@ -2,6 +2,7 @@
 
 #include "cmd/common/command.h"
 #include "lib/base/variables.h"
+#include "lib/wire/parts.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,11 +10,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int origin_find(struct origin *origin, struct error *err)
+/* A job's private folder will be gone when a job that is submitted from there needs it. */
+static void leave_job_folder(struct submit_origin *origin)
+{
+    const char *own = getenv("PBS_JOBDIR");
+    const char *lasting = getenv(PART_STANDS_FOR);
+    const size_t length = own ? strlen(own) : 0;
+
+    if (!own || !lasting || strncmp(origin->folder, own, length) != 0)
+        return;
+
+    char *rest = need_memory(strdup(origin->folder + length));
+    snprintf(origin->folder, sizeof origin->folder, "%s%s", lasting, rest);
+    free(rest);
+}
+
+int origin_find(struct submit_origin *origin, struct error *err)
 {
     if (gethostname(origin->host, sizeof origin->host) < 0 ||
         !getcwd(origin->folder, sizeof origin->folder))
         return error_set(err, ERR_SYSTEM, "cannot tell the working directory: %s", strerror(errno));
+    leave_job_folder(origin);
     return 0;
 }
 
@@ -44,7 +61,7 @@ void value_separate(struct value *value, char separator)
         fputc(separator, value->stream);
 }
 
-void value_add_absolute(struct value *value, const struct origin *origin, const char *path)
+void value_add_absolute(struct value *value, const struct submit_origin *origin, const char *path)
 {
     /* The node expands $HOME. */
     const bool absolute = *path == '/' || strncmp(path, "$HOME", strlen("$HOME")) == 0 ||
@@ -69,7 +86,7 @@ void value_add_variable(struct value *value, const char *name, const char *text)
 
 /* As host:/path, with a final slash for a folder. */
 static void resolve_stream_path(struct attribute_list *sent, const char *name,
-                                const struct origin *origin)
+                                const struct submit_origin *origin)
 {
     const char *given = attributes_value(sent, name, NULL);
     struct value value;
@@ -134,7 +151,7 @@ void add_given_resources(struct attribute_list *sent, const struct attribute_lis
 }
 
 void add_given_attributes(struct attribute_list *sent, const struct attribute_list *given,
-                          const struct origin *origin)
+                          const struct submit_origin *origin)
 {
     add_given(sent, given, PLAIN_ATTRIBUTE);
     join_staged_files(sent, given, ATTR_stagein);

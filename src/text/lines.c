@@ -68,13 +68,22 @@ static int refill(struct lines *lines, struct error *err)
     return 0;
 }
 
-static bool mostly_returns(const char *text)
+/* A lone CR can be part of a job's name, so it ends lines only where no LF does. The file's last
+ * byte may be an LF all the same, and a spreadsheet puts LFs in quoted cells. */
+static bool ends_lines_with_returns(const struct lines *lines)
 {
-    int64_t lead = 0;
+    bool has_return = false;
+    bool quoted = false;
 
-    for (const char *p = text; (p = strpbrk(p, "\r\n")) && ABS(lead) < 10; p++)
-        lead += *p == '\n' ? -1 : p[1] != '\r' && p[1] != '\n';
-    return lead > 0;
+    for (size_t i = 0; i + 1 < lines->end; i++) {
+        const char *byte = &lines->buffer[i];
+
+        if (*byte == '\n')
+            return has_return && quoted;
+        has_return = has_return || (*byte == '\r' && byte[1] != '\r' && byte[1] != '\n');
+        quoted ^= *byte == '"';
+    }
+    return has_return;
 }
 
 static int begin(struct lines *lines, const char *path, struct error *err)
@@ -86,7 +95,7 @@ static int begin(struct lines *lines, const char *path, struct error *err)
         return -1;
     if (g_str_has_prefix(lines->buffer, BYTE_ORDER_MARK))
         lines->start = strlen(BYTE_ORDER_MARK);
-    lines->returns_only = mostly_returns(lines->buffer);
+    lines->returns_only = ends_lines_with_returns(lines);
     mend_returns(lines);
     return 0;
 }
