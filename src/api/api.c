@@ -58,6 +58,11 @@ static int load(struct api_replay *api, struct progress progress, struct error *
     api->study = study_create(api->workload, api->grid, api->settings, err);
     if (!api->study)
         return -1;
+    /* So that the result's grid.xml repeats the run. */
+    if (api->study->at_home &&
+        (settings_set(api->settings, "placement", HOME_PLACEMENT, NULL, err) < 0 ||
+         settings_to_options(api->settings, &api->options, err) < 0))
+        return -1;
     api->replay = (struct replay){ .workload = api->study->workload,
                                    .grid = api->study->grid,
                                    .options = &api->options,

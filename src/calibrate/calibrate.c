@@ -28,7 +28,7 @@ static struct study *create_plain_study(const struct workload *workload,
                                         const struct topology *grid,
                                         const struct settings *settings, struct error *err)
 {
-    static const char *const kept[] = { "from", "to", "sites-from" };
+    static const char *const kept[] = { "from", "to", "sites-from", "placement" };
     struct settings *plain = settings_create();
 
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)

@@ -59,7 +59,8 @@ static void find_missing(struct evidence *evidence, const struct workload *workl
 
     for (int32_t row = 0; row < workload->job_count; row++) {
         mark_silence_at(workload, workload_job(workload, row).submit, eventful);
-        mark_silence_at(workload, workload_run(workload, row).start, eventful);
+        if (workload_run(workload, row).start != NEVER)
+            mark_silence_at(workload, workload_run(workload, row).start, eventful);
     }
     for (int32_t i = 0; i < workload->silences.count; i++)
         if (eventful[i] || workload->silences.items[i].gap)
@@ -87,7 +88,7 @@ void evidence_gather(struct evidence *evidence, const struct replay *replay)
             .queue = traits->queue,
             .scored =
                 !traits->background && run.eligible >= window->start && run.eligible <= window->end,
-            .background = traits->background,
+            .background = traits->background == BACKGROUND_UNENDED,
             .cores = shape_cores(workload_shape(workload, row)),
             .walltime = workload_job(workload, row).walltime,
             .runtime = workload_job(workload, row).runtime,

@@ -177,6 +177,7 @@ struct record_sink {
 struct reaction {
     void (*react)(void *context);
     void *context;
+    void (*ring)(int64_t number, void *context); /* may be NULL if no alarm is set */
 };
 
 #endif

@@ -29,6 +29,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
         return grid->queues[event->id].timer == event->time ? &grid->queues[event->id] : NULL;
     case EVENT_BATCH:
         return intake_timer(grid) == event->time ? grid : NULL;
+    case EVENT_ALARM:
     case EVENT_CHANGE:
     case EVENT_MIDNIGHT:
     case EVENT_OFFER:

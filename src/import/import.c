@@ -184,7 +184,7 @@ static int add_logged_hosts(struct import *import, struct inventory *inventory,
     for (guint i = 0; i < workload->warnings->len; i++)
         g_ptr_array_add(import->notes, g_strdup(workload->warnings->pdata[i]));
     for (int32_t host = 0; host < names_count(workload->hosts); host++)
-        any |= workload->host_cores[host] > 0;
+        any |= workload->logged_hosts[host].cores > 0;
     if (!any)
         return 0;
 

@@ -2,7 +2,7 @@
 
 #include "replay/dependants.h"
 #include "replay/parts.h"
-#include "study/infer_grid.h"
+#include "replay/recorded_hosts.h"
 #include "workload/task_graph.h"
 #include "workload/workflow/workflow.h"
 
@@ -188,32 +188,6 @@ static void ring(int64_t number, void *context)
         engine_release(run->engine, row, NULL);
 }
 
-/* Names the recorded hosts in run->shape, if the grid has them all and they are large enough. */
-static void pin_to_hosts(struct run *run, struct slice hosts, int32_t origin)
-{
-    const struct topology *grid = run->replay->grid;
-
-    g_array_set_size(run->chunks, 0);
-    for (int32_t i = 0; i < hosts.count; i++) {
-        const struct host_share *share = &run->workload->shares.items[hosts.first + i];
-        const int32_t node =
-            infer_node_of_host(grid, names_text(run->workload->hosts, share->host), origin);
-
-        if (node == NONE || grid->nodes[node].cores < share->cores)
-            return;
-
-        const struct chunk chunk = { .count = 1,
-                                     .cores = share->cores,
-                                     .host = (char *)grid->nodes[node].name };
-
-        g_array_append_val(run->chunks, chunk);
-    }
-    if (hosts.count > 0) {
-        run->shape.chunks = (struct chunk *)run->chunks->data;
-        run->shape.chunk_count = hosts.count;
-    }
-}
-
 static void apply_record(struct run *run, int32_t row, struct job_spec *spec)
 {
     const struct recorded_run record = workload_run(run->workload, row);
@@ -229,7 +203,10 @@ static void apply_record(struct run *run, int32_t row, struct job_spec *spec)
     spec->not_before = record.start;
     run->shape = *spec->shape;
     run->shape.exclusive = run->shape.exclusive && !record.crowded;
-    pin_to_hosts(run, record.hosts, spec->origin);
+    if (recorded_hosts_list(run->workload, row, run->replay->grid, spec->origin, run->chunks)) {
+        run->shape.chunks = (struct chunk *)run->chunks->data;
+        run->shape.chunk_count = (int32_t)run->chunks->len;
+    }
     spec->fallback = spec->shape;
     spec->shape = &run->shape;
 }

@@ -109,10 +109,45 @@ int32_t infer_node_of_host(const struct topology *grid, const char *host, int32_
     return own == NONE ? node : own;
 }
 
+int64_t infer_least_memory(const struct workload *workload)
+{
+    int64_t least = UNLIMITED;
+
+    for (int32_t host = 0; host < names_count(workload->hosts); host++)
+        if (workload->logged_hosts[host].memory > 0)
+            least = MIN(least, workload->logged_hosts[host].memory);
+    return least;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return names_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* NULL for none. A node has its own name without saying. */
+static char *list_properties(const struct workload *workload, int32_t host)
+{
+    const struct index_list *properties = &workload->logged_hosts[host].properties;
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+
+    for (int32_t i = 0; i < properties->count; i++) {
+        const char *word = names_text(workload->names, properties->items[i]);
+
+        if (strcmp(word, names_text(workload->hosts, host)) != 0)
+            g_ptr_array_add(words, (char *)word);
+    }
+    if (words->len == 0)
+        return NULL;
+    g_ptr_array_sort(words, compare_names);
+    g_ptr_array_add(words, NULL);
+    return g_strjoinv(" ", (char **)words->pdata);
+}
+
 static int infer_from_log(struct topology *grid, const struct workload *workload,
                           const int32_t *sites, GString *how, struct error *err)
 {
     g_autoptr(GArray) used = list_hosts(workload, sites);
+    const int64_t least_memory = infer_least_memory(workload);
     int64_t repeated_cores = 0;
 
     if (used->len == 0) {
@@ -121,10 +156,14 @@ static int infer_from_log(struct topology *grid, const struct workload *workload
     }
     for (guint i = 0; i < used->len; i++) {
         const struct site_host use = g_array_index(used, struct site_host, i);
-        struct node node = plain_node(names_text(workload->hosts, use.host), use.site,
-                                      workload->host_cores[use.host]);
+        const struct logged_host *host = &workload->logged_hosts[use.host];
+        struct node node = plain_node(names_text(workload->hosts, use.host), use.site, host->cores);
+        g_autofree char *properties = list_properties(workload, use.host);
         g_autofree char *name = NULL;
 
+        node.gpus = host->gpus;
+        node.memory = host->memory ? host->memory : least_memory;
+        node.properties = properties;
         if (topology_find_node(grid, node.name) != NONE) {
             name = name_at_site(grid, node.name, use.site);
             node.name = name;

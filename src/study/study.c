@@ -4,6 +4,8 @@
 #include "contract/job_spec.h"
 #include "study/data_files.h"
 #include "study/infer_grid.h"
+#include "study/log_grid.h"
+#include "study/log_shapes.h"
 #include "study/origins.h"
 
 #define ARCHIVE_SITE "archive"
@@ -136,6 +138,33 @@ static int infer(struct owned_study *owned, struct choices *choices, struct erro
     return 0;
 }
 
+/* Gives the grid that was given what it does not describe, as far as the log shows that. */
+static void complete(struct owned_study *owned)
+{
+    g_autoptr(GString) how = g_string_new(NULL);
+
+    owned->own_grid = log_grid_complete(owned->study.grid, &owned->view, how);
+    if (!owned->own_grid)
+        return;
+    owned->study.grid = owned->own_grid;
+    owned->study.invented.grid = g_strdup(how->str);
+}
+
+/* Jobs stay on their server's cluster, unless the user asks for another placement or a study. */
+static void fit_requests(struct owned_study *owned, const struct settings *settings,
+                         const struct choices *choices)
+{
+    const char *key = settings_get(settings, "sites-from");
+    const char *placement = settings_get(settings, "placement");
+    const struct log_shape_rules rules = {
+        .at_home = !key && !choices->slack && !choices->has_data &&
+                   (!placement || g_ascii_strcasecmp(placement, HOME_PLACEMENT) == 0),
+        .any_partition = key && g_ascii_strcasecmp(key, "partition") == 0,
+    };
+
+    owned->study.at_home = log_shapes_fit(&owned->view, owned->base, owned->study.grid, rules);
+}
+
 /* A generated table names synthetic files itself. */
 static int check_own_inputs(const struct study *study, struct error *err)
 {
@@ -158,10 +187,10 @@ static bool has_own_inputs(const struct workload *workload)
     return false;
 }
 
-static int place_files(struct owned_study *owned, const struct choices *choices, struct error *err)
+static int place_files(struct owned_study *owned, const struct choices *choices, bool given,
+                       struct error *err)
 {
     const struct data_spec *data = &choices->data;
-    const bool given = !owned->own_grid;
     g_autoptr(GString) how = g_string_new(NULL);
 
     data_spec_describe(data, how);
@@ -171,9 +200,12 @@ static int place_files(struct owned_study *owned, const struct choices *choices,
     if (data->masters == MASTERS_UNSTATED && data_files_present(owned->study.grid, data)) {
         g_string_append(how, "the master copies are where the grid file has them");
     } else {
-        if (given)
-            owned->study.grid = owned->own_grid =
-                topology_copy(owned->study.grid, data_file_is_synthetic);
+        if (given) {
+            struct topology *copy = topology_copy(owned->study.grid, data_file_is_synthetic);
+
+            topology_destroy(owned->own_grid);
+            owned->study.grid = owned->own_grid = copy;
+        }
         if (data_files_place(owned->own_grid, data, choices->seed, how, err) < 0)
             return -1;
     }
@@ -317,19 +349,23 @@ static int add_inputs(struct owned_study *owned, const struct choices *choices, 
 /* The grid is inferred before the load changes, or it would grow with the load. */
 static int prepare(struct owned_study *owned, const struct settings *settings, struct error *err)
 {
+    const bool given = owned->study.grid;
     struct choices choices;
 
     if (read_choices(settings, &choices, err) < 0 ||
         window_choose(&owned->study.window, owned->base, settings, err) < 0 ||
-        set_origins(owned, settings, err) < 0 ||
-        (!owned->study.grid && infer(owned, &choices, err) < 0))
+        set_origins(owned, settings, err) < 0 || (!given && infer(owned, &choices, err) < 0))
         return -1;
+    if (owned->view.format == WORKLOAD_LOG && given)
+        complete(owned);
+    if (owned->view.format == WORKLOAD_LOG)
+        fit_requests(owned, settings, &choices);
     if (choices.load != FACTOR_ONE && change_load(owned, choices.load, err) < 0)
         return settings_blame(settings, "load", err);
     if (choices.slack)
         set_deadlines(owned, choices.slack);
     if (choices.has_data &&
-        (place_files(owned, &choices, err) < 0 || add_inputs(owned, &choices, err) < 0))
+        (place_files(owned, &choices, given, err) < 0 || add_inputs(owned, &choices, err) < 0))
         return settings_blame(settings, "data", err);
     return 0;
 }
@@ -370,6 +406,10 @@ void study_destroy(struct study *study)
         names_destroy(owned->view.names);
     if (owned->view.traits != owned->base->traits)
         g_ptr_array_unref(owned->view.traits);
+    if (owned->view.shapes != owned->base->shapes)
+        g_ptr_array_unref(owned->view.shapes);
+    if (owned->view.unused != owned->base->unused)
+        g_tree_destroy(owned->view.unused);
     topology_destroy(owned->own_grid);
     g_free(study->invented.grid);
     g_free(study->invented.origins);

@@ -6,6 +6,8 @@
 
 #include "study/window.h"
 
+#define HOME_PLACEMENT "origin"
+
 /* What was not in the workload or the grid file, as a sentence each, or NULL. */
 struct inventions {
     char *grid, *origins;                /* inferred */
@@ -17,6 +19,7 @@ struct study {
     const struct topology *grid;
     struct window window;
     struct inventions invented;
+    bool at_home; /* each server's jobs are kept on its cluster, as HOME_PLACEMENT asks */
 };
 
 /* The workload and the grid, which is NULL if it is to be inferred, must outlive the study.

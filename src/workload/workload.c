@@ -33,7 +33,7 @@ static gboolean equal_shapes(gconstpointer a, gconstpointer b)
     return shape_equal(a, b);
 }
 
-static void free_shape(gpointer shape)
+void workload_free_shape(gpointer shape)
 {
     shape_clear(shape);
     g_free(shape);
@@ -43,6 +43,15 @@ static int compare_text(gconstpointer a, gconstpointer b, gpointer unused)
 {
     (void)unused;
     return strcmp(a, b);
+}
+
+GTree *workload_copy_unused(const struct workload *workload)
+{
+    GTree *copy = g_tree_new_full(compare_text, NULL, g_free, NULL);
+
+    for (GTreeNode *node = g_tree_node_first(workload->unused); node; node = g_tree_node_next(node))
+        g_tree_insert(copy, g_strdup(g_tree_node_key(node)), g_tree_node_value(node));
+    return copy;
 }
 
 struct workload *workload_create(void)
@@ -58,7 +67,7 @@ struct workload *workload_create(void)
         .names = names_create(),
         .hosts = names_create(),
         .traits = g_ptr_array_new_with_free_func(g_free),
-        .shapes = g_ptr_array_new_with_free_func(free_shape),
+        .shapes = g_ptr_array_new_with_free_func(workload_free_shape),
         .trait_numbers = g_hash_table_new(hash_traits, equal_traits),
         .shape_numbers = g_hash_table_new(hash_shape, equal_shapes),
         .partitions = g_hash_table_new(NULL, NULL),
@@ -79,6 +88,9 @@ void workload_destroy(struct workload *workload)
     g_ptr_array_unref(workload->inputs);
     LIST_FREE(workload->silences);
     g_string_free(workload->ids, TRUE);
+    for (int32_t i = 0; workload->logged_hosts && i < names_count(workload->hosts); i++)
+        index_list_clear(&workload->logged_hosts[i].properties);
+    g_free(workload->logged_hosts);
     names_destroy(workload->names);
     names_destroy(workload->hosts);
     g_hash_table_destroy(workload->trait_numbers);
@@ -91,7 +103,6 @@ void workload_destroy(struct workload *workload)
     g_tree_destroy(workload->unused);
     LIST_FREE(workload->skipped);
     calendar_clear(&workload->calendar);
-    g_free(workload->host_cores);
     g_hash_table_destroy(workload->partitions);
     g_ptr_array_unref(workload->warnings);
     g_ptr_array_unref(workload->unread);
@@ -209,7 +220,7 @@ int workload_add_job(struct workload *workload, const char *id, struct workload_
     job.id = (uint32_t)workload->ids->len;
     append_id(workload->ids, id);
     if (run && !workload->runs)
-        workload->runs = compact_create((struct compact_layout){ sizeof *run, 2, 4 });
+        workload->runs = compact_create((struct compact_layout){ sizeof *run, 2, 5 });
     if (run)
         compact_append(workload->runs, run);
     if (needs && !workload->needs)

@@ -60,12 +60,28 @@ struct recorded_run {
     struct slice hosts; /* of workload.shares */
     int32_t crowded;    /* it asked for whole hosts, and yet the log shows another job on one */
     int32_t continued;  /* the next row is the next part of this run */
+    int32_t end_stated; /* a record of a requeued run gives its end */
 };
 
+/* What a log's job had of one host. */
 struct host_share {
+    int64_t memory;
     int32_t host; /* a number in workload.hosts */
-    int32_t cores;
-    int32_t top_slot;
+    int32_t cores, gpus;
+    int32_t top_slot, top_gpu; /* the highest numbers of those; top_gpu is NONE if it has none */
+    int32_t properties;        /* a name: those that it asked for, as a chunk lists them */
+};
+
+#define HOST_SHARE_INIT ((struct host_share){ .top_gpu = NONE, .properties = NONE })
+
+/* With a partition's name after it, the property that the partition's jobs ask for. */
+#define PARTITION_PREFIX "partition="
+
+/* The least that a host must have had for what the log shows on it. */
+struct logged_host {
+    int64_t memory;
+    int32_t cores, gpus;
+    struct index_list properties; /* names, one property each */
 };
 
 /* The job waits until the parent has done what kind asks, and then for the delay. */
@@ -131,11 +147,12 @@ struct workload {
     bool retimed;       /* the arrivals, and with them the starts, are no longer those recorded */
     LIST_OF(struct silence) silences; /* of a log, in order */
     struct calendar calendar;
-    int32_t *host_cores;    /* by host, as the log shows them */
-    int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
+    struct logged_host *logged_hosts; /* by host; NULL unless it is a log */
+    int32_t pool_cores;               /* an SWF header's MaxProcs, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
     GPtrArray *unread;      /* those of the warnings that tell of input that was not read */
+    GTree *unused;          /* a field's name -> how many jobs or records have it, as a pointer */
 
     GPtrArray *workflows, *tasks; /* the latter by row; NULL unless read from workflows' files */
     bool open_inputs; /* an input that nothing here provides is left for a live system to find */
@@ -210,6 +227,10 @@ int64_t workload_link_met(const struct workload *workload, struct workload_link 
 int32_t workload_add_shape(struct workload *workload, const struct shape *shape);
 int32_t workload_add_cores(struct workload *workload, int32_t cores);
 int32_t workload_add_traits(struct workload *workload, const struct job_traits *traits);
+
+/* For a view that replaces these members. The caller owns the copy. */
+GTree *workload_copy_unused(const struct workload *workload);
+void workload_free_shape(gpointer shape);
 
 /* Needs for each row so far, with nothing in them. The caller owns the result. */
 struct compact *workload_empty_needs(const struct workload *workload);

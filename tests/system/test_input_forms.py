@@ -58,6 +58,29 @@ def test_marks_line_ends_and_gzip_members(read, text):
         assert read(form).files() == wanted
 
 
+@pytest.mark.parametrize("text", [LOG, TRACE, TABLE, WORKFLOW],
+                         ids=["log", "trace", "table", "workflow"])
+def test_copies_and_dangling_links_in_a_folder(run, tmp_path, text):
+    folder = tmp_path / "in"
+    (folder / "backup").mkdir(parents=True)
+    (folder / "week").write_text(text)
+    wanted = replay(run, tmp_path / "out", "in").files()
+    (folder / "week.gz").write_bytes(gzip.compress(text.encode()))
+    (folder / "backup/a copy of week").write_text(text)
+    for name, target in ("current", "gone"), ("loop", "loop"), ("latest", "week"), ("up", "."):
+        (folder / name).symlink_to(target)
+    assert replay(run, folder / "out", "in").files() == wanted
+    assert replay(run, folder / "out", "in").files() == wanted
+    named = replay(run, tmp_path / "out", "in/week.gz", "in/week")
+    assert len(named.rows) == (2 if text == WORKFLOW else wanted["jobs.csv"].count(b"\n") - 1)
+
+
+def test_files_that_only_begin_alike_are_both_read(run, tmp_path):
+    for job in 1, 2:
+        (tmp_path / f"w{job}").write_text("; Note: long\n" * 999 + swf_line(job, 0, 1, 1))
+    assert len(replay(run, tmp_path / "out", "w1", "w2").rows) == 2
+
+
 def test_a_return_in_the_first_record_ends_no_line(read):
     """A script that was saved on Windows can leave one in its job's name."""
     def log(name):

@@ -13,7 +13,7 @@ static int read_property(struct request *request, const struct attribute *nodes,
 {
     int64_t cores;
 
-    if (request_pin(request, chunk, property))
+    if (!request->context->any_name && request_pin(request, chunk, property))
         return 0;
     if (chunk->gpus && word_listed(gpu_modes, property)) {
         request_ignore(request, nodes, "GPU mode %s ignored: GPUs are never shared", property);
@@ -27,7 +27,9 @@ static int read_property(struct request *request, const struct attribute *nodes,
         chunk->cores = (int32_t)cores;
         return 0;
     }
-    return request_lacks(request, nodes, "property", property);
+    return request_pin(request, chunk, property)
+               ? 0
+               : request_lacks(request, nodes, "property", property);
 }
 
 /* Keeps of the chunk's host and properties those that the grid has. */

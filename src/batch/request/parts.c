@@ -142,7 +142,7 @@ int request_seat_parts(struct request *request, const struct attribute *select)
     const struct shape *shape = &request->submission->shape;
     const gsize sites = (gsize)request->context->topology->site_count + 1;
 
-    if (!strstr(select->value, "part="))
+    if (request->context->any_name || !strstr(select->value, "part="))
         return 0;
 
     g_auto(GStrv) texts = g_strsplit(select->value, "+", -1);

@@ -112,7 +112,8 @@ bool request_pin(const struct request *request, struct chunk *chunk, const char 
 
     if (!chunk->host && topology_find_node(topology, name) != NONE)
         chunk->host = g_strdup(name);
-    else if (topology_find_site(topology, name) != NONE || topology_any_node_has(topology, name))
+    else if (topology_find_site(topology, name) != NONE || topology_any_node_has(topology, name) ||
+             request->context->any_name)
         chunk_require(chunk, name);
     else
         return false;

@@ -120,30 +120,68 @@ static int64_t read_epoch(const char *text)
     return seconds < 0 || *text ? 0 : seconds * SECOND;
 }
 
-static void set_resource(struct accounting_fields *fields, const char *name, char *value)
+#define IS(name, length, word) ((length) == sizeof(word) - 1 && memcmp(name, word, length) == 0)
+
+static void read_integer(const char *text, int32_t *number)
 {
-    if (strcmp(name, "walltime") == 0)
-        parse_time(value, &fields->walltime, NULL);
-    else if (strcmp(name, "place") == 0)
-        fields->exclusive = strstr(value, "excl") != NULL;
-    else if (strcmp(name, "partition") == 0)
-        fields->partition = value;
+    int64_t value;
+
+    if (parse_integer(text, INT32_MIN, INT32_MAX, &value, NULL) == 0)
+        *number = (int32_t)value;
 }
 
-#define IS(name, length, word) ((length) == sizeof(word) - 1 && memcmp(name, word, length) == 0)
+static void add_to_request(GString *request, const char *name, size_t length, const char *value)
+{
+    const size_t before = request->len;
+    const size_t width = strlen(value);
+    char *line = g_string_set_size(request, before + length + width + 2)->str + before;
+
+    line = mempcpy(line, name, length);
+    *line++ = '=';
+    *(char *)mempcpy(line, value, width) = '\n';
+}
+
+/* Torque's neednodes is the request again, or the hosts that it got. */
+static void set_resource(struct accounting_fields *fields, const char *name, size_t length,
+                         const char *value)
+{
+    if (IS(name, length, "Resource_List.walltime"))
+        parse_time(value, &fields->walltime, NULL);
+    else if (!IS(name, length, "Resource_List.neednodes"))
+        add_to_request(fields->request, name, length, value);
+}
+
+static void set_text(struct accounting_fields *fields, const char *name, size_t length, char *value)
+{
+    if (IS(name, length, "user") && !fields->user)
+        fields->user = value;
+    else if (IS(name, length, "group") && !fields->group)
+        fields->group = value;
+    else if (IS(name, length, "queue"))
+        fields->queue = value;
+    else if (IS(name, length, "depend"))
+        fields->depend = value;
+    else if (IS(name, length, "exec_host"))
+        fields->exec_host = value;
+    else if (IS(name, length, "exec_vnode"))
+        fields->exec_vnode = value;
+    else if (IS(name, length, "exec_gpus"))
+        fields->exec_gpus = value;
+    else if (IS(name, length, "x") || IS(name, length, "node_exclusive"))
+        add_to_request(fields->request, name, length, value);
+    else if (IS(name, length, "account") || IS(name, length, "resvID") ||
+             IS(name, length, "req_information") || IS(name, length, "exec_mics") ||
+             (IS(name, length, "project") && *value != '_'))
+        add_to_request(fields->request, name, length, "given");
+}
 
 static void set_field(struct accounting_fields *fields, const char *name, size_t length,
                       char *value)
 {
     static const char resource[] = "Resource_List.";
-    int64_t number;
 
     if (length >= sizeof resource && memcmp(name, resource, sizeof resource - 1) == 0)
-        set_resource(fields, name + sizeof resource - 1, value);
-    else if (IS(name, length, "user") && !fields->user)
-        fields->user = value;
-    else if (IS(name, length, "queue"))
-        fields->queue = value;
+        set_resource(fields, name, length, value);
     else if (IS(name, length, "ctime"))
         fields->ctime = read_epoch(value);
     else if (IS(name, length, "qtime"))
@@ -154,11 +192,12 @@ static void set_field(struct accounting_fields *fields, const char *name, size_t
         fields->start = read_epoch(value);
     else if (IS(name, length, "end"))
         fields->end = read_epoch(value);
-    else if (IS(name, length, "exec_host"))
-        fields->exec_host = value;
-    else if (IS(name, length, "Exit_status") &&
-             parse_integer(value, INT32_MIN, INT32_MAX, &number, NULL) == 0)
-        fields->exit_status = (int32_t)number;
+    else if (IS(name, length, "Exit_status"))
+        read_integer(value, &fields->exit_status);
+    else if (IS(name, length, "Priority"))
+        read_integer(value, &fields->priority);
+    else
+        set_text(fields, name, length, value);
 }
 
 /* PBS Pro quotes a value that has spaces. Torque quotes nothing, so a quote may be just text. */
@@ -169,9 +208,9 @@ static char *find_closing_quote(char *value)
     return quote && (quote[1] == ' ' || !quote[1]) ? quote : NULL;
 }
 
-void accounting_parse_fields(char *message, struct accounting_fields *fields)
+void accounting_parse_fields(char *message, GString *request, struct accounting_fields *fields)
 {
-    *fields = (struct accounting_fields){ 0 };
+    *fields = (struct accounting_fields){ .request = g_string_truncate(request, 0) };
     for (char *name = message; *name;) {
         char *end = strchrnul(name, ' ');
         char *equals = memchr(name, '=', (size_t)(end - name));
@@ -214,6 +253,15 @@ static bool read_slots(const char *text, struct host_share *share)
     }
 }
 
+/* NONE for a name that no node may have. */
+static int32_t add_host(struct names *hosts, const char *name)
+{
+    for (const char *p = name; *p; p++)
+        if ((unsigned char)*p <= ' ')
+            return NONE;
+    return names_add(hosts, name);
+}
+
 bool accounting_parse_hosts(char *exec_host, struct names *hosts, GArray *shares)
 {
     const char *previous = "";
@@ -221,20 +269,83 @@ bool accounting_parse_hosts(char *exec_host, struct names *hosts, GArray *shares
 
     for (char *piece; (piece = strsep(&exec_host, "+"));) {
         const char *name = strsep(&piece, "/");
-        struct host_share share = { .cores = piece ? 0 : 1 };
+        struct host_share share = HOST_SHARE_INIT;
 
+        share.cores = piece ? 0 : 1;
         if (!*name || (piece && !read_slots(piece, &share)))
             return false;
-        if (strcmp(name, previous) != 0) {
-            for (const char *p = name; *p; p++)
-                if ((unsigned char)*p <= ' ')
-                    return false;
-            host = names_add(hosts, name);
-        }
+        if (strcmp(name, previous) != 0 && (host = add_host(hosts, name)) == NONE)
+            return false;
         previous = name;
         share.host = host;
         if (share.cores > 0)
             g_array_append_val(shares, share);
     }
     return true;
+}
+
+static void cut_vnode_number(char *name)
+{
+    char *open = strrchr(name, '[');
+    const size_t digits = open ? strspn(open + 1, G_CSET_DIGITS) : 0;
+
+    if (digits > 0 && open > name && strcmp(open + 1 + digits, "]") == 0)
+        *open = '\0';
+}
+
+static bool read_vnode_resource(const char *text, struct host_share *share)
+{
+    const bool gpus = g_str_has_prefix(text, "ngpus=");
+
+    if (g_str_has_prefix(text, "mem="))
+        return parse_size(text + strlen("mem="), &share->memory, NULL) == 0;
+    if (!gpus && !g_str_has_prefix(text, "ncpus="))
+        return true;
+    text += strlen("ncpus=");
+
+    const int64_t count = read_number(&text, MAX_SLOT);
+
+    *(gpus ? &share->gpus : &share->cores) = (int32_t)count;
+    return count >= 0 && !*text;
+}
+
+bool accounting_parse_vnodes(char *exec_vnode, struct names *hosts, GArray *shares)
+{
+    int32_t host = NONE; /* of the last share */
+
+    for (char *piece; (piece = strsep(&exec_vnode, "+"));) {
+        struct host_share share = HOST_SHARE_INIT;
+
+        piece += *piece == '(';
+        *strchrnul(piece, ')') = '\0';
+
+        char *name = strsep(&piece, ":");
+
+        cut_vnode_number(name);
+        share.host = add_host(hosts, name);
+        for (const char *resource; (resource = strsep(&piece, ":"));)
+            if (!read_vnode_resource(resource, &share))
+                return false;
+        if (share.host == NONE)
+            return false;
+        /* A vnode may give only memory, beside one of its host's that gives the cores. */
+        if (share.cores > 0 || share.host == host) {
+            g_array_append_val(shares, share);
+            host = share.host;
+        }
+    }
+    return true;
+}
+
+char *accounting_gpu_slots(char *exec_gpus)
+{
+    char *to = exec_gpus;
+
+    for (const char *from = exec_gpus; *from;) {
+        if (g_str_has_prefix(from, "-gpu/"))
+            from += strlen("-gpu");
+        *to++ = *from++;
+    }
+    *to = '\0';
+    return exec_gpus;
 }

@@ -11,8 +11,12 @@ struct event {
     int32_t row;
 };
 
+__extension__ typedef __int128 total_t;
+
 struct host {
-    int64_t used;
+    int64_t used, gpus;
+    total_t memory;
+    struct index_list requests;   /* names: the lists of properties that were asked of it */
     int32_t owner;                /* the running job that asked for all of it, or NONE */
     struct index_list background; /* rows, oldest first; some may have ended */
 };
@@ -35,6 +39,14 @@ static int compare_events(const void *a, const void *b)
     return x->step != y->step ? (int)x->step - (int)y->step : x->row - y->row;
 }
 
+static bool end_is_guess(const struct workload *workload, int32_t row)
+{
+    const enum background background = workload_traits(workload, row)->background;
+
+    return background == BACKGROUND_UNENDED ||
+           (background == BACKGROUND_REQUEUED && !workload_run(workload, row).end_stated);
+}
+
 static void list_events(struct sweep *sweep)
 {
     const struct workload *workload = sweep->workload;
@@ -45,7 +57,9 @@ static void list_events(struct sweep *sweep)
         const int64_t runtime = workload_job(workload, row).runtime;
         enum step step = runtime > 0 ? STEP_START : STEP_INSTANT_RUN;
 
-        if (runtime > 0 && workload_traits(workload, row)->background)
+        if (start == NEVER)
+            continue;
+        if (runtime > 0 && end_is_guess(workload, row))
             step = STEP_BACKGROUND_START;
         sweep->events[sweep->event_count++] = (struct event){ start, step, row };
         if (runtime > 0)
@@ -68,8 +82,13 @@ static void set_running(struct sweep *sweep, int32_t row, bool running)
     if (sweep->running[row] == running)
         return;
     sweep->running[row] = running;
-    for (int32_t i = 0; (share = share_of(sweep, row, i)); i++)
-        sweep->hosts[share->host].used += running ? share->cores : -share->cores;
+    for (int32_t i = 0; (share = share_of(sweep, row, i)); i++) {
+        struct host *host = &sweep->hosts[share->host];
+
+        host->used += running ? share->cores : -share->cores;
+        host->gpus += running ? share->gpus : -share->gpus;
+        host->memory += running ? share->memory : -share->memory;
+    }
 }
 
 static void size_hosts(struct sweep *sweep, const struct event *event)
@@ -77,7 +96,7 @@ static void size_hosts(struct sweep *sweep, const struct event *event)
     const struct host_share *share;
 
     for (int32_t i = 0; event->step != STEP_END && (share = share_of(sweep, event->row, i)); i++) {
-        int32_t *cores = &sweep->workload->host_cores[share->host];
+        int32_t *cores = &sweep->workload->logged_hosts[share->host].cores;
         const int64_t use = MAX(sweep->hosts[share->host].used + share->cores, share->top_slot + 1);
 
         *cores = (int32_t)CLAMP(use, *cores, INT32_MAX);
@@ -91,7 +110,7 @@ static void make_room(struct sweep *sweep, const struct host_share *share, int64
     struct host *host = &sweep->hosts[share->host];
 
     for (int32_t i = 0; i < host->background.count &&
-                        host->used + share->cores > workload->host_cores[share->host];
+                        host->used + share->cores > workload->logged_hosts[share->host].cores;
          i++) {
         const int32_t row = host->background.items[i];
 
@@ -107,6 +126,33 @@ static void mark_crowded(struct sweep *sweep, int32_t row)
     ((struct recorded_run *)compact_edit(sweep->workload->runs, row))->crowded = true;
 }
 
+static void learn_properties(struct workload *workload, struct logged_host *logged, int32_t list)
+{
+    g_auto(GStrv) words = g_strsplit(names_text(workload->names, list), ":", -1);
+
+    for (char **word = words; *word; word++) {
+        const int32_t name = names_add(workload->names, *word);
+
+        if (!index_list_has(&logged->properties, name))
+            index_list_add(&logged->properties, name);
+    }
+}
+
+/* The share is about to join what the host has. */
+static void equip_host(struct sweep *sweep, const struct host_share *share)
+{
+    struct host *host = &sweep->hosts[share->host];
+    struct logged_host *logged = &sweep->workload->logged_hosts[share->host];
+    const int64_t gpus = MAX(host->gpus + share->gpus, share->top_gpu + 1);
+
+    logged->gpus = (int32_t)CLAMP(gpus, logged->gpus, INT32_MAX);
+    logged->memory = (int64_t)CLAMP(host->memory + share->memory, logged->memory, BYTES_MAX);
+    if (share->properties != NONE && !index_list_has(&host->requests, share->properties)) {
+        index_list_add(&host->requests, share->properties);
+        learn_properties(sweep->workload, logged, share->properties);
+    }
+}
+
 static void fit_run(struct sweep *sweep, const struct event *event)
 {
     const bool exclusive = workload_shape(sweep->workload, event->row)->exclusive;
@@ -116,6 +162,7 @@ static void fit_run(struct sweep *sweep, const struct event *event)
         struct host *host = &sweep->hosts[share->host];
 
         make_room(sweep, share, event->time);
+        equip_host(sweep, share);
         if (host->owner != NONE && sweep->running[host->owner])
             mark_crowded(sweep, host->owner);
         if (exclusive && host->used > 0)
@@ -133,7 +180,7 @@ void host_use_settle(struct workload *workload)
     const int32_t host_count = names_count(workload->hosts);
     struct sweep sweep = { .workload = workload };
 
-    workload->host_cores = g_new0(int32_t, (gsize)host_count);
+    workload->logged_hosts = g_new0(struct logged_host, (gsize)host_count);
     if (workload->job_count == 0)
         return;
     sweep.hosts = g_new0(struct host, (gsize)host_count);
@@ -145,8 +192,10 @@ void host_use_settle(struct workload *workload)
         size_hosts(&sweep, &sweep.events[i]);
     for (int32_t i = 0; i < sweep.event_count; i++)
         fit_run(&sweep, &sweep.events[i]);
-    for (int32_t i = 0; i < host_count; i++)
+    for (int32_t i = 0; i < host_count; i++) {
         index_list_clear(&sweep.hosts[i].background);
+        index_list_clear(&sweep.hosts[i].requests);
+    }
     g_free(sweep.hosts);
     g_free(sweep.running);
     g_free(sweep.events);

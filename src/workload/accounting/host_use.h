@@ -4,9 +4,10 @@
 
 #include "workload/workload.h"
 
-/* Sets host_cores: a host's highest slot plus one, or its peak use if that is more. A background
- * job's end is a guess, so it counts in the peak only as it starts. It is then cut short where
- * later jobs need its cores, which makes the recorded schedule fit the hosts. Also sets each run's
+/* Sets logged_hosts. A host's cores are its highest slot plus one, or its peak use if that is more.
+ * The end of a run without an E record of its own may be a guess, so it counts in that peak only as
+ * it starts. It is then cut short where later jobs need its cores, which makes the recorded
+ * schedule fit the hosts. Memory and GPUs are the peaks of that schedule. Also sets each run's
  * crowded. */
 void host_use_settle(struct workload *workload);
 

@@ -24,11 +24,13 @@ static void learn_offset(struct log_span *span, int64_t stamp, int64_t time)
         calendar_add(&span->odd, stamp, offset);
 }
 
-void log_span_add(struct log_span *span, int64_t stamp, int64_t time)
+void log_span_add(struct log_span *span, const struct accounting_record *record, int64_t time)
 {
+    const int64_t stamp = record->stamp;
     const struct log_stretch stretch = { stamp, stamp };
 
-    span->record_count++;
+    LIST_APPEND(span->records, (uint64_t)(stamp / SECOND) << 32 |
+                                   (g_str_hash(record->id) * 33 + (guint)record->type));
     if (time)
         learn_offset(span, stamp, time);
     if (span->stretches.count > 0) {
@@ -69,9 +71,27 @@ static int64_t merge_stretches(struct log_span *span)
     return covered + kept->last - kept->first;
 }
 
-static void note_silences(const struct log_span *span, int64_t covered, struct workload *workload)
+static int compare_hashes(const void *a, const void *b)
 {
-    const int64_t unusual = MIN(DAY, scale_up(covered, GAP_RECORDS, span->record_count));
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static int64_t count_distinct_records(struct log_span *span)
+{
+    uint64_t *hashes = span->records.items;
+    int64_t count = 1;
+
+    qsort(hashes, (size_t)span->records.count, sizeof *hashes, compare_hashes);
+    for (int32_t i = 1; i < span->records.count; i++)
+        count += hashes[i] != hashes[i - 1];
+    return count;
+}
+
+static void note_silences(struct log_span *span, int64_t covered, struct workload *workload)
+{
+    const int64_t records = count_distinct_records(span);
+    const int64_t unusual = MIN(DAY, scale_up(covered, GAP_RECORDS, records));
     int32_t count = 0;
     int64_t total = 0;
     int64_t longest = 0;
@@ -82,7 +102,7 @@ static void note_silences(const struct log_span *span, int64_t covered, struct w
         const struct silence found = {
             calendar_time(&workload->calendar, span->stretches.items[i - 1].last),
             calendar_time(&workload->calendar, span->stretches.items[i].first),
-            silence >= (span->record_count < GAP_RECORDS ? DAY : unusual)
+            silence >= (records < GAP_RECORDS ? DAY : unusual)
         };
 
         LIST_APPEND(workload->silences, found);
@@ -121,12 +141,14 @@ void log_span_finish(struct log_span *span, struct workload *workload)
                       "the log is short (%s): jobs that ran right through it or were still queued "
                       "at its end are missing, and so are hosts that no job used",
                       describe_time(workload->end - workload->start).text);
-    note_silences(span, covered, workload);
+    if (span->stretches.count > 1)
+        note_silences(span, covered, workload);
 }
 
 void log_span_clear(struct log_span *span)
 {
     LIST_FREE(span->stretches);
+    LIST_FREE(span->records);
     calendar_clear(&span->zoned);
     calendar_clear(&span->odd);
     *span = (struct log_span){ 0 };

@@ -140,7 +140,7 @@ static int rewrite_date(const struct cell_style *style, enum column column, cons
                         int64_t *submit, char **text, struct error *err)
 {
     int64_t time;
-    const int found = notation_date(&style->notation, cell, &time, err);
+    int found = notation_date(&style->notation, cell, &time, err);
 
     if (found == 0 && strcmp(style->titles[column].unit, UNIT_SERIAL) == 0)
         found = read_serial(style, cell, &time, err);

@@ -1,0 +1,273 @@
+#include "workload/accounting/log_request.h"
+
+#include "batch/attributes/attribute_list.h"
+#include "batch/request/request.h"
+#include "lib/script/job_values.h"
+
+#include <string.h>
+
+#define FIELD(name) RESOURCE_LIST "." name
+
+static const char size_resources[] = "nodes select procs ncpus mppwidth";
+static const char shape_resources[] =
+    "place gpus ngpus mem pmem host feature arch opsys naccesspolicy";
+/* The server derives these from the others, or they only tell the job what to start. */
+static const char idle_resources[] = "nodect mpiprocs ompthreads mpphost mpparch mpplabels";
+
+struct log_requests {
+    struct names *names;
+    GHashTable *by_text;
+    struct topology
+        *anywhere; /* one node that has room for any job, and a name that none asks for */
+};
+
+static void request_free(gpointer data)
+{
+    struct log_request *request = data;
+
+    shape_clear(&request->shape);
+    g_ptr_array_unref(request->unused);
+    g_free(request);
+}
+
+struct log_requests *log_requests_create(struct names *names)
+{
+    struct log_requests *requests = g_new(struct log_requests, 1);
+
+    *requests = (struct log_requests){
+        .names = names,
+        .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, request_free),
+        .anywhere = topology_create("anywhere"),
+    };
+    topology_add_site(requests->anywhere, ":", NULL);
+    topology_add_node(
+        requests->anywhere,
+        &(struct node){ .name = ":", .cores = TOPOLOGY_MAX_CORES, .speed = FACTOR_ONE }, NULL);
+    return requests;
+}
+
+void log_requests_destroy(struct log_requests *requests)
+{
+    g_hash_table_destroy(requests->by_text);
+    topology_destroy(requests->anywhere);
+    g_free(requests);
+}
+
+/* The name is the two texts together. */
+static void set_aside(struct log_request *request, const char *prefix, const char *rest)
+{
+    char *name = g_strconcat(prefix, rest, NULL);
+
+    if (g_ptr_array_find_with_equal_func(request->unused, name, g_str_equal, NULL))
+        g_free(name);
+    else
+        g_ptr_array_add(request->unused, name);
+}
+
+static bool asks_nothing(const char *value)
+{
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+
+    return !*value || word_listed("0 0b 0kb false none", lower);
+}
+
+/* Whether a grid file could list it among a node's properties. */
+static bool is_word(const char *text)
+{
+    for (const char *p = text; *p; p++)
+        if (!g_ascii_isgraph(*p) || *p == ',')
+            return false;
+    return *text != '\0';
+}
+
+static bool is_readable(const char *resource, const char *value)
+{
+    int64_t amount;
+
+    if (word_listed("mem pmem", resource))
+        return parse_size(value, &amount, NULL) == 0;
+    if (strcmp(resource, "naccesspolicy") == 0)
+        return g_ascii_strcasecmp(value, "singlejob") == 0 ||
+               g_ascii_strcasecmp(value, "shared") == 0;
+    return true;
+}
+
+static void take_resource(struct log_request *request, struct attribute_list *list,
+                          const char *resource, const char *value)
+{
+    const char *name = strcmp(resource, "mppmem") == 0 ? "pmem" : resource;
+
+    if (word_listed(size_resources, name) || strcmp(name, "partition") == 0 ||
+        (word_listed(shape_resources, name) && is_readable(name, value)))
+        list_set(list, RESOURCE_LIST, name, value);
+    else if (!word_listed(idle_resources, name) && !asks_nothing(value))
+        set_aside(request, FIELD(""), resource);
+    if (strcmp(name, "place") == 0 && strstr(value, "group="))
+        set_aside(request, FIELD("place: "), "group");
+    if (strcmp(name, "select") == 0 && strstr(value, "vmem="))
+        set_aside(request, FIELD("select: "), "vmem");
+}
+
+static void list_attributes(struct log_request *request, struct attribute_list *list,
+                            const char *text)
+{
+    g_autofree char *copy = g_strdup(text);
+    char *rest = copy;
+
+    for (char *value; (value = strsep(&rest, "\n")) && *value;) {
+        const char *name = strsep(&value, "=");
+
+        if (g_str_has_prefix(name, FIELD("")))
+            take_resource(request, list, name + strlen(FIELD("")), value);
+        else if (strcmp(name, "node_exclusive") == 0 ||
+                 g_ascii_strcasecmp(value, "naccesspolicy:singlejob") == 0)
+            list_set(list, name, NULL, value);
+        else if (!asks_nothing(value))
+            set_aside(request, name, "");
+    }
+}
+
+static const char *resource_value(const struct attribute_list *list, const char *resource)
+{
+    return attributes_value(list, RESOURCE_LIST, resource);
+}
+
+/* A server adds sizes to the one that was asked for: PBS Pro, which always has a place, turns any
+ * into a select, and a Cray's counts the login node's core in nodes or ncpus. */
+static const char *choose_size(const struct attribute_list *list)
+{
+    static const char *const sizes[] = { "mppwidth", "nodes", "select", "procs", "ncpus" };
+
+    if (resource_value(list, "select") && resource_value(list, "place") &&
+        !resource_value(list, "mppwidth"))
+        return "select";
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        if (resource_value(list, sizes[i]) && !asks_nothing(resource_value(list, sizes[i])))
+            return sizes[i];
+    return NULL;
+}
+
+/* Of the sizes only that one counts, or none if it is NULL. */
+static bool read_shape(const struct log_requests *requests, const struct attribute_list *all,
+                       const char *size, struct shape *shape)
+{
+    const struct submission_context context = {
+        .topology = requests->anywhere, .lenient = true, .patient = true, .any_name = true
+    };
+    g_auto(attribute_list_t) list = { 0 };
+    struct submission submission = { 0 };
+    struct error ignored;
+
+    for (size_t i = 0; i < all->count; i++) {
+        const struct attribute *item = &all->items[i];
+
+        if (!item->resource || !word_listed(size_resources, item->resource) ||
+            g_strcmp0(item->resource, size) == 0)
+            list_add(&list, item->name, item->resource, item->value);
+    }
+
+    const bool read =
+        request_read_shape(&(struct request){ &submission, &list, &context, &ignored }) == 0;
+
+    if (read)
+        shape_copy(shape, &submission.shape);
+    submission_clear(&submission);
+    return read;
+}
+
+/* What cannot be read is left out, the size first. */
+static void read_what_can_be(const struct log_requests *requests, struct log_request *request,
+                             struct attribute_list *list, int32_t cores)
+{
+    request->size = choose_size(list);
+    if (cores == 0 && read_shape(requests, list, request->size, &request->shape))
+        return;
+    if (request->size && !read_shape(requests, list, request->size, &request->shape)) {
+        set_aside(request, FIELD(""), request->size);
+        request->size = NULL;
+    }
+    shape_clear(&request->shape);
+
+    g_autofree char *count = g_strdup_printf("%d", MAX(cores, 1));
+
+    list_set(list, RESOURCE_LIST, "procs", count);
+    if (read_shape(requests, list, "procs", &request->shape))
+        return;
+    set_aside(request, RESOURCE_LIST, "");
+    shape_of_cores(&request->shape, MAX(cores, 1));
+}
+
+/* A site's own resource is a property unless it is an amount, which nothing here counts. */
+static void sift_properties(struct log_request *request, struct chunk *chunk)
+{
+    g_autofree char *properties = g_steal_pointer(&chunk->properties);
+    char *rest = properties;
+
+    for (char *word; (word = strsep(&rest, ":"));) {
+        char *equals = strchr(word, '=');
+        int64_t amount;
+        const bool is_amount = equals && parse_size(equals + 1, &amount, NULL) == 0;
+
+        if (!*word || (equals && asks_nothing(equals + 1)))
+            continue;
+
+        const bool usable = !is_amount && is_word(word);
+
+        if (equals && (!usable || value_is_true(equals + 1)))
+            *equals = '\0';
+        if (usable)
+            chunk_require(chunk, word);
+        else
+            set_aside(request, "node resource ", word);
+    }
+}
+
+/* Moab's may be ALL or a choice of several, and a user may run another request on after it. */
+static void read_partition(const struct log_requests *requests, struct log_request *request,
+                           const char *value)
+{
+    g_autofree char *name =
+        g_strndup(value, strchr(value, '=') ? strcspn(value, ":") : strlen(value));
+    g_autofree char *property = g_strconcat(PARTITION_PREFIX, name, NULL);
+
+    request->partition = names_add(requests->names, name);
+    if (g_ascii_strcasecmp(name, "all") == 0)
+        return;
+    if (!is_word(name) || strpbrk(name, ":|")) {
+        set_aside(request, FIELD(""), "partition");
+        return;
+    }
+    for (int32_t i = 0; i < request->shape.chunk_count; i++)
+        chunk_require(&request->shape.chunks[i], property);
+}
+
+static struct log_request *read_request(const struct log_requests *requests, const char *text,
+                                        int32_t cores)
+{
+    struct log_request *request = g_new(struct log_request, 1);
+    g_auto(attribute_list_t) list = { 0 };
+
+    *request =
+        (struct log_request){ .partition = NONE, .unused = g_ptr_array_new_with_free_func(g_free) };
+    list_attributes(request, &list, text);
+    read_what_can_be(requests, request, &list, cores);
+    for (int32_t i = 0; i < request->shape.chunk_count; i++)
+        sift_properties(request, &request->shape.chunks[i]);
+    if (resource_value(&list, "partition"))
+        read_partition(requests, request, resource_value(&list, "partition"));
+    return request;
+}
+
+const struct log_request *log_requests_read(struct log_requests *requests, const char *text,
+                                            int32_t cores)
+{
+    g_autofree char *sized = cores > 0 ? g_strdup_printf("%s%d", text, cores) : NULL;
+    const char *key = sized ? sized : text;
+    struct log_request *request = g_hash_table_lookup(requests->by_text, key);
+
+    if (!request) {
+        request = read_request(requests, text, cores);
+        g_hash_table_insert(requests->by_text, g_strdup(key), request);
+    }
+    return request;
+}

@@ -1,0 +1,26 @@
+/* log_request.h - what a record's job asked for, read as qsub's request is, and how that lies on
+ * the hosts that it got. */
+#ifndef PBSGRID_ACCOUNTING_LOG_REQUEST_H
+#define PBSGRID_ACCOUNTING_LOG_REQUEST_H
+
+#include "workload/workload.h"
+
+struct log_request {
+    struct shape shape;
+    const char *size;  /* the resource that decides the cores, or NULL if there is none; static */
+    int32_t partition; /* a name */
+    GPtrArray *unused; /* the names of the fields that are not in the shape */
+};
+
+/* Reads each distinct text once. */
+struct log_requests;
+
+struct log_requests *log_requests_create(struct names *names);
+void log_requests_destroy(struct log_requests *requests);
+
+/* text is that of accounting_fields. cores is 0, or the job's size where the text does not state
+ * one. The result lasts as long as the requests. */
+const struct log_request *log_requests_read(struct log_requests *requests, const char *text,
+                                            int32_t cores);
+
+#endif
