@@ -74,7 +74,8 @@ static void print_outcome(const struct workflow_attempt *attempt, const struct t
         return;
     }
     for (int32_t row = 0; row < attempt->workload->job_count; row++)
-        counts[attempt->fates[row].site]++;
+        if (attempt->fates[row].site != NONE)
+            counts[attempt->fates[row].site]++;
     for (int32_t i = 0; i < grid->site_count; i++)
         if (counts[i])
             g_string_append_printf(sites, "%s%d at %s", sites->len ? ", " : "; ", counts[i],

@@ -1,4 +1,4 @@
-/* definitions.c - the two ways to define nodes: a server's nodes file, and commands for qmgr. */
+/* definitions.c - the ways to define nodes: a server's nodes file, Alea's machines, and qmgr. */
 #include "import/formats.h"
 #include "text/host_list.h"
 
@@ -113,6 +113,54 @@ int read_nodes_file(struct dump *dump, struct error *err)
         else if (read_node_line(dump->inventory, line, listed, err) < 0)
             return lines_blame(dump->lines, err);
     }
+    return status;
+}
+
+/* ---- Alea's machines ---- */
+
+/* A line has a cluster's number, name, nodes, cores of each, speed, and KiB of each. */
+static int read_cluster(struct inventory *inventory, char **words, struct error *err)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *memory = g_strconcat(words[5], "kb", NULL);
+    g_autofree char *property = g_strconcat("cl_", words[1], NULL);
+    const struct setting settings[] = { { "np", words[3], HOST_SET },
+                                        { "resources_available.mem", memory, HOST_SET },
+                                        { "properties", property, HOST_SET } };
+    int64_t count;
+
+    if (parse_integer(words[2], 0, TOPOLOGY_MAX_NODES, &count, err) < 0)
+        return -1;
+    for (int32_t i = 1; i <= count; i++)
+        g_ptr_array_add(names, g_strdup_printf("%s%d", words[1], i));
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (change_hosts(inventory, names, &settings[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+int read_alea_machines(struct dump *dump, struct error *err)
+{
+    bool has_speed = false;
+    char *line;
+    int status;
+
+    while ((status = lines_next(dump->lines, &line, err)) > 0) {
+        char *words[6];
+
+        for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+            words[i] = cut_word(&line);
+        if (!*words[0] || *words[0] == ';')
+            continue;
+        has_speed = has_speed || (*words[5] && strcmp(words[4], "1") != 0);
+        if (!*words[5])
+            dump_stray(dump, lines_number(dump->lines));
+        else if (read_cluster(dump->inventory, words, err) < 0)
+            return lines_blame(dump->lines, err);
+    }
+    if (has_speed)
+        g_ptr_array_add(dump->notes, g_strdup("the machines' speeds are ignored, for a trace has "
+                                              "the run times that they gave"));
     return status;
 }
 

@@ -29,7 +29,7 @@ dump_reader read_listing;     /* pbsnodes -a, qmgr's "list node", qstat -f */
 dump_reader read_queue_table; /* qstat -q, qstat -Q */
 dump_reader read_xml;         /* pbsnodes -x, qstat -x */
 dump_reader read_json;        /* pbsnodes -F json */
-dump_reader read_nodes_file, read_qmgr;
+dump_reader read_nodes_file, read_alea_machines, read_qmgr;
 dump_reader read_optorsim_grid, read_optorsim_jobs, read_optorsim_parameters;
 dump_reader read_optorsim_bandwidths, read_optorsim_shares;
 

@@ -40,6 +40,7 @@ static const struct format {
     { "\\d+/\\d+/\\d+ [\\d:.]+;[a-z];", FAMILY_LOG, NULL },
     { "(create|set|c|s)\\h+(nodes?|queues?|server|[nqs])\\h", FAMILY_PBS, read_qmgr },
     { "Job Id:|(state|np|ntype|Mom|pcpus|queue_type|server_state)\\h+=", FAMILY_PBS, read_listing },
+    { "\\d+\\h+[a-z]\\S*(\\h+\\d+){2}\\h+[\\d.]+\\h+\\d+(\\h|$)", FAMILY_PBS, read_alea_machines },
     { "Queue\\h+(Memory\\h+CPU Time|Max\\h+Tot)\\h", FAMILY_PBS, read_queue_table },
     { "[a-z\\d]\\S*\\h([^#\\r\\n]*\\h)?(np|gpus|num_node_boards|num_numa_nodes)\\h*=", FAMILY_PBS,
       read_nodes_file },
@@ -189,7 +190,7 @@ static int add_logged_hosts(struct import *import, struct inventory *inventory,
     if (!any)
         return 0;
 
-    struct topology *grid = infer_grid(workload, how, err);
+    struct topology *grid = infer_grid(workload, false, how, err);
     int status = grid ? 0 : -1;
 
     for (int32_t i = 0; status == 0 && i < grid->node_count; i++)

@@ -27,7 +27,7 @@ static void record_task(struct workflow_attempt *attempt, const struct job_statu
     };
     if (ran)
         attempt->done = MAX(attempt->done, since_start(attempt, job->done));
-    else if (!*attempt->cause.message)
+    else if (!*attempt->cause.message && job->outcome != OUTCOME_DELETED)
         error_set(&attempt->cause, ERR_LIMIT, "task %s would never start: %s",
                   workload_id(attempt->workload, (int32_t)job->id), job->reason ? job->reason : "");
 }

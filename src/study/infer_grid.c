@@ -186,14 +186,15 @@ static int compare_changes(const void *a, const void *b)
     return (x->cores > y->cores) - (x->cores < y->cores);
 }
 
-/* A job with no recorded wait is taken to have started at once. */
-static int add_peak_pools(struct topology *grid, const struct workload *workload,
-                          const int32_t *sites, struct error *err)
+/* The most cores that each site's jobs held at once, or that one asked for. A job with no recorded
+ * wait counts only under at_once, as though it had none. The caller frees the result. */
+static int64_t *find_peaks(const struct workload *workload, const int32_t *sites,
+                           int32_t site_count, bool at_once)
 {
     g_autofree struct use_change *changes =
-        g_new(struct use_change, 2 * (gsize)workload->job_count);
-    g_autofree int64_t *used = g_new0(int64_t, (gsize)grid->site_count);
-    g_autofree int64_t *peak = g_new0(int64_t, (gsize)grid->site_count);
+        g_new(struct use_change, 2 * (gsize)workload->job_count + 1);
+    g_autofree int64_t *used = g_new0(int64_t, (gsize)site_count);
+    int64_t *peaks = g_new0(int64_t, (gsize)site_count);
     size_t count = 0;
 
     for (int32_t row = 0; row < workload->job_count; row++) {
@@ -203,37 +204,66 @@ static int add_peak_pools(struct topology *grid, const struct workload *workload
         const int32_t site = sites[job.traits];
         const int32_t cores = (int32_t)shape_cores(workload_shape(workload, row));
 
-        peak[site] = MAX(peak[site], cores);
+        if (workload_traits(workload, row)->background)
+            continue;
+        peaks[site] = MAX(peaks[site], cores);
+        if (recorded == NEVER && !at_once)
+            continue;
         changes[count++] = (struct use_change){ start, site, cores };
-        changes[count++] = (struct use_change){ start + job.runtime, site, -cores };
+        /* A job that takes no time still needs its cores free. */
+        changes[count++] =
+            (struct use_change){ start + MAX(job.runtime, recorded != NEVER), site, -cores };
     }
     qsort(changes, count, sizeof *changes, compare_changes);
     for (size_t i = 0; i < count; i++) {
         const int32_t site = changes[i].site;
 
         used[site] += changes[i].cores;
-        peak[site] = MAX(peak[site], used[site]);
+        peaks[site] = MAX(peaks[site], used[site]);
     }
-    for (int32_t site = 0; site < grid->site_count; site++)
-        if (add_pool(grid, site, peak[site], err) < 0)
-            return -1;
-    return 0;
+    return peaks;
+}
+
+static bool has_recorded_start(const struct workload *workload)
+{
+    for (int32_t row = 0; row < workload->job_count; row++)
+        if (workload_run(workload, row).start != NEVER)
+            return true;
+    return false;
+}
+
+/* Traces show a little more use than their MaxProcs, which counts only for the recorded starts. */
+static int add_one_pool(struct topology *grid, const struct workload *workload,
+                        const int32_t *sites, bool as_recorded, GString *how, struct error *err)
+{
+    const bool recorded = has_recorded_start(workload);
+    const int32_t stated = workload->pool_cores ? workload->pool_cores : workload->pool_nodes;
+    g_autofree int64_t *peak = workload->pool_cores && !(as_recorded && recorded)
+                                   ? g_new0(int64_t, 1)
+                                   : find_peaks(workload, sites, 1, as_recorded && recorded);
+
+    if (stated > 0 && stated >= *peak)
+        g_string_append_printf(how, "inferred: one pool of the header's %s",
+                               workload->pool_cores ? "MaxProcs" : "MaxNodes");
+    else
+        g_string_append(how, recorded ? "inferred: one pool of the recorded peak use"
+                                      : "inferred: one pool as wide as the widest job");
+    return add_pool(grid, 0, MAX(stated, *peak), err);
 }
 
 static int infer_from_trace(struct topology *grid, const struct workload *workload,
-                            const int32_t *sites, GString *how, struct error *err)
+                            const int32_t *sites, bool as_recorded, GString *how, struct error *err)
 {
-    int64_t widest = 1;
+    if (workload->job_count == 0 || workload_traits(workload, 0)->origin == NONE)
+        return add_one_pool(grid, workload, sites, as_recorded, how, err);
 
-    if (workload->job_count > 0 && workload_traits(workload, 0)->origin != NONE) {
-        g_string_append(how, "inferred: a pool at each site, of its peak concurrent use");
-        return add_peak_pools(grid, workload, sites, err);
-    }
-    for (guint i = 0; i < workload->shapes->len; i++)
-        widest = MAX(widest, shape_cores(g_ptr_array_index(workload->shapes, i)));
-    g_string_append(how, workload->pool_cores ? "inferred: one pool of the header's MaxProcs"
-                                              : "inferred: one pool as wide as the widest job");
-    return add_pool(grid, 0, workload->pool_cores ? workload->pool_cores : widest, err);
+    g_autofree int64_t *peaks = find_peaks(workload, sites, grid->site_count, true);
+
+    g_string_append(how, "inferred: a pool at each site, of its peak concurrent use");
+    for (int32_t site = 0; site < grid->site_count; site++)
+        if (add_pool(grid, site, peaks[site], err) < 0)
+            return -1;
+    return 0;
 }
 
 static int add_nodes(struct topology *grid, int32_t site, const struct demand *demand,
@@ -325,7 +355,8 @@ static int infer_from_table(struct topology *grid, const struct workload *worklo
     return status;
 }
 
-struct topology *infer_grid(const struct workload *workload, GString *how, struct error *err)
+struct topology *infer_grid(const struct workload *workload, bool as_recorded, GString *how,
+                            struct error *err)
 {
     struct topology *grid = topology_create("inferred");
     g_autofree int32_t *sites = add_origins(grid, workload);
@@ -334,7 +365,7 @@ struct topology *infer_grid(const struct workload *workload, GString *how, struc
     if (workload->format == WORKLOAD_LOG)
         status = infer_from_log(grid, workload, sites, how, err);
     else if (workload->format == WORKLOAD_SWF)
-        status = infer_from_trace(grid, workload, sites, how, err);
+        status = infer_from_trace(grid, workload, sites, as_recorded, how, err);
     else
         status = infer_from_table(grid, workload, how, err);
     if (status == 0)

@@ -6,8 +6,9 @@
 #include "workload/workload.h"
 
 /* Sites and nodes only: a site for each origin, or one for all. The caller owns the result; NULL
- * for a grid that would pass a limit. */
-struct topology *infer_grid(const struct workload *workload, GString *how, struct error *err);
+ * for a grid that would pass a limit. With as_recorded it has room for every recorded start. */
+struct topology *infer_grid(const struct workload *workload, bool as_recorded, GString *how,
+                            struct error *err);
 
 /* Adds what storage and links the workload needs, without limits. */
 void infer_unlimited_fabric(struct topology *grid, const struct workload *workload, GString *how);

@@ -11,7 +11,7 @@
 
 struct choices {
     int64_t load, slack; /* factors; slack is 0 for none */
-    bool has_data;
+    bool has_data, as_recorded;
     struct data_spec data;
     int64_t seed;
 };
@@ -43,10 +43,10 @@ static int read_choices(const struct settings *settings, struct choices *choices
         read_factor(settings, "slack", &choices->slack, err) < 0)
         return -1;
     choices->seed = options.seed;
+    choices->as_recorded = g_str_equal(engine_options_get(&options, "discipline").text, "recorded");
     if (data && data_spec_parse(&choices->data, data, err) < 0)
         return settings_blame(settings, "data", err);
-    if (choices->load != FACTOR_ONE &&
-        g_str_equal(engine_options_get(&options, "discipline").text, "recorded")) {
+    if (choices->load != FACTOR_ONE && choices->as_recorded) {
         error_set(err, ERR_USAGE, "the discipline \"recorded\" needs the recorded arrivals");
         return settings_blame(settings, "load", err);
     }
@@ -122,7 +122,7 @@ static int infer(struct owned_study *owned, struct choices *choices, struct erro
 {
     g_autoptr(GString) how = g_string_new(NULL);
 
-    owned->own_grid = infer_grid(&owned->view, how, err);
+    owned->own_grid = infer_grid(&owned->view, choices->as_recorded, how, err);
     if (!owned->own_grid)
         return -1;
     if (choices->has_data)

@@ -133,6 +133,8 @@ struct workload {
     struct calendar calendar;
     int32_t *host_cores;    /* by host, as the log shows them */
     int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
+    int32_t pool_nodes;     /* its MaxNodes, or 0 */
+    int64_t epoch;          /* its UnixStartTime, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
     GTree *unused;          /* a field's name -> how many jobs or records have it, as a pointer */

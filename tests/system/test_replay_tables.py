@@ -92,6 +92,25 @@ def test_a_killed_job_stops_its_dependants(workload):
     assert result.summary["warnings"] == ['the column "colour" is ignored']
 
 
+CANCELLED = ("id,submit,runtime,cancel,after\nruns,0,100,30,\nwaits,5,10,20,\nlate,6,10,1h,\n"
+             "orphan,7,1,,waits\nat-once,8,1,0,\n")
+
+
+def test_a_job_is_cancelled_while_it_waits_or_runs(workload):
+    result = workload(CANCELLED)
+    assert result.starts() == {"runs": 0, "late": 30}
+    assert result.column("final_state") == {
+        "runs": "COMPLETED_KILLED", "waits": "CANCELLED", "late": "COMPLETED_SUCCESSFULLY",
+        "orphan": "REJECTED", "at-once": "CANCELLED"}
+    dated = workload("id,submit,runtime,cancel\na,2024-03-01 20:00,1h,2024-03-01 20:05\n")
+    assert dated.jobs["a"]["execution_time"] == "300"
+
+
+def test_place_shows_a_cancelled_job(run, tmp_path):
+    (tmp_path / "w").write_text("id,submit,runtime,cancel,after\na,0,100,,\nb,0,10,20,a\n")
+    assert "cancelled" in run("pbsgrid", "place", "w", "--model", 1).stdout
+
+
 def test_a_grid_is_invented_for_a_table(workload, tmp_path):
     table = ("id,submit,runtime,nodes,cores,mem,origin,inputs,outputs\n"
              "1,0,10,2:ppn=4:gpus=1:ib+fat,,1tb,north,,f:1gb@vault\n2,0,10,,30,,south,f,\n")

@@ -48,7 +48,7 @@ START_TEST(studies_share_a_workload_and_a_grid)
 {
     struct workload *workload = two_queues();
     g_autoptr(GString) how = g_string_new(NULL);
-    struct topology *grid = infer_grid(workload, how, NULL);
+    struct topology *grid = infer_grid(workload, false, how, NULL);
 
     topology_add_storage(grid, &(struct storage){ "disk", 0, UNLIMITED, UNLIMITED }, NULL);
 

@@ -3,6 +3,7 @@
 #include "lib/base/file_kind.h"
 #include "workload/format/reader.h"
 #include "workload/read/sources.h"
+#include "workload/swf/swf.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -35,7 +36,9 @@ static const struct workload_reader *detect(const char *head, size_t length)
 
             for (const struct workload_reader *const *reader = readers; *reader; reader++)
                 if ((*reader)->recognises(line))
-                    return *reader;
+                    return *reader == &job_table_reader && swf_has_column_names(line, head + width)
+                               ? &swf_reader
+                               : *reader;
             count++;
         }
         head += width + 1;

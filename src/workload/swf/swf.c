@@ -1,298 +1,370 @@
 /* swf.c - the Standard Workload Format of the Parallel Workloads Archive. */
-#include "text/spreadsheet.h"
+#include "workload/swf/swf.h"
+
 #include "workload/format/reader.h"
 #include "workload/format/unread.h"
+#include "workload/swf/header.h"
+#include "workload/swf/request.h"
 
 #include <string.h>
 
-/* Counted from 0; the format counts from 1. */
-enum field {
-    FIELD_ID = 0,
-    FIELD_SUBMIT = 1,
-    FIELD_WAIT = 2,
-    FIELD_RUNTIME = 3,
-    FIELD_PROCESSORS = 4,
-    FIELD_ASKED_PROCESSORS = 7,
-    FIELD_ASKED_TIME = 8,
-    FIELD_STATUS = 10,
-    FIELD_USER = 11,
-    FIELD_QUEUE = 14,
-    FIELD_PARTITION = 15,
-    FIELD_COUNT = 18,
-};
+#define BLANKS " \t"
+#define SMALL_NUMBERS 1000
 
 enum status {
     STATUS_FAILED = 0,
-    STATUS_FIRST_PART = 2,
-    STATUS_LAST_PART = 4,
+    STATUS_PART = 2,
+    STATUS_LAST_PART = 3,
+    STATUS_LAST_PART_FAILED = 4,
     STATUS_CANCELLED = 5
 };
 
-/* One file's share of the workload. */
-struct trace {
-    struct slice jobs, skipped;
-    int64_t epoch; /* its UnixStartTime, or NEVER */
-    int64_t zone;
+/* The numbers of one line; -1 for what is not known. */
+struct entry {
+    const struct fields *fields;
+    int64_t submit, wait, runtime, walltime, status;
+    int32_t cores;
+    bool allocated; /* it was given processors */
 };
 
 struct swf {
     struct workload *workload;
     GArray *traces;
     struct unread unread;
+    int32_t names[SMALL_NUMBERS]; /* 1 + the name of each such number, once it has come */
+    int32_t partition;            /* the first, or NONE */
+    bool several_partitions;
+    int64_t partitioned, extended; /* jobs with a partition; with fields of unknown meaning */
+
+    /* Of the file in hand: */
+    struct trace trace;
+    GHashTable *rows;   /* id -> 1 + its last row */
+    int32_t indexed;    /* the rows below this are in rows */
+    GHashTable *pieced; /* the set of 1 + each row that is made of parts alone */
 };
 
-static bool is_separator(char c)
-{
-    return c == ' ' || c == '\t';
-}
+/* ---- Telling the format ---- */
 
 static bool recognises(const char *line)
 {
-    int32_t count = 0;
-
-    if (*line == ';')
-        return strstr(line, "MaxProcs:") || strstr(line, "MaxJobs:") || strstr(line, "Version:");
-    for (const char *p = line + strspn(line, " \t"); *p; p += strspn(p, " \t"), count++) {
-        const size_t length = strspn(p, "-.0123456789eE+");
-
-        if (length == 0)
-            return false;
-        p += length;
-    }
-    return count >= FIELD_COUNT;
+    return *line == ';' ? swf_header_recognises(line) : fields_are_job(line);
 }
 
-static void *create(struct workload *workload, const struct topology *grid)
+static bool is_comment(const char *line)
 {
-    struct swf *swf = g_new(struct swf, 1);
+    const char first = line[strspn(line, BLANKS)];
 
-    (void)grid;
-    *swf = (struct swf){ .workload = workload,
-                         .traces = g_array_new(FALSE, FALSE, sizeof(struct trace)) };
-    return swf;
+    return first == ';' || first == '#';
 }
 
-static void destroy(void *state)
+/* A table can have as many numbers, but hardly its first four columns in the order of a trace,
+ * together with a -1 or without a size that it knows. */
+bool swf_has_column_names(const char *line, const char *rest)
 {
-    g_array_unref(((struct swf *)state)->traces);
-    g_free(state);
+    while (*(rest += strspn(rest, BLANKS "\r\n")) && is_comment(rest))
+        rest += strcspn(rest, "\r\n");
+
+    g_autofree char *next = g_strndup(rest, strcspn(rest, "\r\n"));
+    const GRegexCompileFlags flags = G_REGEX_RAW | G_REGEX_CASELESS;
+
+    return fields_are_job(next) &&
+           (is_comment(line) ||
+            (g_regex_match_simple("^[^,;\t]*[,;\t]\\W*sub[^,;\t]*[,;\t]\\W*wait", line, flags, 0) &&
+             (strstr(next, "-1") || !g_regex_match_simple("\\b(cores|nodes)\\b", line, flags, 0))));
 }
 
-/* Cuts out up to max words, and returns how many there were. */
-static int32_t split(char *line, char **words, int32_t max)
-{
-    int32_t count = 0;
+/* ---- One job ---- */
 
-    while (count < max) {
-        while (is_separator(*line))
-            line++;
-        if (!*line)
-            break;
-        words[count++] = line;
-        while ((unsigned char)*line > ' ' || (*line && !is_separator(*line)))
-            line++;
-        if (*line)
-            *line++ = '\0';
-    }
-    return count;
+/* Most names are small numbers, which need no hashing. */
+static int32_t read_name(struct swf *swf, const char *word)
+{
+    const char *end = word;
+    int32_t number = 0;
+
+    if (*word == '-')
+        return NONE;
+    while ((unsigned)(*end - '0') < 10 && number < SMALL_NUMBERS)
+        number = number * 10 + (*end++ - '0');
+    if (*end || *word == '0' || number >= SMALL_NUMBERS)
+        return names_add(swf->workload->names, word);
+    if (!swf->names[number])
+        swf->names[number] = 1 + names_add(swf->workload->names, word);
+    return swf->names[number] - 1;
 }
 
-static int read_header(struct workload *workload, struct trace *trace, char *line,
-                       struct error *err)
+static int read_entry(const struct fields *fields, struct entry *entry, struct error *err)
 {
-    char *key = g_strstrip(strsep(&line, ":"));
-    char *words[2];
-    const int32_t count = line ? split(line, words, 2) : 0;
-    int64_t number;
+    int64_t given;
+    int64_t asked;
 
-    if (count == 0)
-        return 0;
-    if (g_ascii_strcasecmp(key, "MaxProcs") == 0) {
-        if (parse_integer(words[0], -1, TOPOLOGY_MAX_CORES, &number, err) < 0)
-            return error_prefix(err, "MaxProcs ");
-        workload->pool_cores = MAX(workload->pool_cores, (int32_t)number);
-    } else if (g_ascii_strcasecmp(key, "UnixStartTime") == 0) {
-        parse_time(words[0], &trace->epoch, NULL);
-    } else if (g_ascii_strcasecmp(key, "TimeZone") == 0) {
-        if (parse_integer(words[0], -DAY / SECOND, DAY / SECOND, &number, NULL) == 0)
-            trace->zone = number * SECOND;
-    } else if (g_ascii_strcasecmp(key, "Partition") == 0 && count == 2) {
-        const int32_t partition = names_add(workload->names, words[0]);
+    if (fields_number(fields, FIELD_SUBMIT, &entry->submit, err) < 0 ||
+        fields_number(fields, FIELD_WAIT, &entry->wait, err) < 0 ||
+        fields_number(fields, FIELD_RUNTIME, &entry->runtime, err) < 0 ||
+        fields_number(fields, FIELD_PROCESSORS, &given, err) < 0 ||
+        fields_number(fields, FIELD_ASKED_PROCESSORS, &asked, err) < 0 ||
+        fields_number(fields, FIELD_ASKED_TIME, &entry->walltime, err) < 0 ||
+        fields_number(fields, FIELD_STATUS, &entry->status, err) < 0)
+        return -1;
 
-        g_hash_table_insert(workload->partitions, GINT_TO_POINTER(partition),
-                            GINT_TO_POINTER(names_add(workload->names, words[1])));
-    }
-    return 0;
-}
-
-/* R writes 100000 as 1e+05. */
-static bool read_fraction(const char *text, int64_t *value)
-{
-    g_autofree char *plain = NULL;
-
-    spelling_number(&(struct spelling){ .decimal_point = true }, text, &plain, NULL);
-    return !text[strspn(text, ".0123456789eE+-")] && !strpbrk(plain ? plain : text, "eE+-") &&
-           parse_time(plain ? plain : text, value, NULL) == 0;
-}
-
-/* In millionths, as times are. A negative number means "not known", and gives -1. */
-static int read_field(char *const *words, enum field field, int64_t *value, struct error *err)
-{
-    const bool negative = *words[field] == '-';
-    const char *text = words[field] + negative;
-    const char *p = text;
-
-    for (*value = 0; g_ascii_isdigit(*p) && p - text < 10; p++)
-        *value = *value * 10 + (*p - '0') * SECOND;
-    if ((*p || p == text) && !read_fraction(text, value))
-        return error_set(err, ERR_INVALID, "field %d is \"%s\", which is not a number in range",
-                         (int)field + 1, words[field]);
-    if (negative)
-        *value = -1;
-    return 0;
-}
-
-static int32_t read_name(struct workload *workload, const char *word)
-{
-    return *word == '-' ? NONE : names_add(workload->names, word);
-}
-
-static const char *find_fault(const int64_t *values, int64_t cores)
-{
-    if (values[FIELD_STATUS] >= STATUS_FIRST_PART * FACTOR_ONE &&
-        values[FIELD_STATUS] <= STATUS_LAST_PART * FACTOR_ONE)
-        return "part of a preempted job (its summary line is the job)";
-    if (values[FIELD_SUBMIT] < 0)
-        return "no submit time";
-    if (values[FIELD_RUNTIME] < 0)
-        return "no run time";
-    return cores < 1 ? "no processors" : NULL;
-}
-
-static int add_job(struct workload *workload, char *const *words, const int64_t *values,
-                   int32_t cores, struct error *err)
-{
-    const int64_t submit = values[FIELD_SUBMIT];
-    const struct recorded_run run = {
-        .eligible = submit, .start = values[FIELD_WAIT] < 0 ? NEVER : submit + values[FIELD_WAIT]
-    };
-    struct job_traits traits = JOB_TRAITS_INIT;
-
-    traits.user = read_name(workload, words[FIELD_USER]);
-    traits.queue = read_name(workload, words[FIELD_QUEUE]);
-    traits.partition = read_name(workload, words[FIELD_PARTITION]);
-    traits.shape = workload_add_cores(workload, cores);
-    traits.exit_status = values[FIELD_STATUS] == STATUS_FAILED ||
-                         values[FIELD_STATUS] == STATUS_CANCELLED * FACTOR_ONE;
-
-    const struct workload_job job = {
-        .submit = submit,
-        .runtime = values[FIELD_RUNTIME],
-        .walltime = MAX(values[FIELD_ASKED_TIME], values[FIELD_RUNTIME]),
-        .traits = workload_add_traits(workload, &traits),
-    };
-
-    return workload_add_job(workload, words[FIELD_ID], job, &run, NULL, err);
-}
-
-static int read_job(struct workload *workload, char *const *words, struct error *err)
-{
-    int64_t values[FIELD_COUNT];
-    static const enum field numbers[] = { FIELD_SUBMIT,     FIELD_WAIT,
-                                          FIELD_RUNTIME,    FIELD_PROCESSORS,
-                                          FIELD_ASKED_TIME, FIELD_ASKED_PROCESSORS,
-                                          FIELD_STATUS };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        if (read_field(words, numbers[i], &values[numbers[i]], err) < 0)
-            return -1;
-
-    const int64_t asked = values[FIELD_ASKED_PROCESSORS];
-    const int64_t cores = scale_up(MAX(asked > 0 ? asked : values[FIELD_PROCESSORS], 0), 1, SECOND);
-    const char *fault = find_fault(values, cores);
+    const int64_t cores = (MAX(asked > 0 ? asked : given, 0) + FACTOR_ONE - 1) / FACTOR_ONE;
 
     if (cores > SHAPE_MAX_CORES)
         return error_set(err, ERR_LIMIT, "a job may have at most %d processors", SHAPE_MAX_CORES);
-    if (!fault)
-        return add_job(workload, words, values, (int32_t)cores, err);
-    workload_skip(workload, MAX(values[FIELD_SUBMIT], 0), fault);
+    entry->fields = fields;
+    entry->cores = (int32_t)cores;
+    entry->allocated = given > 0;
+    entry->status = entry->status < 0 ? -1 : entry->status / FACTOR_ONE;
     return 0;
 }
 
+/* Its wait then lasted until it was cancelled. */
+static bool never_started(const struct entry *entry)
+{
+    return entry->status == STATUS_CANCELLED &&
+           (entry->runtime < 0 || (entry->runtime == 0 && !entry->allocated));
+}
+
+static bool is_part(const struct entry *entry)
+{
+    return entry->status >= STATUS_PART && entry->status <= STATUS_LAST_PART_FAILED;
+}
+
+static const char *find_fault(const struct entry *entry)
+{
+    if (entry->submit < 0)
+        return "no submit time";
+    if (entry->runtime < 0 && !never_started(entry))
+        return "no run time";
+    if (entry->cores < 1)
+        return "no processors";
+    return never_started(entry) && entry->wait < 0 ? "cancelled at an unknown time" : NULL;
+}
+
+static int32_t add_traits(struct swf *swf, const struct entry *entry)
+{
+    const struct fields *fields = entry->fields;
+    const bool named_queue = fields_are_aleas(fields) && fields->count > FIELD_QUEUE_NAME;
+    struct job_traits traits = JOB_TRAITS_INIT;
+
+    traits.user = read_name(swf, fields->words[FIELD_USER]);
+    traits.group = read_name(swf, fields->words[FIELD_GROUP]);
+    traits.queue = read_name(swf, fields->words[named_queue ? FIELD_QUEUE_NAME : FIELD_QUEUE]);
+    traits.partition = read_name(swf, fields->words[FIELD_PARTITION]);
+    traits.shape = swf_request_shape(swf->workload, fields, entry->cores);
+    traits.exit_status = entry->status == STATUS_FAILED || entry->status == STATUS_CANCELLED ||
+                         entry->status == STATUS_LAST_PART_FAILED;
+    traits.background = never_started(entry) ? BACKGROUND_DELETED : BACKGROUND_NONE;
+    if (traits.partition != NONE && swf->partitioned++ == 0)
+        swf->partition = traits.partition;
+    swf->several_partitions |= traits.partition != NONE && traits.partition != swf->partition;
+    return workload_add_traits(swf->workload, &traits);
+}
+
+/* The last row of this file with that id, or NONE. Few traces ask, so only they pay for the index.
+ */
+static int32_t find_row(struct swf *swf, const char *id)
+{
+    for (; swf->indexed < swf->workload->job_count; swf->indexed++)
+        g_hash_table_insert(swf->rows, g_strdup(workload_id(swf->workload, swf->indexed)),
+                            GINT_TO_POINTER(swf->indexed + 1));
+    return GPOINTER_TO_INT(g_hash_table_lookup(swf->rows, id)) - 1;
+}
+
+/* Jobs count from 1, so 0 names none. Alea fills both fields with 1. */
+static int read_preceding(struct swf *swf, const struct fields *fields, struct job_needs *needs,
+                          struct error *err)
+{
+    const char *id = fields->words[FIELD_PRECEDING];
+    int64_t think_time;
+
+    if (*id == '-' || strcmp(id, "0") == 0 || fields_are_aleas(fields))
+        return 0;
+    if (fields_number(fields, FIELD_THINK_TIME, &think_time, err) < 0)
+        return -1;
+
+    const int32_t parent = find_row(swf, id);
+
+    if (parent == NONE)
+        workload_count_unused(swf->workload, "preceding job (field 17) that is no earlier job", 1);
+    else
+        workload_add_link(swf->workload, needs,
+                          (struct workload_link){ MAX(think_time, 0), parent, DEPEND_ANY });
+    return 0;
+}
+
+static struct workload_job job_of(struct swf *swf, const struct entry *entry)
+{
+    return (struct workload_job){ .submit = entry->submit,
+                                  .runtime = MAX(entry->runtime, 0),
+                                  .walltime = MAX(MAX(entry->walltime, entry->runtime), 0),
+                                  .traits = add_traits(swf, entry) };
+}
+
+static struct recorded_run run_of(const struct entry *entry)
+{
+    const bool started = entry->wait >= 0 && !never_started(entry);
+
+    return (struct recorded_run){ .eligible = entry->submit,
+                                  .start = started ? entry->submit + entry->wait : NEVER };
+}
+
+static int add_job(struct swf *swf, const struct entry *entry, struct error *err)
+{
+    const struct recorded_run run = run_of(entry);
+    struct job_needs needs = JOB_NEEDS_INIT;
+
+    if (read_preceding(swf, entry->fields, &needs, err) < 0)
+        return -1;
+    if (never_started(entry))
+        needs.cancel = entry->wait;
+    swf->extended += entry->fields->count > FIELD_COUNT && !fields_are_aleas(entry->fields);
+    return workload_add_job(swf->workload, entry->fields->words[FIELD_ID], job_of(swf, entry), &run,
+                            needs.after.count > 0 || needs.cancel != NEVER ? &needs : NULL, err);
+}
+
+/* ---- Jobs that ran in parts ---- */
+
+static void add_part(struct swf *swf, int32_t row, const struct entry *entry)
+{
+    struct job_traits traits = *workload_traits(swf->workload, row);
+    struct workload_job *job = compact_edit(swf->workload->jobs, row);
+
+    traits.exit_status = entry->status == STATUS_LAST_PART_FAILED;
+    job->traits = workload_add_traits(swf->workload, &traits);
+    job->runtime = MIN(job->runtime + MAX(entry->runtime, 0), TIME_MAX);
+    job->walltime = MAX(job->walltime, job->runtime);
+    workload_count_unused(swf->workload, "pauses between the parts of a job (status 2 to 4)", 1);
+}
+
+static void replace_parts(struct swf *swf, int32_t row, const struct entry *summary)
+{
+    struct workload_job job = job_of(swf, summary);
+
+    job.id = workload_job(swf->workload, row).id;
+    *(struct workload_job *)compact_edit(swf->workload->jobs, row) = job;
+    *(struct recorded_run *)compact_edit(swf->workload->runs, row) = run_of(summary);
+    g_hash_table_remove(swf->pieced, GINT_TO_POINTER(row + 1));
+}
+
+/* A job's summary line, if it has one, is the job; otherwise its parts add up to it. */
+static int read_job(struct swf *swf, const struct fields *fields, struct error *err)
+{
+    struct entry entry;
+
+    if (read_entry(fields, &entry, err) < 0)
+        return -1;
+
+    const bool may_continue = is_part(&entry) || g_hash_table_size(swf->pieced) > 0;
+    const int32_t row = may_continue ? find_row(swf, fields->words[FIELD_ID]) : NONE;
+    const bool pieced = row != NONE && g_hash_table_contains(swf->pieced, GINT_TO_POINTER(row + 1));
+    const char *fault = is_part(&entry) && row != NONE
+                            ? "part of a preempted job (its summary line is the job)"
+                            : find_fault(&entry);
+
+    if (pieced && is_part(&entry)) {
+        add_part(swf, row, &entry);
+    } else if (fault) {
+        workload_skip(swf->workload, MAX(entry.submit, 0), fault);
+    } else if (pieced && !never_started(&entry)) {
+        replace_parts(swf, row, &entry);
+    } else {
+        if (is_part(&entry))
+            g_hash_table_add(swf->pieced, GINT_TO_POINTER(swf->workload->job_count + 1));
+        return add_job(swf, &entry, err);
+    }
+    return 0;
+}
+
+/* ---- Files ---- */
+
 /* A line may have fields of its own after the standard's, but not a second job. */
+static bool is_job(const struct fields *fields)
+{
+    return fields->count >= FIELD_COUNT && !g_ascii_isalpha(*fields->words[FIELD_SUBMIT]) &&
+           (fields->count < FIELD_MAX || !fields_are_numbers(fields, FIELD_COUNT, FIELD_MAX));
+}
+
+static bool names_columns(const struct swf *swf, const char *line)
+{
+    return swf->workload->job_count == swf->trace.jobs.first &&
+           g_regex_match_simple("^\\D.*\\Wsub.*\\W(run|exec)", line, G_REGEX_RAW | G_REGEX_CASELESS,
+                                0);
+}
+
 static int read_line(struct swf *swf, char *line, const struct lines *lines, struct error *err)
 {
-    char *words[2 * FIELD_COUNT - 1];
-    const int32_t count = split(line, words, G_N_ELEMENTS(words));
+    struct fields fields;
 
-    if (count == 0 || *line == '#')
+    while (*line == ' ' || *line == '\t')
+        line++;
+    if (*line == ';')
+        return swf_header_read(swf->workload, &swf->trace, line + 1, err);
+    if (!g_ascii_isdigit(*line) && (*line == '#' || names_columns(swf, line)))
         return 0;
-    if (count >= FIELD_COUNT && count < (int32_t)G_N_ELEMENTS(words) &&
-        !g_ascii_isalpha(*words[FIELD_SUBMIT]))
-        return read_job(swf->workload, words, err);
-    unread_add(lines_unterminated(lines) && g_ascii_isdigit(*line) ? &swf->unread.cut
-                                                                   : &swf->unread.stray,
-               lines);
+    fields_split(&fields, line);
+    if (is_job(&fields))
+        return read_job(swf, &fields, err);
+    if (fields.count > 0)
+        unread_add(lines_unterminated(lines) && g_ascii_isdigit(*line) ? &swf->unread.cut
+                                                                       : &swf->unread.stray,
+                   lines);
     return 0;
 }
 
 static int read_trace(void *state, struct lines *lines, struct error *err)
 {
     struct swf *swf = state;
-    struct workload *workload = swf->workload;
-    struct trace trace = { .jobs.first = workload->job_count,
-                           .skipped.first = workload->skipped.count,
-                           .epoch = NEVER };
+    const struct workload *workload = swf->workload;
+    struct trace *trace = &swf->trace;
     char *line;
     int status;
 
-    while ((status = lines_next(lines, &line, err)) > 0) {
-        while (is_separator(*line))
-            line++;
-        if ((*line == ';' ? read_header(workload, &trace, line + 1, err)
-                          : read_line(swf, line, lines, err)) < 0)
+    *trace = (struct trace){ .jobs.first = workload->job_count,
+                             .skipped.first = workload->skipped.count,
+                             .epoch = NEVER };
+    swf->indexed = workload->job_count;
+    g_hash_table_remove_all(swf->rows);
+    g_hash_table_remove_all(swf->pieced);
+    while ((status = lines_next(lines, &line, err)) > 0)
+        if (read_line(swf, line, lines, err) < 0)
             return lines_blame(lines, err);
-    }
-    trace.jobs.count = workload->job_count - trace.jobs.first;
-    trace.skipped.count = workload->skipped.count - trace.skipped.first;
-    g_array_append_val(swf->traces, trace);
+    trace->jobs.count = workload->job_count - trace->jobs.first;
+    trace->skipped.count = workload->skipped.count - trace->skipped.first;
+    g_array_append_val(swf->traces, *trace);
     return status;
 }
 
-static void delay_trace(struct workload *workload, const struct trace *trace, int64_t delay)
+static void *create(struct workload *workload, G_GNUC_UNUSED const struct topology *grid)
 {
-    for (int32_t row = trace->jobs.first; row < trace->jobs.first + trace->jobs.count; row++) {
-        struct workload_job *job = compact_edit(workload->jobs, row);
-        struct recorded_run *run = compact_edit(workload->runs, row);
+    struct swf *swf = g_new(struct swf, 1);
 
-        job->submit += delay;
-        run->eligible += delay;
-        if (run->start != NEVER)
-            run->start += delay;
-    }
-    for (int32_t i = 0; i < trace->skipped.count; i++)
-        workload->skipped.items[trace->skipped.first + i].time += delay;
+    *swf = (struct swf){ .workload = workload,
+                         .traces = g_array_new(FALSE, FALSE, sizeof(struct trace)),
+                         .rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .pieced = g_hash_table_new(NULL, NULL) };
+    return swf;
 }
 
-/* Puts every trace on the clock of the earliest. */
-static int finish(void *state, struct error *err)
+static int finish(void *state, G_GNUC_UNUSED struct error *err)
 {
     struct swf *swf = state;
-    const struct trace *traces = (const struct trace *)swf->traces->data;
-    const struct trace *earliest = traces;
 
-    (void)err;
     unread_warn(&swf->unread, "job of 18 numbers", swf->workload);
-    for (guint i = 1; i < swf->traces->len; i++)
-        if (traces[i].epoch < earliest->epoch)
-            earliest = &traces[i];
-    if (earliest->epoch == NEVER)
-        return 0;
-    for (guint i = 0; i < swf->traces->len; i++)
-        if (traces[i].epoch != NEVER && traces[i].epoch > earliest->epoch)
-            delay_trace(swf->workload, &traces[i], traces[i].epoch - earliest->epoch);
-    calendar_add(&swf->workload->calendar, 0, earliest->epoch + earliest->zone);
+    workload_count_unused(swf->workload, "fields after the 18th", swf->extended);
+    workload_count_unused(swf->workload, "partition (field 16), but for --sites-from",
+                          swf->several_partitions ? swf->partitioned : 0);
+    swf_set_clock(swf->workload, (const struct trace *)swf->traces->data, swf->traces->len);
     return 0;
+}
+
+static void destroy(void *state)
+{
+    struct swf *swf = state;
+
+    g_array_unref(swf->traces);
+    g_hash_table_destroy(swf->rows);
+    g_hash_table_destroy(swf->pieced);
+    g_free(swf);
 }
 
 const struct workload_reader swf_reader = {

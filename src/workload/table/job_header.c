@@ -8,12 +8,12 @@
 bool column_is_time(int32_t column)
 {
     return column == COLUMN_SUBMIT || column == COLUMN_RUNTIME || column == COLUMN_WALLTIME ||
-           column == COLUMN_DEADLINE || column == COLUMN_CHECKPOINT;
+           column == COLUMN_DEADLINE || column == COLUMN_CHECKPOINT || column == COLUMN_CANCEL;
 }
 
 bool column_may_be_date(int32_t column)
 {
-    return column == COLUMN_SUBMIT || column == COLUMN_DEADLINE;
+    return column == COLUMN_SUBMIT || column == COLUMN_DEADLINE || column == COLUMN_CANCEL;
 }
 
 static bool column_is_size(int32_t column)

@@ -28,6 +28,7 @@ const char *const column_names[COLUMN_COUNT] = {
     [COLUMN_CHECKPOINT] = "checkpoint",
     [COLUMN_CHECKPOINT_SIZE] = "checkpoint_size",
     [COLUMN_RERUNNABLE] = "rerunnable",
+    [COLUMN_CANCEL] = "cancel",
 };
 
 typedef int quantity_parser(const char *text, int64_t *value, struct error *err);
@@ -203,6 +204,7 @@ int job_row_add(struct workload *workload, const struct topology *grid, char *co
         read_cell(cells, COLUMN_RUNTIME, parse_time, &job.runtime, err) < 0 ||
         read_cell(cells, COLUMN_WALLTIME, parse_time, &job.walltime, err) < 0 ||
         read_cell(cells, COLUMN_DEADLINE, parse_time, &needs.deadline, err) < 0 ||
+        read_cell(cells, COLUMN_CANCEL, parse_time, &needs.cancel, err) < 0 ||
         read_cell(cells, COLUMN_PRIORITY, parse_priority, &priority, err) < 0 ||
         read_shape(workload, cells, &traits.shape, err) < 0 ||
         read_recovery(cells, &needs, err) < 0 || read_needs(workload, grid, cells, &needs, err) < 0)

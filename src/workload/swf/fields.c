@@ -1,0 +1,89 @@
+#include "workload/swf/fields.h"
+
+#include "lib/base/units.h"
+#include "text/spreadsheet.h"
+
+#include <glib.h>
+#include <string.h>
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* As a spreadsheet or a data frame saves a trace. */
+static void blank_out(char *line, char separator)
+{
+    for (; *line && *line != '{'; line++)
+        if (*line == separator || *line == '"')
+            *line = ' ';
+}
+
+void fields_split(struct fields *fields, char *line)
+{
+    const char *end = line;
+    int32_t count = 0;
+
+    while (g_ascii_isdigit(*end) || *end == '"')
+        end++;
+    if (*end == ',' || *end == ';')
+        blank_out(line, *end);
+    while (count < FIELD_MAX) {
+        while (is_blank(*line))
+            line++;
+        if (!*line)
+            break;
+        fields->words[count++] = line;
+        while ((unsigned char)*line > ' ' || (*line && !is_blank(*line)))
+            line++;
+        if (*line)
+            *line++ = '\0';
+    }
+    fields->count = count;
+}
+
+bool fields_are_numbers(const struct fields *fields, int32_t first, int32_t end)
+{
+    for (int32_t i = first; i < end; i++)
+        if (fields->words[i][strspn(fields->words[i], "-.0123456789eE+")])
+            return false;
+    return true;
+}
+
+bool fields_are_job(const char *line)
+{
+    g_autofree char *copy = g_strdup(line);
+    struct fields fields;
+
+    fields_split(&fields, g_strchug(copy));
+    return fields.count >= FIELD_COUNT && fields_are_numbers(&fields, 0, FIELD_COUNT);
+}
+
+/* R writes 100000 as 1e+05. */
+static bool read_fraction(const char *text, int64_t *value)
+{
+    g_autofree char *plain = NULL;
+
+    spelling_number(&(struct spelling){ .decimal_point = true }, text, &plain, NULL);
+    return !text[strspn(text, ".0123456789eE+-")] && !strpbrk(plain ? plain : text, "eE+-") &&
+           parse_time(plain ? plain : text, value, NULL) == 0;
+}
+
+int fields_number(const struct fields *fields, enum field field, int64_t *value, struct error *err)
+{
+    const char *word = fields->words[field];
+    const bool negative = *word == '-';
+    const char *text = word + negative;
+    const char *p = text;
+    int64_t number = 0;
+
+    for (; (unsigned)(*p - '0') < 10 && p - text < 10; p++)
+        number = number * 10 + (*p - '0');
+    *value = number * SECOND;
+    if ((*p || p == text) && !read_fraction(text, value))
+        return error_set(err, ERR_INVALID, "field %d is \"%s\", which is not a number in range",
+                         (int)field + 1, word);
+    if (negative)
+        *value = -1;
+    return 0;
+}
