@@ -39,15 +39,6 @@ int64_t engine_next_progress(struct engine *engine);
 /* Runs until engine_next_progress is NEVER. */
 void engine_drain(struct engine *engine);
 
-/* A driver's turn to answer records with inputs, such as releasing the jobs that depend on one that
- * has ended. It comes before the first event of an engine_run_until and after each, so those inputs
- * count in the same scheduling pass. It must not move the clock. */
-struct reaction {
-    void (*react)(void *context);
-    void *context;
-    void (*ring)(int64_t number, void *context); /* may be NULL if no alarm is set */
-};
-
 void engine_set_reaction(struct engine *engine, struct reaction reaction);
 
 /* Has the reaction's ring called at that time, for inputs that come after the instant's ends and

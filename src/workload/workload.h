@@ -137,6 +137,7 @@ struct workload {
     int64_t epoch;          /* its UnixStartTime, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
+    GPtrArray *unread;      /* those of the warnings that tell of input that was not read */
     GTree *unused;          /* a field's name -> how many jobs or records have it, as a pointer */
 
     GPtrArray *workflows, *tasks; /* the latter by row; NULL unless read from workflows' files */
@@ -230,6 +231,8 @@ struct job_needs *workload_edit_needs(struct workload *workload, int32_t row);
 void workload_count_unused(struct workload *workload, const char *name, int64_t count);
 void workload_skip(struct workload *workload, int64_t time, const char *reason);
 void workload_warn(struct workload *workload, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Marks the last warning as one about input that was not read. */
+void workload_mark_unread(struct workload *workload);
 
 /* Sets the order, and for all but a log the start and the end. */
 void workload_finish(struct workload *workload);
