@@ -149,6 +149,8 @@ struct workload {
     struct calendar calendar;
     struct logged_host *logged_hosts; /* by host; NULL unless it is a log */
     int32_t pool_cores;               /* an SWF header's MaxProcs, or 0 */
+    int32_t pool_nodes;               /* its MaxNodes, or 0 */
+    int64_t epoch;                    /* its UnixStartTime, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
     GPtrArray *unread;      /* those of the warnings that tell of input that was not read */

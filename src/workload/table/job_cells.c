@@ -93,13 +93,13 @@ static bool is_whole_or_clock(const char *cell)
     return !*cell;
 }
 
-/* To the nearest second, for the decimals are cut short. Returns as spelling_date does. */
+/* To the nearest second, for the decimals are cut short. Returns as notation_date does. */
 static int read_serial(const struct cell_style *style, const char *cell, int64_t *time,
                        struct error *err)
 {
     g_autofree char *plain = NULL;
 
-    if (spelling_number(&style->spelling, cell, &plain, err) < 0)
+    if (notation_number(&style->notation, cell, &plain, err) < 0)
         return -1;
 
     g_autofree char *days = g_strconcat(plain ? plain : cell, "d", NULL);
