@@ -30,7 +30,7 @@ void log_span_add(struct log_span *span, const struct accounting_record *record,
     const struct log_stretch stretch = { stamp, stamp };
 
     LIST_APPEND(span->records, (uint64_t)(stamp / SECOND) << 32 |
-                                   (g_str_hash(record->id) * 33 + (guint)record->type));
+                                   (g_str_hash(record->id) * 33 + (guchar)record->type));
     if (time)
         learn_offset(span, stamp, time);
     if (span->stretches.count > 0) {
