@@ -203,6 +203,23 @@ static char *find_output(const struct run *run, const struct staged *file)
     return g_strdup(file_exists(at_home) ? at_home : own);
 }
 
+/* For an output that is not in the private folder. */
+static int check_origin(const struct staging *staging, const struct staged *file, const char *local,
+                        struct error *err)
+{
+    g_autofree char *stamp = file->found ? tree_stamp(local) : NULL;
+
+    if (stamp && strcmp(stamp, file->found) == 0)
+        g_string_append_printf(staging->notes, "PBS: %s is staged out as it was before the job\n",
+                               local);
+    else if (file->name && claim_has_rival(staging->claims, file->shared))
+        return error_set(err, ERR_STATE,
+                         "Unable to copy file %s to %s: it was written outside PBS_JOBDIR, and "
+                         "may be another running job's",
+                         local, file->remote);
+    return 0;
+}
+
 /* spent gets the local copy if it is to be removed, and made gets the new one. */
 static int copy_output(const struct staging *staging, const struct staged *file, GPtrArray *spent,
                        GPtrArray *made, struct error *err)
@@ -212,15 +229,9 @@ static int copy_output(const struct staging *staging, const struct staged *file,
     g_autofree char *settled = settled_path(local);
     const bool shared = strcmp(local, file->shared) == 0;
 
-    if (shared && file->name && claim_has_rival(staging->claims, local)) {
-        g_autofree char *stamp = tree_stamp(local);
-
-        if (g_strcmp0(stamp, file->found) != 0)
-            return error_set(err, ERR_STATE,
-                             "Unable to copy file %s to %s: it was written outside PBS_JOBDIR, and "
-                             "may be another running job's",
-                             local, file->remote);
-    }
+    if (!(file->name && is_within(local, run->job_folder)) &&
+        check_origin(staging, file, local, err) < 0)
+        return -1;
 
     char *target = staged_target(run, local, file->remote);
     g_ptr_array_add(made, target);

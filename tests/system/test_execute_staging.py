@@ -113,13 +113,13 @@ def test_an_absolute_name_that_is_taken(cluster):
     plant(cluster.home, {"same": "S", "other": "mine", "tree/x": "X"})
     plant(cluster.work, {"source": "S"})
     before = tree(cluster.home)
-    job, output, _ = finish(
+    job, output, error = finish(
         cluster, "cat same tree/source", "-W",
         "stagein=$HOME/same@east:source,$HOME/tree@east:source,"
         f"$HOME/other@east:{cluster.home}/other",
         "-W", "stageout=$HOME/other@east:copy,$HOME/tree/x@east:$HOME/tree/x")
     assert (output, (cluster.work / "copy").read_text()) == ("SS", "mine")
-    assert "sched_hint" not in job
+    assert "sched_hint" not in job and "other is staged out as it was before the job" in error
     name = cluster.qsub("-W", "stagein=$HOME/new@east:source,$HOME/other@east:source")
     wait_until(lambda: (cluster.advance("1s"), cluster.job(name)["job_state"] == "W")[1])
     assert "another file has that name" in cluster.job(name)["comment"]
