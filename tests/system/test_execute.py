@@ -253,11 +253,9 @@ def test_dependencies_on_jobs_that_have_ended(cluster):
             for depend, name in names.items()} == runs
 
 
-def test_a_dependency_on_a_forgotten_job_holds_nothing(cluster, live):
+def test_a_dependency_on_an_unknown_job_holds_nothing(cluster, live):
     for system, status, states in (cluster, 208, ""), (live("--execute"), 0, "C"):
-        system.run("pbsgrid", "wait", system.qsub())
-        system.run("qdel", "-c")
-        system.run("qsub", "-W", "depend=afterok:0", input="true", status=status)
+        system.run("qsub", "-W", "depend=afterok:7", input="true", status=status)
         system.run("pbsgrid", "wait", "--timeout", "120")
         assert system.states() == states
 
