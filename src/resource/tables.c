@@ -39,13 +39,6 @@ void tables_destroy(struct tables *tables)
     g_free(tables);
 }
 
-void tables_claim(const struct tables *tables, claim_list *claims, struct claim claim)
-{
-    if (claim.amount > 0 && claim.start < claim.end &&
-        tables->profiles[claim.resource].capacity != UNLIMITED)
-        LIST_APPEND(*claims, claim);
-}
-
 static void apply(struct tables *tables, const claim_list *claims, int32_t first, int64_t sign)
 {
     const int64_t now = *tables->now;

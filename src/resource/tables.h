@@ -52,7 +52,12 @@ static inline int32_t tables_pool(const struct tables *tables, int32_t site)
 }
 
 /* Appends a claim, unless it would change nothing. */
-void tables_claim(const struct tables *tables, claim_list *claims, struct claim claim);
+static inline void tables_claim(const struct tables *tables, claim_list *claims, struct claim claim)
+{
+    if (claim.amount > 0 && claim.start < claim.end &&
+        tables->profiles[claim.resource].capacity != UNLIMITED)
+        LIST_APPEND(*claims, claim);
+}
 
 /* Takes every claim and returns NONE, or takes none and returns the resource that lacks room. */
 int32_t tables_book(struct tables *tables, const claim_list *claims);

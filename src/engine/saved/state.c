@@ -282,7 +282,7 @@ static void repeat_orders(struct grid *grid, const struct state_row *row)
         transfer_order_copy(grid, transfer);
     if (job && job->start_unconfirmed)
         invoker_order(grid, job, ORDER_START);
-    if (job && job->state == JOB_RUNNING && job->ending != OUTCOME_NONE)
+    if (job && job->state == JOB_RUNNING && (job->ending != OUTCOME_NONE || job->interrupted))
         invoker_order(grid, job, ORDER_END);
 }
 

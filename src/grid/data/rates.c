@@ -1,12 +1,5 @@
 #include "grid/data/rates.h"
 
-int64_t sending_time(int64_t bytes, int64_t rate)
-{
-    if (bytes == 0 || rate == UNLIMITED)
-        return 0;
-    return rate > 0 ? scale_up(bytes, SECOND, rate) : NEVER;
-}
-
 static bool rates_fit(const parcel_list *parcels, int64_t span, int64_t available)
 {
     for (int32_t i = 0; i < parcels->count && available >= 0; i++) {

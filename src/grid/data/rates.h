@@ -17,6 +17,11 @@ typedef LIST_OF(struct parcel) parcel_list;
 int64_t paced_span(const parcel_list *parcels, int64_t available);
 
 /* At a constant rate, which may be UNLIMITED or 0. */
-int64_t sending_time(int64_t bytes, int64_t rate);
+static inline int64_t sending_time(int64_t bytes, int64_t rate)
+{
+    if (bytes == 0 || rate == UNLIMITED)
+        return 0;
+    return rate > 0 ? scale_up(bytes, SECOND, rate) : NEVER;
+}
 
 #endif

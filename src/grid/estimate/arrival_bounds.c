@@ -88,7 +88,7 @@ static void survey(struct grid *grid, int32_t site, struct gateway *gateway)
         measure_latencies(grid, site, gateway);
 }
 
-static const struct gateway *gateway_of(struct arrival_bounds *bounds, int32_t site)
+static inline const struct gateway *gateway_of(struct arrival_bounds *bounds, int32_t site)
 {
     struct gateway *gateway = &bounds->gateways[site];
 

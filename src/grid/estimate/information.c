@@ -41,7 +41,7 @@ void information_destroy(struct information *information)
     g_free(information);
 }
 
-static bool holds(struct grid *grid, const struct need *need, int32_t site, bool even_closed)
+static bool could_hold(struct grid *grid, const struct need *need, int32_t site, bool even_closed)
 {
     const struct fit_query query = { .tables = grid->idle,
                                      .need = need,
@@ -87,7 +87,7 @@ bool information_could_ever_hold(struct grid *grid, const struct need *need)
 
     for (int32_t site = 0; site < grid->topology->site_count && !conditions_all_up(grid) && !could;
          site++)
-        could = holds(grid, need, site, true);
+        could = could_hold(grid, need, site, true);
     return could;
 }
 
@@ -141,7 +141,7 @@ struct reason information_why_not(struct grid *grid, const struct job *job, int3
     const struct index_list sites = information_sites_for(grid, job->need);
 
     if (site == NONE ? sites.count == 0 : !index_list_has(&sites, site)) {
-        if (site != NONE && holds(grid, job->need, site, true))
+        if (site != NONE && could_hold(grid, job->need, site, true))
             return (struct reason){ .code = REASON_SITE_NODES_DOWN };
 
         g_autofree char *lack = need_explain(job->need, grid->topology, site);

@@ -1,17 +1,5 @@
 #include "grid/state/movement.h"
 
-int32_t flow_resource(const struct tables *tables, const struct movement *movement,
-                      const struct flow *flow, int32_t index)
-{
-    if (index == 0)
-        return flow->source == NONE ? NONE : tables_storage(tables, flow->source);
-    if (index <= flow->hops.count)
-        return tables_hop(tables, flow->hops.items[index - 1]);
-    if (index == flow->hops.count + 1)
-        return movement->target == NONE ? NONE : tables_storage(tables, movement->target);
-    return movement->node == NONE ? NONE : tables_node(tables, movement->node, NODE_PORT);
-}
-
 void flow_claims(const struct tables *tables, const struct movement *movement,
                  const struct flow *flow, claim_list *claims)
 {

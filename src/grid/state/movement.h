@@ -41,8 +41,17 @@ static inline int32_t flow_resource_count(const struct flow *flow)
     return flow->hops.count + 3;
 }
 
-int32_t flow_resource(const struct tables *tables, const struct movement *movement,
-                      const struct flow *flow, int32_t index);
+static inline int32_t flow_resource(const struct tables *tables, const struct movement *movement,
+                                    const struct flow *flow, int32_t index)
+{
+    if (index == 0)
+        return flow->source == NONE ? NONE : tables_storage(tables, flow->source);
+    if (index <= flow->hops.count)
+        return tables_hop(tables, flow->hops.items[index - 1]);
+    if (index == flow->hops.count + 1)
+        return movement->target == NONE ? NONE : tables_storage(tables, movement->target);
+    return movement->node == NONE ? NONE : tables_node(tables, movement->node, NODE_PORT);
+}
 
 /* Its hops.count + 1 vertices, from source to target. The caller frees them. */
 int32_t *flow_route(const struct flow *flow, const struct topology *topology);
