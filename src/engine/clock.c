@@ -11,8 +11,8 @@
 #include "grid/run/stage_out.h"
 #include "grid/schedule/coallocation.h"
 #include "grid/schedule/deadline_jobs.h"
-#include "grid/schedule/intake.h"
 #include "grid/schedule/queued_jobs.h"
+#include "grid/schedule/reception.h"
 #include "grid/schedule/workflow_manager.h"
 #include "grid/state/model.h"
 
@@ -28,7 +28,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
     case EVENT_PASS:
         return grid->queues[event->id].timer == event->time ? &grid->queues[event->id] : NULL;
     case EVENT_BATCH:
-        return intake_timer(grid) == event->time ? grid : NULL;
+        return reception_timer(grid) == event->time ? grid : NULL;
     case EVENT_CHANGE:
     case EVENT_MIDNIGHT:
     case EVENT_OFFER:
@@ -93,7 +93,7 @@ static void handle(struct engine *engine, const struct event *event, void *owner
         queued_jobs_pass(grid, owner);
         break;
     case EVENT_BATCH:
-        intake_end_period(grid);
+        reception_end_period(grid);
         break;
     case EVENT_PUSH:
         replication_push(grid);

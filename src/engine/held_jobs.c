@@ -1,7 +1,7 @@
 #include "engine/held_jobs.h"
 
 #include "grid/run/lifecycle.h"
-#include "grid/schedule/intake.h"
+#include "grid/schedule/reception.h"
 #include "grid/state/file.h"
 
 struct segment {
@@ -121,7 +121,7 @@ void held_job_check(struct segments *segments, struct grid *grid, struct job *jo
     if (job_must_abort(job))
         job_finish(grid, job, OUTCOME_ABORTED, &job->abort_reason);
     else if (reason.code == REASON_NONE)
-        intake_accept(grid, job);
+        reception_accept(grid, job);
     else if (!job->announced || !job_has_reason(job, &reason))
         job_enter(grid, job, JOB_HELD, &reason);
 }

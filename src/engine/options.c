@@ -243,7 +243,7 @@ const struct model *engine_model_at(size_t index)
 struct model_traits engine_model_traits(const struct model *model)
 {
     return (struct model_traits){ model->choice.name, model->numeral, model_has_one_queue(model),
-                                  !service_is_grid_wide(model->intake) };
+                                  !service_is_grid_wide(model->reception) };
 }
 
 int engine_options_check(const struct grid_options *options, struct error *err)

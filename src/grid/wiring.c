@@ -1,7 +1,7 @@
 #include "grid/wiring.h"
 
+#include "grid/booking/books.h"
 #include "grid/booking/catalogue.h"
-#include "grid/booking/ledger.h"
 #include "grid/booking/timeline.h"
 #include "grid/data/checkpoint.h"
 #include "grid/data/input_bookings.h"
@@ -14,7 +14,7 @@
 #include "grid/faults.h"
 #include "grid/run/invoker.h"
 #include "grid/run/stage_out.h"
-#include "grid/schedule/intake.h"
+#include "grid/schedule/reception.h"
 #include "grid/schedule/stage_in.h"
 #include "grid/state/conditions.h"
 #include "grid/state/discipline.h"
@@ -33,7 +33,7 @@ static void create_state(struct grid *grid)
 
     grid->jobs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)job_free);
     grid->strings = g_string_chunk_new(4096);
-    ledger_open(grid);
+    books_open(grid);
     grid->needs = needs_create(topology);
     grid->fitter = fitter_create(topology);
     grid->network = network_create(topology, routing_idle_metric(grid), NULL);
@@ -56,7 +56,7 @@ static void create_services(struct grid *grid)
     grid->offers = offers_create(grid);
     grid->placement_view = placement_view_create(grid);
     grid->invoker = invoker_create();
-    grid->intake = intake_create();
+    grid->reception = reception_create();
     if (grid->options.discipline->create)
         grid->discipline = grid->options.discipline->create(grid);
 }
@@ -87,7 +87,7 @@ static void destroy_services(struct grid *grid)
 {
     if (grid->options.discipline->destroy)
         grid->options.discipline->destroy(grid->discipline);
-    intake_destroy(grid->intake);
+    reception_destroy(grid->reception);
     invoker_destroy(grid->invoker);
     placement_view_destroy(grid->placement_view);
     offers_destroy(grid->offers);
@@ -109,7 +109,7 @@ static void destroy_state(struct grid *grid)
     network_destroy(grid->network);
     fitter_destroy(grid->fitter);
     needs_destroy(grid->needs);
-    ledger_close(grid);
+    books_close(grid);
     g_string_chunk_free(grid->strings);
     g_hash_table_destroy(grid->jobs);
     for (int32_t i = 0; i < ROW_KINDS; i++)

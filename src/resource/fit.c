@@ -99,11 +99,6 @@ void allocation_claims(const struct allocation *allocation, const struct tables 
     }
 }
 
-int64_t at_speed(int64_t time, int64_t speed)
-{
-    return speed == FACTOR_ONE ? time : MIN(scale_up(time, FACTOR_ONE, speed), TIME_MAX);
-}
-
 static int descending(const void *a, const void *b)
 {
     const int64_t x = *(const int64_t *)a;

@@ -32,7 +32,10 @@ bool allocation_next_site(const struct allocation *allocation, const struct topo
                           struct site_cores *part);
 
 /* How long so much work takes on nodes of that speed. */
-int64_t at_speed(int64_t time, int64_t speed);
+static inline int64_t at_speed(int64_t time, int64_t speed)
+{
+    return speed == FACTOR_ONE ? time : MIN(scale_up(time, FACTOR_ONE, speed), TIME_MAX);
+}
 
 struct fit_query {
     const struct tables *tables;

@@ -7,7 +7,7 @@
 #include "grid/data/replication.h"
 #include "grid/faults.h"
 #include "grid/run/lifecycle.h"
-#include "grid/schedule/intake.h"
+#include "grid/schedule/reception.h"
 #include "grid/state/conditions.h"
 #include "grid/state/run_queue.h"
 
@@ -169,7 +169,7 @@ int engine_switch_options(struct engine *engine, const struct grid_options *opti
         else if (job->booking == NODES_PROMISED)
             nodes_lift_promise(grid, job);
     }
-    intake_set_timer(grid, NEVER);
+    reception_set_timer(grid, NEVER);
     if (options->replication != grid->options.replication)
         replication_set_timer(grid, NEVER);
     if (rebuild(engine, grid->topology, options, err) < 0)

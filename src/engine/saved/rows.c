@@ -5,7 +5,7 @@
 #include "grid/data/replication.h"
 #include "grid/estimate/placement_view.h"
 #include "grid/faults.h"
-#include "grid/schedule/intake.h"
+#include "grid/schedule/reception.h"
 #include "grid/state/conditions.h"
 #include "grid/state/discipline.h"
 #include "grid/state/policy_state.h"
@@ -100,7 +100,7 @@ static struct archive only_item(struct archive archive, const char *name)
 
 void row_header(struct archive archive, struct grid *grid)
 {
-    int64_t batch_timer = intake_timer(grid);
+    int64_t batch_timer = reception_timer(grid);
     int64_t push_timer = replication_timer(grid);
 
     NUMBER(grid, now, 0);
@@ -111,7 +111,7 @@ void row_header(struct archive archive, struct grid *grid)
     archive_number(archive, "batch_timer", &batch_timer, NEVER);
     archive_number(archive, "push_timer", &push_timer, NEVER);
     if (archive.loading) {
-        intake_set_timer(grid, batch_timer);
+        reception_set_timer(grid, batch_timer);
         replication_set_timer(grid, push_timer);
     }
     row_policy(only_item(archive, "placement"), grid, placement_state(grid->placement_view));

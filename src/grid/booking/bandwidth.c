@@ -1,21 +1,21 @@
 #include "grid/booking/bandwidth.h"
 
-#include "grid/booking/ledger.h"
+#include "grid/booking/books.h"
 #include "grid/state/wait_lists.h"
 
 bool bandwidth_book(struct grid *grid, const claim_list *claims)
 {
-    return tables_book(grid->ledger->firm, claims) == NONE;
+    return tables_book(grid->books->firm, claims) == NONE;
 }
 
 void bandwidth_restore(struct grid *grid, const claim_list *claims)
 {
-    tables_take(grid->ledger->firm, claims, 0);
+    tables_take(grid->books->firm, claims, 0);
 }
 
 void bandwidth_release(struct grid *grid, const claim_list *claims)
 {
-    tables_release(grid->ledger->firm, claims);
+    tables_release(grid->books->firm, claims);
     bandwidth_expire(grid, claims);
 }
 

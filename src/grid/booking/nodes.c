@@ -1,15 +1,15 @@
 #include "grid/booking/nodes.h"
 
-#include "grid/booking/ledger.h"
+#include "grid/booking/books.h"
 #include "grid/state/sites.h"
 #include "grid/state/trace.h"
 #include "grid/state/wait_lists.h"
 
 static const claim_list *claims_of(struct grid *grid, const struct allocation *nodes)
 {
-    grid->ledger->node_claims.count = 0;
-    allocation_claims(nodes, grid->firm, &grid->ledger->node_claims);
-    return &grid->ledger->node_claims;
+    grid->books->node_claims.count = 0;
+    allocation_claims(nodes, grid->firm, &grid->books->node_claims);
+    return &grid->books->node_claims;
 }
 
 static void count_ahead(struct grid *grid, const struct job *job, int32_t sign)
@@ -23,7 +23,7 @@ static void mirror(struct grid *grid, const struct allocation *nodes, const clai
 {
     if (!grid->promised)
         return;
-    tables_take(grid->ledger->promised, claims, 0);
+    tables_take(grid->books->promised, claims, 0);
     if (tables_overbooked(grid->promised, claims) == NONE)
         return;
     for (struct site_cores part = { 0 }; allocation_next_site(nodes, grid->topology, &part);)
@@ -35,9 +35,9 @@ static void give_back(struct grid *grid, const struct allocation *nodes, enum no
     const claim_list *claims = claims_of(grid, nodes);
 
     if (booking == NODES_FIRM)
-        tables_release(grid->ledger->firm, claims);
+        tables_release(grid->books->firm, claims);
     if (grid->promised)
-        tables_release(grid->ledger->promised, claims);
+        tables_release(grid->books->promised, claims);
     for (struct site_cores part = { 0 }; allocation_next_site(nodes, grid->topology, &part);) {
         if (booking == NODES_FIRM)
             wait_lists_wake_resource(grid, part.site);
@@ -56,7 +56,7 @@ bool nodes_book(struct grid *grid, struct job *job, const struct allocation *nod
 {
     const claim_list *claims = claims_of(grid, nodes);
 
-    if (tables_book(grid->ledger->firm, claims) != NONE)
+    if (tables_book(grid->books->firm, claims) != NONE)
         return false;
     mirror(grid, nodes, claims);
     for (struct site_cores part = { 0 };
@@ -77,9 +77,9 @@ void nodes_take(struct grid *grid, struct job *job, enum node_booking booking)
     const claim_list *claims = claims_of(grid, &job->nodes);
 
     if (booking == NODES_FIRM)
-        tables_take(grid->ledger->firm, claims, 0);
+        tables_take(grid->books->firm, claims, 0);
     if (grid->promised)
-        tables_take(grid->ledger->promised, claims, 0);
+        tables_take(grid->books->promised, claims, 0);
     note_booking(grid, job, booking);
 }
 
@@ -92,7 +92,7 @@ void nodes_promise(struct grid *grid, struct job *job, const struct allocation *
 
 void nodes_lift_promise(struct grid *grid, struct job *job)
 {
-    tables_release(grid->ledger->promised, claims_of(grid, &job->nodes));
+    tables_release(grid->books->promised, claims_of(grid, &job->nodes));
     count_ahead(grid, job, -1);
     job->booking = NODES_NONE;
     grid_touch(grid, ROW_JOB, job->id);
@@ -109,7 +109,7 @@ void nodes_move_end(struct grid *grid, struct job *job, int64_t end)
     } else {
         const claim_list *claims = claims_of(grid, &difference);
 
-        tables_take(grid->ledger->firm, claims, 0);
+        tables_take(grid->books->firm, claims, 0);
         mirror(grid, &difference, claims);
     }
     job->nodes.end = end;
@@ -142,7 +142,7 @@ void nodes_choose_slots(struct grid *grid, struct job *job)
     for (int32_t i = 0; i < job->nodes.shares.count; i++) {
         const struct share *share = &job->nodes.shares.items[i];
 
-        slots_choose(job_run_has_length(job) ? &grid->ledger->slots[share->node] : &none,
+        slots_choose(job_run_has_length(job) ? &grid->books->slots[share->node] : &none,
                      share->node, share->slots, &job->slots);
     }
 }
@@ -155,16 +155,16 @@ void nodes_use_slots(struct grid *grid, const struct job *job, int32_t sign)
         const struct slot_range range = job->slots.items[i];
 
         if (sign > 0)
-            slots_take(&grid->ledger->slots[range.node], range);
+            slots_take(&grid->books->slots[range.node], range);
         else
-            slots_free(&grid->ledger->slots[range.node], range);
+            slots_free(&grid->books->slots[range.node], range);
         fitter_count_user(grid->fitter, range.node, user, sign);
     }
 }
 
 int32_t nodes_slots_end(const struct grid *grid, int32_t node)
 {
-    const slot_list *slots = &grid->ledger->slots[node];
+    const slot_list *slots = &grid->books->slots[node];
 
     if (slots->count == 0)
         return 0;

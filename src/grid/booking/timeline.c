@@ -1,6 +1,6 @@
 #include "grid/booking/timeline.h"
 
-#include "grid/booking/ledger.h"
+#include "grid/booking/books.h"
 #include "grid/state/conditions.h"
 
 #include <stdlib.h>
@@ -40,9 +40,9 @@ static void close_node(struct grid *grid, int32_t node, int64_t start, int64_t e
         if (pool != cores)
             tables_claim(grid->firm, &claims, (struct claim){ pool, time, until, left });
     }
-    tables_take(grid->ledger->firm, &claims, 0);
+    tables_take(grid->books->firm, &claims, 0);
     if (grid->promised)
-        tables_take(grid->ledger->promised, &claims, 0);
+        tables_take(grid->books->promised, &claims, 0);
     LIST_FREE(claims);
 }
 
@@ -87,7 +87,7 @@ static int64_t lowest_rate(const struct link *link)
 
 static void change_rate(struct grid *grid, int32_t link, int64_t start, int64_t end, int64_t change)
 {
-    struct tables *const tables[] = { grid->ledger->firm, grid->ledger->idle };
+    struct tables *const tables[] = { grid->books->firm, grid->books->idle };
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         for (int32_t hop = 2 * link; hop <= 2 * link + 1; hop++) {

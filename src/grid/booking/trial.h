@@ -22,8 +22,8 @@ static inline void trial_take(struct trial_booking *trial)
     trial->taken = trial->claims.count;
 }
 
-/* Gives them all back, and leaves them listed. Claims that fit the firm tables may be kept instead,
- * and are then released like any other bandwidth. */
+/* Gives them all back, and leaves them listed. Without this call they stay, as a firm booking of
+ * bandwidth: that is only for claims that fit the firm tables. */
 static inline void trial_end(struct trial_booking *trial)
 {
     tables_release(trial->tables, &trial->claims);

@@ -66,7 +66,7 @@ static void find_holders(struct grid *grid, const struct need *need)
 
     index_list_clear(&holders->sites);
     for (int32_t site = 0; site < grid->topology->site_count; site++)
-        if (holds(grid, need, site, false))
+        if (could_hold(grid, need, site, false))
             index_list_add(&holders->sites, site);
     holders->era = grid->conditions->era;
 }

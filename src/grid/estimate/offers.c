@@ -258,7 +258,7 @@ const struct offer_rule offers_by_bookings = {
 
 /* ---- The three steps ---- */
 
-static const struct offer *rough_offer(struct offers *offers, int32_t site)
+static inline const struct offer *rough_offer(struct offers *offers, int32_t site)
 {
     struct answers *answers = &offers->answers[site];
 

@@ -23,7 +23,7 @@ static void retry(struct grid *grid, struct job *job)
 
 static void schedule(struct grid *grid, struct job *job)
 {
-    trace_message(grid, job->id, CENTRAL(GRID_INTAKE), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
+    trace_message(grid, job->id, CENTRAL(GRID_RECEPTION), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
     if (!job_has_deadline(job)) {
         grid_scheduler_queue(grid, job);
         return;
@@ -55,7 +55,7 @@ static void book(struct grid *grid, struct job *job)
 const struct model model_central = {
     .choice = { "2", "central: the grid books nodes first, and then asks for the data" },
     .numeral = "II",
-    .intake = SERVICE_GRID_INTAKE,
+    .reception = SERVICE_GRID_RECEPTION,
     .queue_scheduler = SERVICE_GRID_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_central,

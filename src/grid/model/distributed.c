@@ -16,12 +16,12 @@ static void arrive_at(struct grid *grid, struct job *job, int32_t site)
     if (job->site != NONE) {
         trace_message(grid, job->id, AT(SITE_SCHEDULER, job->site), AT(SITE_DISPATCHER, job->site),
                       "FORWARD");
-        trace_message(grid, job->id, AT(SITE_DISPATCHER, job->site), AT(SITE_INTAKE, site),
+        trace_message(grid, job->id, AT(SITE_DISPATCHER, job->site), AT(SITE_RECEPTION, site),
                       "SUBMIT");
     }
     job->site = site;
     index_list_add(&job->visited, site);
-    trace_message(grid, job->id, AT(SITE_INTAKE, site), AT(SITE_SCHEDULER, site), "SCHEDULE");
+    trace_message(grid, job->id, AT(SITE_RECEPTION, site), AT(SITE_SCHEDULER, site), "SCHEDULE");
 }
 
 /* Sends the job on to a partner or, if none is left, rejects it and returns false. */
@@ -117,7 +117,7 @@ static void book(struct grid *grid, struct job *job)
 const struct model model_distributed = {
     .choice = { "4", "distributed: each site books for itself, or forwards to a partner" },
     .numeral = "IV",
-    .intake = SERVICE_SITE_INTAKE,
+    .reception = SERVICE_SITE_RECEPTION,
     .queue_scheduler = SERVICE_SITE_SCHEDULER,
     .coallocator = SERVICE_SITE_SCHEDULER,
     .dissemination = &dissemination_hierarchical,

@@ -21,7 +21,7 @@ static void retry(struct grid *grid, struct job *job)
 
 static void schedule(struct grid *grid, struct job *job)
 {
-    trace_message(grid, job->id, CENTRAL(GRID_INTAKE), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
+    trace_message(grid, job->id, CENTRAL(GRID_RECEPTION), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
     dispatch_to_site(grid, job, grid_scheduler_choose_site(grid, job));
     if (!job_has_deadline(job))
         stage_in_begin(grid, job);
@@ -40,7 +40,7 @@ static void book(struct grid *grid, struct job *job)
 const struct model model_hierarchical = {
     .choice = { "1", "hierarchical: the grid picks a site, which books nodes and data" },
     .numeral = "I",
-    .intake = SERVICE_GRID_INTAKE,
+    .reception = SERVICE_GRID_RECEPTION,
     .queue_scheduler = SERVICE_SITE_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_hierarchical,

@@ -26,7 +26,7 @@ static void plan_jointly(struct grid *grid, struct job *job)
 
 static void schedule(struct grid *grid, struct job *job)
 {
-    trace_message(grid, job->id, CENTRAL(GRID_INTAKE), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
+    trace_message(grid, job->id, CENTRAL(GRID_RECEPTION), CENTRAL(GRID_SCHEDULER), "SCHEDULE");
     if (job_has_deadline(job))
         plan_jointly(grid, job);
     else
@@ -53,7 +53,7 @@ static void book(struct grid *grid, struct job *job)
 const struct model model_joint = {
     .choice = { "3", "joint: the grid books nodes, network and storage in one plan" },
     .numeral = "III",
-    .intake = SERVICE_GRID_INTAKE,
+    .reception = SERVICE_GRID_RECEPTION,
     .queue_scheduler = SERVICE_GRID_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_joint,

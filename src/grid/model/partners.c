@@ -6,24 +6,25 @@
 
 enum standing { SITE_UNKNOWN, SITE_PARTNER, SITE_VISITED };
 
-struct search {
+struct partner_search {
     struct grid *grid;
     const struct job *job;
     uint8_t *standing; /* by site */
     bool everywhere;   /* a site lists no partners, so every site is one */
 };
 
-static struct search begin_search(struct grid *grid, const struct job *job)
+static struct partner_search begin_search(struct grid *grid, const struct job *job)
 {
-    const struct search search = { grid, job, g_new0(uint8_t, (gsize)grid->topology->site_count),
-                                   false };
+    const struct partner_search search = { grid, job,
+                                           g_new0(uint8_t, (gsize)grid->topology->site_count),
+                                           false };
 
     for (int32_t i = 0; i < job->visited.count; i++)
         search.standing[job->visited.items[i]] = SITE_VISITED;
     return search;
 }
 
-static void add_partners_of(struct search *search, int32_t index)
+static void add_partners_of(struct partner_search *search, int32_t index)
 {
     const struct site *site = &search->grid->topology->sites[index];
 
@@ -33,13 +34,13 @@ static void add_partners_of(struct search *search, int32_t index)
             search->standing[site->partners.items[i]] = SITE_PARTNER;
 }
 
-static bool is_open(const struct search *search, int32_t site)
+static bool is_open(const struct partner_search *search, int32_t site)
 {
     return search->everywhere ? search->standing[site] != SITE_VISITED
                               : search->standing[site] == SITE_PARTNER;
 }
 
-static int32_t choose_able(const struct search *search)
+static int32_t choose_able(const struct partner_search *search)
 {
     const struct job *job = search->job;
     const struct index_list able = information_able_sites(search->grid, job);
@@ -56,7 +57,7 @@ static int32_t choose_able(const struct search *search)
 }
 
 /* Where every site is a partner already, a visit opens no way to any other. */
-static int32_t first_to_pass_it_on(const struct search *search)
+static int32_t first_to_pass_it_on(const struct partner_search *search)
 {
     for (int32_t site = 0; site < search->grid->topology->site_count && !search->everywhere; site++)
         if (is_open(search, site))
@@ -66,7 +67,7 @@ static int32_t first_to_pass_it_on(const struct search *search)
 
 int32_t partners_choose_near(struct grid *grid, const struct job *job)
 {
-    struct search search = begin_search(grid, job);
+    struct partner_search search = begin_search(grid, job);
 
     add_partners_of(&search, job->site);
 
@@ -105,7 +106,7 @@ int32_t partners_choose_any(struct grid *grid, struct job *job)
     if (job->visited.count == 1 && job_has_deadline(job) && failed_visits_leave_no_mark(grid))
         pass_over_hopeless(grid, job);
 
-    struct search search = begin_search(grid, job);
+    struct partner_search search = begin_search(grid, job);
 
     add_partners_of(&search, job->site);
 

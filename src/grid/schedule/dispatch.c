@@ -6,6 +6,6 @@ void dispatch_to_site(struct grid *grid, struct job *job, int32_t site)
 {
     job->site = site;
     trace_message(grid, job->id, CENTRAL(GRID_SCHEDULER), CENTRAL(GRID_DISPATCHER), "DISPATCH");
-    trace_message(grid, job->id, CENTRAL(GRID_DISPATCHER), AT(SITE_INTAKE, site), "SUBMIT");
-    trace_message(grid, job->id, AT(SITE_INTAKE, site), AT(SITE_SCHEDULER, site), "SCHEDULE");
+    trace_message(grid, job->id, CENTRAL(GRID_DISPATCHER), AT(SITE_RECEPTION, site), "SUBMIT");
+    trace_message(grid, job->id, AT(SITE_RECEPTION, site), AT(SITE_SCHEDULER, site), "SCHEDULE");
 }

@@ -87,7 +87,7 @@ struct grid {
 
     /* Each is private to the service of that name. */
     struct wait_lists *wait_lists;
-    struct ledger *ledger;
+    struct books *books;
     struct timeline *timeline;
     struct transfers *transfers;
     struct replication *replication;
@@ -97,7 +97,7 @@ struct grid {
     struct offers *offers;
     struct placement_view *placement_view;
     struct invoker *invoker;
-    struct intake *intake;
+    struct reception *reception;
     void *discipline;
 };
 

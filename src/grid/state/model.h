@@ -10,7 +10,7 @@ struct model {
     const char *numeral;
 
     /* Who does each part of job scheduling: the grid's service, or a site's. */
-    enum service intake;          /* takes a job from its user; a site's is the origin's */
+    enum service reception;       /* takes a job from its user; a site's is the origin's */
     enum service queue_scheduler; /* has the run queue, and starts its jobs */
     enum service coallocator;     /* books a job's parts together; a site's is the origin's */
 

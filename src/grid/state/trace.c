@@ -2,7 +2,7 @@
 
 static const char *const abbreviations[] = {
     [SERVICE_USER] = "user",
-    [SERVICE_GRID_INTAKE] = "GJSS",
+    [SERVICE_GRID_RECEPTION] = "GJSS",
     [SERVICE_GRID_SCHEDULER] = "GSS",
     [SERVICE_GRID_DISPATCHER] = "GJDM",
     [SERVICE_GRID_RESERVATION] = "RS",
@@ -12,7 +12,7 @@ static const char *const abbreviations[] = {
     [SERVICE_GRID_DATA_SCHEDULER] = "DMS",
     [SERVICE_GRID_REPLICATION] = "DRS",
     [SERVICE_FILE_TRANSFER] = "FTS",
-    [SERVICE_SITE_INTAKE] = "SJSS",
+    [SERVICE_SITE_RECEPTION] = "SJSS",
     [SERVICE_SITE_SCHEDULER] = "SSS",
     [SERVICE_SITE_DISPATCHER] = "SJDM",
     [SERVICE_JOB_INVOKER] = "JIM",

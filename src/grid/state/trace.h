@@ -7,7 +7,7 @@
 enum service {
     /* One for the whole grid. */
     SERVICE_USER,
-    SERVICE_GRID_INTAKE,
+    SERVICE_GRID_RECEPTION,
     SERVICE_GRID_SCHEDULER,
     SERVICE_GRID_DISPATCHER,
     SERVICE_GRID_RESERVATION,
@@ -19,7 +19,7 @@ enum service {
     SERVICE_FILE_TRANSFER,
 
     /* One at each site. */
-    SERVICE_SITE_INTAKE,
+    SERVICE_SITE_RECEPTION,
     SERVICE_SITE_SCHEDULER,
     SERVICE_SITE_DISPATCHER,
     SERVICE_JOB_INVOKER,
@@ -32,7 +32,7 @@ enum service {
 
 static inline bool service_is_grid_wide(enum service service)
 {
-    return service < SERVICE_SITE_INTAKE;
+    return service < SERVICE_SITE_RECEPTION;
 }
 
 /* A sender or a receiver: CENTRAL(GRID_SCHEDULER), or AT(SITE_SCHEDULER, site). */

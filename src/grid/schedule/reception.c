@@ -1,4 +1,4 @@
-#include "grid/schedule/intake.h"
+#include "grid/schedule/reception.h"
 
 #include "grid/estimate/information.h"
 #include "grid/estimate/offers.h"
@@ -7,42 +7,42 @@
 #include "grid/state/model.h"
 #include "grid/state/wait_lists.h"
 
-struct intake {
+struct reception {
     int64_t timer;
 };
 
-struct intake *intake_create(void)
+struct reception *reception_create(void)
 {
-    struct intake *intake = g_new(struct intake, 1);
+    struct reception *reception = g_new(struct reception, 1);
 
-    intake->timer = NEVER;
-    return intake;
+    reception->timer = NEVER;
+    return reception;
 }
 
-void intake_destroy(struct intake *intake)
+void reception_destroy(struct reception *reception)
 {
-    g_free(intake);
+    g_free(reception);
 }
 
-int64_t intake_timer(const struct grid *grid)
+int64_t reception_timer(const struct grid *grid)
 {
-    return grid->intake->timer;
+    return grid->reception->timer;
 }
 
-void intake_set_timer(struct grid *grid, int64_t time)
+void reception_set_timer(struct grid *grid, int64_t time)
 {
-    grid->intake->timer = time;
+    grid->reception->timer = time;
     if (time != NEVER)
         grid_post(grid, EVENT_BATCH, time, 0);
 }
 
-void intake_accept(struct grid *grid, struct job *job)
+void reception_accept(struct grid *grid, struct job *job)
 {
     const int64_t period = grid->options.period;
 
     job->released = MIN(job->released, grid->now);
     trace_message(grid, job->id, CENTRAL(USER),
-                  (struct party){ grid->options.model->intake, job->origin }, "SUBMIT");
+                  (struct party){ grid->options.model->reception, job->origin }, "SUBMIT");
     if (stranded_take(grid, job))
         return;
     if (job->segment && !job_has_deadline(job)) {
@@ -55,8 +55,8 @@ void intake_accept(struct grid *grid, struct job *job)
     }
     wait_list_join(grid, job, WAIT_PERIOD, 0, wait_list_rank(grid, job));
     job_enter(grid, job, JOB_QUEUED, BECAUSE(REASON_PERIOD));
-    if (grid->intake->timer == NEVER)
-        intake_set_timer(grid, later_by(grid->now, (period - grid->now % period) % period));
+    if (grid->reception->timer == NEVER)
+        reception_set_timer(grid, later_by(grid->now, (period - grid->now % period) % period));
 }
 
 static int64_t best_finish(struct grid *grid, const struct job *job)
@@ -87,11 +87,11 @@ static struct job *next_of_batch(struct grid *grid, const struct job_queue *batc
     return next;
 }
 
-void intake_end_period(struct grid *grid)
+void reception_end_period(struct grid *grid)
 {
     const struct job_queue *batch = wait_list_jobs(grid, WAIT_PERIOD, 0);
 
-    grid->intake->timer = NEVER;
+    grid->reception->timer = NEVER;
     while (batch->count > 0) {
         struct job *job = next_of_batch(grid, batch);
 
