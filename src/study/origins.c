@@ -46,27 +46,42 @@ static bool any_job_has(const struct workload *workload, enum key key)
     return false;
 }
 
-/* Servers that share a host are one cluster under several names. */
-static bool has_separate_servers(const struct workload *workload)
+static int32_t first_of_cluster(const int32_t *joined, int32_t server)
 {
-    g_autofree const struct job_traits **users =
-        g_new0(const struct job_traits *, (gsize)names_count(workload->hosts));
-    bool several = false;
+    while (joined[server] != server)
+        server = joined[server];
+    return server;
+}
+
+/* Servers that share a host are one cluster under several names. By a server's name plus one, this
+ * gives the same for an earlier server of its cluster, or for itself if it is the first, or NONE if
+ * it has no host. The caller frees it. */
+static int32_t *join_servers(const struct workload *workload, int32_t *clusters)
+{
+    const gsize count = (gsize)names_count(workload->names) + 1;
+    int32_t *joined = memset(g_new(int32_t, count), NONE, count * sizeof *joined);
+    g_autofree int32_t *users =
+        g_new0(int32_t, (gsize)names_count(workload->hosts) + 1); /* plus 1 */
 
     for (int32_t row = 0; row < workload->job_count; row++) {
-        const struct job_traits *traits = workload_traits(workload, row);
+        const int32_t server = workload_traits(workload, row)->server + 1;
         const struct slice hosts = workload_run(workload, row).hosts;
 
-        several = several || traits->server != workload_traits(workload, 0)->server;
         for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
-            const struct job_traits **user = &users[workload->shares.items[i].host];
+            int32_t *user = &users[workload->shares.items[i].host];
 
-            if (*user && (*user)->server != traits->server)
-                return false;
-            *user = traits;
+            *clusters += joined[server] == NONE;
+            joined[server] = joined[server] == NONE ? server : joined[server];
+            *user = *user ? *user : server + 1;
+
+            const int32_t own = first_of_cluster(joined, server);
+            const int32_t other = first_of_cluster(joined, *user - 1);
+
+            joined[own] = other;
+            *clusters -= own != other;
         }
     }
-    return several;
+    return joined;
 }
 
 /* By traits, with NULL for those that no job has and those that name their own origin. */
@@ -124,14 +139,34 @@ static bool drop_unknown(GPtrArray *sites, const struct topology *grid)
     return any;
 }
 
+/* A site for each cluster, or NULL if there is but one. */
+static GPtrArray *name_clusters(const struct workload *workload)
+{
+    int32_t clusters = 0;
+    g_autofree int32_t *joined = join_servers(workload, &clusters);
+    GPtrArray *sites = clusters > 1 ? name_sites(workload, KEY_SERVER) : NULL;
+
+    for (guint i = 0; sites && i < sites->len; i++) {
+        const int32_t server = ((const struct job_traits *)workload->traits->pdata[i])->server + 1;
+        const bool named = sites->pdata[i] && joined[server] != NONE;
+
+        g_free(sites->pdata[i]);
+        sites->pdata[i] =
+            named ? name_site(workload, KEY_SERVER, first_of_cluster(joined, server) - 1) : NULL;
+    }
+    return sites;
+}
+
 static GPtrArray *choose_by_default(const struct workload *workload, const struct topology *grid)
 {
-    if (workload->format != WORKLOAD_LOG || (!grid && !has_separate_servers(workload)))
+    if (workload->format != WORKLOAD_LOG)
         return NULL;
+    if (!grid)
+        return name_clusters(workload);
 
     g_autoptr(GPtrArray) sites = name_sites(workload, KEY_SERVER);
 
-    return !grid || drop_unknown(sites, grid) ? g_steal_pointer(&sites) : NULL;
+    return drop_unknown(sites, grid) ? g_steal_pointer(&sites) : NULL;
 }
 
 int origins_choose(const struct workload *workload, const struct topology *grid, const char *key,

@@ -67,3 +67,16 @@ def run_record(job, start, end, hosts, queued=None, extra="", zone=0):
 def swf_line(job, submit, runtime, size, wait=-1, asked=-1, walltime=-1, status=1):
     return (f"{job} {submit} {wait} {runtime} {size} -1 -1 {asked} {walltime} -1 {status} "
             "7 1 -1 1 1 -1 -1\n")
+
+
+def asking(resources):
+    """The fields of a record for resources such as "nodes=2 mem=1gb"."""
+    return " ".join(f"Resource_List.{resource}" for resource in resources.split())
+
+
+def replay_log(run, folder, records, *words, nodes=None, rest=""):
+    """With nodes, on a grid of one site that has them, and the rest after it."""
+    (folder / "log").write_text("".join(records))
+    if nodes:
+        (folder / "site.xml").write_text(f'<grid><site name="s">{nodes}</site>{rest}</grid>')
+    return replay(run, folder / "out", "log", *words, *(["--grid", "site.xml"] if nodes else []))

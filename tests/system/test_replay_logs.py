@@ -4,17 +4,14 @@ import json
 
 import pytest
 
-from replaying import NOON, record, replay, run_record
+from replaying import NOON, record, replay, replay_log, run_record
 
 OPENING = record(0, "Q", "1.srv", "queue=batch")
 
 
 @pytest.fixture
 def log(run, tmp_path):
-    def replay_log(records, *options):
-        (tmp_path / "log").write_text("".join(records))
-        return replay(run, tmp_path / "out", "log", *options)
-    return replay_log
+    return lambda records, *options: replay_log(run, tmp_path, records, *options)
 
 
 @pytest.mark.parametrize("hosts, slots, nodes, cores", [
@@ -67,9 +64,10 @@ def test_records_without_a_run_are_counted_by_reason(log):
 
 def test_a_job_is_its_last_e_record(log):
     result = log([OPENING, run_record("1", 0, None, "a/0-7"), run_record("1", 0, 10, "a/0-7"),
-                  run_record("1", 20, 50, "b/0", queued=0), run_record("1", 60, None, "c/0")])
-    assert (result.summary["core_seconds"], result.summary["grid"]["cores"]) == (30, 1)
-    assert result.counts["background"] == 0
+                  run_record("1", 20, 50, "b/0", queued=0),
+                  run_record("1", 60, None, "c/0", queued=0)])
+    assert (result.summary["core_seconds"], result.column("execution_time")) == (30, {"1": "30"})
+    assert (result.counts["requeued_runs"], result.counts["background"]) == (1, 1)
 
 
 def test_values_do_not_pass_for_keys(log):

@@ -1,6 +1,7 @@
 /* accounting.c - turns the records of Torque and PBS Pro accounting logs into jobs. */
 #include "workload/accounting/history.h"
 #include "workload/accounting/host_use.h"
+#include "workload/accounting/log_servers.h"
 #include "workload/accounting/log_span.h"
 #include "workload/format/reader.h"
 #include "workload/format/unread.h"
@@ -266,6 +267,7 @@ static int finish(void *state, struct error *err)
     log_span_finish(&log->span, log->workload);
     if (history_add_rows(log->workload, log->ids, log->notes.items, log->notes.count, err) < 0)
         return -1;
+    log_servers_separate(log->workload);
     host_use_settle(log->workload);
     return 0;
 }

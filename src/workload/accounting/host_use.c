@@ -121,9 +121,15 @@ static void make_room(struct sweep *sweep, const struct host_share *share, int64
     }
 }
 
+/* That holds for every part of its run. */
 static void mark_crowded(struct sweep *sweep, int32_t row)
 {
-    ((struct recorded_run *)compact_edit(sweep->workload->runs, row))->crowded = true;
+    const int32_t last = workload_last_part(sweep->workload, row);
+
+    while (workload_traits(sweep->workload, row)->background == BACKGROUND_PART)
+        row--;
+    for (; row <= last; row++)
+        ((struct recorded_run *)compact_edit(sweep->workload->runs, row))->crowded = true;
 }
 
 static void learn_properties(struct workload *workload, struct logged_host *logged, int32_t list)

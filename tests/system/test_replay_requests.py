@@ -1,0 +1,168 @@
+"""A log's jobs are replayed with what they asked for, on a cluster that is inferred to match."""
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+from replaying import NOON, asking, record, replay_log, run_record
+
+
+@pytest.fixture
+def log(run, tmp_path):
+    return lambda records, *options, **grid: replay_log(run, tmp_path, records, *options, **grid)
+
+
+def nodes_of(result):
+    return {node.get("name") or node.get("names"): node.attrib
+            for node in ElementTree.parse(result.folder / "grid.xml").iter("nodes")}
+
+
+def needs_of(result, job):
+    return {" ".join(filter(None, (row["need"], row["name"], row["amount"])))
+            for row in result.read("needs.csv") if row["job_id"] == job}
+
+
+def in_turn(count, hosts, extra, server=""):
+    """Jobs that are submitted together, and ran one after the other."""
+    return [record(0, "Q", "0")] + [
+        run_record(f"{i}{server}", 100 * i, 100 * i + 100, hosts, queued=0, extra=extra)
+        for i in range(count)]
+
+
+GB = 1 << 30
+
+
+@pytest.mark.parametrize("asked, hosts, needs", [
+    ("nodes=2:ppn=2:fast:gpus=1:default mem=4gb", "a/0-1+b/0-1",
+     {f"memory {4 * GB}", "gpus 2", "properties fast 4", "nodes 2"}),
+    ("nodes=1:ppn=2 pmem=1gb feature=big partition=p", "a/0-1",
+     {f"memory {2 * GB}", "properties big:partition=p 2"}),
+    ("nodes=2:ppn=2", "a/0-3", set()),
+    ("nodes=a:ppn=2+1:ib", "a/0-1+b/0", {"properties a 2", "properties ib 1"}),
+    ("nodes=1 naccesspolicy=singlejob", "a/0", {"exclusive"}),
+    ("nodes=1:gpus=1:k40 mem=1gb", "a/0-7", {f"memory {GB}", "gpus 1", "properties k40 8"}),
+    ("nodes=1:ppn=x pmem=1gb", "a/0-1", {f"memory {2 * GB}"}),
+    ("ncpus=4 ngpus=2 pmem=1gb", "a/0-1+b/0-1", {f"memory {4 * GB}", "gpus 2"}),
+    ("select=1:ncpus=2:mem=2gb:ngpus=1+2:ncpus=1:model=x:big=True place=scatter:excl nodes=3",
+     "a/0*2+b/0+c/0",
+     {f"memory {2 * GB}", "gpus 1", "properties model=x:big 2", "nodes 3", "exclusive"}),
+    ("select=2:ncpus=2 place=pack", "a/0*2+a/1*2", {"pack"}),
+    ("select=2:ncpus=2 place=free", "a/0*2+b/0*2", set()),
+    ("mppwidth=64 mppmem=1gb nodes=1", "login/0", {f"memory {64 * GB}"}),
+])
+@pytest.mark.parametrize("discipline", ["easy", "recorded"])
+def test_forms_of_request(log, asked, hosts, needs, discipline):
+    result = log([run_record("1", 0, 10, hosts, extra=asking(asked))], "--discipline", discipline)
+    assert result.starts(NOON) == {"1": 0}
+    assert needs_of(result, "1") == needs
+
+
+@pytest.mark.parametrize("asked, nodes", [
+    ("mem=60gb", '<nodes name="a" cores="8" memory="64gb"/>'),
+    ("nodes=1:gpus=1", '<nodes name="a" cores="8" gpus="1"/><nodes count="3" cores="8"/>'),
+    ("nodes=1:big", '<nodes name="b" properties="big"/><nodes count="3" cores="8"/>'),
+    ("select=1:model=x", '<nodes name="b" properties="x"/><nodes count="3" cores="8"/>'),
+    # The rest is not described, and is inferred for the host that the log names.
+    ("nodes=1:big", '<nodes name="a"/><nodes count="3" cores="8"/>'),
+    ("nodes=1:gpus=1", '<nodes name="a" cores="8"/><nodes count="3" cores="8"/>'),
+])
+def test_scarce_resources_make_jobs_wait(log, asked, nodes):
+    result = log(in_turn(3, "a/0", asking(asked)), nodes=nodes)
+    assert result.starts(NOON) == {"0": 0, "1": 100, "2": 200}
+    assert result.summary["unused"] == {}
+
+
+def test_what_a_grid_does_not_describe_is_counted_and_rejects_nothing(log):
+    records = in_turn(3, "a/0", asking("nodes=1:gpus=1:big mem=1gb partition=p"))
+    for discipline, starts in ("easy", [0, 0, 0]), ("recorded", [0, 100, 200]):
+        result = log(records, "--discipline", discipline, nodes='<nodes count="3"/>')
+        assert sorted(result.starts(NOON).values()) == starts
+        assert result.summary["unused"] == {
+            "gpus (no node has any)": 3, "memory (no node states its own)": 3,
+            "property big (no node has it)": 3, "property partition=p (no node has it)": 3}
+
+
+def test_a_node_in_no_partition_joins_the_largest(log):
+    records = [*in_turn(3, "a/0+b/0", asking("nodes=2 partition=main")),
+               *in_turn(2, "g/0", asking("nodes=1 partition=gpu"), "g")]
+    result = log(records, nodes='<nodes names="a b" properties="partition=main"/>'
+                 '<nodes name="g" properties="partition=gpu"/><nodes names="new[1-3]"/>')
+    assert result.starts(NOON) == {"0": 0, "1": 0, "2": 100, "0g": 0, "1g": 100}
+    assert "partition=main for the nodes in no partition" in result.printed
+
+
+def test_cores_alone_take_any_shape(log):
+    for asked in "procs=4", "ncpus=4", "select=2:ncpus=2 place=free":
+        result = log([run_record("1", 0, 10, "a/0-1+b/0-1", extra=asking(asked))],
+                     nodes='<nodes name="new" cores="4"/>')
+        assert result.counts["succeeded"] == 1
+
+
+def test_hosts_get_the_peak_of_what_ran_there(log):
+    records = [
+        run_record("1", 0, 50, "a/0", extra=asking("nodes=1:ib mem=3gb partition=p")),
+        run_record("2", 40, 90, "a/1", extra=asking("nodes=1:gpus=1 pmem=2gb")
+                   + " exec_gpus=a-gpu/3"),
+        run_record("3", 90, 99, "a/0+b/0", extra=asking("nodes=2 mem=2gb")),
+        run_record("4", 0, 9, "c/0-2")]
+    result = log(records)
+    assert nodes_of(result) == {
+        "a": {"name": "a", "cores": "2", "memory": "5gb", "gpus": "4",
+              "properties": "ib partition=p"},
+        "b": {"name": "b", "cores": "1", "memory": "1gb"},
+        "c": {"name": "c", "cores": "3", "memory": "1gb"}}
+
+
+def test_vnodes_are_the_place(log):
+    result = log([run_record("1", 0, 10, "mom/0*4+mom/1*2", extra=(
+        "exec_vnode=(c1[0]:ncpus=2:mem=1gb:ngpus=1+c1[1]:ncpus=2:mem=1gb)+(c2:ncpus=2:mem=1gb)"))])
+    assert {name: (node["cores"], node["memory"], node.get("gpus"))
+            for name, node in nodes_of(result).items()} == {"c1": ("4", "2gb", "1"),
+                                                            "c2": ("2", "1gb", None)}
+
+
+def test_a_crays_nodes_are_a_pool(log):
+    result = log([run_record(f"{width}.x", 0, 10, f"login/{width // 64}",
+                             extra=asking(f"mppwidth={width} mppnppn=2 ncpus=1"))
+                  for width in (32, 64)])
+    assert (result.summary["core_seconds"], result.summary["grid"]["cores"]) == (960, 96)
+    assert result.summary["unused"] == {"Resource_List.mppnppn": 2}
+
+
+def test_what_is_not_used_is_counted_by_name(log):
+    extra = asking("select=1:scratch=9gb:mps=0 place=group=rack qos=hi nvpus=0 nodect=1 mem=x")
+    result = log([run_record(job, 0, 9, f"{job}/0", extra=extra + " account=k") for job in "ab"]
+                 + [record(9, "D", "c"), record(9, "a", "a", "Priority=1"), record(9, "Y", "R1")])
+    assert result.summary["unused"] == {
+        "Resource_List.qos": 2, "Resource_List.mem": 2, "Resource_List.place: group": 2,
+        "node resource scratch": 2, "account": 2, "a records (altered attributes)": 1,
+        "jobs deleted in the queue, with no request": 1,
+        "U, Y, B, F, K and k records (reservations)": 1}
+    assert "Not used 2 Resource_List.mem" in result.printed
+
+
+def two_clusters(other_host):
+    return in_turn(3, "n/0", "", ".a") + [
+        run_record("0.b", 0, 90, f"{other_host}/0"), run_record("1.b", 900, 990, "b1/0+b2/0")]
+
+
+@pytest.mark.parametrize("model", "1234")
+@pytest.mark.parametrize("other_host", ["b1", "n"])
+def test_each_servers_jobs_stay_on_its_cluster(log, model, other_host):
+    result = log(two_clusters(other_host), "--model", model)
+    assert result.column("site") == {job: job[-1] for job in result.jobs}
+    assert result.starts(NOON) == {"0.a": 0, "1.a": 100, "2.a": 200, "0.b": 0, "1.b": 900}
+
+
+@pytest.mark.parametrize("options, last", [
+    ("", 200), ("--load 1", 200), ("--placement earliest", 0), ("--sites-from server", 0)])
+def test_a_placement_or_a_study_lets_jobs_move(log, tmp_path, options, last):
+    records = two_clusters("b3")
+    result = log(records, *options.split())
+    assert result.starts(NOON)["2.a"] == last
+    (result.folder / "grid.xml").rename(tmp_path / "used.xml")
+    assert log(records, "--grid", "used.xml").rows == result.rows
+
+
+def test_a_renamed_server_is_the_same_cluster(log):
+    result = log(two_clusters("b1") + [run_record("5.new", 500, 510, "n/0")])
+    assert (result.summary["grid"]["sites"], result.jobs["5.new"]["site"]) == (2, "a")
