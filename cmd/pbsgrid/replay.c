@@ -10,7 +10,7 @@
 /* It owns what it points to. */
 struct replay_arguments {
     char *out;
-    gboolean json, trace, calibrate;
+    gboolean json, trace, calibrate, accounting;
     struct simulation simulation;
     struct meter meter;
 };
@@ -23,6 +23,8 @@ static int parse_arguments(struct replay_arguments *command, int *argc, char ***
           "fit outages, run limits and the scheduler's cycle to the recorded starts", NULL },
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &command->out,
           "write jobs.csv, transfers.csv, summary.json and what audit reads there", "DIR" },
+        { "accounting", 0, 0, G_OPTION_ARG_NONE, &command->accounting,
+          "also write the run as Torque accounting logs, in DIR/accounting", NULL },
         { "json", 0, 0, G_OPTION_ARG_NONE, &command->json,
           "print summary.json in place of the table", NULL },
         { "trace", 0, 0, G_OPTION_ARG_NONE, &command->trace,
@@ -40,6 +42,8 @@ static int parse_arguments(struct replay_arguments *command, int *argc, char ***
     simulation_add_options(&command->simulation, context, SIMULATION_WORKLOAD);
     if (simulation_parse(&command->simulation, context, argc, argv, err) < 0)
         return -1;
+    if (command->accounting && !command->out)
+        return error_set(err, ERR_USAGE, "--accounting needs --out, for the logs go there");
     if (command->trace && command->json && !command->out)
         return error_set(
             err, ERR_USAGE,
@@ -67,6 +71,7 @@ static int replay(struct replay_arguments *command, const char *const *paths, st
                                          .grid_path = command->simulation.grid_path,
                                          .given = command->simulation.given,
                                          .out = command->out,
+                                         .accounting = command->accounting,
                                          .calibrate = command->calibrate,
                                          .trace = command->trace,
                                          .trace_line = print_line,

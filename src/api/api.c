@@ -121,7 +121,7 @@ int api_replay_run(struct api_replay *api, struct progress progress, struct erro
 
     api->options.trace = request->trace;
     if (request->out) {
-        api->folder = result_folder_open(request->out, &api->replay, err);
+        api->folder = result_folder_open(request->out, &api->replay, request->accounting, err);
         if (!api->folder)
             return -1;
         results = result_folder_sink(api->folder);

@@ -21,6 +21,7 @@ struct api_request {
     const char *grid_path;        /* NULL to infer the grid from the workload */
     const struct settings *given; /* these beat the grid file's */
     const char *out;              /* the result folder; NULL for none */
+    bool accounting;              /* the result folder gets the run as accounting logs too */
     bool calibrate;
     bool trace; /* record the services' messages */
     /* Without a result folder, this gets trace.csv a line at a time. May be NULL. */

@@ -5,10 +5,14 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOG_FOLDER "accounting"
+#define LOG_MARK ".simulated"
+#define LOG_MARK_TEXT "pbsgrid replay wrote these logs, and the next replay removes them.\n"
 #define SEAL_OPENING "<!-- A replay replaces this file only while the lines above have the SHA-256 "
 
 /* A file is an earlier result if it and jobs.csv begin as ours do. */
@@ -127,6 +131,79 @@ int earlier_result_drop_report(const char *folder, struct error *err)
     return is_ours(report, PAGE_OPENING) ? remove_file(report, err) : 0;
 }
 
+/* Only a mark tells simulated logs from a server's own. */
+static bool has_own_logs(const char *folder)
+{
+    g_autofree char *mark = g_build_filename(folder, LOG_FOLDER, LOG_MARK, NULL);
+
+    return g_file_test(mark, G_FILE_TEST_EXISTS);
+}
+
+static bool is_day(const char *name)
+{
+    return strlen(name) == strlen("YYYYMMDD") && !name[strspn(name, G_CSET_DIGITS)];
+}
+
+static bool lies_in(const char *path, const char *folder)
+{
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *parent = real ? g_path_get_dirname(real) : NULL;
+    g_autofree char *real_folder = realpath(folder, NULL);
+
+    return parent && g_strcmp0(parent, real_folder) == 0;
+}
+
+int earlier_result_check_logs(const char *folder, const GPtrArray *inputs, bool has_logs,
+                              struct error *err)
+{
+    g_autofree char *logs = g_build_filename(folder, LOG_FOLDER, NULL);
+    g_autoptr(GDir) listing = g_dir_open(logs, 0, NULL);
+    const bool own = has_own_logs(folder);
+
+    for (guint i = 0; own && i < inputs->len; i++)
+        if (lies_in(inputs->pdata[i], logs))
+            return error_set(err, ERR_INVALID,
+                             "%s is this run's input, and would be replaced; choose another --out",
+                             logs);
+    if (has_logs && !own &&
+        (listing ? g_dir_read_name(listing) != NULL : g_file_test(logs, G_FILE_TEST_EXISTS)))
+        return error_set(err, ERR_INVALID, "%s is not from an earlier replay; choose another --out",
+                         logs);
+    return 0;
+}
+
+char *result_make_log_folder(const char *folder, struct error *err)
+{
+    g_autofree char *logs = g_build_filename(folder, LOG_FOLDER, NULL);
+    g_autofree char *mark = g_build_filename(logs, LOG_MARK, NULL);
+
+    if (g_mkdir_with_parents(logs, 0777) < 0) {
+        error_set(err, ERR_SYSTEM, "cannot write %s: %s", logs, g_strerror(errno));
+        return NULL;
+    }
+    return whole_file_write(mark, LOG_MARK_TEXT, err) < 0 ? NULL : g_steal_pointer(&logs);
+}
+
+/* The folder stays, with its mark, if the user has put something else there. */
+static int remove_logs(const char *folder, struct error *err)
+{
+    g_autofree char *logs = g_build_filename(folder, LOG_FOLDER, NULL);
+    g_autofree char *mark = g_build_filename(logs, LOG_MARK, NULL);
+    g_autoptr(GDir) listing = has_own_logs(folder) ? g_dir_open(logs, 0, NULL) : NULL;
+    bool emptied = listing != NULL;
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *file = g_build_filename(logs, name, NULL);
+
+        if (is_day(name) && remove_file(file, err) < 0)
+            return -1;
+        emptied = emptied && (is_day(name) || strcmp(name, LOG_MARK) == 0);
+    }
+    if (emptied && unlink(mark) == 0)
+        rmdir(logs);
+    return 0;
+}
+
 /* From summary.json back to jobs.csv, by which the others are known as ours. */
 int earlier_result_clear(const char *folder, char **kept, struct error *err)
 {
@@ -136,7 +213,8 @@ int earlier_result_clear(const char *folder, char **kept, struct error *err)
     for (int32_t result = RESULT_COUNT - 1; result >= 0; result--) {
         g_autofree char *file = result_path(folder, (enum result)result);
 
-        if ((result == RESULT_GRID && keep_grid(folder, kept, err) < 0) ||
+        if ((result == RESULT_GRID &&
+             (keep_grid(folder, kept, err) < 0 || remove_logs(folder, err) < 0)) ||
             remove_file(file, err) < 0)
             return -1;
     }

@@ -4,6 +4,9 @@
 
 #include "lib/base/error.h"
 
+#include <glib.h>
+#include <stdbool.h>
+
 #define REPORT_NAME "report.html"
 #define PAGE_OPENING "<!DOCTYPE html>\n<!-- Written by pbsgrid report -->\n"
 
@@ -26,6 +29,15 @@ enum result {
 char *result_path(const char *folder, enum result result);
 /* A table's first line, without its end. */
 const char *result_header(enum result result);
+
+/* The folder of simulated accounting logs, which is made and marked as a result's. The caller frees
+ * the path; NULL on failure. */
+char *result_make_log_folder(const char *folder, struct error *err);
+
+/* Refuses a result that would replace one of these inputs (paths) or, if it has logs, put them
+ * among other files. It changes nothing. */
+int earlier_result_check_logs(const char *folder, const GPtrArray *inputs, bool has_logs,
+                              struct error *err);
 
 /* Refuses a folder in which a result would replace a file that no replay wrote, or the grid file
  * at grid_path, which may be NULL. It changes nothing. */

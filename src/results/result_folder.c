@@ -2,10 +2,12 @@
 
 #include "gridfile/grid_xml.h"
 #include "results/result_rows.h"
+#include "results/simulated_log.h"
 #include "text/whole_file.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #define FLUSH_SIZE (64 << 10)
 
@@ -26,6 +28,10 @@ struct result_folder {
     const struct replay *replay;
     struct table tables[RESULT_GRID];
     enum result table_count;
+    struct simulated_log *log; /* NULL without accounting */
+    char *log_folder;
+    struct table day; /* the log's present file */
+    struct unit_text day_name;
     struct standing *standings; /* by row; NULL on a grid where nothing changes */
 };
 
@@ -36,7 +42,7 @@ static int fail(const char *path, int cause, struct error *err)
 
 static void flush_table(struct table *table)
 {
-    if (!table->failure &&
+    if (table->file && !table->failure &&
         (fwrite(table->rows->str, 1, table->rows->len, table->file) < table->rows->len ||
          fflush(table->file) != 0))
         table->failure = errno;
@@ -58,7 +64,7 @@ static int open_table(struct table *table, const char *folder, enum result resul
 static int finish_table(struct table *table, struct error *err)
 {
     flush_table(table);
-    if (fclose(g_steal_pointer(&table->file)) != 0 && !table->failure)
+    if (table->file && fclose(g_steal_pointer(&table->file)) != 0 && !table->failure)
         table->failure = errno;
     return table->failure ? fail(table->path, table->failure, err) : 0;
 }
@@ -72,9 +78,44 @@ static void clear_table(struct table *table)
     g_free(table->path);
 }
 
-struct result_folder *result_folder_open(const char *path, const struct replay *replay,
-                                         struct error *err)
+static int open_log(struct result_folder *folder, struct error *err)
 {
+    folder->log = simulated_log_create(folder->replay);
+    folder->day.rows = g_string_new(NULL);
+    folder->log_folder = result_make_log_folder(folder->path, err);
+    return folder->log_folder ? 0 : -1;
+}
+
+/* It appends, for a day comes again where the clocks go back at midnight. */
+static void write_log(struct result_folder *folder, const struct record *record)
+{
+    struct table *day = &folder->day;
+    const char *lines = simulated_log_lines(folder->log, record);
+
+    if (!*lines || day->failure)
+        return;
+
+    const struct unit_text name = simulated_log_day(folder->log, record->time);
+
+    if (strcmp(name.text, folder->day_name.text) != 0) {
+        if (finish_table(day, NULL) < 0)
+            return;
+        g_free(day->path);
+        folder->day_name = name;
+        day->path = g_build_filename(folder->log_folder, name.text, NULL);
+        day->file = fopen(day->path, "abe");
+        day->failure = day->file ? 0 : errno;
+    }
+    if (g_string_append(day->rows, lines)->len >= FLUSH_SIZE)
+        flush_table(day);
+}
+
+struct result_folder *result_folder_open(const char *path, const struct replay *replay,
+                                         bool accounting, struct error *err)
+{
+    if (earlier_result_check_logs(path, replay->workload->inputs, accounting, err) < 0)
+        return NULL;
+
     struct result_folder *folder = g_new(struct result_folder, 1);
     char *kept = NULL;
     int status = g_mkdir_with_parents(path, 0777) < 0 ? fail(path, errno, err)
@@ -90,6 +131,8 @@ struct result_folder *result_folder_open(const char *path, const struct replay *
     };
     for (enum result result = 0; result < folder->table_count && status == 0; result++)
         status = open_table(&folder->tables[result], path, result, err);
+    if (status == 0 && accounting)
+        status = open_log(folder, err);
     if (status == 0)
         return folder;
     result_folder_close(folder);
@@ -153,6 +196,8 @@ static void write_record(const struct record *record, void *context)
     struct result_folder *folder = context;
     const bool of_job = record->kind == RECORD_JOB;
 
+    if (folder->log)
+        write_log(folder, record);
     if (of_job && is_newly_displaced(folder, record->job))
         result_row_event(rows_of(folder, RESULT_EVENTS), folder->replay, record);
     if (of_job && record->job->state == JOB_DONE)
@@ -213,7 +258,8 @@ int result_folder_finish(struct result_folder *folder, const struct replay_repor
     for (enum result result = 0; result < folder->table_count; result++)
         if (finish_table(&folder->tables[result], err) < 0)
             return -1;
-    if (write_whole(folder->path, RESULT_GRID, grid, err) < 0)
+    if ((folder->log && finish_table(&folder->day, err) < 0) ||
+        write_whole(folder->path, RESULT_GRID, grid, err) < 0)
         return -1;
     return write_whole(folder->path, RESULT_SUMMARY, summary, err);
 }
@@ -224,6 +270,9 @@ void result_folder_close(struct result_folder *folder)
         return;
     for (enum result result = 0; result < folder->table_count; result++)
         clear_table(&folder->tables[result]);
+    clear_table(&folder->day);
+    simulated_log_destroy(folder->log);
+    g_free(folder->log_folder);
     g_free(folder->standings);
     g_free(folder->kept_grid);
     g_free(folder->path);

@@ -9,9 +9,9 @@
 struct result_folder;
 
 /* Creates the folder if need be; call earlier_result_check first. The replay is borrowed.
- * NULL on failure. */
+ * With accounting the run is also written as accounting logs. NULL on failure. */
 struct result_folder *result_folder_open(const char *path, const struct replay *replay,
-                                         struct error *err);
+                                         bool accounting, struct error *err);
 
 /* Where an edited grid.xml of the earlier result now is, or NULL. */
 const char *result_folder_kept_grid(const struct result_folder *folder);

@@ -1,6 +1,7 @@
 #include "src/submit/jobs.h"
 
 #include "batch/attributes/attribute_list.h"
+#include "batch/request/shape_text.h"
 #include "lib/script/job_values.h"
 #include "text/json_values.h"
 #include "text/shell_text.h"
@@ -28,45 +29,25 @@ static void set(json_t *job, const char *name, const char *resource, const char 
                               json_pack("[ss?o]", name, resource, text_to_json(value)));
 }
 
-static void append_needs(json_t *job, GString *text, const struct chunk *chunk)
+static void add_needs(json_t *job, const struct chunk *chunk)
 {
     g_auto(GStrv) names = g_strsplit(chunk->properties ? chunk->properties : "", ":", -1);
 
-    for (char **name = names; *name; name++) {
+    for (char **name = names; *name; name++)
         json_array_append_new(list_in(job, "needs"), text_to_json(*name));
-        g_string_append_printf(text, ":%s", *name);
-    }
     if (chunk->host)
         json_array_append_new(list_in(job, "needs"), text_to_json(chunk->host));
 }
 
-/* A row's nodes column is Torque's nodes again, and any other shape a select. */
 static void set_shape(json_t *job, const struct shape *shape)
 {
-    const bool nodes = shape->arrangement == ARRANGE_NODES;
-    g_autoptr(GString) text = g_string_new(NULL);
-    int64_t memory = 0;
+    g_auto(attribute_list_t) resources = { 0 };
 
-    for (int32_t i = 0; i < shape->chunk_count; i++) {
-        const struct chunk *chunk = &shape->chunks[i];
-
-        g_string_append(text, i ? "+" : "");
-        if (chunk->host)
-            g_string_append(text, chunk->host);
-        else
-            g_string_append_printf(text, "%d", chunk->count);
-        g_string_append_printf(text, nodes ? ":ppn=%d" : ":ncpus=%d", chunk->cores);
-        if (chunk->gpus)
-            g_string_append_printf(text, nodes ? ":gpus=%d" : ":ngpus=%d", chunk->gpus);
-        if (chunk->memory && !nodes)
-            g_string_append_printf(text, ":mem=%s", format_size(chunk->memory).text);
-        if (chunk->speed)
-            g_string_append_printf(text, ":min_speed=%s", format_seconds(chunk->speed).text);
-        append_needs(job, text, chunk);
-        memory += MIN(scale_down(chunk->memory, chunk->count, 1), BYTES_MAX - memory);
-    }
-    set(job, RESOURCE_LIST, nodes ? "nodes" : "select", text->str);
-    set(job, RESOURCE_LIST, "mem", nodes && memory ? format_size(memory).text : NULL);
+    shape_to_resources(shape, &resources);
+    for (size_t i = 0; i < resources.count; i++)
+        set(job, RESOURCE_LIST, resources.items[i].resource, resources.items[i].value);
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        add_needs(job, &shape->chunks[i]);
 }
 
 static void set_times(json_t *job, const struct workload *workload, int32_t row)

@@ -9,31 +9,37 @@
 /* Readers split at these, and some take a quote to open a value with spaces. */
 #define SEPARATORS " ;\"'"
 
-static struct tm local_time(int64_t time)
+typedef struct tm *time_splitter(const time_t *seconds, struct tm *fields);
+
+static struct unit_text format_time(int64_t time, time_splitter *split, bool as_name)
 {
     const time_t seconds = time / SECOND;
     struct tm fields = { 0 };
+    struct unit_text text;
 
-    localtime_r(&seconds, &fields);
-    return fields;
+    split(&seconds, &fields);
+    strftime(text.text, sizeof text.text, as_name ? "%Y%m%d" : "%m/%d/%Y %H:%M:%S", &fields);
+    return text;
 }
 
 struct unit_text log_file_name(int64_t time)
 {
-    const struct tm fields = local_time(time);
-    struct unit_text name;
-
-    strftime(name.text, sizeof name.text, "%Y%m%d", &fields);
-    return name;
+    return format_time(time, localtime_r, true);
 }
 
 struct unit_text log_date(int64_t time)
 {
-    const struct tm fields = local_time(time);
-    struct unit_text date;
+    return format_time(time, localtime_r, false);
+}
 
-    strftime(date.text, sizeof date.text, "%m/%d/%Y %H:%M:%S", &fields);
-    return date;
+struct unit_text log_file_name_at_site(int64_t local)
+{
+    return format_time(local, gmtime_r, true);
+}
+
+struct unit_text log_date_at_site(int64_t local)
+{
+    return format_time(local, gmtime_r, false);
 }
 
 /* The length of the character at text, or 0 if it is not UTF-8, or is a control or a line's end. */
@@ -73,6 +79,19 @@ void exec_host_write(GString *text, const struct host_slots *slots, int32_t coun
     }
 }
 
+static void write_ranges(GString *text, const struct host_slots *slots, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        const bool same_host = i > 0 && strcmp(slots[i].host, slots[i - 1].host) == 0;
+
+        if (!same_host)
+            log_append_escaped(g_string_append(text, i ? "+" : ""), slots[i].host, SEPARATORS);
+        g_string_append_printf(text, "%c%" PRId32, same_host ? ',' : '/', slots[i].first);
+        if (slots[i].count > 1)
+            g_string_append_printf(text, "-%" PRId32, slots[i].first + slots[i].count - 1);
+    }
+}
+
 static int64_t host_slots_total(const struct host_slots *slots, int32_t count)
 {
     int64_t total = 0;
@@ -82,9 +101,9 @@ static int64_t host_slots_total(const struct host_slots *slots, int32_t count)
     return total;
 }
 
-static void write_lead(GString *log, int64_t time, char type, const char *id)
+static void write_lead(GString *log, const char *date, char type, const char *id)
 {
-    g_string_append_printf(log, "%s;%c;", log_date(time).text, type);
+    g_string_append_printf(log, "%s;%c;", date, type);
     log_append_escaped(log, id, SEPARATORS);
     g_string_append_c(log, ';');
 }
@@ -99,10 +118,10 @@ static void write_pair(GString *log, const char *key, const char *value, const c
     g_string_append(log, after);
 }
 
-void accounting_write_event(GString *log, int64_t time, char type, const char *id, const char *key,
-                            const char *value)
+void accounting_write_event(GString *log, const char *date, char type, const char *id,
+                            const char *key, const char *value)
 {
-    write_lead(log, time, type, id);
+    write_lead(log, date, type, id);
     if (key)
         write_pair(log, key, value, "");
     g_string_append_c(log, '\n');
@@ -121,9 +140,11 @@ static void write_common(GString *log, const struct accounted_run *run)
                            run->created / SECOND, run->queued / SECOND, run->eligible / SECOND,
                            run->run_count, run->start / SECOND);
     write_pair(log, "owner", run->owner, " ");
-    g_string_append(log, "exec_host=");
-    exec_host_write(log, run->slots, run->slot_count);
-    g_string_append_c(log, ' ');
+    if (run->slot_count > 0) {
+        (run->in_ranges ? write_ranges : exec_host_write)(g_string_append(log, "exec_host="),
+                                                          run->slots, run->slot_count);
+        g_string_append_c(log, ' ');
+    }
     for (size_t i = 0; i < run->attributes->count; i++) {
         const struct attribute *item = &run->attributes->items[i];
 
@@ -134,9 +155,9 @@ static void write_common(GString *log, const struct accounted_run *run)
     }
 }
 
-void accounting_write_start(GString *log, int64_t time, const struct accounted_run *run)
+void accounting_write_start(GString *log, const char *date, const struct accounted_run *run)
 {
-    write_lead(log, time, 'S', run->id);
+    write_lead(log, date, 'S', run->id);
     write_common(log, run);
     g_string_append_c(log, '\n');
 }
@@ -162,13 +183,13 @@ void accounting_write_usage(GString *log, const struct accounted_run *run)
                            format_clock(use.walltime).text);
 }
 
-void accounting_write_end(GString *log, int64_t time, const struct accounted_run *run)
+void accounting_write_end(GString *log, const char *date, const struct accounted_run *run)
 {
     int32_t hosts = 0;
 
     for (int32_t i = 0; i < run->slot_count; i++)
         hosts += i == 0 || strcmp(run->slots[i].host, run->slots[i - 1].host) != 0;
-    write_lead(log, time, 'E', run->id);
+    write_lead(log, date, 'E', run->id);
     write_common(log, run);
     g_string_append_printf(log,
                            "session=%" PRId64 " total_execution_slots=%" PRId64

@@ -1,5 +1,5 @@
 /* accounting_log.h - writes the records of Torque's accounting log. Times are microseconds since
- * the epoch, and records are dated in local time. */
+ * the epoch. */
 #ifndef PBSGRID_TEXT_ACCOUNTING_LOG_H
 #define PBSGRID_TEXT_ACCOUNTING_LOG_H
 
@@ -7,6 +7,7 @@
 #include "lib/base/units.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Slots first to first + count - 1 of a host. A host's ranges follow each other. */
 struct host_slots {
@@ -29,17 +30,24 @@ struct accounted_run {
     int32_t run_count, exit_status;
     const struct host_slots *slots;
     int32_t slot_count;
+    bool in_ranges; /* exec_host is written as n1/0-63, and not with an entry for each slot */
     const struct attribute_list *attributes; /* its Resource_List entries are written */
 };
 
+/* In this machine's local time. */
 struct unit_text log_file_name(int64_t time); /* YYYYMMDD */
 struct unit_text log_date(int64_t time);      /* MM/DD/YYYY HH:MM:SS */
 
-/* Each appends one line. A record of type Q, D, A or R has one key, or with NULL none. */
-void accounting_write_event(GString *log, int64_t time, char type, const char *id, const char *key,
-                            const char *value);
-void accounting_write_start(GString *log, int64_t time, const struct accounted_run *run);
-void accounting_write_end(GString *log, int64_t time, const struct accounted_run *run);
+/* The same for a local time of another site (calendar.h). */
+struct unit_text log_file_name_at_site(int64_t local);
+struct unit_text log_date_at_site(int64_t local);
+
+/* Each appends one line, which begins with the date. A record of type Q, D, A or R has one key, or
+ * with NULL none. */
+void accounting_write_event(GString *log, const char *date, char type, const char *id,
+                            const char *key, const char *value);
+void accounting_write_start(GString *log, const char *date, const struct accounted_run *run);
+void accounting_write_end(GString *log, const char *date, const struct accounted_run *run);
 
 /* What was measured, or else what a simulated run counts as. */
 struct measured_use accounted_use(const struct accounted_run *run);

@@ -50,8 +50,8 @@ static void account(struct system *system, const struct live_job *job, char type
 {
     const int64_t now = engine_now(system->batch->engine);
 
-    accounting_write_event(journal_lines(system->journal, LOG_ACCOUNTING, now), now, type,
-                           batch_job_name(system->batch, job).text, key, value);
+    accounting_write_event(journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text,
+                           type, batch_job_name(system->batch, job).text, key, value);
 }
 
 static void log_enqueued(struct system *system, const struct live_job *job,
@@ -112,7 +112,7 @@ static void account_run(struct system *system, const struct live_job *job, bool 
         .attributes = &attributes,
     };
     (ended ? accounting_write_end : accounting_write_start)(
-        journal_lines(system->journal, LOG_ACCOUNTING, now), now, &run);
+        journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text, &run);
     if (!ended)
         return;
 
