@@ -97,6 +97,10 @@ int read_xml(struct dump *dump, struct error *err)
     if (!text)
         return -1;
 
+    if (strstr(text->str, "<!DOCTYPE platform"))
+        return error_set(err, ERR_INVALID, "%s:1: it is a SimGrid platform, which is not imported",
+                         label);
+
     FILE *stream = fmemopen(text->str, text->len, "r");
     if (!stream)
         return error_set(err, ERR_SYSTEM, "%s: %s", label, g_strerror(errno));
