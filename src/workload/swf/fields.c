@@ -1,6 +1,5 @@
 #include "workload/swf/fields.h"
 
-#include "lib/base/units.h"
 #include "text/spreadsheet.h"
 
 #include <glib.h>
@@ -60,30 +59,19 @@ bool fields_are_job(const char *line)
 }
 
 /* R writes 100000 as 1e+05. */
-static bool read_fraction(const char *text, int64_t *value)
+int fields_fraction(const struct fields *fields, enum field field, int64_t *value,
+                    struct error *err)
 {
+    const char *word = fields->words[field];
+    const char *text = word + (*word == '-');
     g_autofree char *plain = NULL;
 
     notation_number(&(struct notation){ .decimal_point = true }, text, &plain, NULL);
-    return !text[strspn(text, ".0123456789eE+-")] && !strpbrk(plain ? plain : text, "eE+-") &&
-           parse_time(plain ? plain : text, value, NULL) == 0;
-}
-
-int fields_number(const struct fields *fields, enum field field, int64_t *value, struct error *err)
-{
-    const char *word = fields->words[field];
-    const bool negative = *word == '-';
-    const char *text = word + negative;
-    const char *p = text;
-    int64_t number = 0;
-
-    for (; (unsigned)(*p - '0') < 10 && p - text < 10; p++)
-        number = number * 10 + (*p - '0');
-    *value = number * SECOND;
-    if ((*p || p == text) && !read_fraction(text, value))
+    if (text[strspn(text, ".0123456789eE+-")] || strpbrk(plain ? plain : text, "eE+-") ||
+        parse_time(plain ? plain : text, value, NULL) < 0)
         return error_set(err, ERR_INVALID, "field %d is \"%s\", which is not a number in range",
                          (int)field + 1, word);
-    if (negative)
+    if (*word == '-')
         *value = -1;
     return 0;
 }

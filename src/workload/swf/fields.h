@@ -2,7 +2,7 @@
 #ifndef PBSGRID_SWF_FIELDS_H
 #define PBSGRID_SWF_FIELDS_H
 
-#include "lib/base/error.h"
+#include "lib/base/units.h"
 
 #include <stdbool.h>
 
@@ -46,7 +46,28 @@ bool fields_are_job(const char *line);
 bool fields_are_numbers(const struct fields *fields, int32_t first, int32_t end);
 
 /* In millionths, as times are. A negative number means "not known", and gives -1. */
-int fields_number(const struct fields *fields, enum field field, int64_t *value, struct error *err);
+int fields_fraction(const struct fields *fields, enum field field, int64_t *value,
+                    struct error *err);
+
+/* The same, and quick for a whole number. */
+static inline int fields_number(const struct fields *fields, enum field field, int64_t *value,
+                                struct error *err)
+{
+    const char *word = fields->words[field];
+    const char *end = word;
+    uint64_t number = 0;
+
+    if (word[0] == '-' && word[1] == '1' && !word[2]) {
+        *value = -1;
+        return 0;
+    }
+    for (unsigned digit; (digit = (unsigned)*end - '0') < 10; end++)
+        number = number * 10 + digit;
+    if (*end || end - word > 10)
+        return fields_fraction(fields, field, value, err);
+    *value = (int64_t)number * SECOND;
+    return 0;
+}
 
 static inline bool fields_are_aleas(const struct fields *fields)
 {

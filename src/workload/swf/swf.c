@@ -31,8 +31,9 @@ struct swf {
     struct workload *workload;
     GArray *traces;
     struct unread unread;
-    int32_t names[SMALL_NUMBERS]; /* 1 + the name of each such number, once it has come */
-    int32_t partition;            /* the first, or NONE */
+    int32_t names[SMALL_NUMBERS];  /* 1 + the name of each such number, once it has come */
+    int32_t shapes[SMALL_NUMBERS]; /* likewise, the shape of so many cores and nothing else */
+    int32_t partition;             /* the first, or NONE */
     bool several_partitions;
     int64_t partitioned, extended; /* jobs with a partition; with fields of unknown meaning */
 
@@ -140,6 +141,16 @@ static const char *find_fault(const struct entry *entry)
     return never_started(entry) && entry->wait < 0 ? "cancelled at an unknown time" : NULL;
 }
 
+static int32_t add_shape(struct swf *swf, const struct fields *fields, int32_t cores)
+{
+    if (cores >= SMALL_NUMBERS || *fields->words[FIELD_ASKED_MEMORY] != '-' ||
+        fields_are_aleas(fields))
+        return swf_request_shape(swf->workload, fields, cores);
+    if (!swf->shapes[cores])
+        swf->shapes[cores] = 1 + workload_add_cores(swf->workload, cores);
+    return swf->shapes[cores] - 1;
+}
+
 static int32_t add_traits(struct swf *swf, const struct entry *entry)
 {
     const struct fields *fields = entry->fields;
@@ -150,7 +161,7 @@ static int32_t add_traits(struct swf *swf, const struct entry *entry)
     traits.group = read_name(swf, fields->words[FIELD_GROUP]);
     traits.queue = read_name(swf, fields->words[named_queue ? FIELD_QUEUE_NAME : FIELD_QUEUE]);
     traits.partition = read_name(swf, fields->words[FIELD_PARTITION]);
-    traits.shape = swf_request_shape(swf->workload, fields, entry->cores);
+    traits.shape = add_shape(swf, fields, entry->cores);
     traits.exit_status = entry->status == STATUS_FAILED || entry->status == STATUS_CANCELLED ||
                          entry->status == STATUS_LAST_PART_FAILED;
     traits.background = never_started(entry) ? BACKGROUND_DELETED : BACKGROUND_NONE;
