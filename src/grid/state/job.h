@@ -61,15 +61,15 @@ struct job {
     enum job_state state; /* job_enter alone changes it */
     enum job_outcome outcome;
     enum job_outcome ending; /* what a real process that was told to end will count as */
+    int32_t run_count;
     struct reason reason;
     struct reason abort_reason; /* why it can never leave JOB_HELD */
-    int32_t site, run_count;
     int64_t released, stage_in_start, stage_in_end, start, limit, end;
-    bool announced;         /* its submission has been reported */
-    bool start_unconfirmed; /* ORDER_START is open */
-    bool displaced;         /* it lost a booking or a run to a fault, or to something late */
-    bool interrupted;       /* its run is to end, and the job to be scheduled anew */
-    bool forced; /* an operator has chosen its site, and it goes before all others there */
+    int32_t site;
+    bool announced;              /* its submission has been reported */
+    bool start_unconfirmed;      /* ORDER_START is open */
+    bool displaced;              /* it lost a booking or a run to a fault, or to something late */
+    bool interrupted;            /* its run is to end, and the job to be scheduled anew */
     const struct need *own_need; /* if an operator or a log chose its nodes */
     int64_t suspended_at;        /* NEVER unless it is suspended */
     int64_t paused;              /* in this run, up to its last resumption */
@@ -90,10 +90,12 @@ struct job {
     struct allocation nodes;
     slot_list slots;
 
+    bool forced; /* an operator has chosen its site, and it goes before all others there */
+
     /* Derived from the rest, and never saved. */
-    void *hook_data; /* the start hook's */
-    int32_t awaited; /* transfers of inputs or outputs still to end */
     bool counted;    /* in its site's queued work */
+    int32_t awaited; /* transfers of inputs or outputs still to end */
+    void *hook_data; /* the start hook's */
 };
 
 struct job *job_new(int64_t id); /* with nothing yet come to pass */
