@@ -21,8 +21,9 @@ static const struct stage {
 struct trial {
     struct topology *grid;
     int64_t *starts; /* by row; NEVER for a job that did not run */
-    int32_t unrun;
-    double error; /* in seconds */
+    const struct workload *workload;
+    int32_t unrun; /* but for the jobs that never ran in the record either */
+    double error;  /* in seconds */
     double wait_error;
 };
 
@@ -42,7 +43,9 @@ static void note_start(const struct record *record, void *context)
     if (record->kind != RECORD_JOB || record->job->state != JOB_DONE)
         return;
     trial->starts[record->job->id] = record->job->run_count > 0 ? record->job->start : NEVER;
-    trial->unrun += record->job->run_count == 0;
+    trial->unrun += record->job->run_count == 0 &&
+                    workload_traits(trial->workload, (int32_t)record->job->id)->background !=
+                        BACKGROUND_DELETED;
 }
 
 static void clear_trial(struct trial *trial)
@@ -71,7 +74,11 @@ static int run_trial(struct search *search, const rule_list *rules, struct trial
     struct summary summary;
 
     *trial = (struct trial){ .grid = rules_apply(rules, replay.workload, replay.grid),
-                             .starts = g_new(int64_t, (gsize)replay.workload->job_count) };
+                             .starts = g_new(int64_t, (gsize)replay.workload->job_count),
+                             .workload = replay.workload };
+    /* A later part of a run has no record of its own. */
+    for (int32_t row = 0; row < replay.workload->job_count; row++)
+        trial->starts[row] = NEVER;
     replay.grid = trial->grid;
     show_progress(search);
     search->fit->replays++;

@@ -16,6 +16,10 @@ struct host {
     GPtrArray *properties;
     bool unavailable;
 
+    /* What a log shows, as for CORES_USED; 0 and NULL for nothing. */
+    int64_t used_memory, used_gpus;
+    char *used_properties;
+
     char *machine; /* of a PBS Pro vnode: its resources_available.host */
     bool summed;   /* its amounts are those of all its vnodes, as without pbsnodes -v */
 

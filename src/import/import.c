@@ -193,7 +193,7 @@ static int add_logged_hosts(struct import *import, struct inventory *inventory,
     int status = grid ? 0 : -1;
 
     for (int32_t i = 0; status == 0 && i < grid->node_count; i++)
-        status = inventory_add_use(inventory, grid->nodes[i].name, grid->nodes[i].cores, err);
+        status = inventory_add_use(inventory, &grid->nodes[i], err);
     topology_destroy(grid);
     return status;
 }

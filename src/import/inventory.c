@@ -25,6 +25,7 @@ static void host_destroy(void *item)
     g_free(host->name);
     g_free(host->arch);
     g_free(host->os);
+    g_free(host->used_properties);
     g_free(host->machine);
     g_free(host->board_cores);
     g_free(host->board_gpus);
@@ -215,14 +216,18 @@ int host_change(struct host *host, const char *attribute, enum host_change chang
 
 /* ---- Evidence from jobs ---- */
 
-int inventory_add_use(struct inventory *inventory, const char *name, int32_t cores,
-                      struct error *err)
+int inventory_add_use(struct inventory *inventory, const struct node *used, struct error *err)
 {
-    struct host *host = inventory_host(inventory, name, err);
+    struct host *host = inventory_host(inventory, used->name, err);
 
     if (!host)
         return -1;
-    host->cores[CORES_USED] = MAX(host->cores[CORES_USED], cores);
+    host->cores[CORES_USED] = MAX(host->cores[CORES_USED], used->cores);
+    host->used_gpus = MAX(host->used_gpus, used->gpus);
+    if (used->memory != UNLIMITED)
+        host->used_memory = MAX(host->used_memory, used->memory);
+    if (used->properties)
+        replace_text(&host->used_properties, used->properties);
     return 0;
 }
 
@@ -311,6 +316,16 @@ static void borrow_memory(const GPtrArray *nodes, bool exactly, struct remarks *
     }
 }
 
+static void adopt_use(struct host *host)
+{
+    if (best_source(host) != CORES_USED)
+        return;
+    host->gpus = host->gpus == UNKNOWN ? host->used_gpus : host->gpus;
+    host->memory = host->memory > 0 ? host->memory : host->used_memory;
+    if (host->properties->len == 0 && host->used_properties)
+        change_properties(host, HOST_ADD, host->used_properties, NULL);
+}
+
 static int add_node(const struct host *host, struct topology *grid, int32_t site,
                     struct remarks *remarks, struct error *err)
 {
@@ -357,6 +372,8 @@ int inventory_build(struct inventory *inventory, struct topology *grid, int32_t 
 
     if (!nodes)
         return -1;
+    for (guint i = 0; i < nodes->len; i++)
+        adopt_use(nodes->pdata[i]);
     borrow_memory(nodes, true, &remarks);
     borrow_memory(nodes, false, &remarks);
     for (guint i = 0; i < nodes->len; i++)

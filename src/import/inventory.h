@@ -19,9 +19,9 @@ enum host_change { HOST_SET = '=', HOST_ADD = '+', HOST_REMOVE = '-' };
 int host_change(struct host *host, const char *attribute, enum host_change change,
                 const char *value, struct error *err);
 
-/* Evidence from jobs, which counts where no dump states a node's cores. */
-int inventory_add_use(struct inventory *inventory, const char *name, int32_t cores,
-                      struct error *err);
+/* Evidence from jobs, which counts where no dump states a node's cores. Its memory, GPUs and
+ * properties then count too, unless a dump states those. */
+int inventory_add_use(struct inventory *inventory, const struct node *used, struct error *err);
 int inventory_add_job(struct inventory *inventory, const char *exec_host, bool running,
                       struct error *err);
 

@@ -93,7 +93,6 @@ static void finish(const struct parts *parts, struct job_status whole, const str
     whole.end = status_has_run(part) ? part->end : whole.end;
     whole.reason = part->reason;
     whole.exit_status = part->exit_status;
-    whole.displaced = whole.displaced || part->displaced;
     whole.done = part->done;
     whole.share_count = whole.slot_count = 0;
     for (int32_t row = (int32_t)part->id + 1; row <= last_row; row++)

@@ -55,17 +55,24 @@ struct site_host {
     int32_t site, host;
 };
 
-static int compare_site_hosts(const void *a, const void *b, void *hosts)
+/* A job takes the first nodes that fit, so those with GPUs come last, or others would fill them. */
+static int compare_site_hosts(const void *a, const void *b, void *context)
 {
+    const struct workload *workload = context;
+    const struct names *hosts = workload->hosts;
     const struct site_host *x = a;
     const struct site_host *y = b;
+    const int gpus =
+        (workload->logged_hosts[x->host].gpus > 0) - (workload->logged_hosts[y->host].gpus > 0);
 
     if (x->site != y->site)
         return x->site - y->site;
+    if (gpus != 0)
+        return gpus;
     return names_compare(names_text(hosts, x->host), names_text(hosts, y->host));
 }
 
-/* Each host once for each site whose jobs used it, by site and then by name. */
+/* Each host once for each site whose jobs used it, in the order of the nodes. */
 static GArray *list_hosts(const struct workload *workload, const int32_t *sites)
 {
     GArray *used = g_array_new(FALSE, FALSE, sizeof(struct site_host));
@@ -87,7 +94,7 @@ static GArray *list_hosts(const struct workload *workload, const int32_t *sites)
     }
     for (int32_t host = 0; host < host_count; host++)
         index_list_clear(&users[host]);
-    g_array_sort_with_data(used, compare_site_hosts, workload->hosts);
+    g_array_sort_with_data(used, compare_site_hosts, (void *)workload);
     return used;
 }
 

@@ -189,4 +189,4 @@ def test_random_lives_pass_the_audit(log, seed):
     assert result.summary["core_seconds"] == recorded.summary["core_seconds"]
     log(records, "--from", 300, "--load", 2)
     log(records, nodes='<nodes names="a b" cores="4"/>',
-        rest='<fail node="a" at="400" until="500"/><cycle every="30"/>')
+        rest='<fail nodes="a" at="400" until="500"/><cycle every="30"/>')

@@ -106,9 +106,12 @@ static int refuse_empty(const struct workload *workload, const char *const *path
                         struct error *err)
 {
     g_autoptr(GString) causes = g_string_new(NULL);
+    int32_t unended = 0;
 
-    if (workload->job_count > 0)
-        g_string_append_printf(causes, "; jobs that start and never end: %d", workload->job_count);
+    for (int32_t row = 0; row < workload->job_count; row++)
+        unended += workload_traits(workload, row)->background == BACKGROUND_UNENDED;
+    if (unended > 0)
+        g_string_append_printf(causes, "; jobs that start and never end: %d", unended);
     if (workload->skipped.count > 0)
         g_string_append_printf(causes, "; skipped records: %d, the first for this reason: %s",
                                workload->skipped.count, workload->skipped.items[0].reason);
