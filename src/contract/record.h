@@ -145,6 +145,7 @@ enum record_kind {
     RECORD_JOB,          /* a job changed state; after JOB_DONE the engine forgets it */
     RECORD_INTERRUPTION, /* a run was cut short, and its job (in job) will be scheduled anew */
     RECORD_PART,         /* only from a replay: a part of a run (in job); see replay/parts.h */
+    RECORD_RESUMPTION,   /* job: a replay's later part of a run starts */
     RECORD_STRETCH,
     RECORD_REPLICA,
     RECORD_ORDER,

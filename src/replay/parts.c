@@ -118,6 +118,17 @@ static void end_part(const struct parts *parts, struct life *life, const struct 
     life_free(life);
 }
 
+static void resume(const struct parts *parts, const struct record *record)
+{
+    const struct life *life = g_hash_table_lookup(parts->lives, GINT_TO_POINTER(record->job->id));
+    struct job_status part = *record->job;
+
+    if (!life)
+        return;
+    part.id = life->whole.id;
+    emit(parts, RECORD_RESUMPTION, record->time, &part);
+}
+
 void parts_take(struct parts *parts, const struct record *record)
 {
     const int32_t row = record->kind == RECORD_JOB ? (int32_t)record->job->id : NONE;
@@ -127,6 +138,8 @@ void parts_take(struct parts *parts, const struct record *record)
     if (row != NONE && workload_traits(parts->workload, row)->background == BACKGROUND_PART) {
         if (done && g_hash_table_steal_extended(parts->lives, GINT_TO_POINTER(row), NULL, &life))
             end_part(parts, life, record);
+        else if (record->job->state == JOB_RUNNING)
+            resume(parts, record);
     } else if (done && workload_run(parts->workload, row).continued) {
         end_part(parts, g_memdup2(&(struct life){ .whole = *record->job }, sizeof(struct life)),
                  record);

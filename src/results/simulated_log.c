@@ -16,6 +16,8 @@ enum progress_mark { MARK_NONE, MARK_QUEUED, MARK_ENDED };
 struct open_run {
     GArray *slots; /* struct host_slots */
     int64_t eligible, start;
+    int32_t part; /* the row of the part that runs, or is next */
+    bool suspended;
 };
 
 struct simulated_log {
@@ -141,6 +143,8 @@ static void write_run(const struct entry *entry, const struct open_run *run, int
         .end = end == NEVER ? 0 : epoch + end,
         .used = run && end != NEVER ? end - run->start : 0,
         .run_count = job->run_count,
+        .priority = entry->traits->priority,
+        .rank = (int32_t)job->id + 1,
         .exit_status = run ? job->exit_status : EXIT_DELETED,
         .slots = run ? (const struct host_slots *)run->slots->data : NULL,
         .slot_count = run ? (int32_t)run->slots->len : 0,
@@ -161,25 +165,59 @@ static int64_t eligible_time(const struct replay *replay, const struct job_statu
     return MIN(MAX(job->released, job->stage_in_end == NEVER ? 0 : job->stage_in_end), job->start);
 }
 
-static void open_run(const struct entry *entry)
+static GArray *list_slots(const struct entry *entry)
 {
-    const struct replay *replay = entry->log->replay;
-    const struct job_status *job = entry->job;
-    struct open_run *run = g_new(struct open_run, 1);
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct host_slots));
 
-    *run = (struct open_run){ .slots = g_array_new(FALSE, FALSE, sizeof(struct host_slots)),
-                              .eligible = eligible_time(replay, job),
-                              .start = job->start };
-    for (int32_t i = 0; i < job->slot_count; i++) {
-        const struct slot_range *range = &job->slots[i];
-        const struct host_slots slots = { .host = replay->grid->nodes[range->node].name,
+    for (int32_t i = 0; i < entry->job->slot_count; i++) {
+        const struct slot_range *range = &entry->job->slots[i];
+        const struct host_slots slots = { .host = entry->log->replay->grid->nodes[range->node].name,
                                           .first = range->first,
                                           .count = range->count };
 
-        g_array_append_val(run->slots, slots);
+        g_array_append_val(list, slots);
     }
+    return list;
+}
+
+static void open_run(const struct entry *entry)
+{
+    const struct job_status *job = entry->job;
+    struct open_run *run = g_new(struct open_run, 1);
+
+    *run = (struct open_run){ .slots = list_slots(entry),
+                              .eligible = eligible_time(entry->log->replay, job),
+                              .start = job->start,
+                              .part = (int32_t)job->id };
     g_hash_table_insert(entry->log->runs, GINT_TO_POINTER(job->id), run);
     write_run(entry, run, NEVER);
+}
+
+/* Torque has no records for these, so they are PBS Pro's: z suspends, r resumes, and c lists the
+ * hosts that a job goes on with. */
+static void follow_part(const struct entry *entry, enum record_kind kind)
+{
+    const struct workload *workload = entry->log->replay->workload;
+    struct open_run *run = g_hash_table_lookup(entry->log->runs, GINT_TO_POINTER(entry->job->id));
+
+    if (run && kind == RECORD_PART && workload_run(workload, run->part).continued) {
+        const int64_t end =
+            workload_run(workload, run->part).start + workload_job(workload, run->part).runtime;
+
+        run->part++;
+        run->suspended = workload_run(workload, run->part).start > end;
+        if (run->suspended)
+            write_event(entry, 'z', NULL, NULL);
+    } else if (run && kind == RECORD_RESUMPTION) {
+        g_autoptr(GArray) slots = list_slots(entry);
+        g_autoptr(GString) hosts = g_string_new(NULL);
+
+        if (run->suspended)
+            write_event(entry, 'r', NULL, NULL);
+        exec_host_write(hosts, (const struct host_slots *)slots->data, (int32_t)slots->len);
+        if (workload_shape(workload, run->part) != workload_shape(workload, run->part - 1))
+            write_event(entry, 'c', "exec_host", hosts->str);
+    }
 }
 
 /* A log's job without an E record gets none here either. */
@@ -227,16 +265,21 @@ static void follow_job(const struct entry *entry, const struct record *record)
 /* The log begins where the one that was replayed does, so the same jobs are then under way. */
 const char *simulated_log_lines(struct simulated_log *log, const struct record *record)
 {
-    if (record->kind != RECORD_JOB && record->kind != RECORD_INTERRUPTION)
+    const bool of_part = record->kind == RECORD_PART || record->kind == RECORD_RESUMPTION;
+
+    if (!of_part && record->kind != RECORD_JOB && record->kind != RECORD_INTERRUPTION)
         return "";
 
     const struct workload *workload = log->replay->workload;
     const int32_t row = (int32_t)record->job->id;
     const struct unit_text date = log_date_at_site(local_time(log, record->time));
     g_autofree char *id = log_id(workload, row);
+    const struct entry entry = { log, record->job, workload_traits(workload, row), id, date.text };
 
     g_string_truncate(log->lines, 0);
-    follow_job(&(struct entry){ log, record->job, workload_traits(workload, row), id, date.text },
-               record);
+    if (of_part)
+        follow_part(&entry, record->kind);
+    else
+        follow_job(&entry, record);
     return record->time < log->replay->window.start ? "" : log->lines->str;
 }

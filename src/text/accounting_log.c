@@ -140,6 +140,10 @@ static void write_common(GString *log, const struct accounted_run *run)
                            run->created / SECOND, run->queued / SECOND, run->eligible / SECOND,
                            run->run_count, run->start / SECOND);
     write_pair(log, "owner", run->owner, " ");
+    if (run->priority)
+        g_string_append_printf(log, "Priority=%" PRId32 " ", run->priority);
+    if (run->rank)
+        g_string_append_printf(log, "queue_rank=%" PRId32 " ", run->rank);
     if (run->slot_count > 0) {
         (run->in_ranges ? write_ranges : exec_host_write)(g_string_append(log, "exec_host="),
                                                           run->slots, run->slot_count);

@@ -28,6 +28,7 @@ struct accounted_run {
     int64_t used; /* the walltime that it used; every slot counts as busy for that long */
     const struct measured_use *measured; /* takes the place of used; may be NULL */
     int32_t run_count, exit_status;
+    int32_t priority, rank; /* each is left out if it is 0 */
     const struct host_slots *slots;
     int32_t slot_count;
     bool in_ranges; /* exec_host is written as n1/0-63, and not with an entry for each slot */

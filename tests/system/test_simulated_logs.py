@@ -89,6 +89,17 @@ def test_a_run_that_a_fault_ends_is_requeued(simulate, run, tmp_path):
     assert again.starts(YEAR_2000)["b"] == 150 and again.summary["background_core_seconds"] == 40
 
 
+def test_a_run_in_parts(simulate, run, tmp_path):
+    asked = "Resource_List.select=2:ncpus=4 Resource_List.place=scatter"
+    first = simulate("".join([
+        run_record("1.s", 0, None, "a1/0*4+a2/0*4", extra=asked), record(100, "z", "1.s"),
+        record(150, "r", "1.s"), record(200, "c", "1.s", "exec_host=a1/0*4"),
+        run_record("1.s", 0, 500, "a1/0*4+a2/0*4", extra=asked)]))
+    again = replay(run, tmp_path / "again", "out/accounting", "--grid", "out/grid.xml")
+    assert again.read("runs.csv") == first.read("runs.csv")
+    assert again.summary["core_seconds"] == 8 * 150 + 4 * 300
+
+
 def test_a_record_is_the_same_in_any_zone(simulate, env):
     text = run_record("1.srv", 0, 60, "g/0-1", extra="Resource_List.nodes=1:ppn=2", zone=13)
     result = simulate(record(0, "Q", "1.srv", "queue=batch", 13) + text,

@@ -130,6 +130,7 @@ static void read_times(const struct accounting_fields *fields, struct note *note
     const int64_t queued = fields->qtime ? fields->qtime : fields->ctime;
 
     note->created = fields->ctime;
+    note->rank = fields->rank;
     note->start = note->type == 'Q' ? 0 : fields->start;
     note->end = note->type == 'S' ? 0 : fields->end;
     note->walltime = fields->walltime;

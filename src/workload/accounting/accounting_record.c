@@ -196,6 +196,8 @@ static void set_field(struct accounting_fields *fields, const char *name, size_t
         read_integer(value, &fields->exit_status);
     else if (IS(name, length, "Priority"))
         read_integer(value, &fields->priority);
+    else if (IS(name, length, "queue_rank"))
+        read_integer(value, &fields->rank);
     else
         set_text(fields, name, length, value);
 }

@@ -14,7 +14,7 @@ struct accounting_record {
 /* A missing or unreadable time is 0, and missing text is NULL. */
 struct accounting_fields {
     int64_t ctime, qtime, etime, start, end, walltime;
-    int32_t exit_status, priority;
+    int32_t exit_status, priority, rank;
     char *user, *group, *queue, *depend, *exec_host, *exec_vnode, *exec_gpus;
     GString *request; /* a line of NAME=VALUE for each other field that may bear on scheduling */
 };

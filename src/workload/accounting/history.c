@@ -116,7 +116,7 @@ static void add_lives(GArray *lives, const char *id, struct note *notes, int32_t
     count = merge_runs(notes, count);
     for (int32_t first = 0, repeat = 0; first < count;) {
         struct life life = { id, repeat, notes + first, life_length(notes + first, count - first),
-                             0,  NONE,   NONE };
+                             0,  NONE,   NONE,          0 };
 
         repeat += life_prepare(&life);
         first += life.count;
@@ -157,8 +157,9 @@ static int compare_lives(const void *left, const void *right)
 {
     const struct life *a = left;
     const struct life *b = right;
-    const int order =
-        a->submit != b->submit ? compare_times(a->submit, b->submit) : names_compare(a->id, b->id);
+    const int order = a->submit != b->submit ? compare_times(a->submit, b->submit)
+                      : a->rank != b->rank   ? compare_times(a->rank, b->rank)
+                                             : names_compare(a->id, b->id);
 
     return order != 0 ? order : a->repeat - b->repeat;
 }

@@ -15,6 +15,7 @@ struct note {
     struct seat seat;   /* without a request if it has neither hosts nor a size */
     struct slice hosts;
     int32_t traits;
+    int32_t rank; /* its queue_rank, which orders the jobs of one second; or 0 */
 };
 
 /* Whether it tells of a run, and not only of something that happened at its stamp. */

@@ -52,9 +52,11 @@ bool life_prepare(struct life *life)
 
     life->first_row = life->last_row = NONE;
     life->submit = deleted ? deleted->submit : NEVER;
-    for (int32_t i = 0; i < life->count; i++)
+    for (int32_t i = 0; i < life->count; i++) {
+        life->rank = MAX(life->rank, life->notes[i].rank);
         if (has_run(&life->notes[i]))
             life->submit = MIN(life->submit, life->notes[i].submit);
+    }
     return life->submit != NEVER;
 }
 

@@ -11,9 +11,10 @@ struct life {
     int32_t count;
     int64_t submit;
     int32_t first_row, last_row; /* of its first run, and where its last begins; NONE for no run */
+    int32_t rank;
 };
 
-/* Sets the submission, and returns whether it has any row. */
+/* Sets the submission and the rank, and returns whether it has any row. */
 bool life_prepare(struct life *life);
 
 /* Also counts what is skipped or not used, which a life without rows may have too. */
