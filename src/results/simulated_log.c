@@ -220,7 +220,8 @@ static void follow_part(const struct entry *entry, enum record_kind kind)
     }
 }
 
-/* A log's job without an E record gets none here either. */
+/* A log's job without an E record gets none here either. One that was to be deleted, and whose turn
+ * came first, ends a second later, so that its turn comes again in a replay. */
 static void write_end(const struct entry *entry, const struct open_run *run, int64_t time)
 {
     const enum background background = entry->traits->background;
@@ -234,7 +235,8 @@ static void write_end(const struct entry *entry, const struct open_run *run, int
     } else {
         if (deleted)
             write_event(entry, 'D', "requestor", name_of(entry, entry->traits->user));
-        write_run(entry, run, run ? entry->job->end : time);
+        write_run(entry, run,
+                  run ? entry->job->end : time + (status_has_run(entry->job) ? SECOND : 0));
     }
 }
 

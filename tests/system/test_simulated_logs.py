@@ -78,6 +78,14 @@ def test_the_logs_replay_to_the_same_schedule(simulate, run, tmp_path, make, ori
         assert again.counts["rejected"] == 0
 
 
+@pytest.mark.parametrize("path", ["data/accounting/torque-kuleuven-2016",
+                                  "data/accounting/pbspro-ncar-casper-2026"])
+def test_the_logs_of_a_real_site_replay_to_the_same_schedule(run, tmp_path, shared, path):
+    first = replay(run, tmp_path / "out", shared(path), "--accounting")
+    again = replay(run, tmp_path / "again", "out/accounting", "--grid", "out/grid.xml")
+    assert set(schedule(again).items()) ^ set(schedule(first).items()) == set()
+
+
 def test_a_run_that_a_fault_ends_is_requeued(simulate, run, tmp_path):
     first = simulate("id,submit,runtime,after\na,0,100,\nb,0,10,a\n",
                      grid='<site name="a"><nodes name="n"/></site>'
