@@ -42,7 +42,7 @@ void engine_drain(struct engine *engine);
 void engine_set_reaction(struct engine *engine, struct reaction reaction);
 
 /* Has the reaction's ring called at that time, for inputs that come after the instant's ends and
- * before its starts. An alarm is no part of the state. */
+ * faults and before its starts. An alarm is no part of the state. */
 void engine_set_alarm(struct engine *engine, int64_t time, int64_t number);
 
 /* ---- Jobs ---- */

@@ -16,8 +16,8 @@ enum event_kind {
     EVENT_CHECKPOINT,   /* job */
     EVENT_OVERRUN,      /* job: a real or suspended run has outlived its booking */
     EVENT_TRANSFER_END, /* transfer */
-    EVENT_ALARM,        /* the driver's own number */
     EVENT_CHANGE,       /* the timeline has something due */
+    EVENT_ALARM,        /* the driver's own number */
     EVENT_START,        /* job: its firm booking begins */
     EVENT_BOOK,         /* job: its plan reaches the reservation services */
     EVENT_RELEASED,     /* resource: its waiters get another try */
