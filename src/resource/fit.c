@@ -193,12 +193,12 @@ static struct index_list candidates(const struct search *search, const struct pa
     return index_list_of(&part->host, topology->nodes[part->host].site == search->query->site);
 }
 
-static bool suits(const struct search *search, const struct part *part, int32_t node)
+static inline bool suits(const struct search *search, const struct part *part, int32_t node)
 {
     const struct node *n = &search->fitter->topology->nodes[node];
 
-    return n->cores >= part->cores && n->speed >= search->speed && n->gpus >= part->gpus &&
-           n->memory >= part->memory && (!part->allowed || part->allowed[node]) &&
+    return (!part->allowed || part->allowed[node]) && n->cores >= part->cores &&
+           n->speed >= search->speed && n->gpus >= part->gpus && n->memory >= part->memory &&
            (!search->fitter->closed[node] || search->query->even_closed);
 }
 
@@ -358,14 +358,21 @@ static int64_t part_earliest(const struct search *search, const struct part *par
 {
     const struct index_list nodes = candidates(search, part);
     number_list *times = &search->fitter->times;
+    int32_t widest = part->cores;
 
     times->count = 0;
-    for (int32_t i = 0; i < nodes.count; i++)
-        if (suits(search, part, nodes.items[i]))
+    for (int32_t i = 0; i < nodes.count; i++) {
+        if (suits(search, part, nodes.items[i])) {
             LIST_APPEND(*times, piece_earliest(search, part, nodes.items[i], from));
-    if (times->count == 0 || times->count < part->rivals)
-        return NEVER;
-    return nth_smallest(times->items, times->count, (int32_t)part->rivals - 1);
+            widest = MAX(widest, search->fitter->topology->nodes[nodes.items[i]].cores);
+        }
+    }
+
+    /* Pieces that may share a node still need so many nodes. */
+    const int64_t wanted = MAX(part->rivals, (part->count - 1) / (widest / part->cores) + 1);
+
+    return times->count < wanted ? NEVER
+                                 : nth_smallest(times->items, times->count, (int32_t)wanted - 1);
 }
 
 /* The next time at which any of the site's bookings begins or ends. */

@@ -193,6 +193,7 @@ static int64_t portion(int64_t of_piece, const struct chunk *chunk, int64_t take
 static struct agreement deal(GArray *shares, const struct chunk *chunk, struct names *names)
 {
     struct agreement agreement = { false, false };
+    int32_t properties = names_add(names, chunk->properties);
     int64_t taken = 0;
 
     for (guint i = 0; i < shares->len; i++) {
@@ -202,7 +203,7 @@ static struct agreement deal(GArray *shares, const struct chunk *chunk, struct n
 
         for (int64_t left = share->cores, cores; left > 0; left -= cores, taken += cores) {
             if (taken == (int64_t)chunk->count * chunk->cores) {
-                chunk++;
+                properties = names_add(names, (++chunk)->properties);
                 taken = 0;
             }
             cores = MIN(left, (int64_t)chunk->count * chunk->cores - taken);
@@ -210,8 +211,7 @@ static struct agreement deal(GArray *shares, const struct chunk *chunk, struct n
             agreement.stacked |= cores > chunk->cores;
             memory += MIN(portion(chunk->memory, chunk, taken, cores), BYTES_MAX - memory);
             gpus += MIN(portion(chunk->gpus, chunk, taken, cores), INT32_MAX - gpus);
-            share->properties =
-                join_properties(names, share->properties, names_add(names, chunk->properties));
+            share->properties = join_properties(names, share->properties, properties);
         }
         agreement.split |= (share->memory > 0 && memory == 0) || (share->gpus > 0 && gpus == 0);
         share->memory = MAX(share->memory, memory);
