@@ -183,11 +183,13 @@ bool fitter_one_speed(const struct fitter *fitter, int32_t site)
     return fitter->speeds[site].count == 1;
 }
 
-/* The nodes to look at for a part: its host, or all the site's. */
+/* The nodes to look at for a part: its host, its shortlist, or all the site's. */
 static struct index_list candidates(const struct search *search, const struct part *part)
 {
     const struct topology *topology = search->fitter->topology;
 
+    if (part->shortlist)
+        return *part->shortlist;
     if (part->host == NONE)
         return topology->sites[search->query->site].nodes;
     return index_list_of(&part->host, topology->nodes[part->host].site == search->query->site);

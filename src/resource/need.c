@@ -5,8 +5,10 @@
 
 struct needs {
     const struct topology *topology;
-    GHashTable *by_shape; /* struct shape -> the need that holds it */
-    GHashTable *allowed;  /* a chunk's speed and properties -> bool for each node */
+    GHashTable *by_shape;   /* struct shape -> the need that holds it */
+    GHashTable *allowed;    /* a chunk's speed and properties -> bool for each node */
+    GHashTable *shortlists; /* a chunk's speed, memory and properties -> struct index_list */
+    GTree *memories;        /* those of the nodes; the keys are theirs */
 };
 
 static guint hash_shape(gconstpointer shape)
@@ -29,6 +31,18 @@ static void need_free(gpointer data)
     g_free(need);
 }
 
+static void shortlist_free(gpointer list)
+{
+    index_list_clear(list);
+    g_free(list);
+}
+
+static int compare_amounts(gconstpointer a, gconstpointer b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
 struct needs *needs_create(const struct topology *topology)
 {
     struct needs *needs = g_new(struct needs, 1);
@@ -36,6 +50,11 @@ struct needs *needs_create(const struct topology *topology)
     needs->topology = topology;
     needs->by_shape = g_hash_table_new_full(hash_shape, equal_shapes, NULL, need_free);
     needs->allowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    needs->shortlists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shortlist_free);
+    needs->memories = g_tree_new(compare_amounts);
+    for (int32_t node = 0; node < topology->node_count; node++)
+        if (node == 0 || topology->nodes[node].memory != topology->nodes[node - 1].memory)
+            g_tree_insert(needs->memories, &topology->nodes[node].memory, NULL);
     return needs;
 }
 
@@ -43,6 +62,8 @@ void needs_destroy(struct needs *needs)
 {
     g_hash_table_destroy(needs->by_shape);
     g_hash_table_destroy(needs->allowed);
+    g_hash_table_destroy(needs->shortlists);
+    g_tree_destroy(needs->memories);
     g_free(needs);
 }
 
@@ -65,6 +86,32 @@ static const bool *nodes_with(struct needs *needs, const struct chunk *chunk)
     }
     g_hash_table_insert(needs->allowed, g_steal_pointer(&key), allowed);
     return allowed;
+}
+
+/* Only on one site, for there a log's cluster has many nodes of many kinds. Requests for memory
+ * that the same nodes meet share a list. */
+static const struct index_list *shortlist_for(struct needs *needs, const struct part *part)
+{
+    const struct topology *topology = needs->topology;
+    GTreeNode *least = g_tree_lower_bound(needs->memories, &part->memory);
+
+    if (topology->site_count > 1 || part->host != NONE || !least ||
+        (!part->allowed && least == g_tree_node_first(needs->memories)))
+        return NULL;
+
+    const int64_t memory = *(const int64_t *)g_tree_node_key(least);
+    g_autofree char *key = g_strdup_printf("%" PRId64 ":%" PRId64 ":%s", part->chunk->speed, memory,
+                                           part->chunk->properties ? part->chunk->properties : "");
+    struct index_list *list = g_hash_table_lookup(needs->shortlists, key);
+
+    if (list)
+        return list;
+    list = g_new0(struct index_list, 1);
+    for (int32_t node = 0; node < topology->node_count; node++)
+        if (topology->nodes[node].memory >= memory && (!part->allowed || part->allowed[node]))
+            index_list_add(list, node);
+    g_hash_table_insert(needs->shortlists, g_steal_pointer(&key), list);
+    return list;
 }
 
 /* Named hosts, then properties, then the largest; the chunks' own order settles the rest. */
@@ -124,6 +171,7 @@ static void match_parts(struct needs *needs, struct need *need)
             .allowed = chunk->properties || chunk->speed ? nodes_with(needs, chunk) : NULL,
             .chunk = chunk,
         };
+        need->parts[i].shortlist = shortlist_for(needs, &need->parts[i]);
         need->hostless |= chunk->host && need->parts[i].host == NONE;
         if (chunk->cores > 1 || chunk->gpus || chunk->memory || chunk->host ||
             need->parts[i].allowed)

@@ -13,6 +13,8 @@ struct part {
     const bool *allowed; /* by node, whether it has the properties; NULL when any will do */
     int64_t rivals;      /* how many distinct nodes the job needs that can each hold this piece */
     const struct chunk *chunk;
+    /* The nodes with its properties and memory, which spares a search the rest; or NULL. */
+    const struct index_list *shortlist;
 };
 
 /* What a co-allocated job needs at one of its sites. */

@@ -16,6 +16,7 @@ struct accounting {
     LIST_OF(int32_t) latest; /* by id: its last note */
     struct log_span span;
     struct seating seating;
+    int32_t server;   /* a name: that of the last job */
     GString *request; /* of the record in hand */
     struct unread unread;
 };
@@ -32,6 +33,7 @@ static void *create(struct workload *workload, const struct topology *grid)
     (void)grid;
     *log = (struct accounting){ .workload = workload,
                                 .ids = names_create(),
+                                .server = NONE,
                                 .depends = g_string_chunk_new(1 << 10),
                                 .request = g_string_new(NULL) };
     seating_init(&log->seating, workload);
@@ -84,7 +86,7 @@ static void keep_hosts(struct accounting *log, struct slice *hosts)
     hosts->count = count;
 }
 
-static int32_t add_traits(const struct accounting *log, const struct accounting_fields *fields,
+static int32_t add_traits(struct accounting *log, const struct accounting_fields *fields,
                           const char *server, struct seat seat)
 {
     struct names *names = log->workload->names;
@@ -93,7 +95,9 @@ static int32_t add_traits(const struct accounting *log, const struct accounting_
     traits.user = names_add(names, fields->user);
     traits.group = names_add(names, fields->group);
     traits.queue = names_add(names, fields->queue);
-    traits.server = names_add(names, server);
+    if (g_strcmp0(server, names_text(names, log->server)) != 0)
+        log->server = names_add(names, server);
+    traits.server = log->server;
     traits.partition = seat.request->partition;
     traits.shape = seat.shape;
     traits.exit_status = fields->exit_status;

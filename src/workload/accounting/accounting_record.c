@@ -141,13 +141,14 @@ static void add_to_request(GString *request, const char *name, size_t length, co
     *(char *)mempcpy(line, value, width) = '\n';
 }
 
-/* Torque's neednodes is the request again, or the hosts that it got. */
+/* The server derives nodect, and Torque's neednodes is the request again or the hosts that it got.
+ */
 static void set_resource(struct accounting_fields *fields, const char *name, size_t length,
                          const char *value)
 {
-    if (IS(name, length, "Resource_List.walltime"))
+    if (IS(name, length, ".walltime"))
         parse_time(value, &fields->walltime, NULL);
-    else if (!IS(name, length, "Resource_List.neednodes"))
+    else if (!IS(name, length, ".neednodes") && !IS(name, length, ".nodect"))
         add_to_request(fields->request, name, length, value);
 }
 
@@ -181,7 +182,7 @@ static void set_field(struct accounting_fields *fields, const char *name, size_t
     static const char resource[] = "Resource_List.";
 
     if (length >= sizeof resource && memcmp(name, resource, sizeof resource - 1) == 0)
-        set_resource(fields, name, length, value);
+        set_resource(fields, name + sizeof resource - 2, length - (sizeof resource - 2), value);
     else if (IS(name, length, "ctime"))
         fields->ctime = read_epoch(value);
     else if (IS(name, length, "qtime"))

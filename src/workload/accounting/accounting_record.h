@@ -16,7 +16,9 @@ struct accounting_fields {
     int64_t ctime, qtime, etime, start, end, walltime;
     int32_t exit_status, priority, rank;
     char *user, *group, *queue, *depend, *exec_host, *exec_vnode, *exec_gpus;
-    GString *request; /* a line of NAME=VALUE for each other field that may bear on scheduling */
+    /* A line for each other field that may bear on scheduling: NAME=VALUE, or .NAME=VALUE for one
+     * of Resource_List. */
+    GString *request;
 };
 
 /* Where the first record in the text begins, or NULL. */

@@ -288,6 +288,8 @@ static void count_records(const struct life *life, struct workload *workload)
                   { "M", "M records (moves to another server)" },
                   { "CT", "C and T records (checkpoints)" } };
 
+    if (!find_last(life, "aUYBFKkMCT"))
+        return;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         workload_count_unused(workload, kinds[i].name, find_last(life, kinds[i].types) != NULL);
 }

@@ -11,8 +11,8 @@
 static const char size_resources[] = "nodes select procs ncpus mppwidth";
 static const char shape_resources[] =
     "place gpus ngpus mem pmem host feature arch opsys naccesspolicy";
-/* The server derives these from the others, or they only tell the job what to start. */
-static const char idle_resources[] = "nodect mpiprocs ompthreads mpphost mpparch mpplabels";
+/* These only tell the job what to start, or repeat what others say. */
+static const char idle_resources[] = "mpiprocs ompthreads mpphost mpparch mpplabels";
 
 struct log_requests {
     struct names *names;
@@ -117,8 +117,8 @@ static void list_attributes(struct log_request *request, struct attribute_list *
     for (char *value; (value = strsep(&rest, "\n")) && *value;) {
         const char *name = strsep(&value, "=");
 
-        if (g_str_has_prefix(name, FIELD("")))
-            take_resource(request, list, name + strlen(FIELD("")), value);
+        if (*name == '.')
+            take_resource(request, list, name + 1, value);
         else if (strcmp(name, "node_exclusive") == 0 ||
                  g_ascii_strcasecmp(value, "naccesspolicy:singlejob") == 0)
             list_set(list, name, NULL, value);

@@ -24,13 +24,22 @@ static void learn_offset(struct log_span *span, int64_t stamp, int64_t time)
         calendar_add(&span->odd, stamp, offset);
 }
 
+/* Within one second, the type and the job's number tell records apart well enough. */
+static uint64_t hash_record(const struct accounting_record *record)
+{
+    uint32_t hash = (guchar)record->type;
+
+    for (const char *p = record->id; *p && *p != '.'; p++)
+        hash = hash * 33 + (guchar)*p;
+    return (uint64_t)(record->stamp / SECOND) << 32 | hash;
+}
+
 void log_span_add(struct log_span *span, const struct accounting_record *record, int64_t time)
 {
     const int64_t stamp = record->stamp;
     const struct log_stretch stretch = { stamp, stamp };
 
-    LIST_APPEND(span->records, (uint64_t)(stamp / SECOND) << 32 |
-                                   (g_str_hash(record->id) * 33 + (guchar)record->type));
+    LIST_APPEND(span->records, hash_record(record));
     if (time)
         learn_offset(span, stamp, time);
     if (span->stretches.count > 0) {

@@ -67,7 +67,12 @@ static void join_neighbours(GArray *shares, struct names *names)
 
 static void sum_by_host(GArray *shares, struct names *names)
 {
-    if (shares->len < 2)
+    guint rising = 1;
+
+    while (rising < shares->len &&
+           share_at(shares, rising - 1)->host < share_at(shares, rising)->host)
+        rising++;
+    if (rising >= shares->len)
         return;
     g_array_sort(shares, compare_hosts);
     join_neighbours(shares, names);
