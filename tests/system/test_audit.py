@@ -1,14 +1,13 @@
 """pbsgrid audit: good folders pass, and each kind of planted fault is named with file and line."""
-import csv
 import json
 import re
 
 import pytest
 
+from auditing import MB, Folder
 from conftest import ROOT
 from replaying import NOON, replay, run_record, swf_line
 
-MB = 1 << 20
 EXAMPLES = sorted(path.name for path in (ROOT / "etc" / "examples").iterdir()
                   if (path / "jobs.csv").exists())
 
@@ -36,60 +35,6 @@ evicts,300,10,1:ppn=1,,,a,g h,,
 late,400,50,1:ppn=1,,10,a,,,
 away,500,10,1:ppn=1,,,c,g,,
 """
-
-
-class Folder:
-    """A result folder in which to plant faults. Each change returns the "FILE:LINE" of its row."""
-
-    def __init__(self, run, path):
-        self.run, self.path = run, path
-
-    def edit(self, name, change):
-        with open(self.path / name, newline="") as file:
-            header, *rows = csv.reader(file)
-        rows = [dict(zip(header, row)) for row in rows]
-        index = change(rows)
-        with open(self.path / name, "w", newline="") as file:
-            writer = csv.DictWriter(file, header, lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
-        return f"{name}:{index + 2}"
-
-    def find(self, rows, which):
-        return next(index for index, row in enumerate(rows)
-                    if set(which.split()) <= set(row.values()))
-
-    def set(self, name, which, /, **cells):
-        def change(rows):
-            index = self.find(rows, which)
-            assert cells.keys() <= rows[index].keys()
-            rows[index].update(cells)
-            return index
-        return self.edit(name, change)
-
-    def add(self, name, *cells):
-        with open(self.path / name, "a") as file:
-            print(*cells, sep=",", file=file)
-        return self.edit(name, lambda rows: len(rows) - 1)
-
-    def drop(self, name, which, blamed):
-        self.edit(name, lambda rows: bool(rows.pop(self.find(rows, which))))
-        return self.set(*blamed)
-
-    def move(self, job, start):
-        def change(rows):
-            index = self.find(rows, job)
-            shift = start - int(rows[index]["starting_time"])
-            for column in "starting_time", "finish_time", "waiting_time", "turnaround_time":
-                rows[index][column] = int(rows[index][column]) + shift
-            return index
-        return self.edit("jobs.csv", change)
-
-    def names(self, place, cause):
-        done = self.run("pbsgrid", "audit", self.path, status=1)
-        printed = done.stdout + done.stderr
-        assert re.search(f"{re.escape(str(self.path / place))}: .*{cause}", printed), printed
-        assert "No faults" not in printed
 
 
 @pytest.fixture

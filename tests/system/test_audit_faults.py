@@ -1,8 +1,8 @@
 """pbsgrid audit on a grid that fails and has rules: each planted fault is named."""
 import pytest
 
+from auditing import MB, Folder
 from replaying import replay_table
-from test_audit import MB, Folder
 
 # Cores 0-1 are a1's, 2-3 a2's, and 4-5 b1's.
 GRID = """<site name="a"><nodes names="a[1-2]" cores="2"/><storage/></site>

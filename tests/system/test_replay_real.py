@@ -3,6 +3,7 @@ import csv
 import gzip
 import json
 import os
+import re
 
 import pytest
 
@@ -10,12 +11,16 @@ from replaying import replay
 
 LOGS = ["mixed-xdmod", "pbspro-ncar-casper-2025", "pbspro-ncar-casper-2026",
         "pbspro-ncar-derecho-2026", "torque-infn-2006", "torque-kuleuven-2016", "torque-unl-2011"]
+MORE_LOGS = ["mixed-vpac-2010", "pbspro-purdue-miner-2010", "pbspro-purdue-steele-2010",
+             "torque-csg-2012", "torque-travis-2013"]
+# The facts count exec_host's slots. One job there has none, and 48 cores in its exec_vnode.
+IN_VNODES_ALONE = {"accounting/mixed-xdmod/accounting-logs.log": 48 * 36072}
 TRACES = ["KTH-SP2-1996.swf.gz", "LCG-2005-1.swf.gz", "NASA-iPSC-1993-3.1-cln.swf.gz"]
 SLOWDOWNS = {"fcfs": 6814.9733, "easy": 92.6877, "conservative": 88.9666}
 
 
-def facts(shared, prefix):
-    lines = shared("data/FACTS.tsv").read_text().splitlines()
+def facts(shared, prefix, folder="data"):
+    lines = shared(f"{folder}/FACTS.tsv").read_text().splitlines()
     rows = csv.DictReader((line for line in lines if not line.startswith("#")), delimiter="\t")
     found = [row for row in rows if row["file"].startswith(prefix)]
     assert found
@@ -51,21 +56,57 @@ def test_each_file_and_folder_gives_its_facts(run, tmp_path, shared, site):
             assert f"no usable job; skipped records: {fact['jobs_with_E']}," in refusal
             continue
         result = replay(run, tmp_path / "out", path)
-        assert result.summary["core_seconds"] == int(fact["core_seconds"]), fact["file"]
+        assert result.summary["core_seconds"] == int(fact["core_seconds"]) + IN_VNODES_ALONE.get(
+            fact["file"], 0), fact["file"]
         assert result.counts["rejected"] == 0
         assert result.counts["completed"] + result.counts["skipped"] == int(fact["jobs_with_E"])
         assert len(result.rows) == result.counts["submitted"]
         assert 0 <= result.summary["utilization"] <= 1
 
 
-@pytest.mark.parametrize("site", LOGS)
+@pytest.mark.parametrize("site", MORE_LOGS)
+def test_further_logs_give_their_facts(run, tmp_path, shared, site):
+    result = replay(run, tmp_path / "out", shared(f"more/accounting/{site}"))
+    each = facts(shared, f"accounting/{site}/", "more")
+    whole = [fact for fact in each if fact["file"].endswith("*")] or each
+    assert result.summary["core_seconds"] == sum(int(fact["core_seconds"]) for fact in whole)
+    assert result.counts["rejected"] == 0
+
+
+def last_records(folder):
+    """The text of each job's last E record, by id."""
+    found = {}
+    for path in sorted(folder.iterdir()):
+        data = path.read_bytes()
+        text = (gzip.decompress(data) if path.suffix == ".gz" else data).decode(errors="replace")
+        found.update(re.findall(r";E;([^;]*);(.*)", text))
+    return found
+
+
+@pytest.mark.parametrize("site", LOGS + MORE_LOGS)
 def test_recorded_starts_are_kept(run, tmp_path, shared, site):
-    result = replay(run, tmp_path / "out", shared(f"data/accounting/{site}"),
-                    "--discipline", "recorded")
+    logs = shared(f"{'data' if site in LOGS else 'more'}/accounting/{site}")
+    result = replay(run, tmp_path / "out", logs, "--discipline", "recorded")
+    records = last_records(logs)
     assert result.rows
-    assert [row for row in result.rows if int(row["starting_time"]) !=
-            int(row["eligible_time"]) + int(row["recorded_wait"])][:3] == []
+    assert [job for job, start in result.column("starting_time").items()
+            if f" start={start} " not in records[job]][:3] == []
     assert result.summary["utilization"] == result.summary["recorded_utilization"]
+
+
+def test_gpu_jobs_run_on_gpu_hosts(run, tmp_path, shared):
+    logs = shared("data/accounting/torque-kuleuven-2016")
+    result = replay(run, tmp_path / "out", logs)
+    records = last_records(logs)
+    wanted = {job for job in result.jobs if "Resource_List.partition=gpu" in records[job]}
+    hosts = {piece.partition("/")[0] for job in wanted
+             for piece in re.search(r"exec_host=(\S+)", records[job])[1].split("+")}
+    # Every job of this log asks for memory, so shares.csv names the nodes of each.
+    on_them = {(row["job_id"], row["node"] in hosts) for row in result.read("shares.csv")
+               if row["job_id"] in result.jobs}
+    assert len(wanted) >= 202 and len(hosts) < 20
+    assert {job for job, there in on_them if there} >= wanted
+    assert not {job for job, there in on_them if not there} & wanted
 
 
 @pytest.mark.parametrize("site, nodes, cores", [("torque-kuleuven-2016", 359, 7699),
