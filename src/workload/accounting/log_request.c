@@ -203,6 +203,10 @@ static void sift_properties(struct log_request *request, struct chunk *chunk)
     g_autofree char *properties = g_steal_pointer(&chunk->properties);
     char *rest = properties;
 
+    /* A log does not show its hosts' speeds. */
+    if (chunk->speed > 0)
+        set_aside(request, "node resource ", "min_speed");
+    chunk->speed = 0;
     for (char *word; (word = strsep(&rest, ":"));) {
         char *equals = strchr(word, '=');
         int64_t amount;

@@ -24,8 +24,9 @@ struct seat {
     bool overridden; /* the job did not get the size that it asked for, and has its record's */
 };
 
-/* Leaves in shares one for each host, with what the job asked of it. server may be NULL. */
-struct seat seating_apply(struct seating *seating, const char *request, const char *server);
+/* Leaves in shares one for each host, with what the job asked of it. text is the request of
+ * accounting_fields, and server may be NULL. */
+struct seat seating_apply(struct seating *seating, const char *text, const char *server);
 
 /* For a run that keeps only the hosts and cores of kept, out of those of whole: gives those shares
  * their part of the rest, and returns their shape's index. */
