@@ -67,7 +67,12 @@ static void join_neighbours(GArray *shares, struct names *names)
 
 static void sum_by_host(GArray *shares, struct names *names)
 {
-    if (shares->len < 2)
+    guint rising = 1;
+
+    while (rising < shares->len &&
+           share_at(shares, rising - 1)->host < share_at(shares, rising)->host)
+        rising++;
+    if (rising >= shares->len)
         return;
     g_array_sort(shares, compare_hosts);
     join_neighbours(shares, names);
@@ -193,6 +198,7 @@ static int64_t portion(int64_t of_piece, const struct chunk *chunk, int64_t take
 static struct agreement deal(GArray *shares, const struct chunk *chunk, struct names *names)
 {
     struct agreement agreement = { false, false };
+    int32_t properties = names_add(names, chunk->properties);
     int64_t taken = 0;
 
     for (guint i = 0; i < shares->len; i++) {
@@ -202,7 +208,7 @@ static struct agreement deal(GArray *shares, const struct chunk *chunk, struct n
 
         for (int64_t left = share->cores, cores; left > 0; left -= cores, taken += cores) {
             if (taken == (int64_t)chunk->count * chunk->cores) {
-                chunk++;
+                properties = names_add(names, (++chunk)->properties);
                 taken = 0;
             }
             cores = MIN(left, (int64_t)chunk->count * chunk->cores - taken);
@@ -210,8 +216,7 @@ static struct agreement deal(GArray *shares, const struct chunk *chunk, struct n
             agreement.stacked |= cores > chunk->cores;
             memory += MIN(portion(chunk->memory, chunk, taken, cores), BYTES_MAX - memory);
             gpus += MIN(portion(chunk->gpus, chunk, taken, cores), INT32_MAX - gpus);
-            share->properties =
-                join_properties(names, share->properties, names_add(names, chunk->properties));
+            share->properties = join_properties(names, share->properties, properties);
         }
         agreement.split |= (share->memory > 0 && memory == 0) || (share->gpus > 0 && gpus == 0);
         share->memory = MAX(share->memory, memory);
