@@ -6,6 +6,7 @@
  *   script
  * and may have:
  *   queue, notes (a list of clauses for its comment), delay (seconds before it may start)
+ *   cancel    the microseconds from now after which it is deleted
  *   after     its parents, by their places among the jobs from 0
  *   segment   from 1
  *   needs     the hosts and properties that the grid must have

@@ -57,6 +57,9 @@ static void set_times(json_t *job, const struct workload *workload, int32_t row)
     const int64_t delay = scale_up(times.submit - workload->start, 1, SECOND);
     const int64_t walltime = MAX(scale_up(times.walltime, 1, SECOND), 1) * SECOND;
 
+    if (workload_cancel_time(workload, row) != NEVER)
+        json_object_set_new(job, "cancel",
+                            json_integer(workload_cancel_time(workload, row) - workload->start));
     if (times.runtime != walltime)
         set(job, RESOURCE_LIST, "runtime", format_seconds(times.runtime).text);
     set(job, RESOURCE_LIST, "walltime", format_clock(walltime).text);

@@ -8,7 +8,10 @@ import time
 
 import pytest
 
+from live import epoch
 from replaying import replay, run_record, swf_line
+
+pytest_plugins = ["live"]
 
 CLEAN = "id,submit,runtime,cores,user\nb,5,1.5,2,ann\na,0,10,2,bob\nc,5,1m,,ann\n"
 GRID = """<grid name="g"><site name="a"><nodes count="1" cores="2"/><storage name="disk"/></site>
@@ -110,6 +113,23 @@ def test_a_job_is_cancelled_while_it_waits_or_runs(workload):
         "orphan": "REJECTED", "at-once": "CANCELLED"}
     dated = workload("id,submit,runtime,cancel\na,2024-03-01 20:00,1h,2024-03-01 20:05\n")
     assert dated.jobs["a"]["execution_time"] == "300"
+
+
+def test_a_live_system_cancels_a_job_across_a_restart(live, tmp_path):
+    (tmp_path / "w").write_text(CANCELLED)
+    (tmp_path / "one.xml").write_text('<grid><site name="s"><nodes/></site></grid>')
+    system = live("--grid", "one.xml")
+    zero = system.status()["clock"]["time"]
+    system.run("pbsgrid", "submit", "w")
+    system.advance(10)
+    system.run("qalter", "-p", "5", "1")
+    system.restart()
+    system.advance(60)
+    jobs = {job["Job_Name"]: job for job in system.jobs().values()}
+    assert {name: epoch(job["mtime"]) - zero for name, job in jobs.items()} == {
+        "runs": 30, "waits": 25, "late": 40, "orphan": 25, "at-once": 8}
+    assert [name for name, job in jobs.items() if "exec_host" in job] == ["runs", "late"]
+    assert jobs["runs"]["exit_status"] == "271" and "cancel time" not in str(jobs)
 
 
 def test_place_shows_a_cancelled_job(run, tmp_path):

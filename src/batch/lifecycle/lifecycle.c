@@ -2,6 +2,7 @@
 
 #include "batch/rules/administer.h"
 #include "batch/rules/arrays.h"
+#include "batch/rules/cancellation.h"
 #include "batch/rules/prerequisites.h"
 #include "batch/rules/routing.h"
 #include "batch/rules/status.h"
@@ -61,7 +62,8 @@ static void react(void *context)
 void batch_attach(struct batch *batch, struct engine *engine)
 {
     batch->engine = engine;
-    engine_set_reaction(engine, (struct reaction){ react, batch, NULL });
+    engine_set_reaction(engine, (struct reaction){ react, batch, cancellation_ring });
+    cancellation_arm_all(batch);
     if (!engine_rules(engine)->replace_queues)
         administer_adopt_grid(batch);
 }

@@ -2,6 +2,7 @@
 
 #include "batch/jobs/notes.h"
 #include "batch/rules/arrays.h"
+#include "batch/rules/cancellation.h"
 #include "batch/rules/intake.h"
 #include "batch/rules/prerequisites.h"
 #include "batch/rules/routing.h"
@@ -176,6 +177,7 @@ int draft_commit(struct batch *batch, const struct caller *caller, const struct 
         member_enqueue(batch, &family->members[i], admission->queue, holds);
     for (int64_t i = 0; i < family->size; i++)
         submit_member(batch, caller, admission, &family->members[i]);
+    cancellation_arm(batch, family);
     if (!draft->unsettled)
         batch_settle(batch);
     return 0;

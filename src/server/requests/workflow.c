@@ -1,6 +1,7 @@
 /* workflow.c - answers CONTROL_SUBMIT. Every job is checked before the first is entered,
  * and the engine sees them at one instant. */
 #include "batch/jobs/notes.h"
+#include "batch/rules/cancellation.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/workflow_request.h"
@@ -148,6 +149,15 @@ static int add_order(const struct entry *entry, const json_t *job, struct draft 
     return 0;
 }
 
+static void plan_cancellation(const struct batch *batch, const json_t *job, struct draft *draft)
+{
+    const json_t *cancel = json_object_get(job, "cancel");
+
+    if (json_is_integer(cancel))
+        cancellation_plan(&draft->attributes,
+                          batch_now(batch) + CLAMP(json_integer_value(cancel), 0, TIME_MAX));
+}
+
 static int add_draft(const struct entry *entry, const json_t *job, struct error *err)
 {
     struct system *system = entry->system;
@@ -174,6 +184,7 @@ static int add_draft(const struct entry *entry, const json_t *job, struct error 
         return -1;
     draft->ahead = entry->drafts->len;
     draft->unsettled = true;
+    plan_cancellation(system->batch, job, draft);
     g_ptr_array_add(entry->drafts, draft);
     g_string_assign(draft->script, script);
     for (size_t i = 0; i < json_array_size(notes); i++)
