@@ -1,10 +1,13 @@
 #include "gridfile/grid_clock.h"
 
+static int64_t local_zero(const struct grid_clock *clock)
+{
+    return clock->zero + (clock->calendar ? calendar_offset(clock->calendar, clock->start) : 0);
+}
+
 int64_t grid_clock_day_offset(const struct grid_clock *clock)
 {
-    const int64_t zone = clock->calendar ? calendar_offset(clock->calendar, clock->start) : 0;
-
-    return ((zone + clock->zero) % DAY + DAY) % DAY;
+    return (local_zero(clock) % DAY + DAY) % DAY;
 }
 
 /* It may be negative. */
@@ -65,6 +68,24 @@ static void move_outages(const struct grid_clock *clock, const struct topology *
     }
 }
 
+static struct site_policy *move_reservations(const struct grid_clock *clock,
+                                             const struct site_policy *policy)
+{
+    struct site_policy *moved = site_policy_copy(policy);
+
+    for (int32_t i = 0; moved && i < moved->reservations.count; i++) {
+        struct recurring_span *when = &moved->reservations.items[i].when;
+
+        if (when->recurrence != RECUR_ONCE)
+            continue;
+        when->start = on_clock(clock, when->start, when->dated, when->civil);
+        when->end = on_clock(clock, when->end, when->dated, when->civil);
+        when->dated = true;
+        when->civil = false;
+    }
+    return moved;
+}
+
 static struct daily_rate *turn_day(const struct link *link, int64_t offset)
 {
     struct daily_rate *turned = g_new(struct daily_rate, (gsize)link->daily_count);
@@ -86,6 +107,8 @@ struct topology *grid_clock_apply(const struct grid_clock *clock, const struct t
 
     view->changes = move_changes(clock, grid);
     move_outages(clock, grid, view);
+    view->rules.policy = move_reservations(clock, grid->rules.policy);
+    view->rules.local_zero = local_zero(clock);
     view->links = g_memdup2(grid->links, (gsize)grid->link_count * sizeof *grid->links);
     for (int32_t i = 0; i < grid->link_count; i++)
         view->links[i].daily = turn_day(&grid->links[i], offset);
@@ -101,5 +124,6 @@ void grid_clock_release(struct topology *view)
     g_free(view->links);
     g_free(view->changes);
     g_free(view->outages);
+    site_policy_destroy(view->rules.policy);
     g_free(view);
 }

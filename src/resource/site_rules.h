@@ -3,6 +3,8 @@
 #ifndef PBSGRID_SITE_RULES_H
 #define PBSGRID_SITE_RULES_H
 
+#include "resource/site_policy.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -42,6 +44,8 @@ struct site_rules {
     int64_t cycle; /* as in struct run_rules */
     bool one_user_per_node;
     bool cycle_fitted, one_user_fitted;
+    struct site_policy *policy; /* NULL if none is stated; the topology frees it */
+    int64_t local_zero; /* the local time, since 1970, at which the engine's clock reads 0 */
 };
 
 #endif

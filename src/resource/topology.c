@@ -52,6 +52,7 @@ void topology_destroy(struct topology *topology)
     g_free(topology->outages);
     g_free(topology->rules.limits);
     g_free(topology->rules.queues);
+    site_policy_destroy(topology->rules.policy);
     for (int32_t i = 0; i < topology->site_count; i++) {
         index_list_clear(&topology->sites[i].nodes);
         index_list_clear(&topology->sites[i].storage);
@@ -258,7 +259,7 @@ bool topology_has_rules(const struct topology *topology)
     const struct site_rules *rules = &topology->rules;
 
     return topology->outage_count > 0 || rules->limit_count > 0 || rules->queue_count > 0 ||
-           rules->cycle > 0 || rules->one_user_per_node;
+           rules->cycle > 0 || rules->one_user_per_node || rules->policy;
 }
 
 const char *topology_queue_property(const struct topology *topology, const char *queue)

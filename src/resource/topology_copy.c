@@ -62,6 +62,9 @@ void topology_copy_timeline_and_rules(struct topology *copy, const struct topolo
     copy->rules.cycle_fitted = rules->cycle_fitted;
     copy->rules.one_user_per_node = rules->one_user_per_node;
     copy->rules.one_user_fitted = rules->one_user_fitted;
+    site_policy_destroy(copy->rules.policy);
+    copy->rules.policy = site_policy_copy(rules->policy);
+    copy->rules.local_zero = rules->local_zero;
 }
 
 struct topology *topology_copy(const struct topology *grid, bool (*omits_file)(const char *name))
