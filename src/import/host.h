@@ -1,4 +1,4 @@
-/* host.h - what the dumps say of one node; for inventory.c and host_parts.c. */
+/* host.h - what the dumps say of one node, for this folder's own files. */
 #ifndef PBSGRID_IMPORT_HOST_H
 #define PBSGRID_IMPORT_HOST_H
 
@@ -25,6 +25,11 @@ struct host {
 
     int64_t boards;                 /* Torque's num_node_boards, or UNKNOWN */
     char *board_cores, *board_gpus; /* lists as in "6,8,12", or NULL */
+};
+
+struct inventory {
+    GPtrArray *hosts;
+    GHashTable *by_name;
 };
 
 #endif

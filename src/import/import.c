@@ -2,6 +2,7 @@
 
 #include "gridfile/fabric.h"
 #include "import/formats.h"
+#include "import/site_nodes.h"
 #include "lib/base/plain_text.h"
 #include "study/infer_grid.h"
 #include "workload/format/reader.h"
@@ -309,7 +310,7 @@ static int add_cluster(struct import *import, const struct cluster *cluster, str
 
     if (site < 0 || read_logs(import, cluster, err) < 0)
         return -1;
-    if (inventory_build(cluster->inventory, grid, site, import->notes, err) < 0)
+    if (site_nodes_add(cluster->inventory, grid, site, import->notes, err) < 0)
         return error_prefix(err, "site %s: ", cluster->name);
     if (grid->sites[site].nodes.count > 0)
         return 0;

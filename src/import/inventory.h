@@ -25,8 +25,4 @@ int inventory_add_use(struct inventory *inventory, const struct node *used, stru
 int inventory_add_job(struct inventory *inventory, const char *exec_host, bool running,
                       struct error *err);
 
-/* Adds the nodes to the site, in the order of their first mention, and appends to notes. */
-int inventory_build(struct inventory *inventory, struct topology *grid, int32_t site,
-                    GPtrArray *notes, struct error *err);
-
 #endif
