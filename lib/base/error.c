@@ -11,6 +11,7 @@ fill(struct error *err, enum error_code code, int32_t pbs_code, const char *form
         return;
     err->code = code;
     err->pbs_code = pbs_code;
+    err->refusal = REFUSAL_OTHER;
     vsnprintf(err->message, sizeof err->message, format, args);
 }
 
@@ -34,6 +35,15 @@ int error_set_pbs(struct error *err, int32_t pbs_code, const char *format, ...)
     return -1;
 }
 
+int error_classify(struct error *err, enum refusal_kind refusal, const char *resource)
+{
+    if (!err)
+        return -1;
+    err->refusal = refusal;
+    snprintf(err->resource, sizeof err->resource, "%s", resource ? resource : "");
+    return -1;
+}
+
 int error_prefix(struct error *err, const char *format, ...)
 {
     if (!err)
@@ -47,5 +57,6 @@ int error_prefix(struct error *err, const char *format, ...)
     va_end(args);
     const size_t used = strlen(err->message);
     snprintf(err->message + used, sizeof err->message - used, "%s", cause.message);
+    err->refusal = cause.refusal;
     return -1;
 }

@@ -235,7 +235,7 @@ static void run_cell(struct crew *crew, guint index)
     struct cell *cell = &crew->cells->items[index];
     struct shift shift = { crew, 0 };
     struct settings *settings = settings_of(crew->cells, index);
-    struct error err = { ERR_STATE, 0, "its summary cannot be read" };
+    struct error err = { ERR_STATE, .message = "its summary cannot be read" };
     g_autofree char *text =
         simulate(crew->cells, index, settings, (struct progress){ report_jobs, &shift }, &err);
 

@@ -234,18 +234,13 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
     return engine_take_policy_fault(engine, err);
 }
 
-static int32_t row_at(const struct workload *workload, int32_t position)
-{
-    return workload->order ? workload->order[position] : position;
-}
-
 static int drive(struct run *run, struct engine *engine, struct error *err)
 {
     const struct workload *workload = run->workload;
 
     for (int32_t i = 0; i < workload->job_count; i++)
-        if (is_replayed(run, row_at(workload, i)) &&
-            submit(run, engine, row_at(workload, i), err) < 0)
+        if (is_replayed(run, workload_row_at(workload, i)) &&
+            submit(run, engine, workload_row_at(workload, i), err) < 0)
             return -1;
     if (impose_rules(run, engine, NEVER, err) < 0)
         return -1;

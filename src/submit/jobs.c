@@ -81,23 +81,24 @@ static void set_times(json_t *job, const struct workload *workload, int32_t row)
     set(job, RESOURCE_LIST, "walltime", format_clock(walltime).text);
     if (deadline != NEVER)
         set(job, RESOURCE_LIST, "deadline", format_seconds(deadline - workload->start).text);
-    if (workload->needs && workload_needs(workload, row).checkpoint_interval) {
-        g_autofree char *interval =
-            g_strdup_printf("interval=%" PRId64,
-                            scale_up(workload_needs(workload, row).checkpoint_interval, 1, MINUTE));
-
-        set(job, "Checkpoint", NULL, interval);
-        json_array_append_new(
-            list_in(job, "notes"),
-            json_string("checkpoints are whole minutes apart, and as large as the job's memory"));
-    }
     if (delay)
         json_object_set_new(job, "delay", json_integer(delay));
 }
 
-static void add_files(json_t *job, const char *kind, const struct workload *workload,
+static void set_recovery(json_t *job, const struct job_needs *needs)
+{
+    set(job, "Rerunable", NULL, needs->runs_once ? "False" : NULL);
+    if (!needs->checkpoint_interval)
+        return;
+    set(job, "checkpoint_interval", NULL, format_seconds(needs->checkpoint_interval).text);
+    set(job, "checkpoint_size", NULL, format_size(needs->checkpoint_size).text);
+}
+
+static void add_files(json_t *job, const char *kind, const struct submitted_workflow *workflow,
                       struct slice files)
 {
+    const struct workload *workload = workflow->workload;
+
     for (int32_t i = files.first; i < files.first + files.count; i++) {
         const struct workload_file file = workload_file(workload, i);
         const char *name = names_text(workload->names, file.name);
@@ -106,6 +107,8 @@ static void add_files(json_t *job, const char *kind, const struct workload *work
                       names_text(workload->names, file.site), "written", file.writer != NONE);
         struct stat real;
 
+        if (file.writer != NONE && strcmp(kind, "inputs") == 0)
+            json_object_set_new(entry, "writer", json_integer(workflow->places[file.writer]));
         if (file.size != SIZE_UNKNOWN)
             json_object_set_new(entry, "size", json_integer(file.size));
         else if (stat(name, &real) == 0)
@@ -173,9 +176,8 @@ json_t *submit_job_of_row(const struct submitted_workflow *workflow, int32_t row
 {
     static const struct task plain = { .walltime = 0 };
     const struct workload *workload = workflow->workload;
-    const struct task_graph *graph = workflow->graph;
     const struct task *task = workload->tasks ? workload->tasks->pdata[row] : &plain;
-    json_t *job = json_pack("{si}", "segment", graph->segments[row]);
+    json_t *job = json_pack("{si si}", "segment", workflow->graph->segments[row], "arrival", workflow->arrivals[row]);
 
     set_names(job, workflow, row, task);
     set_shape(job, workload_shape(workload, row));
@@ -184,13 +186,16 @@ json_t *submit_job_of_row(const struct submitted_workflow *workflow, int32_t row
     set_script(job, task);
     if (task->walltime == NEVER)
         json_object_set_new(job, "estimate", json_true());
-    for (int32_t i = 0; i < graph->parents_of[row].count; i++)
-        json_array_append_new(
-            list_in(job, "after"),
-            json_integer(workflow->places[graph->parents.items[graph->parents_of[row].first + i]]));
     if (workload->needs) {
-        add_files(job, "inputs", workload, workload_needs(workload, row).inputs);
-        add_files(job, "outputs", workload, workload_needs(workload, row).outputs);
+        const struct job_needs needs = workload_needs(workload, row);
+
+        for (int32_t i = 0; i < needs.after.count; i++)
+            json_array_append_new(
+                list_in(job, "after"),
+                json_integer(workflow->places[workload->parents.items[needs.after.first + i]]));
+        set_recovery(job, &needs);
+        add_files(job, "inputs", workflow, needs.inputs);
+        add_files(job, "outputs", workflow, needs.outputs);
     }
     return job;
 }

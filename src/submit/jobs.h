@@ -14,7 +14,8 @@ struct submitted_workflow {
     const char *project; /* of every task; NULL for their own */
     const struct workload *workload;
     const struct task_graph *graph;
-    const int32_t *places; /* by row: its place in the graph's order */
+    const int32_t *places; /* by row: its place among the jobs that are sent */
+    const int32_t *arrivals; /* by row: its place in a replay's order of arrival */
 };
 
 json_t *submit_job_of_row(const struct submitted_workflow *workflow, int32_t row);

@@ -39,6 +39,35 @@ static int add_job(struct submit_request *request, const char *path, json_t *job
     return 0;
 }
 
+/* The rows in their own order, but each after its parents. The caller frees the result. */
+static int32_t *parents_first(const struct task_graph *graph, int32_t rows)
+{
+    g_autofree int32_t *visited = g_new0(int32_t, (gsize)rows); /* parents; one more once listed */
+    g_autofree int32_t *path = g_new(int32_t, (gsize)rows);
+    int32_t *order = g_new0(int32_t, (gsize)rows);
+    int32_t listed = 0;
+
+    for (int32_t first = 0; first < rows; first++) {
+        int32_t depth = 0;
+
+        for (path[0] = first; depth >= 0;) {
+            const int32_t row = path[depth];
+            const struct slice parents = graph->parents_of[row];
+
+            if (visited[row] < parents.count) {
+                path[++depth] = graph->parents.items[parents.first + visited[row]++];
+                continue;
+            }
+            if (visited[row] == parents.count) {
+                order[listed++] = row;
+                visited[row]++;
+            }
+            depth--;
+        }
+    }
+    return order;
+}
+
 static int add_workflow(struct submit_request *request, const char *path, const char *project,
                         struct error *err)
 {
@@ -48,15 +77,21 @@ static int add_workflow(struct submit_request *request, const char *path, const 
         return -1;
 
     g_autofree int32_t *places = g_new(int32_t, (gsize)workload->job_count);
+    g_autofree int32_t *arrivals = g_new(int32_t, (gsize)workload->job_count);
     g_auto(task_graph_t) graph = { 0 };
-    const struct submitted_workflow workflow = { path, project, workload, &graph, places };
+    const struct submitted_workflow workflow = { path, project, workload, &graph, places, arrivals };
     int status = 0;
 
     task_graph_build(&graph, workload);
+
+    g_autofree int32_t *order = parents_first(&graph, workload->job_count);
+
+    for (int32_t i = 0; i < workload->job_count; i++)
+        arrivals[workload_row_at(workload, i)] = i;
     for (int32_t i = 0; i < workload->job_count && status == 0; i++) {
-        places[graph.order[i]] = i;
-        g_ptr_array_add(request->tasks, g_strdup(workload_id(workload, graph.order[i])));
-        status = add_job(request, path, submit_job_of_row(&workflow, graph.order[i]), err);
+        places[order[i]] = i;
+        g_ptr_array_add(request->tasks, g_strdup(workload_id(workload, order[i])));
+        status = add_job(request, path, submit_job_of_row(&workflow, order[i]), err);
     }
     for (guint i = 0; i < workload->warnings->len; i++)
         g_ptr_array_add(request->notes, g_strdup(workload->warnings->pdata[i]));

@@ -158,6 +158,12 @@ static inline const struct shape *workload_shape(const struct workload *workload
     return g_ptr_array_index(workload->shapes, workload_traits(workload, row)->shape);
 }
 
+/* The rows in order of arrival. */
+static inline int32_t workload_row_at(const struct workload *workload, int32_t position)
+{
+    return workload->order ? workload->order[position] : position;
+}
+
 /* When the job's wait begins. */
 static inline int64_t workload_eligible(const struct workload *workload, int32_t row)
 {

@@ -76,6 +76,8 @@ const struct attribute_def job_attributes[] = {
     { "project", TYPE_TEXT, BEFORE_START },
     { "description", TYPE_TEXT, UNTIL_END },
     { "file_sizes", TYPE_TEXT, BEFORE_START },
+    { "checkpoint_interval", TYPE_TEXT, BEFORE_START },
+    { "checkpoint_size", TYPE_TEXT, BEFORE_START },
     { "sandbox", TYPE_TEXT, BEFORE_START },
     { "array_indices_submitted", TYPE_TEXT, AT_SUBMISSION },
     { "site", TYPE_TEXT, BY_SERVER },

@@ -1,4 +1,4 @@
-/* qsub -c. */
+/* qsub -c, and -W checkpoint_interval= and checkpoint_size=. */
 #include "batch/request/request.h"
 
 #include "lib/base/pbs_error.h"
@@ -16,7 +16,7 @@ static int64_t memory_of(const struct shape *shape)
     return memory;
 }
 
-int request_read_checkpoint(struct request *request)
+static int read_minutes(struct request *request)
 {
     const struct attribute *given = attributes_find(request->attributes, "Checkpoint", NULL);
     struct job_spec *spec = &request->submission->spec;
@@ -40,6 +40,34 @@ int request_read_checkpoint(struct request *request)
         return 0;
     }
     spec->checkpoint_interval = minutes * MINUTE;
-    spec->checkpoint_size = memory_of(spec->shape);
     return 0;
+}
+
+/* Leaves value alone if the job lacks the attribute. */
+static int read_exact(struct request *request, const char *name,
+                      int (*parse)(const char *, int64_t *, struct error *), int64_t least,
+                      int64_t *value)
+{
+    const struct attribute *given = attributes_find(request->attributes, name, NULL);
+
+    if (!given)
+        return 0;
+    if (parse(given->value, value, request->err) == 0) {
+        if (*value >= least)
+            return 0;
+        error_set(request->err, ERR_INVALID, "%s is too little", given->value);
+    }
+    error_prefix(request->err, "%s: ", name);
+    return request_blame(request, given, PBSE_BADATVAL);
+}
+
+int request_read_checkpoint(struct request *request)
+{
+    struct job_spec *spec = &request->submission->spec;
+
+    spec->checkpoint_size = memory_of(spec->shape);
+    if (read_minutes(request) < 0 || read_exact(request, "checkpoint_interval", parse_time, SECOND,
+                                                &spec->checkpoint_interval) < 0)
+        return -1;
+    return read_exact(request, "checkpoint_size", parse_size, 0, &spec->checkpoint_size);
 }

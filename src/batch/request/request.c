@@ -89,7 +89,12 @@ int request_blame(struct request *request, const struct attribute *about, int32_
 {
     request->submission->error_line = about ? about->line : 0;
     request->err->pbs_code = pbs_code;
-    return -1;
+    if (pbs_code == PBSE_BADATVAL && about && about->resource)
+        return error_classify(request->err, REFUSAL_RESOURCE_VALUE, about->resource);
+    if (pbs_code == PBSE_EXCQRESC)
+        return error_classify(request->err, REFUSAL_NO_FEASIBLE_NODES, NULL);
+    return pbs_code == PBSE_NOATTR ? error_classify(request->err, REFUSAL_UNKNOWN_ATTRIBUTE, NULL)
+                                   : -1;
 }
 
 bool value_is_true(const char *value)

@@ -33,7 +33,9 @@ static int read_sizes(struct request *request, GHashTable *sizes)
     for (char *entry; (entry = strsep(&rest, ","));) {
         const char *colon = strrchr(entry, ':');
 
-        if (!colon || parse_size(colon + 1, &size, NULL) < 0) {
+        if (colon && strcmp(colon + 1, SIZE_AWAITED) == 0) {
+            size = SIZE_UNKNOWN;
+        } else if (!colon || parse_size(colon + 1, &size, NULL) < 0) {
             error_set(request->err, ERR_INVALID, "file_sizes: \"%.200s\" is not NAME:SIZE", entry);
             return request_blame(request, given, PBSE_BADATVAL);
         }
@@ -47,7 +49,11 @@ static int64_t find_size(struct request *request, const struct attribute *list, 
                          GHashTable *sizes)
 {
     const int64_t *stated = g_hash_table_lookup(sizes, name);
-    int64_t size = stated ? *stated : grid_file_size(request->context->grid, name);
+
+    if (stated && (*stated != SIZE_UNKNOWN || strcmp(list->name, "stagein") == 0))
+        return *stated;
+
+    int64_t size = grid_file_size(request->context->grid, name);
 
     if (size == SIZE_UNKNOWN)
         size = real_size(request, name);

@@ -10,6 +10,8 @@
 #define DEFAULT_WALLTIME HOUR
 /* Of a staged file that is neither in the catalogue nor on disk. */
 #define DEFAULT_FILE_SIZE (INT64_C(100) << 20)
+/* In file_sizes, for an input that the job waits for until another has written it. */
+#define SIZE_AWAITED "awaited"
 
 struct grid;
 

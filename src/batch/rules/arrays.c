@@ -9,9 +9,11 @@ int64_t slot_limit_allowed(const struct batch *batch, int64_t asked, struct erro
 {
     const int64_t most = list_number(&batch->config->server, "max_slot_limit", 0);
 
-    if (most > 0 && asked > most)
-        return error_set_pbs(err, PBSE_BAD_ARRAY_REQ,
-                             "Requested slot limit too large, limit is %" PRId64, most);
+    if (most > 0 && asked > most) {
+        error_set_pbs(err, PBSE_BAD_ARRAY_REQ, "Requested slot limit too large, limit is %" PRId64,
+                      most);
+        return error_classify(err, REFUSAL_ARRAY_LIMIT, NULL);
+    }
     return asked ? asked : most;
 }
 

@@ -30,8 +30,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(prospect_t, prospect_clear)
 
 static int refuse_array_size(int64_t most, struct error *err)
 {
-    return error_set_pbs(err, PBSE_BAD_ARRAY_REQ,
-                         "Requested array size too large, limit is %" PRId64, most);
+    error_set_pbs(err, PBSE_BAD_ARRAY_REQ, "Requested array size too large, limit is %" PRId64,
+                  most);
+    return error_classify(err, REFUSAL_ARRAY_LIMIT, NULL);
 }
 
 static int read_array(struct prospect *prospect, const struct batch *batch,

@@ -234,32 +234,23 @@ static int dispatch(struct exchange *exchange, struct error *err)
     return exchange->out->length ? 0 : reply_with(exchange, BATCH_REPLY_NULL, NULL, err);
 }
 
-/* The resource that a message such as "mem=1.5gb: ..." starts with, if the request has it. */
-static const char *resource_blamed(const struct attribute_list *list, const char *message)
-{
-    g_autofree char *name = g_strndup(message, strcspn(message, "=: "));
-    const struct attribute *item = attributes_find(list, RESOURCE_LIST, name);
-
-    return item ? item->resource : NULL;
-}
-
 /* Tools match on Torque's words, so a strict system uses them where they differ from ours. */
-static void use_torques_words(const struct batch_request *request, struct error *err)
+static void use_torques_words(struct error *err)
 {
-    const char *resource = resource_blamed(&request->attributes, err->message);
-    const int32_t code = err->pbs_code;
+    const struct error cause = *err;
+    const int32_t code = cause.pbs_code;
 
-    if (code == PBSE_BADATVAL && resource)
-        error_set_pbs(err, code, RESOURCE_LIST ".%s", resource);
-    else if (code == PBSE_EXCQRESC && g_str_has_prefix(err->message, "cannot locate feasible"))
+    if (cause.refusal == REFUSAL_RESOURCE_VALUE)
+        error_set_pbs(err, code, RESOURCE_LIST ".%s", cause.resource);
+    else if (cause.refusal == REFUSAL_NO_FEASIBLE_NODES)
         error_set_pbs(err, code,
                       "cannot locate feasible nodes (nodes file is empty, all systems are busy, or "
                       "no nodes have the requested feature)");
+    else if (cause.refusal == REFUSAL_UNKNOWN_ATTRIBUTE)
+        error_set_pbs(err, code, "detected presence of an unknown attribute");
     else if (code == PBSE_INVALID_SYNTAX)
         error_set_pbs(err, code, "Invalid Syntax");
-    else if (code == PBSE_NOATTR && g_str_has_prefix(err->message, "detected"))
-        error_set_pbs(err, code, "detected presence of an unknown attribute");
-    else if (code == PBSE_BAD_ARRAY_REQ && !g_str_has_prefix(err->message, "Requested"))
+    else if (code == PBSE_BAD_ARRAY_REQ && cause.refusal != REFUSAL_ARRAY_LIMIT)
         error_set_pbs(err, code, "%s", "");
 }
 
@@ -284,7 +275,7 @@ void request_answer(struct exchange *exchange)
     if (err.pbs_code)
         log_refusal(exchange, &err);
     if (!exchange->system->setup.lenient)
-        use_torques_words(exchange->request, &err);
+        use_torques_words(&err);
     if (!exchange->hang_up)
         reply_error(exchange->out, exchange->request->version, &err);
 }

@@ -192,7 +192,8 @@ static void find_obstacles(struct wait *wait)
     wait->standstill = next == NEVER;
     if (wait->standstill || jobs->stuck > 0)
         any_pending(wait, note_obstacle);
-    if (!scripts_run && next != NEVER && system->clock.rate == CLOCK_MANUAL)
+    if (!scripts_run && next != NEVER && system->clock.rate == CLOCK_MANUAL &&
+        census_unfinished(&jobs->census) > jobs->stuck)
         add_obstacle(wait, "the clock is manual: nothing happens until \"pbsgrid clock\" moves it");
 }
 

@@ -1,6 +1,8 @@
 /* workflow.c - answers CONTROL_SUBMIT. Every job is checked before the first is entered,
  * and the engine sees them at one instant. */
 #include "batch/jobs/notes.h"
+#include "batch/request/submission.h"
+#include "batch/rules/prerequisites.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/workflow_request.h"
@@ -13,12 +15,24 @@
 
 #define NOTES_MAX 20
 
-struct entry {
+/* Places among the jobs. A parent may arrive later, so dependencies are made once all exist. */
+struct edge {
+    int64_t child, parent;
+};
+
+struct arrival {
+    int64_t turn;
+    struct draft *draft;
+};
+
+struct workflow_entry {
     struct system *system;
     const struct caller *caller;
     struct attribute_list common;
     bool by_segments;
     GPtrArray *drafts;
+    GArray *edges, *arrivals;
+    GHashTable *parents; /* the places of those of the job in hand */
     struct attribute_list result;
 };
 
@@ -48,7 +62,7 @@ static int add_own(const json_t *job, struct attribute_list *attributes, struct 
     return 0;
 }
 
-static int check_needs(const struct entry *entry, const json_t *job, struct error *err)
+static int check_needs(const struct workflow_entry *entry, const json_t *job, struct error *err)
 {
     const json_t *needs = json_object_get(job, "needs");
 
@@ -63,8 +77,33 @@ static int check_needs(const struct entry *entry, const json_t *job, struct erro
     return 0;
 }
 
-static int add_file(const struct entry *entry, const json_t *file, GString *list, GString *sizes,
-                    struct error *err)
+/* For the job in hand, which is not among the drafts yet. */
+static void add_parent(const struct workflow_entry *entry, const json_t *place)
+{
+    const struct edge edge = { entry->drafts->len, json_integer_value(place) };
+
+    if (g_hash_table_add(entry->parents, GSIZE_TO_POINTER(edge.parent)))
+        g_array_append_val(entry->edges, edge);
+}
+
+/* As in a replay, a reader waits for the file itself. But it must not take an earlier run's file
+ * for that, or really read what a failed script left, so then it depends on the writer. */
+static bool awaits_file(const struct workflow_entry *entry, const json_t *file, const char *logical)
+{
+    const struct batch *batch = entry->system->batch;
+    const json_t *writer = json_object_get(file, "writer");
+
+    if (!writer)
+        return false;
+    if (!batch->terms.execute &&
+        grid_file_size(engine_grid(batch->engine), logical) == SIZE_UNKNOWN)
+        return true;
+    add_parent(entry, writer);
+    return false;
+}
+
+static int add_file(const struct workflow_entry *entry, const json_t *file, GString *list,
+                    GString *sizes, struct error *err)
 {
     const struct engine *engine = entry->system->batch->engine;
     const char *folder = attributes_value(&entry->common, "init_work_dir", NULL);
@@ -94,13 +133,15 @@ static int add_file(const struct entry *entry, const json_t *file, GString *list
             name);
     g_string_append_printf(list, "%s%s%s@%s:%s", list->len ? "," : "",
                            absolute ? "" : STAGED_FOLDER "/", name, site ? site : ".", logical);
-    if (size)
+    if (awaits_file(entry, file, logical))
+        g_string_append_printf(sizes, "%s%s:" SIZE_AWAITED, sizes->len ? "," : "", logical);
+    else if (size)
         g_string_append_printf(sizes, "%s%s:%" JSON_INTEGER_FORMAT, sizes->len ? "," : "", logical,
                                json_integer_value(size));
     return 0;
 }
 
-static int add_files(const struct entry *entry, const json_t *job,
+static int add_files(const struct workflow_entry *entry, const json_t *job,
                      struct attribute_list *attributes, struct error *err)
 {
     g_autoptr(GString) sizes = g_string_new(NULL);
@@ -120,45 +161,37 @@ static int add_files(const struct entry *entry, const json_t *job,
     return 0;
 }
 
-/* Only once the draft is checked, for its parents do not exist until then. */
-static int add_order(const struct entry *entry, const json_t *job, struct draft *draft,
-                     struct error *err)
+static int add_segment(const struct workflow_entry *entry, const json_t *job, struct draft *draft,
+                       struct error *err)
 {
-    const json_t *after = json_object_get(job, "after");
     const json_int_t segment = json_integer_value(json_object_get(job, "segment"));
-    struct draft *const *drafts = (struct draft *const *)entry->drafts->pdata;
-    g_autoptr(GString) depend = g_string_new("afterok");
+    const struct draft *first = entry->drafts->pdata[0];
 
-    for (size_t i = 0; i < json_array_size(after); i++) {
-        const json_int_t parent = json_integer_value(json_array_get(after, i));
-
-        if (parent < 0 || parent + 1 >= entry->drafts->len)
-            return malformed(err);
-        g_string_append_printf(depend, ":%" PRId64, drafts[parent]->number);
-    }
-    if (json_array_size(after))
-        list_set(&draft->attributes, "depend", NULL, depend->str);
-    if (segment < 0 || segment > entry->drafts->len)
+    if (segment < 0 || segment > JOB_MAX_ID)
         return malformed(err);
     /* There are no more segments than jobs, so the jobs' numbers can stand for them. */
     if (entry->by_segments && segment > 0) {
-        draft->segment = drafts[segment - 1]->number + 1;
-        draft->after_segment = segment > 1 ? drafts[segment - 2]->number + 1 : 0;
+        draft->segment = first->number + segment;
+        draft->after_segment = segment > 1 ? draft->segment - 1 : 0;
     }
     return 0;
 }
 
-static int add_draft(const struct entry *entry, const json_t *job, struct error *err)
+static int add_draft(const struct workflow_entry *entry, const json_t *job, struct error *err)
 {
     struct system *system = entry->system;
     const char *queue = text_of(job, "queue");
     const char *script = text_of(job, "script");
     const json_t *notes = json_object_get(job, "notes");
+    const json_t *after = json_object_get(job, "after");
     const json_int_t delay = json_integer_value(json_object_get(job, "delay"));
     g_auto(attribute_list_t) attributes = { 0 };
 
     if (!script || delay < 0 || delay > TIME_MAX / SECOND)
         return malformed(err);
+    g_hash_table_remove_all(entry->parents);
+    for (size_t i = 0; i < json_array_size(after); i++)
+        add_parent(entry, json_array_get(after, i));
     list_copy(&attributes, &entry->common, NULL, NULL);
     if (delay)
         list_add_number(&attributes, "Execution_Time", NULL,
@@ -175,14 +208,17 @@ static int add_draft(const struct entry *entry, const json_t *job, struct error 
     draft->ahead = entry->drafts->len;
     draft->unsettled = true;
     g_ptr_array_add(entry->drafts, draft);
+    g_array_append_vals(entry->arrivals, &(struct arrival){ json_integer_value(json_object_get(job, "arrival")), draft }, 1);
     g_string_assign(draft->script, script);
+    if (json_is_true(json_object_get(job, "estimate")))
+        list_set(&draft->attributes, JOB_ASSUMED_WALLTIME, NULL, "");
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_is_string(json_array_get(notes, i)))
             notes_add(&draft->attributes, JOB_NOTES, "%s",
                       json_string_value(json_array_get(notes, i)));
     return draft_check(system->batch, entry->caller, draft, err) < 0
                ? -1
-               : add_order(entry, job, draft, err);
+               : add_segment(entry, job, draft, err);
 }
 
 /* The client takes what follows " MSG=" as the cause, so Torque's own words go after that. */
@@ -195,7 +231,7 @@ static int blame(const json_t *job, struct error *err)
                          *cause.message ? cause.message : pbs_error_text(cause.pbs_code));
 }
 
-static int add_drafts(const struct entry *entry, const char *text, struct error *err)
+static int add_drafts(const struct workflow_entry *entry, const char *text, struct error *err)
 {
     json_auto_t *jobs = json_loads(text, 0, NULL);
 
@@ -207,7 +243,7 @@ static int add_drafts(const struct entry *entry, const char *text, struct error 
     return 0;
 }
 
-static void report_notes(struct entry *entry, const struct live_job *job)
+static void report_notes(struct workflow_entry *entry, const struct live_job *job)
 {
     g_autoptr(GPtrArray) notes = notes_of(job->attributes);
 
@@ -215,41 +251,64 @@ static void report_notes(struct entry *entry, const struct live_job *job)
         notes_add(&entry->result, SUBMIT_NOTE, "%s", (const char *)notes->pdata[i]);
 }
 
-static struct live_job *job_of(const struct entry *entry, guint index)
+static struct live_job *job_of(const struct workflow_entry *entry, const struct draft *draft)
 {
-    const struct draft *draft = entry->drafts->pdata[index];
-    struct job_span span;
+    const struct family *family =
+        g_tree_lookup(entry->system->batch->jobs->families, &draft->number);
 
-    return jobs_find(entry->system->batch->jobs, draft->id, &span, NULL) == 0 ? span.first : NULL;
+    return family ? family->members : NULL;
 }
 
-static int commit_all(struct entry *entry, struct error *err)
+static int by_turn(const void *a, const void *b)
 {
-    g_autoptr(GString) ids = g_string_new(NULL);
-    guint count = 0;
+    return compare_numbers(&((const struct arrival *)a)->turn, &((const struct arrival *)b)->turn, NULL);
+}
 
-    for (; count < entry->drafts->len; count++) {
-        struct draft *draft = entry->drafts->pdata[count];
+static int commit_drafts(const struct workflow_entry *entry, struct error *err)
+{
+    struct batch *batch = entry->system->batch;
+    struct draft *const *drafts = (struct draft *const *)entry->drafts->pdata;
+
+    g_array_sort(entry->arrivals, by_turn);
+    for (guint i = 0; i < entry->arrivals->len; i++) {
+        struct draft *draft = g_array_index(entry->arrivals, struct arrival, i).draft;
 
         draft->ahead = 0;
-        if (draft_commit(entry->system->batch, entry->caller, draft, err) < 0)
-            break;
-        g_string_append_printf(ids, "%s%s", count ? " " : "", draft->id);
-        report_notes(entry, job_of(entry, count));
+        if (draft_commit(batch, entry->caller, draft, err) < 0)
+            return -1;
     }
+    for (guint i = 0; i < entry->edges->len; i++) {
+        const struct edge *edge = &g_array_index(entry->edges, struct edge, i);
 
-    const bool whole = count == entry->drafts->len;
-
-    /* The checks leave no known way to get here. If there is one, nothing has started. */
-    for (guint i = 0; !whole && i < count; i++)
-        engine_abort(entry->system->batch->engine, live_job_id(job_of(entry, i)),
-                     "the rest of its workflow was refused", NULL);
-    batch_settle(entry->system->batch);
-    list_add(&entry->result, SUBMIT_IDS, NULL, ids->str);
-    return whole ? 0 : -1;
+        prerequisites_add_afterok(batch, job_of(entry, drafts[edge->child]),
+                                  job_of(entry, drafts[edge->parent]));
+    }
+    return 0;
 }
 
-static int enter(struct entry *entry, const struct attribute_list *arguments, struct error *err)
+static int commit_all(struct workflow_entry *entry, struct error *err)
+{
+    struct batch *batch = entry->system->batch;
+    g_autoptr(GString) ids = g_string_new(NULL);
+    const int status = commit_drafts(entry, err);
+
+    for (guint i = 0; i < entry->drafts->len; i++) {
+        const struct draft *draft = entry->drafts->pdata[i];
+        const struct live_job *job = job_of(entry, draft);
+
+        g_string_append_printf(ids, "%s%s", i ? " " : "", draft->id);
+        if (status == 0)
+            report_notes(entry, job);
+        else if (job) /* The checks leave no known way to get here. Nothing has started yet. */
+            engine_abort(batch->engine, live_job_id(job), "the rest of its workflow was refused", NULL);
+    }
+    batch_settle(batch);
+    list_add(&entry->result, SUBMIT_IDS, NULL, ids->str);
+    return status;
+}
+
+static int enter(struct workflow_entry *entry, const struct attribute_list *arguments,
+                 struct error *err)
 {
     struct grid_options options = entry->system->setup.options;
     const char *dispatch = attributes_value(arguments, SUBMIT_DISPATCH, NULL);
@@ -265,6 +324,12 @@ static int enter(struct entry *entry, const struct attribute_list *arguments, st
         if (strcmp(arguments->items[i].name, SUBMIT_JOBS) == 0 &&
             add_drafts(entry, arguments->items[i].value, err) < 0)
             return -1;
+    for (guint i = 0; i < entry->edges->len; i++) {
+        const struct edge *edge = &g_array_index(entry->edges, struct edge, i);
+
+        if (edge->parent < 0 || edge->parent >= edge->child)
+            return malformed(err);
+    }
     return commit_all(entry, err);
 }
 
@@ -276,9 +341,14 @@ static void destroy_draft(gpointer draft)
 int answer_workflow(struct exchange *exchange, struct error *err)
 {
     g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(destroy_draft);
-    struct entry entry = { .system = exchange->system,
-                           .caller = &exchange->caller,
-                           .drafts = drafts };
+    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
+    g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) arrivals = g_array_new(false, false, sizeof(struct arrival));
+    struct workflow_entry entry = { .system = exchange->system,
+                                    .caller = &exchange->caller,
+                                    .drafts = drafts,
+                                    .edges = edges,
+                                    .arrivals = arrivals, .parents = parents };
     int status = enter(&entry, &exchange->request->attributes, err);
 
     if (status == 0) {
