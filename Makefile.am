@@ -209,7 +209,7 @@ bin_tracejob_LDADD = $(bin_qdel_LDADD) $(CORE)
 ## The manual
 
 EXTRA_DIST += etc/man
-dist_doc_DATA = README.md LICENSE
+dist_doc_DATA = README.md CHANGELOG.md LICENSE
 MANUAL_FOLDERS = docs etc/demo etc/examples etc/tutorial
 MANUAL_FILES = etc/builtin-grid.xml etc/grid.xsd etc/workflow.xsd
 

@@ -1,3 +1,5 @@
+#include "batch/attributes/attribute_list.h"
+#include "cmd/common/printable.h"
 #include "cmd/options/live.h"
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/printing.h"
@@ -235,15 +237,58 @@ static int watch(const struct location *location, bool as_json)
     return EXIT_SUCCESS;
 }
 
+static void print_change(const json_t *record, bool as_json)
+{
+    if (as_json) {
+        print_answer(record, JSON_COMPACT);
+        return;
+    }
+
+    char *name = printable(text_of(record, "name"));
+
+    printf("%s  %s %s %s\n", date_of(record, "time").text, text_of(record, "kind"), name,
+           text_of(record, "state"));
+    free(name);
+}
+
+/* The feed starts before the status is taken, so that no change falls between them. */
+static int follow(const struct location *location, bool as_json)
+{
+    struct error err;
+    json_auto_t *answer = live_ask(location, CONTROL_FOLLOW, NULL, &err);
+    json_auto_t *status = answer ? fetch_status(location, false, &err) : NULL;
+
+    if (!status)
+        return verb_fail(&err);
+    if (as_json)
+        print_answer(status, JSON_COMPACT);
+    else
+        print_status(status);
+    while (answer && fflush(stdout) == 0) {
+        g_auto(attribute_list_t) arguments = { 0 };
+
+        list_add_number(&arguments, CONTROL_FROM, NULL,
+                        number_of(json_array_get(answer, 0), CONTROL_FROM));
+        json_decref(answer);
+        answer = live_ask(location, CONTROL_FOLLOW, &arguments, &err);
+        for (size_t i = 1; i < json_array_size(answer); i++)
+            print_change(json_array_get(answer, i), as_json);
+    }
+    return answer ? EXIT_FAILURE : verb_fail(&err);
+}
+
 int verb_status(int argc, char **argv)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     gboolean as_json = false;
     gboolean watching = false;
+    gboolean following = false;
     const GOptionEntry entries[] = {
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", NULL },
         { "watch", 0, 0, G_OPTION_ARG_NONE, &watching,
           "print it again whenever it changes, until the system goes down", NULL },
+        { "follow", 0, 0, G_OPTION_ARG_NONE, &following,
+          "then print a line for each change of a job, a file or the grid", NULL },
         { 0 },
     };
     struct location location;
@@ -253,5 +298,9 @@ int verb_status(int argc, char **argv)
     if (live_parse_verb(context, entries, &argc, &argv, &location, &err) < 0 ||
         live_no_operands(argc, argv, &err) < 0)
         return verb_fail(&err);
-    return (watching ? watch : show)(&location, as_json);
+    if (watching && following) {
+        error_set(&err, ERR_USAGE, "give either --watch or --follow");
+        return verb_fail(&err);
+    }
+    return (watching ? watch : following ? follow : show)(&location, as_json);
 }

@@ -18,6 +18,9 @@
  * CONTROL_FAILURE with what else went wrong. It answers early, with an object CONTROL_OBSTACLE, if
  * a job cannot go on: ask again, with those attributes added, to wait on. */
 #define CONTROL_WAIT "wait"
+/* Waits for the feed's records from the number CONTROL_FROM on. The first object's CONTROL_JSON has
+ * the next CONTROL_FROM, and the others are records. Without a number it gives that one at once. */
+#define CONTROL_FOLLOW "follow"
 /* These two are for any user. Each object of their replies has the attribute CONTROL_JSON. */
 #define CONTROL_EXPLAIN "explain" /* a CONTROL_JOB */
 /* Gives a heading, and then an object for each job. A refused option gets PBSE_BADATVAL. */
@@ -32,6 +35,7 @@
 #define CONTROL_EXIT "exit"
 #define CONTROL_FAILURE "failure"
 #define CONTROL_OBSTACLE "obstacle"
+#define CONTROL_FROM "from"
 #define CONTROL_GRID "grid"
 #define CONTROL_KIND "kind"
 #define CONTROL_NAME "name"

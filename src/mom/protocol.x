@@ -96,7 +96,8 @@ enum mom_verdict {
     MOM_RAN,       /* status says how it went */
     MOM_LOST,      /* it was cut short by the end of its mom or its shepherd */
     MOM_NO_INPUT,  /* stage-in failed */
-    MOM_TRY_LATER  /* a prologue asked for another try */
+    MOM_TRY_LATER, /* a prologue asked for another try */
+    MOM_NO_OUTPUT  /* it ran, and stage-out failed */
 };
 
 struct mom_end {

@@ -118,9 +118,9 @@ static bool see_through(struct run *run, struct outcome *outcome, struct staging
     leave_if_replaced(run);
     streams_overflow(run);
     if (run->usage.session && run->stopped_with != EXIT_DELETED &&
-        run->stopped_with != EXIT_NODE_LOST)
-        stage_out(staging, outcome->undelivered);
-    return outcome->verdict == MOM_RAN;
+        run->stopped_with != EXIT_NODE_LOST && !stage_out(staging, outcome->undelivered))
+        outcome->verdict = MOM_NO_OUTPUT;
+    return outcome->verdict != MOM_TRY_LATER;
 }
 
 static void conduct(struct run *run, struct outcome *outcome)

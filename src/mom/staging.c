@@ -248,7 +248,7 @@ static gboolean are_same_file(const void *first, const void *second)
     return is_same_file(first, second);
 }
 
-void stage_out(struct staging *staging, GString *failures)
+bool stage_out(struct staging *staging, GString *failures)
 {
     g_autoptr(GPtrArray) spent = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
@@ -264,6 +264,7 @@ void stage_out(struct staging *staging, GString *failures)
     for (guint i = 0; staging->delivered && i < spent->len; i++)
         if (!g_ptr_array_find_with_equal_func(made, spent->pdata[i], are_same_file, NULL))
             remove_tree(spent->pdata[i], NULL, NULL);
+    return staging->delivered;
 }
 
 /* ---- Clearing away ---- */

@@ -14,8 +14,8 @@ struct staging *staging_create(struct run *run);
  * copies the inputs. It stops at the first failure, and does nothing for a run that is stopped. */
 int stage_in(struct staging *staging, struct error *err);
 
-/* Appends a line to failures for each file that fails. */
-void stage_out(struct staging *staging, GString *failures);
+/* Appends a line to failures for each file that fails, and returns whether all have left. */
+bool stage_out(struct staging *staging, GString *failures);
 
 /* Clears away, and frees staging. If the outputs have not all left, what the job has made is kept,
  * and failures says where. */

@@ -407,6 +407,32 @@ def test_watch_prints_each_change_until_the_system_goes_down(live):
         assert watcher.wait() == 1
 
 
+def test_follow_tells_every_change_however_brief(live):
+    system = live.small()
+    with subprocess.Popen(["pbsgrid", "status", "--follow", "--json"], env=system.env, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as follower:
+        try:
+            site = json.loads(follower.stdout.readline())["sites"][0]["name"]
+            job = system.qsub("-h")
+            system.run("qrls", job)
+            array = system.qsub("-t", "1-600")
+            system.run("pbsgrid", "clock", "drain")
+            system.run("pbsgrid", "set", "site", site, "down")
+            changes = []
+            while not changes or changes[-1]["kind"] != "site":
+                changes.append(json.loads(follower.stdout.readline()))
+        finally:
+            system.down()
+        assert follower.wait() == 1
+    states = {}
+    for change in changes:
+        name = change["name"].removesuffix(".pbsgrid")
+        states[name] = states.get(name, "") + change["state"]
+    assert [change["number"] for change in changes] == list(range(len(changes)))
+    assert (states.pop(job), states.pop(site)) == ("HQRC", "down")
+    assert states == {array.replace("[]", f"[{index}]"): "QRC" for index in range(1, 601)}
+
+
 def test_watch_ends_with_its_reader(live):
     with watch(live.small()) as watcher:
         assert watcher.stdout.readline().startswith("Server ")

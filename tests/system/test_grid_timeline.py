@@ -51,7 +51,7 @@ def test_the_results_grid_repeats_the_run(run, tmp_path, study):
 @pytest.mark.parametrize("element, cause", [
     ('<fail at="1"/>', "needs exactly one of site, nodes, storage and link"),
     ('<fail site="a" nodes="n1" at="1"/>', "needs exactly one of"),
-    ('<fail site="a"/>', '"at"'),
+    ('<fail site="a"/>', "'at' is required"),
     ('<fail site="" at="1"/>', "site: the list is empty"),
     ('<fail site="r" at="1"/>', 'no site named "r"'),
     ('<fail nodes="n[4-5]" at="1"/>', 'no node named "n5"'),

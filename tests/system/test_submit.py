@@ -132,7 +132,8 @@ def test_a_job_table(start, submit, tmp_path):
                           "late,150,10,1:ppn=2:a,,ann\nreader,100,10,1:b,real held,\n",
                   "--project", "p")
     assert "user and group ignored" in done.stderr
-    assert system.run("qselect", "-P", "p").stdout == done.stdout
+    late, reader = done.stdout.split()
+    assert system.run("qselect", "-P", "p").stdout.split() == [reader, late]  # as they arrive
     system.drain()
     assert starts(system) == {"late": 50, "reader": 3}
 

@@ -175,7 +175,7 @@ START_TEST(counts_lines_past_65535)
     g_autofree char *by_schema = g_strconcat("<grid>", lines, "<router/></grid>", NULL);
     g_autofree char *by_reader = g_strconcat("<grid>", lines, "<router name=''/></grid>", NULL);
 
-    expect_fault(by_schema, "g.xml:70001: Element 'router' needs");
+    expect_fault(by_schema, "g.xml:70001: Element 'router': The attribute 'name' is required");
     expect_fault(by_reader, "g.xml:70001: the site or router name");
 }
 END_TEST

@@ -93,10 +93,10 @@ static void post(struct system *system, const struct live_job *job, const char *
     for (char **recipient = recipients; *recipient; recipient++)
         g_strv_builder_add(words, *recipient);
 
-    struct errand *errand = g_new(struct errand, 1);
-    *errand = (struct errand){ .mailer = g_strv_builder_end(words),
-                               .letter = compose(system, job, to, news) };
-    g_ptr_array_add(system->errands, errand);
+    struct outgoing *outgoing = g_new(struct outgoing, 1);
+    *outgoing = (struct outgoing){ .mailer = g_strv_builder_end(words),
+                                   .letter = compose(system, job, to, news) };
+    g_ptr_array_add(system->outbox, outgoing);
 }
 
 void mail_begun(struct system *system, const struct live_job *job)

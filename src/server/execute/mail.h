@@ -1,5 +1,5 @@
 /* mail.h - mail about jobs. There is none unless the system executes jobs and the server's
- * sendmail_path is set. Each letter becomes an errand. */
+ * sendmail_path is set. Each letter goes to the outbox. */
 #ifndef PBSGRID_EXECUTE_MAIL_H
 #define PBSGRID_EXECUTE_MAIL_H
 

@@ -77,16 +77,16 @@ static void complain(const struct moms *moms, const struct error *err)
     log_event(moms->system, LOG_SYSTEM, "Svr", "PBS_Server", "%s", err->message);
 }
 
-static void send_mail(const struct moms *moms, const struct errand *errand)
+static void send_mail(const struct moms *moms, const struct outgoing *outgoing)
 {
     const int letter = memfd_create("mail", MFD_CLOEXEC);
     struct error err;
 
-    if (letter < 0 || !write_fully(letter, errand->letter, strlen(errand->letter)) ||
+    if (letter < 0 || !write_fully(letter, outgoing->letter, strlen(outgoing->letter)) ||
         lseek(letter, 0, SEEK_SET) < 0) {
         error_set(&err, ERR_SYSTEM, "cannot write a mail: %s", g_strerror(errno));
         complain(moms, &err);
-    } else if (spawn(errand->mailer, letter, NULL, 0, &err) < 0) {
+    } else if (spawn(outgoing->mailer, letter, NULL, 0, &err) < 0) {
         complain(moms, &err);
     }
     if (letter >= 0)
@@ -241,14 +241,14 @@ void moms_hear(struct moms *moms)
 }
 
 /* What a mom that is out of reach misses, it gets when it is synchronised. */
-static void do_errand(const struct moms *moms, const struct errand *errand)
+static void send_outgoing(const struct moms *moms, const struct outgoing *outgoing)
 {
-    const struct contact *contact = moms->contacts->pdata[errand->site];
-    const mom_message *message = &errand->message;
+    const struct contact *contact = moms->contacts->pdata[outgoing->site];
+    const mom_message *message = &outgoing->message;
     const struct live_job *job = jobs_by_id(moms->system->batch->jobs, message->key.job);
 
-    if (errand->mailer)
-        send_mail(moms, errand);
+    if (outgoing->mailer)
+        send_mail(moms, outgoing);
     else if (message->body.kind != MOM_START)
         channel_send(contact->channel, message);
     else if (contact->channel && job && job->state == JOB_RUNNING)
@@ -260,11 +260,11 @@ void moms_act(struct moms *moms)
     if (!moms)
         return;
 
-    GPtrArray *errands = moms->system->errands;
+    GPtrArray *outbox = moms->system->outbox;
     make_contacts(moms);
-    for (guint i = 0; i < errands->len; i++)
-        do_errand(moms, errands->pdata[i]);
-    g_ptr_array_set_size(errands, 0);
+    for (guint i = 0; i < outbox->len; i++)
+        send_outgoing(moms, outbox->pdata[i]);
+    g_ptr_array_set_size(outbox, 0);
 }
 
 void moms_start_over(struct moms *moms)

@@ -18,7 +18,7 @@ void moms_destroy(struct moms *moms);
 /* Within a turn: gives the system what they have said. */
 void moms_hear(struct moms *moms);
 
-/* After a commit: connects to those that are missing, and does the system's errands. */
+/* After a commit: connects to those that are missing, and sends what is in the outbox. */
 void moms_act(struct moms *moms);
 
 /* After a failed commit: hangs up, so that each says again what it has said. */

@@ -11,9 +11,9 @@
 #define WAIT_AFTER_STAGE_IN (30 * MINUTE)
 #define WAIT_AFTER_PROLOGUE MINUTE
 
-void errand_destroy(void *errand)
+void outgoing_destroy(void *outgoing)
 {
-    struct errand *own = errand;
+    struct outgoing *own = outgoing;
 
     message_clear(&own->message);
     g_strfreev(own->mailer);
@@ -21,17 +21,17 @@ void errand_destroy(void *errand)
     g_free(own);
 }
 
-static void add_errand(struct system *system, int32_t site, mom_key key, mom_body body)
+static void post(struct system *system, int32_t site, mom_key key, mom_body body)
 {
-    struct errand *errand = g_new(struct errand, 1);
+    struct outgoing *outgoing = g_new(struct outgoing, 1);
 
-    *errand = (struct errand){ .site = site, .message = { key, body } };
-    g_ptr_array_add(system->errands, errand);
+    *outgoing = (struct outgoing){ .site = site, .message = { key, body } };
+    g_ptr_array_add(system->outbox, outgoing);
 }
 
 static void tell_mom(struct system *system, const struct live_job *job, mom_body body)
 {
-    add_errand(system, (int32_t)job->site, run_key(job), body);
+    post(system, (int32_t)job->site, run_key(job), body);
 }
 
 static void steer(struct system *system, const struct live_job *job)
@@ -148,6 +148,7 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
     run->trouble = text_or_null(end->trouble);
     run->undelivered = text_or_null(end->undelivered);
     run->lacked_input = end->verdict == MOM_NO_INPUT;
+    run->lost_output = end->verdict == MOM_NO_OUTPUT;
     if (run->trouble)
         log_job(system, LOG_JOB, job, "%s", run->trouble);
     if (run->undelivered)
@@ -156,7 +157,8 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
     if (unstarted || (end->verdict == MOM_LOST && rerunnable))
         engine_requeue(system->batch->engine, live_job_id(job), NULL);
     engine_confirm_end(system->batch->engine, live_job_id(job), (int32_t)job->run_count,
-                       run->ending && end->verdict != MOM_RAN ? EXIT_DELETED : end->status);
+                       run->ending && (unstarted || end->verdict == MOM_LOST) ? EXIT_DELETED
+                                                                              : end->status);
     if (unstarted && job->state < JOB_RUNNING)
         put_off(system, job, run->lacked_input ? WAIT_AFTER_STAGE_IN : WAIT_AFTER_PROLOGUE);
     batch_settle(system->batch);
@@ -172,7 +174,7 @@ void real_run_hear(struct system *system, int32_t site, const mom_message *messa
         take_progress(system, job, &message->body.mom_body_u.usage);
     if (message->body.kind != MOM_END)
         return;
-    add_errand(system, site, message->key, (mom_body){ .kind = MOM_FORGET });
+    post(system, site, message->key, (mom_body){ .kind = MOM_FORGET });
     if (current)
         take_end(system, job, &message->body.mom_body_u.end);
 }

@@ -1,5 +1,5 @@
 /* real_runs.h - the server's side of jobs that are executed. What a turn wants done outside waits
- * in system->errands until the turn is committed. */
+ * in system->outbox until the turn is committed. */
 #ifndef PBSGRID_EXECUTE_REAL_RUNS_H
 #define PBSGRID_EXECUTE_REAL_RUNS_H
 
@@ -7,14 +7,14 @@
 #include "server/state/system.h"
 
 /* A message for a site's mom, or a mail. */
-struct errand {
+struct outgoing {
     int32_t site;
     mom_message message; /* a MOM_START has only its key, for the script may not be stored yet */
     GStrv mailer;        /* a command, or NULL */
     char *letter;
 };
 
-void errand_destroy(void *errand);
+void outgoing_destroy(void *outgoing);
 
 /* Each passes on to the moms what concerns them. */
 void real_run_take_notice(struct system *system, const struct notice *notice);

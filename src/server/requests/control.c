@@ -3,10 +3,10 @@
 #include "lib/base/pbs_error.h"
 #include "live/workflow_request.h"
 #include "server/requests/exchange.h"
-#include "server/turn/turn.h"
-
 #include "server/requests/transfers.h"
+#include "server/turn/turn.h"
 #include "text/json_values.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -111,6 +111,7 @@ static const struct control_command {
     { CONTROL_ADVANCE, answer_advance, RANK_MANAGER, false },
     { CONTROL_DRAIN, answer_drain, RANK_MANAGER, false },
     { CONTROL_WAIT, answer_wait, RANK_MANAGER, false },
+    { CONTROL_FOLLOW, answer_follow, RANK_MANAGER, false },
     { CONTROL_FAIL, answer_fail_or_requeue, RANK_MANAGER, false },
     { CONTROL_REQUEUE, answer_fail_or_requeue, RANK_MANAGER, false },
     { CONTROL_SET, answer_set, RANK_MANAGER, false },

@@ -6,7 +6,7 @@
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/control.h"
-#include "server/requests/forecast.h"
+#include "server/requests/future.h"
 #include "server/requests/job_display.h"
 #include "server/requests/transfers.h"
 #include "text/json_values.h"
@@ -132,7 +132,7 @@ static json_t *describe_present(const struct exchange *exchange, const struct li
     json_t *json = json_pack("{si so so}", "format", FORECAST_FORMAT, "time", seconds_to_json(now),
                              "options", setup_options_json(&system->setup));
 
-    json_object_update_new(json, forecast_describe_job(system, job));
+    json_object_update_new(json, future_describe_job(system, job));
     json_object_update_new(
         json,
         json_pack("{so so so so so so so so so so}", "array", describe_array(job->family),
@@ -203,12 +203,12 @@ static void add_blockers(const struct exchange *exchange, const struct live_job 
         if (!caller_may_see(&exchange->caller, system->batch, other->family))
             continue;
 
-        json_t *row = forecast_describe_job(system, other);
+        json_t *row = future_describe_job(system, other);
 
         json_object_del(row, "state");
         json_object_update_new(row, json_pack("{so so sI}", "start", seconds_to_json(other->start),
                                               "end", seconds_to_json(other->end), "cores",
-                                              (json_int_t)forecast_cores(other)));
+                                              (json_int_t)future_cores(other)));
         json_array_append_new(listed, row);
     }
     json_object_set_new(json, "blockers", listed);
@@ -230,9 +230,9 @@ int answer_explain(struct exchange *exchange, struct error *err)
     const struct live_job *job = choose_member(&span);
     json_t *json = describe_present(exchange, job);
 
-    forecast_begin(system);
+    future_begin(system);
     batch_drain_for(system->batch, job);
-    forecast_add_fate(system, job, json);
+    future_add_fate(system, job, json);
     add_blockers(exchange, job, now, json);
 
     struct batch_status_writer writer =

@@ -1,75 +1,143 @@
-#include "server/requests/forecast.h"
-
+/* forecast.c - answers CONTROL_FORECAST, in a copy of the server. */
+#include "batch/jobs/notes.h"
 #include "engine/foresight.h"
+#include "lib/base/pbs_error.h"
 #include "live/control.h"
-#include "server/requests/job_display.h"
+#include "server/requests/future.h"
 #include "text/json_values.h"
 
-void forecast_begin(struct system *system)
+#include <string.h>
+
+static bool is_named(const struct attribute *item, const char *name)
 {
-    engine_assume_walltimes(system->batch->engine);
-    batch_settle(system->batch);
+    return strcmp(item->name, name) == 0;
 }
 
-int64_t forecast_cores(const struct live_job *job)
+static int switch_options(struct system *system, const struct attribute_list *arguments,
+                          struct error *err)
 {
-    int64_t cores = 0;
+    struct grid_options *options = &system->setup.options;
+    int result = 0;
 
-    for (int32_t i = 0; i < job->slot_count; i++)
-        cores += job->slots[i].count;
-    return cores;
-}
+    for (size_t i = 0; i < arguments->count && result == 0; i++) {
+        const struct attribute *item = &arguments->items[i];
 
-json_t *forecast_describe_job(const struct system *system, const struct live_job *job)
-{
-    g_autofree char *name = live_job_text(job, "Job_Name");
-
-    return json_pack(
-        "{so so so so ss# so}", "id", text_to_json(batch_job_name(system->batch, job).text), "name",
-        text_to_json(name), "user", text_to_json(packed_value(job->attributes, "euser", NULL)),
-        "queue", text_to_json(job->queue->name), "state", &job->letter, 1, "submitted",
-        seconds_to_json(job->family->submit));
-}
-
-/* "a", or "a+b" if it is co-allocated. */
-static json_t *describe_site(const struct topology *topology, const struct live_job *job)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-    for (int32_t i = 0; i < job->slot_count; i++) {
-        const int32_t node = topology_find_node(topology, job->slots[i].host);
-        /* A job that has ended may have lost its node since. */
-        const int64_t site = node == NONE ? job->site : topology->nodes[node].site;
-
-        if (site != NONE && !g_ptr_array_find(names, topology->sites[site].name, NULL))
-            g_ptr_array_add(names, (char *)topology->sites[site].name);
+        if (is_named(item, FORECAST_OPTION))
+            result =
+                engine_options_set(options, item->resource ? item->resource : "", item->value, err);
     }
-    g_ptr_array_add(names, NULL);
-
-    g_autofree char *text = g_strjoinv("+", (char **)names->pdata);
-    return text_to_json(text);
+    if (result == 0)
+        result = engine_switch_options(system->batch->engine, options, err);
+    if (result < 0 && err->code == ERR_USAGE)
+        err->pbs_code = PBSE_BADATVAL;
+    return result;
 }
 
-static json_t *describe_hosts(const struct live_job *job)
+static void list_family(const struct system *system, struct family *family, const char *script,
+                        GPtrArray *jobs, json_t *rows)
 {
-    json_t *hosts = json_array();
+    for (struct live_job *job = family->members; job < family->members + family->size; job++) {
+        if (job->state == JOB_DONE && !script)
+            continue;
 
-    for (int32_t i = 0; i < job->slot_count; i++)
-        if (i == 0 || job->slots[i].host != job->slots[i - 1].host)
-            json_array_append_new(hosts, text_to_json(job->slots[i].host));
-    return hosts;
+        json_t *row = future_describe_job(system, job);
+
+        json_object_set_new(row, "script", text_to_json(script));
+        if (script)
+            json_object_set_new(row, "state", json_null());
+        json_array_append_new(rows, row);
+        g_ptr_array_add(jobs, job);
+    }
 }
 
-void forecast_add_fate(const struct system *system, const struct live_job *job, json_t *json)
+/* The script's own arguments follow the one at index. NULL if it is refused. */
+static struct family *submit_script(const struct exchange *exchange, size_t index,
+                                    struct error *err)
 {
-    const bool ran = live_job_has_run(job);
-    g_autofree char *reason = job_standing(system, job);
+    const struct attribute_list *arguments = &exchange->request->attributes;
+    struct system *system = exchange->system;
+    g_auto(attribute_list_t) attributes = { 0 };
+    const char *queue = "";
 
-    json_object_update_new(
-        json, json_pack("{so so so so so so}", "start", seconds_to_json(ran ? job->start : NEVER),
-                        "end", seconds_to_json(ran ? job->end : NEVER), "site",
-                        ran ? describe_site(system->nodes->topology, job) : json_null(), "hosts",
-                        ran ? describe_hosts(job) : json_array(), "cores",
-                        ran ? json_integer(forecast_cores(job)) : json_null(), "obstacle",
-                        text_to_json(reason)));
+    for (size_t i = index + 1;
+         i < arguments->count && !is_named(&arguments->items[i], FORECAST_SCRIPT); i++) {
+        const struct attribute *item = &arguments->items[i];
+
+        if (is_named(item, FORECAST_QUEUE))
+            queue = item->value;
+        else
+            list_add(&attributes, item->name, item->resource, item->value);
+    }
+
+    struct draft *draft = draft_create(system->batch, &exchange->caller, queue, &attributes, err);
+    struct family *family = draft && draft_commit(system->batch, &exchange->caller, draft, err) == 0
+                                ? g_tree_lookup(system->batch->jobs->families, &draft->number)
+                                : NULL;
+
+    draft_destroy(draft);
+    return family;
+}
+
+static int blame(const char *script, struct error *err)
+{
+    const struct error cause = *err;
+
+    return error_set_pbs(err, PBSE_IVALREQ, "%s would be refused: %s", script,
+                         *cause.message ? cause.message : pbs_error_text(cause.pbs_code));
+}
+
+static void add_notes(const struct family *family, const char *script, json_t *notes)
+{
+    g_autoptr(GPtrArray) clauses = notes_of(family->attributes);
+
+    for (guint i = 0; i < clauses->len; i++) {
+        g_autofree char *note = g_strconcat(script, ": ", clauses->pdata[i], NULL);
+
+        json_array_append_new(notes, text_to_json(note));
+    }
+}
+
+int answer_forecast(struct exchange *exchange, struct error *err)
+{
+    const struct attribute_list *arguments = &exchange->request->attributes;
+    struct system *system = exchange->system;
+    const int64_t now = engine_now(system->batch->engine);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    json_auto_t *rows = json_array();
+    json_auto_t *notes = json_array();
+
+    for (GTreeNode *node = g_tree_node_first(system->batch->jobs->families); node;
+         node = g_tree_node_next(node))
+        if (caller_may_see(&exchange->caller, system->batch, g_tree_node_value(node)))
+            list_family(system, g_tree_node_value(node), NULL, jobs, rows);
+    if (switch_options(system, arguments, err) < 0)
+        return -1;
+    future_begin(system);
+    for (size_t i = 0; i < arguments->count; i++) {
+        const char *script = arguments->items[i].value;
+
+        if (!is_named(&arguments->items[i], FORECAST_SCRIPT))
+            continue;
+
+        struct family *family = submit_script(exchange, i, err);
+        if (!family)
+            return blame(script, err);
+        list_family(system, family, script, jobs, rows);
+        add_notes(family, script, notes);
+    }
+    engine_drain(system->batch->engine);
+
+    struct batch_status_writer writer =
+        batch_status_begin(exchange->out, exchange->request->version);
+
+    reply_json(&writer, "",
+               json_pack("{si so so sO}", "format", FORECAST_FORMAT, "time", seconds_to_json(now),
+                         "options", setup_options_json(&system->setup), "notes", notes));
+    for (guint i = 0; i < jobs->len; i++) {
+        json_t *row = json_copy(json_array_get(rows, i));
+
+        future_add_fate(system, jobs->pdata[i], row);
+        reply_json(&writer, batch_job_name(system->batch, jobs->pdata[i]).text, row);
+    }
+    return batch_status_end(&writer, err);
 }

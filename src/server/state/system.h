@@ -6,6 +6,7 @@
 #include "batch/jobs/batch.h"
 #include "live/live_clock.h"
 #include "live/setup.h"
+#include "server/state/feed.h"
 #include "server/state/nodes.h"
 #include "server/state/transfer_log.h"
 #include "server/store/journal.h"
@@ -19,10 +20,11 @@ struct system {
     struct nodes *nodes;
     struct journal *journal;
     struct transfer_log transfers;
-    GPtrArray *errands; /* struct errand: what is to be done once this turn is committed */
-    GArray *copies;     /* the ids of the transfers whose orders are unanswered */
-    int64_t real;       /* the real time at the start of this turn */
-    bool changed;       /* this turn needs a durable commit */
+    struct feed feed;
+    GPtrArray *outbox; /* struct outgoing: what is to be sent once this turn is committed */
+    GArray *copies;    /* the ids of the transfers whose orders are unanswered */
+    int64_t real;      /* the real time at the start of this turn */
+    bool changed;      /* this turn needs a durable commit */
 };
 
 #endif

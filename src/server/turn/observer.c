@@ -31,6 +31,7 @@ static void take_record(const struct record *record, void *context)
     struct system *system = context;
 
     system->changed = true;
+    feed_take(&system->feed, system->batch, record);
     if (record->kind == RECORD_STRETCH)
         log_stretch(system, record->stretch);
     else if (record->kind == RECORD_ORDER)

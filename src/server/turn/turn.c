@@ -106,6 +106,7 @@ int system_commit(struct system *system, struct error *err)
         g_clear_pointer(&system->journal, journal_destroy);
         return -1;
     }
+    feed_commit(&system->feed, system->real);
     journal_write(system->journal);
     nodes_file_write(system->nodes);
     return 0;
@@ -165,7 +166,8 @@ static void unload(struct system *system)
     g_clear_pointer(&system->nodes, nodes_destroy);
     g_clear_pointer(&system->journal, journal_destroy);
     transfer_log_clear(&system->transfers);
-    g_ptr_array_set_size(system->errands, 0);
+    feed_retract(&system->feed);
+    g_ptr_array_set_size(system->outbox, 0);
     g_array_set_size(system->copies, 0);
     system->changed = false;
 }
@@ -296,9 +298,10 @@ static int read_nodes_file(struct system *system, struct error *err)
 static void release(struct system *system)
 {
     unload(system);
+    feed_clear(&system->feed);
     setup_clear(&system->setup);
     store_close(system->store);
-    g_ptr_array_unref(system->errands);
+    g_ptr_array_unref(system->outbox);
     g_array_unref(system->copies);
     g_free(system);
 }
@@ -308,7 +311,7 @@ struct system *system_open(const char *path, GBytes *parameters, struct error *e
     struct system *system = g_new0(struct system, 1);
 
     system->real = g_get_real_time();
-    system->errands = g_ptr_array_new_with_free_func(errand_destroy);
+    system->outbox = g_ptr_array_new_with_free_func(outgoing_destroy);
     system->copies = g_array_new(false, false, sizeof(int64_t));
     system->store = store_open(path, store_migrations, err);
     if (system->store && load_or_make(system, parameters, err) == 0 &&

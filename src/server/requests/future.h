@@ -1,0 +1,19 @@
+/* future.h - the future of a system, found by letting it run. Only for a forked copy. */
+#ifndef PBSGRID_REQUESTS_FUTURE_H
+#define PBSGRID_REQUESTS_FUTURE_H
+
+#include "server/requests/exchange.h"
+
+#include <jansson.h>
+
+/* Call before the drain, and before jobs are added. */
+void future_begin(struct system *system);
+
+/* What a job is and where it stands, as "pbsgrid forecast --json" prints it. */
+json_t *future_describe_job(const struct system *system, const struct live_job *job);
+/* After the drain: adds what became of it. */
+void future_add_fate(const struct system *system, const struct live_job *job, json_t *json);
+
+int64_t future_cores(const struct live_job *job); /* of its latest run */
+
+#endif
