@@ -1,0 +1,19 @@
+/* ruled_pass.h - runs the pass of any discipline under a site's policy. */
+#ifndef PBSGRID_POLICY_RULED_PASS_H
+#define PBSGRID_POLICY_RULED_PASS_H
+
+#include "grid/policy/accounts.h"
+
+/* Puts the queue in the order of priority at that time, or else of the order policy. */
+void ruled_pass_rank(struct grid *grid, struct run_queue *queue, int64_t time);
+
+/* Returns the time of the next pass, or NEVER. */
+int64_t ruled_pass(struct grid *grid, struct run_queue *queue);
+
+/* Whether the policy lets a queued job start now, at the level of the pass at hand. */
+bool ruled_pass_allows(struct grid *grid, const struct run_queue *queue, const struct job *job);
+
+/* After a restore, once all jobs are there. */
+void ruled_pass_resume(struct grid *grid);
+
+#endif
