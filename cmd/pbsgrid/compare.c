@@ -76,7 +76,7 @@ static int parse_arguments(struct compare_arguments *command, int argc, char **a
     g_option_context_set_summary(
         context, "Replays a workload under every combination of the values given, and ranks them.\n"
                  "--grid and each option after it take a list, as in --discipline easy,fcfs or\n"
-                 "--placement all. For several --data or --plugin, repeat the option.\n"
+                 "--placement all. For several --data, --param or --plugin, repeat it.\n"
                  "Without a list, and without --model, the four models are compared.");
     g_option_context_add_main_entries(context, entries, NULL);
     add_simulation_options(command, context);

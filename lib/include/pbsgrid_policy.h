@@ -15,7 +15,7 @@
 
 /* A later version may add functions, and members at the end of the structures below. It changes and
  * removes nothing, and reads from a plug-in only the members that the plug-in's version had. */
-#define PBSGRID_PLUGIN_VERSION 1
+#define PBSGRID_PLUGIN_VERSION 2
 
 #define POLICY_SECOND INT64_C(1000000)
 #define POLICY_NEVER INT64_MAX
@@ -35,10 +35,17 @@ int32_t policy_random(struct policy_state *state, int32_t below);
 /* The counter of that name, which starts at 0. */
 int64_t policy_counter(const struct policy_state *state, const char *name);
 void policy_set_counter(struct policy_state *state, const char *name, int64_t value);
+/* The simulated clock. It reads epoch time for a log, a dated table and a live system. */
+int64_t policy_now(const struct policy_state *state);
+/* What --param gives for that name; NULL, or usual, if it gives none. A value that is asked for as
+ * a number and is none fails the run. */
+const char *policy_parameter(const struct policy_state *state, const char *name);
+double policy_number(const struct policy_state *state, const char *name, double usual);
 
 struct job_view;
 
 const char *job_view_user(const struct job_view *job);  /* "" if it has none */
+const char *job_view_group(const struct job_view *job); /* "" if it has none */
 const char *job_view_queue(const struct job_view *job); /* "" if it has none */
 int64_t job_view_submit(const struct job_view *job);
 int64_t job_view_deadline(const struct job_view *job); /* POLICY_NEVER if it has none */
@@ -96,6 +103,8 @@ struct order_policy {
     /* If set, an offline batch goes by this instead: the rank of a job with that best finish,
      * asked anew after each job is scheduled. */
     int64_t (*rank_by_finish)(int64_t finish);
+    /* Since version 2: rank reads the clock, so waiting jobs are ranked again at each pass. */
+    bool ages;
 };
 
 /* ---- Source and route ---- */

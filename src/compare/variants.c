@@ -73,8 +73,8 @@ static void split_argument(const struct policy_set *policies, const char *name,
 {
     const struct choice *const *choices = policy_set_choices(policies, choices_of(name));
 
-    /* The commas of --data are its own, and so may be those of a file's name. */
-    if (g_str_equal(name, "data") ||
+    /* The commas of --data and --param are their own, and so may be those of a file's name. */
+    if (g_str_equal(name, "data") || g_str_equal(name, "param") ||
         (g_str_equal(name, "grid") && g_file_test(argument, G_FILE_TEST_EXISTS))) {
         g_ptr_array_add(words, g_strdup(argument));
         return;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define OPTION_TEXT_SIZE 256
+
 struct grid_options {
     const struct model *model;
     const struct discipline *discipline;
@@ -24,6 +26,7 @@ struct grid_options {
     bool timeline_from_start;
     int64_t period, control_latency, replication_period;
     int64_t replication_threshold, seed;
+    char parameters[OPTION_TEXT_SIZE]; /* for plug-ins, as "NAME=VALUE,NAME=VALUE" */
 };
 
 #endif

@@ -7,7 +7,9 @@
 #include "grid/estimate/offers.h"
 #include "grid/estimate/placement_view.h"
 #include "grid/run/invoker.h"
+#include "grid/state/policy_state.h"
 #include "grid/state/sites.h"
+#include "grid/state/wait_lists.h"
 #include "grid/wiring.h"
 
 #include <inttypes.h>
@@ -166,5 +168,7 @@ bool engine_assess(struct engine *engine, int64_t id, struct site_verdict *verdi
 
 int engine_take_policy_fault(struct engine *engine, struct error *err)
 {
-    return placement_take_fault(engine->grid, err);
+    if (placement_take_fault(engine->grid, err) < 0)
+        return -1;
+    return policy_state_take_fault(wait_lists_order_state(engine->grid), err);
 }

@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum value_kind { VALUE_CHOICE, VALUE_SWITCH, VALUE_TIME, VALUE_INTEGER };
+enum value_kind { VALUE_CHOICE, VALUE_SWITCH, VALUE_TIME, VALUE_INTEGER, VALUE_PAIRS };
 
 static const struct choice *const transfer_choices[] = {
     &(const struct choice){ "paced", "a constant rate, from now to the job's start" },
@@ -109,6 +109,11 @@ static const struct row {
       MEMBER(replication_threshold),
       3,
       1 },
+    { { "param", "NAME=VALUE,...", "parameters for the policies of plug-ins", NULL },
+      VALUE_PAIRS,
+      MEMBER(parameters),
+      0,
+      0 },
     { { "seed", "N", "the seed of all random choices (1)", NULL },
       VALUE_INTEGER,
       MEMBER(seed),
@@ -140,7 +145,7 @@ static void store(struct grid_options *options, const struct row *row, int64_t n
                sizeof(void *));
     else if (row->kind == VALUE_SWITCH)
         memcpy(member, &second, sizeof second);
-    else
+    else if (row->kind != VALUE_PAIRS)
         memcpy(member, &number, sizeof number);
 }
 
@@ -193,6 +198,21 @@ static int parse_value(const struct policy_set *policies, const struct row *row,
     return *number < row->min ? error_set(err, ERR_USAGE, "\"%s\" must be above 0", value) : 0;
 }
 
+static int set_pairs(char *member, const char *name, const char *value, struct error *err)
+{
+    if (strlen(value) >= OPTION_TEXT_SIZE)
+        return error_set(err, ERR_USAGE, "%s: it is longer than %d bytes", name,
+                         OPTION_TEXT_SIZE - 1);
+
+    g_auto(GStrv) pairs = g_strsplit(value, ",", -1);
+
+    for (char **pair = pairs; *pair; pair++)
+        if (!strchr(g_strstrip(*pair), '=') || **pair == '=')
+            return error_set(err, ERR_USAGE, "%s: \"%s\" is not NAME=VALUE", name, *pair);
+    g_strlcpy(member, value, OPTION_TEXT_SIZE);
+    return 0;
+}
+
 int engine_options_set(struct grid_options *options, const char *name, const char *value,
                        struct error *err)
 {
@@ -202,16 +222,18 @@ int engine_options_set(struct grid_options *options, const char *name, const cha
 
     if (!row)
         return error_set(err, ERR_USAGE, "there is no option \"%s\"", name);
+    if (row->kind == VALUE_PAIRS)
+        return set_pairs((char *)options + row->offset, name, value, err);
     if (parse_value(options->policies, row, value, &number, &cause) < 0)
         return error_set(err, ERR_USAGE, "%s: %s", name, cause.message);
     store(options, row, number);
     return 0;
 }
 
-struct unit_text engine_options_get(const struct grid_options *options, const char *name)
+struct option_text engine_options_get(const struct grid_options *options, const char *name)
 {
     const struct row *row = find_row(name);
-    struct unit_text out = { "" };
+    struct option_text out = { "" };
 
     if (!row)
         return out;
@@ -229,9 +251,12 @@ struct unit_text engine_options_get(const struct grid_options *options, const ch
         return out;
     }
     memcpy(&number, member, sizeof number);
-    if (row->kind == VALUE_TIME)
-        return format_seconds(number);
-    g_snprintf(out.text, sizeof out.text, "%" PRId64, number);
+    if (row->kind == VALUE_PAIRS)
+        g_strlcpy(out.text, member, sizeof out.text);
+    else if (row->kind == VALUE_TIME)
+        g_strlcpy(out.text, format_seconds(number).text, sizeof out.text);
+    else
+        g_snprintf(out.text, sizeof out.text, "%" PRId64, number);
     return out;
 }
 

@@ -23,8 +23,12 @@ void engine_options_init(struct grid_options *options); /* to the defaults */
 int engine_options_set(struct grid_options *options, const char *name, const char *value,
                        struct error *err);
 
-/* The present value, as engine_options_set reads it. */
-struct unit_text engine_options_get(const struct grid_options *options, const char *name);
+struct option_text {
+    char text[OPTION_TEXT_SIZE];
+};
+
+/* The present value, as engine_options_set reads it. It is empty for a list that has no items. */
+struct option_text engine_options_get(const struct grid_options *options, const char *name);
 
 /* The model at index, or NULL past the last. The first is the default. */
 const struct model *engine_model_at(size_t index);

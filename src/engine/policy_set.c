@@ -25,6 +25,7 @@ static const struct {
 
 struct policy_set {
     GArray *choices[KINDS]; /* of const struct choice *, ending in NULL */
+    GPtrArray *widened;     /* copies of policies that an earlier version made shorter */
     int32_t added;
 };
 
@@ -32,6 +33,7 @@ struct policy_set *policy_set_create(void)
 {
     struct policy_set *set = g_new0(struct policy_set, 1);
 
+    set->widened = g_ptr_array_new_with_free_func(g_free);
     for (enum kind kind = 0; kind < KINDS; kind++) {
         set->choices[kind] = g_array_new(TRUE, FALSE, sizeof(void *));
         for (const struct choice *const *choice = kinds[kind].built_in; *choice; choice++)
@@ -42,8 +44,11 @@ struct policy_set *policy_set_create(void)
 
 void policy_set_destroy(struct policy_set *set)
 {
-    for (enum kind kind = 0; set && kind < KINDS; kind++)
+    if (!set)
+        return;
+    for (enum kind kind = 0; kind < KINDS; kind++)
         g_array_unref(set->choices[kind]);
+    g_ptr_array_unref(set->widened);
     g_free(set);
 }
 
@@ -96,6 +101,19 @@ static int add(struct policy_set *set, enum kind kind, const struct choice *choi
     return 0;
 }
 
+static const struct order_policy *widen_order(struct policy_set *set,
+                                              const struct order_policy *policy, int32_t version)
+{
+    if (version > 1)
+        return policy;
+
+    struct order_policy *copy = g_new0(struct order_policy, 1);
+
+    memcpy(copy, policy, offsetof(struct order_policy, ages));
+    g_ptr_array_add(set->widened, copy);
+    return copy;
+}
+
 static int add_policies(struct policy_set *set, const struct pbsgrid_plugin *plugin,
                         struct error *err)
 {
@@ -104,7 +122,7 @@ static int add_policies(struct policy_set *set, const struct pbsgrid_plugin *plu
                 (*p)->choose ? NULL : "it has no choose function", err) < 0)
             return -1;
     for (const struct order_policy *const *p = plugin->order; p && *p; p++)
-        if (add(set, KIND_ORDER, &(*p)->choice, NULL, err) < 0)
+        if (add(set, KIND_ORDER, &widen_order(set, *p, plugin->version)->choice, NULL, err) < 0)
             return -1;
     for (const struct routing_policy *const *p = plugin->routing; p && *p; p++)
         if (add(set, KIND_ROUTING, &(*p)->choice,

@@ -222,7 +222,7 @@ void settings_each(const struct settings *settings, settings_visitor *visit, voi
         const char *name = settings_option_at(i)->name;
         const char *value = settings->items[i].value;
 
-        if (!settings_is_workload_option(name) &&
+        if (*engine_options_get(&options, name).text &&
             (!value || try_value(settings, name, value, NULL) == 0))
             visit(name, engine_options_get(&options, name).text, context);
         else if (value)

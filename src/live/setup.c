@@ -97,8 +97,10 @@ json_t *setup_options_json(const struct setup *setup)
     const struct engine_option *option;
 
     for (size_t i = 0; (option = engine_option_at(i)); i++)
-        json_object_set_new(json, option->name,
-                            json_string(engine_options_get(&setup->options, option->name).text));
+        if (*engine_options_get(&setup->options, option->name).text)
+            json_object_set_new(
+                json, option->name,
+                json_string(engine_options_get(&setup->options, option->name).text));
     return json;
 }
 
@@ -131,7 +133,7 @@ static int options_agree(const struct setup *setup, GBytes *parameters, struct e
         if (engine_options_set(&asked, entry.resource, entry.value, err) < 0)
             return -1;
 
-        const struct unit_text present = engine_options_get(&setup->options, entry.resource);
+        const struct option_text present = engine_options_get(&setup->options, entry.resource);
         if (strcmp(present.text, engine_options_get(&asked, entry.resource).text) != 0)
             return error_set(err, ERR_STATE, "the system was made with --%s %s, not %s",
                              entry.resource, present.text, entry.value);

@@ -23,7 +23,7 @@ static bool takes_first_room(const struct placement *placement)
            placement->submission.spec.input_count == 0;
 }
 
-static struct unit_text policy_of(const struct placement *placement)
+static struct option_text policy_of(const struct placement *placement)
 {
     return engine_options_get(&placement->options, "placement");
 }

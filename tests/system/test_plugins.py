@@ -240,3 +240,43 @@ def test_a_live_system_logs_a_site_that_was_not_offered(live, kinds):
     system = live("--grid", "grid.xml", "--plugin", kinds, "--placement", "stray")
     assert system.job(system.qsub())["exec_host"].startswith("a")
     assert "placement stray answered with site 0" in str(system.log("server_logs"))
+
+
+NIGHT_OWLS = """#include <pbsgrid_policy.h>
+#include <string.h>
+static int64_t rank(const struct job_view *job, const struct policy_state *state)
+{
+    const char *group = policy_parameter(state, "group");
+    return !(group && !strcmp(group, job_view_group(job)) &&
+             policy_now(state) >= policy_number(state, "from", 0) * POLICY_SECOND);
+}
+static const struct order_policy owls = { { "owls", "one group first" }, rank, .ages = true };
+const struct pbsgrid_plugin pbsgrid_plugin = { PBSGRID_PLUGIN_VERSION,
+                                               .order = POLICY_LIST(order, &owls) };
+"""
+
+
+def test_an_order_sees_the_clock_the_group_and_parameters(run, tmp_path):
+    (tmp_path / "owls.c").write_text(NIGHT_OWLS)
+    (tmp_path / "one.xml").write_text("<grid><site name='a'><nodes/></site></grid>")
+    (tmp_path / "jobs.csv").write_text(
+        "id,submit,runtime,group\n1,0,10,x\n2,1,10,x\n3,2,10,x\n4,3,10,y\n")
+    words = ["jobs.csv", "--order", "owls", "--plugin",
+             compile_plugin(tmp_path / "owls.c", tmp_path / "owls.so")]
+
+    def last_start(*more):
+        run("pbsgrid", "replay", *words, *more, "--out", "out")
+        rows = csv.DictReader((tmp_path / "out/jobs.csv").read_text().splitlines())
+        return {row["job_id"]: float(row["starting_time"]) for row in rows}["4"]
+
+    assert last_start("--grid", "one.xml") == 30
+    assert last_start("--grid", "one.xml", "--param", "group=y") == 10
+    assert last_start("--grid", "one.xml", "--param", "group=y, from=15") == 20
+    assert last_start("--grid", shutil.copy(tmp_path / "out/grid.xml", tmp_path / "2.xml")) == 20
+    for value, status, cause in (("group=y,from=x", 1, "from must be a number"),
+                                 ("group", 2, "is not NAME=VALUE")):
+        assert cause in run("pbsgrid", "replay", *words, "--param", value, status=status).stderr
+    run("pbsgrid", "compare", *words, "--grid", "one.xml", "--param", "group=y,from=15",
+        "--param", "group=x", "--out", "both")
+    rows = csv.DictReader((tmp_path / "both/compare.csv").read_text().splitlines())
+    assert {row["param"] for row in rows} == {"group=y,from=15", "group=x"}

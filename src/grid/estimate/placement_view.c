@@ -15,7 +15,6 @@ struct placement_view {
     struct offers *offers;
     uint32_t asked; /* the services that the policy has consulted in this decision */
     struct policy_state state;
-    struct error fault;
 };
 
 struct placement_view *placement_view_create(struct grid *grid)
@@ -23,7 +22,7 @@ struct placement_view *placement_view_create(struct grid *grid)
     struct placement_view *view = g_new0(struct placement_view, 1);
 
     view->grid = grid;
-    policy_state_init(&view->state, grid->options.seed, "placement");
+    policy_state_init(&view->state, grid, "placement");
     return view;
 }
 
@@ -52,8 +51,8 @@ static void refuse_answer(struct grid *grid, int32_t site, int32_t offered)
 {
     const bool exists = site >= 0 && site < grid->topology->site_count;
 
-    if (grid->placement_view->fault.code == ERR_NONE)
-        error_set(&grid->placement_view->fault, ERR_INVALID,
+    if (grid->placement_view->state.fault->code == ERR_NONE)
+        error_set(grid->placement_view->state.fault, ERR_INVALID,
                   "placement %s answered with site %d (%s), which is not among the %d that it was "
                   "offered; it must return an element of sites, not a position",
                   grid->options.placement->choice.name, site,
@@ -94,13 +93,7 @@ bool placement_takes_best_offer(const struct grid *grid)
 
 int placement_take_fault(struct grid *grid, struct error *err)
 {
-    struct error *fault = &grid->placement_view->fault;
-
-    if (fault->code == ERR_NONE)
-        return 0;
-    error_set(err, fault->code, "%s", fault->message);
-    fault->code = ERR_NONE;
-    return -1;
+    return policy_state_take_fault(&grid->placement_view->state, err);
 }
 
 /* ---- What a policy may ask ---- */

@@ -1,5 +1,8 @@
 #include "grid/state/policy_state.h"
 
+#include "grid/state/grid.h"
+
+#include <math.h>
 #include <string.h>
 
 static gint compare_names(gconstpointer a, gconstpointer b, gpointer unused)
@@ -8,15 +11,51 @@ static gint compare_names(gconstpointer a, gconstpointer b, gpointer unused)
     return strcmp(a, b);
 }
 
-void policy_state_init(struct policy_state *state, int64_t seed, const char *purpose)
+void policy_state_init(struct policy_state *state, const struct grid *grid, const char *purpose)
 {
-    state->rng = rng_stream(seed, purpose);
+    g_auto(GStrv) pairs = g_strsplit(grid->options.parameters, ",", -1);
+
+    state->grid = grid;
+    state->fault = g_new0(struct error, 1);
+    state->parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (char **pair = pairs; *pair; pair++) {
+        const size_t length = strcspn(*pair, "=");
+
+        g_hash_table_insert(state->parameters, g_strstrip(g_strndup(*pair, length)),
+                            g_strstrip(g_strdup(*pair + length + 1)));
+    }
+    state->rng = rng_stream(grid->options.seed, purpose);
     state->counters = g_tree_new_full(compare_names, NULL, g_free, g_free);
 }
 
 void policy_state_clear(struct policy_state *state)
 {
     g_tree_destroy(state->counters);
+    g_hash_table_destroy(state->parameters);
+    g_free(state->fault);
+}
+
+int64_t policy_now(const struct policy_state *state)
+{
+    return state->grid->now;
+}
+
+const char *policy_parameter(const struct policy_state *state, const char *name)
+{
+    return g_hash_table_lookup(state->parameters, name);
+}
+
+double policy_number(const struct policy_state *state, const char *name, double usual)
+{
+    const char *text = policy_parameter(state, name);
+    char *end = NULL;
+    const double number = text ? g_ascii_strtod(text, &end) : usual;
+
+    if (!text || (end > text && !*end && isfinite(number)))
+        return number;
+    if (state->fault->code == ERR_NONE)
+        error_set(state->fault, ERR_INVALID, "param: %s must be a number, not \"%s\"", name, text);
+    return usual;
 }
 
 int32_t policy_random(struct policy_state *state, int32_t below)
@@ -40,4 +79,15 @@ void policy_set_counter(struct policy_state *state, const char *name, int64_t va
         g_tree_insert(state->counters, g_strdup(name), counter);
     }
     *counter = value;
+}
+
+int policy_state_take_fault(struct policy_state *state, struct error *err)
+{
+    struct error *fault = state->fault;
+
+    if (fault->code == ERR_NONE)
+        return 0;
+    error_set(err, fault->code, "%s", fault->message);
+    fault->code = ERR_NONE;
+    return -1;
 }

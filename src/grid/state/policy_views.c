@@ -8,6 +8,11 @@ const char *job_view_user(const struct job_view *job)
     return job->job->user ? job->job->user : "";
 }
 
+const char *job_view_group(const struct job_view *job)
+{
+    return job->job->group ? job->job->group : "";
+}
+
 const char *job_view_queue(const struct job_view *job)
 {
     return job->job->queue ? job->job->queue : "";

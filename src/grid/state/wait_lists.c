@@ -25,7 +25,7 @@ struct wait_lists *wait_lists_create(const struct grid *grid)
     lists->resource_count = grid->firm->count;
     lists->space = g_new0(struct waiters, (gsize)lists->site_count);
     lists->resources = g_new0(struct waiters *, (gsize)lists->resource_count);
-    policy_state_init(&lists->order, grid->options.seed, "order");
+    policy_state_init(&lists->order, grid, "order");
     return lists;
 }
 
@@ -128,7 +128,7 @@ static void rank_again(struct job *job, void *grid)
 
 void wait_list_update_ranks(struct grid *grid, struct run_queue *queue)
 {
-    if (queue->ranked != grid->wait_lists->charges)
+    if (queue->ranked != grid->wait_lists->charges || grid->options.order->ages)
         job_queue_sort(&queue->jobs, rank_again, grid);
     queue->ranked = grid->wait_lists->charges;
 }

@@ -27,7 +27,7 @@ static void log_policy_fault(struct system *system)
     struct error fault;
 
     if (engine_take_policy_fault(system->batch->engine, &fault) < 0)
-        log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "%s; earliest decided instead",
+        log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "%s; the default decided instead",
                   fault.message);
 }
 
