@@ -36,6 +36,7 @@ struct audited_job {
     bool exclusive;
     bool exempt;      /* from rules and outages */
     bool interrupted; /* the job was requeued after this run */
+    bool preempted;   /* and that was for another job, not for a fault */
     bool cut;         /* a fault ended this run, and the job with it */
     bool resumes;     /* from a checkpoint, and so with less walltime than it asked for */
     bool in_parts;    /* its cores are those of the parts that runs.csv lists */
@@ -105,9 +106,9 @@ enum load_kind { LOAD_MEMORY, LOAD_GPUS, LOAD_PORT, LOAD_HOP, LOAD_STORAGE, LOAD
 struct totals {
     int64_t completed, succeeded, killed, with_deadline, met_deadline;
     int64_t cancelled, deleted_in_queue, requeued_runs;
-    int64_t lost, cut, missed_through_fault, interruptions;
+    int64_t lost, cut, missed_through_fault, interruptions, preempted_runs;
     int64_t first_submit, last_end;
-    sum_t used, background_used, interrupted_used, waited, wan_bytes;
+    sum_t used, background_used, interrupted_used, preempted_used, waited, wan_bytes;
 };
 
 struct ledger {

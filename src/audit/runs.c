@@ -2,7 +2,7 @@
 #include "audit/ledger.h"
 
 enum { ID, START, END, CORES, KIND, EXCLUSIVE, USER, GROUP, QUEUE, EXEMPT };
-enum run_kind { RUN_BACKGROUND, RUN_INTERRUPTED, RUN_REQUEUED, RUN_DELETED, RUN_PART };
+enum run_kind { RUN_BACKGROUND, RUN_INTERRUPTED, RUN_REQUEUED, RUN_DELETED, RUN_PART, RUN_PREEMPTED };
 
 static struct audited_job *find(const struct ledger *ledger, GHashTable *numbers, const char *id)
 {
@@ -55,10 +55,13 @@ static void count_run(struct ledger *ledger, enum run_kind kind, const struct au
 
     ledger->report->background += kind == RUN_BACKGROUND;
     totals->interruptions += kind == RUN_INTERRUPTED;
+    totals->preempted_runs += kind == RUN_PREEMPTED;
     totals->requeued_runs += kind == RUN_REQUEUED;
     totals->deleted_in_queue += kind == RUN_DELETED;
     if (kind == RUN_PART)
         totals->used += used;
+    else if (kind == RUN_PREEMPTED)
+        totals->preempted_used += used;
     else
         *(kind == RUN_INTERRUPTED ? &totals->interrupted_used : &totals->background_used) += used;
     if (kind == RUN_DELETED && used > 0)
@@ -81,12 +84,13 @@ static void keep_run(struct ledger *ledger, struct row *row, struct audited_job 
 static void take_run(struct row *row, void *context)
 {
     static const char *const kinds[] = { "background", "interrupted", "requeued",
-                                         "deleted",    "part",        NULL };
+                                         "deleted",    "part", "preempted", NULL };
     struct ledger *ledger = context;
     const enum run_kind kind = (enum run_kind)cell_word(row, KIND, kinds);
     struct audited_job run = job_begin(ledger, row, ID);
 
-    run.interrupted = kind == RUN_INTERRUPTED;
+    run.preempted = kind == RUN_PREEMPTED;
+    run.interrupted = kind == RUN_INTERRUPTED || run.preempted;
     run.part = kind == RUN_PART;
     if (run.interrupted || run.part || cell_is_set(row, START)) {
         run.start = cell_time(row, START);

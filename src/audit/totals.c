@@ -94,6 +94,8 @@ void totals_check(const struct ledger *ledger)
         { "jobs", "cancelled", (double)totals->cancelled },
         { "jobs", "deleted_in_queue", (double)totals->deleted_in_queue },
         { "jobs", "requeued_runs", (double)totals->requeued_runs },
+        { "preemption", "requeued_runs", (double)totals->preempted_runs },
+        { "preemption", "requeued_core_seconds", quotient(totals->preempted_used, SECOND) },
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)

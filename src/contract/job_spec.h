@@ -34,6 +34,7 @@ struct job_spec {
     int32_t priority;
     int32_t origin;  /* NONE for the first site with nodes */
     bool held;       /* until engine_release */
+    bool unyielding; /* never preempted */
     bool rerunnable; /* requeued when a fault ends its run */
     bool exempt;     /* from the run rules, to which it still counts */
     bool executed;   /* a real process: the caller confirms its start, end and files */

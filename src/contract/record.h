@@ -45,7 +45,7 @@ struct job_status {
     int64_t stage_in_start; /* when its inputs were booked */
     int64_t stage_in_end;   /* when the last of them arrived, or is expected to */
     int64_t start;          /* of a JOB_BOOKED job, the booked start */
-    int64_t limit;          /* when its walltime is up */
+    int64_t limit;          /* when its walltime is up; NEVER while it has yielded its nodes */
     int64_t end;            /* of the run */
     int64_t done;           /* after stage-out, or when it was turned away */
     int64_t kept;           /* of an interrupted run, the time that its last checkpoint saves */
@@ -53,6 +53,7 @@ struct job_status {
     int32_t run_count;      /* 0 if it never started */
     int64_t input_bytes;    /* that it read; 0 until it is done, and if it never ran */
     bool suspended;
+    bool in_pieces; /* preemption has suspended this run, now or earlier */
     bool displaced;             /* a fault, or something late, took away its booking or its run */
     const struct share *shares; /* once booked or started; the script runs on the first */
     const struct slot_range *slots; /* once started */
@@ -144,7 +145,7 @@ struct condition_record {
 enum record_kind {
     RECORD_JOB,          /* a job changed state; after JOB_DONE the engine forgets it */
     RECORD_INTERRUPTION, /* a run was cut short, and its job (in job) will be scheduled anew */
-    RECORD_PART,         /* only from a replay: a part of a run (in job); see replay/parts.h */
+    RECORD_PART,         /* a part of a run (in job); see replay/parts.h and replay/pieces.h */
     RECORD_RESUMPTION,   /* job: a replay's later part of a run starts */
     RECORD_STRETCH,
     RECORD_REPLICA,

@@ -162,6 +162,7 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
     job->held = spec->held;
     job->executed = spec->executed && !engine->walltimes_assumed;
     job->rerunnable = spec->rerunnable;
+    job->unyielding = spec->unyielding;
     job->exempt = spec->exempt;
     job->need = need_in_queue(engine, spec, spec->shape);
     job->own_need = spec->fallback ? need_in_queue(engine, spec, spec->fallback) : NULL;

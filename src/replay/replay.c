@@ -2,6 +2,7 @@
 
 #include "replay/dependants.h"
 #include "replay/parts.h"
+#include "replay/pieces.h"
 #include "replay/recorded_hosts.h"
 #include "workload/task_graph.h"
 #include "workload/workflow/workflow.h"
@@ -27,6 +28,7 @@ struct run {
     struct shape shape;
     struct dependants *dependants;  /* NULL if no row has a parent */
     struct parts *parts;            /* NULL if every run is in one piece */
+    struct pieces *pieces;
     const struct task_graph *graph; /* only for dispatch by segments */
 };
 
@@ -147,7 +149,10 @@ static void take_joined(const struct record *record, void *context)
         take_done(run, record);
         return;
     }
-    if (record->kind == RECORD_INTERRUPTION)
+    if (record->kind == RECORD_JOB && record->job->reason_code == REASON_PREEMPTED &&
+        record->job->suspended)
+        summary_add_suspension(run->builder);
+    else if (record->kind == RECORD_INTERRUPTION)
         summary_add_interruption(run->builder, record->job);
     else if (record->kind == RECORD_PART)
         summary_add_part(run->builder, record->job);
@@ -156,7 +161,7 @@ static void take_joined(const struct record *record, void *context)
     publish(run, record);
 }
 
-static void take_record(const struct record *record, void *context)
+static void take_whole(const struct record *record, void *context)
 {
     const struct run *run = context;
 
@@ -164,6 +169,11 @@ static void take_record(const struct record *record, void *context)
         parts_take(run->parts, record);
     else
         take_joined(record, context);
+}
+
+static void take_record(const struct record *record, void *context)
+{
+    pieces_take(((const struct run *)context)->pieces, record);
 }
 
 static void react(void *context)
@@ -307,6 +317,9 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
     spec.exit_status = traits->exit_status;
     spec.origin = find_site(run, traits->origin);
     spec.shape = workload_shape(workload, row);
+    /* These runs are load from the record, in the pieces that it gives. */
+    spec.unyielding =
+        traits->background || (workload->has_parts && workload_run(workload, row).continued);
     if (workload->runs)
         apply_record(run, row, &spec);
     if (workload->needs)
@@ -355,6 +368,7 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
     const struct workload *workload = run->workload;
 
     run->engine = engine;
+    run->pieces = pieces_create((struct record_sink){ take_whole, run });
     if (workload->links.count > 0)
         run->dependants = dependants_create(engine, workload->job_count);
     if (workload->has_parts)
@@ -366,6 +380,7 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
     const int status = drive(run, engine, err);
 
     engine_destroy(engine);
+    pieces_destroy(run->pieces);
     parts_destroy(run->parts);
     dependants_destroy(run->dependants);
     return status;

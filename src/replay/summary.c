@@ -25,7 +25,7 @@ struct summary_builder {
     const struct window *window;
     struct summary summary;
     total_t used, background_used, used_in_window, recorded_in_window;
-    total_t interrupted, wasted;
+    total_t interrupted, wasted, preempted, preempted_wasted;
     total_t waited, misprediction, recorded_waited;
     total_t turnaround, bytes_read, bytes_fetched;
     double slowdown;
@@ -228,12 +228,24 @@ void summary_add_job(struct summary_builder *builder, const struct job_status *d
 void summary_add_interruption(struct summary_builder *builder, const struct job_status *run)
 {
     const total_t cores = shape_cores(workload_shape(builder->workload, (int32_t)run->id));
+    const total_t used = cores * (run->end - run->start);
 
-    builder->summary.interruptions++;
-    builder->interrupted += cores * (run->end - run->start);
-    builder->wasted += cores * (run->end - run->start - run->kept);
+    if (run->reason_code == REASON_PREEMPTED) {
+        builder->summary.preempted_runs++;
+        builder->preempted += used;
+        builder->preempted_wasted += used - cores * run->kept;
+    } else {
+        builder->summary.interruptions++;
+        builder->interrupted += used;
+        builder->wasted += used - cores * run->kept;
+    }
     builder->used_in_window += cores * time_in_window(builder->window, run->start, run->end);
     builder->last_interruption = run->end;
+}
+
+void summary_add_suspension(struct summary_builder *builder)
+{
+    builder->summary.suspensions++;
 }
 
 void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch)
@@ -338,6 +350,8 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
     summary->background_core_seconds = ratio(builder->background_used, SECOND);
     summary->interrupted_core_seconds = ratio(builder->interrupted, SECOND);
     summary->lost_core_seconds = ratio(builder->wasted, SECOND);
+    summary->preempted_core_seconds = ratio(builder->preempted, SECOND);
+    summary->preemption_lost_core_seconds = ratio(builder->preempted_wasted, SECOND);
     summary->mean_wait = ratio(builder->waited, (total_t)summary->completed * SECOND);
     summary->mean_turnaround = ratio(builder->turnaround, (total_t)summary->completed * SECOND);
     summary->network_usage = ratio(builder->bytes_fetched, builder->bytes_read);

@@ -37,6 +37,8 @@ struct summary {
     int64_t cancelled, deleted_in_queue, requeued_runs;
     int64_t deadline_jobs, deadlines_met;
     int64_t lost, cut, missed_through_fault, interruptions;
+    int64_t preempted_runs, suspensions;
+    double preempted_core_seconds, preemption_lost_core_seconds;
     double interrupted_core_seconds, lost_core_seconds;
     struct tallies skip_reasons, rejection_reasons, loss_reasons;
     int64_t window_start, window_end, makespan;
@@ -61,6 +63,7 @@ struct summary_builder *summary_begin(const struct workload *workload, const str
 void summary_add_job(struct summary_builder *builder, const struct job_status *done);
 void summary_add_part(struct summary_builder *builder, const struct job_status *part);
 void summary_add_interruption(struct summary_builder *builder, const struct job_status *run);
+void summary_add_suspension(struct summary_builder *builder);
 void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch);
 /* Frees the builder. The caller clears the summary. */
 void summary_end(struct summary_builder *builder, int32_t grid_cores, struct summary *summary);

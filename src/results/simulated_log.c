@@ -254,11 +254,13 @@ static void follow_job(const struct entry *entry, const struct record *record)
     if (*mark == MARK_NONE && entry->traits->background != BACKGROUND_REQUEUED)
         write_event(entry, 'Q', "queue", name_of(entry, entry->traits->queue));
     *mark = over ? MARK_ENDED : MARK_QUEUED;
-    if (requeued)
+    if (run && job->in_pieces && !requeued && !over)
+        write_event(entry, job->suspended ? 'z' : 'r', NULL, NULL);
+    else if (requeued && (run || !job->in_pieces))
         write_event(entry, 'R', NULL, NULL);
     else if (over)
         write_end(entry, run, record->time);
-    else if (job->state == JOB_RUNNING && !run && entry->traits->background != BACKGROUND_DELETED)
+    else if (!requeued && job->state == JOB_RUNNING && !run && entry->traits->background != BACKGROUND_DELETED)
         open_run(entry);
     if (requeued || over)
         g_hash_table_remove(entry->log->runs, GINT_TO_POINTER(job->id));
@@ -269,7 +271,7 @@ const char *simulated_log_lines(struct simulated_log *log, const struct record *
 {
     const bool of_part = record->kind == RECORD_PART || record->kind == RECORD_RESUMPTION;
 
-    if (!of_part && record->kind != RECORD_JOB && record->kind != RECORD_INTERRUPTION)
+    if (of_part ? record->job->in_pieces : record->kind != RECORD_JOB && record->kind != RECORD_INTERRUPTION)
         return "";
 
     const struct workload *workload = log->replay->workload;

@@ -147,6 +147,13 @@ static void put_faults(json_t *root, const struct summary *summary)
     put(faults, "interrupted_core_seconds", number(summary->interrupted_core_seconds));
     put(faults, "lost_core_seconds", number(summary->lost_core_seconds));
     put_tallies(faults, "loss_reasons", &summary->loss_reasons);
+
+    json_t *preemption = put_object(root, "preemption");
+
+    put(preemption, "suspensions", json_integer(summary->suspensions));
+    put(preemption, "requeued_runs", json_integer(summary->preempted_runs));
+    put(preemption, "requeued_core_seconds", number(summary->preempted_core_seconds));
+    put(preemption, "lost_core_seconds", number(summary->preemption_lost_core_seconds));
 }
 
 static void put_figures(json_t *root, const struct summary *summary)

@@ -140,6 +140,11 @@ static void add_faults(GString *out, const struct summary *summary)
                  "%s run%s interrupted and requeued, %s not rerunnable; %s core-hours lost",
                  count_of(summary->interruptions).text, plural(summary->interruptions),
                  count_of(summary->cut).text, core_hours(summary->lost_core_seconds).text);
+    if (summary->preempted_runs > 0 || summary->suspensions > 0)
+        add_line(out, "Preemption", "%s run%s requeued, %s suspension%s; %s core-hours lost",
+                 count_of(summary->preempted_runs).text, plural(summary->preempted_runs),
+                 count_of(summary->suspensions).text, plural(summary->suspensions),
+                 core_hours(summary->preemption_lost_core_seconds).text);
 }
 
 static void add_use(GString *out, const struct summary *summary)

@@ -205,7 +205,7 @@ void jobs_changed(struct jobs *jobs, struct live_job *job)
     job->letter = letter_of(job);
     job->counted = counted_of(job);
     count_member(jobs, job, 1);
-    place_on_nodes(jobs, job, job->state == JOB_RUNNING);
+    place_on_nodes(jobs, job, job->state == JOB_RUNNING && job->limit != NEVER);
     if (old.unrouted && (moved || !job->counted.unrouted))
         g_queue_unlink(&old.queue->unrouted, &job->unrouted);
     if (job->counted.unrouted && (moved || !old.unrouted))
@@ -264,11 +264,13 @@ void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_statu
                  const struct topology *topology, int64_t now)
 {
     take_suspension(job, status->state == JOB_RUNNING && status->suspended, now);
-    if (status->run_count > job->run_count) {
+    /* A job that yielded its nodes may come back to other cores of them. */
+    if (status->run_count > job->run_count || (status->in_pieces && status->state == JOB_RUNNING)) {
         place_on_nodes(jobs, job, false);
         take_slots(job, status, topology);
-        job->paused = 0;
     }
+    if (status->run_count > job->run_count)
+        job->paused = 0;
     job->state = status->state;
     job->outcome = status->outcome;
     job->site = status->site;

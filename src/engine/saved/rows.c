@@ -467,6 +467,7 @@ static void row_submission(struct archive archive, struct grid *grid, struct job
     FLAG(job, held);
     FLAG(job, executed);
     FLAG(job, rerunnable);
+    FLAG(job, unyielding);
     FLAG(job, exempt);
     NUMBER(job, segment, 0);
     NUMBER(job, after_segment, 0);
@@ -539,6 +540,8 @@ static void row_progress(struct archive archive, struct grid *grid, struct job *
     FLAG(job, start_unconfirmed);
     FLAG(job, displaced);
     FLAG(job, interrupted);
+    FLAG(job, in_pieces);
+    FLAG(job, awaits_room);
     FLAG(job, forced);
     if (archive.loading ? archive_list(archive, "own_need", 0) > 0 : job->own_need != NULL)
         row_need(only_item(archive, "own_need"), grid, &job->own_need);

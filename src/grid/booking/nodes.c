@@ -129,6 +129,14 @@ void nodes_release(struct grid *grid, struct job *job)
     job->booking = NODES_NONE;
 }
 
+void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone)
+{
+    if (gone)
+        tables_release(grid->books->firm, claims_of(grid, &job->nodes));
+    else
+        tables_take(grid->books->firm, claims_of(grid, &job->nodes), 0);
+}
+
 bool nodes_are_overbooked(struct grid *grid, const struct job *job)
 {
     return tables_overbooked(grid->firm, claims_of(grid, &job->nodes)) != NONE;

@@ -20,6 +20,9 @@ void nodes_note_start(struct grid *grid, const struct job *job);
 /* Gives back what is left of the job's nodes, if it has any. */
 void nodes_release(struct grid *grid, struct job *job);
 
+/* For a question of what would fit: lifts a run from the firm tables alone, or puts it back. */
+void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone);
+
 bool nodes_are_overbooked(struct grid *grid, const struct job *job);
 
 /* Fills job->slots, and marks those as used (1) or free again (-1). */

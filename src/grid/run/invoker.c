@@ -54,9 +54,21 @@ static void change_busy(struct grid *grid, struct job *job, int32_t sign)
     sites_count_busy(grid, job, sign);
 }
 
+static void list_as_yielded(struct grid *grid, struct job *job)
+{
+    GPtrArray *yielded = grid->agents[job->site].queue->yielded;
+    guint place = yielded->len;
+
+    while (place > 0 && ((const struct job *)yielded->pdata[place - 1])->serial > job->serial)
+        place--;
+    g_ptr_array_insert(yielded, (gint)place, job);
+}
+
 void invoker_resume(struct grid *grid, struct job *job)
 {
-    if (job->state == JOB_RUNNING)
+    if (job_has_yielded(job))
+        list_as_yielded(grid, job);
+    else if (job->state == JOB_RUNNING)
         change_busy(grid, job, 1);
     else if (job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN)
         grid->invoker->starts_put_off = true;
@@ -126,6 +138,7 @@ void invoker_start(struct grid *grid, struct job *job)
     job->site = job->nodes.site;
     job->start = grid->now;
     job->run_count++;
+    job->awaits_room = false;
     job->start_unconfirmed = job->executed;
     nodes_choose_slots(grid, job);
     sites_count_use(grid, job);
@@ -221,6 +234,10 @@ void invoker_overrun(struct grid *grid, struct job *job)
 
 void invoker_retime(struct grid *grid, struct job *job)
 {
+    if (job_has_yielded(job)) {
+        job_enter(grid, job, JOB_RUNNING, &job->reason);
+        return;
+    }
     job->limit = later_by(steady_start(job), at_speed(job->walltime, job->nodes.speed));
     if (job_run_has_length(job))
         move_end(grid, job, MAX(job->limit, grid->now + 1));
@@ -229,12 +246,64 @@ void invoker_retime(struct grid *grid, struct job *job)
 
 void invoker_suspend(struct grid *grid, struct job *job, bool suspended)
 {
-    if (suspended == (job->suspended_at != NEVER) || !job_run_has_length(job))
+    if (suspended == (job->suspended_at != NEVER) || !job_run_has_length(job) ||
+        job_has_yielded(job))
         return;
     if (!suspended)
         job->paused += grid->now - job->suspended_at;
     job->suspended_at = suspended ? grid->now : NEVER;
     invoker_retime(grid, job);
+}
+
+/* The piece that ends now. A job that has yielded has one of no length. */
+static void report_piece(const struct grid *grid, struct job *job)
+{
+    struct job_status status;
+
+    job_describe(job, &status);
+    status.start = job_has_yielded(job) ? grid->now : MAX(job->start, job->nodes.start);
+    status.end = grid->now;
+    grid->listener.report(RECORD_PART, job, &status, grid->listener.context);
+}
+
+void invoker_yield(struct grid *grid, struct job *job)
+{
+    job->in_pieces = true;
+    report_piece(grid, job);
+    sites_count_use(grid, job);
+    vacate(grid, job);
+    list_as_yielded(grid, job);
+    nodes_release(grid, job);
+    job->suspended_at = grid->now;
+    job->limit = NEVER;
+    job_set_timer(grid, job, job->timer_kind, NEVER);
+    job_enter(grid, job, JOB_RUNNING, BECAUSE(REASON_PREEMPTED));
+}
+
+bool invoker_reclaim(struct grid *grid, struct job *job)
+{
+    const int64_t worked = job->suspended_at - steady_start(job);
+    struct allocation rest = { 0 };
+
+    allocation_copy(&rest, &job->nodes);
+    rest.start = grid->now;
+    rest.end = later_by(grid->now, MAX(at_speed(job->walltime, rest.speed) - worked, 1));
+
+    const bool booked = !job_machine_full(grid, job) && nodes_book(grid, job, &rest);
+
+    LIST_FREE(rest.shares);
+    if (!booked)
+        return false;
+    g_ptr_array_remove(grid->agents[job->site].queue->yielded, job);
+    job->paused = -worked;
+    job->suspended_at = NEVER;
+    job->slots.count = 0;
+    nodes_choose_slots(grid, job);
+    sites_count_use(grid, job);
+    change_busy(grid, job, 1);
+    invoker_set_timer(grid, job);
+    job_enter(grid, job, JOB_RUNNING, NULL);
+    return true;
 }
 
 static void report_reads(const struct grid *grid, const struct job *job)
@@ -278,7 +347,7 @@ static void requeue(struct grid *grid, struct job *job)
             MIN(at_speed(job->checkpoints->saved - job->checkpoints->resumed, job->nodes.speed),
                 job->end - job->start);
     grid->listener.report(RECORD_INTERRUPTION, job, &status, grid->listener.context);
-    job->interrupted = false;
+    job->interrupted = job->in_pieces = false;
     job->end = NEVER;
     job->paused = 0;
     job->slots.count = 0;
@@ -302,10 +371,17 @@ void invoker_end(struct grid *grid, struct job *job, int32_t exit_status)
 {
     job->end = grid->now;
     job->start_unconfirmed = false;
+    if (job_has_yielded(job))
+        job->paused += grid->now - job->suspended_at;
     job->suspended_at = NEVER;
     report_reads(grid, job);
+    if (job->in_pieces)
+        report_piece(grid, job);
     sites_count_use(grid, job);
-    vacate(grid, job);
+    if (job_has_yielded(job))
+        g_ptr_array_remove(grid->agents[job->site].queue->yielded, job);
+    else
+        vacate(grid, job);
     wait_lists_charge(grid, job);
     checkpoint_cancel(grid, job);
     if (job->interrupted) {

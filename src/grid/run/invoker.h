@@ -36,6 +36,12 @@ void invoker_interrupt(struct grid *grid, struct job *job, const struct reason *
  * job that is not rerunnable, was booked ahead or forced, or is ending already. */
 bool invoker_preempt(struct grid *grid, struct job *job);
 
+/* Suspends a run, and frees its nodes at once. */
+void invoker_yield(struct grid *grid, struct job *job);
+/* Resumes it on the same nodes. False, with nothing done, unless they have room for the rest of its
+ * walltime. */
+bool invoker_reclaim(struct grid *grid, struct job *job);
+
 /* A run has outlived its booking, which is held on at the cost of later ones. */
 void invoker_overrun(struct grid *grid, struct job *job);
 

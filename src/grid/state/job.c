@@ -62,6 +62,7 @@ void job_describe(const struct job *job, struct job_status *status)
         .run_count = job->run_count,
         .input_bytes = bytes_read(job),
         .suspended = job->suspended_at != NEVER,
+        .in_pieces = job->in_pieces,
         .displaced = job->displaced,
         .shares = job->nodes.shares.items,
         .share_count = job->start == NEVER ? 0 : job->nodes.shares.count,

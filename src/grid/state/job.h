@@ -50,7 +50,7 @@ struct job {
     const char *user, *group, *queue;
     int64_t submit, not_before, deadline, walltime, runtime;
     int32_t exit_status, priority, origin;
-    bool held, executed, rerunnable, exempt;
+    bool held, executed, rerunnable, exempt, unyielding;
     int64_t segment, after_segment;
     struct checkpoints *checkpoints; /* NULL if it takes none */
     const struct need *need;
@@ -70,9 +70,11 @@ struct job {
     bool start_unconfirmed;      /* ORDER_START is open */
     bool displaced;              /* it lost a booking or a run to a fault, or to something late */
     bool interrupted;            /* its run is to end, and the job to be scheduled anew */
+    bool in_pieces;              /* preemption has suspended this run, now or earlier */
+    bool awaits_room;            /* real processes are ending to make room for it */
     const struct need *own_need; /* if an operator or a log chose its nodes */
     int64_t suspended_at;        /* NEVER unless it is suspended */
-    int64_t paused;              /* in this run, up to its last resumption */
+    int64_t paused;              /* from its booking's start to where its run would have begun without a pause */
     int64_t reads_end;           /* of the bandwidth booked for its reading */
 
     int32_t asked_by;        /* the site that took it from the workflow manager, or NONE */
@@ -114,6 +116,12 @@ static inline bool job_has_deadline(const struct job *job)
 static inline bool job_is_waiting(const struct job *job)
 {
     return job->state < JOB_RUNNING;
+}
+
+/* It is suspended, and its nodes serve other jobs. */
+static inline bool job_has_yielded(const struct job *job)
+{
+    return job->state == JOB_RUNNING && job->booking == NODES_NONE;
 }
 
 static inline bool job_must_abort(const struct job *job)

@@ -7,7 +7,7 @@ struct run_queue *run_queues_create(const struct topology *topology)
     struct run_queue *queues = g_new(struct run_queue, (gsize)topology->site_count);
 
     for (int32_t i = 0; i < topology->site_count; i++)
-        queues[i] = (struct run_queue){ .index = i, .timer = NEVER };
+        queues[i] = (struct run_queue){ .index = i, .yielded = g_ptr_array_new(), .timer = NEVER };
     return queues;
 }
 
@@ -15,6 +15,7 @@ void run_queues_destroy(struct run_queue *queues, const struct topology *topolog
 {
     for (int32_t i = 0; i < topology->site_count; i++) {
         job_queue_clear(&queues[i].jobs);
+        g_ptr_array_unref(queues[i].yielded);
         LIST_FREE(queues[i].found.shares);
     }
     g_free(queues);
@@ -35,7 +36,7 @@ void run_queue_call_pass(struct grid *grid, struct run_queue *queue, int64_t tim
 
 static void note_change(struct grid *grid, struct run_queue *queue, enum queue_change change)
 {
-    if (queue->jobs.count == 0)
+    if (queue->jobs.count == 0 && queue->yielded->len == 0)
         return;
     if (grid->options.discipline->notice) {
         grid->options.discipline->notice(queue, change, grid->discipline);

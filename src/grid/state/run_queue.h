@@ -9,6 +9,7 @@
 struct run_queue {
     int32_t index;
     struct job_queue jobs;
+    GPtrArray *yielded;      /* the jobs that preemption has suspended, in order of submission */
     int64_t timer;           /* of its next pass */
     int64_t ranked;          /* how many runs had been charged when its jobs were last ranked */
     int32_t idle_cores;      /* that no running job holds */
@@ -23,7 +24,7 @@ void run_queues_destroy(struct run_queue *queues, const struct topology *topolog
 /* Makes sure of a pass by that time, or by the scheduler's first cycle after it. */
 void run_queue_call_pass(struct grid *grid, struct run_queue *queue, int64_t time);
 
-/* If any job waits, each tells the discipline and calls a pass. */
+/* If any job waits or has yielded, each tells the discipline and calls a pass. */
 void run_queue_note_release(struct grid *grid, struct run_queue *queue);
 void run_queue_break_promises(struct grid *grid, struct run_queue *queue);
 void run_queues_break_promises(struct grid *grid);
