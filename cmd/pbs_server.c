@@ -59,10 +59,13 @@ static int read_parameters(struct live_options *options, struct attribute_list *
 {
     struct simulation *simulation = &options->simulation;
 
+    if ((simulation->grid_path || simulation->maui_path) && simulation_load(simulation, err) < 0)
+        return -1;
+    if (simulation->maui_path) {
+        g_autofree char *policy = grid_xml_format_policy(settings_maui(simulation->given)->policy);
+        list_add(parameters, SETUP_POLICY, NULL, policy);
+    }
     if (simulation->grid_path) {
-        if (simulation_load(simulation, err) < 0)
-            return -1;
-
         g_autofree char *grid = grid_xml_format(simulation->topology, NULL, NULL);
         list_add(parameters, SETUP_GRID, NULL, grid);
     }

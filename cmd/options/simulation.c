@@ -1,6 +1,9 @@
 #include "cmd/options/simulation.h"
 
 #include "gridfile/grid_file.h"
+#include "text/wording.h"
+
+#include <stdio.h>
 
 const char *simulation_option_help(const struct engine_option *option)
 {
@@ -56,6 +59,8 @@ void simulation_add_options(struct simulation *simulation, GOptionContext *conte
                                        .given = settings_create(),
                                        .arguments = g_new0(char *, count) };
     add_option(context, &grid, &simulation->grid_path);
+    add_option(context, &(struct engine_option){ "maui", "FILE", MAUI_OPTION_HELP, NULL },
+               &simulation->maui_path);
     simulation_add_plugin_option(context, &simulation->plugin_paths);
     for (size_t i = 0; i < count; i++) {
         const struct engine_option *option = settings_option_at(i);
@@ -82,8 +87,36 @@ int simulation_parse(struct simulation *simulation, GOptionContext *context, int
     return 0;
 }
 
+int simulation_read_maui(struct simulation *simulation, struct error *err)
+{
+    if (!simulation->maui_path)
+        return 0;
+
+    struct maui_config *config = maui_config_read(simulation->maui_path, err);
+
+    if (!config)
+        return -1;
+    settings_set_maui(simulation->given, config);
+    maui_config_unref(config);
+    return 0;
+}
+
+void simulation_tell_of_maui(const struct maui_config *config, const struct topology *grid)
+{
+    g_autofree char *note = maui_config_note(config, grid);
+    g_autofree char *shown = note ? escape_controls(note) : NULL;
+
+    if (shown)
+        fprintf(stderr, "pbsgrid: %s\n", shown);
+}
+
 int simulation_load(struct simulation *simulation, struct error *err)
 {
+    if (simulation_read_maui(simulation, err) < 0)
+        return -1;
+
+    const struct maui_config *maui = settings_maui(simulation->given);
+
     simulation->settings = settings_create();
     if (simulation->grid_path || simulation->flags & SIMULATION_BUILTIN_GRID) {
         simulation->topology =
@@ -91,6 +124,10 @@ int simulation_load(struct simulation *simulation, struct error *err)
                                   : grid_file_builtin(simulation->settings, err);
         if (!simulation->topology)
             return -1;
+    }
+    if (maui && simulation->topology) {
+        maui_policy_impose(maui->policy, simulation->topology);
+        simulation_tell_of_maui(maui, simulation->topology);
     }
     settings_overlay(simulation->settings, simulation->given);
     return settings_to_options(simulation->settings, &simulation->options, err);
@@ -101,6 +138,7 @@ void simulation_clear(struct simulation *simulation)
     for (size_t i = 0; simulation->arguments && settings_option_at(i); i++)
         g_free(simulation->arguments[i]);
     g_free(simulation->arguments);
+    g_free(simulation->maui_path);
     g_free(simulation->grid_path);
     settings_destroy(simulation->given);
     settings_destroy(simulation->settings);

@@ -15,6 +15,8 @@
 #include "gridfile/settings.h"
 #include "resource/topology.h"
 
+#define MAUI_OPTION_HELP "schedule as that maui.cfg says"
+
 enum simulation_flags {
     SIMULATION_WORKLOAD = 1 << 0,     /* offer the workload options too */
     SIMULATION_BUILTIN_GRID = 1 << 1, /* without --grid use the built-in grid, and not none */
@@ -27,6 +29,7 @@ typedef struct simulation {
     GStrv plugin_paths; /* private */
     /* What the user gave, once the command line is parsed: */
     char *grid_path; /* NULL without --grid */
+    char *maui_path; /* NULL without --maui */
     struct plugins plugins;
     struct settings *given;
     /* After simulation_load: */
@@ -50,7 +53,12 @@ const char *simulation_option_help(const struct engine_option *option);
 int simulation_parse(struct simulation *simulation, GOptionContext *context, int *argc,
                      char ***argv, struct error *err);
 
-/* Reads the grid, and merges and checks the options. */
+/* Reads the file of --maui, if there is one, into the given settings. */
+int simulation_read_maui(struct simulation *simulation, struct error *err);
+/* Says on standard error what is left out of the file. grid may be NULL. */
+void simulation_tell_of_maui(const struct maui_config *config, const struct topology *grid);
+
+/* Reads the grid and the file of --maui, and merges and checks the options. */
 int simulation_load(struct simulation *simulation, struct error *err);
 
 void simulation_clear(struct simulation *simulation); /* may be all zero */

@@ -12,6 +12,7 @@
 struct compare_arguments {
     GStrv arguments; /* as given, for the tasks of an array job */
     GStrv workloads, grids, cluster_options, plugin_paths;
+    GStrv mauis;
     GStrv *lists; /* for each simulation option */
     char *out, *seeds_text, *workers_text, *measure_text, *cluster_text;
     gboolean json, is_task;
@@ -66,6 +67,8 @@ static int parse_arguments(struct compare_arguments *command, int argc, char **a
         { CLUSTER_TASK_OPTION, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &command->is_task, NULL,
           NULL },
         { "grid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&command->grids, "the grid files",
+          "FILE" },
+        { "maui", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&command->mauis, MAUI_OPTION_HELP,
           "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&command->workloads, NULL,
           "WORKLOAD..." },
@@ -130,8 +133,11 @@ static int read_choices(struct compare_arguments *command, struct error *err)
         read_count("workers", command->workers_text, MAX_WORKERS, &command->workers, err) < 0 ||
         read_cluster(command, err) < 0 ||
         simulation_load_plugins(&command->variants->plugins, command->plugin_paths, err) < 0 ||
-        variants_add_option(command->variants, "grid", command->grids, err) < 0)
+        variants_add_option(command->variants, "grid", command->grids, err) < 0 ||
+        variants_add_option(command->variants, "maui", command->mauis, err) < 0)
         return -1;
+    for (guint i = 0; i < command->variants->mauis->len && !command->is_task; i++)
+        simulation_tell_of_maui(command->variants->mauis->pdata[i], NULL);
     for (size_t i = 0; settings_option_at(i); i++)
         if (variants_add_option(command->variants, settings_option_at(i)->name, command->lists[i],
                                 err) < 0)
@@ -200,6 +206,7 @@ static void clear(struct compare_arguments *command)
     g_strfreev(command->arguments);
     g_strfreev(command->workloads);
     g_strfreev(command->grids);
+    g_strfreev(command->mauis);
     g_strfreev(command->plugin_paths);
     g_strfreev(command->cluster_options);
     g_free(command->out);

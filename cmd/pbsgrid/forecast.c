@@ -2,9 +2,11 @@
  */
 #include "batch/attributes/attribute_list.h"
 #include "cmd/common/job_attributes.h"
+#include "cmd/options/simulation.h"
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/printing.h"
 #include "cmd/pbsgrid/verbs.h"
+#include "gridfile/grid_xml.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/control.h"
@@ -240,7 +242,7 @@ static void print_forecast(const json_t *forecast, const struct attribute_list *
     printf("At %s, under model %s, %s discipline", date_of(forecast, "time").text,
            text_of(options, "model"), text_of(options, "discipline"));
     for (size_t i = 0; i < given->count; i++)
-        if (!word_listed("model discipline", given->items[i].resource))
+        if (given->items[i].resource && !word_listed("model discipline", given->items[i].resource))
             printf(", %s %s", given->items[i].resource, text_of(options, given->items[i].resource));
     puts(",\nif every job runs for its walltime and no other comes:\n");
     if (json_array_size(jobs) == 0) {
@@ -277,15 +279,39 @@ static GPtrArray *add_options(GOptionContext *context)
     return values;
 }
 
+/* The server goes by the last discipline that it is given. */
+static int list_options(struct attribute_list *options, const char *maui, const GPtrArray *values,
+                        struct error *err)
+{
+    struct maui_config *config = maui ? maui_config_read(maui, err) : NULL;
+
+    if (maui && !config)
+        return -1;
+    if (config) {
+        g_autofree char *policy = grid_xml_format_policy(config->policy);
+
+        simulation_tell_of_maui(config, NULL);
+        list_add(options, FORECAST_POLICY, NULL, policy);
+        list_add(options, FORECAST_OPTION, "discipline", "maui");
+        maui_config_unref(config);
+    }
+    for (guint i = 0; i < values->len; i++)
+        if (values->pdata[i])
+            list_add(options, FORECAST_OPTION, engine_option_at(i)->name, values->pdata[i]);
+    return 0;
+}
+
 int verb_forecast(int argc, char **argv)
 {
     gboolean as_json = false;
     g_autofree char *qsub = NULL;
+    g_autofree char *maui = NULL;
     g_auto(GStrv) paths = NULL;
     const GOptionEntry entries[] = {
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", NULL },
         { "qsub", 0, 0, G_OPTION_ARG_FILENAME, (void *)&qsub,
           "qsub options, which beat the scripts' own", "'OPTIONS'" },
+        { "maui", 0, 0, G_OPTION_ARG_FILENAME, (void *)&maui, MAUI_OPTION_HELP, "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&paths, NULL,
           "[SCRIPT...]" },
         { 0 },
@@ -302,11 +328,9 @@ int verb_forecast(int argc, char **argv)
                  "submitted now. A simulation option replaces the system's own; \"pbsgrid\n"
                  "policies\" lists the names. It works on a copy, and changes nothing.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, &err) < 0 ||
-        add_scripts(&scripts, paths, qsub, &err) < 0)
+        add_scripts(&scripts, paths, qsub, &err) < 0 ||
+        list_options(&options, maui, values, &err) < 0)
         return verb_fail(&err);
-    for (guint i = 0; i < values->len; i++)
-        if (values->pdata[i])
-            list_add(&options, FORECAST_OPTION, engine_option_at(i)->name, values->pdata[i]);
 
     json_auto_t *forecast = fetch(&location, &options, &scripts, &err);
     if (!forecast)

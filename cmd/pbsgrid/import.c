@@ -65,8 +65,8 @@ static int parse_arguments(struct operands *operands, int argc, char **argv, str
 
     g_option_context_set_summary(
         context, "Prints a grid file made from the output of pbsnodes, qmgr or qstat -f, a nodes\n"
-                 "file, accounting logs, or OptorSim configuration. A FILE may be gzipped, a\n"
-                 "folder, or - (standard input). What is left out is said on standard error.");
+                 "file, accounting logs, maui.cfg, or OptorSim configuration. A FILE may be\n"
+                 "gzipped, a folder, or - (standard input). Standard error says what is left out.");
     g_option_context_set_main_group(context, g_option_group_new(NULL, NULL, NULL, operands, NULL));
     g_option_context_add_main_entries(context, entries, NULL);
     if (options_parse(context, &argc, &argv, err) < 0)
@@ -126,7 +126,7 @@ int verb_import(int argc, char **argv)
                                 : read_operands(import, &operands, &err);
     const GPtrArray *notes = import_notes(import);
     g_autofree char *text = grid && write_jobs(import, grid, &operands, &err) == 0
-                                ? grid_xml_format(grid, NULL, NULL)
+                                ? grid_xml_format_under(grid, grid->rules.policy ? "maui" : NULL)
                                 : NULL;
 
     for (guint i = 0; i < notes->len; i++)

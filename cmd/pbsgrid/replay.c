@@ -104,6 +104,7 @@ int verb_replay(int argc, char **argv)
     struct replay_arguments command = { 0 };
     struct error err = { 0 };
     const bool done = parse_arguments(&command, &argc, &argv, &err) == 0 &&
+                      simulation_read_maui(&command.simulation, &err) == 0 &&
                       replay(&command, (const char *const *)argv + 1, &err) == 0;
 
     simulation_clear(&command.simulation);

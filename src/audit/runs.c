@@ -2,7 +2,14 @@
 #include "audit/ledger.h"
 
 enum { ID, START, END, CORES, KIND, EXCLUSIVE, USER, GROUP, QUEUE, EXEMPT };
-enum run_kind { RUN_BACKGROUND, RUN_INTERRUPTED, RUN_REQUEUED, RUN_DELETED, RUN_PART, RUN_PREEMPTED };
+enum run_kind {
+    RUN_BACKGROUND,
+    RUN_INTERRUPTED,
+    RUN_REQUEUED,
+    RUN_DELETED,
+    RUN_PART,
+    RUN_PREEMPTED
+};
 
 static struct audited_job *find(const struct ledger *ledger, GHashTable *numbers, const char *id)
 {
@@ -83,8 +90,8 @@ static void keep_run(struct ledger *ledger, struct row *row, struct audited_job 
 
 static void take_run(struct row *row, void *context)
 {
-    static const char *const kinds[] = { "background", "interrupted", "requeued",
-                                         "deleted",    "part", "preempted", NULL };
+    static const char *const kinds[] = { "background", "interrupted", "requeued", "deleted",
+                                         "part",       "preempted",   NULL };
     struct ledger *ledger = context;
     const enum run_kind kind = (enum run_kind)cell_word(row, KIND, kinds);
     struct audited_job run = job_begin(ledger, row, ID);

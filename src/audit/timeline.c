@@ -205,7 +205,8 @@ void timeline_check(const struct ledger *ledger)
 
         for (struct node_cursor at = { 0 }; fine && job_next_node(ledger, run, &at);)
             fine = check_node(ledger, run, at.node);
-        if (((run->interrupted && !run->preempted) || (run->cut && !run->in_parts)) && !loses_something(ledger, run))
+        if (((run->interrupted && !run->preempted) || (run->cut && !run->in_parts)) &&
+            !loses_something(ledger, run))
             ledger_fault(ledger, run->origin,
                          "the run of job %s is cut short at %s, when nothing that it needs fails",
                          run->id, SECONDS(run->end));

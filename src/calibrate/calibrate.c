@@ -34,6 +34,8 @@ static struct study *create_plain_study(const struct workload *workload,
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         if (settings_get(settings, kept[i]))
             settings_set(plain, kept[i], settings_get(settings, kept[i]), NULL, NULL);
+    if (settings_maui(settings))
+        settings_set_maui(plain, settings_maui(settings));
 
     struct study *study = study_create(workload, grid, plain, err);
 

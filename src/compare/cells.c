@@ -1,6 +1,7 @@
 #include "compare/cells.h"
 
 #include "gridfile/grid_xml.h"
+#include "gridfile/policy_xml.h"
 #include "results/replay_report.h"
 #include "text/whole_file.h"
 
@@ -60,6 +61,21 @@ static void digest_option(const char *name, const char *value, void *digest)
     digest_text(digest, value);
 }
 
+static void digest_element(const char *element, char *const *attributes, void *digest)
+{
+    digest_text(digest, element);
+    for (; *attributes; attributes++)
+        digest_text(digest, *attributes);
+}
+
+static void digest_maui(GChecksum *digest, const struct maui_config *config)
+{
+    g_autofree char *note = maui_config_note(config, NULL);
+
+    policy_each_element(config->policy, digest_element, digest);
+    digest_text(digest, note ? note : "");
+}
+
 /* The version would not tell two builds apart, and a researcher changes policies between them. */
 static int digest_program(GChecksum *digest, const char *path, struct error *err)
 {
@@ -101,6 +117,8 @@ int cells_keep_in(struct cells *cells, const char *folder, const char *fingerpri
 
         digest_text(digest, grid == NONE ? "" : grids->pdata[grid]);
         settings_each(settings, digest_option, digest);
+        if (settings_maui(settings))
+            digest_maui(digest, settings_maui(settings));
         settings_destroy(settings);
         g_strlcpy(cells->items[i].key, g_checksum_get_string(digest), sizeof cells->items[i].key);
     }

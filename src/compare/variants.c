@@ -20,6 +20,11 @@ static void clear_grid(gpointer pointer)
     settings_destroy(grid->settings);
 }
 
+static void free_maui(gpointer config)
+{
+    maui_config_unref(config);
+}
+
 static void free_variant(gpointer pointer)
 {
     struct variant *variant = pointer;
@@ -37,6 +42,7 @@ struct variants *variants_create(void)
 
     *variants = (struct variants){ .axes = g_array_new(FALSE, FALSE, sizeof(struct axis)),
                                    .grids = g_array_new(FALSE, FALSE, sizeof(struct given_grid)),
+                                   .mauis = g_ptr_array_new_with_free_func(free_maui),
                                    .seeds = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                    .allowed = g_ptr_array_new_with_free_func(free_variant),
                                    .left_out = g_ptr_array_new_with_free_func(free_variant) };
@@ -53,6 +59,7 @@ void variants_destroy(struct variants *variants)
     g_ptr_array_unref(variants->left_out);
     g_array_unref(variants->axes);
     g_array_unref(variants->grids);
+    g_ptr_array_unref(variants->mauis);
     g_array_unref(variants->seeds);
     plugins_clear(&variants->plugins);
     g_free(variants);
@@ -68,6 +75,11 @@ static const struct choice *const *choices_of(const char *name)
     return NULL;
 }
 
+static bool takes_files(const char *name)
+{
+    return g_str_equal(name, "grid") || g_str_equal(name, "maui");
+}
+
 static void split_argument(const struct policy_set *policies, const char *name,
                            const char *argument, GPtrArray *words)
 {
@@ -75,7 +87,7 @@ static void split_argument(const struct policy_set *policies, const char *name,
 
     /* The commas of --data and --param are their own, and so may be those of a file's name. */
     if (g_str_equal(name, "data") || g_str_equal(name, "param") ||
-        (g_str_equal(name, "grid") && g_file_test(argument, G_FILE_TEST_EXISTS))) {
+        (takes_files(name) && g_file_test(argument, G_FILE_TEST_EXISTS))) {
         g_ptr_array_add(words, g_strdup(argument));
         return;
     }
@@ -96,7 +108,7 @@ static void split_argument(const struct policy_set *policies, const char *name,
 static char *usual_spelling(const struct policy_set *policies, const char *name, const char *word,
                             struct error *err)
 {
-    if (g_str_equal(name, "grid"))
+    if (takes_files(name))
         return g_strdup(word);
 
     struct grid_options options;
@@ -125,6 +137,18 @@ static int read_grids(struct variants *variants, const GPtrArray *paths, struct 
         g_array_append_val(variants->grids, grid);
         if (!grid.topology)
             return -1;
+    }
+    return 0;
+}
+
+static int read_mauis(struct variants *variants, const GPtrArray *paths, struct error *err)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        struct maui_config *config = maui_config_read(paths->pdata[i], err);
+
+        if (!config)
+            return -1;
+        g_ptr_array_add(variants->mauis, config);
     }
     return 0;
 }
@@ -160,6 +184,8 @@ int variants_add_option(struct variants *variants, const char *name, char *const
         return 0;
     }
     g_array_append_vals(variants->axes, &(struct axis){ name, g_ptr_array_ref(values) }, 1);
+    if (g_str_equal(name, "maui"))
+        return read_mauis(variants, values, err);
     return g_str_equal(name, "grid") ? read_grids(variants, values, err) : 0;
 }
 
@@ -223,6 +249,8 @@ static struct variant *variant_at(const struct variants *variants, guint number,
             variant->grid = (int32_t)index;
             settings_overlay(variant->settings,
                              g_array_index(variants->grids, struct given_grid, index).settings);
+        } else if (g_str_equal(axis->name, "maui")) {
+            settings_set_maui(variant->settings, variants->mauis->pdata[index]);
         } else {
             settings_set(variant->settings, axis->name, value, NULL, NULL);
         }

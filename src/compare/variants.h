@@ -9,7 +9,7 @@
 #define COMPARE_MAX_CELLS 100000
 
 struct axis {
-    const char *name;  /* an option's, or "grid" */
+    const char *name;  /* an option's, "grid" or "maui" */
     GPtrArray *values; /* of text; at least one, and no two that mean the same */
 };
 
@@ -30,6 +30,7 @@ struct variant {
 struct variants {
     GArray *axes; /* of struct axis */
     GArray *grids, *seeds;
+    GPtrArray *mauis;              /* of struct maui_config */
     GPtrArray *allowed, *left_out; /* of struct variant */
     struct plugins plugins;        /* loaded before any option is added */
 };
@@ -38,7 +39,7 @@ struct variants *variants_create(void);
 void variants_destroy(struct variants *variants); /* may be NULL */
 
 /* Takes what the user typed each time that they gave the option; arguments may be NULL. Grid files
- * are read here. name is "grid" or a simulation option's, and must outlive the variants. */
+ * are read here. name is "grid", "maui" or a simulation option's, and must outlive the variants. */
 int variants_add_option(struct variants *variants, const char *name, char *const *arguments,
                         struct error *err);
 

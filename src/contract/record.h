@@ -53,7 +53,7 @@ struct job_status {
     int32_t run_count;      /* 0 if it never started */
     int64_t input_bytes;    /* that it read; 0 until it is done, and if it never ran */
     bool suspended;
-    bool in_pieces; /* preemption has suspended this run, now or earlier */
+    bool in_pieces;             /* preemption has suspended this run, now or earlier */
     bool displaced;             /* a fault, or something late, took away its booking or its run */
     const struct share *shares; /* once booked or started; the script runs on the first */
     const struct slot_range *slots; /* once started */

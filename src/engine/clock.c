@@ -11,6 +11,7 @@
 #include "grid/run/stage_out.h"
 #include "grid/schedule/coallocation.h"
 #include "grid/schedule/deadline_jobs.h"
+#include "grid/schedule/preemption.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/schedule/reception.h"
 #include "grid/schedule/workflow_manager.h"
@@ -91,7 +92,9 @@ static void handle(struct engine *engine, const struct event *event, void *owner
         transfer_end_if_due(grid, owner);
         break;
     case EVENT_PASS:
+        preemption_settle(grid, owner);
         queued_jobs_pass(grid, owner);
+        preemption_make_room(grid, owner);
         break;
     case EVENT_BATCH:
         reception_end_period(grid);

@@ -223,7 +223,8 @@ int engine_suspend(struct engine *engine, int64_t id, bool suspended, struct err
     if (!job)
         return -1;
     if (job_has_yielded(job) && !suspended)
-        return error_set(err, ERR_STATE, "the job was preempted, and resumes when its nodes are free");
+        return error_set(err, ERR_STATE,
+                         "the job was preempted, and resumes when its nodes are free");
     invoker_suspend(engine->grid, job, suspended);
     return done(engine);
 }

@@ -129,6 +129,10 @@ static const struct pass {
     { { "queue" }, grid_read_queue, false },
     { { "cycle" }, grid_read_cycle, false },
     { { "one-user-per-node" }, grid_read_one_user, false },
+    { { "scheduler", "priority", "fair-share", "preemption" }, grid_read_policy_part, false },
+    { { "credential" }, grid_read_credential, false },
+    { { "reservation" }, grid_read_reservation, false },
+    { { "hours" }, grid_read_hours, false },
 };
 
 static bool is_in_pass(const struct pass *pass, const xmlNode *element)
@@ -308,4 +312,16 @@ struct topology *grid_file_extend(const struct topology *grid, const char *text,
 {
     return read_stream(fmemopen((void *)text, strlen(text), "r"), label,
                        &(struct base){ grid, with_nodes }, NULL, err);
+}
+
+int grid_file_impose_policy(struct topology *grid, const char *text, struct error *err)
+{
+    struct topology *holder = grid_file_parse(text, "the policy", NULL, err);
+
+    if (!holder)
+        return -1;
+    if (holder->rules.policy)
+        maui_policy_impose(holder->rules.policy, grid);
+    topology_destroy(holder);
+    return 0;
 }

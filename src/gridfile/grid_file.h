@@ -22,4 +22,7 @@ struct topology *grid_file_builtin(struct settings *settings, struct error *err)
 struct topology *grid_file_extend(const struct topology *grid, const char *text, const char *label,
                                   bool with_nodes, struct error *err);
 
+/* Gives grid the policy of a grid file, as maui_policy_impose does. */
+int grid_file_impose_policy(struct topology *grid, const char *text, struct error *err);
+
 #endif

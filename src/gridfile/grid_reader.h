@@ -46,6 +46,15 @@ int grid_read_nodes(struct grid_reader *reader, const xmlNode *element);
 int grid_read_change(struct grid_reader *reader, const xmlNode *element);
 int grid_read_outage(struct grid_reader *reader, const xmlNode *element);
 int grid_read_daily_rates(struct grid_reader *reader, const xmlNode *element, int32_t link);
+/* Reads at and until. */
+int grid_read_once(struct grid_reader *reader, const xmlNode *element, struct recurring_span *span);
+value_parser grid_parse_time_of_day;
+
+/* grid_policy.c */
+int grid_read_policy_part(struct grid_reader *reader, const xmlNode *element);
+int grid_read_credential(struct grid_reader *reader, const xmlNode *element);
+int grid_read_reservation(struct grid_reader *reader, const xmlNode *element);
+int grid_read_hours(struct grid_reader *reader, const xmlNode *element);
 
 /* grid_rules.c */
 int grid_read_limit(struct grid_reader *reader, const xmlNode *element);

@@ -218,6 +218,19 @@ int grid_read_outage(struct grid_reader *reader, const xmlNode *element)
     return 0;
 }
 
+int grid_read_once(struct grid_reader *reader, const xmlNode *element, struct recurring_span *span)
+{
+    struct timeline_moment at;
+    struct timeline_moment until;
+
+    if (read_moment(reader, element, "at", &at) < 0 ||
+        read_end(reader, element, "until", at, &until) < 0)
+        return -1;
+    *span =
+        (struct recurring_span){ RECUR_ONCE, at.time, until.time, EVERY_DAY, at.dated, at.civil };
+    return 0;
+}
+
 /* ---- Rates by time of day ---- */
 
 struct timeline_spell {
@@ -225,7 +238,7 @@ struct timeline_spell {
 };
 
 /* Here 08:30 is hours and minutes. A bare number could be hours or seconds, and is refused. */
-static int parse_time_of_day(const char *text, int64_t *time, struct error *err)
+int grid_parse_time_of_day(const char *text, int64_t *time, struct error *err)
 {
     const char *colon = strchr(text, ':');
     g_autofree char *full = g_strconcat(text, colon && !strchr(colon + 1, ':') ? ":00" : "", NULL);
@@ -279,8 +292,8 @@ int grid_read_daily_rates(struct grid_reader *reader, const xmlNode *element, in
 
         if (child->type != XML_ELEMENT_NODE)
             continue;
-        if (grid_read_value(reader, child, "from", parse_time_of_day, &spell.from) < 0 ||
-            grid_read_value(reader, child, "to", parse_time_of_day, &spell.to) < 0 ||
+        if (grid_read_value(reader, child, "from", grid_parse_time_of_day, &spell.from) < 0 ||
+            grid_read_value(reader, child, "to", grid_parse_time_of_day, &spell.to) < 0 ||
             grid_read_value(reader, child, "rate", parse_rate, &spell.rate) < 0)
             return error_prefix(reader->err, "<daily> on line %d: ", xml_line(child));
         if (!grid_has(child, "to"))

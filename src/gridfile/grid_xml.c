@@ -1,7 +1,7 @@
 #include "gridfile/grid_xml.h"
 
 #include "gridfile/grid_file.h"
-#include "text/calendar.h"
+#include "gridfile/policy_xml.h"
 #include "text/host_list.h"
 
 #include <inttypes.h>
@@ -224,11 +224,9 @@ static void write_file(xmlTextWriter *xml, const struct topology *topology,
 
 static void write_moment(xmlTextWriter *xml, const char *name, int64_t time, bool dated, bool civil)
 {
-    if (civil)
-        write_attribute(name, calendar_format(&(struct calendar){ 0 }, time).text, xml);
-    else
-        xmlTextWriterWriteFormatAttribute(xml, BAD_CAST name, "%s%s", dated ? "@" : "",
-                                          format_seconds(time).text);
+    g_autofree char *text = moment_format(time, dated, civil);
+
+    write_attribute(name, text, xml);
 }
 
 static void close_rule(xmlTextWriter *xml, bool fitted)
@@ -350,6 +348,14 @@ static void write_limit(xmlTextWriter *xml, const struct run_limit *limit, bool 
     close_rule(xml, fitted);
 }
 
+static void write_element(const char *element, char *const *attributes, void *xml)
+{
+    open_element(xml, element);
+    for (; *attributes; attributes += 2)
+        write_attribute(attributes[0], attributes[1], xml);
+    xmlTextWriterEndElement(xml);
+}
+
 static void write_rules(xmlTextWriter *xml, const struct site_rules *rules)
 {
     for (int32_t i = 0; i < rules->limit_count; i++)
@@ -369,6 +375,7 @@ static void write_rules(xmlTextWriter *xml, const struct site_rules *rules)
         open_element(xml, "one-user-per-node");
         close_rule(xml, rules->one_user_fitted);
     }
+    policy_each_element(rules->policy, write_element, xml);
 }
 
 static void write_parts(xmlTextWriter *xml, const struct topology *topology)
@@ -401,8 +408,8 @@ static int append_bytes(void *text, const char *bytes, int count)
     return count;
 }
 
-char *grid_xml_format(const struct topology *topology, const struct settings *settings,
-                      const char *comment)
+static char *format_grid(const struct topology *topology, const struct settings *settings,
+                         const char *discipline, const char *comment)
 {
     GString *text = g_string_new(NULL);
     xmlTextWriter *xml = xmlNewTextWriter(xmlOutputBufferCreateIO(append_bytes, NULL, text, NULL));
@@ -415,6 +422,7 @@ char *grid_xml_format(const struct topology *topology, const struct settings *se
     open_element(xml, "grid");
     write_attribute("name", topology->name, xml);
     write_number(xml, "format", GRID_FILE_FORMAT);
+    write_attribute("discipline", discipline, xml);
     if (settings)
         settings_each(settings, write_attribute, xml);
     write_parts(xml, topology);
@@ -425,4 +433,27 @@ char *grid_xml_format(const struct topology *topology, const struct settings *se
         g_error("out of memory");
     xmlFreeTextWriter(xml);
     return g_string_free(text, FALSE);
+}
+
+char *grid_xml_format(const struct topology *topology, const struct settings *settings,
+                      const char *comment)
+{
+    return format_grid(topology, settings, NULL, comment);
+}
+
+char *grid_xml_format_under(const struct topology *topology, const char *discipline)
+{
+    return format_grid(topology, NULL, discipline, NULL);
+}
+
+char *grid_xml_format_policy(const struct site_policy *policy)
+{
+    struct topology *holder = topology_create("policy");
+
+    holder->rules.policy = site_policy_copy(policy);
+
+    char *text = grid_xml_format(holder, NULL, NULL);
+
+    topology_destroy(holder);
+    return text;
 }

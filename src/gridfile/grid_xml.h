@@ -10,4 +10,10 @@
 char *grid_xml_format(const struct topology *topology, const struct settings *settings,
                       const char *comment);
 
+/* With no option but the discipline, which may be NULL. */
+char *grid_xml_format_under(const struct topology *topology, const char *discipline);
+
+/* A grid file that has nothing but that policy. */
+char *grid_xml_format_policy(const struct site_policy *policy);
+
 #endif

@@ -21,6 +21,7 @@ struct given_setting {
 
 struct settings {
     const struct policy_set *policies;
+    struct maui_config *maui;
     size_t count;
     struct given_setting items[]; /* in the order of settings_option_at */
 };
@@ -68,6 +69,7 @@ void settings_destroy(struct settings *settings)
         g_free(settings->items[i].value);
         g_free(settings->items[i].source);
     }
+    maui_config_unref(settings->maui);
     g_free(settings);
 }
 
@@ -132,6 +134,28 @@ int settings_set(struct settings *settings, const char *name, const char *value,
     return 0;
 }
 
+static void keep_maui(struct settings *settings, struct maui_config *config)
+{
+    struct maui_config *old = settings->maui;
+
+    settings->maui = maui_config_ref(config);
+    maui_config_unref(old);
+}
+
+void settings_set_maui(struct settings *settings, struct maui_config *config)
+{
+    struct given_setting *discipline = &settings->items[index_of(settings, "discipline")];
+
+    keep_maui(settings, config);
+    if (!discipline->value || discipline->source)
+        assign(discipline, "maui", NULL);
+}
+
+struct maui_config *settings_maui(const struct settings *settings)
+{
+    return settings->maui;
+}
+
 const char *settings_get(const struct settings *settings, const char *name)
 {
     const size_t index = index_of(settings, name);
@@ -141,6 +165,8 @@ const char *settings_get(const struct settings *settings, const char *name)
 
 void settings_overlay(struct settings *base, const struct settings *over)
 {
+    if (over->maui)
+        keep_maui(base, over->maui);
     if (over->policies)
         base->policies = over->policies;
     for (size_t i = 0; i < over->count; i++)

@@ -4,6 +4,7 @@
 #define PBSGRID_GRIDFILE_SETTINGS_H
 
 #include "engine/options.h"
+#include "gridfile/maui_config.h"
 
 struct settings;
 
@@ -24,6 +25,11 @@ void settings_allow(struct settings *settings, const struct policy_set *policies
  * source says where it was written, as "FILE:LINE"; NULL stands for the command line. */
 int settings_set(struct settings *settings, const char *name, const char *value, const char *source,
                  struct error *err);
+
+/* Has the site scheduled as that file says, by the discipline "maui" unless the command line has
+ * set another. The settings take a reference. */
+void settings_set_maui(struct settings *settings, struct maui_config *config);
+struct maui_config *settings_maui(const struct settings *settings); /* or NULL */
 
 /* The text as it was set, or NULL when it was not. */
 const char *settings_get(const struct settings *settings, const char *name);

@@ -1,4 +1,5 @@
 #include "import/import.h"
+#include "gridfile/maui_config.h"
 
 #include "gridfile/fabric.h"
 #include "import/formats.h"
@@ -25,10 +26,11 @@ struct import {
     GPtrArray *clusters, *notes;
     GPtrArray *patterns; /* GRegex, one for each format */
     struct optorsim *optorsim;
+    struct maui_config *maui;
     char *first_pbs, *first_optorsim; /* file names, NULL until there is one */
 };
 
-enum family { FAMILY_PBS, FAMILY_LOG, FAMILY_OPTORSIM };
+enum family { FAMILY_PBS, FAMILY_LOG, FAMILY_OPTORSIM, FAMILY_MAUI };
 
 /* The format whose pattern matches the earliest line of a file is the file's. */
 static const struct format {
@@ -37,6 +39,11 @@ static const struct format {
     dump_reader *read;
 } formats[] = {
     { "<(\\?xml|Data\\b|grid\\b)", FAMILY_PBS, read_xml },
+    { "(?-i:[A-Z]+CFG\\[|[A-Z]+(WEIGHT|POLICY|DEPTH|INTERVAL)[\\h[=])|(server(host|mode|port)|"
+      "admin1|"
+      "rmpollinterval|backfillpolicy|queuetimeweight|fspolicy|enablenegjobpriority|fsdecay)\\h|"
+      "(user|group|class|sr)cfg\\[",
+      FAMILY_MAUI, NULL },
     { "\\{\\h*(\"|$)", FAMILY_PBS, read_json },
     { "\\d+/\\d+/\\d+ [\\d:.]+;[a-z];", FAMILY_LOG, NULL },
     { "(create|set|c|s)\\h+(nodes?|queues?|server|[nqs])\\h", FAMILY_PBS, read_qmgr },
@@ -93,6 +100,7 @@ void import_destroy(struct import *import)
     g_ptr_array_unref(import->notes);
     g_ptr_array_unref(import->patterns);
     optorsim_destroy(import->optorsim);
+    maui_config_unref(import->maui);
     g_free(import->first_pbs);
     g_free(import->first_optorsim);
     g_free(import);
@@ -165,7 +173,7 @@ static int refuse_unknown(struct import *import, const struct lines *lines, bool
         : strlen(head) < length
             ? NOT_TEXT
             : "not the output of pbsnodes, qmgr or qstat -f, a nodes file, an accounting "
-              "log, or OptorSim configuration";
+              "log, a maui.cfg, or OptorSim configuration";
 
     /* A server leaves an empty log on a day without jobs, so that is no reason to stop. */
     if (named && length > 0)
@@ -263,6 +271,15 @@ static int read_format(struct import *import, const struct format *format, const
     return 0;
 }
 
+static int read_maui(struct import *import, struct lines *lines, struct error *err)
+{
+    if (import->maui)
+        return error_set(err, ERR_INVALID, "a grid has one policy, and both %s and %s state one",
+                         import->maui->label, lines_name(lines));
+    import->maui = maui_config_read_lines(lines, err);
+    return import->maui ? 0 : -1;
+}
+
 static int read_file(struct import *import, const char *path, const char *site, bool named,
                      struct error *err)
 {
@@ -274,8 +291,12 @@ static int read_file(struct import *import, const char *path, const char *site, 
 
     const char *head = lines_head(lines, &length);
     const struct format *format = begins_as_text(head, length) ? detect(import, head) : NULL;
-    const int status = format ? read_format(import, format, path, site, lines, err)
-                              : refuse_unknown(import, lines, named, err);
+    /* A maui.cfg may be all comments. */
+    const bool is_maui =
+        format ? format->family == FAMILY_MAUI : g_str_has_suffix(path, "maui.cfg");
+    const int status = is_maui  ? read_maui(import, lines, err)
+                       : format ? read_format(import, format, path, site, lines, err)
+                                : refuse_unknown(import, lines, named, err);
     lines_close(lines);
     return status;
 }
@@ -335,6 +356,11 @@ static int build(struct import *import, struct topology *grid, struct error *err
 
     if (import->first_optorsim)
         return optorsim_build(import->optorsim, grid, import->notes, err);
+    if (import->clusters->len == 0 && import->maui) {
+        g_ptr_array_add(import->notes, g_strdup("no file describes a node, so the grid has only "
+                                                "the policy; add the output of pbsnodes -a"));
+        return 0;
+    }
     if (import->clusters->len == 0)
         return error_set(err, ERR_INVALID, "no file has anything to import");
     for (guint i = 0; i < import->clusters->len; i++)
@@ -353,10 +379,18 @@ struct topology *import_finish(struct import *import, struct error *err)
 {
     struct topology *grid = topology_create("imported");
 
-    if (build(import, grid, err) == 0)
-        return grid;
-    topology_destroy(grid);
-    return NULL;
+    if (build(import, grid, err) < 0) {
+        topology_destroy(grid);
+        return NULL;
+    }
+    if (import->maui) {
+        char *note = maui_config_note(import->maui, grid->node_count ? grid : NULL);
+
+        maui_policy_impose(import->maui->policy, grid);
+        if (note)
+            g_ptr_array_add(import->notes, note);
+    }
+    return grid;
 }
 
 bool import_has_jobs(const struct import *import)

@@ -27,6 +27,7 @@
 #define CONTROL_FORECAST "forecast"
 
 #define FORECAST_OPTION "(option)" /* its resource is the option's name; these come first */
+#define FORECAST_POLICY "(policy)" /* as grid_xml_format_policy writes it */
 #define FORECAST_SCRIPT "(script)" /* a label; the job's attributes and FORECAST_QUEUE follow */
 #define FORECAST_QUEUE "(queue)"
 #define FORECAST_FORMAT 1 /* of both commands' JSON */

@@ -50,12 +50,13 @@ static int read_grid(struct setup *setup, GBytes *parameters, struct settings *s
                      struct error *err)
 {
     const char *grid = packed_value(parameters, SETUP_GRID, NULL);
+    const char *policy = packed_value(parameters, SETUP_POLICY, NULL);
 
     if (!grid && setup->empty)
         grid = EMPTY_GRID;
     setup->topology = grid ? grid_file_parse(grid, "the system's grid", settings, err)
                            : grid_file_builtin(settings, err);
-    if (!setup->topology)
+    if (!setup->topology || (policy && grid_file_impose_policy(setup->topology, policy, err) < 0))
         return -1;
     for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_OPTION, &entry);)
         if (settings_set(settings, entry.resource, entry.value, NULL, err) < 0)
@@ -155,11 +156,24 @@ static int plugins_agree(const struct setup *setup, GBytes *parameters, struct e
     return 0;
 }
 
+/* Whether imposing it would change nothing. */
+static bool has_policy(const struct setup *setup, const char *policy)
+{
+    struct topology *asked = topology_copy(setup->topology, NULL);
+    g_autofree char *before = grid_xml_format_policy(asked->rules.policy);
+    const bool read = grid_file_impose_policy(asked, policy, NULL) == 0;
+    g_autofree char *after = grid_xml_format_policy(asked->rules.policy);
+
+    topology_destroy(asked);
+    return read && strcmp(before, after) == 0;
+}
+
 int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *err)
 {
     const char *name = packed_value(parameters, SETUP_NAME, NULL);
     const char *rules = packed_value(parameters, SETUP_RULES, NULL);
     const char *grid = packed_value(parameters, SETUP_GRID, NULL);
+    const char *policy = packed_value(parameters, SETUP_POLICY, NULL);
     g_autofree char *own_grid = grid ? grid_xml_format(setup->topology, NULL, NULL) : NULL;
 
     if (name && strcmp(name, setup->name) != 0)
@@ -171,6 +185,8 @@ int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *er
         error_set(err, ERR_STATE, "the system was made without --empty");
     else if (packed_value(parameters, SETUP_EXECUTE, NULL) && !setup->execute)
         error_set(err, ERR_STATE, "the system was made without --execute");
+    else if (policy && !has_policy(setup, policy))
+        error_set(err, ERR_STATE, "the system was made with another policy than --maui gives");
     else if (g_strcmp0(grid, own_grid) != 0)
         error_set(err, ERR_STATE, "the system was made with another grid than --grid gives");
     else if (plugins_agree(setup, parameters, err) == 0 &&

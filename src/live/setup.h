@@ -12,9 +12,10 @@
 #include <jansson.h>
 
 #define SETUP_NAME "name"
-#define SETUP_RULES "rules" /* "strict" or "lenient" */
-#define SETUP_GRID "grid"   /* as grid_xml_format writes it, without settings */
-#define SETUP_EMPTY "empty" /* start with no queue, and no node but those of SETUP_GRID */
+#define SETUP_RULES "rules"   /* "strict" or "lenient" */
+#define SETUP_GRID "grid"     /* as grid_xml_format writes it, without settings */
+#define SETUP_POLICY "policy" /* of --maui, as grid_xml_format_policy writes it */
+#define SETUP_EMPTY "empty"   /* start with no queue, and no node but those of SETUP_GRID */
 #define SETUP_EXECUTE "execute"
 #define SETUP_OPTION "option"
 #define SETUP_PLUGIN "plugin"           /* its resource is an absolute path */

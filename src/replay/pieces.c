@@ -17,9 +17,8 @@ struct pieces *pieces_create(struct record_sink out)
 {
     struct pieces *pieces = g_new(struct pieces, 1);
 
-    *pieces =
-        (struct pieces){ out,
-                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref) };
+    *pieces = (struct pieces){ out, g_hash_table_new_full(NULL, NULL, NULL,
+                                                          (GDestroyNotify)g_array_unref) };
     return pieces;
 }
 

@@ -26,8 +26,8 @@ struct run {
     int64_t finished, selected;
     GArray *chunks, *files, *parents; /* what the spec in hand points to */
     struct shape shape;
-    struct dependants *dependants;  /* NULL if no row has a parent */
-    struct parts *parts;            /* NULL if every run is in one piece */
+    struct dependants *dependants; /* NULL if no row has a parent */
+    struct parts *parts;           /* NULL if every run is in one piece */
     struct pieces *pieces;
     const struct task_graph *graph; /* only for dispatch by segments */
 };

@@ -203,7 +203,9 @@ static void write_record(const struct record *record, void *context)
     if (of_job && record->job->state == JOB_DONE)
         write_job(folder, record->job);
     else if (record->kind == RECORD_INTERRUPTION)
-        write_run(folder, record->job->reason_code == REASON_PREEMPTED ? "preempted" : "interrupted", record->job);
+        write_run(folder,
+                  record->job->reason_code == REASON_PREEMPTED ? "preempted" : "interrupted",
+                  record->job);
     else if (record->kind == RECORD_PART)
         write_run(folder, "part", record->job);
     else if (record->kind == RECORD_REPLICA || (of_job && record->job->state == JOB_BOOKED))

@@ -260,7 +260,8 @@ static void follow_job(const struct entry *entry, const struct record *record)
         write_event(entry, 'R', NULL, NULL);
     else if (over)
         write_end(entry, run, record->time);
-    else if (!requeued && job->state == JOB_RUNNING && !run && entry->traits->background != BACKGROUND_DELETED)
+    else if (!requeued && job->state == JOB_RUNNING && !run &&
+             entry->traits->background != BACKGROUND_DELETED)
         open_run(entry);
     if (requeued || over)
         g_hash_table_remove(entry->log->runs, GINT_TO_POINTER(job->id));
@@ -271,7 +272,8 @@ const char *simulated_log_lines(struct simulated_log *log, const struct record *
 {
     const bool of_part = record->kind == RECORD_PART || record->kind == RECORD_RESUMPTION;
 
-    if (of_part ? record->job->in_pieces : record->kind != RECORD_JOB && record->kind != RECORD_INTERRUPTION)
+    if (of_part ? record->job->in_pieces
+                : record->kind != RECORD_JOB && record->kind != RECORD_INTERRUPTION)
         return "";
 
     const struct workload *workload = log->replay->workload;

@@ -73,6 +73,7 @@ static void put_inventions(json_t *root, const struct inventions *invented)
 
     put_note(inferred, "grid", invented->grid);
     put_note(inferred, "origins", invented->origins);
+    put_note(inferred, "policy", invented->policy);
     put_note(synthetic, "arrivals", invented->arrivals);
     put_note(synthetic, "deadlines", invented->deadlines);
     put_note(synthetic, "inputs", invented->inputs);

@@ -258,6 +258,8 @@ char *summary_table_format(const struct replay_report *report)
 
     add_inputs(out, report);
     add_setting(out, report);
+    if (report->invented->policy)
+        add_line(out, "Policy", "%s", report->invented->policy);
     add_jobs(out, report->summary);
     add_unused(out, report->replay->workload->unused);
     add_faults(out, report->summary);

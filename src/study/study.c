@@ -346,6 +346,14 @@ static int add_inputs(struct owned_study *owned, const struct choices *choices, 
     return 0;
 }
 
+static void impose_policy(struct owned_study *owned, const struct maui_config *config)
+{
+    if (!owned->own_grid)
+        owned->study.grid = owned->own_grid = topology_copy(owned->study.grid, NULL);
+    maui_policy_impose(config->policy, owned->own_grid);
+    owned->study.invented.policy = maui_config_note(config, owned->own_grid);
+}
+
 /* The grid is inferred before the load changes, or it would grow with the load. */
 static int prepare(struct owned_study *owned, const struct settings *settings, struct error *err)
 {
@@ -367,6 +375,8 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
     if (choices.has_data &&
         (place_files(owned, &choices, given, err) < 0 || add_inputs(owned, &choices, err) < 0))
         return settings_blame(settings, "data", err);
+    if (settings_maui(settings))
+        impose_policy(owned, settings_maui(settings));
     return 0;
 }
 
@@ -411,6 +421,7 @@ void study_destroy(struct study *study)
     if (owned->view.unused != owned->base->unused)
         g_tree_destroy(owned->view.unused);
     topology_destroy(owned->own_grid);
+    g_free(study->invented.policy);
     g_free(study->invented.grid);
     g_free(study->invented.origins);
     g_free(study->invented.arrivals);

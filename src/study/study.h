@@ -11,6 +11,7 @@
 /* What was not in the workload or the grid file, as a sentence each, or NULL. */
 struct inventions {
     char *grid, *origins;                /* inferred */
+    char *policy;                        /* what is left out of a maui.cfg */
     char *arrivals, *deadlines, *inputs; /* synthetic */
 };
 

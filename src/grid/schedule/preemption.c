@@ -34,9 +34,10 @@ static bool is_leaving(const struct job *job)
 static bool can_give_way(const struct grid *grid, const struct job *job)
 {
     return job->state == JOB_RUNNING && job->booking == NODES_FIRM && job_run_has_length(job) &&
-           (policy_of(grid)->preemption == PREEMPT_SUSPEND || job->rerunnable) && queue_of(grid, job).preemptee &&
-           !queue_of(grid, job).preemptor && !job->unyielding && !job_has_deadline(job) &&
-           !job->need->split && !job->forced && job->suspended_at == NEVER;
+           (policy_of(grid)->preemption == PREEMPT_SUSPEND || job->rerunnable) &&
+           queue_of(grid, job).preemptee && !queue_of(grid, job).preemptor && !job->unyielding &&
+           !job_has_deadline(job) && !job->need->split && !job->forced &&
+           job->suspended_at == NEVER;
 }
 
 /* Those to spare come first: the ones that have run longest, which have most to lose. */
@@ -162,7 +163,8 @@ void preemption_settle(struct grid *grid, struct run_queue *queue)
 {
     struct queue_cursor cursor = { 0 };
 
-    for (struct job *job; any_preempts(policy_of(grid)) && (job = next_preemptor(grid, queue, &cursor));)
+    for (struct job *job;
+         any_preempts(policy_of(grid)) && (job = next_preemptor(grid, queue, &cursor));)
         if (job->awaits_room)
             start(grid, queue, job);
     for (guint i = 0; i < queue->yielded->len;) {

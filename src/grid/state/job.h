@@ -74,8 +74,8 @@ struct job {
     bool awaits_room;            /* real processes are ending to make room for it */
     const struct need *own_need; /* if an operator or a log chose its nodes */
     int64_t suspended_at;        /* NEVER unless it is suspended */
-    int64_t paused;              /* from its booking's start to where its run would have begun without a pause */
-    int64_t reads_end;           /* of the bandwidth booked for its reading */
+    int64_t paused; /* from its booking's start to where its run would have begun without a pause */
+    int64_t reads_end; /* of the bandwidth booked for its reading */
 
     int32_t asked_by;        /* the site that took it from the workflow manager, or NONE */
     int32_t existing_inputs; /* how many, from the first, are known to exist */

@@ -117,7 +117,9 @@ void wait_lists_charge(struct grid *grid, const struct job *job)
 
     const struct job_view view = { job };
 
-    grid->options.order->charge(&view, job->end - (job->in_pieces ? job->nodes.start + job->paused : job->start), &grid->wait_lists->order);
+    grid->options.order->charge(
+        &view, job->end - (job->in_pieces ? job->nodes.start + job->paused : job->start),
+        &grid->wait_lists->order);
     grid->wait_lists->charges++;
 }
 

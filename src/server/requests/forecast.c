@@ -1,6 +1,7 @@
 /* forecast.c - answers CONTROL_FORECAST, in a copy of the server. */
 #include "batch/jobs/notes.h"
 #include "engine/foresight.h"
+#include "gridfile/grid_file.h"
 #include "lib/base/pbs_error.h"
 #include "live/control.h"
 #include "server/requests/future.h"
@@ -13,6 +14,19 @@ static bool is_named(const struct attribute *item, const char *name)
     return strcmp(item->name, name) == 0;
 }
 
+static int switch_policy(struct system *system, const char *policy, struct error *err)
+{
+    struct topology *topology = topology_copy(system->nodes->topology, NULL);
+
+    if (grid_file_impose_policy(topology, policy, err) < 0 ||
+        engine_reshape(system->batch->engine, topology, err) < 0) {
+        topology_destroy(topology);
+        return -1;
+    }
+    system->nodes->topology = system->nodes->changed = topology;
+    return 0;
+}
+
 static int switch_options(struct system *system, const struct attribute_list *arguments,
                           struct error *err)
 {
@@ -22,7 +36,9 @@ static int switch_options(struct system *system, const struct attribute_list *ar
     for (size_t i = 0; i < arguments->count && result == 0; i++) {
         const struct attribute *item = &arguments->items[i];
 
-        if (is_named(item, FORECAST_OPTION))
+        if (is_named(item, FORECAST_POLICY))
+            result = switch_policy(system, item->value, err);
+        else if (is_named(item, FORECAST_OPTION))
             result =
                 engine_options_set(options, item->resource ? item->resource : "", item->value, err);
     }
