@@ -26,6 +26,7 @@ static int check(struct ledger *ledger, struct error *err)
     rules_check(ledger, turns);
     timeline_check(ledger);
     loads_check(ledger);
+    sharing_check(ledger);
     totals_check(ledger);
     return 0;
 }
@@ -36,9 +37,11 @@ int audit_folder(const char *path, struct audit_report *report, struct error *er
 
     *report = (struct audit_report){ .listed = g_ptr_array_new_with_free_func(g_free) };
     ledger_init(&ledger, path, report);
+    ledger.sharing = sharing_create();
 
     const int status = check(&ledger, err);
 
+    sharing_destroy(ledger.sharing);
     ledger_clear(&ledger);
     return status;
 }

@@ -80,6 +80,7 @@ struct audited_need {
     int32_t site;    /* of an output, or NONE */
     int64_t amount;  /* or NONE */
     sum_t given;     /* the memory or GPUs that it held; the transfers and reads of its file */
+    sum_t ahead;     /* of an input that is read, the bytes that came before the start */
 };
 
 /* A file on one storage element. Times that never came are NEVER. */
@@ -101,6 +102,12 @@ struct delivery {
 
 enum load_kind { LOAD_MEMORY, LOAD_GPUS, LOAD_PORT, LOAD_HOP, LOAD_STORAGE, LOAD_KINDS };
 
+/* One resource. The index may be NONE. */
+struct load {
+    enum load_kind kind;
+    int32_t index;
+};
+
 /* What summary.json should say. */
 struct totals {
     int64_t completed, succeeded, killed, with_deadline, met_deadline;
@@ -121,9 +128,10 @@ struct ledger {
     GHashTable *job_numbers, *file_numbers; /* text -> its index plus 1 */
     GHashTable *run_numbers;                /* an id -> its last run of runs.csv, plus 1 */
     GHashTable *loads[LOAD_KINDS];          /* a resource's index -> GArray of its changes */
-    GHashTable *images;                     /* the files that are checkpoints */
-    GArray *spells;                         /* sorted, and merged where they overlap */
-    GArray *upsets; /* of int64_t, sorted: when something goes down or offline */
+    struct sharing *sharing;
+    GHashTable *images; /* the files that are checkpoints */
+    GArray *spells;     /* sorted, and merged where they overlap */
+    GArray *upsets;     /* of int64_t, sorted: when something goes down or offline */
     char *summary_text;
     json_t *summary;
     struct totals totals;
@@ -250,7 +258,17 @@ void rules_check(const struct ledger *ledger, const GArray *turns);
 /* Returns whether the resource has a limit. */
 bool loads_add(const struct ledger *ledger, enum load_kind kind, int32_t index, int64_t start,
                int64_t end, int64_t amount, struct origin origin);
+bool loads_are_limited(const struct ledger *ledger, struct load load);
 void loads_check(const struct ledger *ledger);
+/* What the booked rows leave of a limited resource at that time; *until is when that may change. */
+int64_t loads_left(const struct ledger *ledger, struct load load, int64_t time, int64_t *until);
+
+struct sharing *sharing_create(void);
+void sharing_destroy(struct sharing *sharing);
+/* A row without a rate. loads lists, as struct load, what it passes. */
+void sharing_add(const struct ledger *ledger, const GArray *loads, int64_t start, int64_t end,
+                 int64_t bytes, struct origin origin);
+void sharing_check(const struct ledger *ledger);
 
 void totals_check(const struct ledger *ledger);
 

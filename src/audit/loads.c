@@ -4,6 +4,7 @@
 struct change {
     int64_t time, amount;
     struct origin origin;
+    int64_t load; /* after it; set by sweep */
 };
 
 static int32_t count_of(const struct topology *grid, enum load_kind kind)
@@ -23,7 +24,7 @@ static int64_t capacity_of(const struct topology *grid, enum load_kind kind, int
     case LOAD_PORT:
         return grid->nodes[index].rate;
     case LOAD_HOP:
-        return grid->links[index / 2].rate;
+        return topology_hop_rate(grid, index);
     default:
         return grid->storage[index].rate;
     }
@@ -47,15 +48,20 @@ static char *describe(const struct topology *grid, enum load_kind kind, int32_t 
     }
 }
 
+bool loads_are_limited(const struct ledger *ledger, struct load load)
+{
+    return load.index != NONE && capacity_of(ledger->grid, load.kind, load.index) != UNLIMITED;
+}
+
 bool loads_add(const struct ledger *ledger, enum load_kind kind, int32_t index, int64_t start,
                int64_t end, int64_t amount, struct origin origin)
 {
-    if (index == NONE || capacity_of(ledger->grid, kind, index) == UNLIMITED)
+    if (!loads_are_limited(ledger, (struct load){ kind, index }))
         return false;
     if (end <= start || amount == 0)
         return true;
 
-    const struct change both[] = { { start, amount, origin }, { end, -amount, origin } };
+    const struct change both[] = { { start, amount, origin, 0 }, { end, -amount, origin, 0 } };
     GArray *changes = g_hash_table_lookup(ledger->loads[kind], GINT_TO_POINTER(index));
 
     if (!changes) {
@@ -83,9 +89,10 @@ static void sweep(const struct ledger *ledger, enum load_kind kind, int32_t inde
 
     g_array_sort(changes, compare_changes);
     for (guint i = 0; i < changes->len; i++) {
-        const struct change *change = &g_array_index(changes, struct change, i);
+        struct change *change = &g_array_index(changes, struct change, i);
 
         load += change->amount;
+        change->load = (int64_t)MIN(load, capacity);
         if (load > capacity && load - change->amount <= capacity) {
             g_autofree char *what = describe(ledger->grid, kind, index);
 
@@ -96,23 +103,31 @@ static void sweep(const struct ledger *ledger, enum load_kind kind, int32_t inde
     }
 }
 
-/* The first instant of [start, end) at which the link's rate for the time of day is below load,
- * or NEVER; *rate is that rate. */
-static int64_t first_shortage(const struct link *link, int64_t day_offset, int64_t start,
-                              int64_t end, sum_t load, int64_t *rate)
+/* What a hop with daily rates carries at that time; *until is when that next changes. */
+static int64_t daily_rate(const struct ledger *ledger, int32_t hop, int64_t time, int64_t *until)
 {
-    const int64_t midnight = start - (start + day_offset) % DAY;
+    const struct link *link = &ledger->grid->links[hop / 2];
+    const double offset =
+        json_number_value(json_object_get(ledger->summary, "time_of_day_at_zero"));
+    const int64_t of_day = (time + (int64_t)CLAMP(offset * SECOND, 0, DAY)) % DAY;
     const int32_t count = link->daily_count;
+    int32_t next = 0;
 
-    /* From yesterday's last rate to the end of tomorrow's, which covers a whole day from start. */
-    for (int32_t i = count - 1; i < 3 * count; i++) {
-        const int64_t from = midnight + (i / count - 1) * DAY + link->daily[i % count].time;
-        const int64_t until =
-            midnight + ((i + 1) / count - 1) * DAY + link->daily[(i + 1) % count].time;
+    while (next < count && link->daily[next].time <= of_day)
+        next++;
+    *until = time - of_day + (next < count ? link->daily[next].time : DAY + link->daily[0].time);
+    return link_hop_rate(link, hop, link->daily[(next + count - 1) % count].rate);
+}
 
-        *rate = link->daily[i % count].rate;
-        if (until > start && from < end && load > *rate)
-            return MAX(from, start);
+/* The first instant of [start, end) at which the hop's rate for the time of day is below load,
+ * or NEVER; *rate is that rate. */
+static int64_t first_shortage(const struct ledger *ledger, int32_t hop, int64_t start, int64_t end,
+                              sum_t load, int64_t *rate)
+{
+    for (int64_t time = start, until; time < MIN(end, start + DAY); time = until) {
+        *rate = daily_rate(ledger, hop, time, &until);
+        if (load > *rate)
+            return time;
     }
     return NEVER;
 }
@@ -120,10 +135,6 @@ static int64_t first_shortage(const struct link *link, int64_t day_offset, int64
 /* The changes are in order. A shortage is blamed on the latest claim. */
 static void sweep_days(const struct ledger *ledger, int32_t hop, const GArray *changes)
 {
-    const struct link *link = &ledger->grid->links[hop / 2];
-    const double offset =
-        json_number_value(json_object_get(ledger->summary, "time_of_day_at_zero"));
-    const int64_t day_offset = (int64_t)CLAMP(offset * SECOND, 0, DAY);
     struct origin latest = { 0 };
     sum_t load = 0;
 
@@ -134,11 +145,10 @@ static void sweep_days(const struct ledger *ledger, int32_t hop, const GArray *c
         load += change->amount;
         if (change->amount > 0)
             latest = change->origin;
-        if (change[1].time == change->time || load > link->rate)
+        if (change[1].time == change->time || load > topology_hop_rate(ledger->grid, hop))
             continue;
 
-        const int64_t time =
-            first_shortage(link, day_offset, change->time, change[1].time, load, &rate);
+        const int64_t time = first_shortage(ledger, hop, change->time, change[1].time, load, &rate);
         g_autofree char *what = time == NEVER ? NULL : describe(ledger->grid, LOAD_HOP, hop);
 
         if (what)
@@ -161,4 +171,21 @@ void loads_check(const struct ledger *ledger)
                 sweep_days(ledger, index, changes);
         }
     }
+}
+
+int64_t loads_left(const struct ledger *ledger, struct load load, int64_t time, int64_t *until)
+{
+    GArray *changes = g_hash_table_lookup(ledger->loads[load.kind], GINT_TO_POINTER(load.index));
+    const struct change key = { .time = time, .amount = INT64_MAX };
+    const guint past = changes ? count_before(changes, &key, compare_changes) : 0;
+    int64_t left = capacity_of(ledger->grid, load.kind, load.index);
+
+    *until = NEVER;
+    if (load.kind == LOAD_HOP && ledger->grid->links[load.index / 2].daily_count > 0)
+        left = daily_rate(ledger, load.index, time, until);
+    if (changes && past < changes->len)
+        *until = MIN(*until, g_array_index(changes, struct change, past).time);
+    if (past > 0)
+        left -= g_array_index(changes, struct change, past - 1).load;
+    return MAX(left, 0);
 }

@@ -23,6 +23,7 @@ struct transfer {
     sum_t bytes;
     bool cancelled;
     bool superseded; /* it was for a try of its job that a fault has undone */
+    bool partial;    /* it brings the part of a local input that the run is too short to read */
     bool faulted;    /* its source has been blamed once */
 };
 
@@ -34,12 +35,19 @@ struct draw {
     int64_t start, end;
 };
 
+/* A row of a job's reading while it runs. */
+struct read {
+    struct transfer what;
+    struct draw draw;
+    int64_t rate;
+};
+
 struct traffic {
     struct ledger *ledger;
     bool between_sites;  /* which of the two files is being read */
     GHashTable *routes;  /* text -> struct route */
     GHashTable *numbers; /* a transfer's number -> its index plus 1 */
-    GArray *transfers, *draws;
+    GArray *transfers, *draws, *reads;
 };
 
 static void free_route(void *pointer)
@@ -99,14 +107,15 @@ static bool is_image(const struct ledger *ledger, const struct transfer *transfe
            needs_find(ledger, transfer->job, NEED_CHECKPOINT, transfer->file);
 }
 
-/* One that began at the instant of the displacement may belong to either try. */
-static bool is_superseded(const struct ledger *ledger, const struct transfer *part)
+/* One that began at the instant of the displacement may belong to either try. So may a shared one
+ * that began later, for it may have been in the queue. */
+static bool is_superseded(const struct ledger *ledger, const struct transfer *part, bool shared)
 {
     const struct audited_job *job = ledger_job(ledger, part->job);
 
     return part->kind == STAGE_IN && job->displaced != NEVER &&
            (part->start < job->displaced ||
-            (part->start == job->displaced &&
+            ((part->start == job->displaced || shared) &&
              (part->cancelled || !job_is_at(ledger, job, part->to))));
 }
 
@@ -162,6 +171,21 @@ static void load_route(const struct ledger *ledger, const struct transfer *part,
                      (int64_t)part->bytes, SECONDS(end - start), rate);
 }
 
+static void share_route(const struct ledger *ledger, const struct transfer *part,
+                        const struct draw *draw, const struct route *route)
+{
+    const struct load ends[] = { { LOAD_STORAGE, draw->source },
+                                 { LOAD_STORAGE, part->target },
+                                 { LOAD_PORT, part->node } };
+    g_autoptr(GArray) loads = g_array_new(FALSE, FALSE, sizeof(struct load));
+
+    g_array_append_vals(loads, ends, G_N_ELEMENTS(ends));
+    for (guint i = 0; i < route->hops->len; i++)
+        g_array_append_vals(loads,
+                            &(struct load){ LOAD_HOP, g_array_index(route->hops, int32_t, i) }, 1);
+    sharing_add(ledger, loads, draw->start, draw->end, (int64_t)part->bytes, draw->origin);
+}
+
 static void check_up(const struct ledger *ledger, const struct draw *draw, enum element element,
                      int32_t index)
 {
@@ -199,8 +223,8 @@ static void blame_source(const struct ledger *ledger, int32_t file, const struct
 }
 
 /* Returns the need that the transfer is for, or NULL. */
-static const struct audited_need *credit(const struct ledger *ledger,
-                                         const struct transfer *transfer, bool meets)
+static struct audited_need *credit(const struct ledger *ledger, const struct transfer *transfer,
+                                   bool meets)
 {
     const bool output = transfer->kind == STAGE_OUT;
     const enum need_kind kind = is_image(ledger, transfer) ? NEED_CHECKPOINT
@@ -217,7 +241,7 @@ static const struct audited_need *credit(const struct ledger *ledger,
     return need;
 }
 
-/* A run that ends early has read only part of the file. */
+/* What came before the start need not be read, and a run that ends early has read only part. */
 static void check_read(const struct ledger *ledger, const struct transfer *read,
                        const struct draw *draw, int64_t rate)
 {
@@ -227,14 +251,17 @@ static void check_read(const struct ledger *ledger, const struct transfer *read,
         copies_find(ledger, read->file, draw->source, draw->start, draw->end, NONE);
 
     ledger->report->reads++;
-    credit(ledger, read, run == job);
+
+    const struct audited_need *need = credit(ledger, read, run == job);
+    const int64_t rest = copy && need ? (int64_t)MAX(copy->size - need->ahead, 0) : 0;
+
     if (!copy)
         blame_source(ledger, read->file, draw);
     else if (!run || draw->start != run->start || draw->end != run->end)
         ledger_fault(ledger, draw->origin, "job %s does not run from %s to %s", job->id,
                      SECONDS(draw->start), SECONDS(draw->end));
     else if (run == job &&
-             rate < MIN(scale_up(copy->size, SECOND, MAX(job->allowed, 1)), BYTES_MAX / 1024))
+             rate < MIN(scale_up(rest, SECOND, MAX(job->allowed, 1)), BYTES_MAX / 1024))
         ledger_fault(ledger, draw->origin,
                      "job %s cannot read %s in its walltime at %" PRId64 " bytes/s", job->id,
                      ledger_file_name(ledger, read->file), rate);
@@ -294,14 +321,15 @@ static void take_stretch(struct row *row, void *context)
         .bytes = cell_number(row, BYTES),
         .cancelled = cell_number(row, CANCELLED) != 0,
     };
-    const int64_t rate = cell_number(row, RATE);
+    const int64_t rate =
+        part.kind == READ || cell_is_set(row, RATE) ? cell_number(row, RATE) : NONE;
     const int64_t number = part.kind == READ ? NONE : cell_number(row, NUMBER);
 
     if (draw.end < draw.start)
         cell_refuse(row, END, "is before the start");
     if (row->refused)
         return;
-    part.superseded = part.job != NONE && is_superseded(ledger, &part);
+    part.superseded = part.job != NONE && is_superseded(ledger, &part, rate == NONE);
     ledger->totals.wan_bytes += traffic->between_sites ? part.bytes : 0;
 
     const char *flaw = route->flaw ? route->flaw : check_ends(ledger, &part, draw.source);
@@ -312,10 +340,13 @@ static void take_stretch(struct row *row, void *context)
         ledger_fault(ledger, row->origin, "%s", flaw);
         return;
     }
-    load_route(ledger, &part, &draw, route, rate);
+    if (rate == NONE)
+        share_route(ledger, &part, &draw, route);
+    else
+        load_route(ledger, &part, &draw, route, rate);
     check_way(ledger, &part, &draw, route);
     if (part.kind == READ)
-        check_read(ledger, &part, &draw, rate);
+        g_array_append_vals(traffic->reads, &(struct read){ part, draw, rate }, 1);
     else
         join(traffic, number, &part, draw);
 }
@@ -343,6 +374,11 @@ static void check_draw(const struct ledger *ledger, struct transfer *transfer,
     const struct copy *other =
         copies_find(ledger, transfer->file, draw->source, draw->start, draw->end, NONE);
 
+    transfer->partial = other && other->size > transfer->bytes && transfer->kind == STAGE_IN &&
+                        transfer->from == transfer->to && transfer->target == NONE &&
+                        ledger_job(ledger, transfer->job)->deadline != NEVER;
+    if (transfer->partial)
+        return;
     transfer->faulted = true;
     if (other)
         blame_size(ledger, transfer, other->size);
@@ -354,7 +390,7 @@ static void check_for_job(const struct ledger *ledger, const struct transfer *tr
 {
     const struct audited_job *job = ledger_job(ledger, transfer->job);
     const bool counts = !transfer->cancelled && !transfer->superseded;
-    const struct audited_need *need = credit(ledger, transfer, counts);
+    struct audited_need *need = credit(ledger, transfer, counts && !transfer->partial);
     const char *name = ledger_file_name(ledger, transfer->file);
     const bool output = transfer->kind == STAGE_OUT;
     const bool after_run = output && !is_image(ledger, transfer);
@@ -364,6 +400,8 @@ static void check_for_job(const struct ledger *ledger, const struct transfer *tr
                      SECONDS(transfer->start), job->id, after_run ? "ends" : "is submitted");
     if (!counts)
         return;
+    if (!output && need && (transfer->partial || transfer->target != NONE))
+        need->ahead += transfer->bytes;
     if (!output && transfer->arrival > job->start)
         ledger_fault(ledger, transfer->origin, "%s arrives at %s, after job %s starts at %s", name,
                      SECONDS(transfer->arrival), job->id, SECONDS(job->start));
@@ -392,7 +430,8 @@ static void check_transfer(const struct ledger *ledger, const struct transfer *t
         ledger_fault(ledger, transfer->origin, "the transfer is cancelled, though nothing fails");
     if (transfer->cancelled)
         return;
-    g_array_append_val(ledger->deliveries, delivery);
+    if (!transfer->partial)
+        g_array_append_val(ledger->deliveries, delivery);
     if (transfer->target != NONE && !copies_explain(ledger, made))
         ledger_fault(
             ledger, transfer->origin, "storage %s has no space booked for %s from %s to %s",
@@ -410,7 +449,8 @@ int transfers_read(struct ledger *ledger, struct error *err)
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(struct transfer));
     g_autoptr(GArray) draws = g_array_new(FALSE, FALSE, sizeof(struct draw));
-    struct traffic traffic = { ledger, true, routes, numbers, transfers, draws };
+    g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(struct read));
+    struct traffic traffic = { ledger, true, routes, numbers, transfers, draws, reads };
 
     if (table_read(ledger_path(ledger, "transfers.csv"), columns, take_stretch, &traffic, err) < 0)
         return -1;
@@ -424,6 +464,11 @@ int transfers_read(struct ledger *ledger, struct error *err)
     }
     for (guint i = 0; i < transfers->len; i++)
         check_transfer(ledger, &g_array_index(transfers, struct transfer, i));
+    for (guint i = 0; i < reads->len; i++) {
+        const struct read *read = &g_array_index(reads, struct read, i);
+
+        check_read(ledger, &read->what, &read->draw, read->rate);
+    }
     ledger->report->transfers = transfers->len;
     return 0;
 }

@@ -78,8 +78,11 @@ enum transfer_kind {
     TRANSFER_READ,    /* a running job's reading of a local file */
 };
 
-/* Bytes sent at a constant rate over [start, end); they arrive the route's latency later. It is
- * reported when its transfer ends or is cancelled. */
+/* In place of a rate: the bytes moved at whatever their fair share was. */
+#define RATE_SHARED NONE
+
+/* Bytes sent over [start, end), at a constant rate or at RATE_SHARED; they arrive the route's
+ * latency later. It is reported when its transfer ends or is cancelled. */
 struct stretch_record {
     int64_t transfer; /* NONE for a read */
     int64_t job;      /* that asked first; NONE for a push */

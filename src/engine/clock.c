@@ -25,6 +25,8 @@ static void *owner_of(struct grid *grid, const struct event *event)
 
         return transfer && transfer->timer == event->time ? transfer : NULL;
     }
+    case EVENT_SHARE:
+        return fair_share_timer(grid->fair_share, (int32_t)event->id) == event->time ? grid : NULL;
     case EVENT_PASS:
         return grid->queues[event->id].timer == event->time ? &grid->queues[event->id] : NULL;
     case EVENT_BATCH:
@@ -36,6 +38,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
     case EVENT_PUSH:
     case EVENT_RELEASED:
     case EVENT_SPACE:
+    case EVENT_TRANSFER_QUEUE:
         return grid;
     default: {
         struct job *job = job_find(grid, event->id);
@@ -89,6 +92,12 @@ static void handle(struct engine *engine, const struct event *event, void *owner
     switch ((enum event_kind)event->kind) {
     case EVENT_TRANSFER_END:
         transfer_end_if_due(grid, owner);
+        break;
+    case EVENT_SHARE:
+        shared_transfers_advance(grid, (int32_t)event->id);
+        break;
+    case EVENT_TRANSFER_QUEUE:
+        shared_transfers_admit(grid);
         break;
     case EVENT_PASS:
         queued_jobs_pass(grid, owner);

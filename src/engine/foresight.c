@@ -72,24 +72,10 @@ struct site_room engine_site_room(struct engine *engine, int64_t id, int32_t sit
 
 /* ---- Transfers ---- */
 
-static int64_t sent_by(const struct flow *flow, int64_t now)
+static void visit_flow(const struct grid *grid, const struct transfer *transfer, int32_t index,
+                       flow_visitor *visit, void *context)
 {
-    int64_t sent = 0;
-
-    for (int32_t i = 0; i < flow->stretches.count; i++) {
-        const struct stretch *stretch = &flow->stretches.items[i];
-
-        if (stretch->end <= now)
-            sent += stretch->bytes;
-        else if (stretch->start < now)
-            sent += scale_down(stretch->bytes, now - stretch->start, stretch->end - stretch->start);
-    }
-    return sent;
-}
-
-static void visit_flow(const struct grid *grid, const struct transfer *transfer,
-                       const struct flow *flow, flow_visitor *visit, void *context)
-{
+    const struct flow *flow = &transfer->movement.flows[index];
     g_autofree int32_t *route = flow_route(flow, grid->topology);
     const int64_t arrival = transfer_expected_arrival(grid, transfer);
     const struct flow_progress progress = {
@@ -100,7 +86,7 @@ static void visit_flow(const struct grid *grid, const struct transfer *transfer,
         .route = route,
         .route_length = flow->hops.count + 1,
         .bytes = flow->bytes,
-        .sent = sent_by(flow, grid->now),
+        .sent = transfer_bytes_sent(grid, transfer, index),
         .start = flow->stretches.count > 0 ? flow->stretches.items[0].start : arrival,
         .arrival = arrival,
     };
@@ -144,6 +130,6 @@ void engine_each_flow(const struct engine *engine, int64_t job, flow_visitor *vi
         const struct transfer *transfer = link->data;
 
         for (int32_t i = 0; i < transfer->movement.flow_count; i++)
-            visit_flow(grid, transfer, &transfer->movement.flows[i], visit, context);
+            visit_flow(grid, transfer, i, visit, context);
     }
 }

@@ -34,6 +34,7 @@ static void create_state(struct grid *grid)
     grid->jobs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)job_free);
     grid->strings = g_string_chunk_new(4096);
     books_open(grid);
+    grid->fair_share = fair_share_create(grid->firm);
     grid->needs = needs_create(topology);
     grid->fitter = fitter_create(topology);
     grid->network = network_create(topology, routing_idle_metric(grid), NULL);
@@ -48,7 +49,7 @@ static void create_services(struct grid *grid)
 {
     grid->transfers = transfers_create(arrival_handlers);
     transfers_set_method(grid, CLASS_DEADLINE, &transfers_booked);
-    transfers_set_method(grid, CLASS_BEST_EFFORT, &transfers_booked);
+    transfers_set_method(grid, CLASS_BEST_EFFORT, &transfers_shared);
     grid->replication = replication_create();
     grid->input_planner = input_planner_create();
     grid->input_bookings = input_bookings_create();
@@ -109,6 +110,7 @@ static void destroy_state(struct grid *grid)
     network_destroy(grid->network);
     fitter_destroy(grid->fitter);
     needs_destroy(grid->needs);
+    fair_share_destroy(grid->fair_share);
     books_close(grid);
     g_string_chunk_free(grid->strings);
     g_hash_table_destroy(grid->jobs);

@@ -76,6 +76,11 @@ static int read_storage(struct grid_reader *reader, const xmlNode *element)
     return topology_add_storage(reader->topology, &storage, reader->err);
 }
 
+static int parse_active(const char *text, int64_t *count, struct error *err)
+{
+    return parse_integer(text, 1, INT32_MAX, count, err);
+}
+
 static int read_link(struct grid_reader *reader, const xmlNode *element)
 {
     struct link link = { .rate = UNLIMITED };
@@ -86,6 +91,8 @@ static int read_link(struct grid_reader *reader, const xmlNode *element)
         return -1;
     link.to = grid_read_reference(reader, element, "to", topology_find_vertex, "site or router");
     if (link.to == NONE || grid_read_value(reader, element, "rate", parse_rate, &link.rate) < 0 ||
+        grid_read_value(reader, element, "rate-back", parse_rate, &link.rate_back) < 0 ||
+        grid_read_value(reader, element, "active", parse_active, &link.active) < 0 ||
         grid_read_value(reader, element, "latency", parse_time, &link.latency) < 0)
         return -1;
 

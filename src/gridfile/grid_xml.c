@@ -192,7 +192,10 @@ static void write_link(xmlTextWriter *xml, const struct topology *topology, cons
     write_attribute("from", topology->vertices[link->from].name, xml);
     write_attribute("to", topology->vertices[link->to].name, xml);
     write_unless(xml, "rate", link->rate, UNLIMITED, format_rate);
+    write_unless(xml, "rate-back", link->rate_back, 0, format_rate);
     write_unless(xml, "latency", link->latency, 0, format_seconds);
+    if (link->active > 0)
+        write_number(xml, "active", link->active);
     for (int32_t i = 0; i < link->daily_count; i++) {
         const struct daily_rate *daily = &link->daily[i];
         g_autofree char *from = g_strconcat(format_clock(daily->time).text,

@@ -303,7 +303,8 @@ static void add_links(const struct optorsim *optorsim, struct topology *grid, GP
             const int64_t rate = out && back ? MIN(out, back) : MAX(out, back);
 
             if (rate)
-                topology_add_link(grid, &(struct link){ from, to, rate, 0, NULL, 0 }, NULL);
+                topology_add_link(grid, &(struct link){ .from = from, .to = to, .rate = rate },
+                                  NULL);
             if (out != back)
                 g_ptr_array_add(notes,
                                 g_strdup_printf("the bandwidth between %s and %s differs by "

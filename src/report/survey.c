@@ -14,7 +14,7 @@ static int64_t capacity_of(const struct topology *grid, enum resource_kind kind,
 {
     if (kind == RESOURCE_CORES)
         return grid->sites[index].cores;
-    return kind == RESOURCE_LINK ? grid->links[index / 2].rate : grid->storage[index].rate;
+    return kind == RESOURCE_LINK ? topology_hop_rate(grid, index) : grid->storage[index].rate;
 }
 
 static void list_resources(struct run_survey *survey)

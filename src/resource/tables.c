@@ -19,7 +19,7 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
     for (int32_t i = 0; i < topology->storage_count; i++)
         profiles[tables_storage(tables, i)].capacity = topology->storage[i].rate;
     for (int32_t i = 0; i < 2 * topology->link_count; i++)
-        profiles[tables_hop(tables, i)].capacity = topology->links[i / 2].rate;
+        profiles[tables_hop(tables, i)].capacity = topology_hop_rate(topology, i);
     for (int32_t i = 0; i < topology->node_count; i++) {
         profiles[tables_node(tables, i, NODE_CORES)].capacity = topology->nodes[i].cores;
         profiles[tables_node(tables, i, NODE_MEMORY)].capacity = topology->nodes[i].memory;

@@ -203,7 +203,8 @@ int32_t topology_add_link(struct topology *topology, const struct link *link, st
     index_list_add(&from->links, topology->link_count);
     index_list_add(&to->links, topology->link_count);
     APPEND(topology->links, topology->link_count, topology->index->capacity.links,
-           ((struct link){ link->from, link->to, link->rate, link->latency, NULL, 0 }));
+           ((struct link){ link->from, link->to, link->rate, link->latency, NULL, 0,
+                           link->rate_back, link->active }));
     return topology->link_count - 1;
 }
 

@@ -58,11 +58,24 @@ struct daily_rate {
 };
 
 struct link {
-    int32_t from, to; /* vertices; each direction has the full rate */
+    int32_t from, to; /* vertices */
     int64_t rate, latency;
     struct daily_rate *daily; /* by time, and none above rate; topology_add_daily_rate fills it */
     int32_t daily_count;
+    int64_t rate_back; /* from "to" to "from"; 0 if that is the same as rate */
+    int64_t active;    /* the most shared transfers at once in each direction; 0 for any number */
 };
+
+/* What a hop of the link carries while the link's own rate, or that for the time of day, is rate.
+ */
+static inline int64_t link_hop_rate(const struct link *link, int32_t hop, int64_t rate)
+{
+    if (hop % 2 == 0 || link->rate_back == 0)
+        return rate;
+    return rate == link->rate || link->rate_back == UNLIMITED
+               ? link->rate_back
+               : scale_up(rate, link->rate_back, link->rate);
+}
 
 enum element { ELEMENT_SITE, ELEMENT_NODE, ELEMENT_STORAGE, ELEMENT_LINK, ELEMENT_KINDS };
 
@@ -130,6 +143,12 @@ struct topology {
     int32_t cores;
     struct topology_index *index; /* private */
 };
+
+/* The most that a link carries in one direction. */
+static inline int64_t topology_hop_rate(const struct topology *topology, int32_t hop)
+{
+    return link_hop_rate(&topology->links[hop / 2], hop, topology->links[hop / 2].rate);
+}
 
 struct topology *topology_create(const char *name);
 void topology_destroy(struct topology *topology); /* may be NULL */

@@ -287,7 +287,7 @@ void result_row_transfer(GString *out, const struct replay *replay,
     add_storage(out, replay->grid, stretch->source);
     add_storage(out, replay->grid, stretch->target);
     add_text(out, stretch->node == NONE ? NULL : replay->grid->nodes[stretch->node].name);
-    add_integer(out, stretch->rate);
+    add_optional(out, stretch->rate);
     add_integer(out, stretch->cancelled);
     end_row(out);
 }

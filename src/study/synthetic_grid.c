@@ -30,12 +30,11 @@ static bool join(struct topology *grid, const struct synthetic *spec, int32_t fr
                  int64_t factor)
 {
     const int64_t rate = spec->data.fabric.link_rate;
-    const struct link link = { from,
-                               to,
-                               rate > BYTES_MAX / factor ? MAX(rate, BYTES_MAX) : rate * factor,
-                               spec->data.fabric.latency,
-                               NULL,
-                               0 };
+    const struct link link = { .from = from,
+                               .to = to,
+                               .rate =
+                                   rate > BYTES_MAX / factor ? MAX(rate, BYTES_MAX) : rate * factor,
+                               .latency = spec->data.fabric.latency };
 
     return topology_add_link(grid, &link, NULL) >= 0;
 }

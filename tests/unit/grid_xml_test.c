@@ -55,7 +55,9 @@ static void add_random_parts(struct topology *grid, GRand *random, int32_t numbe
                                PICK(random, amounts),
                                g_rand_int_range(random, 0, 3) * 1500,
                                NULL,
-                               0 };
+                               0,
+                               g_rand_int_range(random, 0, 2) * 125000,
+                               g_rand_int_range(random, 0, 3) };
 
     add_random_nodes(grid, random, site);
     topology_add_storage(grid, &storage, NULL);

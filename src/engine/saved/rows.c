@@ -98,6 +98,35 @@ static struct archive only_item(struct archive archive, const char *name)
     return archive_item(archive, name, 0);
 }
 
+/* It is never below 0, and too wide for one number. */
+static void row_fine(struct archive archive, fine_t *amount)
+{
+    const fine_t unit = (fine_t)1 << 62;
+    int64_t high = (int64_t)(*amount / unit);
+    int64_t low = (int64_t)(*amount % unit);
+
+    archive_number(archive, "high", &high, 0);
+    archive_number(archive, "low", &low, 0);
+    *amount = high * unit + low;
+}
+
+/* Progress is saved once for a lane, so that a transfer's row stays the same while it is sent. */
+static void row_lanes(struct archive archive, struct fair_share *share)
+{
+    const int32_t count = archive_list(archive, "lanes", fair_share_lane_count(share));
+
+    for (int32_t i = 0; i < count; i++) {
+        const struct archive item = archive_item(archive, "lanes", i);
+        struct lane_clock clock =
+            archive.loading ? (struct lane_clock){ 0 } : fair_share_clock(share, i);
+
+        archive_number(item, "flow", &clock.key, NONE);
+        row_fine(item, &clock.served);
+        if (archive.loading)
+            fair_share_restore_clock(share, clock);
+    }
+}
+
 void row_header(struct archive archive, struct grid *grid)
 {
     int64_t batch_timer = reception_timer(grid);
@@ -116,6 +145,7 @@ void row_header(struct archive archive, struct grid *grid)
     }
     row_policy(only_item(archive, "placement"), grid, placement_state(grid->placement_view));
     row_policy(only_item(archive, "order"), grid, wait_lists_order_state(grid));
+    row_lanes(archive, grid->fair_share);
 }
 
 static void row_limit(struct archive archive, struct grid *grid, struct run_limit *limit)
@@ -330,6 +360,19 @@ void row_transfer(struct archive archive, struct grid *grid, struct transfer *tr
     FLAG(transfer, shareable);
     FLAG(transfer, unconfirmed);
     row_movement(archive, grid, &transfer->movement);
+
+    /* One that has none has booked its bandwidth, whatever it is for. */
+    const int32_t count =
+        archive_list(archive, "portions",
+                     transfer->traffic == CLASS_DEADLINE ? 0 : transfer->movement.flow_count);
+
+    transfer->traffic = count > 0 ? CLASS_BEST_EFFORT : CLASS_DEADLINE;
+    for (int32_t i = 0; i < MIN(count, MAX_FLOWS); i++) {
+        const struct archive item = archive_item(archive, "portions", i);
+
+        archive_number(item, "rank", &transfer->portions[i].rank, 0);
+        row_fine(item, &transfer->portions[i].mark);
+    }
 }
 
 static void row_chunk(struct archive archive, struct grid *grid, struct chunk *chunk)

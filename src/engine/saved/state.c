@@ -315,6 +315,7 @@ static int load_rows(struct engine *engine, struct state_row *rows, size_t count
         if (load_row(engine, &rows[i], err) < 0)
             return -1;
     resume_waiting(engine);
+    grid_tidy(grid);
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
         forget_changes(engine, kind);
     engine->saved_header = g_strdup(rows[0].value);

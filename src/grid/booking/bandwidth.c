@@ -3,18 +3,28 @@
 #include "grid/booking/books.h"
 #include "grid/state/wait_lists.h"
 
+/* Shared transfers get what is left. */
+static void tell_sharers(struct grid *grid, const claim_list *claims)
+{
+    for (int32_t i = 0; i < claims->count; i++)
+        fair_share_note(grid->fair_share, claims->items[i].resource);
+}
+
 bool bandwidth_book(struct grid *grid, const claim_list *claims)
 {
+    tell_sharers(grid, claims);
     return tables_book(grid->books->firm, claims) == NONE;
 }
 
 void bandwidth_restore(struct grid *grid, const claim_list *claims)
 {
+    tell_sharers(grid, claims);
     tables_take(grid->books->firm, claims, 0);
 }
 
 void bandwidth_release(struct grid *grid, const claim_list *claims)
 {
+    tell_sharers(grid, claims);
     tables_release(grid->books->firm, claims);
     bandwidth_expire(grid, claims);
 }

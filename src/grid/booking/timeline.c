@@ -85,16 +85,19 @@ static int64_t lowest_rate(const struct link *link)
     return lowest;
 }
 
-static void change_rate(struct grid *grid, int32_t link, int64_t start, int64_t end, int64_t change)
+static void change_rate(struct grid *grid, int32_t index, int64_t start, int64_t end, int64_t from,
+                        int64_t to)
 {
+    const struct link *link = &grid->topology->links[index];
     struct tables *const tables[] = { grid->books->firm, grid->books->idle };
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        for (int32_t hop = 2 * link; hop <= 2 * link + 1; hop++) {
+        for (int32_t hop = 2 * index; hop <= 2 * index + 1; hop++) {
             struct profile *profile = &tables[i]->profiles[tables_hop(tables[i], hop)];
 
             profile_forget(profile, grid->now);
-            profile_add(profile, MAX(start, grid->now), end, change);
+            profile_add(profile, MAX(start, grid->now), end,
+                        link_hop_rate(link, hop, to) - link_hop_rate(link, hop, from));
         }
     }
 }
@@ -107,8 +110,8 @@ static void open_day(struct grid *grid, int32_t index, int64_t midnight)
 
     for (int32_t i = 0; i <= link->daily_count; i++)
         change_rate(grid, index, midnight + (i > 0 ? link->daily[i - 1].time : 0),
-                    midnight + (i < link->daily_count ? link->daily[i].time : DAY),
-                    link->daily[i > 0 ? i - 1 : link->daily_count - 1].rate - lowest);
+                    midnight + (i < link->daily_count ? link->daily[i].time : DAY), lowest,
+                    link->daily[i > 0 ? i - 1 : link->daily_count - 1].rate);
 }
 
 static void open_days(struct grid *grid, int32_t first)
@@ -122,7 +125,7 @@ static void open_days(struct grid *grid, int32_t first)
         if (link->daily_count == 0)
             continue;
         if (first == 0)
-            change_rate(grid, i, grid->now, NEVER, lowest_rate(link) - link->rate);
+            change_rate(grid, i, grid->now, NEVER, link->rate, lowest_rate(link));
         for (int32_t day = first; day < DAYS_AHEAD; day++)
             open_day(grid, i, today + day * DAY);
         any = true;

@@ -15,6 +15,10 @@ struct trial_booking {
 /* tables is grid->firm or grid->idle. */
 void trial_begin(struct trial_booking *trial, struct grid *grid, const struct tables *tables);
 
+/* Notes bytes of a shared transfer that would pass the resource, in a claim of no length, which
+ * takes nothing. Returns how many the trial had there before. */
+int64_t trial_add_bytes(struct trial_booking *trial, int32_t resource, int64_t bytes);
+
 /* Takes the claims that have been appended since the last call. */
 static inline void trial_take(struct trial_booking *trial)
 {
@@ -22,8 +26,7 @@ static inline void trial_take(struct trial_booking *trial)
     trial->taken = trial->claims.count;
 }
 
-/* Gives them all back, and leaves them listed. Without this call they stay, as a firm booking of
- * bandwidth: that is only for claims that fit the firm tables. */
+/* Gives them all back, and leaves them listed. */
 static inline void trial_end(struct trial_booking *trial)
 {
     tables_release(trial->tables, &trial->claims);

@@ -141,7 +141,7 @@ static void resume(struct grid *grid, struct transfer *transfer, void *state)
     submit(grid, transfer, state);
 }
 
-static int64_t expected_arrival(const struct transfer *transfer, const void *state)
+static int64_t expected_arrival(const struct transfer *transfer, void *state)
 {
     (void)state;
     return transfer->movement.arrival;

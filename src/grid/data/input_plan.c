@@ -2,6 +2,7 @@
 
 #include "grid/booking/bandwidth.h"
 #include "grid/booking/catalogue.h"
+#include "grid/data/local_reads.h"
 #include "grid/data/rates.h"
 #include "grid/data/replication.h"
 #include "grid/data/transfers.h"
@@ -51,6 +52,17 @@ static const struct replica *copy_to_read(const struct planning *p, const struct
                : NULL;
 }
 
+static void move_whole(const struct planning *p, const struct file *file, struct fetch *fetch)
+{
+    fetch->kind = FETCH_MOVE;
+    fetch->movement.to_site = p->plan->nodes.site;
+    fetch->movement.size = file->size;
+    fetch->movement.target = NONE;
+    fetch->movement.node = p->start != NEVER && p->destination == INPUTS_TO_NODE
+                               ? p->plan->nodes.shares.items[0].node
+                               : NONE;
+}
+
 static void classify(const struct planning *p, const struct file *file, struct fetch *fetch)
 {
     const int32_t site = p->plan->nodes.site;
@@ -63,26 +75,23 @@ static void classify(const struct planning *p, const struct file *file, struct f
     fetch->read_rate = 0;
     fetch->id = NONE;
     fetch->movement.flow_count = 0;
-    if (here) {
+    /* Without a deadline nothing is booked for the run, so a copy is read before it. */
+    if (here && (timed || p->grid->topology->storage[here->storage].rate == UNLIMITED)) {
         fetch->kind = FETCH_LOCAL;
         fetch->id = here->id;
         fetch->read_from = timed ? here->storage : NONE;
         if (here->arriving)
             fetch->arrival =
                 MAX(fetch->arrival, transfer_promised_arrival(p->grid, here->arriving));
-    } else if (shared) {
+    } else if (shared && (!here || shared->movement.flows[0].replica == here->id)) {
         const int64_t expected = transfer_expected_arrival(p->grid, shared);
 
         fetch->kind = FETCH_SHARED;
         fetch->id = shared->id;
         fetch->arrival = MAX(fetch->arrival, expected);
     } else {
-        fetch->kind = FETCH_MOVE;
-        fetch->movement.to_site = site;
-        fetch->movement.size = file->size;
-        fetch->movement.target = NONE;
-        fetch->movement.node =
-            timed && p->destination == INPUTS_TO_NODE ? p->plan->nodes.shares.items[0].node : NONE;
+        move_whole(p, file, fetch);
+        fetch->id = here ? here->id : NONE;
     }
 }
 
@@ -123,6 +132,30 @@ static void choose_kept(const struct planning *p)
             room -= room == UNLIMITED ? 0 : file->size;
             if (p->start != NEVER && p->destination == INPUTS_TO_SITE)
                 fetch->read_from = storage->items[s];
+        }
+    }
+}
+
+/* What the run is too short to read of a local file comes before it. A file that is on its way to
+ * be kept needs no more: the job takes that part as it arrives. */
+static void read_ahead(const struct planning *p)
+{
+    local_reads_set_rates(p->grid, p->job, p->plan);
+    for (int32_t i = 0; i < p->plan->fetch_count; i++) {
+        const struct file *file = p->job->inputs[i].file;
+        struct fetch *fetch = &p->plan->fetches[i];
+        const int64_t rest = local_reads_rest(p->grid, p->job, p->plan, i);
+
+        if (fetch->kind != FETCH_LOCAL || rest == 0)
+            continue;
+        move_whole(p, file, fetch);
+        if (file_replica(file, fetch->id)->arriving) {
+            /* That copy cannot be read yet. */
+            fetch->id = fetch->read_from = NONE;
+            fetch->read_rate = 0;
+        } else {
+            fetch->movement.size = rest;
+            fetch->movement.node = p->plan->nodes.shares.items[0].node;
         }
     }
 }
@@ -229,8 +262,10 @@ static int32_t bottleneck(const struct planning *p, const struct movement *movem
 static void plan_movements(const struct planning *p, struct obstacle *obstacle)
 {
     const bool paced = p->start != NEVER && !p->grid->options.eager;
-    struct movement_request request = { p->tables, NULL, NONE, p->plan->from,
-                                        paced ? p->start : NEVER };
+    struct movement_request request = { .tables = p->tables,
+                                        .from_site = NONE,
+                                        .from = p->plan->from,
+                                        .due = paced ? p->start : NEVER };
     struct trial_booking *trial = &p->grid->input_planner->trial;
     const enum transfer_class traffic = p->start == NEVER ? CLASS_BEST_EFFORT : CLASS_DEADLINE;
     const struct fetch *latest = NULL;
@@ -240,8 +275,10 @@ static void plan_movements(const struct planning *p, struct obstacle *obstacle)
         struct fetch *fetch = &p->plan->fetches[i];
 
         request.file = p->job->inputs[i].file;
-        if (fetch->kind == FETCH_MOVE)
+        if (fetch->kind == FETCH_MOVE) {
+            request.source = fetch->id == NONE ? NULL : file_replica(request.file, fetch->id);
             fetch->arrival = transfer_estimate(p->grid, traffic, &request, &fetch->movement, trial);
+        }
         if (!latest || fetch->arrival > latest->arrival)
             latest = fetch;
     }
@@ -260,13 +297,8 @@ static void plan_reads(const struct planning *p, struct obstacle *obstacle)
 
     trial_begin(trial, p->grid, p->tables);
     for (int32_t i = 0; i < p->plan->fetch_count; i++) {
-        struct fetch *fetch = &p->plan->fetches[i];
+        const struct fetch *fetch = &p->plan->fetches[i];
 
-        if (fetch->read_from == NONE || nodes->end == nodes->start)
-            continue;
-        fetch->read_rate =
-            MIN(scale_up(p->job->inputs[i].file->size, SECOND, nodes->end - nodes->start),
-                RATE_CEILING);
         reading_claims(p->tables, nodes, nodes->end, fetch->read_from, fetch->read_rate,
                        &trial->claims);
     }
@@ -279,6 +311,7 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
 {
     const struct planning p = { grid, tables, job,
                                 plan, start,  grid->options.model->dissemination->destination };
+    const bool reads = start != NEVER && p.destination == INPUTS_TO_SITE;
     struct obstacle obstacle = { plan->from, NONE };
 
     if (job->input_count == 0)
@@ -286,8 +319,10 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
     for (int32_t i = 0; i < job->input_count; i++)
         classify(&p, job->inputs[i].file, &plan->fetches[i]);
     choose_kept(&p);
+    if (reads)
+        read_ahead(&p);
     plan_movements(&p, &obstacle);
-    if (start != NEVER && p.destination == INPUTS_TO_SITE)
+    if (reads)
         plan_reads(&p, &obstacle);
     return obstacle;
 }

@@ -9,7 +9,9 @@ bool output_send(struct grid *grid, struct job *job, enum transfer_role role, in
 {
     const struct job_output *output =
         role == ROLE_IMAGE ? &job->checkpoints->image : &job->outputs[index];
-    const struct movement_request request = { grid->firm, NULL, job->site, grid->now, NEVER };
+    const struct movement_request request = {
+        .tables = grid->firm, .from_site = job->site, .from = grid->now, .due = NEVER
+    };
     struct movement movement = { .to_site = output->site,
                                  .target = storage,
                                  .node = job->nodes.shares.items[0].node,

@@ -92,7 +92,9 @@ void replication_count_read(struct grid *grid, struct file *file, int32_t reader
 
 static void push(struct grid *grid, struct file *file, int32_t source, int32_t site)
 {
-    const struct movement_request request = { grid->firm, file, source, grid->now, NEVER };
+    const struct movement_request request = {
+        .tables = grid->firm, .file = file, .from_site = source, .from = grid->now, .due = NEVER
+    };
     struct movement movement = { .to_site = site,
                                  .target = space_find(grid, site, file->size),
                                  .node = NONE,

@@ -29,8 +29,16 @@ static int64_t left_on(const struct chooser *chooser, int32_t resource)
     if (request->due != NEVER) {
         left = profile_min(profile, request->from, request->due);
     } else {
-        const int64_t takes =
-            profile_passed(profile, request->from, movement->size) - request->from;
+        const struct grid *grid = chooser->grid;
+        const struct fair_question question = {
+            .from = request->from,
+            .bytes = movement->size,
+            .queues = fair_share_is_full(grid->fair_share, resource),
+        };
+        const int64_t takes = (request->firm || request->tables != grid->firm
+                                   ? profile_passed(profile, request->from, movement->size)
+                                   : fair_share_passed(grid->fair_share, resource, &question)) -
+                              request->from;
 
         if (takes > scale_up(movement->size, SECOND, left))
             left = scale_down(movement->size, SECOND, takes);
@@ -139,7 +147,7 @@ static struct way best_in_tree(const struct chooser *chooser, const int32_t *tre
     for (int32_t i = 0; i < request->file->replicas.count; i++) {
         const struct replica *replica = request->file->replicas.items[i];
 
-        if (replica_is_readable(replica) &&
+        if (replica_is_readable(replica) && (!request->source || request->source == replica) &&
             (request->from_site == NONE || request->from_site == replica->site))
             consider(chooser, tree, (struct way){ replica, replica->site, UNLIMITED, 0 }, &best);
     }

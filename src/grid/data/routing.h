@@ -11,6 +11,8 @@ struct movement_request {
     int32_t from_site;       /* where the source must be, or NONE for anywhere */
     int64_t from;
     int64_t due; /* paced: when it is to arrive. NEVER asks for eager */
+    bool firm;   /* it books its bandwidth, and so takes no notice of shared transfers */
+    const struct replica *source; /* the one to read, or NULL to choose */
 };
 
 struct route_metric routing_idle_metric(const struct grid *grid);

@@ -78,9 +78,7 @@ int64_t *transfers_next_id(struct grid *grid)
 static const struct method_in_use *method_of(const struct grid *grid,
                                              const struct transfer *transfer)
 {
-    const bool for_deadline = transfer->kind == TRANSFER_STAGE_IN && !transfer->shareable;
-
-    return &grid->transfers->methods[for_deadline ? CLASS_DEADLINE : CLASS_BEST_EFFORT];
+    return &grid->transfers->methods[transfer->traffic];
 }
 
 /* ---- Beginning ---- */
@@ -90,8 +88,10 @@ int64_t transfer_estimate(struct grid *grid, enum transfer_class traffic,
                           struct trial_booking *trial)
 {
     const struct method_in_use *use = &grid->transfers->methods[traffic];
+    struct movement_request routed = *request;
 
-    if (!routing_choose(grid, request, movement))
+    routed.firm = use->method->firm;
+    if (!routing_choose(grid, &routed, movement))
         return NEVER;
     use->method->estimate(request, movement, trial, use->state);
     return movement->arrival;
@@ -105,8 +105,7 @@ bool transfer_reserve(struct grid *grid, const struct movement_request *request,
 
     trial_begin(trial, grid, grid->firm);
     use->method->estimate(request, movement, trial, use->state);
-    if (movement->arrival == NEVER)
-        trial_end(trial);
+    trial_end(trial);
     return movement->arrival != NEVER;
 }
 
@@ -147,6 +146,7 @@ struct transfer *transfer_submit(struct grid *grid, enum transfer_kind kind, str
                                  const struct job *job, struct movement *movement)
 {
     struct transfer *transfer = g_new(struct transfer, 1);
+    const bool for_deadline = job && kind == TRANSFER_STAGE_IN && job_has_deadline(job);
 
     *transfer = (struct transfer){
         .id = grid->transfers->next_id++,
@@ -154,7 +154,8 @@ struct transfer *transfer_submit(struct grid *grid, enum transfer_kind kind, str
         .file = file,
         .job = job ? job->id : NONE,
         .movement = *movement,
-        .shareable = !job || (kind == TRANSFER_STAGE_IN && !job_has_deadline(job)),
+        .traffic = for_deadline ? CLASS_DEADLINE : CLASS_BEST_EFFORT,
+        .shareable = !job || (kind == TRANSFER_STAGE_IN && !for_deadline),
         .unconfirmed = job && job->executed,
     };
     *movement = (struct movement){ 0 };
@@ -196,6 +197,26 @@ int64_t transfer_expected_arrival(const struct grid *grid, const struct transfer
     const struct method_in_use *use = method_of(grid, transfer);
 
     return use->method->expected_arrival(transfer, use->state);
+}
+
+int64_t transfer_bytes_sent(const struct grid *grid, const struct transfer *transfer, int32_t flow)
+{
+    const struct portion *portion = &transfer->portions[flow];
+    const struct flow *part = &transfer->movement.flows[flow];
+    int64_t sent = 0;
+
+    if (portion->lane)
+        return portion->bytes - fair_share_bytes_left(grid->fair_share, portion);
+    for (int32_t i = 0; i < part->stretches.count; i++) {
+        const struct stretch *stretch = &part->stretches.items[i];
+
+        if (stretch->end <= grid->now)
+            sent += stretch->bytes;
+        else if (stretch->start < grid->now)
+            sent += scale_down(stretch->bytes, grid->now - stretch->start,
+                               stretch->end - stretch->start);
+    }
+    return sent;
 }
 
 int64_t transfer_promised_arrival(const struct grid *grid, const struct transfer *transfer)

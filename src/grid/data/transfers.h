@@ -32,6 +32,8 @@ struct transfer {
     int64_t job; /* that asked first, or NONE */
     struct movement movement;
     struct replica *replica; /* that it makes, or NULL */
+    enum transfer_class traffic;
+    struct portion portions[MAX_FLOWS]; /* of a shared transfer, one for each flow */
     bool shareable;
     bool unconfirmed; /* ORDER_COPY is open */
 
@@ -43,8 +45,8 @@ struct transfer {
 
 /* ---- Methods ---- */
 
-/* A method keeps the stretches of each flow true up to the present, for they are what is saved and
- * reported; and it says by transfer_set_timer when the last byte arrives. */
+/* A method keeps the stretches of each flow, which are what is saved and reported; and it says by
+ * transfer_set_timer when the last byte arrives. */
 struct transfer_method {
     bool firm; /* no transfer of its own ever arrives later than was estimated */
 
@@ -59,13 +61,17 @@ struct transfer_method {
     void (*submit)(struct grid *grid, struct transfer *transfer, void *state);
     /* It was saved on its way, and nothing is booked for it yet. */
     void (*resume)(struct grid *grid, struct transfer *transfer, void *state);
-    int64_t (*expected_arrival)(const struct transfer *transfer, const void *state);
+    int64_t (*expected_arrival)(const struct transfer *transfer, void *state);
     /* It is over: it has arrived, or it is given up. */
     void (*finish)(struct grid *grid, struct transfer *transfer, void *state);
     void (*cancel)(struct grid *grid, struct transfer *transfer, void *state);
 };
 
-extern const struct transfer_method transfers_booked;
+extern const struct transfer_method transfers_booked, transfers_shared;
+
+/* What EVENT_SHARE and EVENT_TRANSFER_QUEUE are for. */
+void shared_transfers_advance(struct grid *grid, int32_t resource);
+void shared_transfers_admit(struct grid *grid);
 
 /* For methods, which may move the time either way, or to NEVER, as often as they like. */
 void transfer_set_timer(struct grid *grid, struct transfer *transfer, int64_t time);
@@ -87,12 +93,14 @@ GList *transfers_in_order(const struct grid *grid); /* by id; the caller frees t
 int64_t *transfers_next_id(struct grid *grid);      /* for saving and loading */
 
 /* Routes a movement whose target and size are set, and returns its arrival or NEVER. A paced one
- * that is due sooner than its latency allows, or in no time over a limited route, arrives late. */
+ * that is due sooner than its latency allows, or in no time over a limited route, arrives late.
+ * Against the firm tables, a best-effort one counts the shared transfers that are under way or
+ * queued. Either kind counts the movements that were estimated before it in the same trial. */
 int64_t transfer_estimate(struct grid *grid, enum transfer_class traffic,
                           const struct movement_request *request, struct movement *movement,
                           struct trial_booking *trial);
 
-/* Books what a routed best-effort movement needs from now. False if it would never arrive. */
+/* Sets the arrival of a routed best-effort movement. False if it would never arrive. */
 bool transfer_reserve(struct grid *grid, const struct movement_request *request,
                       struct movement *movement);
 
@@ -108,6 +116,8 @@ void transfer_order_copy(struct grid *grid, const struct transfer *transfer);
 
 /* A guess, which may change either way. */
 int64_t transfer_expected_arrival(const struct grid *grid, const struct transfer *transfer);
+/* How many bytes of one of its flows have left the source. */
+int64_t transfer_bytes_sent(const struct grid *grid, const struct transfer *transfer, int32_t flow);
 /* What a booking may rely on: NEVER unless the method is firm and no real copy is awaited. */
 int64_t transfer_promised_arrival(const struct grid *grid, const struct transfer *transfer);
 

@@ -4,10 +4,15 @@
 #include "grid/data/input_bookings.h"
 #include "grid/state/dissemination.h"
 
+static bool is_local(const struct fetch *fetch)
+{
+    return fetch->kind != FETCH_SHARED && fetch->id != NONE;
+}
+
 static bool has_remote_files(const struct booking_plan *plan)
 {
     for (int32_t i = 0; i < plan->fetch_count; i++)
-        if (plan->fetches[i].kind != FETCH_LOCAL)
+        if (!is_local(&plan->fetches[i]))
             return true;
     return false;
 }
@@ -15,7 +20,7 @@ static bool has_remote_files(const struct booking_plan *plan)
 static bool has_reads(const struct booking_plan *plan)
 {
     for (int32_t i = 0; i < plan->fetch_count; i++)
-        if (plan->fetches[i].kind == FETCH_LOCAL || plan->fetches[i].read_from != NONE)
+        if (is_local(&plan->fetches[i]) || plan->fetches[i].read_from != NONE)
             return true;
     return false;
 }
@@ -36,7 +41,8 @@ static bool request_inputs(struct grid *grid, struct job *job, struct party clie
     if (has_reads(job->plan)) {
         trace_message(grid, job->id, scheduler, AT(SITE_RESERVATION, job->site), "RESERVE");
         ok = trace_answer(grid, job->id, AT(SITE_RESERVATION, job->site), scheduler,
-                          inputs_book_reads(grid, job, job->plan));
+                          inputs_book_reads(grid, job, job->plan) &&
+                              (remote || inputs_book_transfers(grid, job, job->plan)));
     }
     /* The grid goes last, for its success evicts replicas and starts transfers. */
     if (ok && remote)

@@ -80,10 +80,14 @@ static void survey(struct grid *grid, int32_t site, struct gateway *gateway)
 
     *gateway = (struct gateway){ grid->conditions->era, NONE, links->count == 0, 0, TIME_MAX,
                                  gateway->round };
-    for (int32_t i = 0; i < links->count; i++)
-        gateway->rate = later_by(gateway->rate, topology->links[links->items[i]].rate);
-    if (links->count == 1 && gateway->rate != UNLIMITED)
-        gateway->hop = 2 * links->items[0] + (topology->links[links->items[0]].from == vertex);
+    for (int32_t i = 0; i < links->count; i++) {
+        const int32_t hop = 2 * links->items[i] + (topology->links[links->items[i]].from == vertex);
+
+        gateway->rate = later_by(gateway->rate, topology_hop_rate(topology, hop));
+        if (links->count == 1 && gateway->rate != UNLIMITED &&
+            topology_hop_rate(topology, hop ^ 1) != UNLIMITED)
+            gateway->hop = hop;
+    }
     if (network_is_forest(grid->network))
         measure_latencies(grid, site, gateway);
 }

@@ -172,8 +172,8 @@ static struct way follow(const struct topology *topology, const int32_t *tree,
          hop = tree[topology_hop_end(topology, hop)]) {
         const struct link *link = &topology->links[hop / 2];
 
-        if (link->rate < way.rate) {
-            way.rate = link->rate;
+        if (topology_hop_rate(topology, hop) < way.rate) {
+            way.rate = topology_hop_rate(topology, hop);
             way.narrowest = hop / 2;
         }
         way.latency = MIN(way.latency + link->latency, TIME_MAX);

@@ -248,6 +248,9 @@ static void report_reads(const struct grid *grid, const struct job *job)
         if (input->read_from == NONE)
             continue;
 
+        const int64_t booked = job->reads_end - start;
+        const int64_t bytes =
+            MIN(input->replica->size, scale_down(input->read_rate, booked, SECOND));
         const struct stretch_record record = {
             .transfer = NONE,
             .job = job->id,
@@ -261,7 +264,7 @@ static void report_reads(const struct grid *grid, const struct job *job)
             .start = start,
             .end = end,
             .rate = input->read_rate,
-            .bytes = scale_down(input->replica->size, end - start, job->reads_end - start),
+            .bytes = scale_down(bytes, end - start, booked),
         };
 
         grid_emit(grid, (struct record){ .kind = RECORD_STRETCH, .stretch = &record });

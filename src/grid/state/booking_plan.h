@@ -15,7 +15,7 @@ enum fetch_kind {
 
 struct fetch {
     enum fetch_kind kind;
-    int64_t id;        /* of the local replica, or of the shared transfer */
+    int64_t id;        /* of the local replica that is read or moved, or of the shared transfer */
     int64_t arrival;   /* as estimated */
     int32_t read_from; /* the storage that is read during the run, or NONE */
     int64_t read_rate;

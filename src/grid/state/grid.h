@@ -5,6 +5,7 @@
 
 #include "contract/grid_options.h"
 #include "contract/record.h"
+#include "resource/fair_share.h"
 #include "resource/fit.h"
 #include "resource/routes.h"
 
@@ -12,24 +13,26 @@ struct job;
 
 /* The order of these is the order of events within one instant. */
 enum event_kind {
-    EVENT_RUN_END,      /* job */
-    EVENT_CHECKPOINT,   /* job */
-    EVENT_OVERRUN,      /* job: a real or suspended run has outlived its booking */
-    EVENT_TRANSFER_END, /* transfer */
-    EVENT_CHANGE,       /* the timeline has something due */
-    EVENT_ALARM,        /* the driver's own number */
-    EVENT_START,        /* job: its firm booking begins */
-    EVENT_BOOK,         /* job: its plan reaches the reservation services */
-    EVENT_RELEASED,     /* resource: its waiters get another try */
-    EVENT_SPACE,        /* site: outputs that wait for its space get another try */
-    EVENT_ARRIVE,       /* job: it may be free to go to the scheduler */
-    EVENT_BATCH,        /* an offline scheduler's period ends */
-    EVENT_OFFER,        /* sites that have room ask the workflow manager for work */
-    EVENT_PASS,         /* run queue */
-    EVENT_TOGETHER,     /* job: its parts at several sites are booked */
-    EVENT_GIVE_UP,      /* job: its deadline is out of reach after this instant */
-    EVENT_PUSH,         /* a replication period ends */
-    EVENT_MIDNIGHT,     /* links' daily rates are booked a day further */
+    EVENT_RUN_END,        /* job */
+    EVENT_CHECKPOINT,     /* job */
+    EVENT_OVERRUN,        /* job: a real or suspended run has outlived its booking */
+    EVENT_SHARE,          /* resource: a shared flow on it is sent, or a booking begins or ends */
+    EVENT_TRANSFER_END,   /* transfer */
+    EVENT_CHANGE,         /* the timeline has something due */
+    EVENT_ALARM,          /* the driver's own number */
+    EVENT_START,          /* job: its firm booking begins */
+    EVENT_BOOK,           /* job: its plan reaches the reservation services */
+    EVENT_RELEASED,       /* resource: its waiters get another try */
+    EVENT_SPACE,          /* site: outputs that wait for its space get another try */
+    EVENT_ARRIVE,         /* job: it may be free to go to the scheduler */
+    EVENT_BATCH,          /* an offline scheduler's period ends */
+    EVENT_OFFER,          /* sites that have room ask the workflow manager for work */
+    EVENT_PASS,           /* run queue */
+    EVENT_TOGETHER,       /* job: its parts at several sites are booked */
+    EVENT_GIVE_UP,        /* job: its deadline is out of reach after this instant */
+    EVENT_PUSH,           /* a replication period ends */
+    EVENT_TRANSFER_QUEUE, /* shared transfers that wait for a place on a link may begin */
+    EVENT_MIDNIGHT,       /* links' daily rates are booked a day further */
 };
 
 /* What is saved separately, so that saving costs in proportion to the change. */
@@ -78,6 +81,7 @@ struct grid {
     const struct tables *firm;     /* running jobs, admitted jobs and transfers */
     const struct tables *idle;     /* nothing booked, for what-if */
     const struct tables *promised; /* nodes only: the firm bookings and a discipline's promises */
+    struct fair_share *fair_share; /* the shared transfers, in what the firm tables leave */
     struct needs *needs;
     struct fitter *fitter;
     struct network *network;

@@ -117,6 +117,11 @@ void job_retire(struct grid *grid, struct job *job)
 
 void grid_tidy(struct grid *grid)
 {
+    int32_t resource;
+    int64_t time;
+
+    while (fair_share_settle(grid->fair_share, &resource, &time))
+        grid_post(grid, EVENT_SHARE, time, resource);
     while (grid->retired.count > 0)
         job_free(grid->retired.items[--grid->retired.count]);
     grid->turn++;

@@ -51,6 +51,8 @@ static void add_links(struct rng *rng, struct topology *topology, bool faults)
 
         link.rate = amount(rng, 10, 100);
         link.latency = one_in(rng, 3) ? rng_below(rng, 2 * SECOND) : 0;
+        link.rate_back = one_in(rng, 4) ? amount(rng, 10, 100) : 0;
+        link.active = one_in(rng, 3) ? 1 + rng_below(rng, 2) : 0;
 
         const int32_t index =
             one_in(rng, i < count ? 20 : 2) ? NONE : topology_add_link(topology, &link, NULL);

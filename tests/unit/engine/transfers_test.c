@@ -28,7 +28,7 @@ static void submit(struct grid *grid, struct transfer *transfer, void *state)
     transfer_set_timer(grid, transfer, transfer->movement.arrival);
 }
 
-static int64_t expected_arrival(const struct transfer *transfer, const void *state)
+static int64_t expected_arrival(const struct transfer *transfer, void *state)
 {
     (void)state;
     return transfer->timer;
