@@ -50,8 +50,10 @@ class Case:
         self.links.append(" ".join(ends))
         rate = self.maybe("rate", "3mb/s", "10mb/s")
         daily = '<daily from="00:01" to="00:03" rate="1mb/s"/>' if rate and self.chance(0.3) else ""
-        return (f'<link from="{ends[0]}" to="{ends[1]}"{rate}{self.maybe("latency", 0.01, 1)}>'
-                f"{daily}</link>")
+        back = ' rate-back="5mb/s"' if self.chance(0.3) else ""
+        active = f' active="{self.pick([1, 2])}"' if self.chance(0.3) else ""
+        return (f'<link from="{ends[0]}" to="{ends[1]}"{rate}{back}{active}'
+                f'{self.maybe("latency", 0.01, 1)}>{daily}</link>')
 
     def change(self):
         subjects = {"site": self.sites, "nodes": self.nodes, "storage": self.disks,
