@@ -11,6 +11,7 @@
 #include "grid/run/stage_out.h"
 #include "grid/schedule/coallocation.h"
 #include "grid/schedule/deadline_jobs.h"
+#include "grid/schedule/preemption.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/schedule/reception.h"
 #include "grid/schedule/workflow_manager.h"
@@ -25,6 +26,8 @@ static void *owner_of(struct grid *grid, const struct event *event)
 
         return transfer && transfer->timer == event->time ? transfer : NULL;
     }
+    case EVENT_SHARE:
+        return fair_share_timer(grid->fair_share, (int32_t)event->id) == event->time ? grid : NULL;
     case EVENT_PASS:
         return grid->queues[event->id].timer == event->time ? &grid->queues[event->id] : NULL;
     case EVENT_BATCH:
@@ -36,6 +39,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
     case EVENT_PUSH:
     case EVENT_RELEASED:
     case EVENT_SPACE:
+    case EVENT_TRANSFER_QUEUE:
         return grid;
     default: {
         struct job *job = job_find(grid, event->id);
@@ -90,8 +94,16 @@ static void handle(struct engine *engine, const struct event *event, void *owner
     case EVENT_TRANSFER_END:
         transfer_end_if_due(grid, owner);
         break;
+    case EVENT_SHARE:
+        shared_transfers_advance(grid, (int32_t)event->id);
+        break;
+    case EVENT_TRANSFER_QUEUE:
+        shared_transfers_admit(grid);
+        break;
     case EVENT_PASS:
+        preemption_settle(grid, owner);
         queued_jobs_pass(grid, owner);
+        preemption_make_room(grid, owner);
         break;
     case EVENT_BATCH:
         reception_end_period(grid);

@@ -76,6 +76,11 @@ static int read_storage(struct grid_reader *reader, const xmlNode *element)
     return topology_add_storage(reader->topology, &storage, reader->err);
 }
 
+static int parse_active(const char *text, int64_t *count, struct error *err)
+{
+    return parse_integer(text, 1, INT32_MAX, count, err);
+}
+
 static int read_link(struct grid_reader *reader, const xmlNode *element)
 {
     struct link link = { .rate = UNLIMITED };
@@ -86,6 +91,8 @@ static int read_link(struct grid_reader *reader, const xmlNode *element)
         return -1;
     link.to = grid_read_reference(reader, element, "to", topology_find_vertex, "site or router");
     if (link.to == NONE || grid_read_value(reader, element, "rate", parse_rate, &link.rate) < 0 ||
+        grid_read_value(reader, element, "rate-back", parse_rate, &link.rate_back) < 0 ||
+        grid_read_value(reader, element, "active", parse_active, &link.active) < 0 ||
         grid_read_value(reader, element, "latency", parse_time, &link.latency) < 0)
         return -1;
 
@@ -129,6 +136,10 @@ static const struct pass {
     { { "queue" }, grid_read_queue, false },
     { { "cycle" }, grid_read_cycle, false },
     { { "one-user-per-node" }, grid_read_one_user, false },
+    { { "scheduler", "priority", "fair-share", "preemption" }, grid_read_policy_part, false },
+    { { "credential" }, grid_read_credential, false },
+    { { "reservation" }, grid_read_reservation, false },
+    { { "hours" }, grid_read_hours, false },
 };
 
 static bool is_in_pass(const struct pass *pass, const xmlNode *element)
@@ -308,4 +319,16 @@ struct topology *grid_file_extend(const struct topology *grid, const char *text,
 {
     return read_stream(fmemopen((void *)text, strlen(text), "r"), label,
                        &(struct base){ grid, with_nodes }, NULL, err);
+}
+
+int grid_file_impose_policy(struct topology *grid, const char *text, struct error *err)
+{
+    struct topology *holder = grid_file_parse(text, "the policy", NULL, err);
+
+    if (!holder)
+        return -1;
+    if (holder->rules.policy)
+        maui_policy_impose(holder->rules.policy, grid);
+    topology_destroy(holder);
+    return 0;
 }

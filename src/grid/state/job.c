@@ -62,6 +62,7 @@ void job_describe(const struct job *job, struct job_status *status)
         .run_count = job->run_count,
         .input_bytes = bytes_read(job),
         .suspended = job->suspended_at != NEVER,
+        .in_pieces = job->in_pieces,
         .displaced = job->displaced,
         .shares = job->nodes.shares.items,
         .share_count = job->start == NEVER ? 0 : job->nodes.shares.count,
@@ -117,6 +118,11 @@ void job_retire(struct grid *grid, struct job *job)
 
 void grid_tidy(struct grid *grid)
 {
+    int32_t resource;
+    int64_t time;
+
+    while (fair_share_settle(grid->fair_share, &resource, &time))
+        grid_post(grid, EVENT_SHARE, time, resource);
     while (grid->retired.count > 0)
         job_free(grid->retired.items[--grid->retired.count]);
     grid->turn++;

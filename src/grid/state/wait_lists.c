@@ -25,7 +25,7 @@ struct wait_lists *wait_lists_create(const struct grid *grid)
     lists->resource_count = grid->firm->count;
     lists->space = g_new0(struct waiters, (gsize)lists->site_count);
     lists->resources = g_new0(struct waiters *, (gsize)lists->resource_count);
-    policy_state_init(&lists->order, grid->options.seed, "order");
+    policy_state_init(&lists->order, grid, "order");
     return lists;
 }
 
@@ -117,7 +117,9 @@ void wait_lists_charge(struct grid *grid, const struct job *job)
 
     const struct job_view view = { job };
 
-    grid->options.order->charge(&view, job->end - job->start, &grid->wait_lists->order);
+    grid->options.order->charge(
+        &view, job->end - (job->in_pieces ? job->nodes.start + job->paused : job->start),
+        &grid->wait_lists->order);
     grid->wait_lists->charges++;
 }
 
@@ -128,7 +130,7 @@ static void rank_again(struct job *job, void *grid)
 
 void wait_list_update_ranks(struct grid *grid, struct run_queue *queue)
 {
-    if (queue->ranked != grid->wait_lists->charges)
+    if (queue->ranked != grid->wait_lists->charges || grid->options.order->ages)
         job_queue_sort(&queue->jobs, rank_again, grid);
     queue->ranked = grid->wait_lists->charges;
 }
