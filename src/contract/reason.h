@@ -34,6 +34,12 @@ enum reason_code {
     REASON_CORE_LIMIT,
     REASON_CORE_LIMIT_TOO_LOW,
     REASON_SCRIPT_LIMIT,
+    REASON_NODE_LIMIT,
+    REASON_WORK_LIMIT,
+    REASON_WAITING_LIMIT,
+    REASON_HOURS,
+    REASON_RESERVED,          /* name: the reservation */
+    REASON_RESERVED_FOR_GOOD, /* likewise */
 
     /* One site, or every site, cannot run it. */
     REASON_SITE_NODES_DOWN,
@@ -77,6 +83,7 @@ struct reason {
     enum reason_code code;
     enum reason_code earlier; /* a code that this one follows from; it has the arguments */
     enum limit_scope scope;
+    bool soft;                /* the limit is one that idle nodes let a job pass */
     const char *name, *place; /* may be NULL */
     int64_t number;
 };

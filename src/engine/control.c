@@ -8,6 +8,7 @@
 #include "grid/run/lifecycle.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/schedule/stage_in.h"
+#include "grid/schedule/why_queued.h"
 #include "grid/state/file.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
@@ -132,6 +133,7 @@ static int32_t site_with_room(struct grid *grid, const struct job *job, const st
 
         query.need = need;
         query.user = 0;
+        query.terms = NULL;
         if ((site == NONE || sites.items[i] == job->site) &&
             fitter_find(grid->fitter, &query, &found))
             site = sites.items[i];
@@ -258,8 +260,8 @@ static void give_up(struct grid *grid, struct job *job)
         return;
     }
 
-    const struct reason waiting =
-        reason_following(job_present_reason(grid, job), REASON_WAITING_AT_END);
+    const struct reason present = job_present_reason(grid, job);
+    const struct reason waiting = reason_following(&present, REASON_WAITING_AT_END);
 
     job_cancel_bookings(grid, job);
     job->site = NONE;

@@ -7,6 +7,7 @@
 #include "grid/estimate/offers.h"
 #include "grid/estimate/placement_view.h"
 #include "grid/run/invoker.h"
+#include "grid/schedule/why_queued.h"
 #include "grid/state/policy_state.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
@@ -94,11 +95,11 @@ bool engine_job_status(struct engine *engine, int64_t id, struct job_status *sta
     if (!job)
         return false;
 
-    const struct reason *reason = job_present_reason(engine->grid, job);
+    const struct reason reason = job_present_reason(engine->grid, job);
 
     job_describe(job, status);
-    status->reason_code = reason->code;
-    status->reason = reason_words(engine->grid, reason);
+    status->reason_code = reason.code;
+    status->reason = reason_words(engine->grid, &reason);
     return true;
 }
 

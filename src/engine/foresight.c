@@ -3,8 +3,10 @@
 #include "engine/internal.h"
 #include "grid/booking/timeline.h"
 #include "grid/data/transfers.h"
+#include "grid/policy/priority.h"
 #include "grid/run/invoker.h"
 #include "grid/schedule/queued_jobs.h"
+#include "grid/schedule/why_queued.h"
 
 /* ---- Assumptions ---- */
 
@@ -46,15 +48,29 @@ bool engine_queue_place(struct engine *engine, int64_t id, struct queue_place *p
     *place = (struct queue_place){ .head = NONE, .cycle = NEVER };
     if (!job || job->waits_in != WAIT_RUN)
         return false;
-    if (grid->hook.cycle > 0)
-        place->cycle = later_by(grid->now - grid->now % grid->hook.cycle, grid->hook.cycle);
-    place->allowed = !job_veto(grid, job, false);
+    if (grid->poll > 0 || grid->hook.cycle > 0)
+        place->cycle = run_queue_cycle_from(grid, grid->now + 1);
+    place->allowed = queued_job_rule(grid, job).code == REASON_NONE;
     for (struct job *other;
          (other = job_queue_next(&grid->queues[job->wait_index].jobs, &cursor)) != job;) {
         place->ahead++;
-        if (place->head == NONE && !job_veto(grid, other, false))
+        if (place->head == NONE && queued_job_rule(grid, other).code == REASON_NONE)
             place->head = other->id;
     }
+    return true;
+}
+
+bool engine_job_priority(struct engine *engine, int64_t id, struct job_priority *priority)
+{
+    struct grid *grid = engine->grid;
+    const struct job *job = job_find(grid, id);
+
+    if (!job || job->waits_in != WAIT_RUN || !grid->steward || !steward_ranks(grid->steward))
+        return false;
+    standing_at(grid->steward, &grid->steward->ledgers[job->wait_index], job);
+    priority->parts =
+        priority_at(grid, job, grid->poll ? run_queue_cycle_from(grid, grid->now + 1) : grid->now);
+    priority->promised = job->booking == NODES_PROMISED ? job->nodes.start : NEVER;
     return true;
 }
 

@@ -3,6 +3,7 @@
 #ifndef PBSGRID_FORESIGHT_H
 #define PBSGRID_FORESIGHT_H
 
+#include "contract/priority_parts.h"
 #include "engine/engine.h"
 
 /* From now on every job, present or future, is simulated, lasts for its walltime and succeeds. A
@@ -24,6 +25,14 @@ struct queue_place {
 
 /* False unless the job waits in a discipline's queue. */
 bool engine_queue_place(struct engine *engine, int64_t id, struct queue_place *place);
+
+struct job_priority {
+    struct priority_parts parts; /* at the next poll, if the discipline polls */
+    int64_t promised;            /* the start that is reserved for it, or NEVER */
+};
+
+/* False unless the job waits in a queue that the site's policy orders by priority. */
+bool engine_job_priority(struct engine *engine, int64_t id, struct job_priority *priority);
 
 /* A time that does not apply is NEVER. */
 struct site_room {

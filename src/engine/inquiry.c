@@ -2,6 +2,7 @@
 
 #include "grid/booking/catalogue.h"
 #include "grid/estimate/information.h"
+#include "grid/policy/steward.h"
 
 int shape_check(const struct shape *shape, struct error *err)
 {
@@ -24,7 +25,7 @@ int grid_check_shape(struct grid *grid, const struct shape *shape, struct error 
     if (shape_check(shape, err) < 0)
         return -1;
 
-    const struct need *need = needs_intern(grid->needs, shape);
+    const struct need *need = steward_need(grid, shape);
 
     if (information_could_ever_hold(grid, need))
         return 0;

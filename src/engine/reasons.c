@@ -27,14 +27,25 @@ static const struct {
     [REASON_SCHEDULING_OFF] = { "scheduling-off", "scheduling is switched off" },
     [REASON_QUEUE_STOPPED] = { "queue-stopped", "queue {place} is stopped" },
     [REASON_JOB_LIMIT] = { "job-limit",
-                           "waiting under the limit of {number} running job{s}{whose}" },
+                           "waiting under the {soft}limit of {number} running job{s}{whose}" },
     [REASON_CORE_LIMIT] = { "core-limit",
-                            "waiting under the limit of {number} running core{s}{whose}" },
-    [REASON_CORE_LIMIT_TOO_LOW] = { "core-limit-too-low",
-                                    "waiting under the limit of {number} running core{s}{whose}, "
-                                    "which is less than it needs" },
+                            "waiting under the {soft}limit of {number} running core{s}{whose}" },
+    [REASON_CORE_LIMIT_TOO_LOW] = { "core-limit-too-low", "waiting under the {soft}limit of "
+                                                          "{number} running core{s}{whose}, "
+                                                          "which is less than it needs" },
     [REASON_SCRIPT_LIMIT] = { "script-limit", "waiting under the limit of {number} running "
                                               "script{s} (--max-running)" },
+    [REASON_NODE_LIMIT] = { "node-limit",
+                            "waiting under the {soft}limit of {number} node{s}{whose}" },
+    [REASON_WORK_LIMIT] = { "work-limit", "waiting under the {soft}limit of {number} "
+                                          "core-second{s} still to run{whose}" },
+    [REASON_WAITING_LIMIT] = { "waiting-limit",
+                               "waiting under the limit of {number} eligible job{s}{whose}" },
+    [REASON_HOURS] = { "hours", "waiting for the hours in which such a job may start" },
+    [REASON_RESERVED] = { "reserved", "waiting for nodes that the reservation {name} holds" },
+    [REASON_RESERVED_FOR_GOOD] = { "reserved-for-good",
+                                   "waiting for nodes that the reservation "
+                                   "{name} never leaves free for long enough" },
     [REASON_SITE_NODES_DOWN] = { "site-nodes-down", "the nodes that it needs are down or offline" },
     [REASON_SITE_UNFIT] = { "site-unfit", "{name}" },
     [REASON_SITE_CUT_OFF] = { "site-cut-off", "there is no route for {files}" },
@@ -103,6 +114,8 @@ static void add_argument(GString *text, const struct grid *grid, const struct re
         g_string_append_printf(text, "%" PRId64, reason->number);
     } else if (g_str_has_prefix(brace, "{s}")) {
         g_string_append(text, reason->number == 1 ? "" : "s");
+    } else if (g_str_has_prefix(brace, "{soft}")) {
+        g_string_append(text, reason->soft ? "soft " : "");
     } else if (g_str_has_prefix(brace, "{whose}")) {
         add_whose(text, reason);
     } else if (g_str_has_prefix(brace, "{resource}")) {

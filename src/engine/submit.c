@@ -4,6 +4,7 @@
 #include "engine/internal.h"
 #include "grid/booking/catalogue.h"
 #include "grid/data/checkpoint.h"
+#include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
 
@@ -121,7 +122,7 @@ static const struct need *need_in_queue(const struct engine *engine, const struc
                                : topology_queue_property(grid->topology, spec->queue);
 
     if (!property)
-        return needs_intern(grid->needs, asked);
+        return steward_need(grid, asked);
 
     struct shape shape = { 0 };
 
@@ -133,7 +134,7 @@ static const struct need *need_in_queue(const struct engine *engine, const struc
             own ? g_strconcat(own, ":", property, NULL) : g_strdup(property);
     }
 
-    const struct need *need = needs_intern(grid->needs, &shape);
+    const struct need *need = steward_need(grid, &shape);
 
     shape_clear(&shape);
     return need;
@@ -191,6 +192,7 @@ int engine_submit(struct engine *engine, const struct job_spec *spec, struct err
     job->after_segment = spec->after_segment;
     g_hash_table_insert(grid->jobs, ID_KEY(job->id), job);
     segments_enter(engine->segments, job);
+    standing_create(grid, job);
     take_spec(engine, job, spec);
     return 0;
 }

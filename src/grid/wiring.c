@@ -12,6 +12,7 @@
 #include "grid/estimate/offers.h"
 #include "grid/estimate/placement_view.h"
 #include "grid/faults.h"
+#include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
 #include "grid/run/stage_out.h"
 #include "grid/schedule/reception.h"
@@ -43,6 +44,7 @@ static void create_state(struct grid *grid)
     grid->agents = site_agents_create(grid);
     grid->catalogue = catalogue_create(topology);
     grid->wait_lists = wait_lists_create(grid);
+    grid->steward = steward_create(grid);
 }
 
 static void create_services(struct grid *grid)
@@ -80,6 +82,8 @@ struct grid *grid_create(const struct topology *topology, const struct grid_opti
 
 void grid_begin_timeline(struct grid *grid, int64_t done)
 {
+    if (grid->steward && grid->steward->reservations && grid->options.timeline_from_start)
+        reservations_set_origin(grid->steward->reservations, grid->began);
     timeline_begin(grid, done);
     faults_follow_timeline(grid);
 }
@@ -102,6 +106,7 @@ static void destroy_services(struct grid *grid)
 
 static void destroy_state(struct grid *grid)
 {
+    steward_destroy(grid);
     wait_lists_destroy(grid->wait_lists);
     catalogue_destroy(grid->catalogue);
     g_free(grid->agents);

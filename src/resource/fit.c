@@ -188,6 +188,8 @@ static struct index_list candidates(const struct search *search, const struct pa
 {
     const struct topology *topology = search->fitter->topology;
 
+    if (search->query->terms && search->query->terms->order && part->host == NONE)
+        return *search->query->terms->order;
     if (part->shortlist)
         return *part->shortlist;
     if (part->host == NONE)
@@ -220,6 +222,19 @@ static const struct profile *profiles_of(const struct search *search, int32_t no
     return &tables->profiles[tables_node(tables, node, NODE_CORES)];
 }
 
+/* No start from that one on, and before the result, is let onto the node by the query's terms. */
+static int64_t barred_until(const struct search *search, int32_t node, int64_t start)
+{
+    const struct fit_terms *terms = search->query->terms;
+    const struct time_span run = { start, later_by(start, search->length) };
+
+    if (terms->among && !terms->among[node])
+        return NEVER;
+    return terms->reservations
+               ? reservations_bar(terms->reservations, &terms->applicant, node, run).until
+               : start;
+}
+
 static struct room *room_on(const struct search *search, int32_t node, int64_t start)
 {
     struct room *room = &search->fitter->rooms[node];
@@ -234,6 +249,8 @@ static struct room *room_on(const struct search *search, int32_t node, int64_t s
                            .cores = profile_min(&profiles[NODE_CORES], start, end),
                            .share = NONE };
     if (must_be_empty(search, node) && room->cores < profiles[NODE_CORES].capacity)
+        room->cores = 0;
+    if (room->cores > 0 && search->query->terms && barred_until(search, node, start) > start)
         room->cores = 0;
     if (room->cores > 0) {
         room->memory = profile_min(&profiles[NODE_MEMORY], start, end);
@@ -323,7 +340,7 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
     found->start = start;
     found->spans = false;
     found->shares.count = 0;
-    if (search->query->by_count && !search->query->user &&
+    if (search->query->by_count && !search->query->user && !search->query->terms &&
         (search->fitter->closed_nodes[found->site] == 0 || search->query->even_closed)) {
         found->speed = search->speed;
         found->cores = need->cores;
@@ -335,6 +352,9 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
     for (int32_t i = 0; i < need->shape.chunk_count; i++)
         if (!fit_part(search, &need->parts[i], found))
             return false;
+    if (search->query->terms && search->query->terms->most_nodes > 0 &&
+        found->shares.count > search->query->terms->most_nodes)
+        return false;
     /* Whole nodes can take cores that are booked by count. */
     return found->cores == need->cores ||
            profile_min(pool_of(search), start, later_by(start, search->length)) >= found->cores;
@@ -352,7 +372,7 @@ static int64_t piece_earliest(const struct search *search, const struct part *pa
         time = profile_earliest(&profiles[NODE_MEMORY], time, search->length, part->memory);
     if (part->gpus)
         time = profile_earliest(&profiles[NODE_GPUS], time, search->length, part->gpus);
-    return time;
+    return search->query->terms && time != NEVER ? barred_until(search, node, time) : time;
 }
 
 /* A time before which too few nodes can hold the part's pieces. */
@@ -384,6 +404,8 @@ static int64_t next_change(const struct search *search, int64_t time)
     int64_t next;
 
     profile_at(pool_of(search), time, &next);
+    if (search->query->terms && search->query->terms->reservations)
+        next = MIN(next, reservations_next_edge(search->query->terms->reservations, time));
     for (int32_t i = 0; i < nodes->count; i++) {
         for (int32_t part = NODE_CORES; part <= NODE_GPUS; part++) {
             int64_t until;
@@ -406,12 +428,50 @@ static int64_t next_chance(const struct search *search, int64_t failed)
     return time > failed ? time : next_change(search, failed);
 }
 
+/* When all bookings have ended, one week shows all that reservations and hours will ever allow. */
+static int64_t last_worth_trying(const struct search *search)
+{
+    const struct fit_terms *terms = search->query->terms;
+    const struct profile *pool = pool_of(search);
+    int64_t last = search->query->from;
+
+    for (int32_t i = MAX(pool->steps.count - 2, 0); i < pool->steps.count; i++)
+        if (pool->steps.items[i].time != NEVER)
+            last = MAX(last, pool->steps.items[i].time);
+    if (terms->reservations)
+        last = MAX(last, reservations_regular_from(terms->reservations, terms->applicant.known_at));
+    return later_by(last, WEEK);
+}
+
+/* The first time from start on at which the site has enough cores, within the job's hours. */
+static int64_t first_opening(const struct search *search, int64_t start, int64_t until)
+{
+    const struct fit_query *query = search->query;
+
+    for (;;) {
+        start = profile_earliest(pool_of(search), start, search->length, query->need->cores);
+        if (start > until || !query->terms || !query->terms->hours)
+            return start;
+
+        const struct hours_subject job = { query->terms->queue, query->walltime,
+                                           query->need->cores };
+        const int64_t open = hours_next_start(
+            query->terms->hours, search->fitter->topology->rules.local_zero, job, start);
+
+        if (open == start || open > until)
+            return open;
+        start = open;
+    }
+}
+
 static bool search_until(const struct search *search, int64_t until, struct allocation *found)
 {
     const struct fit_query *query = search->query;
 
+    if (query->terms && until > query->from)
+        until = MIN(until, last_worth_trying(search));
     for (int64_t start = query->from; start <= until; start = next_chance(search, start)) {
-        start = profile_earliest(pool_of(search), start, search->length, query->need->cores);
+        start = first_opening(search, start, until);
         if (start > until)
             return false;
         if (fit_at(search, start, found)) {
@@ -434,6 +494,15 @@ static bool search_together(const struct search *search, int64_t until, struct a
 
     if (query.site != need->split[0].site)
         return false;
+    if (query.terms) {
+        int64_t last = query.from;
+
+        for (int32_t i = 0; i < need->split_count; i++) {
+            query.site = need->split[i].site;
+            last = MAX(last, last_worth_trying(&there));
+        }
+        until = MIN(until, last);
+    }
     for (int32_t i = 0; i < need->split_count;) {
         query.site = need->split[i].site;
         query.need = need->split[i].need;

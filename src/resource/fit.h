@@ -3,6 +3,7 @@
 #ifndef PBSGRID_FIT_H
 #define PBSGRID_FIT_H
 
+#include "resource/fit_terms.h"
 #include "resource/need.h"
 #include "resource/share.h"
 #include "resource/tables.h"
@@ -47,6 +48,7 @@ struct fit_query {
     bool by_count;       /* for a fluid need: count cores, and leave the nodes open */
     bool even_closed;    /* as if every node were open */
     uint64_t user;       /* unless 0, it shares a node only with this user; see fitter_user */
+    const struct fit_terms *terms; /* may be NULL */
 };
 
 struct fitter;

@@ -1,5 +1,6 @@
 #include "resource/reservations.h"
 
+#include "base/events.h"
 #include "resource/reserved_nodes.h"
 
 #include <string.h>
@@ -161,12 +162,18 @@ int64_t reservations_next_edge(const struct reservations *book, int64_t time)
     return next;
 }
 
-int64_t reservations_regular_from(const struct reservations *book)
+int64_t reservations_regular_from(const struct reservations *book, int64_t known_at)
 {
     int64_t last = 0;
 
-    for (int32_t i = 0; i < book->count; i++)
-        if (book->spans[i].recurrence == RECUR_ONCE)
-            last = MAX(last, book->spans[i].end);
+    for (int32_t i = 0; i < book->count; i++) {
+        const struct recurring_span *when = &book->spans[i];
+
+        if (when->recurrence == RECUR_ONCE)
+            last = MAX(last, when->end);
+        else if (when->recurrence != RECUR_ALWAYS && known_at != KNOWN_ALL)
+            last = MAX(last, span_period_start(when, book->topology->rules.local_zero, known_at,
+                                               book->stated[i].depth));
+    }
     return last;
 }

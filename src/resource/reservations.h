@@ -55,7 +55,7 @@ struct bar reservations_bar(const struct reservations *book, const struct applic
  * overlap left; or NEVER. */
 int64_t reservations_next_edge(const struct reservations *book, int64_t time);
 
-/* From this time on every week is like the one before. */
-int64_t reservations_regular_from(const struct reservations *book);
+/* From this time on every week, as known at that time, is like the one before. */
+int64_t reservations_regular_from(const struct reservations *book, int64_t known_at);
 
 #endif

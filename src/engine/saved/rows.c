@@ -5,6 +5,7 @@
 #include "grid/data/replication.h"
 #include "grid/estimate/placement_view.h"
 #include "grid/faults.h"
+#include "grid/policy/steward.h"
 #include "grid/schedule/reception.h"
 #include "grid/state/conditions.h"
 #include "grid/state/discipline.h"
@@ -228,6 +229,8 @@ void row_site(struct archive archive, struct grid *grid, int32_t site)
     FLAG(queue, vetoed);
     NUMBER(agent, used, 0);
     NUMBER(agent, used_since, 0);
+    if (grid->steward)
+        steward_archive_ledger(only_item(archive, "policy"), grid, site);
     /* Under its name, so that another discipline starts afresh. */
     if (discipline->archive)
         discipline->archive(only_item(archive, discipline->choice.name), queue, grid->discipline);
@@ -602,6 +605,8 @@ void row_job(struct archive archive, struct grid *grid, struct job *job)
 {
     row_submission(archive, grid, job);
     row_progress(archive, grid, job);
+    if (grid->steward)
+        steward_archive_job(only_item(archive, "standing"), grid, job);
     job->waits_in =
         (enum wait_list)archive_word(archive, "line", (int32_t)job->waits_in, wait_lists);
     archive_index(archive, "line_index", &job->wait_index, 0,

@@ -8,6 +8,7 @@
 #include "grid/data/input_bookings.h"
 #include "grid/data/outputs.h"
 #include "grid/data/replication.h"
+#include "grid/policy/ruled_pass.h"
 #include "grid/run/invoker.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
@@ -311,10 +312,14 @@ static int load_rows(struct engine *engine, struct state_row *rows, size_t count
     if (load_row(engine, &rows[0], err) < 0)
         return -1;
     grid_begin_timeline(grid, grid->now);
+    if (grid->steward)
+        grid->steward->restoring = true;
     for (size_t i = 1; i < count; i++)
         if (load_row(engine, &rows[i], err) < 0)
             return -1;
     resume_waiting(engine);
+    if (grid->steward)
+        ruled_pass_resume(grid);
     grid_tidy(grid);
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
         forget_changes(engine, kind);

@@ -1,5 +1,6 @@
 /* Conservative backfilling: every waiting job holds a reservation, and no later job delays it. */
 #include "grid/booking/nodes.h"
+#include "grid/policy/accounts.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 
@@ -65,6 +66,13 @@ static void move_up(struct grid *grid, struct job *job, struct allocation *found
     nodes_promise(grid, job, sooner ? found : &job->nodes);
 }
 
+static bool keeps_to_terms(const struct grid *grid, const struct job *job)
+{
+    const struct fit_terms *terms = job_terms(grid, job);
+
+    return !terms || terms->most_nodes == 0 || job->nodes.shares.count <= terms->most_nodes;
+}
+
 static void start_as_promised(struct grid *grid, struct run_queue *queue, struct job *job,
                               struct allocation *found)
 {
@@ -73,7 +81,8 @@ static void start_as_promised(struct grid *grid, struct run_queue *queue, struct
         run_queue_note_release(grid, queue);
         return;
     }
-    if (job->nodes.shares.count > 0 && job_run_has_length(job) && !grid->hook.one_user_per_node) {
+    if (job->nodes.shares.count > 0 && job_run_has_length(job) && !grid->hook.one_user_per_node &&
+        keeps_to_terms(grid, job)) {
         allocation_copy(found, &job->nodes);
     } else if (!queued_job_fit(grid, job, grid->promised, grid->now, false, found)) {
         /* It was promised only a count, or another user has come to its nodes. */

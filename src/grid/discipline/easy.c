@@ -1,6 +1,7 @@
 /* EASY backfilling: a job may go ahead of the queue's head if the head can still start at its
  * shadow time. On a flat pool that is the usual rule of extra processors. */
 #include "grid/booking/trial.h"
+#include "grid/policy/accounts.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 #include "grid/state/model.h"
@@ -140,8 +141,9 @@ static void backfill(struct grid *grid, struct easy *easy, struct job *job)
             return;
         }
     }
-    /* Its outputs or its user can narrow the choice, and then this job speaks for no other. */
-    if ((job->site != NONE || job->output_count == 0) && !grid->hook.one_user_per_node)
+    /* Its outputs or its credentials can narrow the choice; then it speaks for no other job. */
+    if ((job->site != NONE || job->output_count == 0) && !grid->hook.one_user_per_node &&
+        !job_terms(grid, job))
         *miss = (struct miss){ grid->turn, job->walltime, job->site };
 }
 

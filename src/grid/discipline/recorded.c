@@ -26,5 +26,6 @@ static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
 
 const struct discipline discipline_recorded = {
     .choice = { "recorded", "each job when its log says, or as soon after as it fits" },
+    .unruled = true,
     .pass = pass,
 };

@@ -4,6 +4,7 @@
 #include "grid/estimate/arrival_bounds.h"
 #include "grid/estimate/information.h"
 #include "grid/estimate/plan_search.h"
+#include "grid/policy/accounts.h"
 #include "grid/state/file.h"
 #include "grid/state/model.h"
 #include "grid/state/sites.h"
@@ -92,6 +93,7 @@ static bool find_nodes(struct offers *offers, int32_t site, int64_t from, int64_
         .until = NEVER,
         .deadline = deadline,
         .by_count = job->need->fluid && fitter_one_speed(grid->fitter, site),
+        .terms = job_terms(grid, job),
     };
 
     return fitter_find(grid->fitter, &query, &offers->found);

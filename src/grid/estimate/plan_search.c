@@ -1,6 +1,7 @@
 #include "grid/estimate/plan_search.h"
 
 #include "grid/data/input_plan.h"
+#include "grid/policy/accounts.h"
 
 bool plan_search(struct grid *grid, const struct job *job, const struct tables *node_tables,
                  const struct tables *data_tables, struct booking_plan *plan, int32_t *resource)
@@ -14,7 +15,8 @@ bool plan_search(struct grid *grid, const struct job *job, const struct tables *
                                .walltime = job->walltime,
                                .from = plan->from,
                                .until = NEVER,
-                               .deadline = job->deadline };
+                               .deadline = job->deadline,
+                               .terms = job_terms(grid, job) };
 
     /* Nodes and data each push the start on, until they agree. */
     while (fitter_find(grid->fitter, &query, &plan->nodes)) {

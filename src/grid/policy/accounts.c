@@ -1,17 +1,19 @@
 #include "grid/policy/accounts.h"
 
-void ledger_open(struct policy_ledger *ledger, const struct run_queue *queue)
+void policy_ledger_open(struct policy_ledger *ledger, const struct run_queue *queue)
 {
     *ledger = (struct policy_ledger){ .queue = queue,
                                       .accounts = g_ptr_array_new_with_free_func(g_free),
                                       .counted_at = NEVER,
+                                      .changes = 1,
                                       .last_poll = NONE,
+                                      .due = NEVER,
                                       .level = LEVEL_HARD };
     for (int32_t kind = 0; kind < CREDENTIAL_KINDS; kind++)
         ledger->by_name[kind] = g_hash_table_new(NULL, NULL);
 }
 
-void ledger_close(struct policy_ledger *ledger)
+void policy_ledger_close(struct policy_ledger *ledger)
 {
     for (int32_t kind = 0; kind < CREDENTIAL_KINDS; kind++)
         g_hash_table_destroy(ledger->by_name[kind]);
@@ -19,8 +21,8 @@ void ledger_close(struct policy_ledger *ledger)
     LIST_FREE(ledger->running);
 }
 
-struct account *ledger_account(const struct steward *steward, struct policy_ledger *ledger,
-                               enum credential_kind kind, const char *name)
+struct account *policy_ledger_account(const struct steward *steward, struct policy_ledger *ledger,
+                                      enum credential_kind kind, const char *name)
 {
     struct account *account = g_hash_table_lookup(ledger->by_name[kind], name);
 
@@ -28,7 +30,6 @@ struct account *ledger_account(const struct steward *steward, struct policy_ledg
         return account;
     account = g_new0(struct account, 1);
     account->policy = site_policy_resolve(steward->policy, kind, name);
-    account->gap_time = NEVER;
     for (int32_t limit = 0; limit < MOST_KINDS; limit++)
         account->limited |= account->policy.most[limit][LEVEL_HARD] > 0;
     g_hash_table_insert(ledger->by_name[kind], (gpointer)name, account);
@@ -38,13 +39,13 @@ struct account *ledger_account(const struct steward *steward, struct policy_ledg
 
 static void take_credentials(const struct steward *steward, const struct job *job)
 {
-    struct standing *standing = job->standing;
+    struct policy_standing *standing = job->standing;
 
     standing->credentials[CREDENTIAL_USER] = job->user;
     standing->credentials[CREDENTIAL_GROUP] = job->group;
     standing->credentials[CREDENTIAL_QUEUE] = standing->terms.queue = job->queue;
     standing->ledger = NULL;
-    standing->chance = NONE;
+    standing->surveyed = false;
     if (steward->reservations)
         reservations_name(steward->reservations, standing->credentials, standing->named);
 }
@@ -55,8 +56,8 @@ void standing_create(const struct grid *grid, struct job *job)
 
     if (!steward)
         return;
-    job->standing =
-        g_malloc0(sizeof *job->standing + (gsize)steward->policy->reservations.count * sizeof(bool));
+    job->standing = g_malloc0(sizeof *job->standing +
+                              (gsize)steward->policy->reservations.count * sizeof(bool));
     job->standing->since = job->submit;
     job->standing->terms = (struct fit_terms){
         .reservations = steward->reservations,
@@ -66,7 +67,7 @@ void standing_create(const struct grid *grid, struct job *job)
     take_credentials(steward, job);
 }
 
-struct standing *standing_of(const struct steward *steward, const struct job *job)
+struct policy_standing *standing_of(const struct steward *steward, const struct job *job)
 {
     const char *const *known = job->standing->credentials;
 
@@ -76,15 +77,15 @@ struct standing *standing_of(const struct steward *steward, const struct job *jo
     return job->standing;
 }
 
-struct standing *standing_at(const struct steward *steward, struct policy_ledger *ledger,
-                             const struct job *job)
+struct policy_standing *standing_at(const struct steward *steward, struct policy_ledger *ledger,
+                                    const struct job *job)
 {
-    struct standing *standing = standing_of(steward, job);
+    struct policy_standing *standing = standing_of(steward, job);
 
     for (enum credential_kind kind = 0; standing->ledger != ledger && kind < CREDENTIAL_KINDS;
          kind++)
         standing->accounts[kind] =
-            ledger_account(steward, ledger, kind, standing->credentials[kind]);
+            policy_ledger_account(steward, ledger, kind, standing->credentials[kind]);
     standing->ledger = ledger;
     return standing;
 }

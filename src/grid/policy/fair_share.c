@@ -76,7 +76,7 @@ static int64_t rate_of(const struct steward *steward, const struct job *job)
 
 void fair_share_count(const struct grid *grid, const struct job *job, int32_t sign)
 {
-    struct standing *standing = job->standing;
+    struct policy_standing *standing = job->standing;
     /* A restored run has its rate, and is owed for since its accounts were saved. */
     const bool restored = sign > 0 && standing->rate > 0;
 
@@ -85,8 +85,8 @@ void fair_share_count(const struct grid *grid, const struct job *job, int32_t si
     if (sign > 0 && !restored)
         standing->rate = rate_of(grid->steward, job);
     for (int32_t kind = 0; kind <= CREDENTIAL_KINDS; kind++) {
-        struct usage *usage = kind < CREDENTIAL_KINDS ? &standing->accounts[kind]->usage
-                                                      : &standing->ledger->machine;
+        struct usage *usage =
+            kind < CREDENTIAL_KINDS ? &standing->accounts[kind]->usage : &standing->ledger->machine;
 
         /* A tick in this instant charges neither a run that begins nor one that ends. */
         if (!restored)
@@ -119,19 +119,18 @@ double fair_share_gap(const struct grid *grid, const struct policy_ledger *ledge
 
     if (policy->target <= 0 || grid->steward->policy->fair_share.metric == USAGE_NONE)
         return 0;
-    if (account->gap_time == time && account->gap_changes == ledger->changes)
-        return account->gap;
+    for (size_t i = 0; i < G_N_ELEMENTS(account->gaps); i++)
+        if (account->gaps[i].time == time && account->gaps[i].changes == ledger->changes)
+            return account->gaps[i].points;
 
     const double all = used_by(grid, ledger->machine, time);
-    const double gap =
-        all > 0 ? policy->target - used_by(grid, account->usage, time) / all * 100 : 0;
+    double gap = all > 0 ? policy->target - used_by(grid, account->usage, time) / all * 100 : 0;
 
-    account->gap_time = time;
-    account->gap_changes = ledger->changes;
-    account->gap = policy->target_kind == TARGET_FLOOR     ? MAX(gap, 0)
-                   : policy->target_kind == TARGET_CEILING ? MIN(gap, 0)
-                                                           : gap;
-    return account->gap;
+    if (policy->target_kind == (gap < 0 ? TARGET_FLOOR : TARGET_CEILING))
+        gap = 0;
+    account->gaps[1] = account->gaps[0];
+    account->gaps[0] = (struct known_gap){ time, ledger->changes, gap };
+    return gap;
 }
 
 static int32_t windows_in_use(const struct usage *usage)
@@ -165,7 +164,7 @@ static void archive_account(struct archive archive, struct grid *grid, struct po
 
     archive_text(archive, "name", &name, grid->strings);
     if (!account)
-        account = ledger_account(grid->steward, ledger, kind, grid_keep(grid, name));
+        account = policy_ledger_account(grid->steward, ledger, kind, grid_keep(grid, name));
     archive_usage(archive, &account->usage);
 }
 

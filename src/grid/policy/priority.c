@@ -2,11 +2,11 @@
 
 #include "grid/policy/fair_share.h"
 
-#define PRIORITY_MAX 1e9
 /* So that the expansion factor of a very short job does not outweigh all else. */
 #define LEAST_WALLTIME 120.0
 
-int64_t nodes_asked(const struct need *need)
+/* 0 for a job that only asks for cores. */
+static int64_t nodes_asked(const struct need *need)
 {
     int64_t nodes = 0;
 
@@ -16,7 +16,8 @@ int64_t nodes_asked(const struct need *need)
     return nodes;
 }
 
-static int64_t wait_at(const struct steward *steward, const struct standing *standing, int64_t time)
+static int64_t wait_at(const struct steward *steward, const struct policy_standing *standing,
+                       int64_t time)
 {
     const int64_t poll = MAX(time - steward->tick, standing->ledger->last_poll);
     const int64_t since = standing->restarts ? poll : standing->since;
@@ -31,7 +32,7 @@ struct priority_parts priority_at(const struct grid *grid, const struct job *job
 {
     const struct priority_policy *policy = &grid->steward->policy->priority;
     const double *weights = policy->weights;
-    const struct standing *standing = job->standing;
+    const struct policy_standing *standing = job->standing;
     const double wait = (double)wait_at(grid->steward, standing, time) / (double)SECOND;
     const double walltime = (double)job->walltime / (double)SECOND;
     struct priority_parts parts = { 0 };
@@ -42,8 +43,8 @@ struct priority_parts priority_at(const struct grid *grid, const struct job *job
         struct account *account = standing->accounts[kind];
 
         parts.credential += weights[WEIGHT_USER + kind] * (double)account->policy.priority;
-        parts.shares[kind] =
-            weights[WEIGHT_USER_SHARE + kind] * fair_share_gap(grid, standing->ledger, account, time);
+        parts.shares[kind] = weights[WEIGHT_USER_SHARE + kind] *
+                             fair_share_gap(grid, standing->ledger, account, time);
         parts.fair_share += parts.shares[kind];
         parts.shares[kind] *= weights[WEIGHT_FAIR_SHARE];
     }
@@ -57,6 +58,7 @@ struct priority_parts priority_at(const struct grid *grid, const struct job *job
 
     const double sum = parts.service + parts.credential + parts.fair_share + parts.resource;
 
-    parts.total = (int64_t)CLAMP(sum, policy->negative ? -PRIORITY_MAX * PRIORITY_MAX : 1, PRIORITY_MAX);
+    parts.total =
+        (int64_t)CLAMP(sum, policy->negative ? -PRIORITY_MAX * PRIORITY_MAX : 1, PRIORITY_MAX);
     return parts;
 }

@@ -5,6 +5,8 @@
 #include "contract/priority_parts.h"
 #include "grid/policy/accounts.h"
 
+#define PRIORITY_MAX 1e9
+
 /* At a time from now on, if nothing changes until then. The job's standing must be at a ledger. */
 struct priority_parts priority_at(const struct grid *grid, const struct job *job, int64_t time);
 
@@ -15,15 +17,12 @@ static inline int64_t priority_rank(const struct grid *grid, const struct job *j
 }
 
 /* Does to since and credit what the polls up to that one have done. */
-static inline void priority_age(struct standing *standing, int64_t poll)
+static inline void priority_age(struct policy_standing *standing, int64_t poll)
 {
     if (standing->restarts)
         standing->since = poll;
     if (standing->earns)
         standing->credit = MAX(poll - standing->since, 0);
 }
-
-/* How many nodes a job asks for; 0 if it only asks for cores. */
-int64_t nodes_asked(const struct need *need);
 
 #endif

@@ -12,14 +12,19 @@ struct ranking {
     int64_t time;
 };
 
+int64_t ruled_pass_rank_of(const struct grid *grid, const struct job *job, int64_t time)
+{
+    return steward_ranks(grid->steward) ? priority_rank(grid, job, time)
+                                        : wait_list_rank(grid, job);
+}
+
 static void rank(struct job *job, void *context)
 {
     const struct ranking *ranking = context;
     const struct grid *grid = ranking->grid;
 
     standing_at(grid->steward, ranking->ledger, job);
-    job->rank = steward_ranks(grid->steward) ? priority_rank(grid, job, ranking->time)
-                                             : wait_list_rank(grid, job);
+    job->rank = ruled_pass_rank_of(grid, job, ranking->time);
 }
 
 void ruled_pass_rank(struct grid *grid, struct run_queue *queue, int64_t time)
@@ -117,6 +122,8 @@ int64_t ruled_pass(struct grid *grid, struct run_queue *queue)
 {
     struct policy_ledger *ledger = &grid->steward->ledgers[queue->index];
 
+    if (grid->now < ledger->due)
+        ledger->last_change = grid->now;
     ledger->passing = true;
     ledger->soft_refusal = ledger->any_allowed = false;
     ledger->starts = 0;
@@ -127,6 +134,7 @@ int64_t ruled_pass(struct grid *grid, struct run_queue *queue)
                               : pass_at_event(grid, queue, ledger);
 
     ledger->passing = false;
+    ledger->due = timer;
     return timer;
 }
 

@@ -4,7 +4,9 @@
 
 #include "grid/policy/accounts.h"
 
-/* Puts the queue in the order of priority at that time, or else of the order policy. */
+/* By priority at that time, or else by the order policy. The job's standing is at a ledger. */
+int64_t ruled_pass_rank_of(const struct grid *grid, const struct job *job, int64_t time);
+/* Puts the queue in that order. */
 void ruled_pass_rank(struct grid *grid, struct run_queue *queue, int64_t time);
 
 /* Returns the time of the next pass, or NEVER. */

@@ -47,7 +47,7 @@ struct steward *steward_create(struct grid *grid)
     steward->phase = (zero - floor_divide(zero, DAY) * DAY) % steward->tick;
     steward->ledgers = g_new(struct policy_ledger, (gsize)topology->site_count);
     for (int32_t i = 0; i < topology->site_count; i++)
-        ledger_open(&steward->ledgers[i], &grid->queues[i]);
+        policy_ledger_open(&steward->ledgers[i], &grid->queues[i]);
     survey(steward, topology);
     if (steward->polls) {
         grid->poll = steward->tick;
@@ -63,7 +63,7 @@ void steward_destroy(struct grid *grid)
     if (!steward)
         return;
     for (int32_t i = 0; i < grid->topology->site_count; i++)
-        ledger_close(&steward->ledgers[i]);
+        policy_ledger_close(&steward->ledgers[i]);
     g_free(steward->ledgers);
     reservations_destroy(steward->reservations);
     site_policy_destroy(steward->defaults);
@@ -97,7 +97,7 @@ static void note_change(struct grid *grid, struct policy_ledger *ledger)
 void steward_job_joins(struct grid *grid, struct job *job, const struct run_queue *queue)
 {
     struct policy_ledger *ledger = &grid->steward->ledgers[queue->index];
-    struct standing *standing = standing_at(grid->steward, ledger, job);
+    struct policy_standing *standing = standing_at(grid->steward, ledger, job);
 
     /* Time on hold earns nothing, but a job that lost a run keeps the age that it had. */
     if (job->run_count == 0) {
@@ -106,14 +106,14 @@ void steward_job_joins(struct grid *grid, struct job *job, const struct run_queu
     }
     standing->restarts = standing->earns = standing->surplus = false;
     standing->surplus_kind = 0;
-    standing->chance = NONE;
+    standing->surveyed = false;
     ledger->joined = true;
     note_change(grid, ledger);
 }
 
 static void begin_run(struct grid *grid, struct policy_ledger *ledger, struct job *job)
 {
-    struct standing *standing = standing_at(grid->steward, ledger, job);
+    struct policy_standing *standing = standing_at(grid->steward, ledger, job);
 
     priority_age(standing, ledger->last_poll);
     standing->restarts = standing->earns = standing->surplus = false;
@@ -148,18 +148,15 @@ void steward_count_run(struct grid *grid, struct job *job, int32_t sign)
         run_queue_call_pass(grid, queue, grid->now);
 }
 
-const char *steward_reservation_on(const struct grid *grid, const struct job *job,
-                                   const struct allocation *nodes)
+static const char *first_bar(const struct grid *grid, const struct applicant *applicant,
+                             const struct allocation *nodes)
 {
     const struct steward *steward = grid->steward;
     const struct time_span run = { nodes->start, MAX(nodes->end, nodes->start + 1) };
-    struct applicant applicant = job->standing->terms.applicant;
 
-    if (steward->polls)
-        applicant.known_at = grid->now;
     for (int32_t i = 0; steward->reservations && i < nodes->shares.count; i++) {
         const struct bar bar =
-            reservations_bar(steward->reservations, &applicant, nodes->shares.items[i].node, run);
+            reservations_bar(steward->reservations, applicant, nodes->shares.items[i].node, run);
 
         if (bar.index != NONE)
             return steward->policy->reservations.items[bar.index].name;
@@ -167,8 +164,18 @@ const char *steward_reservation_on(const struct grid *grid, const struct job *jo
     return NULL;
 }
 
-/* Its first start on an empty grid, in the steward's scratch space; or NEVER. */
-static int64_t start_if_idle(struct grid *grid, const struct job *job, const struct fit_terms *terms)
+const char *steward_reservation_on(const struct grid *grid, const struct job *job,
+                                   const struct allocation *nodes)
+{
+    struct applicant applicant = job->standing->terms.applicant;
+
+    if (grid->steward->polls)
+        applicant.known_at = grid->now;
+    return first_bar(grid, &applicant, nodes);
+}
+
+/* At any time, on an empty grid. The nodes are left in the steward's scratch space. */
+static bool fits_if_idle(struct grid *grid, const struct job *job, const struct fit_terms *terms)
 {
     struct fit_query query = { .tables = grid->idle,
                                .need = job->need,
@@ -182,35 +189,39 @@ static int64_t start_if_idle(struct grid *grid, const struct job *job, const str
     for (query.site = 0; query.site < grid->topology->site_count; query.site++)
         if ((job->site == NONE || job->site == query.site) &&
             fitter_find(grid->fitter, &query, &grid->steward->found))
-            return grid->steward->found.start;
-    return NEVER;
+            return true;
+    return false;
 }
 
+/* A reservation that meets, within a week, the nodes that the job would take without any. */
+static const char *lasting_bar(const struct grid *grid, const struct job *job)
+{
+    struct allocation week = grid->steward->found;
+
+    week.end = later_by(week.end, WEEK);
+    return first_bar(grid, &job->standing->terms.applicant, &week);
+}
+
+/* Every week is alike but for one-off reservations, which only delay. So the answer lasts. */
 static bool gets_past_reservations(struct grid *grid, const struct job *job, struct reason *why)
 {
-    struct standing *standing = job->standing;
+    struct policy_standing *standing = job->standing;
 
-    if (standing->chance < grid->now) {
+    if (!standing->surveyed) {
         struct fit_terms terms = standing->terms;
 
         terms.most_nodes = 0;
         /* A discipline that polls may start a job before it knows of a period. */
         if (grid->steward->polls)
             terms.applicant.known_at = KNOWN_NONE;
-        standing->chance = start_if_idle(grid, job, &terms);
+        standing->surveyed = true;
         standing->barred_by = NULL;
-        if (standing->chance != NEVER)
-            standing->chance = MAX(standing->chance, reservations_regular_from(terms.reservations)) >
-                                       standing->chance
-                                   ? standing->chance
-                                   : NEVER - 1; /* it recurs each week */
-        else if (start_if_idle(grid, job, NULL) != NEVER)
-            standing->barred_by = steward_reservation_on(grid, job, &grid->steward->found);
+        if (!fits_if_idle(grid, job, &terms) && fits_if_idle(grid, job, NULL))
+            standing->barred_by = grid_keep(grid, lasting_bar(grid, job));
     }
-    if (standing->chance == NEVER)
-        *why = (struct reason){ .code = REASON_RESERVED_FOR_GOOD,
-                                .name = grid_keep(grid, standing->barred_by) };
-    return standing->chance != NEVER;
+    if (standing->barred_by)
+        *why = (struct reason){ .code = REASON_RESERVED_FOR_GOOD, .name = standing->barred_by };
+    return !standing->barred_by;
 }
 
 bool steward_allows(struct grid *grid, const struct job *job, enum limit_level level,
@@ -240,11 +251,11 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
 int64_t steward_patience(const struct grid *grid, const struct policy_ledger *ledger)
 {
     const struct reservations *book = grid->steward->reservations;
-    const int64_t change = MAX(ledger->last_change, timeline_change(grid, ledger));
 
     if (ledger->running.count > 0)
         return NEVER;
-    return later_by(MAX(change, book ? reservations_regular_from(book) : 0), 2 * WEEK);
+    return later_by(MAX(ledger->last_change, book ? reservations_regular_from(book, KNOWN_ALL) : 0),
+                    2 * WEEK);
 }
 
 void steward_archive_ledger(struct archive archive, struct grid *grid, int32_t queue)
@@ -252,6 +263,7 @@ void steward_archive_ledger(struct archive archive, struct grid *grid, int32_t q
     struct policy_ledger *ledger = &grid->steward->ledgers[queue];
 
     archive_number(archive, "last_change", &ledger->last_change, 0);
+    archive_number(archive, "due", &ledger->due, NEVER);
     archive_number(archive, "last_poll", &ledger->last_poll, NONE);
     fair_share_archive(archive, grid, ledger);
 }
@@ -261,7 +273,7 @@ void steward_archive_job(struct archive archive, const struct grid *grid, struct
     if (archive.loading)
         standing_create(grid, job);
 
-    struct standing *standing = job->standing;
+    struct policy_standing *standing = job->standing;
 
     archive_flag(archive, "restarts", &standing->restarts);
     archive_flag(archive, "earns", &standing->earns);

@@ -15,7 +15,8 @@ void usage_limits_clear(const struct grid *grid, struct policy_ledger *ledger)
 void usage_limits_add(const struct grid *grid, const struct job *job)
 {
     const struct steward *steward = grid->steward;
-    const bool whole = steward->polls && steward->policy->pass.whole_nodes && job->start < grid->now;
+    const bool whole =
+        steward->polls && steward->policy->pass.whole_nodes && job->start < grid->now;
     const int64_t cores = whole ? job->nodes.cores : job->need->cores;
     const int64_t work = scale_up(cores, MAX(job->limit - grid->now, 0), SECOND);
 
@@ -127,7 +128,7 @@ void usage_limits_begin_list(struct policy_ledger *ledger)
 
 bool usage_limits_enlist(const struct job *job, enum limit_level level)
 {
-    struct standing *standing = job->standing;
+    struct policy_standing *standing = job->standing;
 
     for (int32_t kind = 0; kind < CREDENTIAL_KINDS && !job->exempt && !job->forced; kind++) {
         const struct account *account = standing->accounts[kind];
@@ -143,7 +144,7 @@ bool usage_limits_enlist(const struct job *job, enum limit_level level)
 
 void usage_limits_mark(struct grid *grid, const struct job *job, bool surplus)
 {
-    struct standing *standing = job->standing;
+    struct policy_standing *standing = job->standing;
     int32_t kind = 0;
 
     for (; surplus && kind < CREDENTIAL_QUEUE; kind++) {
@@ -163,4 +164,16 @@ struct reason usage_limits_why_surplus(const struct job *job)
 {
     return reason_for(&job->standing->accounts[job->standing->surplus_kind]->policy, MOST_WAITING,
                       LEVEL_HARD);
+}
+
+struct reason usage_limits_why_nodes(const struct job *job, enum limit_level level)
+{
+    struct account *const *accounts = job->standing->accounts;
+    int32_t kind = 0;
+
+    while (kind < CREDENTIAL_QUEUE &&
+           accounts[kind]->policy.most[MOST_NODES][level] - accounts[kind]->held[MOST_NODES] !=
+               job->standing->terms.most_nodes)
+        kind++;
+    return reason_for(&accounts[kind]->policy, MOST_NODES, level);
 }

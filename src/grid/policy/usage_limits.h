@@ -21,7 +21,11 @@ bool usage_limits_allow(const struct grid *grid, const struct job *job, enum lim
 void usage_limits_begin_list(struct policy_ledger *ledger);
 bool usage_limits_enlist(const struct job *job, enum limit_level level);
 
-/* For a job that the list last refused. */
+/* Notes whether the list, at the hard level, has just refused the job; and later tells why. */
+void usage_limits_mark(struct grid *grid, const struct job *job, bool surplus);
 struct reason usage_limits_why_surplus(const struct job *job);
+
+/* The limit that leaves the job the fewest nodes. It must have one. */
+struct reason usage_limits_why_nodes(const struct job *job, enum limit_level level);
 
 #endif

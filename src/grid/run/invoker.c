@@ -2,6 +2,7 @@
 
 #include "grid/booking/nodes.h"
 #include "grid/data/checkpoint.h"
+#include "grid/policy/steward.h"
 #include "grid/run/lifecycle.h"
 #include "grid/run/stage_out.h"
 #include "grid/state/discipline.h"
@@ -46,6 +47,8 @@ static void change_busy(struct grid *grid, struct job *job, int32_t sign)
 {
     if (grid->hook.count)
         grid->hook.count(job, sign, grid->hook.context);
+    if (grid->steward)
+        steward_count_run(grid, job, sign);
     if (grid->options.discipline->count_run)
         grid->options.discipline->count_run(job, sign, grid->discipline);
     if (!job_run_has_length(job))

@@ -2,6 +2,8 @@
 
 #include "grid/booking/nodes.h"
 #include "grid/estimate/information.h"
+#include "grid/policy/ruled_pass.h"
+#include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
 #include "grid/schedule/dispatch.h"
 #include "grid/state/discipline.h"
@@ -21,7 +23,11 @@ void queued_job_join(struct grid *grid, struct job *job)
     }
     if (job->forced && queued_job_start_if_fits(grid, queue, job))
         return;
-    wait_list_join(grid, job, WAIT_RUN, queue->index, wait_list_rank(grid, job));
+    if (grid->steward)
+        steward_job_joins(grid, job, queue);
+    wait_list_join(grid, job, WAIT_RUN, queue->index,
+                   grid->steward ? ruled_pass_rank_of(grid, job, grid->now)
+                                 : wait_list_rank(grid, job));
     run_queue_call_pass(grid, queue, grid->now);
     job_enter(grid, job, JOB_QUEUED, BECAUSE(REASON_NODES));
 }
@@ -31,9 +37,12 @@ void queued_jobs_pass(struct grid *grid, struct run_queue *queue)
     queue->timer = NEVER;
     queue->vetoed = false;
     grid_touch(grid, ROW_SITE, queue->index);
-    wait_list_update_ranks(grid, queue);
+    if (!grid->steward)
+        wait_list_update_ranks(grid, queue);
 
-    const int64_t timer = grid->options.discipline->pass(grid, queue, grid->discipline);
+    const int64_t timer = grid->steward
+                              ? ruled_pass(grid, queue)
+                              : grid->options.discipline->pass(grid, queue, grid->discipline);
 
     if (timer != NEVER)
         run_queue_call_pass(grid, queue, timer);
@@ -63,6 +72,7 @@ struct fit_query queued_job_query(const struct grid *grid, const struct job *job
         .user = grid->hook.one_user_per_node && !job->exempt && !job->forced
                     ? fitter_user(job->user)
                     : 0,
+        .terms = job_terms(grid, job),
     };
 }
 
@@ -97,6 +107,21 @@ bool queued_job_fit(struct grid *grid, const struct job *job, const struct table
     return any;
 }
 
+bool queued_job_fits_unruled(struct grid *grid, const struct job *job, struct allocation *found)
+{
+    const struct index_list sites = queued_job_sites(grid, job);
+
+    for (int32_t i = 0; i < sites.count; i++) {
+        struct fit_query query =
+            queued_job_query(grid, job, grid->firm, sites.items[i], grid->now, false);
+
+        query.terms = NULL;
+        if (fitter_find(grid->fitter, &query, found))
+            return true;
+    }
+    return false;
+}
+
 void queued_job_start(struct grid *grid, struct job *job, const struct allocation *nodes)
 {
     const int32_t site = nodes->site;
@@ -127,7 +152,7 @@ bool queued_job_start_if_fits(struct grid *grid, struct run_queue *queue, struct
 bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct job *job)
 {
     if (!job_veto(grid, job, false))
-        return true;
+        return !grid->steward || ruled_pass_allows(grid, queue, job);
     queue->vetoed = true;
     return false;
 }

@@ -28,11 +28,15 @@ int64_t queued_job_first_start(const struct grid *grid, const struct job *job, i
 bool queued_job_fit(struct grid *grid, const struct job *job, const struct tables *tables,
                     int64_t until, bool may_count, struct allocation *found);
 
+/* Whether it would fit now, beside the firm bookings, if the site had no policy. */
+bool queued_job_fits_unruled(struct grid *grid, const struct job *job, struct allocation *found);
+
 /* Books the nodes, which must be free from now, and starts the job. */
 void queued_job_start(struct grid *grid, struct job *job, const struct allocation *nodes);
 bool queued_job_start_if_fits(struct grid *grid, struct run_queue *queue, struct job *job);
 
-/* Whether the start hook lets it start now. A discipline passes over a job that it does not. */
+/* Whether the start hook and the site's policy let it start now. A discipline passes over a job
+ * that they do not. */
 bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct job *job);
 
 /* Starts the head of the queue while it fits. Returns the head that is left, with the cursor on

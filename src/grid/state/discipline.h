@@ -18,7 +18,9 @@ enum queue_change {
  * required. */
 struct discipline {
     struct choice choice;
-    bool promises; /* every waiting job holds a reservation, in grid->promised */
+    bool promises; /* waiting jobs hold reservations, in grid->promised */
+    bool polls;    /* it passes at the polls of the site's policy, and applies that policy itself */
+    bool unruled;  /* the site's policy does not bind it */
 
     void *(*create)(const struct grid *grid);
     void (*destroy)(void *state);
@@ -37,7 +39,7 @@ struct discipline {
 };
 
 extern const struct discipline discipline_easy, discipline_fcfs, discipline_conservative,
-    discipline_recorded;
+    discipline_maui, discipline_recorded;
 
 /* Ends in NULL; the first is the default. */
 extern const struct choice *const disciplines[];

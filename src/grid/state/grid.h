@@ -67,7 +67,8 @@ struct grid {
     struct start_hook hook;
 
     int64_t now, began;
-    int64_t turn; /* counts events and questions: an estimate holds for one */
+    int64_t poll, poll_phase; /* unless 0, passes come when the time plus the phase is a multiple */
+    int64_t turn;             /* counts events and questions: an estimate holds for one */
     struct event_queue events;
     struct event_queue housekeeping; /* timers that are no progress by themselves */
 
@@ -103,6 +104,7 @@ struct grid {
     struct placement_view *placement_view;
     struct invoker *invoker;
     struct reception *reception;
+    struct steward *steward; /* NULL without a site policy */
     void *discipline;
 };
 

@@ -26,6 +26,7 @@ void job_free(struct job *job)
     index_list_clear(&job->visited);
     LIST_FREE(job->nodes.shares);
     LIST_FREE(job->slots);
+    g_free(job->standing);
     g_free(job->checkpoints);
     g_free(job->inputs);
     g_free(job->outputs);

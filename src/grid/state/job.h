@@ -92,6 +92,8 @@ struct job {
     struct allocation nodes;
     slot_list slots;
 
+    struct policy_standing *standing; /* with the site's policy; NULL if the grid has none */
+
     bool forced; /* an operator has chosen its site, and it goes before all others there */
 
     /* Derived from the rest, and never saved. */
@@ -142,14 +144,6 @@ static inline const struct reason *job_veto(const struct grid *grid, struct job 
     if (!grid->hook.veto || job->exempt || job->forced)
         return NULL;
     return grid->hook.veto(job, only_stops, grid->hook.context);
-}
-
-/* In a run queue, a rule that holds it back goes before the reason that it entered with. */
-static inline const struct reason *job_present_reason(const struct grid *grid, struct job *job)
-{
-    const struct reason *veto = job->waits_in == WAIT_RUN ? job_veto(grid, job, false) : NULL;
-
-    return veto ? veto : &job->reason;
 }
 
 /* Why the machine has no room for its scripts, or NULL. This binds every job. */

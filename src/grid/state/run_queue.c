@@ -21,12 +21,18 @@ void run_queues_destroy(struct run_queue *queues, const struct topology *topolog
     g_free(queues);
 }
 
-void run_queue_call_pass(struct grid *grid, struct run_queue *queue, int64_t time)
+int64_t run_queue_cycle_from(const struct grid *grid, int64_t time)
 {
-    const int64_t cycle = grid->hook.cycle;
+    const int64_t cycle = grid->poll ? grid->poll : grid->hook.cycle;
 
     if (cycle > 0)
-        time = later_by(time, (cycle - time % cycle) % cycle);
+        time = later_by(time, (cycle - (time % cycle + grid->poll_phase) % cycle) % cycle);
+    return time;
+}
+
+void run_queue_call_pass(struct grid *grid, struct run_queue *queue, int64_t time)
+{
+    time = run_queue_cycle_from(grid, time);
     if (time >= queue->timer)
         return;
     queue->timer = time;

@@ -21,6 +21,9 @@ struct run_queue {
 struct run_queue *run_queues_create(const struct topology *topology);
 void run_queues_destroy(struct run_queue *queues, const struct topology *topology);
 
+/* The scheduler's first cycle or poll from that time on; without either, the time itself. */
+int64_t run_queue_cycle_from(const struct grid *grid, int64_t time);
+
 /* Makes sure of a pass by that time, or by the scheduler's first cycle after it. */
 void run_queue_call_pass(struct grid *grid, struct run_queue *queue, int64_t time);
 

@@ -1,0 +1,52 @@
+#include "grid/schedule/why_queued.h"
+
+#include "grid/policy/steward.h"
+#include "grid/policy/usage_limits.h"
+#include "grid/schedule/queued_jobs.h"
+
+struct reason queued_job_rule(struct grid *grid, struct job *job)
+{
+    const struct reason *veto = job_veto(grid, job, false);
+    struct reason why = { .code = REASON_NONE };
+
+    if (veto || !grid->steward)
+        return veto ? *veto : why;
+
+    struct policy_ledger *ledger = &grid->steward->ledgers[job->wait_index];
+    const struct policy_standing *standing = standing_at(grid->steward, ledger, job);
+
+    usage_limits_refresh(grid, ledger);
+    if (steward_allows(grid, job, LEVEL_HARD, &why) && standing->surplus)
+        return usage_limits_why_surplus(job);
+    return why;
+}
+
+/* What makes a job wait longer, although no discipline has to pass over it. */
+static struct reason policy_hindrance(struct grid *grid, const struct job *job)
+{
+    struct allocation *found = &grid->queues[job->wait_index].found;
+    struct reason why = { .code = REASON_NONE };
+
+    if (!steward_allows(grid, job, LEVEL_SOFT, &why) || !job_terms(grid, job) ||
+        queued_job_fit(grid, job, grid->firm, grid->now, false, found) ||
+        !queued_job_fits_unruled(grid, job, found))
+        return why;
+
+    const char *reservation = steward_reservation_on(grid, job, found);
+
+    if (reservation)
+        return *BECAUSE(REASON_RESERVED, .name = grid_keep(grid, reservation));
+    return job->standing->terms.most_nodes > 0 ? usage_limits_why_nodes(job, LEVEL_SOFT) : why;
+}
+
+struct reason job_present_reason(struct grid *grid, struct job *job)
+{
+    if (job->waits_in != WAIT_RUN)
+        return job->reason;
+
+    struct reason why = queued_job_rule(grid, job);
+
+    if (why.code == REASON_NONE && grid->steward)
+        why = policy_hindrance(grid, job);
+    return why.code == REASON_NONE ? job->reason : why;
+}
