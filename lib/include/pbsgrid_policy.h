@@ -119,8 +119,11 @@ struct routing_policy {
 /* How much one site wants one file. */
 struct demand_view;
 
-/* Remote reads in this period. They are counted only for a policy that has pushes. */
+/* Its remote reads in this period or, for a site that could relieve another where jobs queue for
+ * the file, their reads. Reads are counted only for a policy that has pushes. */
 int64_t demand_view_reads(const struct demand_view *demand);
+/* Reads in this period by all sites, local ones too. With by_sites, of one site's copy. */
+int64_t demand_view_all_reads(const struct demand_view *demand);
 int64_t demand_view_threshold(const struct demand_view *demand); /* --replication-threshold */
 int64_t demand_view_size(const struct demand_view *demand);
 bool demand_view_central(const struct demand_view *demand); /* the model disseminates centrally */

@@ -8,6 +8,7 @@
 #include "grid/data/transfers.h"
 #include "grid/faults.h"
 #include "grid/run/invoker.h"
+#include "grid/run/move_up.h"
 #include "grid/run/stage_out.h"
 #include "grid/schedule/coallocation.h"
 #include "grid/schedule/deadline_jobs.h"
@@ -32,6 +33,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
     case EVENT_ALARM:
     case EVENT_CHANGE:
     case EVENT_MIDNIGHT:
+    case EVENT_MOVE_UP:
     case EVENT_OFFER:
     case EVENT_PUSH:
     case EVENT_RELEASED:
@@ -101,6 +103,9 @@ static void handle(struct engine *engine, const struct event *event, void *owner
         break;
     case EVENT_RELEASED:
         deadline_jobs_retry(grid, (int32_t)event->id);
+        break;
+    case EVENT_MOVE_UP:
+        move_up_bookings(grid, (int32_t)event->id);
         break;
     case EVENT_SPACE:
         stage_out_retry(grid, (int32_t)event->id);

@@ -161,8 +161,10 @@ void faults_review(struct grid *grid)
     stranded_review(grid);
     wait_lists_wake_offers(grid);
     run_queues_break_promises(grid);
-    for (int32_t site = 0; site < grid->topology->site_count; site++)
+    for (int32_t site = 0; site < grid->topology->site_count; site++) {
         wait_lists_wake_space(grid, site);
+        wait_lists_wake_booked(grid, site);
+    }
 }
 
 void faults_follow_timeline(struct grid *grid)
@@ -172,7 +174,9 @@ void faults_follow_timeline(struct grid *grid)
         faults_review(grid);
     }
     /* An outage may have ended. */
-    for (int32_t site = 0; site < grid->topology->site_count; site++)
+    for (int32_t site = 0; site < grid->topology->site_count; site++) {
         run_queue_note_release(grid, &grid->queues[site]);
+        wait_lists_wake_booked(grid, site);
+    }
     wait_lists_wake_offers(grid);
 }

@@ -1,6 +1,7 @@
 #include "gridfile/grid_file.h"
 
 #include "gridfile/grid_reader.h"
+#include "resource/node_choice.h"
 #include "text/embedded.h"
 
 #include <errno.h>
@@ -25,6 +26,18 @@ static int read_vertex(struct grid_reader *reader, const xmlNode *element)
     return grid_is_named(element, "site")
                ? topology_add_site(reader->topology, name, reader->err)
                : topology_add_router(reader->topology, name, reader->err);
+}
+
+static int read_node_choice(struct grid_reader *reader, const xmlNode *element)
+{
+    if (!grid_has(element, "node-choice"))
+        return 0;
+
+    g_autofree char *name = xml_attribute(element, "node-choice");
+    const int32_t site = grid_read_reference(reader, element, "name", topology_find_site, "site");
+
+    reader->topology->sites[site].node_choice = node_choice_find(name, reader->err);
+    return reader->topology->sites[site].node_choice ? 0 : -1;
 }
 
 static int read_partners(struct grid_reader *reader, const xmlNode *element)
@@ -118,6 +131,7 @@ static const struct pass {
 } passes[] = {
     { { "site", "router" }, read_vertex, true },
     { { "site" }, read_partners, true },
+    { { "site" }, read_node_choice, true },
     { { "nodes" }, grid_survey_nodes, true },
     { { "nodes" }, grid_read_nodes, true },
     { { "storage" }, read_storage, true },

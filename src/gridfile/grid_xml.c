@@ -1,6 +1,7 @@
 #include "gridfile/grid_xml.h"
 
 #include "gridfile/grid_file.h"
+#include "resource/node_choice.h"
 #include "text/calendar.h"
 #include "text/host_list.h"
 
@@ -168,6 +169,7 @@ static void write_site(struct writer *writer, int32_t index)
     open_element(writer->xml, "site");
     write_attribute("name", site->name, writer->xml);
     write_attribute("partners", site->partners_listed ? partners->str : NULL, writer->xml);
+    write_attribute("node-choice", site->node_choice ? site->node_choice->name : NULL, writer->xml);
     while (writer->next_node < topology->node_count &&
            topology->nodes[writer->next_node].site == index)
         write_nodes(writer, true);

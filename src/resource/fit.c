@@ -2,6 +2,7 @@
 
 #include "base/rng.h"
 #include "base/select.h"
+#include "resource/node_choice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,11 @@ struct tenants {
 
 typedef LIST_OF(int64_t) number_list;
 
+struct ranked_node {
+    struct node_rank rank;
+    int32_t node;
+};
+
 struct fitter {
     const struct topology *topology;
     number_list *speeds;   /* by site: those of its nodes, fastest first; and last, the grid's */
@@ -29,6 +35,8 @@ struct fitter {
     struct tenants *tenants;
     int64_t attempt;
     number_list times;
+    LIST_OF(struct ranked_node) ranked;
+    LIST_OF(int32_t) preferred;
     struct allocation trial, part;
 };
 
@@ -144,6 +152,8 @@ void fitter_destroy(struct fitter *fitter)
     for (int32_t i = 0; i <= fitter->topology->site_count; i++)
         LIST_FREE(fitter->speeds[i]);
     LIST_FREE(fitter->times);
+    LIST_FREE(fitter->ranked);
+    LIST_FREE(fitter->preferred);
     LIST_FREE(fitter->trial.shares);
     LIST_FREE(fitter->part.shares);
     g_free(fitter->closed_nodes);
@@ -285,9 +295,47 @@ static void put_pieces(const struct search *search, const struct part *part, int
         room->memory -= pieces * part->memory;
 }
 
-static bool fit_part(const struct search *search, const struct part *part, struct allocation *found)
+static int by_rank(const void *left, const void *right)
 {
+    const struct ranked_node *a = left;
+    const struct ranked_node *b = right;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(a->rank.keys); i++)
+        if (a->rank.keys[i] != b->rank.keys[i])
+            return a->rank.keys[i] < b->rank.keys[i] ? -1 : 1;
+    return a->node - b->node;
+}
+
+/* The candidates that have room, in the order of that choice. Valid until the next call. */
+static struct index_list preferred(const struct search *search, const struct part *part,
+                                   const struct node_choice *choice, int64_t start)
+{
+    struct fitter *fitter = search->fitter;
     const struct index_list nodes = candidates(search, part);
+
+    fitter->ranked.count = fitter->preferred.count = 0;
+    for (int32_t i = 0; i < nodes.count; i++) {
+        const int32_t node = nodes.items[i];
+        const int64_t cores = suits(search, part, node) ? room_on(search, node, start)->cores : 0;
+
+        if (cores >= part->cores)
+            LIST_APPEND(fitter->ranked,
+                        ((struct ranked_node){ choice->rank(&fitter->topology->nodes[node], cores),
+                                               node }));
+    }
+    if (fitter->ranked.count > 1)
+        qsort(fitter->ranked.items, (size_t)fitter->ranked.count, sizeof(struct ranked_node),
+              by_rank);
+    for (int32_t i = 0; i < fitter->ranked.count; i++)
+        LIST_APPEND(fitter->preferred, fitter->ranked.items[i].node);
+    return index_list_of(fitter->preferred.items, fitter->preferred.count);
+}
+
+static bool fit_part(const struct search *search, const struct part *part,
+                     const struct node_choice *choice, struct allocation *found)
+{
+    const struct index_list nodes =
+        choice ? preferred(search, part, choice, found->start) : candidates(search, part);
     int32_t left = part->count;
 
     for (int32_t i = 0; i < nodes.count && left > 0; i++) {
@@ -315,9 +363,30 @@ static const struct profile *pool_of(const struct search *search)
     return &tables->profiles[tables_pool(tables, search->query->site)];
 }
 
+/* choice is NULL for grid-file order. */
+static bool fit_parts(const struct search *search, const struct node_choice *choice,
+                      struct allocation *found)
+{
+    const struct need *need = search->query->need;
+
+    found->shares.count = 0;
+    found->speed = INT64_MAX;
+    found->cores = 0;
+    search->fitter->attempt++;
+    for (int32_t i = 0; i < need->shape.chunk_count; i++)
+        if (!fit_part(search, &need->parts[i], choice, found))
+            return false;
+    /* Whole nodes can take cores that are booked by count. */
+    return found->cores == need->cores ||
+           profile_min(pool_of(search), found->start, later_by(found->start, search->length)) >=
+               found->cores;
+}
+
 static bool fit_at(const struct search *search, int64_t start, struct allocation *found)
 {
     const struct need *need = search->query->need;
+    const struct node_choice *choice =
+        search->fitter->topology->sites[search->query->site].node_choice;
 
     found->site = search->query->site;
     found->start = start;
@@ -329,15 +398,9 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
         found->cores = need->cores;
         return true;
     }
-    found->speed = INT64_MAX;
-    found->cores = 0;
-    search->fitter->attempt++;
-    for (int32_t i = 0; i < need->shape.chunk_count; i++)
-        if (!fit_part(search, &need->parts[i], found))
-            return false;
-    /* Whole nodes can take cores that are booked by count. */
-    return found->cores == need->cores ||
-           profile_min(pool_of(search), start, later_by(start, search->length)) >= found->cores;
+    /* The site's choice never puts a start off: where it finds no room, first fit may. */
+    return (choice && choice->rank && fit_parts(search, choice, found)) ||
+           fit_parts(search, NULL, found);
 }
 
 /* A time before which the node cannot hold one piece. */

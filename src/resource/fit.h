@@ -1,4 +1,4 @@
-/* fit.h - finds nodes and an interval for a need at one site: first fit, in grid-file order.
+/* fit.h - finds nodes and an interval for a need at one site, by its choice of nodes.
  * Queries only read the tables. A run of no length still needs its cores free at its instant. */
 #ifndef PBSGRID_FIT_H
 #define PBSGRID_FIT_H

@@ -43,6 +43,7 @@ struct site {
     struct index_list nodes, storage;
     bool partners_listed; /* otherwise every other site is a partner */
     struct index_list partners;
+    const struct node_choice *node_choice; /* NULL unless it states one; may be set directly */
 };
 
 /* A place in the network: a site or a router. */

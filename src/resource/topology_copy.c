@@ -16,10 +16,12 @@ struct topology *topology_copy_network(const struct topology *grid)
     for (int32_t i = 0; i < grid->vertex_count; i++)
         (grid->vertices[i].site == NONE ? topology_add_router
                                         : topology_add_site)(copy, grid->vertices[i].name, NULL);
-    for (int32_t i = 0; i < grid->site_count; i++)
+    for (int32_t i = 0; i < grid->site_count; i++) {
+        copy->sites[i].node_choice = grid->sites[i].node_choice;
         if (grid->sites[i].partners_listed)
             topology_set_partners(copy, i, grid->sites[i].partners.items,
                                   grid->sites[i].partners.count);
+    }
     for (int32_t i = 0; i < grid->storage_count; i++)
         topology_add_storage(copy, &grid->storage[i], NULL);
     for (int32_t i = 0; i < grid->link_count; i++)

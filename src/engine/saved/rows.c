@@ -48,10 +48,9 @@ static const char *const states[] = { "held",    "staging-in",  "queued", "booke
                                       "running", "staging-out", NULL };
 static const char *const outcomes[] = { "none", "succeeded", "failed", "killed", "deleted", NULL };
 static const char *const wait_lists[] = {
-    [WAIT_NONE] = "none",     [WAIT_PERIOD] = "batch",
-    [WAIT_RUN] = "run",       [WAIT_RESOURCE] = "resource",
-    [WAIT_SPACE] = "space",   [WAIT_STRANDED] = "stranded",
-    [WAIT_OFFER] = "offered", NULL,
+    [WAIT_NONE] = "none",         [WAIT_PERIOD] = "batch", [WAIT_RUN] = "run",
+    [WAIT_RESOURCE] = "resource", [WAIT_SPACE] = "space",  [WAIT_STRANDED] = "stranded",
+    [WAIT_OFFER] = "offered",     [WAIT_START] = "booked", NULL,
 };
 static const char *const scopes[] = { "all", "user", "group", NULL };
 static const char *const elements[] = { "site", "node", "storage", "link", NULL };
@@ -559,8 +558,9 @@ void row_job(struct archive archive, struct grid *grid, struct job *job)
     job->waits_in =
         (enum wait_list)archive_word(archive, "line", (int32_t)job->waits_in, wait_lists);
     archive_index(archive, "line_index", &job->wait_index, 0,
-                  job->waits_in == WAIT_RESOURCE ? grid->firm->count
-                                                 : MAX(grid->topology->site_count, 1));
+                  job->waits_in == WAIT_RESOURCE
+                      ? grid->firm->count
+                      : MAX(grid->topology->site_count + (job->waits_in == WAIT_START), 1));
     /* A run queue is ranked again whenever ranks change, so its ranks are derived. */
     if (job->waits_in != WAIT_RUN)
         NUMBER(job, rank, 0);

@@ -8,6 +8,17 @@ bool bandwidth_book(struct grid *grid, const claim_list *claims)
     return tables_book(grid->books->firm, claims) == NONE;
 }
 
+bool bandwidth_exchange(struct grid *grid, const claim_list *old, const claim_list *wanted)
+{
+    tables_release(grid->books->firm, old);
+    if (!bandwidth_book(grid, wanted)) {
+        tables_take(grid->books->firm, old, 0);
+        return false;
+    }
+    bandwidth_expire(grid, old);
+    return true;
+}
+
 void bandwidth_restore(struct grid *grid, const claim_list *claims)
 {
     tables_take(grid->books->firm, claims, 0);
@@ -21,8 +32,14 @@ void bandwidth_release(struct grid *grid, const claim_list *claims)
 
 void bandwidth_expire(struct grid *grid, const claim_list *claims)
 {
-    for (int32_t i = 0; i < claims->count; i++)
+    for (int32_t i = 0; i < claims->count; i++) {
+        const int32_t storage = claims->items[i].resource - grid->firm->first_storage;
+
         wait_lists_wake_resource(grid, claims->items[i].resource);
+        /* A booked job may have lacked only the bandwidth for its reading. */
+        if (storage < grid->topology->storage_count)
+            wait_lists_wake_booked(grid, grid->topology->storage[storage].site);
+    }
 }
 
 void reading_claims(const struct tables *tables, const struct allocation *nodes, int64_t end,

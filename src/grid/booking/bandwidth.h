@@ -7,6 +7,9 @@
 /* All or nothing. */
 bool bandwidth_book(struct grid *grid, const claim_list *claims);
 
+/* Books the wanted claims in place of the old ones or, if they do not fit, keeps the old. */
+bool bandwidth_exchange(struct grid *grid, const claim_list *old, const claim_list *wanted);
+
 /* Takes again, whether it fits or not, what a saved job or transfer had. */
 void bandwidth_restore(struct grid *grid, const claim_list *claims);
 

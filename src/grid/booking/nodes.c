@@ -39,8 +39,10 @@ static void give_back(struct grid *grid, const struct allocation *nodes, enum no
     if (grid->promised)
         tables_release(grid->books->promised, claims);
     for (struct site_cores part = { 0 }; allocation_next_site(nodes, grid->topology, &part);) {
-        if (booking == NODES_FIRM)
+        if (booking == NODES_FIRM) {
             wait_lists_wake_resource(grid, part.site);
+            wait_lists_wake_booked(grid, part.site);
+        }
         run_queue_note_release(grid, grid->agents[part.site].queue);
     }
 }
@@ -127,6 +129,39 @@ void nodes_release(struct grid *grid, struct job *job)
     give_back(grid, &job->nodes, job->booking);
     count_ahead(grid, job, -1);
     job->booking = NODES_NONE;
+}
+
+static bool same_nodes_fit_now(struct grid *grid, const struct job *job, struct allocation *found)
+{
+    allocation_copy(found, &job->nodes);
+    found->start = grid->now;
+    found->end = grid->now + (job->nodes.end - job->nodes.start);
+
+    const claim_list *claims = claims_of(grid, found);
+
+    if (tables_book(grid->books->firm, claims) != NONE)
+        return false;
+    tables_release(grid->books->firm, claims);
+    return true;
+}
+
+bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found)
+{
+    const struct fit_query query = { .tables = grid->firm,
+                                     .need = job->need,
+                                     .site = job->nodes.site,
+                                     .walltime = job->walltime,
+                                     .from = grid->now,
+                                     .until = grid->now,
+                                     .deadline = job->nodes.end };
+
+    tables_release(grid->books->firm, claims_of(grid, &job->nodes));
+
+    const bool fits =
+        same ? same_nodes_fit_now(grid, job, found) : fitter_find(grid->fitter, &query, found);
+
+    tables_take(grid->books->firm, claims_of(grid, &job->nodes), 0);
+    return fits;
 }
 
 bool nodes_are_overbooked(struct grid *grid, const struct job *job)

@@ -20,6 +20,10 @@ void nodes_note_start(struct grid *grid, const struct job *job);
 /* Gives back what is left of the job's nodes, if it has any. */
 void nodes_release(struct grid *grid, struct job *job);
 
+/* Finds nodes at its site on which a booked job could start now and end no later, were it to give
+ * up its booking. With same, only those that it has booked will do. No table is changed. */
+bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found);
+
 bool nodes_are_overbooked(struct grid *grid, const struct job *job);
 
 /* Fills job->slots, and marks those as used (1) or free again (-1). */

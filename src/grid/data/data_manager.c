@@ -11,7 +11,7 @@ bool data_manager_request_inputs(struct grid *grid, struct job *job, struct part
     trace_message(grid, job->id, client, CENTRAL(GRID_DATA_MANAGER), "DATA_REQUEST");
     trace_message(grid, job->id, CENTRAL(GRID_DATA_MANAGER), CENTRAL(GRID_DATA_SCHEDULER),
                   "SCHEDULE_DATA");
-    trace_message(grid, job->id, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(GRID_LOCATOR), "LOCATE");
+    trace_locate_inputs(grid, job, CENTRAL(GRID_DATA_SCHEDULER));
     if (grid->options.model->dissemination->replication == SERVICE_GRID_REPLICATION)
         trace_message(grid, job->id, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(GRID_REPLICATION),
                       "KEEP_QUERY");

@@ -146,9 +146,7 @@ static void join_transfer(struct grid *grid, struct job *job, int32_t index,
     transfer_subscribe(transfer, job, ROLE_INPUT, index);
     if (transfer->replica)
         replica_use(grid, source, job->deadline);
-    if (main_flow->from_site != transfer->movement.to_site)
-        replication_count_read(grid, transfer->file, transfer->movement.to_site,
-                               main_flow->from_site);
+    replication_count_read(grid, transfer->file, transfer->movement.to_site, main_flow->from_site);
 }
 
 void inputs_start_transfers(struct grid *grid, struct job *job, struct booking_plan *plan)
@@ -165,6 +163,8 @@ void inputs_start_transfers(struct grid *grid, struct job *job, struct booking_p
                                           &fetch->movement));
         else if (fetch->kind == FETCH_SHARED)
             join_transfer(grid, job, i, transfer_find(grid, fetch->id));
+        else
+            replication_count_read(grid, job->inputs[i].file, plan->nodes.site, plan->nodes.site);
         replica_use(grid, job->inputs[i].replica, job->deadline);
         job->stage_in_end = MAX(job->stage_in_end, fetch->arrival);
     }

@@ -275,7 +275,8 @@ static void plan_reads(const struct planning *p, struct obstacle *obstacle)
 }
 
 static struct obstacle plan_inputs(struct grid *grid, const struct tables *tables,
-                                   const struct job *job, struct booking_plan *plan, int64_t start)
+                                   const struct job *job, struct booking_plan *plan, int64_t start,
+                                   bool reads)
 {
     const struct planning p = { grid, tables, job,
                                 plan, start,  grid->options.model->dissemination->destination };
@@ -287,7 +288,7 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
         classify(&p, job->inputs[i].file, &plan->fetches[i]);
     choose_kept(&p);
     plan_movements(&p, &obstacle);
-    if (start != NEVER && p.destination == INPUTS_TO_SITE)
+    if (reads && p.destination == INPUTS_TO_SITE)
         plan_reads(&p, &obstacle);
     return obstacle;
 }
@@ -295,10 +296,16 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
 struct obstacle input_plan_for_start(struct grid *grid, const struct tables *tables,
                                      const struct job *job, struct booking_plan *plan)
 {
-    return plan_inputs(grid, tables, job, plan, plan->nodes.start);
+    return plan_inputs(grid, tables, job, plan, plan->nodes.start, true);
+}
+
+struct obstacle input_plan_transfers_for_start(struct grid *grid, const struct tables *tables,
+                                               const struct job *job, struct booking_plan *plan)
+{
+    return plan_inputs(grid, tables, job, plan, plan->nodes.start, false);
 }
 
 int64_t input_plan_soonest(struct grid *grid, const struct job *job, struct booking_plan *plan)
 {
-    return plan_inputs(grid, grid->firm, job, plan, NEVER).not_before;
+    return plan_inputs(grid, grid->firm, job, plan, NEVER, false).not_before;
 }

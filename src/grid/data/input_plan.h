@@ -18,6 +18,9 @@ void input_planner_destroy(struct input_planner *planner);
  * feasible if not_before is at most its start. */
 struct obstacle input_plan_for_start(struct grid *grid, const struct tables *tables,
                                      const struct job *job, struct booking_plan *plan);
+/* The same, with no regard to the reading during the run. Such a plan cannot be booked. */
+struct obstacle input_plan_transfers_for_start(struct grid *grid, const struct tables *tables,
+                                               const struct job *job, struct booking_plan *plan);
 
 /* Plans them to be at the plan's site as soon as they can, and returns when that is expected. */
 int64_t input_plan_soonest(struct grid *grid, const struct job *job, struct booking_plan *plan);

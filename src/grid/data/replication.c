@@ -2,9 +2,11 @@
 
 #include "grid/booking/catalogue.h"
 #include "grid/data/transfers.h"
+#include "grid/state/conditions.h"
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 #include "grid/state/policy_views.h"
+#include "grid/state/sites.h"
 
 #include <stdlib.h>
 
@@ -57,7 +59,10 @@ static struct demand_view demand_for(const struct grid *grid, const struct file 
     for (int32_t i = 0; i < file->demand.count; i++) {
         const struct demand *demand = &file->demand.items[i];
 
-        if (demand->reader == reader && (source == NONE || demand->source == source))
+        if (source != NONE && demand->source != source)
+            continue;
+        view.all_reads += demand->reads;
+        if (demand->reader == reader && demand->source != reader)
             view.reads += demand->reads;
     }
     return view;
@@ -105,8 +110,7 @@ static void push(struct grid *grid, struct file *file, int32_t source, int32_t s
         trace_message(grid, NONE, CENTRAL(GRID_DATA_MANAGER), CENTRAL(GRID_DATA_SCHEDULER),
                       "SCHEDULE_DATA");
         if (source == NONE)
-            trace_message(grid, NONE, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(GRID_LOCATOR),
-                          "LOCATE");
+            trace_locate_file(grid, file, CENTRAL(GRID_DATA_SCHEDULER));
         trace_message(grid, NONE, CENTRAL(GRID_DATA_SCHEDULER), CENTRAL(GRID_RESERVATION),
                       "RESERVE");
         if (trace_answer(grid, NONE, CENTRAL(GRID_RESERVATION), CENTRAL(GRID_DATA_SCHEDULER),
@@ -127,25 +131,110 @@ static int by_id(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
+static int64_t cores_wanted(const struct grid *grid, int32_t site)
+{
+    const struct site_agent *agent = &grid->agents[site];
+
+    return agent->busy_cores + agent->booked_cores + agent->queued_cores;
+}
+
+static bool has_cores_to_spare(const struct grid *grid, int32_t site)
+{
+    return cores_wanted(grid, site) < grid->topology->sites[site].cores &&
+           condition_of(grid, ELEMENT_SITE, site) == CONDITION_UP;
+}
+
+/* Whether jobs hold the site's copy while it is short of cores, and no site with a copy has any. */
+static bool is_queued_for(const struct grid *grid, const struct file *file, int32_t site)
+{
+    const struct replica *here = file_replica_at(file, site);
+
+    if (!here || here->pins == 0 || cores_wanted(grid, site) <= grid->topology->sites[site].cores)
+        return false;
+    for (int32_t i = 0; i < file->replicas.count; i++) {
+        const struct replica *replica = file->replicas.items[i];
+
+        if (!replica->stale && !replica->closed && has_cores_to_spare(grid, replica->site))
+            return false;
+    }
+    return true;
+}
+
+/* The least loaded site that could take the file, or NONE. diverted has, by site, the reads that
+ * this period's earlier pushes are to draw there, so that not every file goes to the same one. */
+static int32_t lightest_site(const struct grid *grid, const struct file *file, int32_t crowded,
+                             const int64_t *diverted)
+{
+    int32_t lightest = NONE;
+    int64_t least = UNLIMITED;
+
+    for (int32_t site = 0; site < grid->topology->site_count; site++) {
+        if (!has_cores_to_spare(grid, site) || file_replica_at(file, site) ||
+            space_find(grid, site, file->size) == NONE ||
+            !network_joins(grid->network, crowded, site))
+            continue;
+
+        const int64_t load = scale_down(cores_wanted(grid, site) + diverted[site], FACTOR_ONE,
+                                        grid->topology->sites[site].cores);
+
+        if (load < least) {
+            least = load;
+            lightest = site;
+        }
+    }
+    return lightest;
+}
+
+static int32_t source_for(const struct grid *grid, const struct demand *demand)
+{
+    return grid->options.replication->by_sites ? demand->source : NONE;
+}
+
+static void push_to_reader(struct grid *grid, struct file *file, const struct demand *demand)
+{
+    const int32_t source = source_for(grid, demand);
+    const struct demand_view view = demand_for(grid, file, demand->reader, source);
+
+    if (grid->options.replication->pushes(&view) && !file_replica_at(file, demand->reader))
+        push(grid, file, source, demand->reader);
+}
+
+static void relieve(struct grid *grid, struct file *file, const struct demand *local,
+                    int64_t *diverted)
+{
+    const int32_t source = source_for(grid, local);
+    struct demand_view view = demand_for(grid, file, NONE, source);
+
+    view.reads = local->reads;
+    if (!is_queued_for(grid, file, local->source) || !grid->options.replication->pushes(&view))
+        return;
+
+    const int32_t site = lightest_site(grid, file, local->source, diverted);
+
+    if (site != NONE) {
+        diverted[site] += local->reads;
+        push(grid, file, source, site);
+    }
+}
+
 void replication_push(struct grid *grid)
 {
-    const struct replication_policy *policy = grid->options.replication;
     struct replication *replication = grid->replication;
+    g_autofree int64_t *diverted = g_new0(int64_t, (gsize)grid->topology->site_count);
 
     replication->timer = NEVER;
     qsort(replication->in_demand.items, (size_t)replication->in_demand.count, sizeof(void *),
           by_id);
     for (int32_t i = 0; i < replication->in_demand.count; i++) {
         struct file *file = replication->in_demand.items[i];
+        const struct demand *demand = file->demand.items;
 
-        for (int32_t j = 0; j < file->demand.count; j++) {
-            const int32_t reader = file->demand.items[j].reader;
-            const int32_t source = policy->by_sites ? file->demand.items[j].source : NONE;
-            const struct demand_view view = demand_for(grid, file, reader, source);
-
-            if (policy->pushes(&view) && !file_replica_at(file, reader))
-                push(grid, file, source, reader);
-        }
+        for (int32_t j = 0; j < file->demand.count; j++)
+            if (demand[j].reader != demand[j].source)
+                push_to_reader(grid, file, &demand[j]);
+        for (int32_t j = 0; j < file->demand.count; j++)
+            if (demand[j].reader == demand[j].source)
+                relieve(grid, file, &demand[j], diverted);
         LIST_FREE(file->demand);
         grid_touch(grid, ROW_FILE, file->id);
     }

@@ -11,6 +11,7 @@ void replication_destroy(struct replication *replication);
 /* Whether the site is to keep the file that it fetches, if it fits. */
 bool replication_keeps(const struct grid *grid, const struct file *file, int32_t site);
 
+/* reader and source are sites, and the same for a local read. */
 void replication_count_read(struct grid *grid, struct file *file, int32_t reader, int32_t source);
 /* Takes up the reads of a file that was saved. */
 void replication_resume(struct grid *grid, struct file *file);

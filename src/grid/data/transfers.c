@@ -337,6 +337,8 @@ void transfer_end_if_due(struct grid *grid, struct transfer *transfer)
     if (transfer->unconfirmed || transfer->timer > grid->now)
         return;
     use->method->finish(grid, transfer, use->state);
+    if (transfer->replica)
+        trace_register(grid, transfer->job, transfer->movement.to_site);
     close_transfer(grid, transfer, true);
     /* The order in which they came is not saved. */
     if (transfer->subscriptions.count > 1)

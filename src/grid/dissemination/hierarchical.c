@@ -31,6 +31,8 @@ static bool request_inputs(struct grid *grid, struct job *job, struct party clie
     trace_message(grid, job->id, client, AT(SITE_DATA_MANAGER, job->site), "DATA_REQUEST");
     trace_message(grid, job->id, AT(SITE_DATA_MANAGER, job->site), scheduler, "SCHEDULE_DATA");
     trace_message(grid, job->id, scheduler, AT(SITE_LOCATOR, job->site), "LOCATE");
+    trace_message(grid, job->id, AT(SITE_LOCATOR, job->site), AT(SITE_CATALOGUE, job->site),
+                  "LOOKUP");
     if (remote)
         trace_message(grid, job->id, scheduler, AT(SITE_REPLICATION, job->site), "KEEP_QUERY");
     if (has_reads(job->plan)) {

@@ -79,9 +79,9 @@ int32_t placement_choose(struct grid *grid, const struct job *job, struct party 
         site = placement_best_offer(view, sites.items, sites.count);
     }
     if (view->asked & ASKED_INFORMATION)
-        trace_message(grid, job->id, scheduler, CENTRAL(GRID_INFORMATION), "QUERY");
-    if ((view->asked & ASKED_LOCATOR) && job->input_count > 0)
-        trace_message(grid, job->id, scheduler, CENTRAL(GRID_LOCATOR), "LOCATE");
+        trace_load_query(grid, job->id, scheduler, sites);
+    if (view->asked & ASKED_LOCATOR)
+        trace_locate_inputs(grid, job, scheduler);
     if (view->asked & ASKED_RESERVATION)
         trace_message(grid, job->id, scheduler, CENTRAL(GRID_RESERVATION), "QUERY");
     return site;

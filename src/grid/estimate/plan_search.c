@@ -1,35 +1,110 @@
 #include "grid/estimate/plan_search.h"
 
+#include "grid/booking/trial.h"
 #include "grid/data/input_plan.h"
+#include "grid/state/model.h"
 
-bool plan_search(struct grid *grid, const struct job *job, const struct tables *node_tables,
-                 const struct tables *data_tables, struct booking_plan *plan, int32_t *resource)
+/* A paced transfer that fills a link leaves a few bytes a second over, from rounding. */
+#define DREGS_DIVISOR 1000
+
+struct search {
+    struct grid *grid;
+    const struct job *job;
+    const struct tables *node_tables, *data_tables;
+    struct obstacle (*plan_inputs)(struct grid *, const struct tables *, const struct job *,
+                                   struct booking_plan *);
+    int32_t in_the_way; /* after a failure */
+    int32_t bandwidth;  /* the last link, storage or port that put the start off, or NONE */
+};
+
+static struct search search_in(struct grid *grid, const struct job *job,
+                               const struct tables *node_tables, const struct tables *data_tables)
 {
-    const int32_t site = plan->nodes.site;
-    const int64_t last =
-        job->deadline - at_speed(job->walltime, fitter_top_speed(grid->fitter, site));
-    struct fit_query query = { .tables = node_tables,
+    return (struct search){ grid, job, node_tables, data_tables, input_plan_for_start, NONE, NONE };
+}
+
+/* The first time from then on at which more than dregs are free. */
+static int64_t usable_from(const struct grid *grid, int32_t resource, int64_t time)
+{
+    const int64_t rate = profile_min(&grid->idle->profiles[resource], time, time);
+
+    return profile_earliest(&grid->firm->profiles[resource], time, 1, rate / DREGS_DIVISOR + 1);
+}
+
+static bool moves_over(const struct grid *grid, const struct booking_plan *plan, int32_t resource)
+{
+    for (int32_t i = 0; i < plan->fetch_count; i++) {
+        const struct movement *movement = &plan->fetches[i].movement;
+
+        for (int32_t j = 0; j < movement->flow_count; j++)
+            for (int32_t k = 0; k < flow_resource_count(&movement->flows[j]); k++)
+                if (flow_resource(grid->firm, movement, &movement->flows[j], k) == resource)
+                    return true;
+    }
+    return false;
+}
+
+/* A job that may try again does not crawl for months over a link that is free in seconds. */
+static bool is_better_awaited(const struct search *search, const struct booking_plan *plan,
+                              struct obstacle obstacle)
+{
+    const struct grid *grid = search->grid;
+
+    if (grid->options.drop || grid->options.eager || obstacle.resource == NONE ||
+        search->data_tables != grid->firm)
+        return false;
+
+    const int64_t usable = usable_from(grid, obstacle.resource, plan->from);
+
+    return usable > plan->from && usable < obstacle.not_before &&
+           moves_over(grid, plan, obstacle.resource);
+}
+
+static int64_t last_start(const struct grid *grid, const struct job *job, int32_t site)
+{
+    return job->deadline - at_speed(job->walltime, fitter_top_speed(grid->fitter, site));
+}
+
+static bool find_start(struct search *search, struct booking_plan *plan, int64_t from)
+{
+    struct grid *grid = search->grid;
+    const struct job *job = search->job;
+    struct fit_query query = { .tables = search->node_tables,
                                .need = job->need,
-                               .site = site,
+                               .site = plan->nodes.site,
                                .walltime = job->walltime,
-                               .from = plan->from,
+                               .from = from,
                                .until = NEVER,
                                .deadline = job->deadline };
 
+    search->bandwidth = NONE;
     /* Nodes and data each push the start on, until they agree. */
     while (fitter_find(grid->fitter, &query, &plan->nodes)) {
-        const struct obstacle obstacle = input_plan_for_start(grid, data_tables, job, plan);
+        const struct obstacle obstacle = search->plan_inputs(grid, search->data_tables, job, plan);
 
         if (obstacle.not_before <= plan->nodes.start)
             return true;
-        if (obstacle.not_before > last) {
-            *resource = obstacle.resource;
+        if (obstacle.resource != NONE)
+            search->bandwidth = obstacle.resource;
+        if (obstacle.not_before > last_start(grid, job, query.site) ||
+            is_better_awaited(search, plan, obstacle)) {
+            search->in_the_way = obstacle.resource;
             return false;
         }
         query.from = obstacle.not_before;
     }
-    *resource = site;
+    search->in_the_way = query.site;
     return false;
+}
+
+bool plan_search(struct grid *grid, const struct job *job, const struct tables *node_tables,
+                 const struct tables *data_tables, struct booking_plan *plan, int32_t *resource)
+{
+    struct search search = search_in(grid, job, node_tables, data_tables);
+    const bool found = find_start(&search, plan, plan->from);
+
+    *resource = search.in_the_way;
+    return found;
 }
 
 static struct booking_plan *begin_for(struct grid *grid, struct job *job, int32_t site)
@@ -38,16 +113,73 @@ static struct booking_plan *begin_for(struct grid *grid, struct job *job, int32_
                               later_by(grid->now, grid->options.control_latency));
 }
 
+/* ---- Proposals ---- */
+
+static void claim_present_load(const struct grid *grid, int32_t resource, claim_list *claims)
+{
+    if (grid->firm->profiles[resource].steps.count < 2)
+        return;
+
+    const int64_t load = profile_min(&grid->idle->profiles[resource], grid->now, grid->now) -
+                         profile_min(&grid->firm->profiles[resource], grid->now, grid->now);
+
+    tables_claim(grid->idle, claims, (struct claim){ resource, grid->now, NEVER, load });
+}
+
+/* Puts the plan's start off as far as its transfers need if the present load lasts. */
+static bool allow_for_present_load(struct grid *grid, const struct job *job,
+                                   struct booking_plan *plan)
+{
+    const struct index_list *nodes = &grid->topology->sites[plan->nodes.site].nodes;
+    struct search search = search_in(grid, job, grid->firm, grid->idle);
+    struct trial_booking load = { 0 };
+
+    trial_begin(&load, grid, grid->idle);
+    for (int32_t i = grid->firm->first_storage; i < grid->firm->first_node; i++)
+        claim_present_load(grid, i, &load.claims);
+    for (int32_t i = 0; i < nodes->count; i++)
+        claim_present_load(grid, tables_node(grid->firm, nodes->items[i], NODE_PORT), &load.claims);
+    trial_take(&load);
+    search.plan_inputs = input_plan_transfers_for_start;
+
+    const bool found = find_start(&search, plan, plan->nodes.start);
+
+    trial_end(&load);
+    LIST_FREE(load.claims);
+    search.data_tables = grid->firm;
+    return found && !is_better_awaited(&search, plan,
+                                       (struct obstacle){ plan->nodes.start, search.bandwidth });
+}
+
+static void trace_queries(const struct grid *grid, const struct job *job, int32_t site)
+{
+    const struct party scheduler = { grid->options.model->queue_scheduler, site };
+
+    if (!service_is_grid_wide(scheduler.service))
+        trace_message(grid, job->id, scheduler, AT(SITE_INFORMATION, site), "QUERY");
+    if (job->input_count > 0)
+        trace_message(grid, job->id, scheduler, CENTRAL(GRID_INFORMATION), "BANDWIDTH_QUERY");
+}
+
 bool plan_proposal(struct grid *grid, struct job *job, int32_t site)
 {
     struct booking_plan *plan = begin_for(grid, job, site);
     int32_t resource;
 
+    trace_queries(grid, job, site);
     if (!plan_search(grid, job, grid->firm, grid->idle, plan, &resource))
         return false;
+    /* What the bookings allow from now on, the present load allows too. */
+    if (input_plan_for_start(grid, grid->firm, job, plan).not_before <= plan->nodes.start)
+        return true;
+    /* With no time at the present load, all that is left is to ask as if the network were idle. */
+    if (!allow_for_present_load(grid, job, plan))
+        plan_search(grid, job, grid->firm, grid->idle, begin_for(grid, job, site), &resource);
     input_plan_for_start(grid, grid->firm, job, plan);
     return true;
 }
+
+/* ---- Later starts ---- */
 
 bool plan_earliest(struct grid *grid, struct job *job, int32_t site, struct blocker *blocker)
 {
@@ -63,4 +195,40 @@ bool plan_earliest(struct grid *grid, struct job *job, int32_t site, struct bloc
     /* Even on an idle grid it would be too late after that. */
     *blocker = (struct blocker){ resource, grid->now + (job->deadline - plan->nodes.end) };
     return false;
+}
+
+/* When the resource next has more free than just before, or NEVER. */
+static int64_t next_release(const struct grid *grid, int32_t resource, int64_t time)
+{
+    const struct profile *profile = &grid->firm->profiles[resource];
+    int64_t until;
+
+    for (int64_t before = profile_at(profile, time, &until); until != NEVER;) {
+        time = until;
+
+        const int64_t left = profile_at(profile, time, &until);
+
+        if (left > before)
+            return usable_from(grid, resource, time);
+        before = left;
+    }
+    return NEVER;
+}
+
+bool plan_without_waiting(struct grid *grid, struct job *job, int32_t site)
+{
+    struct booking_plan *plan = begin_for(grid, job, site);
+    struct search search = search_in(grid, job, grid->firm, grid->firm);
+    const int64_t booked_at = plan->from;
+
+    while (!find_start(&search, plan, plan->from)) {
+        /* An eager transfer waits for its bandwidth by itself. */
+        if (search.bandwidth == NONE || grid->options.eager)
+            return false;
+        plan->from = next_release(grid, search.bandwidth, plan->from);
+        if (plan->from > last_start(grid, job, site))
+            return false;
+    }
+    plan->from = booked_at;
+    return true;
 }

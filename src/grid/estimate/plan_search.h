@@ -17,11 +17,18 @@ struct blocker {
 bool plan_search(struct grid *grid, const struct job *job, const struct tables *node_tables,
                  const struct tables *data_tables, struct booking_plan *plan, int32_t *resource);
 
-/* Both leave their plan in job->plan, and return false when they have none.
- * A proposal is the earliest free interval that an idle network would allow: its booking may well
- * fail. The earliest plan is the first that all bookings allow; without one, a final *blocker
- * is replaced if this site leaves the job any hope. blocker may be NULL. */
+/* Each of the rest leaves its plan in job->plan, and returns false when it has none. */
+
+/* The earliest free interval that leaves time for the transfers at the bandwidth that is free at
+ * present. It is blind to what is booked for later, so its booking may fail. */
 bool plan_proposal(struct grid *grid, struct job *job, int32_t site);
+
+/* The first start that all bookings allow. Without one, a final *blocker is replaced if this site
+ * leaves the job any hope. blocker may be NULL. */
 bool plan_earliest(struct grid *grid, struct job *job, int32_t site, struct blocker *blocker);
+
+/* The same for a job that cannot wait for another try: where bandwidth is lacking now, its
+ * transfers are planned to begin once it is free. */
+bool plan_without_waiting(struct grid *grid, struct job *job, int32_t site);
 
 #endif

@@ -78,7 +78,7 @@ static bool book_here(struct grid *grid, struct job *job)
         }
         if (site_scheduler_book(grid, job))
             return true;
-    } while (!grid->options.drop && plan_earliest(grid, job, job->site, NULL));
+    } while (!grid->options.drop && plan_without_waiting(grid, job, job->site));
     return false;
 }
 

@@ -90,6 +90,14 @@ static bool failed_visits_leave_no_mark(const struct grid *grid)
     return true;
 }
 
+/* Under retry a site may book transfers that begin later, so a full link rules nothing out. */
+static bool has_hope(const struct grid *grid, struct offers *offers, int32_t site)
+{
+    if (grid->options.drop || grid->options.eager)
+        return offers_have_hope(offers, site, true);
+    return offers_have_hope(offers, site, false) && offers_cores_in_time(offers, site);
+}
+
 /* Without this, a job that no site can book would be planned in full at every one of them. */
 static void pass_over_hopeless(struct grid *grid, struct job *job)
 {
@@ -97,7 +105,7 @@ static void pass_over_hopeless(struct grid *grid, struct job *job)
     const struct index_list able = information_able_sites(grid, job);
 
     for (int32_t i = 0; i < able.count; i++)
-        if (!offers_have_hope(offers, able.items[i], true))
+        if (!has_hope(grid, offers, able.items[i]))
             index_list_add(&job->visited, able.items[i]);
 }
 

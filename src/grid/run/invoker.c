@@ -24,6 +24,11 @@ void invoker_destroy(struct invoker *invoker)
     g_free(invoker);
 }
 
+static int32_t start_list_of(const struct grid *grid, const struct job *job)
+{
+    return job->nodes.spans ? grid->topology->site_count : job->nodes.site;
+}
+
 void invoker_accept(struct grid *grid, struct job *job)
 {
     trace_message(grid, job->id, AT(SITE_SCHEDULER, job->site), AT(JOB_INVOKER, job->site),
@@ -31,8 +36,12 @@ void invoker_accept(struct grid *grid, struct job *job)
     g_clear_pointer(&job->plan, booking_plan_free);
     index_list_clear(&job->visited);
     job->start = job->nodes.start;
+    wait_list_join(grid, job, WAIT_START, start_list_of(grid, job), wait_list_rank(grid, job));
     job_set_timer(grid, job, EVENT_START, job->start);
     job_enter(grid, job, JOB_BOOKED, NULL);
+    /* Cores may have been given back while its plan was on the way. */
+    if (grid->options.control_latency > 0)
+        wait_lists_wake_booked(grid, job->site);
 }
 
 void invoker_order(struct grid *grid, const struct job *job, enum order_kind kind)
@@ -60,6 +69,11 @@ void invoker_resume(struct grid *grid, struct job *job)
         change_busy(grid, job, 1);
     else if (job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN)
         grid->invoker->starts_put_off = true;
+    /* The caller puts it in its list, which a store of format 3 does not name. */
+    if (job->state == JOB_BOOKED) {
+        job->waits_in = WAIT_START;
+        job->wait_index = start_list_of(grid, job);
+    }
 }
 
 void invoker_retry_starts(struct grid *grid)
@@ -122,6 +136,7 @@ void invoker_start(struct grid *grid, struct job *job)
             job_enter(grid, job, JOB_BOOKED, full);
         return;
     }
+    wait_list_leave(grid, job);
     nodes_note_start(grid, job);
     job->site = job->nodes.site;
     job->start = grid->now;
@@ -143,6 +158,8 @@ void invoker_inputs_arrived(struct grid *grid, struct job *job)
 {
     if (job->timer_kind == EVENT_OVERRUN)
         job_set_timer(grid, job, EVENT_START, grid->now);
+    else if (job->nodes.start > grid->now)
+        wait_lists_wake_booked(grid, job->site);
 }
 
 void invoker_time_is_up(struct grid *grid, struct job *job)

@@ -4,6 +4,7 @@
 #include "grid/data/checkpoint.h"
 #include "grid/data/input_bookings.h"
 #include "grid/data/outputs.h"
+#include "grid/state/model.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
 
@@ -53,10 +54,22 @@ void job_finish(struct grid *grid, struct job *job, enum job_outcome outcome,
     job_retire(grid, job);
 }
 
+/* The scheduler that has the job. */
+static struct party scheduler_of(const struct grid *grid, const struct job *job)
+{
+    const struct model *model = grid->options.model;
+
+    if (job->site != NONE)
+        return (struct party){ model->queue_scheduler, job->site };
+    return service_is_grid_wide(model->reception) ? CENTRAL(GRID_SCHEDULER)
+                                                  : AT(SITE_SCHEDULER, job->origin);
+}
+
 void job_reject(struct grid *grid, struct job *job, const struct reason *reason)
 {
     const bool by_fault = job->displaced && job_has_deadline(job);
 
+    trace_message(grid, job->id, scheduler_of(grid, job), CENTRAL(USER), "REJECTED");
     job->site = NONE;
     job_finish(grid, job, OUTCOME_REJECTED, by_fault ? BECAUSE(REASON_DEADLINE_BY_FAULT) : reason);
 }

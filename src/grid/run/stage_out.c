@@ -94,7 +94,6 @@ void stage_out_begin(struct grid *grid, struct job *job)
 
 void stage_out_stored(struct grid *grid, struct job *job, int32_t index)
 {
-    trace_message(grid, job->id, CENTRAL(FILE_TRANSFER), CENTRAL(GRID_LOCATOR), "REGISTER");
     output_settle(grid, job, &job->outputs[index]);
     finish_if_done(grid, job);
 }

@@ -23,7 +23,7 @@ struct fetch {
 };
 
 struct booking_plan {
-    int64_t from;            /* when it is booked, and its transfers begin */
+    int64_t from;            /* when it is booked; no transfer begins sooner */
     struct allocation nodes; /* for a job without a deadline, only the site */
     struct fetch *fetches;   /* one for each input */
     int32_t fetch_count, capacity;

@@ -25,7 +25,7 @@ struct replica {
     bool closed; /* its storage is not up */
 };
 
-/* Remote reads in this replication period. */
+/* Reads in this replication period. They are local where the two sites are the same. */
 struct demand {
     int32_t reader, source; /* sites */
     int64_t reads;

@@ -21,6 +21,7 @@ enum event_kind {
     EVENT_START,        /* job: its firm booking begins */
     EVENT_BOOK,         /* job: its plan reaches the reservation services */
     EVENT_RELEASED,     /* resource: its waiters get another try */
+    EVENT_MOVE_UP,      /* WAIT_START list: its jobs may be able to start at once */
     EVENT_SPACE,        /* site: outputs that wait for its space get another try */
     EVENT_ARRIVE,       /* job: it may be free to go to the scheduler */
     EVENT_BATCH,        /* an offline scheduler's period ends */

@@ -42,6 +42,7 @@ enum wait_list {
     WAIT_SPACE,    /* the waiters for space at site wait_index */
     WAIT_STRANDED, /* those that wait for the grid or its rules to change */
     WAIT_OFFER,    /* the workflow manager's */
+    WAIT_START,    /* those booked at site wait_index; after the last site, the co-allocated */
 };
 
 struct job {

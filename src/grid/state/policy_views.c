@@ -58,6 +58,11 @@ int64_t demand_view_reads(const struct demand_view *demand)
     return demand->reads;
 }
 
+int64_t demand_view_all_reads(const struct demand_view *demand)
+{
+    return demand->all_reads;
+}
+
 int64_t demand_view_threshold(const struct demand_view *demand)
 {
     return demand->threshold;

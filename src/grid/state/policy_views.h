@@ -13,7 +13,7 @@ struct channel_view {
 };
 
 struct demand_view {
-    int64_t reads, threshold, size;
+    int64_t reads, all_reads, threshold, size;
     bool central;
 };
 

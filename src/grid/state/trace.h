@@ -4,6 +4,8 @@
 
 #include "grid/state/grid.h"
 
+struct file;
+
 enum service {
     /* One for the whole grid. */
     SERVICE_USER,
@@ -13,6 +15,7 @@ enum service {
     SERVICE_GRID_RESERVATION,
     SERVICE_GRID_INFORMATION,
     SERVICE_GRID_LOCATOR,
+    SERVICE_GRID_INDEX,
     SERVICE_GRID_DATA_MANAGER,
     SERVICE_GRID_DATA_SCHEDULER,
     SERVICE_GRID_REPLICATION,
@@ -24,7 +27,9 @@ enum service {
     SERVICE_SITE_DISPATCHER,
     SERVICE_JOB_INVOKER,
     SERVICE_SITE_RESERVATION,
+    SERVICE_SITE_INFORMATION,
     SERVICE_SITE_LOCATOR,
+    SERVICE_SITE_CATALOGUE,
     SERVICE_SITE_DATA_MANAGER,
     SERVICE_SITE_DATA_SCHEDULER,
     SERVICE_SITE_REPLICATION,
@@ -61,5 +66,17 @@ static inline bool trace_answer(const struct grid *grid, int64_t job, struct par
     trace_message(grid, job, sender, receiver, ok ? "RESERVATION_OK" : "RESERVATION_FAILED");
     return ok;
 }
+
+/* GIS is asked for the sites' load, and asks the LIS of each. */
+void trace_load_query(const struct grid *grid, int64_t job, struct party client,
+                      struct index_list sites);
+
+/* RLS is asked where the job's inputs are, or a file that is to be pushed. It asks its index, and
+ * then each catalogue that holds one of the names. */
+void trace_locate_inputs(const struct grid *grid, const struct job *job, struct party client);
+void trace_locate_file(const struct grid *grid, const struct file *file, struct party client);
+
+/* A new replica enters its site's catalogue, which tells the index. */
+void trace_register(const struct grid *grid, int64_t job, int32_t site);
 
 #endif

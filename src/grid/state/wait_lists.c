@@ -11,6 +11,7 @@ struct waiters {
 struct wait_lists {
     struct waiters period, stranded, offer;
     struct waiters *space;      /* by site */
+    struct waiters *booked;     /* by site, and one more */
     struct waiters **resources; /* each made on first use */
     int32_t site_count, resource_count;
     struct policy_state order;
@@ -24,6 +25,7 @@ struct wait_lists *wait_lists_create(const struct grid *grid)
     lists->site_count = grid->topology->site_count;
     lists->resource_count = grid->firm->count;
     lists->space = g_new0(struct waiters, (gsize)lists->site_count);
+    lists->booked = g_new0(struct waiters, (gsize)lists->site_count + 1);
     lists->resources = g_new0(struct waiters *, (gsize)lists->resource_count);
     policy_state_init(&lists->order, grid->options.seed, "order");
     return lists;
@@ -33,6 +35,8 @@ void wait_lists_destroy(struct wait_lists *lists)
 {
     for (int32_t i = 0; i < lists->site_count; i++)
         job_queue_clear(&lists->space[i].jobs);
+    for (int32_t i = 0; i <= lists->site_count; i++)
+        job_queue_clear(&lists->booked[i].jobs);
     for (int32_t i = 0; i < lists->resource_count; i++) {
         if (lists->resources[i])
             job_queue_clear(&lists->resources[i]->jobs);
@@ -44,6 +48,7 @@ void wait_lists_destroy(struct wait_lists *lists)
     policy_state_clear(&lists->order);
     g_free(lists->resources);
     g_free(lists->space);
+    g_free(lists->booked);
     g_free(lists);
 }
 
@@ -59,6 +64,8 @@ static struct waiters *waiters_of(struct wait_lists *lists, enum wait_list list,
         return &lists->offer;
     case WAIT_SPACE:
         return &lists->space[index];
+    case WAIT_START:
+        return &lists->booked[index];
     default:
         if (!lists->resources[index])
             lists->resources[index] = g_new0(struct waiters, 1);
@@ -154,6 +161,14 @@ void wait_lists_wake_resource(struct grid *grid, int32_t resource)
 void wait_lists_wake_space(struct grid *grid, int32_t site)
 {
     wake(grid, &grid->wait_lists->space[site], EVENT_SPACE, site);
+}
+
+void wait_lists_wake_booked(struct grid *grid, int32_t site)
+{
+    struct wait_lists *lists = grid->wait_lists;
+
+    wake(grid, &lists->booked[site], EVENT_MOVE_UP, site);
+    wake(grid, &lists->booked[lists->site_count], EVENT_MOVE_UP, lists->site_count);
 }
 
 void wait_lists_wake_offers(struct grid *grid)

@@ -2,7 +2,7 @@
 
 static bool is_popular(const struct demand_view *demand)
 {
-    return demand_view_reads(demand) >= demand_view_threshold(demand);
+    return demand_view_all_reads(demand) >= demand_view_threshold(demand);
 }
 
 /* Under hierarchical dissemination it is the site that is asked, and it has no rule. */

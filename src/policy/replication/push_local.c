@@ -2,7 +2,7 @@
 
 static bool is_popular(const struct demand_view *demand)
 {
-    return demand_view_reads(demand) >= demand_view_threshold(demand);
+    return demand_view_all_reads(demand) >= demand_view_threshold(demand);
 }
 
 const struct replication_policy replication_push_local = {

@@ -1,0 +1,163 @@
+#include "grid/run/move_up.h"
+
+#include "grid/booking/bandwidth.h"
+#include "grid/booking/nodes.h"
+#include "grid/data/transfers.h"
+#include "grid/run/invoker.h"
+#include "grid/state/dissemination.h"
+#include "grid/state/model.h"
+#include "grid/state/wait_lists.h"
+
+/* A paced transfer is under way until the booked start, even where nothing limits it. */
+static bool could_end_at_once(const struct grid *grid, const struct transfer *transfer)
+{
+    const struct movement *movement = &transfer->movement;
+
+    for (int32_t i = 0; i < movement->flow_count; i++) {
+        const struct flow *flow = &movement->flows[i];
+
+        if (flow->stretches.count != 1 ||
+            later_by(flow->stretches.items[0].start, flow->latency) > grid->now)
+            return false;
+        for (int32_t j = 0; j < flow_resource_count(flow); j++) {
+            const int32_t resource = flow_resource(grid->firm, movement, flow, j);
+
+            if (resource != NONE && grid->firm->profiles[resource].capacity != UNLIMITED)
+                return false;
+        }
+    }
+    return transfer_promised_arrival(grid, transfer) != NEVER;
+}
+
+static void end_at_once(struct grid *grid, struct transfer *transfer)
+{
+    for (int32_t i = 0; i < transfer->movement.flow_count; i++) {
+        const struct flow *flow = &transfer->movement.flows[i];
+        struct stretch *stretch = flow->stretches.items;
+
+        stretch->end = MIN(stretch->end, grid->now - flow->latency);
+        stretch->rate =
+            stretch->end > stretch->start
+                ? MIN(scale_up(stretch->bytes, SECOND, stretch->end - stretch->start), RATE_CEILING)
+                : 0;
+    }
+    transfer->movement.arrival = grid->now;
+    transfer_set_timer(grid, transfer, grid->now);
+    transfer_end_if_due(grid, transfer);
+}
+
+static bool has_its_data(const struct grid *grid, const struct job *job)
+{
+    for (int32_t i = 0; i < job->input_count && job->awaited > 0; i++)
+        if (job->inputs[i].transfer && !could_end_at_once(grid, job->inputs[i].transfer))
+            return false;
+    return true;
+}
+
+/* Whether any of its inputs was brought to its first node, and not just to the site. */
+static bool has_data_on_node(const struct grid *grid, const struct job *job)
+{
+    for (int32_t i = 0; i < job->input_count; i++) {
+        const struct job_input *input = &job->inputs[i];
+
+        if (grid->options.model->dissemination->destination == INPUTS_TO_NODE ||
+            (input->read_from != NONE &&
+             scale_down(input->read_rate, job->nodes.end - job->nodes.start, SECOND) <
+                 input->replica->size))
+            return true;
+    }
+    return false;
+}
+
+/* A test that changes no table, and rules most jobs out. */
+static bool has_cores_meanwhile(const struct grid *grid, const struct job *job)
+{
+    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, job->site));
+
+    return job->nodes.spans ||
+           profile_min(&grid->firm->profiles[tables_pool(grid->firm, job->site)], grid->now,
+                       MIN(later_by(grid->now, length), job->nodes.start)) >= job->need->cores;
+}
+
+static void claim_reads(const struct grid *grid, const struct job *job,
+                        const struct allocation *nodes, claim_list *claims)
+{
+    for (int32_t i = 0; i < job->input_count; i++)
+        reading_claims(grid->firm, nodes, nodes->end, job->inputs[i].read_from,
+                       job->inputs[i].read_rate, claims);
+}
+
+/* Its reads keep their rates, so a job that has any must keep the length of its run. */
+static bool move_reads(struct grid *grid, struct job *job, const struct allocation *nodes)
+{
+    claim_list old = { 0 };
+    claim_list new = { 0 };
+    bool reads = false;
+
+    for (int32_t i = 0; i < job->input_count; i++)
+        reads |= job->inputs[i].read_from != NONE;
+    if (!reads)
+        return true;
+    claim_reads(grid, job, &job->nodes, &old);
+    claim_reads(grid, job, nodes, &new);
+
+    const bool moved = nodes->speed == job->nodes.speed && bandwidth_exchange(grid, &old, &new);
+
+    if (moved)
+        job->reads_end = nodes->end;
+    LIST_FREE(old);
+    LIST_FREE(new);
+    return moved;
+}
+
+static bool find_and_move_reads(struct grid *grid, struct job *job, struct allocation *found)
+{
+    if (!has_data_on_node(grid, job) && nodes_free_now(grid, job, false, found) &&
+        move_reads(grid, job, found))
+        return true;
+    return job->input_count > 0 && nodes_free_now(grid, job, true, found) &&
+           move_reads(grid, job, found);
+}
+
+static void start_early(struct grid *grid, struct job *job, const struct allocation *nodes)
+{
+    const struct party scheduler = AT(SITE_SCHEDULER, job->site);
+    const struct party reservation =
+        nodes->spans ? CENTRAL(GRID_RESERVATION) : AT(SITE_RESERVATION, job->site);
+
+    trace_message(grid, job->id, scheduler, reservation, "MOVE_UP");
+    nodes_release(grid, job);
+    if (!trace_answer(grid, job->id, reservation, scheduler, nodes_book(grid, job, nodes)))
+        g_assert_not_reached();
+    for (int32_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].transfer)
+            end_at_once(grid, job->inputs[i].transfer);
+    trace_message(grid, job->id, scheduler, AT(JOB_INVOKER, job->site), "INVOKE");
+    invoker_start(grid, job);
+}
+
+static struct queue_filter narrow_enough(const struct grid *grid, int32_t list)
+{
+    const int64_t cores = list == grid->topology->site_count
+                              ? UNLIMITED
+                              : profile_min(&grid->firm->profiles[tables_pool(grid->firm, list)],
+                                            grid->now, grid->now);
+
+    return (struct queue_filter){ cores, cores, NEVER };
+}
+
+void move_up_bookings(struct grid *grid, int32_t list)
+{
+    const struct job_queue *booked = wait_list_jobs(grid, WAIT_START, list);
+    struct queue_cursor cursor = { 0 };
+    struct allocation found = { 0 };
+
+    /* What one job leaves may let an earlier one move, in a further round. */
+    wait_list_rearm(grid, WAIT_START, list);
+    for (struct job *job; (job = job_queue_seek(booked, &cursor, narrow_enough(grid, list)));)
+        if (job->nodes.start > grid->now && has_its_data(grid, job) &&
+            has_cores_meanwhile(grid, job) && !job_veto(grid, job, true) &&
+            !job_machine_full(grid, job) && find_and_move_reads(grid, job, &found))
+            start_early(grid, job, &found);
+    LIST_FREE(found.shares);
+}
