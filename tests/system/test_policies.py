@@ -306,11 +306,8 @@ CASES["a full link"] = Case(
 HALF_A_LINK = [load("a", 2, 0, 200), job("j1", 0, 10, "f"), job("j2", 100, 10, "g")]
 CASES["half a link"] = Case(
     "transfers", TWO_FILES, HALF_A_LINK, starts, {"paced": [200, 300], "eager": [200, 200]})
-CASES["a later start"] = Case(
-    "on-failure", TWO_FILES, HALF_A_LINK, starts, {"drop": [200, None], "retry": [200, 300]}, "12")
-CASES["only the joint plan sees the booking"] = Case(
-    "model", TWO_FILES, HALF_A_LINK, starts, {"2": [200, None], "3": [200, 300]}, "1",
-    "--on-failure drop")
+CASES["a proposal allows for the present load"] = Case(
+    "on-failure", TWO_FILES, HALF_A_LINK, starts, {"drop": [200, 300], "retry": [200, 300]})
 
 # ---- Control latency ----
 

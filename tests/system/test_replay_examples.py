@@ -26,6 +26,14 @@ CASES = [
      [("j1", "stagein", "f", "b a", 0, 50, 1000)]),
     ("joint", "3", "--on-failure drop", "j1 a 50; j2 c 100",
      [("j1", "stagein", "f", "b a", 0, 50, 1000), ("j2", "stagein", "g", "b c", 0, 100, 1000)]),
+    *[("booked-ahead", models, "", jobs,
+       [("j1", "stagein", "f", "b r a", 0, 100, 1000),
+        ("j2", "stagein", "g", "b r c", 0, 100, 1000),
+        ("j2", "stagein", "g", "b r c", 100, 200, 2000), *more])
+      for models, jobs, more in [
+          ("2", "j1 a 100; j2 c 200; j3 rejected", []),
+          ("3", "j1 a 100; j2 c 200; j3 c 225", [("j3", "stagein", "h", "d r c", 0, 100, 1000),
+                                                 ("j3", "stagein", "h", "d r c", 200, 225, 500)])]],
     ("forward", "4", "", "j1 a 0; j2 b 0; j3 rejected", []),
     ("forward", "123", "", "j1 a 0; j2 b 0; j3 c 0", []),
     ("slow-disk", "14", "", "j1 a 0; j2 rejected", []),

@@ -1,7 +1,7 @@
 """--trace: each model's messages come in the order that the model prescribes.
 
 A message is written "TIME SENDER>RECEIVER MESSAGE", with a site's service as SSS@a. The queries
-that a placement policy makes are tested apart."""
+that a placement policy makes, and the lookups behind all queries, are tested apart."""
 import csv
 
 import pytest
@@ -19,10 +19,18 @@ def words(row):
     return f"{row['time']} {sender}>{receiver} {row['message']}"
 
 
+def topic_of(row):
+    if row["sender"] in ("GSS", "SJDM") and row["message"] in ("QUERY", "LOCATE"):
+        return "placement"
+    if row["receiver"] in ("LIS", "RLI", "LRC") or row["message"] == "BANDWIDTH_QUERY":
+        return "lookup"
+    return "rejection" if row["message"] == "REJECTED" else "job"
+
+
 @pytest.fixture
 def trace(run, tmp_path):
     """Gives one job's messages, and then its site or "rejected". jobs replaces the case's table."""
-    def trace_job(case, job, model, options="", jobs=None, queries=False):
+    def trace_job(case, job, model, options="", jobs=None, topic="job"):
         table = EXAMPLES / case / "jobs.csv"
         if jobs:
             table = tmp_path / "jobs.csv"
@@ -30,9 +38,12 @@ def trace(run, tmp_path):
         result = replay(run, tmp_path / "out", "--grid", EXAMPLES / case / "grid.xml", table,
                         "--model", model, "--trace", *options.split())
         rows = [row for row in result.read("trace.csv") if row["job_id"] == job]
-        return [words(row) for row in rows if queries == (
-            row["sender"] in ("GSS", "SJDM") and row["message"] in ("QUERY", "LOCATE"))
-        ] + ([(result.jobs[job]["site"] or "rejected")] if job else [])
+        shown = [words(row) for row in rows if topic_of(row) == topic]
+        if not job:
+            return shown
+        site = result.jobs[job]["site"]
+        assert [row for row in rows if row["message"] == "REJECTED"] == ([] if site else rows[-1:])
+        return shown + [site or "rejected"]
     return trace_job
 
 
@@ -158,8 +169,9 @@ def test_cores_that_come_free_early(trace, model, later):
     ("2", "retry", at(0, SUBMIT, CENTRE_FAILS, centre_books("c")) + arrival(100, "c")),
     *[("3", either, at(0, SUBMIT, jointly("c")) + arrival(100, "c"))
       for either in ("drop", "retry")],
-    *[("4", either, at(0, reach("4", "a"), site_fails("a"), forward("a", "c"), site_books("c")) +
-       arrival(100, "c")) for either in ("drop", "retry")],
+    ("4", "drop", at(0, reach("4", "a"), site_fails("a"), forward("a", "c"), site_books("c")) +
+     arrival(100, "c")),
+    ("4", "retry", at(0, reach("4", "a"), site_fails("a"), site_books("a")) + arrival(100, "a")),
 ])
 def test_no_data_path(trace, model, on_failure, wanted):
     """j1's transfer fills the link to a."""
@@ -217,7 +229,7 @@ def test_an_offline_scheduler_takes_the_job_as_its_period_ends(trace):
 def test_a_push_has_no_job(trace, model, policy, asks):
     options = f"--replication {policy} --replication-threshold 1 --replication-period 500"
     assert trace("pull", "", model, options) == at(500, asks, reserve("DMS", "RS"),
-                                                   "DMS>FTS TRANSFER")
+                                                   "DMS>FTS TRANSFER") + ["600 FTS>RLS REGISTER"]
 
 
 @pytest.mark.parametrize("policy, asked", [
@@ -225,7 +237,28 @@ def test_a_push_has_no_job(trace, model, policy, asks):
     ("first-feasible", ["GSS>RS QUERY"]),
     ("earliest", ["GSS>GIS QUERY", "GSS>RLS LOCATE", "GSS>RS QUERY"])])
 def test_a_policy_asks_its_own_services(trace, policy, asked):
-    assert trace("joint", "j1", "1", f"--placement {policy}", queries=True)[:-1] == at(0, asked)
+    assert trace("joint", "j1", "1", f"--placement {policy}", topic="placement")[:-1] == at(0, asked)
+
+
+def test_the_information_and_catalogue_services(trace):
+    locate = ["RLS>RLI LOOKUP", "RLS>LRC@b LOOKUP"]
+    assert trace("joint", "j1", "1", topic="lookup") == at(
+        0, "GIS>LIS@a QUERY", "GIS>LIS@c QUERY", locate, "SSS@a>LIS@a QUERY",
+        "SSS@a>GIS BANDWIDTH_QUERY", "LRLS@a>LRC@a LOOKUP", locate) + ["a"]
+    assert trace("pull", "j1", "1", "--replication pull", topic="lookup")[-3:] == at(
+        100, "RLS>LRC@a REGISTER", "LRC@a>RLI REGISTER") + ["a"]
+
+
+@pytest.mark.parametrize("model, scheduler", zip("1234", ["SSS@a", "GSS", "GSS", "SSS@a"]))
+def test_a_rejection_comes_from_the_scheduler_that_has_the_job(trace, model, scheduler):
+    assert trace("too-late", "j1", model, topic="rejection") == [
+        f"0 {scheduler}>user REJECTED", "rejected"]
+
+
+def test_a_booking_that_moves_up(trace):
+    jobs = "id,submit,runtime,walltime,deadline\nj1,0,30,100,100\nj2,0,100,100,500\n"
+    assert trace("too-late", "j2", "1", "", jobs)[-4:] == at(
+        30, "SSS@a>LRS@a MOVE_UP", f"LRS@a>SSS@a {OK}", invoke("a")) + ["a"]
 
 
 def test_where_the_trace_goes(run, tmp_path):

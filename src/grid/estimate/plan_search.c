@@ -7,12 +7,16 @@
 /* A paced transfer that fills a link leaves a few bytes a second over, from rounding. */
 #define DREGS_DIVISOR 1000
 
+/* Under drop, the share of its walltime that a job waits for storage or a port. */
+#define PATIENCE_DIVISOR 10
+
 struct search {
     struct grid *grid;
     const struct job *job;
     const struct tables *node_tables, *data_tables;
     struct obstacle (*plan_inputs)(struct grid *, const struct tables *, const struct job *,
                                    struct booking_plan *);
+    int64_t until;      /* the last start of interest */
     int32_t in_the_way; /* after a failure */
     int32_t bandwidth;  /* the last link, storage or port that put the start off, or NONE */
 };
@@ -20,7 +24,8 @@ struct search {
 static struct search search_in(struct grid *grid, const struct job *job,
                                const struct tables *node_tables, const struct tables *data_tables)
 {
-    return (struct search){ grid, job, node_tables, data_tables, input_plan_for_start, NONE, NONE };
+    return (struct search){ grid,  job,  node_tables, data_tables, input_plan_for_start,
+                            NEVER, NONE, NONE };
 }
 
 /* The first time from then on at which more than dregs are free. */
@@ -60,9 +65,12 @@ static bool is_better_awaited(const struct search *search, const struct booking_
            moves_over(grid, plan, obstacle.resource);
 }
 
-static int64_t last_start(const struct grid *grid, const struct job *job, int32_t site)
+static int64_t last_start(const struct search *search, int32_t site)
 {
-    return job->deadline - at_speed(job->walltime, fitter_top_speed(grid->fitter, site));
+    const struct job *job = search->job;
+    const int64_t run = at_speed(job->walltime, fitter_top_speed(search->grid->fitter, site));
+
+    return MIN(job->deadline - run, search->until);
 }
 
 static bool find_start(struct search *search, struct booking_plan *plan, int64_t from)
@@ -74,7 +82,7 @@ static bool find_start(struct search *search, struct booking_plan *plan, int64_t
                                .site = plan->nodes.site,
                                .walltime = job->walltime,
                                .from = from,
-                               .until = NEVER,
+                               .until = search->until,
                                .deadline = job->deadline };
 
     search->bandwidth = NONE;
@@ -86,7 +94,7 @@ static bool find_start(struct search *search, struct booking_plan *plan, int64_t
             return true;
         if (obstacle.resource != NONE)
             search->bandwidth = obstacle.resource;
-        if (obstacle.not_before > last_start(grid, job, query.site) ||
+        if (obstacle.not_before > last_start(search, query.site) ||
             is_better_awaited(search, plan, obstacle)) {
             search->in_the_way = obstacle.resource;
             return false;
@@ -215,20 +223,44 @@ static int64_t next_release(const struct grid *grid, int32_t resource, int64_t t
     return NEVER;
 }
 
-bool plan_without_waiting(struct grid *grid, struct job *job, int32_t site)
+/* Puts off the beginning of the transfers until they have the bandwidth that they need. */
+static bool find_deferred(struct search *search, struct booking_plan *plan)
 {
-    struct booking_plan *plan = begin_for(grid, job, site);
-    struct search search = search_in(grid, job, grid->firm, grid->firm);
     const int64_t booked_at = plan->from;
 
-    while (!find_start(&search, plan, plan->from)) {
+    while (!find_start(search, plan, plan->from)) {
         /* An eager transfer waits for its bandwidth by itself. */
-        if (search.bandwidth == NONE || grid->options.eager)
+        if (search->bandwidth == NONE || search->grid->options.eager)
             return false;
-        plan->from = next_release(grid, search.bandwidth, plan->from);
-        if (plan->from > last_start(grid, job, site))
+        plan->from = next_release(search->grid, search->bandwidth, plan->from);
+        if (plan->from > last_start(search, plan->nodes.site))
             return false;
     }
     plan->from = booked_at;
     return true;
+}
+
+bool plan_without_waiting(struct grid *grid, struct job *job, int32_t site)
+{
+    struct search search = search_in(grid, job, grid->firm, grid->firm);
+
+    return find_deferred(&search, begin_for(grid, job, site));
+}
+
+bool plan_past_busy_storage(struct grid *grid, struct job *job, int32_t site)
+{
+    struct booking_plan *plan = begin_for(grid, job, site);
+    struct search search = search_in(grid, job, grid->firm, grid->firm);
+    int32_t unused;
+
+    if (job->input_count == 0 || !plan_search(grid, job, grid->firm, grid->idle, plan, &unused))
+        return false;
+
+    const struct obstacle obstacle = input_plan_for_start(grid, grid->firm, job, plan);
+
+    if (obstacle.not_before <= plan->nodes.start || obstacle.resource == NONE ||
+        (obstacle.resource >= grid->firm->first_link && obstacle.resource < grid->firm->first_node))
+        return false;
+    search.until = later_by(plan->nodes.start, job->walltime / PATIENCE_DIVISOR);
+    return find_deferred(&search, plan);
 }

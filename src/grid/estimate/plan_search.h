@@ -31,4 +31,8 @@ bool plan_earliest(struct grid *grid, struct job *job, int32_t site, struct bloc
  * transfers are planned to begin once it is free. */
 bool plan_without_waiting(struct grid *grid, struct job *job, int32_t site);
 
+/* The same under drop, but only if storage or a port is in the way, and only for a short while.
+ * Where links outrun a disk every transfer fills it, so faster links would reject more jobs. */
+bool plan_past_busy_storage(struct grid *grid, struct job *job, int32_t site);
+
 #endif

@@ -67,7 +67,7 @@ static void queue_without_deadline(struct grid *grid, struct job *job)
     stage_in_begin(grid, job);
 }
 
-/* Books the job's plan or, under retry, the later starts that the site's bookings allow. It also
+/* Books the job's plan or, failing that, a later start that the site's bookings allow. It also
  * returns true for a plan that is on its way, which comes back to book. */
 static bool book_here(struct grid *grid, struct job *job)
 {
@@ -78,7 +78,8 @@ static bool book_here(struct grid *grid, struct job *job)
         }
         if (site_scheduler_book(grid, job))
             return true;
-    } while (!grid->options.drop && plan_without_waiting(grid, job, job->site));
+    } while (grid->options.drop ? plan_past_busy_storage(grid, job, job->site)
+                                : plan_without_waiting(grid, job, job->site));
     return false;
 }
 

@@ -13,15 +13,18 @@
 
 static void plan_jointly(struct grid *grid, struct job *job)
 {
+    const int32_t best = grid_scheduler_choose_site(grid, job);
     struct blocker blocker = BLOCKER_FINAL;
 
-    job->site = NONE;
-    if (grid_scheduler_plan_anywhere(grid, job, grid->options.drop ? NULL : &blocker))
+    job->site = best;
+    if (grid_scheduler_plan_anywhere(grid, job, grid->options.drop ? NULL : &blocker)) {
         deadline_job_send_plan(grid, job);
-    else if (grid->options.drop)
-        job_reject(grid, job, BECAUSE(REASON_NO_INTERVAL));
-    else
+    } else if (grid->options.drop) {
+        job->site = best;
+        deadline_job_failed(grid, job, REASON_NO_INTERVAL);
+    } else {
         deadline_job_wait(grid, job, blocker);
+    }
 }
 
 static void schedule(struct grid *grid, struct job *job)

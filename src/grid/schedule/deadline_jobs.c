@@ -16,10 +16,12 @@ void deadline_job_send_plan(struct grid *grid, struct job *job)
 
 void deadline_job_failed(struct grid *grid, struct job *job, enum reason_code cause)
 {
-    if (grid->options.drop)
-        job_reject(grid, job, BECAUSE(cause));
-    else
+    if (!grid->options.drop)
         grid->options.model->retry(grid, job);
+    else if (plan_past_busy_storage(grid, job, job->site))
+        deadline_job_send_plan(grid, job);
+    else
+        job_reject(grid, job, BECAUSE(cause));
 }
 
 void deadline_job_wait(struct grid *grid, struct job *job, struct blocker blocker)
