@@ -34,7 +34,7 @@ def test_bookings_move_up_one_after_the_other(starts, model):
 
 
 def test_they_move_in_queue_order(starts):
-    jobs = table("j1,0,60,10h,30d", "j2,1,60,10h,30d", "j3,2,60,10h,20d")
+    jobs = table("j1,0,60,20h,30d", "j2,1,60,10h,30d", "j3,2,60,10h,20d")
     assert starts(two_sites(), jobs, "--order edf") == {"j1": 0, "j3": 60, "j2": 120}
 
 
@@ -163,12 +163,13 @@ def test_a_live_system_moves_up_and_chooses_nodes_after_a_crash(live, tmp_path):
     system = live("--grid", "grid.xml")
     first, second = (
         system.qsub("-l", f"nodes={nodes},walltime=10:00:00",
-                    script="#PBSGRID runtime=60 deadline=30d\ntrue\n") for nodes in ("1", "2"))
+                    script="#PBSGRID runtime=60 deadline=30d\ntrue\n")
+        for nodes in ("1", "1:ppn=2"))
     system.advance("30")
     system.restart()
-    system.advance("40")
+    system.advance("100")
     third = system.qsub("-l", "walltime=10")
     jobs = system.jobs()
     assert jobs[first]["exec_host"] == "big/0"
     assert epoch(jobs[second]["start_time"]) - epoch(jobs[first]["start_time"]) == 60
-    assert jobs[third]["exec_host"] == "big/1"
+    assert jobs[third]["exec_host"] == "big/0"
