@@ -162,8 +162,7 @@ def test_a_live_system_moves_up_and_chooses_nodes_after_a_crash(live, tmp_path):
         '<nodes name="big" cores="2"/></site></grid>')
     system = live("--grid", "grid.xml")
     first, second = (
-        system.qsub("-l", f"nodes={nodes},walltime=10:00:00",
-                    script="#PBSGRID runtime=60 deadline=30d\ntrue\n")
+        system.qsub("-l", f"nodes={nodes},walltime=10:00:00,runtime=60,deadline=100:00:00")
         for nodes in ("1", "1:ppn=2"))
     system.advance("30")
     system.restart()
