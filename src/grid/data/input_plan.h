@@ -18,7 +18,7 @@ void input_planner_destroy(struct input_planner *planner);
  * feasible if not_before is at most its start. */
 struct obstacle input_plan_for_start(struct grid *grid, const struct tables *tables,
                                      const struct job *job, struct booking_plan *plan);
-/* The same, with no regard to the reading during the run. Such a plan cannot be booked. */
+/* The same, whether or not the reading during the run finds its bandwidth. */
 struct obstacle input_plan_transfers_for_start(struct grid *grid, const struct tables *tables,
                                                const struct job *job, struct booking_plan *plan);
 
