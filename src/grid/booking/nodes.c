@@ -1,6 +1,7 @@
 #include "grid/booking/nodes.h"
 
 #include "grid/booking/books.h"
+#include "grid/policy/steward.h"
 #include "grid/state/sites.h"
 #include "grid/state/trace.h"
 #include "grid/state/wait_lists.h"
@@ -39,8 +40,10 @@ static void give_back(struct grid *grid, const struct allocation *nodes, enum no
     if (grid->promised)
         tables_release(grid->books->promised, claims);
     for (struct site_cores part = { 0 }; allocation_next_site(nodes, grid->topology, &part);) {
-        if (booking == NODES_FIRM)
+        if (booking == NODES_FIRM) {
             wait_lists_wake_resource(grid, part.site);
+            wait_lists_wake_booked(grid, part.site);
+        }
         run_queue_note_release(grid, grid->agents[part.site].queue);
     }
 }
@@ -135,6 +138,40 @@ void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone)
         tables_release(grid->books->firm, claims_of(grid, &job->nodes));
     else
         tables_take(grid->books->firm, claims_of(grid, &job->nodes), 0);
+}
+
+static bool same_nodes_fit_now(struct grid *grid, const struct job *job, struct allocation *found)
+{
+    allocation_copy(found, &job->nodes);
+    found->start = grid->now;
+    found->end = grid->now + (job->nodes.end - job->nodes.start);
+
+    const claim_list *claims = claims_of(grid, found);
+
+    if (!steward_admits(grid, job, found) || tables_book(grid->books->firm, claims) != NONE)
+        return false;
+    tables_release(grid->books->firm, claims);
+    return true;
+}
+
+bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found)
+{
+    const struct fit_query query = { .tables = grid->firm,
+                                     .need = job->need,
+                                     .site = job->nodes.site,
+                                     .walltime = job->walltime,
+                                     .from = grid->now,
+                                     .until = grid->now,
+                                     .deadline = job->nodes.end,
+                                     .terms = job_terms(grid, job) };
+
+    tables_release(grid->books->firm, claims_of(grid, &job->nodes));
+
+    const bool fits =
+        same ? same_nodes_fit_now(grid, job, found) : fitter_find(grid->fitter, &query, found);
+
+    tables_take(grid->books->firm, claims_of(grid, &job->nodes), 0);
+    return fits;
 }
 
 bool nodes_are_overbooked(struct grid *grid, const struct job *job)

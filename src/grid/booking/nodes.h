@@ -23,6 +23,10 @@ void nodes_release(struct grid *grid, struct job *job);
 /* For a question of what would fit: lifts a run from the firm tables alone, or puts it back. */
 void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone);
 
+/* Finds nodes at its site on which a booked job could start now and end no later, were it to give
+ * up its booking. With same, only those that it has booked will do. No table is changed. */
+bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found);
+
 bool nodes_are_overbooked(struct grid *grid, const struct job *job);
 
 /* Fills job->slots, and marks those as used (1) or free again (-1). */

@@ -1,5 +1,5 @@
 /* steward.h - keeps a site's policy: it hears of jobs that come, start and end, and says which may
- * not start. Nothing here but steward_create and steward_destroy is for a grid without one. */
+ * not start. Only steward_destroy, steward_need and steward_admits take a grid that has none. */
 #ifndef PBSGRID_POLICY_STEWARD_H
 #define PBSGRID_POLICY_STEWARD_H
 
@@ -21,6 +21,9 @@ void steward_count_run(struct grid *grid, struct job *job, int32_t sign);
  * not, it fills why. Reservations refuse here only a job that can never get past them. */
 bool steward_allows(struct grid *grid, const struct job *job, enum limit_level level,
                     struct reason *why);
+
+/* Whether the hours and the reservations let the job have those nodes at that time. */
+bool steward_admits(const struct grid *grid, const struct job *job, const struct allocation *nodes);
 
 /* The name of a reservation that keeps the job off one of those nodes, or NULL. */
 const char *steward_reservation_on(const struct grid *grid, const struct job *job,
