@@ -66,8 +66,9 @@ static json_t *verdict_json(const struct placement *placement, int32_t site)
     const struct link *link =
         verdict->slowest_link == NONE ? NULL : &topology->links[verdict->slowest_link];
 
-    return json_pack("{so so so so so so so}", "expected_end",
-                     seconds_to_json(able ? verdict->finish : NEVER), "cores_free",
+    return json_pack("{so so so so so so so so}", "expected_end",
+                     seconds_to_json(able ? verdict->finish : NEVER), "expected_done",
+                     seconds_to_json(able ? verdict->stored : NEVER), "cores_free",
                      seconds_to_json(able ? verdict->cores_free : NEVER), "queued_work",
                      seconds_to_json(able ? verdict->queued_work : NEVER), "data_ready",
                      seconds_to_json(able ? verdict->data_ready : NEVER), "remote_bytes",

@@ -73,9 +73,10 @@ bool placement_cores_in_time(struct placement_view *view, int32_t site);
 bool placement_all_in_time(struct placement_view *view, int32_t site);
 int64_t placement_data_ready(struct placement_view *view, int32_t site);
 
-/* From several. The finish counts booked cores, queued work and the inputs' transfer. The best
- * offer is in time for the deadline, then ends soonest, then has most cores idle; finding its site
- * among sites (count > 0) costs far less than asking for every finish. */
+/* From several. The finish of the run counts booked cores, queued work and the load on links and
+ * storage. The best offer is in time for the deadline, then has the outputs stored soonest, then
+ * comes first; it has GPU nodes that the job does not need only if the job would wait elsewhere.
+ * Finding its site among sites (count > 0) costs far less than asking for every finish. */
 int64_t placement_finish(struct placement_view *view, int32_t site);
 int32_t placement_best_offer(struct placement_view *view, const int32_t *sites, int32_t count);
 

@@ -37,10 +37,11 @@ enum reason_code {
 
     /* One site, or every site, cannot run it. */
     REASON_SITE_NODES_DOWN,
-    REASON_SITE_UNFIT,   /* name: what the nodes lack */
-    REASON_SITE_CUT_OFF, /* name: the file that no route brings */
-    REASON_GRID_UNFIT,   /* likewise */
-    REASON_GRID_CUT_OFF, /* likewise */
+    REASON_SITE_WITHOUT_SPACE, /* name: the output */
+    REASON_SITE_UNFIT,         /* name: what the nodes lack */
+    REASON_SITE_CUT_OFF,       /* name: the file that no route brings */
+    REASON_GRID_UNFIT,         /* likewise */
+    REASON_GRID_CUT_OFF,       /* likewise */
 
     /* It never ran. */
     REASON_INPUT_NEVER_WRITTEN, /* name: the file */

@@ -15,9 +15,11 @@ struct site_verdict {
     int64_t cores_free;       /* the first time that its bookings leave room for the job */
     int64_t queued_work;      /* how long the jobs already queued there would fill the site */
     int64_t data_ready;       /* when the inputs could all be there */
-    int64_t finish;           /* the expected completion, which the default placement compares */
+    int64_t finish;           /* the expected end of its run */
+    int64_t stored;           /* and of its stage-out, which the default placement compares */
+    bool in_time;             /* the bookings leave room to meet its deadline */
+    bool takes_gpus;          /* it asks for none, and would get nodes that have some */
     int64_t speed;            /* of the nodes that it would get */
-    int32_t idle_cores;       /* free at the expected start; settles a tie */
     int64_t remote_bytes;     /* of inputs that are not there */
     const char *slowest_file; /* the input that takes longest, or NULL */
     int32_t slowest_source;   /* the storage element that it would come from */

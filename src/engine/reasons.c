@@ -38,6 +38,8 @@ static const struct {
     [REASON_SITE_NODES_DOWN] = { "site-nodes-down", "the nodes that it needs are down or offline" },
     [REASON_SITE_UNFIT] = { "site-unfit", "{name}" },
     [REASON_SITE_CUT_OFF] = { "site-cut-off", "there is no route for {files}" },
+    [REASON_SITE_WITHOUT_SPACE] = { "site-without-space",
+                                    "there is no space for its output {name}" },
     [REASON_GRID_UNFIT] = { "grid-unfit", "no site can run it: {name}" },
     [REASON_GRID_CUT_OFF] = { "grid-cut-off", "no site can run it: there is no route for {files}" },
     [REASON_INPUT_NEVER_WRITTEN] = { "input-never-written", "its input {name} was never written" },

@@ -4,8 +4,10 @@
 #include "engine/internal.h"
 #include "grid/booking/catalogue.h"
 #include "grid/data/checkpoint.h"
+#include "grid/estimate/information.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
+#include "grid/state/sites.h"
 
 #include <inttypes.h>
 
@@ -167,6 +169,7 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
     job->own_need = spec->fallback ? need_in_queue(engine, spec, spec->fallback) : NULL;
     add_files(grid, job, spec);
     set_checkpoints(grid, job, spec);
+    information_size_scratch(grid, job);
     job_call_check(grid, job);
 }
 
@@ -230,6 +233,7 @@ int engine_alter(struct engine *engine, const struct job_spec *spec, struct erro
         job->walltime = MAX(spec->walltime - resumed, job->executed ? 1 : 0);
         job->runtime = MAX(runtime_of(engine, spec) - resumed, 0);
         job->rerunnable = spec->rerunnable;
+        site_recount_outputs(engine->grid, job);
         invoker_retime(engine->grid, job);
     }
     grid_tidy(engine->grid);

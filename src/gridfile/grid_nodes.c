@@ -160,6 +160,13 @@ static char *read_words(const xmlNode *element, const char *attribute)
     return g_string_free(joined, joined->len == 0);
 }
 
+static int parse_scratch(const char *text, int64_t *size, struct error *err)
+{
+    if (parse_size(text, size, err) < 0)
+        return -1;
+    return *size > 0 ? 0 : error_set(err, ERR_INVALID, "scratch space must be above 0");
+}
+
 static int read_hardware(struct grid_reader *reader, const xmlNode *element, struct node *node)
 {
     int64_t cores = 1;
@@ -171,6 +178,7 @@ static int read_hardware(struct grid_reader *reader, const xmlNode *element, str
         grid_read_value(reader, element, "gpus", parse_gpus, &gpus) < 0 ||
         grid_read_value(reader, element, "speed", parse_factor, &node->speed) < 0 ||
         grid_read_value(reader, element, "memory", parse_size, &node->memory) < 0 ||
+        grid_read_value(reader, element, "scratch", parse_scratch, &node->scratch) < 0 ||
         grid_read_value(reader, element, "rate", parse_rate, &node->rate) < 0)
         return -1;
     node->cores = (int32_t)cores;

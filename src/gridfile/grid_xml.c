@@ -133,6 +133,7 @@ static void write_nodes(struct writer *writer, bool inside)
     write_unless(xml, "memory", node->memory, UNLIMITED, format_size);
     if (node->gpus)
         write_number(xml, "gpus", node->gpus);
+    write_unless(xml, "scratch", node->scratch, 0, format_size);
     write_unless(xml, "rate", node->rate, UNLIMITED, format_rate);
     write_attribute("properties", node->properties, xml);
     write_attribute("arch", node->arch, xml);

@@ -16,8 +16,8 @@ static bool has_deadline(const struct placement *placement)
     return placement->submission.spec.deadline != NEVER;
 }
 
-/* Such a job waits at the centre, and no placement policy is asked. */
-static bool takes_first_room(const struct placement *placement)
+/* Such a job waits at the centre, and the policy sees only the sites with room at its turn. */
+static bool waits_centrally(const struct placement *placement)
 {
     return engine_model_traits(placement->options.model).one_queue && !has_deadline(placement) &&
            placement->submission.spec.input_count == 0;
@@ -75,7 +75,14 @@ static void explain_data(GString *text, const struct placement *placement, int32
     }
 }
 
-static void explain_forwarding(GString *text, const struct placement *placement)
+static void explain_outputs(GString *text, const struct site_verdict *verdict)
+{
+    if (verdict->stored != NEVER && verdict->stored - verdict->finish >= SECOND)
+        g_string_append_printf(text, "; its outputs take %s more",
+                               describe_time(verdict->stored - verdict->finish).text);
+}
+
+static void explain_forwarding(GString *text, const struct placement *placement, bool spared_gpus)
 {
     const int32_t origin = origin_of(placement);
 
@@ -85,68 +92,96 @@ static void explain_forwarding(GString *text, const struct placement *placement)
     else if (has_deadline(placement))
         g_string_append(text, "it is the origin, and meets the deadline");
     else
-        g_string_append(text, "it is the origin, and the partner that it asks is no sooner");
+        g_string_append(text, spared_gpus
+                                  ? "it is the origin, and the job needs no GPU"
+                                  : "it is the origin, and the partner that it asks is no sooner");
+}
+
+/* Whether the site lost because the job, which needs no GPU, would have had its GPU nodes. */
+static bool is_spared(const struct placement *placement, int32_t site)
+{
+    return goes_by_finish(placement) && placement->verdicts[site].takes_gpus &&
+           !placement->verdicts[placement->site].takes_gpus;
+}
+
+static bool lacks_room_in_turn(const struct placement *placement, int32_t site)
+{
+    const struct site_verdict *verdict = &placement->verdicts[site];
+
+    return waits_centrally(placement) && verdict->cores_free > placement->start;
 }
 
 static void explain_win(GString *text, const struct placement *placement)
 {
     const struct site_verdict *won = &placement->verdicts[placement->site];
     int32_t rivals = 0;
+    int32_t with_room = 0;
     int64_t best_rival = NEVER;
+    bool spared_gpus = false;
 
     for (int32_t i = 0; i < placement->topology->site_count; i++) {
-        if (i != placement->site && placement->verdicts[i].able) {
-            rivals++;
-            best_rival = MIN(best_rival, placement->verdicts[i].finish);
-        }
+        const struct site_verdict *rival = &placement->verdicts[i];
+
+        if (i == placement->site || !rival->able)
+            continue;
+        rivals++;
+        with_room += !lacks_room_in_turn(placement, i);
+        if (is_spared(placement, i))
+            spared_gpus |= rival->stored < won->stored;
+        else if (rival->in_time)
+            best_rival = MIN(best_rival, rival->stored);
     }
     g_string_append(text, "is chosen: ");
     if (!rivals)
         g_string_append(text, "no other site can run it");
     else if (engine_model_traits(placement->options.model).forwards)
-        explain_forwarding(text, placement);
-    else if (takes_first_room(placement))
+        explain_forwarding(text, placement, spared_gpus && best_rival >= won->stored);
+    else if (!with_room ||
+             (waits_centrally(placement) && goes_by_finish(placement) && best_rival < won->stored))
         g_string_append(text, "it is the first site with room");
     else if (!goes_by_finish(placement))
         g_string_append_printf(text, "the %s policy picks it", policy_of(placement).text);
-    else if (best_rival < won->finish)
+    else if (best_rival < won->stored)
         g_string_append(text, "the sooner sites cannot book it");
+    else if (spared_gpus)
+        g_string_append(text, "no site ends it sooner, except on GPU nodes");
     else
-        g_string_append(text, best_rival == won->finish ? "no site ends it sooner"
+        g_string_append(text, best_rival == won->stored ? "no site ends it sooner"
                                                         : "the job ends soonest there");
 }
 
 /* For a site that would end the job no later than the winner. */
 static void explain_passing_over(GString *text, const struct placement *placement, int32_t site)
 {
-    const struct site_verdict *verdict = &placement->verdicts[site];
-    const struct site_verdict *won = &placement->verdicts[placement->site];
     const int32_t origin = origin_of(placement);
     const struct site *home = &placement->topology->sites[origin];
     const bool distributed = engine_model_traits(placement->options.model).forwards;
-    const bool tied = verdict->finish == won->finish;
+    const bool tied =
+        placement->verdicts[site].stored == placement->verdicts[placement->site].stored;
 
     if (distributed && site != origin && home->partners_listed &&
         !index_list_has(&home->partners, site))
         g_string_append_printf(text, "is no partner of %s", home->name);
     else if (distributed && placement->site == origin && (tied || has_deadline(placement)))
         g_string_append(text, "the job stays at its origin");
-    else if (takes_first_room(placement))
-        g_string_append(text, "the job takes the first site with room");
+    else if (lacks_room_in_turn(placement, site))
+        g_string_append(text, "has no room when the job's turn comes");
+    else if (is_spared(placement, site))
+        g_string_append(text, "its GPU nodes are left for jobs that need them");
     else if (!goes_by_finish(placement) && !(distributed && site == origin))
         g_string_append_printf(text, "the %s policy passes it over", policy_of(placement).text);
-    else if (tied && verdict->idle_cores < won->idle_cores)
-        g_string_append_printf(text, "has fewer cores free (%d against %d)", verdict->idle_cores,
-                               won->idle_cores);
     else if (tied && site > placement->site && !(distributed && site == origin))
         g_string_append(text, "comes later in the grid file");
-    else
+    else if (has_deadline(placement))
         g_string_append(text, "cannot book it by the deadline");
+    else
+        g_string_append(text, "jobs ahead of it take its cores");
 }
 
 static void explain_loss(GString *text, const struct placement *placement, int32_t site)
 {
     const int64_t finish = placement->verdicts[site].finish;
+    const int64_t stored = placement->verdicts[site].stored;
     const int64_t deadline = placement->submission.spec.deadline;
 
     if (finish == NEVER) {
@@ -159,21 +194,27 @@ static void explain_loss(GString *text, const struct placement *placement, int32
                                describe_time(finish - deadline).text);
         return;
     }
+    if (!placement->verdicts[site].in_time) {
+        g_string_append(text, "cannot book it by the deadline");
+        return;
+    }
     if (placement->site == NONE) {
         g_string_append_printf(text, "could end it after %s", describe_time(finish).text);
         return;
     }
 
-    const int64_t won = placement->verdicts[placement->site].finish;
+    const int64_t won = placement->verdicts[placement->site].stored;
+    const char *end = placement->submission.spec.output_count ? "be done" : "end";
 
-    if (finish > won) {
-        g_string_append_printf(text, "would end %s later", describe_time(finish - won).text);
+    if (stored > won) {
+        g_string_append_printf(text, "would %s %s later", end, describe_time(stored - won).text);
         return;
     }
-    if (finish == won)
-        g_string_append(text, "would end as soon, but ");
+    if (stored == won)
+        g_string_append_printf(text, "would %s as soon, but ", end);
     else
-        g_string_append_printf(text, "would end %s sooner, but ", describe_time(won - finish).text);
+        g_string_append_printf(text, "would %s %s sooner, but ", end,
+                               describe_time(won - stored).text);
     explain_passing_over(text, placement, site);
 }
 
@@ -200,5 +241,6 @@ char *placement_explain_site(const struct placement *placement, int32_t site)
         (placement->site != NONE && verdict->speed != placement->verdicts[placement->site].speed))
         g_string_append_printf(text, "; node speed %s", format_seconds(verdict->speed).text);
     explain_data(text, placement, site);
+    explain_outputs(text, verdict);
     return g_string_free(text, false);
 }

@@ -6,9 +6,10 @@
 struct needs {
     const struct topology *topology;
     GHashTable *by_shape;   /* struct shape -> the need that holds it */
-    GHashTable *allowed;    /* a chunk's speed and properties -> bool for each node */
-    GHashTable *shortlists; /* a chunk's speed, memory and properties -> struct index_list */
+    GHashTable *allowed;    /* a chunk's speed, scratch and properties -> bool for each node */
+    GHashTable *shortlists; /* the same and its memory -> struct index_list */
     GTree *memories;        /* those of the nodes; the keys are theirs */
+    GTree *scratches;       /* likewise, of those that have a limit */
 };
 
 static guint hash_shape(gconstpointer shape)
@@ -52,9 +53,13 @@ struct needs *needs_create(const struct topology *topology)
     needs->allowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     needs->shortlists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shortlist_free);
     needs->memories = g_tree_new(compare_amounts);
-    for (int32_t node = 0; node < topology->node_count; node++)
+    needs->scratches = g_tree_new(compare_amounts);
+    for (int32_t node = 0; node < topology->node_count; node++) {
         if (node == 0 || topology->nodes[node].memory != topology->nodes[node - 1].memory)
             g_tree_insert(needs->memories, &topology->nodes[node].memory, NULL);
+        if (topology->nodes[node].scratch > 0)
+            g_tree_insert(needs->scratches, &topology->nodes[node].scratch, NULL);
+    }
     return needs;
 }
 
@@ -64,13 +69,20 @@ void needs_destroy(struct needs *needs)
     g_hash_table_destroy(needs->allowed);
     g_hash_table_destroy(needs->shortlists);
     g_tree_destroy(needs->memories);
+    g_tree_destroy(needs->scratches);
     g_free(needs);
+}
+
+static bool has_scratch(const struct node *node, const struct chunk *chunk)
+{
+    return node->scratch == 0 || node->scratch >= chunk->scratch;
 }
 
 static const bool *nodes_with(struct needs *needs, const struct chunk *chunk)
 {
     const char *properties = chunk->properties ? chunk->properties : "";
-    g_autofree char *key = g_strdup_printf("%" PRId64 ":%s", chunk->speed, properties);
+    g_autofree char *key =
+        g_strdup_printf("%" PRId64 ":%" PRId64 ":%s", chunk->speed, chunk->scratch, properties);
     bool *allowed = g_hash_table_lookup(needs->allowed, key);
 
     if (allowed)
@@ -80,7 +92,8 @@ static const bool *nodes_with(struct needs *needs, const struct chunk *chunk)
 
     allowed = g_new(bool, (gsize)needs->topology->node_count + 1);
     for (int32_t node = 0; node < needs->topology->node_count; node++) {
-        allowed[node] = needs->topology->nodes[node].speed >= chunk->speed;
+        allowed[node] = needs->topology->nodes[node].speed >= chunk->speed &&
+                        has_scratch(&needs->topology->nodes[node], chunk);
         for (char **name = names; *name && allowed[node]; name++)
             allowed[node] = topology_node_has(needs->topology, node, *name);
     }
@@ -100,7 +113,8 @@ static const struct index_list *shortlist_for(struct needs *needs, const struct 
         return NULL;
 
     const int64_t memory = *(const int64_t *)g_tree_node_key(least);
-    g_autofree char *key = g_strdup_printf("%" PRId64 ":%" PRId64 ":%s", part->chunk->speed, memory,
+    g_autofree char *key = g_strdup_printf("%" PRId64 ":%" PRId64 ":%" PRId64 ":%s",
+                                           part->chunk->speed, part->chunk->scratch, memory,
                                            part->chunk->properties ? part->chunk->properties : "");
     struct index_list *list = g_hash_table_lookup(needs->shortlists, key);
 
@@ -168,7 +182,9 @@ static void match_parts(struct needs *needs, struct need *need)
             .gpus = chunk->gpus,
             .memory = chunk->memory,
             .host = chunk->host ? topology_find_node(needs->topology, chunk->host) : NONE,
-            .allowed = chunk->properties || chunk->speed ? nodes_with(needs, chunk) : NULL,
+            .allowed = chunk->properties || chunk->speed || chunk->scratch
+                           ? nodes_with(needs, chunk)
+                           : NULL,
             .chunk = chunk,
         };
         need->parts[i].shortlist = shortlist_for(needs, &need->parts[i]);
@@ -275,11 +291,31 @@ const struct need *needs_intern(struct needs *needs, const struct shape *shape)
     return need;
 }
 
+const struct need *needs_with_scratch(struct needs *needs, const struct need *need, int64_t bytes)
+{
+    GTreeNode *enough = g_tree_lower_bound(needs->scratches, &bytes);
+    GTreeNode *short_of =
+        enough ? g_tree_node_previous(enough) : g_tree_node_last(needs->scratches);
+    /* The least that rules out the same nodes, so that jobs share a need. */
+    const int64_t scratch = short_of ? *(const int64_t *)g_tree_node_key(short_of) + 1 : 0;
+    struct shape shape;
+
+    if (need->shape.chunks[0].scratch == scratch)
+        return need;
+    shape_copy(&shape, &need->shape);
+    for (int32_t i = 0; i < shape.chunk_count; i++)
+        shape.chunks[i].scratch = scratch;
+    need = intern(needs, &shape);
+    shape_clear(&shape);
+    return need;
+}
+
 /* The best that the nodes allowed to a part can offer it. */
 struct survey {
-    int32_t allowed, large_enough;
+    int32_t roomy, allowed, large_enough;
     int32_t cores, gpus;
     int64_t memory;
+    int64_t scratch; /* the most of a node that has too little; 0 if none has */
 };
 
 static struct survey survey_nodes(const struct part *part, const struct topology *topology,
@@ -290,8 +326,13 @@ static struct survey survey_nodes(const struct part *part, const struct topology
     for (int32_t i = 0; i < topology->node_count; i++) {
         const struct node *node = &topology->nodes[i];
 
-        if ((site != NONE && node->site != site) || (part->host != NONE && part->host != i) ||
-            (part->allowed && !part->allowed[i]))
+        if ((site != NONE && node->site != site) || (part->host != NONE && part->host != i))
+            continue;
+        if (!has_scratch(node, part->chunk))
+            survey.scratch = MAX(survey.scratch, node->scratch);
+        else
+            survey.roomy++;
+        if (part->allowed && !part->allowed[i])
             continue;
         survey.allowed++;
         survey.cores = MAX(survey.cores, node->cores);
@@ -315,6 +356,11 @@ static char *explain_part(const struct part *part, const struct topology *topolo
     const struct survey best = survey_nodes(part, topology, site);
     const char *such = part->allowed || chunk->host ? "such node" : "node";
 
+    if (best.roomy == 0 && best.scratch > 0)
+        return g_strdup_printf("its files do not fit in the scratch space of a node, at most %s",
+                               describe_size(best.scratch).text);
+    if (best.allowed == 0 && best.scratch > 0)
+        return g_strdup("no node with scratch space for its files has all else that it needs");
     if (best.allowed == 0 && chunk->speed)
         return g_strdup_printf("no node%s%s has a speed of %g", chunk->properties ? " with " : "",
                                chunk->properties ? chunk->properties : "",

@@ -5,8 +5,8 @@ bool nodes_are_alike(const struct node *a, const struct node *b)
 {
     return a->site == b->site && a->cores == b->cores && a->gpus == b->gpus &&
            a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
-           g_strcmp0(a->properties, b->properties) == 0 && g_strcmp0(a->arch, b->arch) == 0 &&
-           g_strcmp0(a->os, b->os) == 0;
+           a->scratch == b->scratch && g_strcmp0(a->properties, b->properties) == 0 &&
+           g_strcmp0(a->arch, b->arch) == 0 && g_strcmp0(a->os, b->os) == 0;
 }
 
 struct topology *topology_copy_network(const struct topology *grid)

@@ -339,6 +339,7 @@ static void row_chunk(struct archive archive, struct grid *grid, struct chunk *c
     INT32(chunk, gpus);
     NUMBER(chunk, memory, 0);
     NUMBER(chunk, speed, 0);
+    NUMBER(chunk, scratch, 0);
     archive_text(archive, "host", (const char **)&chunk->host, grid->strings);
     archive_text(archive, "properties", (const char **)&chunk->properties, grid->strings);
     if (chunk->count < 1 || chunk->cores < 1)

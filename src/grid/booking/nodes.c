@@ -12,7 +12,7 @@ static const claim_list *claims_of(struct grid *grid, const struct allocation *n
     return &grid->books->node_claims;
 }
 
-static void count_ahead(struct grid *grid, const struct job *job, int32_t sign)
+static void count_ahead(struct grid *grid, struct job *job, int32_t sign)
 {
     if (job->state != JOB_RUNNING)
         sites_count_ahead(grid, job, sign);
@@ -115,7 +115,7 @@ void nodes_move_end(struct grid *grid, struct job *job, int64_t end)
     job->nodes.end = end;
 }
 
-void nodes_note_start(struct grid *grid, const struct job *job)
+void nodes_note_start(struct grid *grid, struct job *job)
 {
     count_ahead(grid, job, -1);
 }

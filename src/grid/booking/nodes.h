@@ -16,7 +16,7 @@ void nodes_take(struct grid *grid, struct job *job, enum node_booking booking);
 /* Moves the end of a running job's booking, whether that fits or not. */
 void nodes_move_end(struct grid *grid, struct job *job, int64_t end);
 /* The job's firm booking is now a run. */
-void nodes_note_start(struct grid *grid, const struct job *job);
+void nodes_note_start(struct grid *grid, struct job *job);
 /* Gives back what is left of the job's nodes, if it has any. */
 void nodes_release(struct grid *grid, struct job *job);
 

@@ -1,6 +1,7 @@
 #include "grid/data/outputs.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/state/conditions.h"
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 
@@ -28,6 +29,19 @@ bool output_send(struct grid *grid, struct job *job, enum transfer_role role, in
     }
     movement_clear(&movement);
     return ok;
+}
+
+int32_t output_target(const struct grid *grid, const struct job_output *output, int32_t site)
+{
+    const struct site *sites = grid->topology->sites;
+
+    if (output->site != NONE)
+        return output->site;
+    for (int32_t i = 0; i < grid->topology->site_count && sites[site].storage.count == 0; i++)
+        if (sites[i].storage.count > 0 &&
+            (!conditions_all_up(grid) || network_joins(grid->network, site, i)))
+            return i;
+    return site;
 }
 
 void output_settle(struct grid *grid, struct job *job, struct job_output *output)

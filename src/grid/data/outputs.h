@@ -17,4 +17,8 @@ void outputs_abandon(struct grid *grid, struct job *job);
 /* Takes up again what a job that was saved writes and sends. */
 void outputs_resume(struct job *job);
 
+/* Where the output of a run at the site goes. Without a target of its own it stays, or goes to the
+ * first site that it can reach if that one has no storage. */
+int32_t output_target(const struct grid *grid, const struct job_output *output, int32_t site);
+
 #endif

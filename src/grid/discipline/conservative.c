@@ -73,13 +73,21 @@ static void start_as_promised(struct grid *grid, struct run_queue *queue, struct
         run_queue_note_release(grid, queue);
         return;
     }
-    if (job->nodes.shares.count > 0 && job_run_has_length(job) && !grid->hook.one_user_per_node) {
-        allocation_copy(found, &job->nodes);
-    } else if (!queued_job_fit(grid, job, grid->promised, grid->now, false, found)) {
+
+    const bool keeps =
+        job->nodes.shares.count > 0 && job_run_has_length(job) && !grid->hook.one_user_per_node;
+    const bool placed = (!keeps || queued_job_sites(grid, job).count > 1) &&
+                        queued_job_place_in(grid, job, grid->promised, found);
+
+    if (!keeps && !placed) {
         /* It was promised only a count, or another user has come to its nodes. */
         promise(grid, job, false, found);
         return;
     }
+    if (placed && found->site != job->nodes.site)
+        run_queue_note_release(grid, queue);
+    else if (keeps)
+        allocation_copy(found, &job->nodes);
     queued_job_start(grid, job, found);
 }
 

@@ -96,9 +96,10 @@ static bool head_still_fits(struct grid *grid, struct shadow *shadow,
     return fits;
 }
 
-static bool may_backfill_at(struct grid *grid, struct shadow *shadow, const struct job *job,
-                            int32_t site, struct allocation *found)
+static bool may_backfill_at(struct grid *grid, const struct job *job, int32_t site,
+                            struct allocation *found, void *context)
 {
+    struct shadow *shadow = context;
     const bool contested = shadow->exists && shadow->nodes.site == site;
 
     if (job->need->cores > grid->topology->sites[site].cores - grid->agents[site].busy_cores ||
@@ -131,14 +132,9 @@ static void backfill(struct grid *grid, struct easy *easy, struct job *job)
     if (miss->turn == grid->turn && miss->site == job->site && miss->walltime <= job->walltime)
         return;
     find_shadow(grid, &easy->shadow);
-
-    const struct index_list sites = queued_job_sites(grid, job);
-
-    for (int32_t i = 0; i < sites.count; i++) {
-        if (may_backfill_at(grid, &easy->shadow, job, sites.items[i], &easy->found)) {
-            queued_job_start(grid, job, &easy->found);
-            return;
-        }
+    if (queued_job_place(grid, job, may_backfill_at, &easy->shadow, &easy->found)) {
+        queued_job_start(grid, job, &easy->found);
+        return;
     }
     /* Its outputs or its user can narrow the choice, and then this job speaks for no other. */
     if ((job->site != NONE || job->output_count == 0) && !grid->hook.one_user_per_node)

@@ -1,6 +1,8 @@
 #include "grid/estimate/information.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/data/outputs.h"
+#include "grid/estimate/output_space.h"
 #include "grid/state/conditions.h"
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
@@ -15,7 +17,7 @@ struct holders {
 
 struct information {
     LIST_OF(struct holders) holders; /* by the need's index */
-    LIST_OF(int32_t) able;
+    LIST_OF(int32_t) able, roomy;
     int64_t *bytes; /* by resource; all zero between estimates */
     LIST_OF(int32_t) loaded;
     struct allocation found;
@@ -35,6 +37,7 @@ void information_destroy(struct information *information)
         index_list_clear(&information->holders.items[i].sites);
     LIST_FREE(information->holders);
     LIST_FREE(information->able);
+    LIST_FREE(information->roomy);
     LIST_FREE(information->loaded);
     LIST_FREE(information->found.shares);
     g_free(information->bytes);
@@ -91,6 +94,21 @@ bool information_could_ever_hold(struct grid *grid, const struct need *need)
     return could;
 }
 
+void information_size_scratch(struct grid *grid, struct job *job)
+{
+    /* A checkpoint's image, the last input, is read into memory. */
+    const int32_t inputs = job->input_count - (job->checkpoints && job->checkpoints->resumed > 0);
+    int64_t bytes = 0;
+
+    if (inputs + job->output_count == 0)
+        return;
+    for (int32_t i = 0; i < inputs; i++)
+        bytes = later_by(bytes, MAX(job->inputs[i].file->size, 0));
+    for (int32_t i = 0; i < job->output_count; i++)
+        bytes = later_by(bytes, job->outputs[i].size);
+    job->need = needs_with_scratch(grid->needs, job->need, bytes);
+}
+
 static bool is_within_reach(const struct grid *grid, const struct file *file, int32_t site)
 {
     for (int32_t i = 0; i < file->replicas.count; i++)
@@ -129,11 +147,34 @@ struct index_list information_within_reach(struct grid *grid, const struct job *
     return index_list_of(information->able.items, information->able.count);
 }
 
+static struct index_list with_space(struct grid *grid, const struct job *job,
+                                    struct index_list sites, bool after_others)
+{
+    struct information *information = grid->information;
+
+    information->roomy.count = 0;
+    for (int32_t i = 0; i < sites.count; i++)
+        if (!output_without_space(grid, job, sites.items[i], after_others))
+            LIST_APPEND(information->roomy, sites.items[i]);
+    return index_list_of(information->roomy.items, information->roomy.count);
+}
+
 struct index_list information_able_sites(struct grid *grid, const struct job *job)
 {
     if (job->asked_by != NONE)
         return index_list_of(&job->asked_by, 1);
-    return information_within_reach(grid, job, information_sites_for(grid, job->need));
+
+    const struct index_list sites =
+        information_within_reach(grid, job, information_sites_for(grid, job->need));
+
+    if (sites.count < 2 || !outputs_follow_job(job))
+        return sites;
+
+    struct index_list roomy = with_space(grid, job, sites, true);
+
+    if (roomy.count == 0)
+        roomy = with_space(grid, job, sites, false);
+    return roomy.count > 0 ? roomy : sites;
 }
 
 struct reason information_why_not(struct grid *grid, const struct job *job, int32_t site)
@@ -151,7 +192,11 @@ struct reason information_why_not(struct grid *grid, const struct job *job, int3
     }
 
     const struct file *file = cut_off_file(grid, job, site == NONE ? sites.items[0] : site);
+    const struct file *unstored =
+        file || site == NONE ? NULL : output_without_space(grid, job, site, true);
 
+    if (unstored)
+        return (struct reason){ .code = REASON_SITE_WITHOUT_SPACE, .name = unstored->name };
     return (struct reason){ .code = site == NONE ? REASON_GRID_CUT_OFF : REASON_SITE_CUT_OFF,
                             .name = file ? file->name : NULL };
 }
@@ -234,17 +279,6 @@ static int64_t unload(struct grid *grid)
     return longest;
 }
 
-static int64_t estimate_reads(struct grid *grid, const struct job *job, int32_t site)
-{
-    for (int32_t i = 0; i < job->input_count; i++) {
-        const struct replica *here = file_replica_at(job->inputs[i].file, site);
-
-        if (here && !here->arriving)
-            load(grid, tables_storage(grid->idle, here->storage), here->size);
-    }
-    return unload(grid);
-}
-
 struct data_estimate information_estimate_data(struct grid *grid, const struct job *job,
                                                int32_t site)
 {
@@ -287,9 +321,31 @@ struct data_estimate information_estimate_data(struct grid *grid, const struct j
 
         estimate.transfer_time = MAX(slowest, together);
     }
-    if (in_place && job_has_deadline(job))
-        estimate.read_time = estimate_reads(grid, job, site);
     return estimate;
+}
+
+int64_t information_estimate_outputs(struct grid *grid, const struct job *job, int32_t site)
+{
+    const struct topology *topology = grid->topology;
+    int64_t longest_latency = 0;
+
+    for (int32_t i = 0; i < job->output_count; i++) {
+        const struct job_output *output = &job->outputs[i];
+        const int32_t target = output_target(grid, output, site);
+        const int32_t storage = space_find(grid, target, output->size);
+        const int32_t *tree = network_idle_tree(grid->network, target);
+        int64_t latency = 0;
+
+        if (storage != NONE)
+            load(grid, tables_storage(grid->idle, storage), output->size);
+        for (int32_t hop = tree[topology->sites[site].vertex]; hop >= 0;
+             hop = tree[topology_hop_end(topology, hop)]) {
+            load(grid, tables_hop(grid->idle, hop), output->size);
+            latency = MIN(latency + topology->links[hop / 2].latency, TIME_MAX);
+        }
+        longest_latency = MAX(longest_latency, latency);
+    }
+    return later_by(unload(grid), longest_latency);
 }
 
 int64_t information_queue_delay(const struct grid *grid, const struct job *job, int32_t site)

@@ -10,10 +10,14 @@ struct index_list information_sites_for(struct grid *grid, const struct need *ne
 /* Whether any site could, with all its nodes up. */
 bool information_could_ever_hold(struct grid *grid, const struct need *need);
 
+/* Narrows the job's need to nodes with scratch space for its files, as large as they now are. */
+void information_size_scratch(struct grid *grid, struct job *job);
+
 /* Those of the sites that the job's files can reach. Valid until the next call. */
 struct index_list information_within_reach(struct grid *grid, const struct job *job,
                                            struct index_list sites);
-/* The sites that could hold the job, and that its files can reach. Valid likewise. */
+/* The sites that could hold the job, and that its files can reach; of those, the ones with space
+ * for its outputs, if any has. Valid likewise. */
 struct index_list information_able_sites(struct grid *grid, const struct job *job);
 
 /* Why the site (NONE: every site) cannot run the job. */
@@ -21,7 +25,6 @@ struct reason information_why_not(struct grid *grid, const struct job *job, int3
 
 struct data_estimate {
     int64_t transfer_time; /* of all inputs together */
-    int64_t read_time;     /* the shortest run in which local storage could deliver the others */
     int64_t remote_bytes;
     bool exact; /* no choice of sources or routes could be quicker */
     const struct file *slowest_file;
@@ -30,6 +33,9 @@ struct data_estimate {
 
 struct data_estimate information_estimate_data(struct grid *grid, const struct job *job,
                                                int32_t site);
+
+/* How long the job's outputs would take from the site to their storage. */
+int64_t information_estimate_outputs(struct grid *grid, const struct job *job, int32_t site);
 
 /* How long the jobs that wait at the site would keep this one from its cores. */
 int64_t information_queue_delay(const struct grid *grid, const struct job *job, int32_t site);

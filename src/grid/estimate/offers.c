@@ -3,57 +3,52 @@
 #include "grid/data/input_plan.h"
 #include "grid/estimate/arrival_bounds.h"
 #include "grid/estimate/information.h"
+#include "grid/estimate/output_times.h"
 #include "grid/estimate/plan_search.h"
 #include "grid/state/file.h"
-#include "grid/state/model.h"
 #include "grid/state/sites.h"
 
 /* An offer is worked out in three steps, each dearer than the last, and no better. */
 struct answers {
     int64_t rough_round, bound_round, offer_round; /* in which each was worked out */
     struct offer rough, bound, offer;
+    bool has_gpus; /* any of the site's nodes */
 };
 
 struct offers {
     struct grid *grid;
-    const struct offer_rule *rule;
     const struct job *job;
+    bool wants_gpus;
     int64_t job_id, turn, round;
     struct answers *answers; /* by site */
     struct arrival_bounds *bounds;
     int64_t bounds_round;
+    struct output_times *output_times;
     struct booking_plan *trial;
     struct allocation found;
 };
 
-struct offer_rule {
-    /* From the arrival bounds alone, as if the nodes were free. */
-    struct offer (*rough)(struct offers *offers, int32_t site);
-    /* The time from which the bound looks for nodes. */
-    int64_t (*least_ready)(struct offers *offers, int32_t site, const struct data_estimate *data);
-    /* The offer itself, for a job with inputs whose bound is in time. NULL if that is the bound. */
-    struct offer (*refine)(struct offers *offers, int32_t site, struct offer bound);
-    /* What a verdict says. */
-    int64_t (*data_ready)(struct offers *offers, int32_t site, const struct data_estimate *data);
-};
-
-static const struct offer no_offer = { .finish = NEVER };
+static const struct offer no_offer = { .start = NEVER, .finish = NEVER, .stored = NEVER };
 
 struct offers *offers_create(struct grid *grid)
 {
     struct offers *offers = g_new0(struct offers, 1);
 
     offers->grid = grid;
-    offers->rule = grid->options.model->offer_rule;
     offers->job_id = NONE;
     offers->bounds = arrival_bounds_create(grid);
     offers->answers = g_new0(struct answers, (gsize)grid->topology->site_count);
+    offers->output_times = output_times_create();
+    for (int32_t i = 0; i < grid->topology->node_count; i++)
+        offers->answers[grid->topology->nodes[i].site].has_gpus |=
+            grid->topology->nodes[i].gpus > 0;
     return offers;
 }
 
 void offers_destroy(struct offers *offers)
 {
     arrival_bounds_destroy(offers->bounds);
+    output_times_destroy(offers->output_times);
     booking_plan_free(offers->trial);
     LIST_FREE(offers->found.shares);
     g_free(offers->answers);
@@ -69,12 +64,20 @@ struct offers *offers_for(struct grid *grid, const struct job *job)
     offers->job = job;
     offers->job_id = job->id;
     offers->turn = grid->turn;
+    offers->wants_gpus = false;
+    for (int32_t i = 0; i < job->need->shape.chunk_count; i++)
+        offers->wants_gpus |= job->need->shape.chunks[i].gpus > 0;
     return offers;
+}
+
+bool offers_may_take_gpus(const struct offers *offers, int32_t site)
+{
+    return offers->answers[site].has_gpus && !offers->wants_gpus;
 }
 
 static int64_t booking_time(const struct offers *offers)
 {
-    return later_by(offers->grid->now,
+    return later_by(MAX(offers->grid->now, offers->job->not_before),
                     job_has_deadline(offers->job) ? offers->grid->options.control_latency : 0);
 }
 
@@ -91,10 +94,21 @@ static bool find_nodes(struct offers *offers, int32_t site, int64_t from, int64_
         .from = from,
         .until = NEVER,
         .deadline = deadline,
-        .by_count = job->need->fluid && fitter_one_speed(grid->fitter, site),
+        .by_count = job->need->fluid && fitter_one_speed(grid->fitter, site) &&
+                    !offers_may_take_gpus(offers, site),
     };
 
     return fitter_find(grid->fitter, &query, &offers->found);
+}
+
+/* A job that is taken from the central queue has had its turn. */
+static int64_t queue_delay(const struct offers *offers, int32_t site)
+{
+    const struct job *job = offers->job;
+
+    return job->waits_in == WAIT_RUN && job->site == NONE
+               ? 0
+               : information_queue_delay(offers->grid, job, site);
 }
 
 bool offers_cores_in_time(struct offers *offers, int32_t site)
@@ -103,8 +117,8 @@ bool offers_cores_in_time(struct offers *offers, int32_t site)
 
     if (!find_nodes(offers, site, booking_time(offers), job->deadline))
         return false;
-    return job_has_deadline(job) || (offers->found.start == offers->grid->now &&
-                                     information_queue_delay(offers->grid, job, site) == 0);
+    return job_has_deadline(job) ||
+           (offers->found.start == offers->grid->now && queue_delay(offers, site) == 0);
 }
 
 static struct booking_plan *begin_trial(struct offers *offers, int32_t site)
@@ -134,23 +148,23 @@ bool offers_all_in_time(struct offers *offers, int32_t site)
 }
 
 /* The offer of a start that bookings allow, once the jobs that wait there are counted. */
-static struct offer offer_of(const struct offers *offers, const struct allocation *nodes)
+static struct offer offer_of(struct offers *offers, const struct allocation *nodes)
 {
-    const struct grid *grid = offers->grid;
+    struct grid *grid = offers->grid;
     const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, nodes->site)];
-    const int64_t delay = information_queue_delay(grid, offers->job, nodes->site);
-    struct offer offer = { .finish = nodes->end, .in_time = nodes->end <= offers->job->deadline };
+    const int64_t delay = queue_delay(offers, nodes->site);
+    struct offer offer = { .start = nodes->start, .in_time = nodes->end <= offers->job->deadline };
 
     if (delay > 0) {
         const int64_t first_free = profile_earliest(pool, grid->now, 1, offers->job->need->cores);
 
-        offer.finish =
-            MAX(offer.finish, later_by(later_by(first_free, delay), nodes->end - nodes->start));
+        offer.start = MAX(offer.start, later_by(first_free, delay));
     }
-    if (grid->options.model->prefers_idle_cores)
-        offer.idle_cores = (int32_t)MAX(profile_min(pool, nodes->start, nodes->start) -
-                                            grid->agents[nodes->site].queued_cores,
-                                        0);
+    offer.finish = later_by(offer.start, nodes->end - nodes->start);
+    offer.stored =
+        output_times_stored(offers->output_times, grid, offers->job, nodes, offer.finish);
+    for (int32_t i = 0; i < nodes->shares.count && offers_may_take_gpus(offers, nodes->site); i++)
+        offer.takes_gpus |= grid->topology->nodes[nodes->shares.items[i].node].gpus > 0;
     return offer;
 }
 
@@ -192,94 +206,72 @@ bool offers_have_hope(struct offers *offers, int32_t site, bool bookings)
             find_nodes(offers, site, arrival_bound_booked(offers->bounds, site), deadline));
 }
 
-/* ---- The two rules ---- */
-
-static struct offer rough_by_idle_network(struct offers *offers, int32_t site)
-{
-    const int64_t finish = soonest_end(offers, site, false);
-
-    return (struct offer){ .finish = finish, .in_time = finish <= offers->job->deadline };
-}
-
-static int64_t ready_by_idle_network(struct offers *offers, int32_t site,
-                                     const struct data_estimate *data)
-{
-    (void)site;
-    return later_by(booking_time(offers), data->transfer_time);
-}
-
-const struct offer_rule offers_by_idle_network = {
-    .rough = rough_by_idle_network,
-    .least_ready = ready_by_idle_network,
-    .data_ready = ready_by_idle_network,
-};
-
-static struct offer rough_by_bookings(struct offers *offers, int32_t site)
-{
-    const int64_t finish = soonest_end(offers, site, true);
-
-    if (finish > offers->job->deadline)
-        return (struct offer){ .finish = soonest_end(offers, site, false) };
-    return (struct offer){ .finish = finish, .in_time = true };
-}
-
-/* The idle network's estimate bounds a plan only where no other source or route could be quicker,
- * and no transfer could be joined. */
-static int64_t least_ready_by_bookings(struct offers *offers, int32_t site,
-                                       const struct data_estimate *data)
-{
-    if (data->exact && job_has_deadline(offers->job))
-        return ready_by_idle_network(offers, site, data);
-    return arrival_bound_idle(bounds_of(offers), site);
-}
-
-/* Among sites that are all too late, the best is the one that bookings alone keep from the job. */
-static struct offer refine_by_bookings(struct offers *offers, int32_t site, struct offer bound)
-{
-    if (!job_has_deadline(offers->job))
-        return offer_from(offers, site, offers_data_ready(offers, site));
-    bound.in_time = false;
-    return find_plan(offers, site) ? offer_of(offers, &offers->trial->nodes) : bound;
-}
-
-static int64_t ready_by_bookings(struct offers *offers, int32_t site,
-                                 const struct data_estimate *data)
-{
-    (void)data;
-    return offers_data_ready(offers, site);
-}
-
-const struct offer_rule offers_by_bookings = {
-    .rough = rough_by_bookings,
-    .least_ready = least_ready_by_bookings,
-    .refine = refine_by_bookings,
-    .data_ready = ready_by_bookings,
-};
-
 /* ---- The three steps ---- */
+
+/* From the arrival bounds alone, as if the nodes were free. */
+static struct offer work_out_rough(struct offers *offers, int32_t site)
+{
+    struct offer offer = { .finish = soonest_end(offers, site, true) };
+
+    offer.in_time = offer.finish <= offers->job->deadline;
+    if (!offer.in_time)
+        offer.finish = soonest_end(offers, site, false);
+    offer.stored = offer.finish;
+    if (offers->job->output_count > 0)
+        offer.stored =
+            later_by(offer.finish, information_estimate_outputs(offers->grid, offers->job, site));
+    return offer;
+}
 
 static inline const struct offer *rough_offer(struct offers *offers, int32_t site)
 {
     struct answers *answers = &offers->answers[site];
 
     if (answers->rough_round != offers->round) {
-        answers->rough = offers->rule->rough(offers, site);
-        if (offers->grid->options.model->prefers_idle_cores)
-            answers->rough.idle_cores = offers->grid->topology->sites[site].cores;
+        answers->rough = work_out_rough(offers, site);
         answers->rough_round = offers->round;
     }
     return &answers->rough;
 }
 
+/* The idle network's estimate bounds a plan only where no other source or route could be quicker,
+ * and no transfer could be joined. */
+static int64_t least_ready(struct offers *offers, int32_t site)
+{
+    if (job_has_deadline(offers->job) && offers->job->input_count > 0) {
+        const struct data_estimate data =
+            information_estimate_data(offers->grid, offers->job, site);
+
+        if (data.exact)
+            return later_by(booking_time(offers), data.transfer_time);
+    }
+    return arrival_bound_idle(bounds_of(offers), site);
+}
+
 /* What an idle network would allow. */
 static struct offer work_out_bound(struct offers *offers, int32_t site)
 {
-    const struct data_estimate data = information_estimate_data(offers->grid, offers->job, site);
-    struct offer offer = offer_from(offers, site, offers->rule->least_ready(offers, site, &data));
+    struct offer offer = offer_from(offers, site, least_ready(offers, site));
 
-    offer.in_time = offer.in_time && data.read_time <= offers->found.end - offers->found.start &&
-                    rough_offer(offers, site)->in_time;
+    offer.in_time = offer.in_time && rough_offer(offers, site)->in_time;
     return offer;
+}
+
+static int64_t ready_under_load(struct offers *offers, int32_t site)
+{
+    const int64_t expected = offers_data_ready(offers, site);
+    const int64_t least = arrival_bound_booked(bounds_of(offers), site);
+
+    return job_has_deadline(offers->job) ? expected : MAX(expected, least);
+}
+
+/* Among sites that are all too late, the best is the one that bookings alone keep from the job. */
+static struct offer refine(struct offers *offers, int32_t site, struct offer bound)
+{
+    if (!job_has_deadline(offers->job))
+        return offer_from(offers, site, ready_under_load(offers, site));
+    bound.in_time = false;
+    return find_plan(offers, site) ? offer_of(offers, &offers->trial->nodes) : bound;
 }
 
 static struct offer bound_on(struct offers *offers, int32_t site)
@@ -298,10 +290,10 @@ struct offer offer_at(struct offers *offers, int32_t site)
     const struct offer bound = bound_on(offers, site);
     struct answers *answers = &offers->answers[site];
 
-    if (!offers->rule->refine || offers->job->input_count == 0 || !bound.in_time)
+    if (offers->job->input_count == 0 || !bound.in_time)
         return bound;
     if (answers->offer_round != offers->round) {
-        answers->offer = offers->rule->refine(offers, site, bound);
+        answers->offer = refine(offers, site, bound);
         answers->offer_round = offers->round;
     }
     return answers->offer;
@@ -311,12 +303,10 @@ static bool beats(struct offer a, struct offer b, bool wins_tie)
 {
     if (a.in_time != b.in_time)
         return a.in_time;
-    if (a.finish != b.finish)
-        return a.finish < b.finish;
-    return a.idle_cores != b.idle_cores ? a.idle_cores > b.idle_cores : wins_tie;
+    return a.stored != b.stored ? a.stored < b.stored : wins_tie;
 }
 
-int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count)
+static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t count)
 {
     struct offer leader = *rough_offer(offers, sites[0]);
     int32_t best = 0;
@@ -344,6 +334,32 @@ int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count)
     return sites[best];
 }
 
+/* Whether the job loses nothing at the first but speed: no time in waiting, and less in stage-out
+ * than its run takes. */
+static bool spares_gpus(struct offer offer, struct offer on_gpus)
+{
+    return !offer.takes_gpus && offer.stored != NEVER && offer.in_time == on_gpus.in_time &&
+           offer.start <= on_gpus.start &&
+           (offer.stored - offer.finish) - (on_gpus.stored - on_gpus.finish) <=
+               offer.finish - offer.start;
+}
+
+int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count)
+{
+    const int32_t first = soonest(offers, sites, count);
+    const struct offer leader = offer_at(offers, first);
+    int32_t other = NONE;
+
+    for (int32_t i = 0; i < count && leader.takes_gpus; i++) {
+        const struct offer offer = offer_at(offers, sites[i]);
+
+        if (spares_gpus(offer, leader) &&
+            (other == NONE || beats(offer, offer_at(offers, other), false)))
+            other = sites[i];
+    }
+    return other == NONE ? first : other;
+}
+
 static void assess_able_site(struct offers *offers, int32_t site, struct site_verdict *verdict)
 {
     const struct data_estimate data = information_estimate_data(offers->grid, offers->job, site);
@@ -351,9 +367,11 @@ static void assess_able_site(struct offers *offers, int32_t site, struct site_ve
 
     verdict->able = true;
     verdict->finish = offer.finish;
-    verdict->idle_cores = offer.idle_cores;
-    verdict->queued_work = information_queue_delay(offers->grid, offers->job, site);
-    verdict->data_ready = offers->rule->data_ready(offers, site, &data);
+    verdict->stored = offer.stored;
+    verdict->in_time = offer.in_time;
+    verdict->takes_gpus = offer.takes_gpus;
+    verdict->queued_work = queue_delay(offers, site);
+    verdict->data_ready = ready_under_load(offers, site);
     verdict->cores_free =
         find_nodes(offers, site, offers->grid->now, NEVER) ? offers->found.start : NEVER;
     verdict->speed = offers->found.speed;

@@ -6,14 +6,13 @@
 #include "contract/verdict.h"
 #include "grid/state/job.h"
 
+/* It counts booked cores, queued work, and the load on links and storage. */
 struct offer {
-    int64_t finish;     /* counting booked cores, queued work and the inputs' transfer */
-    bool in_time;       /* its bookings leave room to meet the deadline */
-    int32_t idle_cores; /* at the start; 0 in a model whose ties ignore it */
+    int64_t start, finish;
+    int64_t stored;  /* when its outputs are; the finish if it has none */
+    bool in_time;    /* its bookings leave room to meet the deadline */
+    bool takes_gpus; /* the job asks for none, and would get nodes that have some */
 };
-
-/* A model's scheduler reckons the inputs' transfer on an idle network, or by what is booked. */
-extern const struct offer_rule offers_by_idle_network, offers_by_bookings;
 
 struct offers *offers_create(struct grid *grid);
 void offers_destroy(struct offers *offers);
@@ -22,8 +21,12 @@ void offers_destroy(struct offers *offers);
 struct offers *offers_for(struct grid *grid, const struct job *job);
 
 struct offer offer_at(struct offers *offers, int32_t site);
-/* The site of the best one; count is above 0. */
+/* The site of the best one (count > 0): in time, then soonest stored, then first in the list. But a
+ * job is given GPU nodes that it does not need only if it would wait elsewhere. */
 int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count);
+
+/* Whether an offer of the site might take GPUs. */
+bool offers_may_take_gpus(const struct offers *offers, int32_t site);
 
 /* False only if no plan at the site, whatever is chosen, ends by the job's deadline. With bookings
  * that is as things stand, and without, even on an idle grid. */

@@ -1,7 +1,6 @@
 /* Model II. The grid scheduler picks site, nodes and interval, books them, and then asks the data
  * manager for the data. It does not choose sources or routes. The site only passes the job on. */
 #include "grid/booking/nodes.h"
-#include "grid/estimate/offers.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
 #include "grid/schedule/deadline_jobs.h"
@@ -59,8 +58,6 @@ const struct model model_central = {
     .queue_scheduler = SERVICE_GRID_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_central,
-    .offer_rule = &offers_by_idle_network,
-    .prefers_idle_cores = true,
     .schedule = schedule,
     .book = book,
     .retry = retry,

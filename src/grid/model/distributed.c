@@ -51,7 +51,7 @@ static void move_if_sooner(struct grid *grid, struct job *job)
     const int32_t partner = partners_choose_near(grid, job);
     struct offers *offers = offers_for(grid, job);
 
-    if (partner != NONE && offer_at(offers, partner).finish < offer_at(offers, job->site).finish)
+    if (partner != NONE && offers_best(offers, (int32_t[]){ job->site, partner }, 2) == partner)
         arrive_at(grid, job, partner);
 }
 
@@ -121,7 +121,6 @@ const struct model model_distributed = {
     .queue_scheduler = SERVICE_SITE_SCHEDULER,
     .coallocator = SERVICE_SITE_SCHEDULER,
     .dissemination = &dissemination_hierarchical,
-    .offer_rule = &offers_by_idle_network,
     .schedule = schedule,
     .book = book,
 };

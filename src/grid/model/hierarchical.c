@@ -1,6 +1,5 @@
 /* Model I. The grid scheduler picks only a site. The site finds nodes and an interval, and books
  * them and the data itself. The job stays at that site. */
-#include "grid/estimate/offers.h"
 #include "grid/schedule/deadline_jobs.h"
 #include "grid/schedule/dispatch.h"
 #include "grid/schedule/grid_scheduler.h"
@@ -44,8 +43,6 @@ const struct model model_hierarchical = {
     .queue_scheduler = SERVICE_SITE_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_hierarchical,
-    .offer_rule = &offers_by_idle_network,
-    .prefers_idle_cores = true,
     .schedule = schedule,
     .book = book,
     .retry = retry,

@@ -2,7 +2,6 @@
  * the booking tables, and sends one request for them all. The data manager has no part in it. */
 #include "grid/booking/nodes.h"
 #include "grid/data/input_bookings.h"
-#include "grid/estimate/offers.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
 #include "grid/schedule/deadline_jobs.h"
@@ -57,7 +56,6 @@ const struct model model_joint = {
     .queue_scheduler = SERVICE_GRID_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_joint,
-    .offer_rule = &offers_by_bookings,
     .schedule = schedule,
     .book = book,
     .retry = plan_jointly,

@@ -6,18 +6,6 @@
 #include "grid/state/conditions.h"
 #include "grid/state/wait_lists.h"
 
-/* Where the job ran, or the first site that it can reach if that one has no storage. */
-static int32_t default_target(const struct grid *grid, const struct job *job)
-{
-    const struct site *sites = grid->topology->sites;
-
-    for (int32_t i = 0; i < grid->topology->site_count && sites[job->site].storage.count == 0; i++)
-        if (sites[i].storage.count > 0 &&
-            (!conditions_all_up(grid) || network_joins(grid->network, job->site, i)))
-            return i;
-    return job->site;
-}
-
 static void fail(struct grid *grid, struct job *job, struct job_output *output,
                  enum reason_code cause)
 {
@@ -82,8 +70,7 @@ void stage_out_begin(struct grid *grid, struct job *job)
 {
     for (int32_t i = 0; i < job->output_count; i++) {
         job->outputs[i].file->writers++;
-        if (job->outputs[i].site == NONE)
-            job->outputs[i].site = default_target(grid, job);
+        job->outputs[i].site = output_target(grid, &job->outputs[i], job->site);
     }
     /* What a run wrote is lost with its node. */
     if (job->outcome != OUTCOME_DELETED && !(job->displaced && job->exit_status == EXIT_NODE_LOST))

@@ -2,6 +2,8 @@
 
 #include "grid/booking/nodes.h"
 #include "grid/estimate/information.h"
+#include "grid/estimate/offers.h"
+#include "grid/estimate/placement_view.h"
 #include "grid/run/invoker.h"
 #include "grid/schedule/dispatch.h"
 #include "grid/state/discipline.h"
@@ -82,19 +84,75 @@ bool queued_job_fit(struct grid *grid, const struct job *job, const struct table
     struct allocation rival = { 0 };
     bool any = false;
 
-    for (int32_t i = 0; i < sites.count && until >= grid->now; i++) {
+    for (int32_t i = 0; i < sites.count; i++) {
+        if (any)
+            until = found->start - (fitter_top_speed(grid->fitter, sites.items[i]) <= found->speed);
+        if (until < grid->now)
+            continue;
+
         const struct fit_query query =
             queued_job_query(grid, job, tables, sites.items[i], until, may_count);
 
         if (!fitter_find(grid->fitter, &query, any ? &rival : found))
             continue;
-        if (any)
+        if (any && (rival.start < found->start || rival.speed > found->speed))
             allocation_copy(found, &rival);
         any = true;
-        until = found->start - 1;
     }
     LIST_FREE(rival.shares);
     return any;
+}
+
+/* The speed that a later site must pass for the policy to prefer it to these nodes; 0 if more than
+ * speed may count. It spares a large grid the search of every site. */
+static int64_t speed_to_beat(struct grid *grid, const struct job *job,
+                             const struct allocation *nodes)
+{
+    return placement_takes_best_offer(grid) && job->output_count == 0 &&
+                   !offers_may_take_gpus(offers_for(grid, job), nodes->site)
+               ? nodes->speed
+               : 0;
+}
+
+bool queued_job_place(struct grid *grid, const struct job *job, room_test *test, void *context,
+                      struct allocation *found)
+{
+    const struct index_list sites = queued_job_sites(grid, job);
+    struct index_list rooms = { 0 };
+    int64_t to_beat = 0;
+
+    if (sites.count == 1)
+        return test(grid, job, sites.items[0], found, context);
+    for (int32_t i = 0; i < sites.count; i++) {
+        const int32_t site = sites.items[i];
+
+        if ((to_beat > 0 && fitter_top_speed(grid->fitter, site) <= to_beat) ||
+            !test(grid, job, site, found, context))
+            continue;
+        index_list_add(&rooms, site);
+        to_beat = speed_to_beat(grid, job, found);
+    }
+
+    const bool placed = rooms.count > 0 &&
+                        test(grid, job, placement_choose(grid, job, CENTRAL(GRID_SCHEDULER), rooms),
+                             found, context);
+
+    index_list_clear(&rooms);
+    return placed;
+}
+
+static bool has_room_in(struct grid *grid, const struct job *job, int32_t site,
+                        struct allocation *found, void *tables)
+{
+    const struct fit_query query = queued_job_query(grid, job, tables, site, grid->now, false);
+
+    return fitter_find(grid->fitter, &query, found);
+}
+
+bool queued_job_place_in(struct grid *grid, const struct job *job, const struct tables *tables,
+                         struct allocation *found)
+{
+    return queued_job_place(grid, job, has_room_in, (void *)tables, found);
 }
 
 void queued_job_start(struct grid *grid, struct job *job, const struct allocation *nodes)
@@ -118,7 +176,7 @@ void queued_job_start(struct grid *grid, struct job *job, const struct allocatio
 bool queued_job_start_if_fits(struct grid *grid, struct run_queue *queue, struct job *job)
 {
     if (job->need->cores > queue->idle_cores ||
-        !queued_job_fit(grid, job, grid->firm, grid->now, false, &queue->found))
+        !queued_job_place_in(grid, job, grid->firm, &queue->found))
         return false;
     queued_job_start(grid, job, &queue->found);
     return true;

@@ -5,7 +5,7 @@
 #include "grid/state/job.h"
 #include "grid/state/run_queue.h"
 
-/* The job is eligible. Without a site it takes the first that has room. */
+/* The job is eligible. Without a site it takes one that has room when its turn comes. */
 void queued_job_join(struct grid *grid, struct job *job);
 
 /* Gives the discipline its pass, and sets its timer. */
@@ -24,9 +24,21 @@ struct fit_query queued_job_query(const struct grid *grid, const struct job *job
 int64_t queued_job_first_start(const struct grid *grid, const struct job *job, int32_t site,
                                int64_t until);
 
-/* The earliest start over the job's sites, at the first of them that has it. */
+/* The earliest start over the job's sites, on the fastest nodes that have it. */
 bool queued_job_fit(struct grid *grid, const struct job *job, const struct tables *tables,
                     int64_t until, bool may_count, struct allocation *found);
+
+/* Whether the discipline would let the job start at the site now; if so, on those nodes. */
+typedef bool room_test(struct grid *grid, const struct job *job, int32_t site,
+                       struct allocation *found, void *context);
+
+/* Nodes for a start now, at the site that the placement policy picks of those that pass the test.
+ * Ask only for a job that then starts, for a policy may count its answers. */
+bool queued_job_place(struct grid *grid, const struct job *job, room_test *test, void *context,
+                      struct allocation *found);
+/* The same, for the sites where those tables have room. */
+bool queued_job_place_in(struct grid *grid, const struct job *job, const struct tables *tables,
+                         struct allocation *found);
 
 /* Books the nodes, which must be free from now, and starts the job. */
 void queued_job_start(struct grid *grid, struct job *job, const struct allocation *nodes);

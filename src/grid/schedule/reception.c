@@ -43,6 +43,7 @@ void reception_accept(struct grid *grid, struct job *job)
     job->released = MIN(job->released, grid->now);
     trace_message(grid, job->id, CENTRAL(USER),
                   (struct party){ grid->options.model->reception, job->origin }, "SUBMIT");
+    information_size_scratch(grid, job);
     if (stranded_take(grid, job))
         return;
     if (job->segment && !job_has_deadline(job)) {

@@ -93,7 +93,11 @@ struct job {
     bool forced; /* an operator has chosen its site, and it goes before all others there */
 
     /* Derived from the rest, and never saved. */
-    bool counted;    /* in its site's queued work */
+    bool counted; /* in its site's queued work */
+    struct {
+        int32_t counts, site; /* it is among that site's outputs to come while counts is above 0 */
+        int64_t rate;
+    } owing;
     int32_t awaited; /* transfers of inputs or outputs still to end */
     void *hook_data; /* the start hook's */
 };

@@ -15,8 +15,6 @@ struct model {
     enum service coallocator;     /* books a job's parts together; a site's is the origin's */
 
     const struct dissemination *dissemination;
-    const struct offer_rule *offer_rule; /* what its scheduler knows when it compares sites */
-    bool prefers_idle_cores;             /* among sites that would end a job at the same time */
 
     /* The scheduler takes the job from its queue: on arrival, or as a period ends. */
     void (*schedule)(struct grid *grid, struct job *job);

@@ -15,12 +15,53 @@ struct site_agent *site_agents_create(struct grid *grid)
     return agents;
 }
 
-static void add_work(struct grid *grid, const struct job *job, int32_t sign)
+static void add_outputs(struct grid *grid, struct job *job, int32_t sign)
+{
+    struct site_agent *agent = &grid->agents[job->owing.site];
+    const bool has_storage = grid->topology->sites[job->owing.site].storage.count > 0;
+    int64_t sent = 0;
+
+    for (int32_t i = 0; i < job->output_count; i++) {
+        const struct job_output *output = &job->outputs[i];
+
+        if (output->site == job->owing.site || (output->site == NONE && has_storage))
+            agent->kept_bytes += (work_t)sign * output->size;
+        else
+            sent = later_by(sent, output->size);
+    }
+    if (sign > 0)
+        job->owing.rate = scale_up(sent, SECOND, MAX(job->walltime, SECOND));
+    agent->sent_bytes += (work_t)sign * sent;
+    agent->sent_rate += (work_t)sign * job->owing.rate;
+}
+
+/* A job may be counted as booked or running before it ceases to count as waiting. */
+static void count_outputs(struct grid *grid, struct job *job, int32_t site, int32_t sign)
+{
+    if (job->output_count == 0)
+        return;
+    if (job->owing.counts == 0)
+        job->owing.site = site;
+    job->owing.counts += sign;
+    if (job->owing.counts == (sign > 0))
+        add_outputs(grid, job, sign);
+}
+
+void site_recount_outputs(struct grid *grid, struct job *job)
+{
+    if (job->owing.counts == 0)
+        return;
+    add_outputs(grid, job, -1);
+    add_outputs(grid, job, 1);
+}
+
+static void add_work(struct grid *grid, struct job *job, int32_t sign)
 {
     struct site_agent *agent = &grid->agents[job->site];
 
     agent->queued_cores += sign * job->need->cores;
     agent->queued_work += (work_t)sign * job->need->cores * job->walltime;
+    count_outputs(grid, job, job->site, sign);
 }
 
 void site_count_queued(struct grid *grid, struct job *job)
@@ -37,7 +78,7 @@ void site_uncount_queued(struct grid *grid, struct job *job)
     job->counted = false;
 }
 
-void sites_count_ahead(struct grid *grid, const struct job *job, int32_t sign)
+void sites_count_ahead(struct grid *grid, struct job *job, int32_t sign)
 {
     for (struct site_cores part = { 0 };
          allocation_next_site(&job->nodes, grid->topology, &part);) {
@@ -46,15 +87,18 @@ void sites_count_ahead(struct grid *grid, const struct job *job, int32_t sign)
         agent->bound_ahead += job->nodes.shares.count > 0 ? sign : 0;
         agent->booked_cores += job->booking == NODES_FIRM ? sign * part.cores : 0;
     }
+    if (job->booking == NODES_FIRM)
+        count_outputs(grid, job, job->nodes.site, sign);
 }
 
-void sites_count_busy(struct grid *grid, const struct job *job, int32_t sign)
+void sites_count_busy(struct grid *grid, struct job *job, int32_t sign)
 {
     for (struct site_cores part = { 0 };
          allocation_next_site(&job->nodes, grid->topology, &part);) {
         grid->agents[part.site].busy_cores += sign * (int32_t)part.cores;
         grid->agents[part.site].queue->idle_cores -= sign * (int32_t)part.cores;
     }
+    count_outputs(grid, job, job->nodes.site, sign);
 }
 
 void sites_count_use(struct grid *grid, const struct job *job)

@@ -15,6 +15,9 @@ struct site_agent {
     int64_t booked_cores; /* of jobs with firm bookings that have not started */
     int64_t queued_cores; /* of jobs without a deadline that wait here */
     work_t queued_work;
+    /* The outputs of the jobs that wait, are booked or run here: the bytes that will stay, those
+     * that will leave, and the latter over each job's walltime. */
+    work_t kept_bytes, sent_bytes, sent_rate;
     int64_t used, used_since; /* core-milliseconds, counted up to that time */
 };
 
@@ -26,8 +29,11 @@ void site_count_queued(struct grid *grid, struct job *job);
 void site_uncount_queued(struct grid *grid, struct job *job);
 
 /* Each adds job->nodes to the counts of their sites (1), or takes them out (-1). */
-void sites_count_ahead(struct grid *grid, const struct job *job, int32_t sign);
-void sites_count_busy(struct grid *grid, const struct job *job, int32_t sign);
+void sites_count_ahead(struct grid *grid, struct job *job, int32_t sign);
+void sites_count_busy(struct grid *grid, struct job *job, int32_t sign);
+
+/* The job's walltime has changed. */
+void site_recount_outputs(struct grid *grid, struct job *job);
 
 /* Brings the use of the job's sites up to now, before their busy cores change. */
 void sites_count_use(struct grid *grid, const struct job *job);

@@ -1,20 +1,26 @@
 #include "policy/placement/select.h"
 
+#include <glib.h>
+
 static int32_t select_by(struct placement_view *view, const int32_t *sites, int32_t count,
                          site_measure *measure, int64_t sign)
 {
-    int32_t best = 0;
+    g_autofree int32_t *equals = g_new(int32_t, (gsize)count);
+    int32_t found = 1;
     int64_t least = sign * measure(view, sites[0]);
 
+    equals[0] = sites[0];
     for (int32_t i = 1; i < count; i++) {
         const int64_t value = sign * measure(view, sites[i]);
 
         if (value < least) {
             least = value;
-            best = i;
+            found = 0;
         }
+        if (value == least)
+            equals[found++] = sites[i];
     }
-    return sites[best];
+    return found == 1 ? equals[0] : placement_earliest.choose(view, equals, found);
 }
 
 int32_t select_least(struct placement_view *view, const int32_t *sites, int32_t count,

@@ -7,6 +7,7 @@
 typedef int64_t site_measure(struct placement_view *view, int32_t site);
 typedef bool site_test(struct placement_view *view, int32_t site);
 
+/* Among equals, the one that the default policy picks. */
 int32_t select_least(struct placement_view *view, const int32_t *sites, int32_t count,
                      site_measure *measure);
 int32_t select_most(struct placement_view *view, const int32_t *sites, int32_t count,

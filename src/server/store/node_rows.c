@@ -34,6 +34,7 @@ static void archive_node(struct archive item, struct node *node, const struct to
     archive_int32(item, "gpus", &node->gpus, 0);
     archive_number(item, "speed", &node->speed, FACTOR_ONE);
     archive_number(item, "memory", &node->memory, UNLIMITED);
+    archive_number(item, "scratch", &node->scratch, 0);
     archive_number(item, "rate", &node->rate, UNLIMITED);
     archive_text(item, "properties", &node->properties, strings);
     archive_text(item, "arch", &node->arch, strings);

@@ -174,6 +174,7 @@ static void check_nothing_is_left(const struct trial *trial)
 
         MUST(!agent->busy_cores && !agent->bound_ahead && !agent->booked_cores &&
              !agent->queued_cores && !agent->queued_work);
+        MUST(!agent->kept_bytes && !agent->sent_bytes && !agent->sent_rate);
     }
     for (int32_t i = 0; i < grid->catalogue->files.count; i++) {
         const struct file *file = grid->catalogue->files.items[i];
@@ -201,7 +202,7 @@ static void check_shortcuts(const struct trial *trial, struct job *job)
         const struct offer other = offer_at(offers, sites.items[i]);
 
         MUST(best.in_time > other.in_time ||
-             (best.in_time == other.in_time && best.finish <= other.finish));
+             (best.in_time == other.in_time && (best.stored <= other.stored || other.takes_gpus)));
         MUST(!job_has_deadline(job) || offers_have_hope(offers, sites.items[i], true) ||
              !plan_earliest(grid, job, sites.items[i], NULL));
     }

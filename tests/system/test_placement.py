@@ -1,0 +1,142 @@
+"""What the choice of a site takes into account, in every model.
+
+Rates are in MiB/s and sizes in MiB, so a size over a rate is seconds."""
+import collections
+import json
+
+import pytest
+
+from replaying import replay
+
+MODELS = pytest.mark.parametrize("model", "1234")
+DISCIPLINES = pytest.mark.parametrize("discipline", ["fcfs", "easy", "conservative"])
+DEADLINES = pytest.mark.parametrize("deadline", ["", 1000000])
+
+
+def site(name, nodes="", disk=""):
+    return f'<site name="{name}"><nodes {nodes}/><storage {disk}/></site>'
+
+
+def link(one, other, rate):
+    return f'<link from="{one}" to="{other}" rate="{rate}mb/s"/>'
+
+
+STORE = '<site name="store"><storage name="d"/></site>'
+SLOW_AND_FAST = site("slow", 'cores="2" speed="0.1"') + site("fast", 'cores="2"')
+
+
+@pytest.fixture
+def simulate(run, tmp_path):
+    def simulate_case(grid, columns, rows, options=""):
+        (tmp_path / "grid.xml").write_text(f"<grid>{grid}</grid>")
+        (tmp_path / "jobs.csv").write_text("\n".join([f"id,submit,runtime,{columns}", *rows, ""]))
+        return replay(run, tmp_path / "out", "--grid", "grid.xml", "jobs.csv", *options.split())
+    return simulate_case
+
+
+def counts(result):
+    return dict(collections.Counter(result.column("site").values()))
+
+
+@MODELS
+@pytest.mark.parametrize("deadline", ["", 410])
+def test_inputs_take_both_links(simulate, model, deadline):
+    grid = (site("big", 'cores="64"') + site("small", 'cores="16"') + STORE
+            + link("store", "big", 100) + link("store", "small", 100)
+            + "".join(f'<file name="f{n}" size="10000mb" at="d"/>' for n in range(6)))
+    result = simulate(grid, "deadline,inputs", [f"j{n},0,100,{deadline},f{n}" for n in range(6)],
+                      f"--model {model}")
+    assert counts(result) == {"big": 3, "small": 3}
+    assert result.summary["makespan"] == pytest.approx(400, abs=0.01)
+
+
+@MODELS
+def test_stage_out_counts(simulate, model):
+    grid = site("far", 'speed="2"') + site("home") + link("far", "home", 1)
+    result = simulate(grid, "outputs", ["large,0,600,a:1000mb@home", "small,9000,600,b:9mb@home"],
+                      f"--model {model}")
+    assert result.column("site") == {"large": "home", "small": "far"}
+
+
+@MODELS
+def test_the_outputs_of_other_jobs_count(simulate, model):
+    grid = (site("a", 'cores="8"') + site("b", 'cores="8"') + STORE + link("a", "store", 1)
+            + link("b", "store", 1))
+    result = simulate(grid, "outputs", [f"j{n},0,10,o{n}:1000mb@store" for n in range(6)],
+                      f"--model {model}")
+    assert counts(result) == {"a": 3, "b": 3}
+
+
+@MODELS
+@DEADLINES
+@pytest.mark.parametrize("policy", ["earliest", "origin"])
+def test_no_job_goes_where_its_output_has_no_space(simulate, model, deadline, policy):
+    """The first site has room for one output, though neither is written when both are placed."""
+    grid = (site("tiny", 'cores="4"', 'capacity="150mb"') + site("roomy", 'cores="4"')
+            + link("tiny", "roomy", 1))
+    rows = [f"{name},0,100,{deadline},{name}:{size}mb"
+            for name, size in (("large", 200), ("first", 100), ("second", 100))]
+    result = simulate(grid, "deadline,outputs", rows, f"--model {model} --placement {policy}")
+    assert result.column("site") == {"large": "roomy", "first": "tiny", "second": "roomy"}
+    assert result.summary["jobs"]["succeeded"] == 3
+
+
+@MODELS
+@DEADLINES
+def test_files_must_fit_in_scratch_space(simulate, model, deadline):
+    grid = (site("a", 'cores="4" speed="2" scratch="100mb"')
+            + site("b", 'cores="4" scratch="200mb"') + '<link from="a" to="b"/>')
+    rows = [f"make,0,10,{deadline},,x:100mb", f"use,0,10,{deadline},x,y:1mb",
+            f"huge,0,10,{deadline},x,z:101mb"]
+    result = simulate(grid, "deadline,inputs,outputs", rows, f"--model {model}")
+    assert result.column("site") == {"make": "a", "use": "b"}
+    assert result.summary["rejection_reasons"] == {
+        "no site can run it: its files do not fit in the scratch space of a node, at most 200mb": 1}
+
+
+@MODELS
+@DISCIPLINES
+def test_node_speed_counts(simulate, model, discipline):
+    result = simulate(SLOW_AND_FAST, "cores", ["j,0,3600,1"],
+                      f"--model {model} --discipline {discipline}")
+    assert result.column("site") == {"j": "fast"}
+
+
+@DISCIPLINES
+def test_the_policy_chooses_for_the_central_queue(simulate, discipline):
+    result = simulate(SLOW_AND_FAST, "cores", [f"j{n},{100 * n},1,1" for n in range(4)],
+                      f"--model 2 --discipline {discipline} --placement round-robin")
+    assert result.column("site") == {"j0": "slow", "j1": "fast", "j2": "slow", "j3": "fast"}
+
+
+def test_a_backfilled_job_gets_the_faster_site(simulate):
+    grid = SLOW_AND_FAST + site("wide", 'cores="8"')
+    result = simulate(grid, "cores", ["runs,0,100,8", "head,0,100,8", "small,0,10,1"], "--model 3")
+    assert result.column("site")["small"] == "fast"
+
+
+@MODELS
+@DISCIPLINES
+def test_gpu_nodes_go_to_other_jobs_only_to_spare_a_wait(simulate, model, discipline):
+    grid = site("plain") + site("gpu", 'cores="4" gpus="1" speed="2"')
+    result = simulate(grid, "cores", ["first,0,100,1", "second,1,100,1"],
+                      f"--model {model} --discipline {discipline}")
+    assert result.column("site") == {"first": "plain", "second": "gpu"}
+
+
+@pytest.mark.parametrize("policy", ["most-data", "nearest-data", "most-space", "data-earliest"])
+def test_among_equal_sites_the_soonest_wins(simulate, policy):
+    grid = site("a") + site("b") + link("a", "b", 1)
+    result = simulate(grid, "cores", [f"j{n},0,100,1" for n in range(4)], f"--placement {policy}")
+    assert result.summary["makespan"] == 200
+
+
+def test_every_informed_policy_meets_nine_deadlines_in_ten(run, tmp_path):
+    policies = ("least-loaded least-used most-space nearest-data most-data first-feasible "
+                "random-feasible data-earliest both-feasible earliest earliest-with-data").split()
+    run("pbsgrid", "generate", "--out", "study")
+    run("pbsgrid", "compare", "--grid", "study/grid.xml", "study/jobs.csv", "--model", "1",
+        "--placement", ",".join(policies), "--out", "all")
+    cells = [json.loads(path.read_text()) for path in (tmp_path / "all/cells").glob("*.json")]
+    met = {cell["options"]["placement"]: cell["deadline_satisfaction"] for cell in cells}
+    assert set(met) == set(policies) and min(met.values()) >= 0.9, met
