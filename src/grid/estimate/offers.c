@@ -349,15 +349,16 @@ int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count)
     const int32_t first = soonest(offers, sites, count);
     const struct offer leader = offer_at(offers, first);
     int32_t other = NONE;
+    bool spared = false;
 
     for (int32_t i = 0; i < count && leader.takes_gpus; i++) {
         const struct offer offer = offer_at(offers, sites[i]);
 
-        if (spares_gpus(offer, leader) &&
-            (other == NONE || beats(offer, offer_at(offers, other), false)))
+        spared |= spares_gpus(offer, leader);
+        if (!offer.takes_gpus && (other == NONE || beats(offer, offer_at(offers, other), false)))
             other = sites[i];
     }
-    return other == NONE ? first : other;
+    return spared ? other : first;
 }
 
 static void assess_able_site(struct offers *offers, int32_t site, struct site_verdict *verdict)
