@@ -51,7 +51,8 @@ static int parse_arguments(struct compare_arguments *command, int argc, char **a
         { "rank-by", 0, 0, G_OPTION_ARG_FILENAME, &command->measure_text,
           "deadline_satisfaction (default with deadlines), mean_wait (default without), p90_wait, "
           "mean_bounded_slowdown, makespan, utilization, wan_bytes, rejected, wait_error, "
-          "mean_turnaround, network_usage",
+          "mean_turnaround, network_usage, hit_ratio, evictions, mean_transfer_time, "
+          "mean_time_until_stored",
           "MEASURE" },
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &command->out,
           "write compare.csv and summary.json there, and resume from what it holds", "DIR" },

@@ -10,7 +10,15 @@
 #define MAX_SITES 10000
 #define MAX_DEGREE 100
 
-enum parameter_kind { KIND_LAYOUT, KIND_COUNT, KIND_TIME, KIND_FACTOR, KIND_SIZE, KIND_DATA };
+enum parameter_kind {
+    KIND_LAYOUT,
+    KIND_COUNT,
+    KIND_TIME,
+    KIND_FACTOR,
+    KIND_SIZE,
+    KIND_SIGMA,
+    KIND_DATA
+};
 
 #define AT(member) offsetof(struct synthetic, member)
 
@@ -28,6 +36,8 @@ static const struct parameter {
       TOPOLOGY_MAX_NODES },
     { "cores", "N", "8", "cores of each node", KIND_COUNT, false, AT(cores), 1,
       TOPOLOGY_MAX_CORES },
+    { "site-sigma", "X", "0", "makes the sites' nodes lognormal, with --nodes as the mean",
+      KIND_SIGMA, false, AT(site_sigma), 0, 0 },
     { "degree", "N", "3", "a random topology's mean links per site", KIND_COUNT, false, AT(degree),
       2, MAX_DEGREE },
     { "jobs", "N", "1000", "how many jobs", KIND_COUNT, false, AT(jobs), 1, WORKLOAD_MAX_JOBS },
@@ -88,6 +98,8 @@ static int read_parameter(const struct parameter *parameter, const char *text,
 
     if (parameter->kind == KIND_COUNT)
         return parse_integer(text, parameter->min, parameter->max, value, err);
+    if (parameter->kind == KIND_SIGMA)
+        return parse_sigma(text, value, err);
     if (parameter->kind == KIND_SIZE)
         return parse_size(text, value, err);
     if ((parameter->kind == KIND_TIME ? parse_time : parse_factor)(text, value, err) < 0)
@@ -113,6 +125,8 @@ static int read_parameters(struct generate_arguments *command, struct error *err
         else if (command->given[i])
             return error_set(err, ERR_USAGE, "--degree needs --topology random");
     }
+    if (command->spec.site_sigma > 0 && command->spec.nodes == 1)
+        return error_set(err, ERR_USAGE, "--site-sigma needs --nodes above 1, for a site has one");
     return 0;
 }
 

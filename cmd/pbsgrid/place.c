@@ -27,7 +27,7 @@ static bool place_workflow(const struct place_setup *setup, const char *path, si
     const bool placed = workflow_placement_evaluate(&placement, path, setup->scene.topology,
                                                     &setup->options, count);
 
-    if (placement.workload && (*setup->qsub || setup->scene.ahead_count))
+    if (placement.workload && (*setup->qsub || setup->scene.ahead_count || setup->scene.load))
         workload_warn(placement.workload, "--qsub and --behind are ignored for a workflow");
     if (scripts)
         json_array_append_new(scripts, workflow_placement_json(&placement));
@@ -91,9 +91,9 @@ static int place_scripts(const struct place_setup *setup, char **paths, bool jso
     return placed == count ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int place_behind(struct place_setup *setup, char **behind, char **paths, bool json)
+static int place_behind_scripts(struct place_setup *setup, char **behind, char **paths, bool json)
 {
-    const int32_t count = behind ? (int32_t)g_strv_length(behind) : 0;
+    const int32_t count = (int32_t)g_strv_length(behind);
     g_autofree struct candidate *ahead = g_new(struct candidate, (gsize)count);
     char *const no_options[] = { NULL };
     int status = EXIT_SUCCESS;
@@ -118,6 +118,41 @@ static int place_behind(struct place_setup *setup, char **behind, char **paths, 
     return status;
 }
 
+/* All that --behind names and that is no script makes one workload, as for replay. */
+static int place_behind(struct place_setup *setup, char **behind, char **paths, bool json)
+{
+    g_autoptr(GPtrArray) scripts = g_ptr_array_new();
+    g_autoptr(GPtrArray) loads = g_ptr_array_new();
+    struct error err = { 0 };
+
+    for (; behind && *behind; behind++)
+        g_ptr_array_add(workload_path_is_workload(*behind) ? loads : scripts, *behind);
+    g_ptr_array_add(scripts, NULL);
+    if (loads->len == 0)
+        return place_behind_scripts(setup, (char **)scripts->pdata, paths, json);
+    g_ptr_array_add(loads, NULL);
+
+    struct settings *none = settings_create();
+    struct workload *workload = workload_read((const char *const *)loads->pdata,
+                                              setup->scene.topology, (struct progress){ 0 }, &err);
+    struct study *study =
+        workload ? study_create(workload, setup->scene.topology, none, &err) : NULL;
+
+    setup->scene.load = study;
+    for (guint i = 0; study && i < workload->warnings->len; i++)
+        fprintf(stderr, "pbsgrid: --behind: %s\n", (const char *)workload->warnings->pdata[i]);
+    if (!study)
+        error_prefix(&err, "--behind: ");
+
+    const int status =
+        study ? place_behind_scripts(setup, (char **)scripts->pdata, paths, json) : verb_fail(&err);
+
+    study_destroy(study);
+    workload_destroy(workload);
+    settings_destroy(none);
+    return status;
+}
+
 int verb_place(int argc, char **argv)
 {
     gboolean json = false;
@@ -129,7 +164,8 @@ int verb_place(int argc, char **argv)
         { "qsub", 0, 0, G_OPTION_ARG_FILENAME, &qsub, "qsub options, which beat the scripts' own",
           "'OPTIONS'" },
         { "behind", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &behind,
-          "submit this script first, so that the grid is busy; may be repeated", "SCRIPT" },
+          "submit this script or workload first, so that the grid is busy; may be repeated",
+          "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL, "SCRIPT..." },
         G_OPTION_ENTRY_NULL,
     };
@@ -138,8 +174,9 @@ int verb_place(int argc, char **argv)
     struct error err = { 0 };
 
     g_option_context_set_summary(
-        context, "Says where and when each PBS script, Globus RSL file or workflow would run, and\n"
-                 "why: under all four models, unless --model names one. It runs nothing.");
+        context,
+        "Says where and when each PBS script, Globus RSL file or workflow would run, and\n"
+        "why: under all four models, unless --model or the grid file names one. It runs nothing.");
     g_option_context_add_main_entries(context, entries, NULL);
     simulation_add_options(&simulation, context, SIMULATION_BUILTIN_GRID);
     if (simulation_parse(&simulation, context, &argc, &argv, &err) < 0)
@@ -150,20 +187,14 @@ int verb_place(int argc, char **argv)
     }
 
     g_auto(GStrv) options = candidate_split_options(qsub, &err);
-    const bool all_models = !settings_get(simulation.given, "model");
 
-    /* The first model allows all that any does, so the options are checked against that one. */
-    if (!options ||
-        (all_models &&
-         settings_set(simulation.given, "model", engine_model_traits(engine_model_at(0)).name, NULL,
-                      &err) < 0) ||
-        simulation_load(&simulation, &err) < 0)
+    if (!options || simulation_load(&simulation, &err) < 0)
         return verb_fail(&err);
 
     struct place_setup setup = {
         .scene = { .topology = simulation.topology, .epoch = g_get_real_time() / SECOND * SECOND },
         .options = simulation.options,
-        .all_models = all_models,
+        .all_models = !settings_get(simulation.settings, "model"),
         .qsub = options,
     };
 

@@ -1,5 +1,7 @@
 #include "base/rng.h"
 
+#include <math.h>
+
 struct rng rng_stream(int64_t seed, const char *purpose)
 {
     struct rng rng = { (uint64_t)seed };
@@ -28,4 +30,13 @@ int64_t rng_below(struct rng *rng, int64_t bound)
 double rng_unit(struct rng *rng)
 {
     return (double)(rng_next(rng) >> 11) * 0x1p-53;
+}
+
+/* By Box and Muller's method. */
+double rng_lognormal(struct rng *rng, double sigma)
+{
+    const double radius = sqrt(-2 * log1p(-rng_unit(rng)));
+    const double normal = radius * cos(2 * M_PI * rng_unit(rng));
+
+    return exp(sigma * normal - sigma * sigma / 2);
 }

@@ -22,6 +22,18 @@ const struct measure measures[MEASURE_COUNT] = {
       { "waits", "simulated", "mean" },
       UNIT_SECONDS,
       false },
+    { "hit_ratio", "hit ratio", { "hit_ratio" }, UNIT_SHARE, true },
+    { "evictions", "evictions", { "evictions" }, UNIT_NUMBER, false },
+    { "mean_transfer_time",
+      "mean transfer time",
+      { "transfer_times", "all", "mean" },
+      UNIT_SECONDS,
+      false },
+    { "mean_time_until_stored",
+      "mean time until stored",
+      { "mean_time_until_stored" },
+      UNIT_SECONDS,
+      false },
 };
 
 int measure_find(const char *name, enum measure_id *id, struct error *err)

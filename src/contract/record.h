@@ -52,6 +52,8 @@ struct job_status {
     int32_t exit_status;    /* once it has an end */
     int32_t run_count;      /* 0 if it never started */
     int64_t input_bytes;    /* that it read; 0 until it is done, and if it never ran */
+    int32_t inputs, hits;   /* how many it has; how many its site had when it asked for them */
+    bool has_outputs;
     bool suspended;
     bool displaced;             /* a fault, or something late, took away its booking or its run */
     const struct share *shares; /* once booked or started; the script runs on the first */
@@ -107,6 +109,7 @@ struct replica_record {
     int64_t size;
     bool master;
     int64_t id; /* tells it from the file's other replicas */
+    bool evicted;
 };
 
 /* Only for executed jobs. Repeating an order, or its confirmation, is harmless. */

@@ -6,6 +6,7 @@
 #include "batch/rules/arrays.h"
 #include "gridfile/grid_clock.h"
 #include "lib/script/job_values.h"
+#include "replay/replay.h"
 
 #include <grp.h>
 #include <string.h>
@@ -62,33 +63,43 @@ static void gather_notes(struct placement *placement, const struct job_request *
                                  format_clock(DEFAULT_WALLTIME).text));
 }
 
+static int64_t since_submission(const struct placement *placement, int64_t time)
+{
+    return time == NEVER ? NEVER : time - placement->zero;
+}
+
 static void record_job(struct placement *placement, const struct job_status *job)
 {
-    if (job->id == 0 && job->state == JOB_RUNNING) {
+    const int64_t member = job->id - placement->first_id;
+
+    if (member == 0 && job->state == JOB_RUNNING) {
         g_free(placement->shares);
         placement->share_count = job->share_count;
         placement->shares = g_memdup2(job->shares, (gsize)job->share_count * sizeof *job->shares);
     }
-    if (job->state != JOB_DONE || job->id >= PLACE_MAX_MEMBERS)
+    if (job->state != JOB_DONE || member < 0 || member >= PLACE_MAX_MEMBERS)
         return;
     if (status_has_run(job)) {
         placement->members_run++;
         placement->members_at[job->site]++;
-        placement->last_done = MAX(placement->last_done, job->done);
+        placement->last_done = MAX(placement->last_done, since_submission(placement, job->done));
     }
-    if (job->id != 0)
+    if (member != 0)
         return;
     placement->outcome = job->outcome;
     placement->reason = g_strdup(job->reason);
     placement->site = status_has_run(job) ? job->site : NONE;
-    placement->start = job->start;
-    placement->end = job->end;
-    placement->done = job->done;
+    placement->staged = since_submission(placement, job->stage_in_end);
+    placement->start = since_submission(placement, job->start);
+    placement->limit = since_submission(placement, job->limit);
+    placement->end = since_submission(placement, job->end);
+    placement->done = since_submission(placement, job->done);
 }
 
 static void record_stretch(struct placement *placement, const struct stretch_record *stretch)
 {
-    if (stretch->job != 0 || stretch->kind == TRANSFER_READ || stretch->route_length < 2)
+    if (stretch->job != placement->first_id || stretch->kind == TRANSFER_READ ||
+        stretch->route_length < 2)
         return;
     /* A transfer's stretches are reported together. */
     if (!placement->transfers.count ||
@@ -98,7 +109,7 @@ static void record_stretch(struct placement *placement, const struct stretch_rec
                                                   .file = g_strdup(stretch->file),
                                                   .from = stretch->route[0],
                                                   .to = stretch->route[stretch->route_length - 1],
-                                                  .start = stretch->start };
+                                                  .start = NEVER };
 
         LIST_APPEND(placement->transfers, transfer);
     }
@@ -106,8 +117,8 @@ static void record_stretch(struct placement *placement, const struct stretch_rec
     struct placed_transfer *transfer = &placement->transfers.items[placement->transfers.count - 1];
 
     transfer->bytes += stretch->bytes;
-    transfer->start = MIN(transfer->start, stretch->start);
-    transfer->end = MAX(transfer->end, stretch->end);
+    transfer->start = MIN(transfer->start, since_submission(placement, stretch->start));
+    transfer->end = MAX(transfer->end, since_submission(placement, stretch->end));
 }
 
 static void record(const struct record *record, void *placement)
@@ -124,11 +135,31 @@ static void assess(struct placement *placement, struct engine *engine)
 
     placement->verdicts = g_new0(struct site_verdict, (gsize)sites);
     placement->slowest_files = g_new0(char *, (gsize)sites);
-    engine_assess(engine, 0, placement->verdicts);
-    /* The engine's names go when it does. */
-    for (int32_t i = 0; i < sites; i++)
-        placement->slowest_files[i] =
-            g_strdup(g_steal_pointer(&placement->verdicts[i].slowest_file));
+    engine_assess(engine, placement->first_id, placement->verdicts);
+    for (int32_t i = 0; i < sites; i++) {
+        struct site_verdict *verdict = &placement->verdicts[i];
+
+        /* The engine's names go when it does. */
+        placement->slowest_files[i] = g_strdup(g_steal_pointer(&verdict->slowest_file));
+        verdict->cores_free = since_submission(placement, verdict->cores_free);
+        verdict->data_ready = since_submission(placement, verdict->data_ready);
+        verdict->finish = since_submission(placement, verdict->finish);
+        verdict->stored = since_submission(placement, verdict->stored);
+    }
+}
+
+/* At the site that it got, the run is known, and no estimate may gainsay it. */
+static void correct_verdict(struct placement *placement)
+{
+    struct site_verdict *verdict = &placement->verdicts[placement->site];
+    /* The sites are compared by walltime, and so a shorter run counts for that long. */
+    const int64_t spare = placement->limit - placement->end;
+
+    verdict->finish = placement->limit;
+    verdict->stored = later_by(placement->done, spare);
+    verdict->cores_free = MIN(verdict->cores_free, placement->start);
+    if (placement->staged != NEVER)
+        verdict->data_ready = placement->staged;
 }
 
 static int refuse_unrun(struct placement *placement, const struct candidate *candidate)
@@ -150,6 +181,15 @@ static struct queue *queue_for(const struct batch *batch, const struct candidate
     struct queue *queue = name ? config_find_queue(batch->config, name) : NULL;
 
     return queue ? queue : config_find_queue(batch->config, FIRST_QUEUE);
+}
+
+/* A script's times count from its submission, which is now. */
+static struct job_spec spec_from_now(struct job_spec spec, int64_t now)
+{
+    spec.submit = now;
+    spec.not_before = spec.not_before ? later_by(now, spec.not_before) : 0;
+    spec.deadline = later_by(now, spec.deadline);
+    return spec;
 }
 
 /* Submits the job, or the members of the range, without its holds. */
@@ -180,14 +220,17 @@ static int submit(struct submission *submission, const struct candidate *candida
     for (int64_t i = 0; i < family->size; i++)
         member_enqueue(batch, &family->members[i], queue, 0);
     for (int64_t i = 0; i < family->size; i++)
-        member_submit(batch, &family->members[i], submission->spec);
+        member_submit(batch, &family->members[i],
+                      spec_from_now(submission->spec, batch_now(batch)));
     return 0;
 }
 
 /* The lower ids are left for the candidate. */
 static int submit_ahead(const struct scene *scene, struct batch *batch, struct error *err)
 {
-    batch->next_id = PLACE_MAX_MEMBERS;
+    const int64_t first_id = batch->next_id;
+
+    batch->next_id += PLACE_MAX_MEMBERS;
     for (int32_t i = 0; i < scene->ahead_count; i++) {
         const struct candidate *ahead = &scene->ahead[i];
         struct submission submission = { 0 };
@@ -199,34 +242,83 @@ static int submit_ahead(const struct scene *scene, struct batch *batch, struct e
     }
     if (scene->ahead_count > 0)
         batch_settle(batch);
-    batch->next_id = 0;
+    batch->next_id = first_id;
     return 0;
 }
 
-static int simulate(struct placement *placement, const struct candidate *candidate,
-                    const struct scene *scene, struct batch *batch)
+/* One candidate on a batch system of its own, such as "pbsgrid up" would make. */
+struct visit {
+    struct placement *placement;
+    const struct candidate *candidate;
+    const struct scene *scene;
+    struct batch *batch;
+    int status;
+};
+
+static void arrive(struct engine *engine, void *context)
 {
+    struct visit *visit = context;
+    struct placement *placement = visit->placement;
     struct error *err = &placement->refusal.cause;
-    struct array_range range = candidate->array;
+    struct array_range range = visit->candidate->array;
 
     if (range.count > PLACE_MAX_MEMBERS)
         range.count = 1;
-    if (submit_ahead(scene, batch, err) < 0)
-        return -1;
-    if (submit(&placement->submission, candidate, &range, scene, batch, err) < 0) {
+    batch_attach(visit->batch, engine);
+    visit->batch->next_id = placement->first_id;
+    placement->zero = engine_now(engine);
+    if (submit_ahead(visit->scene, visit->batch, err) < 0)
+        return;
+    visit->status =
+        submit(&placement->submission, visit->candidate, &range, visit->scene, visit->batch, err);
+    if (visit->status < 0) {
         placement->refusal.line = placement->submission.error_line;
-        return -1;
+        return;
     }
     placement->members_tried = MAX(range.count, 1);
-    assess(placement, batch->engine);
-    engine_drain(batch->engine);
-    engine_abort_held(batch->engine);
-    if (engine_take_policy_fault(batch->engine, err) < 0)
-        return -1;
-    return placement->site == NONE ? refuse_unrun(placement, candidate) : 0;
+    assess(placement, engine);
 }
 
-/* On a batch system of its own, such as "pbsgrid up" would make. */
+static void fill_slots(void *context)
+{
+    const struct visit *visit = context;
+
+    if (visit->batch->engine)
+        arrays_fill_slots(visit->batch);
+}
+
+static int visit_loaded_grid(struct visit *visit, struct error *err)
+{
+    const struct study *load = visit->scene->load;
+    const struct replay replay = { load->workload, load->grid, &visit->placement->options,
+                                   load->window };
+    const struct replay_guest guest = { arrive, fill_slots, visit };
+
+    visit->placement->first_id = load->workload->job_count;
+    if (replay_check(&replay, err) < 0)
+        return -1;
+
+    const int status = replay_host(&replay, &guest, batch_sink(visit->batch), err);
+
+    visit->batch->engine = NULL; /* it was the replay's */
+    return status;
+}
+
+static int visit_idle_grid(struct visit *visit, const struct topology *view, struct error *err)
+{
+    struct engine *engine =
+        engine_create(view, &visit->placement->options, 0, batch_sink(visit->batch), err);
+
+    if (!engine)
+        return -1;
+    arrive(engine, visit);
+    if (visit->status < 0)
+        return -1;
+    engine_drain(engine);
+    engine_abort_held(engine);
+    return engine_take_policy_fault(engine, err);
+}
+
 static int evaluate(struct placement *placement, const struct candidate *candidate,
                     const struct scene *scene)
 {
@@ -235,18 +327,22 @@ static int evaluate(struct placement *placement, const struct candidate *candida
     struct batch *batch =
         batch_create((struct batch_terms){ "place", "place", .lenient = true }, config_create(),
                      (struct batch_observer){ .record = record, .context = placement });
-    struct engine *engine =
-        engine_create(view, &placement->options, 0, batch_sink(batch), &placement->refusal.cause);
-    int status = -1;
+    struct visit visit = { placement, candidate, scene, batch, -1 };
+    struct error *err = &placement->refusal.cause;
 
     placement->members_at = g_new0(int32_t, (gsize)scene->topology->site_count);
-    if (engine) {
-        config_fill(batch->config, batch->terms.name, false, 0);
-        batch_attach(batch, engine);
-        status = simulate(placement, candidate, scene, batch);
-    }
+    config_fill(batch->config, batch->terms.name, false, 0);
+
+    const int status =
+        scene->load ? visit_loaded_grid(&visit, err) : visit_idle_grid(&visit, view, err);
+
     batch_destroy(batch);
-    return status;
+    if (status < 0 || visit.status < 0)
+        return -1;
+    if (placement->site == NONE)
+        return refuse_unrun(placement, candidate);
+    correct_verdict(placement);
+    return 0;
 }
 
 void placement_evaluate(struct placement *placement, const struct candidate *candidate,

@@ -6,6 +6,7 @@
 #include "batch/request/submission.h"
 #include "engine/engine.h"
 #include "place/candidate.h"
+#include "study/study.h"
 
 /* Of a larger array only the first member is placed. */
 #define PLACE_MAX_MEMBERS 10000
@@ -13,6 +14,7 @@
 /* What a script is placed on. All is borrowed. */
 struct scene {
     const struct topology *topology;
+    const struct study *load;      /* replayed up to its last submission first; may be NULL */
     const struct candidate *ahead; /* submitted before it, at the same instant */
     int32_t ahead_count;
     int64_t epoch; /* the real time of that instant */
@@ -34,13 +36,14 @@ struct placement {
     struct script_refusal refusal;
     struct submission submission;
     LIST_OF(struct submission_note) notes; /* of the parser, the submission and place, by line */
+    int64_t first_id, zero; /* in the engine: of its first member, and the time of submission */
     /* Of the job, or of an array's first member: */
     struct site_verdict *verdicts; /* one for each site, without slowest_file; NULL if not asked */
     char **slowest_files;
     int32_t site;
     enum job_outcome outcome;
     char *reason; /* why it does not succeed; may be NULL */
-    int64_t start, end, done;
+    int64_t staged, start, limit, end, done;
     struct share *shares;
     int32_t share_count;
     LIST_OF(struct placed_transfer) transfers;

@@ -20,6 +20,7 @@ struct run {
     /* The grid on the workload's clock, while its outages and cycle are still to be imposed. */
     const struct topology *ruled_grid;
     struct record_sink results;
+    const struct replay_guest *guest; /* may be NULL */
     struct progress progress;
     struct summary_builder *builder;
     int64_t finished, selected;
@@ -152,7 +153,9 @@ static void take_joined(const struct record *record, void *context)
     else if (record->kind == RECORD_PART)
         summary_add_part(run->builder, record->job);
     else if (record->kind == RECORD_STRETCH && record->stretch->route_length > 1)
-        summary_add_transfer(run->builder, record->stretch);
+        summary_add_transfer(run->builder, record->stretch, record->time);
+    else if (record->kind == RECORD_REPLICA && record->replica->evicted)
+        summary_add_eviction(run->builder, record->replica);
     publish(run, record);
 }
 
@@ -160,7 +163,11 @@ static void take_record(const struct record *record, void *context)
 {
     const struct run *run = context;
 
-    if (run->parts)
+    const bool of_job = record->kind == RECORD_JOB || record->kind == RECORD_INTERRUPTION;
+
+    if (of_job && record->job->id >= run->workload->job_count)
+        publish(run, record);
+    else if (run->parts)
         parts_take(run->parts, record);
     else
         take_joined(record, context);
@@ -172,6 +179,8 @@ static void react(void *context)
 
     if (run->dependants)
         dependants_react(run->dependants);
+    if (run->guest)
+        run->guest->react(run->guest->context);
 }
 
 /* The job may have ended meanwhile, which is no fault. */
@@ -330,6 +339,16 @@ static int32_t row_at(const struct workload *workload, int32_t position)
     return workload->order ? workload->order[position] : position;
 }
 
+static void admit_guest(struct run *run, struct engine *engine)
+{
+    const struct workload *workload = run->workload;
+
+    engine_run_until(engine,
+                     workload_job(workload, row_at(workload, workload->job_count - 1)).submit);
+    run->guest->arrive(engine, run->guest->context);
+    engine_set_reaction(engine, (struct reaction){ react, run, ring });
+}
+
 static int drive(struct run *run, struct engine *engine, struct error *err)
 {
     const struct workload *workload = run->workload;
@@ -340,6 +359,8 @@ static int drive(struct run *run, struct engine *engine, struct error *err)
             return -1;
     if (impose_rules(run, engine, NEVER, err) < 0)
         return -1;
+    if (run->guest)
+        admit_guest(run, engine);
     engine_drain(engine);
     engine_abort_held(engine);
     if (engine_take_policy_fault(engine, err) < 0)
@@ -387,8 +408,9 @@ static int64_t select_jobs(struct run *run)
     return first_submit;
 }
 
-int replay_run(const struct replay *replay, struct record_sink results, struct progress progress,
-               struct summary *summary, struct error *err)
+static int run_with(const struct replay *replay, const struct replay_guest *guest,
+                    struct record_sink results, struct progress progress, struct summary *summary,
+                    struct error *err)
 {
     const struct workload *workload = replay->workload;
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
@@ -399,6 +421,7 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
                        .as_recorded = follows_record(replay->options),
                        .has_rules = topology_has_rules(replay->grid),
                        .results = results,
+                       .guest = guest,
                        .progress = progress,
                        .chunks = chunks,
                        .files = files,
@@ -434,5 +457,21 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
     summary_end(run.builder, replay->grid->cores, summary);
     if (status < 0)
         summary_clear(summary);
+    return status;
+}
+
+int replay_run(const struct replay *replay, struct record_sink results, struct progress progress,
+               struct summary *summary, struct error *err)
+{
+    return run_with(replay, NULL, results, progress, summary, err);
+}
+
+int replay_host(const struct replay *replay, const struct replay_guest *guest,
+                struct record_sink results, struct error *err)
+{
+    struct summary summary = { 0 };
+    const int status = run_with(replay, guest, results, (struct progress){ 0 }, &summary, err);
+
+    summary_clear(&summary);
     return status;
 }

@@ -3,10 +3,19 @@
 #ifndef PBSGRID_REPLAY_H
 #define PBSGRID_REPLAY_H
 
+#include "engine/engine.h"
 #include "engine/options.h"
 #include "gridfile/grid_clock.h"
 #include "replay/summary.h"
 #include "text/progress.h"
+
+/* Jobs of the caller's own, which come behind the workload's last submission. Their ids begin at
+ * the number of rows, and their records go to the results alone. */
+struct replay_guest {
+    void (*arrive)(struct engine *engine, void *context);
+    void (*react)(void *context); /* as struct reaction */
+    void *context;
+};
 
 /* All is borrowed. */
 struct replay {
@@ -34,5 +43,8 @@ int replay_check(const struct replay *replay, struct error *err);
  * success the caller clears the summary. */
 int replay_run(const struct replay *replay, struct record_sink results, struct progress progress,
                struct summary *summary, struct error *err);
+/* The same with a guest, and without a summary. */
+int replay_host(const struct replay *replay, const struct replay_guest *guest,
+                struct record_sink results, struct error *err);
 
 #endif

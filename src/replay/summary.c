@@ -28,6 +28,7 @@ struct summary_builder {
     total_t interrupted, wasted;
     total_t waited, misprediction, recorded_waited;
     total_t turnaround, bytes_read, bytes_fetched;
+    struct data_tally data;
     double slowdown;
     int64_t first_submit, last_end, last_interruption;
     wait_list simulated, recorded; /* those in a queue's lists join these at the end */
@@ -195,6 +196,7 @@ static void add_outcome(struct summary_builder *builder, int32_t row, const stru
     builder->last_end = MAX(builder->last_end, done->end);
     builder->turnaround += done->end - workload_job(builder->workload, row).submit;
     builder->bytes_read += done->input_bytes;
+    data_tally_job(&builder->data, done, workload_job(builder->workload, row).submit);
     add_wait(builder, row, done);
 }
 
@@ -236,11 +238,18 @@ void summary_add_interruption(struct summary_builder *builder, const struct job_
     builder->last_interruption = run->end;
 }
 
-void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch)
+void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch,
+                          int64_t time)
 {
+    data_tally_stretch(&builder->data, stretch, time);
     builder->summary.wan_bytes += MIN(stretch->bytes, INT64_MAX - builder->summary.wan_bytes);
     if (stretch->kind != TRANSFER_STAGE_OUT)
         builder->bytes_fetched += stretch->bytes;
+}
+
+void summary_add_eviction(struct summary_builder *builder, const struct replica_record *replica)
+{
+    data_tally_eviction(&builder->data, replica);
 }
 
 static double ratio(total_t part, total_t whole)
@@ -341,6 +350,7 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
     summary->mean_wait = ratio(builder->waited, (total_t)summary->completed * SECOND);
     summary->mean_turnaround = ratio(builder->turnaround, (total_t)summary->completed * SECOND);
     summary->network_usage = ratio(builder->bytes_fetched, builder->bytes_read);
+    summary->data = data_tally_figures(&builder->data, builder->first_submit);
     summary->mean_bounded_slowdown =
         summary->completed ? builder->slowdown / (double)summary->completed : NAN;
     summary->utilization = ratio(builder->used_in_window, capacity);

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "contract/record.h"
+#include "replay/data_figures.h"
 #include "study/window.h"
 
 struct tally {
@@ -41,6 +42,7 @@ struct summary {
     struct tallies skip_reasons, rejection_reasons, loss_reasons;
     int64_t window_start, window_end, makespan;
     int64_t wan_bytes;
+    struct data_figures data;
     double core_seconds, background_core_seconds;
     double mean_wait, mean_turnaround, mean_bounded_slowdown, network_usage;
     double utilization, recorded_utilization, deadline_satisfaction, wait_error;
@@ -61,7 +63,10 @@ struct summary_builder *summary_begin(const struct workload *workload, const str
 void summary_add_job(struct summary_builder *builder, const struct job_status *done);
 void summary_add_part(struct summary_builder *builder, const struct job_status *part);
 void summary_add_interruption(struct summary_builder *builder, const struct job_status *run);
-void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch);
+/* A stretch between sites, reported at that time. */
+void summary_add_transfer(struct summary_builder *builder, const struct stretch_record *stretch,
+                          int64_t time);
+void summary_add_eviction(struct summary_builder *builder, const struct replica_record *replica);
 /* Frees the builder. The caller clears the summary. */
 void summary_end(struct summary_builder *builder, int32_t grid_cores, struct summary *summary);
 

@@ -168,6 +168,29 @@ static void put_figures(json_t *root, const struct summary *summary)
                   waits(&summary->recorded)));
 }
 
+static json_t *times(const struct time_figures *figures)
+{
+    if (figures->count == 0)
+        return json_null();
+    return json_pack("{sI so so}", "count", (json_int_t)figures->count, "mean",
+                     number(figures->mean), "longest", seconds(figures->longest));
+}
+
+static void put_data(json_t *root, const struct data_figures *data)
+{
+    put(root, "hit_ratio", number(data->hit_ratio));
+    put(root, "evictions", json_integer(data->evictions));
+    put(root, "evicted_bytes", json_integer(data->evicted_bytes));
+    put(root, "transfer_times",
+        json_pack("{so so so so}", "all", times(&data->transfers), "stagein",
+                  times(&data->by_kind[TRANSFER_STAGE_IN]), "stageout",
+                  times(&data->by_kind[TRANSFER_STAGE_OUT]), "replica",
+                  times(&data->by_kind[TRANSFER_REPLICA])));
+    put(root, "stage_out", times(&data->stage_out));
+    put(root, "mean_time_until_stored", number(data->until_stored.mean));
+    put(root, "stored_makespan", seconds(data->stored_makespan));
+}
+
 static void put_queues(json_t *root, const struct summary *summary)
 {
     json_t *queues = put_object(root, "queues");
@@ -205,6 +228,7 @@ char *summary_json_format(const struct replay_report *report)
     put_setting(root, report);
     put_counts(root, report->summary);
     put_figures(root, report->summary);
+    put_data(root, &report->summary->data);
     put_faults(root, report->summary);
     put_queues(root, report->summary);
     g_tree_foreach(report->replay->workload->unused, put_unused, put_object(root, "unused"));

@@ -142,6 +142,24 @@ static void add_faults(GString *out, const struct summary *summary)
                  count_of(summary->cut).text, core_hours(summary->lost_core_seconds).text);
 }
 
+static struct unit_text mean_of(const struct time_figures *times)
+{
+    return describe_time(llround(times->mean * (double)SECOND));
+}
+
+static void add_storage(GString *out, const struct data_figures *data)
+{
+    if (!isnan(data->hit_ratio))
+        add_line(out, "Hit ratio", "%s%% of the inputs were at the job's site",
+                 decimal("%.1f", 100 * data->hit_ratio).text);
+    if (data->evictions > 0)
+        add_line(out, "Evictions", "%s, of %s in all", count_of(data->evictions).text,
+                 describe_size(data->evicted_bytes).text);
+    if (data->stage_out.count > 0)
+        add_line(out, "Outputs", "stored %s after the run on average, and %s at most",
+                 mean_of(&data->stage_out).text, describe_time(data->stage_out.longest).text);
+}
+
 static void add_use(GString *out, const struct summary *summary)
 {
     add_line(out, "Work", "%s core-hours, the last ending %s after the first submission",
@@ -161,9 +179,15 @@ static void add_use(GString *out, const struct summary *summary)
                  count_of(summary->missed_through_fault).text);
     if (summary->wan_bytes > 0)
         add_line(out, "Transfers", "%s between sites", describe_size(summary->wan_bytes).text);
+    if (summary->data.transfers.count > 0)
+        add_line(out, "", "%s in all, of %s on average and %s at most",
+                 count_of(summary->data.transfers.count).text,
+                 mean_of(&summary->data.transfers).text,
+                 describe_time(summary->data.transfers.longest).text);
     if (!isnan(summary->network_usage))
         add_line(out, "Network use", "%s bytes fetched from other sites for each byte of input",
                  decimal("%.2f", summary->network_usage).text);
+    add_storage(out, &summary->data);
 }
 
 static void add_wait_row(GString *out, const char *label, const struct wait_figures *waits)

@@ -25,8 +25,29 @@ bool data_file_is_synthetic(const char *name)
     return *name && !name[strspn(name, "0123456789")];
 }
 
-bool data_files_present(const struct topology *grid, const struct data_spec *spec)
+/* By rank. The caller frees them. */
+static int64_t *draw_sizes(const struct data_spec *spec, int64_t seed)
 {
+    int64_t *sizes = g_new(int64_t, (gsize)spec->files);
+    const int64_t most = BYTES_MAX / spec->files;
+    struct rng rng = rng_stream(seed, "file sizes");
+
+    for (int32_t rank = 0; rank < spec->files; rank++) {
+        sizes[rank] = spec->size;
+        if (spec->size_sigma == 0 || spec->size == 0)
+            continue;
+
+        const double size =
+            (double)spec->size * rng_lognormal(&rng, (double)spec->size_sigma / FACTOR_ONE);
+
+        sizes[rank] = size < (double)most ? CLAMP(llround(size), 1, most) : most;
+    }
+    return sizes;
+}
+
+bool data_files_present(const struct topology *grid, const struct data_spec *spec, int64_t seed)
+{
+    g_autofree int64_t *sizes = draw_sizes(spec, seed);
     int32_t count = 0;
 
     for (int32_t i = 0; i < grid->file_count; i++)
@@ -34,7 +55,7 @@ bool data_files_present(const struct topology *grid, const struct data_spec *spe
     for (int32_t rank = 0; count == spec->files && rank < count; rank++) {
         const int32_t file = topology_find_file(grid, data_file_name(rank).text);
 
-        if (file == NONE || grid->files[file].size != spec->size)
+        if (file == NONE || grid->files[file].size != sizes[rank])
             return false;
     }
     return count == spec->files;
@@ -56,13 +77,25 @@ static int32_t data_files_root(const struct topology *grid)
     return first;
 }
 
-struct fabric data_files_fabric(const struct data_spec *spec, int32_t sites)
+struct fabric data_files_fabric(const struct data_spec *spec, int32_t sites, int64_t seed)
 {
     struct fabric fabric = spec->fabric;
 
-    if (spec->masters != MASTERS_ROOT && fabric.capacity != UNLIMITED)
-        fabric.capacity =
-            MIN(fabric.capacity + scale_up(spec->files, 1, sites) * spec->size, BYTES_MAX);
+    fabric.seed = seed;
+    if (spec->masters == MASTERS_ROOT || fabric.capacity == UNLIMITED)
+        return fabric;
+
+    g_autofree int64_t *sizes = draw_sizes(spec, seed);
+
+    /* The files are dealt in turn, and any site may get the heaviest hand. */
+    for (int32_t hand = 0; hand < sites; hand++) {
+        int64_t bytes = 0;
+
+        for (int32_t rank = hand; rank < spec->files; rank += sites)
+            bytes += sizes[rank];
+        fabric.masters = MAX(fabric.masters, bytes);
+    }
+    fabric.capacity = MIN(fabric.capacity + fabric.masters, BYTES_MAX);
     return fabric;
 }
 
@@ -85,19 +118,13 @@ static struct index_list list_holders(const struct topology *grid, int32_t root,
     return holders;
 }
 
-int data_files_place(struct topology *grid, const struct data_spec *spec, int64_t seed,
-                     GString *how, struct error *err)
+/* Deals the files from that rank on, while any holder has room. Returns the rank that is next. */
+static int32_t deal(struct topology *grid, struct index_list holders, const int64_t *sizes,
+                    int32_t rank, int32_t files)
 {
-    if (grid->storage_count == 0)
-        return error_set(err, ERR_INVALID, "the grid has no <storage> to hold the files");
-
-    const int32_t root = spec->masters == MASTERS_ROOT ? data_files_root(grid) : NONE;
-    struct index_list holders = list_holders(grid, root, seed);
-    int32_t rank = 0;
-
-    for (int32_t turn = 0; rank < spec->files && holders.count > 0; turn %= MAX(holders.count, 1)) {
+    for (int32_t turn = 0; rank < files && holders.count > 0; turn %= MAX(holders.count, 1)) {
         const struct unit_text name = data_file_name(rank);
-        const struct initial_file file = { name.text, spec->size,
+        const struct initial_file file = { name.text, sizes[rank],
                                            index_list_of(&holders.items[turn], 1) };
 
         if (topology_add_file(grid, &file, NULL) < 0) {
@@ -108,6 +135,24 @@ int data_files_place(struct topology *grid, const struct data_spec *spec, int64_
         }
     }
     index_list_clear(&holders);
+    return rank;
+}
+
+int data_files_place(struct topology *grid, const struct data_spec *spec, int64_t seed,
+                     GString *how, struct error *err)
+{
+    if (grid->storage_count == 0)
+        return error_set(err, ERR_INVALID, "the grid has no <storage> to hold the files");
+
+    const int32_t root = spec->masters == MASTERS_ROOT ? data_files_root(grid) : NONE;
+    g_autofree int64_t *sizes = draw_sizes(spec, seed);
+    int32_t rank = 0;
+
+    /* A holder that had no room for one file may have it for a smaller. */
+    for (int32_t before = NONE; rank > before && rank < spec->files;) {
+        before = rank;
+        rank = deal(grid, list_holders(grid, root, seed), sizes, rank, spec->files);
+    }
     if (rank < spec->files)
         return error_set(err, ERR_INVALID, "%s has room for only %d of the %d files of %s",
                          root == NONE ? "the grid's storage" : grid->sites[root].name, rank,

@@ -11,11 +11,11 @@ struct unit_text data_file_name(int32_t rank);
 /* Whether a name is of the kind that data_file_name gives. */
 bool data_file_is_synthetic(const char *name);
 
-/* Whether the grid has the spec's files, at their size, and no other synthetic ones. */
-bool data_files_present(const struct topology *grid, const struct data_spec *spec);
+/* Whether the grid has the spec's files, at their sizes, and no other synthetic ones. */
+bool data_files_present(const struct topology *grid, const struct data_spec *spec, int64_t seed);
 
 /* The spec's fabric, with room for the master copies if they are spread over so many sites. */
-struct fabric data_files_fabric(const struct data_spec *spec, int32_t sites);
+struct fabric data_files_fabric(const struct data_spec *spec, int32_t sites, int64_t seed);
 
 /* Adds the master copies to the grid's storage, and appends to how a clause on where they are.
  * Fails if they do not fit. */

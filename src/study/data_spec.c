@@ -55,9 +55,22 @@ static int read_limit(const char *text, int (*parse)(const char *, int64_t *, st
     return 0;
 }
 
+int parse_sigma(const char *text, int64_t *sigma, struct error *err)
+{
+    *sigma = 0;
+    if (*text && !text[strspn(text, "0.")])
+        return 0;
+    if (parse_factor(text, sigma, err) < 0)
+        return -1;
+    if (*sigma > DATA_MAX_SIGMA * FACTOR_ONE)
+        return error_set(err, ERR_INVALID, "a sigma may be at most %d", DATA_MAX_SIGMA);
+    return 0;
+}
+
 enum key {
     KEY_FILES,
     KEY_SIZE,
+    KEY_SIZE_SIGMA,
     KEY_PER_JOB,
     KEY_POPULARITY,
     KEY_SKEW,
@@ -66,11 +79,13 @@ enum key {
     KEY_LATENCY,
     KEY_STORAGE,
     KEY_STORAGE_RATE,
+    KEY_SITE_SIGMA,
 };
 
-static const char *const key_names[] = { "files",   "size",         "per-job", "popularity",
-                                         "skew",    "masters",      "link",    "latency",
-                                         "storage", "storage-rate", NULL };
+static const char *const key_names[] = { "files",      "size",    "size-sigma",   "per-job",
+                                         "popularity", "skew",    "masters",      "link",
+                                         "latency",    "storage", "storage-rate", "site-sigma",
+                                         NULL };
 
 static int read_value(struct data_spec *spec, enum key key, const char *text, struct error *err)
 {
@@ -81,6 +96,10 @@ static int read_value(struct data_spec *spec, enum key key, const char *text, st
         return read_count(text, DATA_MAX_FILES, &spec->files, err);
     case KEY_SIZE:
         return parse_size(text, &spec->size, err);
+    case KEY_SIZE_SIGMA:
+        return parse_sigma(text, &spec->size_sigma, err);
+    case KEY_SITE_SIGMA:
+        return parse_sigma(text, &spec->fabric.sigma, err);
     case KEY_PER_JOB:
         return read_count(text, DATA_MAX_PER_JOB, &spec->per_job, err);
     case KEY_POPULARITY:
@@ -153,9 +172,12 @@ int data_spec_parse(struct data_spec *spec, const char *text, struct error *err)
 
 void data_spec_describe(const struct data_spec *spec, GString *out)
 {
-    g_string_append_printf(out, "each job reads %d of %d file%s of %s, with %s popularity",
-                           spec->per_job, spec->files, spec->files == 1 ? "" : "s",
-                           describe_size(spec->size).text, popularity_names[spec->popularity]);
+    g_string_append_printf(out, "each job reads %d of %d file%s of %s", spec->per_job, spec->files,
+                           spec->files == 1 ? "" : "s", describe_size(spec->size).text);
+    if (spec->size_sigma > 0)
+        g_string_append_printf(out, " on average (lognormal, sigma %s)",
+                               format_seconds(spec->size_sigma).text);
+    g_string_append_printf(out, ", with %s popularity", popularity_names[spec->popularity]);
     if (spec->skew != FACTOR_ONE)
         g_string_append_printf(out, " of skew %s", format_seconds(spec->skew).text);
 }

@@ -100,7 +100,8 @@ static int set_origins(struct owned_study *owned, const struct settings *setting
 
 /* ---- The grid ---- */
 
-static void equip_for_data(struct topology *grid, struct data_spec *data, GString *how)
+static void equip_for_data(struct topology *grid, struct data_spec *data, int64_t seed,
+                           GString *how)
 {
     /* Files at the only site would never move. */
     if (data->masters == MASTERS_UNSTATED && grid->site_count == 1)
@@ -112,7 +113,7 @@ static void equip_for_data(struct topology *grid, struct data_spec *data, GStrin
             g_string_append_c(name, '_');
     }
 
-    const struct fabric fabric = data_files_fabric(data, grid->site_count);
+    const struct fabric fabric = data_files_fabric(data, grid->site_count, seed);
 
     fabric_add_storage(grid, &fabric);
     fabric_add_star(grid, &fabric);
@@ -128,7 +129,7 @@ static int infer(struct owned_study *owned, struct choices *choices, struct erro
     if (!owned->own_grid)
         return -1;
     if (choices->has_data)
-        equip_for_data(owned->own_grid, &choices->data, how);
+        equip_for_data(owned->own_grid, &choices->data, choices->seed, how);
     else
         infer_unlimited_fabric(owned->own_grid, &owned->view, how);
     if (owned->view.format == WORKLOAD_TABLE || owned->view.format == WORKLOAD_WORKFLOW)
@@ -197,7 +198,8 @@ static int place_files(struct owned_study *owned, const struct choices *choices,
     if (has_own_inputs(owned->study.workload))
         g_string_append(how, ", beside the inputs that the workload gives it");
     g_string_append(how, "; ");
-    if (data->masters == MASTERS_UNSTATED && data_files_present(owned->study.grid, data)) {
+    if (data->masters == MASTERS_UNSTATED &&
+        data_files_present(owned->study.grid, data, choices->seed)) {
         g_string_append(how, "the master copies are where the grid file has them");
     } else {
         if (given) {

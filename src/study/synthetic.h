@@ -9,6 +9,7 @@ enum layout { LAYOUT_TIERED, LAYOUT_STAR, LAYOUT_RANDOM };
 struct synthetic {
     enum layout layout;
     int64_t sites, nodes, cores; /* sites with nodes; nodes of each; cores of each node */
+    int64_t site_sigma;          /* a factor: of the lognormal law of the sites' nodes */
     int64_t degree;              /* a random graph's mean links per site */
     int64_t jobs, users;
     int64_t widest;                    /* the most cores of a job */

@@ -5,8 +5,29 @@
 /* How much faster than a site's link those of the archive and between regions are. */
 #define BACKBONE_FACTOR 10
 
+/* By site: one each, and the rest by weight, so that the sum is that of equal sites. The caller
+ * frees them. */
+static int64_t *count_nodes(const struct synthetic *spec)
+{
+    int64_t *counts = g_new(int64_t, (gsize)spec->sites);
+    const double rest = (double)(spec->sites * (spec->nodes - 1));
+    double total = 0;
+    double so_far = 0;
+    int64_t given = 0;
+
+    for (int32_t site = 0; site < spec->sites; site++)
+        total += site_weight(spec->site_sigma, spec->seed, site);
+    for (int32_t site = 0; site < spec->sites; site++) {
+        so_far += site_weight(spec->site_sigma, spec->seed, site);
+        counts[site] = 1 + llround(rest * so_far / total) - given;
+        given += counts[site] - 1;
+    }
+    return counts;
+}
+
 static int add_sites(struct topology *grid, const struct synthetic *spec, struct error *err)
 {
+    g_autofree int64_t *counts = count_nodes(spec);
     g_autoptr(GString) name = g_string_new(NULL);
     struct node node = {
         .cores = (int32_t)spec->cores, .speed = FACTOR_ONE, .memory = UNLIMITED, .rate = UNLIMITED
@@ -15,7 +36,7 @@ static int add_sites(struct topology *grid, const struct synthetic *spec, struct
     for (int32_t site = 0; site < spec->sites; site++) {
         g_string_printf(name, "site%d", site + 1);
         node.site = topology_add_site(grid, name->str, NULL);
-        for (int32_t i = 0; i < spec->nodes; i++) {
+        for (int32_t i = 0; i < counts[site]; i++) {
             g_string_printf(name, "site%d-n%d", site + 1, i + 1);
             node.name = name->str;
             if (topology_add_node(grid, &node, err) < 0)
@@ -25,11 +46,27 @@ static int add_sites(struct topology *grid, const struct synthetic *spec, struct
     return 0;
 }
 
+/* That of the smaller site, where both ends are sites. A site's vertex is its number. */
+static int64_t rate_between(const struct topology *grid, const struct synthetic *spec, int32_t from,
+                            int32_t to)
+{
+    struct fabric fabric = spec->data.fabric;
+
+    fabric.seed = spec->seed;
+    if (from >= spec->sites)
+        return fabric.link_rate;
+
+    const int64_t rate = fabric_at(&fabric, grid, from, fabric.link_rate);
+    const int64_t other = to < spec->sites ? fabric_at(&fabric, grid, to, fabric.link_rate) : rate;
+
+    return MIN(rate, other);
+}
+
 /* Returns false if the two are one, or are linked already. */
 static bool join(struct topology *grid, const struct synthetic *spec, int32_t from, int32_t to,
                  int64_t factor)
 {
-    const int64_t rate = spec->data.fabric.link_rate;
+    const int64_t rate = rate_between(grid, spec, from, to);
     const struct link link = { from,
                                to,
                                rate > BYTES_MAX / factor ? MAX(rate, BYTES_MAX) : rate * factor,
@@ -120,7 +157,7 @@ static int build(struct topology *grid, const struct synthetic *spec, struct err
     }
 
     const struct fabric fabric =
-        spec->has_inputs ? data_files_fabric(&data, grid->site_count) : data.fabric;
+        spec->has_inputs ? data_files_fabric(&data, grid->site_count, spec->seed) : data.fabric;
     g_autoptr(GString) how = g_string_new(NULL);
 
     fabric_add_storage(grid, &fabric);

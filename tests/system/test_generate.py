@@ -212,3 +212,23 @@ def test_bad_usage_writes_nothing(run, tmp_path, options, message):
     assert message in run("pbsgrid", "generate", "--out", "made", *options.split(),
                           status=2).stderr
     assert not (tmp_path / "made").exists()
+
+
+def test_lognormal_sizes(generate):
+    made = generate("--topology star --jobs 1 --data files=2000,size=1000000,size-sigma=1")
+    logs = [math.log(bytes_of(file.get("size")) / 1e6) for file in made.grid.iter("file")]
+    assert abs(statistics.mean(logs) + 0.5) < 3.3 / math.sqrt(2000)
+    assert abs(statistics.stdev(logs) - 1) < 3.3 / math.sqrt(2 * 2000)
+
+
+def bytes_of(text):
+    digits = text.rstrip("kmgb")
+    return int(digits) << 10 * ["b", "kb", "mb", "gb"].index(text[len(digits):] or "b")
+
+
+def test_unequal_sites_keep_the_load(generate):
+    equal = generate("--nodes 10 --jobs 20", "equal")
+    made = generate("--nodes 10 --jobs 20 --site-sigma 1 --data site-sigma=1")
+    counts = [int(nodes.get("count", 1)) for nodes in made.grid.iter("nodes")]
+    assert sum(counts) == 100 and max(counts) > 3 * min(counts) and made.jobs == equal.jobs
+    assert len({rate for ends, rate in made.links.items() if "site" in ends[0]}) == 10

@@ -121,17 +121,54 @@ def models(run, *options, status=0):
                           status=status).stdout)["scripts"][0]["placements"]
 
 
-def test_the_models_side_by_side(place, run):
-    words = place("-l walltime=100", text=True)
+def test_the_models_side_by_side(place, run, tmp_path):
+    place("-l walltime=10,nodes=1:ppn=4:ssd")
+    (tmp_path / "job.pbs").rename(tmp_path / "ahead.pbs")
+    behind = ["--behind", "ahead.pbs"]
+    words = place("-l walltime=100", options=behind, text=True)
     assert [line.split() for line in words.splitlines()[:5]] == [line.split() for line in [
         "job.pbs asks for 1 core, walltime 00:01:40", "model I II III IV",
-        "site fast slow slow fast", "starts" + " at once" * 4, "ends 50s 1m 40s 1m 40s 50s"]]
+        "site fast slow slow fast", "starts 5s at once at once 5s", "ends 55s 1m 40s 1m 40s 55s"]]
     central, distributed = words.split("Models II and III differ:")[1].split("Model IV differs:")
     assert "slow is chosen: it is the first site with room" in central
-    assert "fast would end 50s sooner, but the job takes the first site with room" in central
+    assert "fast would end 45s sooner, but has no room when the job's turn comes" in central
     assert "forwarded from its origin, slow" in distributed and "where" not in distributed
-    assert [(got["model"], got["site"], got["end"]) for got in models(run)] == [
-        ("1", "fast", 50), ("2", "slow", 100), ("3", "slow", 100), ("4", "fast", 50)]
+    assert [(got["model"], got["site"], got["end"]) for got in models(run, *behind)] == [
+        ("1", "fast", 55), ("2", "slow", 100), ("3", "slow", 100), ("4", "fast", 55)]
+
+
+def test_the_model_of_the_grid_file(place, run, tmp_path):
+    (tmp_path / "grid.xml").write_text(GRID.replace('name="two"', 'model="3"'))
+    assert place("-l walltime=100")["model"] == "3" and len(models(run)) == 1
+    assert [got["model"] for got in models(run, "--model", "1")] == ["1"]
+
+
+@pytest.mark.parametrize("name, text", [
+    ("busy.csv", "id,submit,runtime,cores,after\na,0,2000,4,\nb,0,700,8,\nc,500,200,8,b\n"),
+    ("busy.swf", "".join(f"{n} {submit} -1 {run} {cores} -1 -1 {cores} {run} -1 1" + " -1" * 7 + "\n"
+                         for n, submit, run, cores in ((1, 0, 2000, 4), (2, 0, 700, 8),
+                                                       (3, 500, 200, 8))))])
+def test_behind_a_workload(place, tmp_path, name, text):
+    """The script comes at 500 s, when fast is busy for 500 s more and slow for 200 s."""
+    (tmp_path / name).write_text(text)
+    got = place("-l walltime=1000,nodes=1:ssd,deadline=5000", "-t 1-3%1",
+                options=["--behind", name])
+    assert (got["site"], got["start"], got["end"]) == ("fast", 500, 1000)
+    assert got["sites"][1]["cores_free"] == 500 and got["array"]["done"] == 2000
+
+
+def test_a_faulty_workload_ahead(place, run, tmp_path):
+    place("-l walltime=1")
+    (tmp_path / "busy.csv").write_text("id,submit,runtime\na,0,soon\n")
+    assert "busy.csv:2" in run("pbsgrid", "place", "--behind", "busy.csv", "job.pbs",
+                               status=1).stderr
+
+
+def test_gpu_nodes_are_left_alone(run, tmp_path):
+    (tmp_path / "job.pbs").write_text(script("-l walltime=1000"))
+    words = run("pbsgrid", "place", "job.pbs").stdout
+    assert words.splitlines()[2].split() == ["site"] + ["north"] * 4
+    assert "ridge would end 3m 20s sooner, but its GPU nodes are left for jobs that need" in words
 
 
 def test_one_model_if_it_is_named(place, run):

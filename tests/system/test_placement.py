@@ -38,8 +38,8 @@ def counts(result):
     return dict(collections.Counter(result.column("site").values()))
 
 
-@MODELS
-@pytest.mark.parametrize("deadline", ["", 410])
+@pytest.mark.parametrize("model, deadline", [
+    *((model, "") for model in "1234"), *((model, 410) for model in "123")])
 def test_inputs_take_both_links(simulate, model, deadline):
     grid = (site("big", 'cores="64"') + site("small", 'cores="16"') + STORE
             + link("store", "big", 100) + link("store", "small", 100)
@@ -89,7 +89,7 @@ def test_files_must_fit_in_scratch_space(simulate, model, deadline):
     rows = [f"make,0,10,{deadline},,x:100mb", f"use,0,10,{deadline},x,y:1mb",
             f"huge,0,10,{deadline},x,z:101mb"]
     result = simulate(grid, "deadline,inputs,outputs", rows, f"--model {model}")
-    assert result.column("site") == {"make": "a", "use": "b"}
+    assert result.column("site") == {"make": "a", "use": "b", "huge": ""}
     assert result.summary["rejection_reasons"] == {
         "no site can run it: its files do not fit in the scratch space of a node, at most 200mb": 1}
 
@@ -140,3 +140,20 @@ def test_every_informed_policy_meets_nine_deadlines_in_ten(run, tmp_path):
     cells = [json.loads(path.read_text()) for path in (tmp_path / "all/cells").glob("*.json")]
     met = {cell["options"]["placement"]: cell["deadline_satisfaction"] for cell in cells}
     assert set(met) == set(policies) and min(met.values()) >= 0.9, met
+
+
+def test_the_figures_of_files(simulate):
+    """The cache holds one file: f is fetched, read again, and pushed out by g."""
+    grid = (site("a", "", 'capacity="150mb"') + STORE + link("a", "store", 10)
+            + '<file name="f" size="100mb" at="d"/><file name="g" size="140mb" at="d"/>')
+    result = simulate(grid, "inputs,outputs", ["j1,0,10,f,", "j2,100,10,f,",
+                                               "j3,200,10,g,o:300mb@store"], "--replication pull")
+    summary = result.summary
+    assert summary["hit_ratio"] == pytest.approx(1 / 3)
+    assert (summary["evictions"], summary["evicted_bytes"]) == (1, 100 << 20)
+    assert summary["transfer_times"] == {
+        "all": {"count": 3, "mean": 18, "longest": 30}, "replica": None,
+        "stagein": {"count": 2, "mean": 12, "longest": 14},
+        "stageout": {"count": 1, "mean": 30, "longest": 30}}
+    assert summary["stage_out"] == {"count": 1, "mean": 30, "longest": 30}
+    assert (summary["mean_time_until_stored"], summary["stored_makespan"]) == (28, 254)

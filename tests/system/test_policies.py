@@ -141,7 +141,7 @@ CASES["what each site is best at"] = Case(
      job("j", 1000, 1000, "big small")],
     sites,
     {"least-loaded": "a", "least-used": "b", "most-space": "c", "nearest-data": "d",
-     "most-data": "e", "earliest": "f", "earliest-with-data": "g"}, "123")
+     "most-data": "g", "earliest": "f", "earliest-with-data": "g"}, "123")
 CASES["what each site is best at, with no deadline"] = without_deadlines(
     CASES["what each site is best at"])
 

@@ -22,7 +22,7 @@ CASES = [
      [("j1", "stagein", "f", "b a", 0, 100, 1000)]),
     ("stage-out", "1234", "", "j1 a 100; j2 a 150",
      [("j1", "stagein", "f", "b a", 0, 100, 1000), ("j1", "stageout", "o", "a b", 150, 200, 500)]),
-    ("joint", "2", "--on-failure drop", "j1 a 50; j2 rejected",
+    ("joint", "2", "--on-failure drop --placement nearest-data", "j1 a 50; j2 rejected",
      [("j1", "stagein", "f", "b a", 0, 50, 1000)]),
     ("joint", "3", "--on-failure drop", "j1 a 50; j2 c 100",
      [("j1", "stagein", "f", "b a", 0, 50, 1000), ("j2", "stagein", "g", "b c", 0, 100, 1000)]),

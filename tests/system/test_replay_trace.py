@@ -162,8 +162,9 @@ def test_cores_that_come_free_early(trace, model, later):
        arrival(100, "c")) for either in ("drop", "retry")],
 ])
 def test_no_data_path(trace, model, on_failure, wanted):
-    """j1's transfer fills the link to a."""
-    assert trace("joint", "j2", model, f"--on-failure {on_failure}") == wanted
+    """j1's transfer fills the link to a, which this placement does not see."""
+    options = f"--on-failure {on_failure} --placement nearest-data"
+    assert trace("joint", "j2", model, options) == wanted
 
 
 @pytest.mark.parametrize("on_failure", ["drop", "retry"])
@@ -221,9 +222,11 @@ def test_a_push_has_no_job(trace, model, policy, asks):
 
 
 @pytest.mark.parametrize("policy, asked", [
-    ("round-robin", []), ("least-loaded", ["GSS>GIS QUERY"]), ("most-data", ["GSS>RLS LOCATE"]),
+    ("round-robin", []), ("nearest-data", ["GSS>GIS QUERY", "GSS>RLS LOCATE"]),
     ("first-feasible", ["GSS>RS QUERY"]),
-    ("earliest", ["GSS>GIS QUERY", "GSS>RLS LOCATE", "GSS>RS QUERY"])])
+    # These two find the sites equal, and so ask what earliest does.
+    *((policy, ["GSS>GIS QUERY", "GSS>RLS LOCATE", "GSS>RS QUERY"])
+      for policy in ("earliest", "least-loaded", "most-data"))])
 def test_a_policy_asks_its_own_services(trace, policy, asked):
     assert trace("joint", "j1", "1", f"--placement {policy}", queries=True)[:-1] == at(0, asked)
 

@@ -392,10 +392,11 @@ def test_place(run, write):
         "placements"]
     assert [placement["model"] for placement in placements] == MODELS
     for placement in placements:
-        make, count, total, _ = placement["tasks"]
+        make, count, total, report = placement["tasks"]
         assert total["site"] == "ridge" and total["end"] - total["start"] == pytest.approx(240)
         fetched = count["remote_bytes"] + total["remote_bytes"]
-        assert fetched == placement["wan_bytes"] == (0 if make["site"] == "ridge" else 4 << 30)
+        assert make["site"] != "ridge" and fetched == 4 << 30
+        assert placement["wan_bytes"] == fetched + report["remote_bytes"]
     refused = run("pbsgrid", "place", write(own(task("t", inner='<requires arch="vax"/>'))),
                   status=1).stdout
     assert "task t would never start" in refused and "vax" in refused

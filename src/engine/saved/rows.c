@@ -533,6 +533,7 @@ static void row_progress(struct archive archive, struct grid *grid, struct job *
     NUMBER(job, released, NEVER);
     NUMBER(job, stage_in_start, NEVER);
     NUMBER(job, stage_in_end, NEVER);
+    INT32(job, hits);
     NUMBER(job, start, NEVER);
     NUMBER(job, limit, NEVER);
     NUMBER(job, end, NEVER);

@@ -157,10 +157,11 @@ static void weigh(struct grid *grid, const struct replica *replica, int64_t sign
 static void report(struct grid *grid, const struct replica *replica, enum replica_change change)
 {
     grid_touch(grid, ROW_FILE, replica->file->id);
-    grid_emit(grid, (struct record){ .kind = RECORD_REPLICA,
-                                     .replica = &(struct replica_record){
-                                         change, replica->file->name, replica->storage,
-                                         replica->size, replica->master, replica->id } });
+    grid_emit(grid,
+              (struct record){ .kind = RECORD_REPLICA,
+                               .replica = &(struct replica_record){
+                                   change, replica->file->name, replica->storage, replica->size,
+                                   replica->master, replica->id, replica->evicted } });
     wait_lists_wake_space(grid, replica->site);
 }
 
@@ -231,6 +232,7 @@ static void evict_one(struct grid *grid, int32_t storage)
         }
     }
     g_assert(victim);
+    victim->evicted = true;
     replica_remove(grid, victim);
 }
 

@@ -151,10 +151,23 @@ static void join_transfer(struct grid *grid, struct job *job, int32_t index,
                                main_flow->from_site);
 }
 
+static int32_t count_hits(const struct job *job, int32_t site)
+{
+    int32_t hits = 0;
+
+    for (int32_t i = 0; i < job->input_count; i++) {
+        const struct replica *here = file_replica_at(job->inputs[i].file, site);
+
+        hits += here && !here->arriving;
+    }
+    return hits;
+}
+
 void inputs_start_transfers(struct grid *grid, struct job *job, struct booking_plan *plan)
 {
     if (plan->fetch_count == 0)
         return;
+    job->hits = count_hits(job, plan->nodes.site);
     job->stage_in_start = job->stage_in_end = grid->now;
     for (int32_t i = 0; i < plan->fetch_count; i++) {
         struct fetch *fetch = &plan->fetches[i];

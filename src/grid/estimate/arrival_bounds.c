@@ -97,11 +97,12 @@ static inline const struct gateway *gateway_of(struct arrival_bounds *bounds, in
     return gateway;
 }
 
-void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from)
+void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from,
+                          bool paced)
 {
     bounds->job = job;
     bounds->from = from;
-    bounds->paced = job_has_deadline(job) && !bounds->grid->options.eager;
+    bounds->paced = paced;
     bounds->round++;
     bounds->all.count = bounds->sent.count = 0;
     bounds->all_bytes = bounds->idle.rate = bounds->span.rate = 0;

@@ -21,8 +21,8 @@ struct offers {
     bool wants_gpus;
     int64_t job_id, turn, round;
     struct answers *answers; /* by site */
-    struct arrival_bounds *bounds;
-    int64_t bounds_round;
+    struct arrival_bounds *bounds, *eager_bounds;
+    int64_t bounds_round, eager_round;
     struct output_times *output_times;
     struct booking_plan *trial;
     struct allocation found;
@@ -37,6 +37,7 @@ struct offers *offers_create(struct grid *grid)
     offers->grid = grid;
     offers->job_id = NONE;
     offers->bounds = arrival_bounds_create(grid);
+    offers->eager_bounds = arrival_bounds_create(grid);
     offers->answers = g_new0(struct answers, (gsize)grid->topology->site_count);
     offers->output_times = output_times_create();
     for (int32_t i = 0; i < grid->topology->node_count; i++)
@@ -48,6 +49,7 @@ struct offers *offers_create(struct grid *grid)
 void offers_destroy(struct offers *offers)
 {
     arrival_bounds_destroy(offers->bounds);
+    arrival_bounds_destroy(offers->eager_bounds);
     output_times_destroy(offers->output_times);
     booking_plan_free(offers->trial);
     LIST_FREE(offers->found.shares);
@@ -182,7 +184,8 @@ static struct offer offer_from(struct offers *offers, int32_t site, int64_t read
 static struct arrival_bounds *bounds_of(struct offers *offers)
 {
     if (offers->bounds_round != offers->round)
-        arrival_bounds_begin(offers->bounds, offers->job, booking_time(offers));
+        arrival_bounds_begin(offers->bounds, offers->job, booking_time(offers),
+                             job_has_deadline(offers->job) && !offers->grid->options.eager);
     offers->bounds_round = offers->round;
     return offers->bounds;
 }
@@ -208,14 +211,33 @@ bool offers_have_hope(struct offers *offers, int32_t site, bool bookings)
 
 /* ---- The three steps ---- */
 
+/* Where the job cannot be booked now and would wait: when its inputs could be there, once the
+ * bookings have passed, and as many inputs again for each job that waits there already. */
+static int64_t ready_after_wait(struct offers *offers, int32_t site)
+{
+    const int64_t from = booking_time(offers);
+
+    if (offers->eager_round != offers->round)
+        arrival_bounds_begin(offers->eager_bounds, offers->job, from, false);
+    offers->eager_round = offers->round;
+
+    const int64_t alone = arrival_bound_idle(offers->eager_bounds, site) - from;
+    const int64_t others = scale_up(MIN(alone, TIME_MAX), offers->grid->agents[site].retrying, 1);
+
+    return later_by(arrival_bound_booked(offers->eager_bounds, site), others);
+}
+
 /* From the arrival bounds alone, as if the nodes were free. */
 static struct offer work_out_rough(struct offers *offers, int32_t site)
 {
+    const struct job *job = offers->job;
     struct offer offer = { .finish = soonest_end(offers, site, true) };
 
-    offer.in_time = offer.finish <= offers->job->deadline;
+    offer.in_time = offer.finish <= job->deadline;
     if (!offer.in_time)
-        offer.finish = soonest_end(offers, site, false);
+        offer.finish =
+            later_by(ready_after_wait(offers, site),
+                     at_speed(job->walltime, fitter_top_speed(offers->grid->fitter, site)));
     offer.stored = offer.finish;
     if (offers->job->output_count > 0)
         offer.stored =
@@ -248,13 +270,26 @@ static int64_t least_ready(struct offers *offers, int32_t site)
     return arrival_bound_idle(bounds_of(offers), site);
 }
 
-/* What an idle network would allow. */
+static struct offer late_offer(struct offers *offers, int32_t site)
+{
+    const int64_t least = least_ready(offers, site);
+    const int64_t after_wait = ready_after_wait(offers, site);
+    struct offer offer = offer_from(offers, site, MAX(least, after_wait));
+
+    offer.in_time = false;
+    return offer;
+}
+
+/* What an idle network would allow, if that is in time. */
 static struct offer work_out_bound(struct offers *offers, int32_t site)
 {
-    struct offer offer = offer_from(offers, site, least_ready(offers, site));
+    if (rough_offer(offers, site)->in_time) {
+        const struct offer offer = offer_from(offers, site, least_ready(offers, site));
 
-    offer.in_time = offer.in_time && rough_offer(offers, site)->in_time;
-    return offer;
+        if (offer.in_time || offers->job->input_count == 0)
+            return offer;
+    }
+    return late_offer(offers, site);
 }
 
 static int64_t ready_under_load(struct offers *offers, int32_t site)
@@ -265,13 +300,12 @@ static int64_t ready_under_load(struct offers *offers, int32_t site)
     return job_has_deadline(offers->job) ? expected : MAX(expected, least);
 }
 
-/* Among sites that are all too late, the best is the one that bookings alone keep from the job. */
-static struct offer refine(struct offers *offers, int32_t site, struct offer bound)
+static struct offer refine(struct offers *offers, int32_t site)
 {
     if (!job_has_deadline(offers->job))
         return offer_from(offers, site, ready_under_load(offers, site));
-    bound.in_time = false;
-    return find_plan(offers, site) ? offer_of(offers, &offers->trial->nodes) : bound;
+    return find_plan(offers, site) ? offer_of(offers, &offers->trial->nodes)
+                                   : late_offer(offers, site);
 }
 
 static struct offer bound_on(struct offers *offers, int32_t site)
@@ -293,7 +327,7 @@ struct offer offer_at(struct offers *offers, int32_t site)
     if (offers->job->input_count == 0 || !bound.in_time)
         return bound;
     if (answers->offer_round != offers->round) {
-        answers->offer = refine(offers, site, bound);
+        answers->offer = refine(offers, site);
         answers->offer_round = offers->round;
     }
     return answers->offer;

@@ -143,12 +143,17 @@ int64_t placement_average_load(struct placement_view *view, int32_t site)
 {
     const struct grid *grid = view->grid;
     const struct site_agent *agent = &grid->agents[site];
-    const work_t used =
-        (work_t)agent->used * 1000 + (work_t)agent->busy_cores * (grid->now - agent->used_since);
+    /* Without the work that waits, a site that lags would get every job until it had caught up. */
+    const work_t used = (work_t)agent->used * 1000 +
+                        (work_t)agent->busy_cores * (grid->now - agent->used_since) +
+                        agent->booked_work + agent->queued_work;
 
     view->asked |= ASKED_INFORMATION;
-    return (int64_t)(used * FACTOR_ONE / grid->topology->sites[site].cores /
-                     MAX(grid->now - grid->began, 1));
+
+    const work_t load =
+        used * FACTOR_ONE / grid->topology->sites[site].cores / MAX(grid->now - grid->began, 1);
+
+    return (int64_t)MIN(load, INT64_MAX);
 }
 
 int64_t placement_free_space(struct placement_view *view, int32_t site)

@@ -22,7 +22,8 @@ struct replica {
     /* Derived from jobs and transfers, and never saved. */
     struct transfer *arriving; /* NULL once it can be read */
     int32_t pins;
-    bool closed; /* its storage is not up */
+    bool evicted; /* it is being removed to make room */
+    bool closed;  /* its storage is not up */
 };
 
 /* Remote reads in this replication period. */

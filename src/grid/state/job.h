@@ -75,6 +75,7 @@ struct job {
     int64_t paused;              /* in this run, up to its last resumption */
     int64_t reads_end;           /* of the bandwidth booked for its reading */
 
+    int32_t hits;            /* the inputs that its site had when it asked for them */
     int32_t asked_by;        /* the site that took it from the workflow manager, or NONE */
     int32_t existing_inputs; /* how many, from the first, are known to exist */
 
@@ -98,8 +99,9 @@ struct job {
         int32_t counts, site; /* it is among that site's outputs to come while counts is above 0 */
         int64_t rate;
     } owing;
-    int32_t awaited; /* transfers of inputs or outputs still to end */
-    void *hook_data; /* the start hook's */
+    struct site_agent *retries_at; /* that counts it among its jobs that wait for another try */
+    int32_t awaited;               /* transfers of inputs or outputs still to end */
+    void *hook_data;               /* the start hook's */
 };
 
 struct job *job_new(int64_t id); /* with nothing yet come to pass */

@@ -86,6 +86,8 @@ void sites_count_ahead(struct grid *grid, struct job *job, int32_t sign)
 
         agent->bound_ahead += job->nodes.shares.count > 0 ? sign : 0;
         agent->booked_cores += job->booking == NODES_FIRM ? sign * part.cores : 0;
+        if (job->booking == NODES_FIRM)
+            agent->booked_work += (work_t)sign * part.cores * job->walltime;
     }
     if (job->booking == NODES_FIRM)
         count_outputs(grid, job, job->nodes.site, sign);

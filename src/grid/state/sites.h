@@ -7,12 +7,14 @@
 
 __extension__ typedef __int128 work_t; /* core-microseconds */
 
-/* Only the functions below change it. */
+/* Only the functions below change it, but for retrying, which the wait lists count. */
 struct site_agent {
     struct run_queue *queue;
     int32_t busy_cores;
     int32_t bound_ahead;  /* jobs that have nodes here from some time to come */
     int64_t booked_cores; /* of jobs with firm bookings that have not started */
+    work_t booked_work;
+    int32_t retrying;     /* jobs with a deadline that wait here for another try */
     int64_t queued_cores; /* of jobs without a deadline that wait here */
     work_t queued_work;
     /* The outputs of the jobs that wait, are booked or run here: the bytes that will stay, those

@@ -2,6 +2,7 @@
 
 #include "grid/state/policy_state.h"
 #include "grid/state/policy_views.h"
+#include "grid/state/sites.h"
 
 struct waiters {
     struct job_queue jobs;
@@ -83,6 +84,9 @@ void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int
     job->waits_in = list;
     job->wait_index = index;
     job->rank = rank;
+    job->retries_at = list == WAIT_RESOURCE && job->site != NONE ? &grid->agents[job->site] : NULL;
+    if (job->retries_at)
+        job->retries_at->retrying++;
     job_queue_insert(jobs_of(grid, list, index), job);
     grid_touch(grid, ROW_JOB, job->id);
 }
@@ -92,6 +96,9 @@ void wait_list_leave(struct grid *grid, struct job *job)
     if (job->waits_in == WAIT_NONE)
         return;
     job_queue_remove(jobs_of(grid, job->waits_in, job->wait_index), job);
+    if (job->retries_at)
+        job->retries_at->retrying--;
+    job->retries_at = NULL;
     job->waits_in = WAIT_NONE;
     job->wait_index = 0;
     job->rank = 0;

@@ -6,6 +6,6 @@ static int32_t choose(struct placement_view *view, const int32_t *sites, int32_t
 }
 
 const struct placement_policy placement_least_used = {
-    .choice = { "least-used", "the lowest average use so far" },
+    .choice = { "least-used", "the lowest average use so far, with the work that waits" },
     .choose = choose,
 };

@@ -234,14 +234,34 @@ bool workload_text_is_workflow(const char *text)
     return reader == &job_table_reader || (reader == &workflow_reader && strchr("<{", *start));
 }
 
-bool workload_file_is_workflow(const char *path)
+static bool head_passes(const char *path, bool (*test)(const char *text))
 {
     struct lines *lines = g_file_test(path, G_FILE_TEST_IS_REGULAR)
                               ? lines_open(path, (struct progress){ 0 }, NULL)
                               : NULL;
     size_t length;
-    const bool found = lines && workload_text_is_workflow(lines_head(lines, &length));
+    const bool found = lines && test(lines_head(lines, &length));
 
     lines_close(lines);
     return found;
+}
+
+bool workload_file_is_workflow(const char *path)
+{
+    return head_passes(path, workload_text_is_workflow);
+}
+
+static bool text_is_workload(const char *text)
+{
+    if (g_str_has_prefix(text, "#!") || strstr(text, "#PBS"))
+        return false;
+
+    const struct workload_reader *reader = detect(text, strlen(text));
+
+    return reader == &workflow_reader ? workload_text_is_workflow(text) : reader != NULL;
+}
+
+bool workload_path_is_workload(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_DIR) || head_passes(path, text_is_workload);
 }

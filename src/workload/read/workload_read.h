@@ -27,5 +27,7 @@ struct workload *workload_read_workflow(const char *path, const struct topology 
 /* These tell a workflow or a job table from a script. The latter leaves a pipe unread. */
 bool workload_text_is_workflow(const char *text);
 bool workload_file_is_workflow(const char *path);
+/* Whether it is a folder, or a file in any format that workload_read takes, and so no script. */
+bool workload_path_is_workload(const char *path);
 
 #endif

@@ -175,6 +175,7 @@ static void check_nothing_is_left(const struct trial *trial)
         MUST(!agent->busy_cores && !agent->bound_ahead && !agent->booked_cores &&
              !agent->queued_cores && !agent->queued_work);
         MUST(!agent->kept_bytes && !agent->sent_bytes && !agent->sent_rate);
+        MUST(!agent->booked_work && !agent->retrying);
     }
     for (int32_t i = 0; i < grid->catalogue->files.count; i++) {
         const struct file *file = grid->catalogue->files.items[i];
