@@ -330,7 +330,9 @@ static int add_cluster(struct import *import, const struct cluster *cluster, str
 
 static int build(struct import *import, struct topology *grid, struct error *err)
 {
-    static const struct fabric unlimited = { UNLIMITED, 0, UNLIMITED, UNLIMITED };
+    static const struct fabric unlimited = { .link_rate = UNLIMITED,
+                                             .capacity = UNLIMITED,
+                                             .storage_rate = UNLIMITED };
 
     if (import->first_optorsim)
         return optorsim_build(import->optorsim, grid, import->notes, err);

@@ -1,5 +1,6 @@
 #include "place/placement.h"
 
+#include "base/events.h"
 #include "batch/lifecycle/lifecycle.h"
 #include "batch/queues/grid_queues.h"
 #include "batch/rules/admission.h"

@@ -423,7 +423,9 @@ struct topology *infer_grid(const struct workload *workload, bool as_recorded, G
 
 void infer_unlimited_fabric(struct topology *grid, const struct workload *workload, GString *how)
 {
-    static const struct fabric unlimited = { UNLIMITED, 0, UNLIMITED, UNLIMITED };
+    static const struct fabric unlimited = { .link_rate = UNLIMITED,
+                                             .capacity = UNLIMITED,
+                                             .storage_rate = UNLIMITED };
 
     if (workload->files->count > 0) {
         fabric_add_storage(grid, &unlimited);
