@@ -127,7 +127,7 @@ bool ranking_shows(const struct ranking *ranking, enum measure_id id)
 {
     if (id == ranking->measure || id == MEASURE_P90_WAIT || id == MEASURE_SLOWDOWN ||
         id == MEASURE_MAKESPAN || id == MEASURE_WAIT_ERROR || id == MEASURE_TURNAROUND ||
-        id == MEASURE_NETWORK_USAGE)
+        id == MEASURE_NETWORK_USAGE || id >= MEASURE_HIT_RATIO)
         return false;
     for (int32_t i = 0; i < ranking->count; i++) {
         const struct estimate *figures = ranking->standings[i].figures;

@@ -37,6 +37,14 @@ static void add_figure(GString *out, double value)
     g_string_append_printf(out, "%s,", isnan(value) ? "" : decimal("%.15g", value).text);
 }
 
+/* The columns of a release keep their places, so later measures follow the verdict. */
+#define FIRST_AFTER_VERDICT MEASURE_HIT_RATIO
+
+static void end_row(GString *out)
+{
+    out->str[out->len - 1] = '\n';
+}
+
 static void add_row(GString *out, const struct ranking *ranking,
                     const struct variant_standing *standing, int32_t seed)
 {
@@ -46,14 +54,17 @@ static void add_row(GString *out, const struct ranking *ranking,
         result_cell_text(out, standing->variant->values->pdata[i]);
     g_string_append_printf(out, "%" PRId64 ",",
                            seed_of_cell(ranking->cells->variants, (guint)seed));
-    for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
+    for (enum measure_id id = 0; id < FIRST_AFTER_VERDICT; id++)
         add_figure(out, standing->cells[seed].figures[id]);
     result_cell_text(out, measures[ranking->measure].key);
     add_figure(out, standing->figures[ranking->measure].mean);
     add_figure(out, standing->figures[ranking->measure].margin);
     add_figure(out, standing->gap.mean);
     add_figure(out, standing->gap.margin);
-    g_string_append_printf(out, "%s\n", verdict_name(standing->verdict));
+    result_cell_text(out, verdict_name(standing->verdict));
+    for (enum measure_id id = FIRST_AFTER_VERDICT; id < MEASURE_COUNT; id++)
+        add_figure(out, standing->cells[seed].figures[id]);
+    end_row(out);
 }
 
 char *comparison_csv(const struct ranking *ranking)
@@ -64,9 +75,12 @@ char *comparison_csv(const struct ranking *ranking)
     for (guint i = 0; i < variants->axes->len; i++)
         result_cell_text(out, variants_axis(variants, i)->name);
     result_cell_text(out, "seed");
-    for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
+    for (enum measure_id id = 0; id < FIRST_AFTER_VERDICT; id++)
         result_cell_text(out, measures[id].key);
-    g_string_append(out, "ranked_by,mean,ci95,gap,gap_ci95,verdict\n");
+    g_string_append(out, "ranked_by,mean,ci95,gap,gap_ci95,verdict,");
+    for (enum measure_id id = FIRST_AFTER_VERDICT; id < MEASURE_COUNT; id++)
+        result_cell_text(out, measures[id].key);
+    end_row(out);
     for (int32_t i = 0; i < ranking->count; i++)
         for (int32_t seed = 0; seed < ranking->seeds; seed++)
             add_row(out, ranking, &ranking->standings[i], seed);

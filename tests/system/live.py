@@ -116,11 +116,15 @@ class System:
     def job(self, name):
         return self.jobs(name)[name]
 
-    def assert_shows(self, path):
-        """The jobs are those of a saved qstat -f -t, and have all that it shows."""
+    def assert_shows(self, path, placed_anew=()):
+        """The jobs are those of a saved qstat -f -t, and have all that it shows, but for what
+        follows from the site of those that are placed anew."""
         jobs, expected = self.jobs(), parse_jobs(path.read_text())
         assert list(jobs) == list(expected)
         for job, attributes in expected.items():
+            for key in ("site exec_host mtime comp_time total_runtime resources_used.cput "
+                        "resources_used.walltime").split() if job in placed_anew else ():
+                del attributes[key]
             assert {key: jobs[job].get(key) for key in attributes} == attributes
 
     def states(self):

@@ -182,8 +182,7 @@ def test_models_that_agree_are_told_once(place):
     assert "In every model:" in words and words.count("slow cannot run it") == 1
 
 
-def test_a_model_that_is_ruled_out(place, run, tmp_path):
-    (tmp_path / "grid.xml").write_text(GRID.replace('name="two"', 'name="two" model="2"'))
+def test_a_model_that_is_ruled_out(place, run):
     words = place(options=["--replication", "pull"], text=True)
     assert "site fast not allowed not allowed fast" in " ".join(words.split())
     assert "Not allowed: model III does not allow replication pull: its sites" in words

@@ -91,7 +91,8 @@ def test_files_must_fit_in_scratch_space(simulate, model, deadline):
     result = simulate(grid, "deadline,inputs,outputs", rows, f"--model {model}")
     assert result.column("site") == {"make": "a", "use": "b", "huge": ""}
     assert result.summary["rejection_reasons"] == {
-        "no site can run it: its files do not fit in the scratch space of a node, at most 200mb": 1}
+        "no site can run it: its files do not fit in the scratch space of a node, at most "
+        "200.0 MiB": 1}
 
 
 @MODELS

@@ -116,7 +116,9 @@ def test_a_store_opens_and_its_jobs_run_on(live, release):
     # Its complete jobs are as old as the release, and the drain would forget them.
     system.qmgr(f"set server keep_completed = {2 ** 31 - 1}")
     system.drain()
-    system.assert_shows(release / "drained.txt")
+    # That release gave job 4, which has no site yet and asks for no GPU, the faster GPU node.
+    system.assert_shows(release / "drained.txt", placed_anew=["4"])
+    assert system.job("4")["site"] == "south"
     assert system.qsub() == "7"
 
 

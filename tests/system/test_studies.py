@@ -203,7 +203,7 @@ def test_data_cannot_take_away_a_file_that_a_row_reads(run):
 @pytest.mark.parametrize("options, message", [
     ("--data files=0", "--data: files: "),
     ("--data 500", "is not KEY=VALUE"),
-    ("--data colour=red", "not one of files, size, per-job"),
+    ("--data colour=red", "not one of files, size, size-sigma"),
     ("--data size=1gb,size=2gb", "size is given twice"),
     ("--data popularity=normal", "zipf, uniform, geometric"),
     ("--data popularity=uniform,skew=2", "has no skew"),

@@ -368,12 +368,12 @@ static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t coun
     return sites[best];
 }
 
-/* Whether the job loses nothing at the first but speed: no time in waiting, and less in stage-out
- * than its run takes. */
+/* Whether the job loses nothing at the first but speed: no more in waiting than a route's latency
+ * might cost, and less in stage-out than its run takes. */
 static bool spares_gpus(struct offer offer, struct offer on_gpus)
 {
     return !offer.takes_gpus && offer.stored != NEVER && offer.in_time == on_gpus.in_time &&
-           offer.start <= on_gpus.start &&
+           offer.start - on_gpus.start < SECOND &&
            (offer.stored - offer.finish) - (on_gpus.stored - on_gpus.finish) <=
                offer.finish - offer.start;
 }
