@@ -20,6 +20,8 @@ GRID = """<grid name="small">
   <file name="/data/b" size="100mb" at="far-disk"/>
 </grid>
 """
+FOLLOW_FROM_SITE = ("site exec_host etime start_time mtime comp_time total_runtime "
+                    "resources_used.cput resources_used.walltime").split()
 
 
 def wait_until(condition):
@@ -122,8 +124,7 @@ class System:
         jobs, expected = self.jobs(), parse_jobs(path.read_text())
         assert list(jobs) == list(expected)
         for job, attributes in expected.items():
-            for key in ("site exec_host mtime comp_time total_runtime resources_used.cput "
-                        "resources_used.walltime").split() if job in placed_anew else ():
+            for key in FOLLOW_FROM_SITE if job in placed_anew else ():
                 del attributes[key]
             assert {key: jobs[job].get(key) for key in attributes} == attributes
 

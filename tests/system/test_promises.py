@@ -117,7 +117,7 @@ def test_a_store_opens_and_its_jobs_run_on(live, release):
     system.qmgr(f"set server keep_completed = {2 ** 31 - 1}")
     system.drain()
     # That release gave the faster GPU node to jobs that ask for no GPU; these have no site yet.
-    system.assert_shows(release / "drained.txt", placed_anew=["4", "5[2]"])
+    system.assert_shows(release / "drained.txt", placed_anew=["4", "5[2]", "5[3]"])
     assert system.job("4")["site"] == "south"
     assert system.qsub() == "7"
 
