@@ -79,7 +79,9 @@ static int add_workflow(struct submit_request *request, const char *path, const 
     g_autofree int32_t *places = g_new(int32_t, (gsize)workload->job_count);
     g_autofree int32_t *arrivals = g_new(int32_t, (gsize)workload->job_count);
     g_auto(task_graph_t) graph = { 0 };
-    const struct submitted_workflow workflow = { path, project, workload, &graph, places, arrivals };
+    const struct submitted_workflow workflow = {
+        path, project, workload, &graph, places, arrivals
+    };
     int status = 0;
 
     task_graph_build(&graph, workload);

@@ -61,27 +61,24 @@ static void choose_nodes(struct maui_pass *pass, const struct job *job, struct f
         qsort(found->shares.items, (size_t)found->shares.count, sizeof(struct share), by_node);
 }
 
+static bool has_room(struct grid *grid, const struct job *job, int32_t site,
+                     struct allocation *found, void *terms)
+{
+    return find(grid, job, terms, site, (struct time_span){ grid->now, grid->now }, found);
+}
+
 bool maui_start(struct maui_pass *pass, struct job *job, const bool *among)
 {
-    struct grid *grid = pass->grid;
-
-    if (job->need->cores > pass->queue->idle_cores)
-        return false;
-
-    const struct index_list sites = queued_job_sites(grid, job);
-    struct fit_terms terms = terms_for(grid, job);
+    struct fit_terms terms = terms_for(pass->grid, job);
 
     terms.among = among;
-    for (int32_t i = 0; i < sites.count; i++) {
-        if (!find(grid, job, &terms, sites.items[i], (struct time_span){ grid->now, grid->now },
-                  &pass->found))
-            continue;
-        pass->reserving = false;
-        choose_nodes(pass, job, terms);
-        queued_job_start(grid, job, &pass->found);
-        return true;
-    }
-    return false;
+    if (job->need->cores > pass->queue->idle_cores ||
+        !queued_job_place(pass->grid, job, has_room, &terms, &pass->found))
+        return false;
+    pass->reserving = false;
+    choose_nodes(pass, job, terms);
+    queued_job_start(pass->grid, job, &pass->found);
+    return true;
 }
 
 static int64_t first_end(const job_list *jobs, int64_t from)
