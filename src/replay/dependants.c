@@ -20,12 +20,21 @@ struct held_row {
     struct awaited awaited[];
 };
 
+/* To those that wait for it, an array is one parent, numbered after the rows. */
+struct awaited_array {
+    enum depend_kind kind;
+    int32_t unmet; /* members */
+};
+
 struct dependants {
     struct engine *engine;
-    struct milestones *milestones; /* by row */
-    struct parent_times *times;    /* by row */
+    int32_t rows;
+    struct milestones *milestones; /* by parent */
+    struct parent_times *times;    /* by parent */
+    struct awaited_array *arrays;  /* from 1 */
+    GHashTable *memberships;       /* row -> GArray of its arrays' numbers */
     GHashTable *held;              /* row -> struct held_row */
-    GHashTable *watchers;          /* a parent's row -> GQueue, until it is complete */
+    GHashTable *watchers;          /* parent -> GQueue, until it is complete */
     GQueue decided;
     GQueue finished; /* struct held_row, which decided may still point into */
 };
@@ -38,9 +47,14 @@ static const char *broken_reason(enum depend_kind kind)
                              : "a job whose failure it depends on succeeded";
 }
 
+static int32_t parent_of(const struct dependants *dependants, struct workload_link link)
+{
+    return link.array ? dependants->rows + link.array - 1 : link.parent;
+}
+
 int64_t dependants_met(const struct dependants *dependants, struct workload_link link)
 {
-    const struct parent_times *times = &dependants->times[link.parent];
+    const struct parent_times *times = &dependants->times[parent_of(dependants, link)];
 
     return later_by(link.kind == DEPEND_STARTED ? times->started : times->complete, link.delay);
 }
@@ -79,14 +93,18 @@ void dependants_react(void *context)
     g_queue_clear_full(&dependants->finished, g_free);
 }
 
-struct dependants *dependants_create(struct engine *engine, int32_t rows)
+struct dependants *dependants_create(struct engine *engine, const struct workload *workload)
 {
+    const gsize parents = (gsize)workload->job_count + (gsize)workload->arrays.count;
     struct dependants *dependants = g_new(struct dependants, 1);
 
     *dependants = (struct dependants){
         .engine = engine,
-        .milestones = g_new0(struct milestones, (gsize)rows),
-        .times = g_new0(struct parent_times, (gsize)rows),
+        .rows = workload->job_count,
+        .milestones = g_new0(struct milestones, parents),
+        .times = g_new0(struct parent_times, parents),
+        .arrays = g_new0(struct awaited_array, (gsize)workload->arrays.count + 1),
+        .memberships = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .held = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .watchers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
@@ -102,9 +120,31 @@ void dependants_destroy(struct dependants *dependants)
     g_queue_clear_full(&dependants->finished, g_free);
     g_hash_table_destroy(dependants->watchers);
     g_hash_table_destroy(dependants->held);
+    g_hash_table_destroy(dependants->memberships);
+    g_free(dependants->arrays);
     g_free(dependants->times);
     g_free(dependants->milestones);
     g_free(dependants);
+}
+
+void dependants_enrol(struct dependants *dependants, int32_t array, struct workload_link member)
+{
+    GArray *arrays = g_hash_table_lookup(dependants->memberships, GINT_TO_POINTER(member.parent));
+
+    if (!arrays) {
+        arrays = g_array_new(FALSE, FALSE, sizeof array);
+        g_hash_table_insert(dependants->memberships, GINT_TO_POINTER(member.parent), arrays);
+    }
+    g_array_append_val(arrays, array);
+    dependants->arrays[array].kind = member.kind;
+    dependants->arrays[array].unmet++;
+}
+
+static enum depend_verdict judge(enum depend_kind kind, struct milestones parent)
+{
+    const struct parent_totals totals = parent_totals_of(parent);
+
+    return dependency_judge(&(struct dependency){ .kind = kind }, &totals);
 }
 
 static GQueue *watchers_of(const struct dependants *dependants, int64_t parent)
@@ -121,19 +161,18 @@ static GQueue *watchers_of(const struct dependants *dependants, int64_t parent)
 /* Keeps the dependency unless it is met already. */
 static void add(struct dependants *dependants, struct held_row *held, struct workload_link after)
 {
-    const struct parent_totals parent = parent_totals_of(dependants->milestones[after.parent]);
+    const int32_t parent = parent_of(dependants, after);
     struct dependency *dependency = &held->awaited[held->count].dependency;
 
     held->awaited[held->count] = (struct awaited){ { .kind = after.kind }, after };
-    dependency->verdict = dependency_judge(dependency, &parent);
+    dependency->verdict = judge(after.kind, dependants->milestones[parent]);
     if (dependency->verdict == VERDICT_MET) {
         held->free_at = MAX(held->free_at, dependants_met(dependants, after));
         return;
     }
     held->count++;
     dependency_attach(dependency, &held->dependant,
-                      dependency->verdict == VERDICT_OPEN ? watchers_of(dependants, after.parent)
-                                                          : NULL);
+                      dependency->verdict == VERDICT_OPEN ? watchers_of(dependants, parent) : NULL);
     if (dependency->verdict == VERDICT_BROKEN)
         g_queue_push_tail(&dependants->decided, dependency);
 }
@@ -170,28 +209,56 @@ static void retire(struct dependants *dependants, int64_t row)
     g_queue_push_tail(&dependants->finished, held);
 }
 
-void dependants_learn(struct dependants *dependants, const struct job_status *job)
+static void advance(struct dependants *dependants, int64_t parent, struct milestones reached)
 {
-    struct milestones *known = &dependants->milestones[job->id];
-    const bool complete = job->state == JOB_DONE;
+    const struct parent_totals totals = parent_totals_of(reached);
+    GQueue *watchers = g_hash_table_lookup(dependants->watchers, GINT_TO_POINTER(parent));
 
-    if (!complete && known->started == (job->run_count > 0))
-        return;
-    if (!known->started)
-        dependants->times[job->id].started = engine_now(dependants->engine);
-    dependants->times[job->id].complete = engine_now(dependants->engine);
-    *known = (struct milestones){ job->run_count > 0, complete,
-                                  complete && job->outcome == OUTCOME_SUCCEEDED };
-
-    const struct parent_totals totals = parent_totals_of(*known);
-    GQueue *watchers = g_hash_table_lookup(dependants->watchers, GINT_TO_POINTER(job->id));
-
+    if (!dependants->milestones[parent].started)
+        dependants->times[parent].started = engine_now(dependants->engine);
+    dependants->times[parent].complete = engine_now(dependants->engine);
+    dependants->milestones[parent] = reached;
     if (watchers)
         dependencies_review(watchers, &totals, &dependants->decided);
-    if (watchers && complete) {
+    if (watchers && reached.complete) {
         dependencies_orphan(watchers);
-        g_hash_table_remove(dependants->watchers, GINT_TO_POINTER(job->id));
+        g_hash_table_remove(dependants->watchers, GINT_TO_POINTER(parent));
     }
+}
+
+/* An array stands still until the member that decides it, the last to meet it or the first to break
+ * it, and then takes that one's milestones. So its watchers are reviewed once. */
+static void advance_arrays(struct dependants *dependants, int64_t row, struct milestones before)
+{
+    const GArray *arrays = g_hash_table_lookup(dependants->memberships, GINT_TO_POINTER(row));
+    const struct milestones reached = dependants->milestones[row];
+
+    for (guint i = 0; arrays && i < arrays->len; i++) {
+        const int32_t number = g_array_index(arrays, int32_t, i);
+        struct awaited_array *array = &dependants->arrays[number];
+        const enum depend_verdict verdict = judge(array->kind, reached);
+
+        if (array->unmet == 0 || verdict == VERDICT_OPEN ||
+            judge(array->kind, before) != VERDICT_OPEN)
+            continue;
+        array->unmet = verdict == VERDICT_MET ? array->unmet - 1 : 0;
+        if (array->unmet == 0)
+            advance(dependants, parent_of(dependants, (struct workload_link){ .array = number }),
+                    (struct milestones){ reached.started, true, reached.succeeded });
+    }
+}
+
+void dependants_learn(struct dependants *dependants, const struct job_status *job)
+{
+    const struct milestones before = dependants->milestones[job->id];
+    const bool complete = job->state == JOB_DONE;
+
+    if (!complete && before.started == (job->run_count > 0))
+        return;
+    advance(dependants, job->id,
+            (struct milestones){ job->run_count > 0, complete,
+                                 complete && job->outcome == OUTCOME_SUCCEEDED });
+    advance_arrays(dependants, job->id, before);
     if (complete)
         retire(dependants, job->id);
 }

@@ -10,8 +10,12 @@
 struct dependants;
 
 /* It becomes the engine's reaction, so destroy it last. */
-struct dependants *dependants_create(struct engine *engine, int32_t rows);
+struct dependants *dependants_create(struct engine *engine, const struct workload *workload);
 void dependants_destroy(struct dependants *dependants); /* may be NULL */
+
+/* Before any submission: makes the parent of member one of those that a link to the array, counted
+ * as there, waits for. */
+void dependants_enrol(struct dependants *dependants, int32_t array, struct workload_link member);
 
 /* As engine_submit, for a row that has these links. A parent may have ended already, or be
  * submitted later. */

@@ -350,13 +350,28 @@ static int drive(struct run *run, struct engine *engine, struct error *err)
     return 0;
 }
 
+static void enrol_arrays(const struct run *run)
+{
+    const struct workload *workload = run->workload;
+
+    for (int32_t array = 0; array < workload->arrays.count; array++) {
+        const struct slice members = workload->arrays.items[array];
+
+        for (int32_t i = members.first; i < members.first + members.count; i++)
+            if (is_replayed(run, workload_link(workload, i).parent))
+                dependants_enrol(run->dependants, array + 1, workload_link(workload, i));
+    }
+}
+
 static int simulate(struct run *run, struct engine *engine, struct error *err)
 {
     const struct workload *workload = run->workload;
 
     run->engine = engine;
-    if (workload->links.count > 0)
-        run->dependants = dependants_create(engine, workload->job_count);
+    if (workload->links.count > 0) {
+        run->dependants = dependants_create(engine, workload);
+        enrol_arrays(run);
+    }
     if (workload->has_parts)
         run->parts = parts_create(engine, workload, run->replay->grid,
                                   (struct record_sink){ take_joined, run });

@@ -100,6 +100,7 @@ void workload_destroy(struct workload *workload)
     LIST_FREE(workload->shares);
     compact_destroy(workload->files);
     LIST_FREE(workload->links);
+    LIST_FREE(workload->arrays);
     g_tree_destroy(workload->unused);
     LIST_FREE(workload->skipped);
     calendar_clear(&workload->calendar);

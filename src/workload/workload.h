@@ -89,6 +89,9 @@ struct workload_link {
     int64_t delay;
     int32_t parent; /* a row */
     enum depend_kind kind;
+    /* 0, or one more than an index into workload.arrays. The job then waits for all those members,
+     * of which parent was the last in the record. */
+    int32_t array;
 };
 
 /* What few jobs of a log or a trace ask for, or none. Start from JOB_NEEDS_INIT. */
@@ -140,6 +143,7 @@ struct workload {
     LIST_OF(struct host_share) shares;
     struct compact *files;
     LIST_OF(struct workload_link) links;
+    LIST_OF(struct slice) arrays; /* of links, one to each member, which many jobs may share */
     LIST_OF(struct skipped_record) skipped;
     bool has_parts; /* some run is continued */
 

@@ -62,6 +62,49 @@ def test_an_arrays_dependency_holds_its_members(log):
     assert min(start for job, start in result.starts(NOON).items() if job[0] == "5") == 202
 
 
+def large_arrays(kind, size, extra=""):
+    """Member 0 of array 4 ends first in the record, and last where the others need not wait."""
+    return [OPENING, queued(1, "5[]", f"depend={kind}:4[]"),
+            run_record("4[0]", 2, 502, "a/0", queued=2, extra=extra)] + [
+        run_record(f"4[{i}]", 600, 610, f"b/{i}", queued=1, extra=extra)
+        for i in range(1, size)] + [
+        run_record(f"5[{i}]", 610, 620, f"b/{i}", queued=1, extra=f"etime={NOON + 610}")
+        for i in range(size)]
+
+
+@pytest.mark.parametrize("kind, extra, start", [
+    ("afterokarray", "", 502), ("afteranyarray", "", 502), ("afterstartarray", "", 11),
+    ("afternotokarray", "Exit_status=1", 502)])
+def test_a_large_array_is_awaited_whole(log, kind, extra, start):
+    records = large_arrays(kind, 40, extra)
+    result = log(records, nodes='<nodes cores="40"/>')
+    starts = sorted(start for job, start in result.starts(NOON).items() if job[0] == "5")
+    assert (len(starts), starts[0]) == (40, start)
+    assert log(records, "--discipline", "recorded").summary["wait_error"] == 0
+
+
+def test_one_rejected_member_of_a_large_array_stops_its_dependants(log):
+    records = large_arrays("afterokarray", 40)
+    records[2] = run_record("4[0]", 2, 502, "a/0-63", queued=2)
+    result = log(records, nodes='<nodes cores="40"/>')
+    assert result.summary["jobs"]["completed"] == 39
+
+
+def test_two_arrays_cost_the_sum_of_their_sizes(log):
+    result = log(large_arrays("afterokarray", 3000))
+    assert sum(need["need"] == "after" for need in result.read("needs.csv")) == 3000
+    assert min(start for job, start in result.starts(NOON).items() if job[0] == "5") == 502
+
+
+def test_a_run_keeps_its_own_hosts_among_repeated_starts(log):
+    result = log([OPENING, run_record("1", 10, None, "a/0", queued=0),
+                  run_record("1", 20, None, "a/0", queued=0), record(30, "R", "1"),
+                  run_record("1", 40, None, "a/0", queued=0),
+                  run_record("1", 40, 50, "b/0", queued=0)], "--discipline", "recorded")
+    assert runs_of(result) == [("1", "requeued", 20, 30, "0")]
+    assert result.jobs["1"]["allocated_resources"] == "1"
+
+
 @pytest.mark.parametrize("requeue", [
     record(400, "R", "1"), run_record("1", 100, 400, "a/0", queued=0).replace(";E;", ";R;"),
     run_record("1", 100, 400, "a/0", queued=0)], ids=["bare", "full", "ended"])

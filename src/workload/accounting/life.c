@@ -79,7 +79,7 @@ static int add_row(struct builder *builder, struct workload_job job, struct reco
 
     if (life->last_row != NONE)
         workload_add_link(workload, &needs,
-                          (struct workload_link){ 0, life->last_row, DEPEND_ANY });
+                          (struct workload_link){ 0, life->last_row, DEPEND_ANY, 0 });
     else
         life->first_row = workload->job_count;
     life->last_row = workload->job_count;

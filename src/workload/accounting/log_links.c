@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* So that two arrays do not cost the product of their sizes, each member of one waits only for
- * those of the other that were the last in the record. */
-#define MOST_MEMBERS 32
+/* A job has a link to each of so many members. To more it has one link, which it shares with the
+ * others that wait for them, so that two arrays do not cost the product of their sizes. */
+#define MOST_LINKS 32
 
 struct edge {
     int64_t met; /* in the record */
@@ -15,11 +15,20 @@ struct edge {
 
 typedef LIST_OF(struct edge) edge_list;
 
+/* The links to those of some parents that did what a kind asks, with the bounds of those parents.
+ */
+struct awaited {
+    edge_list edges; /* without a child */
+    int64_t met, last_start;
+    int32_t last_row;
+};
+
 struct linker {
     struct workload *workload;
     GHashTable *by_key; /* a job's or an array's key -> GPtrArray of the lives that have a run */
     GHashTable *done;   /* an array's key and a term -> whether it gave links */
-    edge_list edges, found;
+    GHashTable *whole[DEPEND_ANY + 1]; /* a large array's lives -> struct awaited */
+    edge_list edges;
 };
 
 /* A server has several names, so this is the job's number and the first label of its server's,
@@ -50,36 +59,76 @@ static int64_t first_start(const struct linker *linker, const struct life *life)
     return workload_run(linker->workload, life->first_row).start;
 }
 
-static int compare_latest_first(const void *a, const void *b)
+static void awaited_free(gpointer data)
 {
-    const struct edge *x = a;
-    const struct edge *y = b;
+    struct awaited *awaited = data;
 
-    return x->met != y->met ? (x->met < y->met) - (x->met > y->met)
-                            : y->link.parent - x->link.parent;
+    LIST_FREE(awaited->edges);
+    g_free(awaited);
 }
 
-/* Lists in found the parents that did what kind asks by the child's start, the last of them first.
- * Of two that started in one second the later row waits, so that there is no cycle. */
-static void find_parents(struct linker *linker, const GPtrArray *parents, enum depend_kind kind,
-                         const struct life *child)
+/* Many links become one, to an array of the workload's. */
+static void bundle(struct workload *workload, edge_list *edges)
 {
-    const struct workload *workload = linker->workload;
-    const int64_t start = first_start(linker, child);
+    const struct slice members = { workload->links.count, edges->count };
+    struct edge last = edges->items[0];
 
-    linker->found.count = 0;
-    for (guint i = 0; i < parents->len; i++) {
-        const struct workload_link link = { 0, ((const struct life *)parents->pdata[i])->last_row,
-                                            kind };
-        const int64_t met = workload_link_met(workload, link);
-
-        if (met <= start && !workload_traits(workload, link.parent)->background &&
-            (workload_run(workload, link.parent).start < start || link.parent < child->first_row))
-            LIST_APPEND(linker->found, ((struct edge){ met, NONE, link }));
+    for (int32_t i = 0; i < edges->count; i++) {
+        LIST_APPEND(workload->links, edges->items[i].link);
+        last = edges->items[i].met >= last.met ? edges->items[i] : last;
     }
-    if (linker->found.count > 1)
-        qsort(linker->found.items, (size_t)linker->found.count, sizeof(struct edge),
-              compare_latest_first);
+    LIST_APPEND(workload->arrays, members);
+    last.link.array = workload->arrays.count;
+    edges->items[0] = last;
+    edges->count = 1;
+}
+
+/* The parents that did what kind asks by the start of that row. Of two that started in one second
+ * the later row waits, so that there is no cycle. The caller frees the result. */
+static struct awaited *find_parents(struct workload *workload, const GPtrArray *parents,
+                                    enum depend_kind kind, int64_t start, int32_t row)
+{
+    struct awaited *found = g_new0(struct awaited, 1);
+
+    for (guint i = 0; i < parents->len; i++) {
+        const struct workload_link link = { .parent =
+                                                ((const struct life *)parents->pdata[i])->last_row,
+                                            .kind = kind };
+        const int64_t met = workload_link_met(workload, link);
+        const int64_t started = workload_run(workload, link.parent).start;
+
+        if (met > start || workload_traits(workload, link.parent)->background ||
+            (started >= start && link.parent >= row))
+            continue;
+        LIST_APPEND(found->edges, ((struct edge){ met, NONE, link }));
+        found->met = MAX(found->met, met);
+        found->last_start = MAX(found->last_start, started);
+        found->last_row = MAX(found->last_row, link.parent);
+    }
+    if (found->edges.count > MOST_LINKS)
+        bundle(workload, &found->edges);
+    return found;
+}
+
+/* What find_parents gives a child that started after all of a large array; otherwise NULL. */
+static const struct awaited *find_whole(struct linker *linker, const GPtrArray *parents,
+                                        enum depend_kind kind, const struct life *child)
+{
+    if (parents->len <= MOST_LINKS)
+        return NULL;
+    if (!linker->whole[kind])
+        linker->whole[kind] = g_hash_table_new_full(NULL, NULL, NULL, awaited_free);
+
+    const int64_t start = first_start(linker, child);
+    struct awaited *whole = g_hash_table_lookup(linker->whole[kind], parents);
+
+    if (!whole) {
+        whole = find_parents(linker->workload, parents, kind, NEVER - 1, 0);
+        g_hash_table_insert(linker->whole[kind], (gpointer)parents, whole);
+    }
+    return whole->met <= start && (whole->last_start < start || whole->last_row < child->first_row)
+               ? whole
+               : NULL;
 }
 
 /* Returns whether that made any link. */
@@ -91,17 +140,23 @@ static bool join(struct linker *linker, const GPtrArray *parents, const GPtrArra
     for (guint i = 1; i < children->len; i++)
         if (first_start(linker, children->pdata[i]) < first_start(linker, first))
             first = children->pdata[i];
-    find_parents(linker, parents, kind, first);
 
-    const int32_t most = MIN(linker->found.count, children->len > 1 ? MOST_MEMBERS : INT32_MAX);
+    const struct awaited *whole = find_whole(linker, parents, kind, first);
+    struct awaited *own = whole ? NULL
+                                : find_parents(linker->workload, parents, kind,
+                                               first_start(linker, first), first->first_row);
+    const edge_list found = whole ? whole->edges : own->edges;
 
     for (guint i = 0; i < children->len; i++) {
-        for (int32_t j = 0; j < most; j++) {
-            linker->found.items[j].child = ((const struct life *)children->pdata[i])->first_row;
-            LIST_APPEND(linker->edges, linker->found.items[j]);
+        for (int32_t j = 0; j < found.count; j++) {
+            struct edge edge = found.items[j];
+
+            edge.child = ((const struct life *)children->pdata[i])->first_row;
+            LIST_APPEND(linker->edges, edge);
         }
     }
-    return most > 0;
+    g_clear_pointer(&own, awaited_free);
+    return found.count > 0;
 }
 
 /* The lives that an id names in the owner's attribute, or NULL. Of several jobs that had the id, it
@@ -182,6 +237,8 @@ static int compare_edges(const void *a, const void *b)
 
     if (x->child != y->child)
         return x->child - y->child;
+    if (x->link.array != y->link.array)
+        return x->link.array - y->link.array;
     return x->link.parent != y->link.parent ? x->link.parent - y->link.parent
                                             : (int)x->link.kind - (int)y->link.kind;
 }
@@ -226,5 +283,6 @@ void log_links_add(struct workload *workload, const struct life *lives, int32_t 
         take_life(&linker, life);
     add_edges(workload, &linker.edges);
     LIST_FREE(linker.edges);
-    LIST_FREE(linker.found);
+    for (size_t i = 0; i < G_N_ELEMENTS(linker.whole); i++)
+        g_clear_pointer(&linker.whole[i], g_hash_table_destroy);
 }

@@ -199,7 +199,7 @@ static int read_preceding(struct swf *swf, const struct fields *fields, struct j
         workload_count_unused(swf->workload, "preceding job (field 17) that is no earlier job", 1);
     else
         workload_add_link(swf->workload, needs,
-                          (struct workload_link){ MAX(think_time, 0), parent, DEPEND_ANY });
+                          (struct workload_link){ MAX(think_time, 0), parent, DEPEND_ANY, 0 });
     return 0;
 }
 

@@ -158,8 +158,9 @@ static int read_needs(struct workload *workload, const struct topology *grid, ch
         compact_append(workload->files, &file);
     }
     for (char *word; (word = next_word(&after));)
-        workload_add_link(workload, needs,
-                          (struct workload_link){ 0, names_add(workload->names, word), DEPEND_OK });
+        workload_add_link(
+            workload, needs,
+            (struct workload_link){ 0, names_add(workload->names, word), DEPEND_OK, 0 });
     return 0;
 }
 

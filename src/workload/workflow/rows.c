@@ -158,7 +158,7 @@ static void add_parent(const struct conversion *conversion, int32_t child, int32
 
     if (conversion->last_child[parent] != child + 1)
         LIST_APPEND(workload->links,
-                    ((struct workload_link){ 0, conversion->first_row + parent, DEPEND_OK }));
+                    ((struct workload_link){ 0, conversion->first_row + parent, DEPEND_OK, 0 }));
     conversion->last_child[parent] = child + 1;
 }
 
