@@ -1,6 +1,7 @@
 #include "study/infer_grid.h"
 
 #include "gridfile/fabric.h"
+#include "study/host_kinds.h"
 #include "workload/task_graph.h"
 
 #include <stdlib.h>
@@ -53,9 +54,11 @@ static int32_t *add_origins(struct topology *grid, const struct workload *worklo
 
 struct site_host {
     int32_t site, host;
+    int32_t peers; /* as in host_kinds.h */
 };
 
-/* A job takes the first nodes that fit, so those with GPUs come last, or others would fill them. */
+/* A job takes the first nodes that fit, so those with GPUs or anything else that is scarce come
+ * last, or others would fill them. */
 static int compare_site_hosts(const void *a, const void *b, void *context)
 {
     const struct workload *workload = context;
@@ -67,24 +70,27 @@ static int compare_site_hosts(const void *a, const void *b, void *context)
 
     if (x->site != y->site)
         return x->site - y->site;
-    if (gpus != 0)
-        return gpus;
+    if (gpus != 0 || x->peers != y->peers)
+        return gpus != 0 ? gpus : y->peers - x->peers;
     return names_compare(names_text(hosts, x->host), names_text(hosts, y->host));
 }
 
 /* Each host once for each site whose jobs used it, in the order of the nodes. */
-static GArray *list_hosts(const struct workload *workload, const int32_t *sites)
+static GArray *list_hosts(const struct workload *workload, const int32_t *sites,
+                          const int64_t *memory)
 {
+    g_autofree int32_t *peers = host_kinds_peers(workload, memory);
     GArray *used = g_array_new(FALSE, FALSE, sizeof(struct site_host));
     const int32_t host_count = names_count(workload->hosts);
     g_autofree struct index_list *users = g_new0(struct index_list, (gsize)host_count);
 
     for (int32_t row = 0; row < workload->job_count; row++) {
         const struct slice hosts = workload_run(workload, row).hosts;
+        const int32_t site = sites[workload_job(workload, row).traits];
 
         for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
-            const struct site_host use = { sites[workload_job(workload, row).traits],
-                                           workload->shares.items[i].host };
+            const int32_t host = workload->shares.items[i].host;
+            const struct site_host use = { site, host, peers[host] };
 
             if (!index_list_has(&users[use.host], use.site)) {
                 index_list_add(&users[use.host], use.site);
@@ -116,16 +122,6 @@ int32_t infer_node_of_host(const struct topology *grid, const char *host, int32_
     return own == NONE ? node : own;
 }
 
-int64_t infer_least_memory(const struct workload *workload)
-{
-    int64_t least = UNLIMITED;
-
-    for (int32_t host = 0; host < names_count(workload->hosts); host++)
-        if (workload->logged_hosts[host].memory > 0)
-            least = MIN(least, workload->logged_hosts[host].memory);
-    return least;
-}
-
 static int compare_names(const void *a, const void *b)
 {
     return names_compare(*(const char *const *)a, *(const char *const *)b);
@@ -153,8 +149,8 @@ static char *list_properties(const struct workload *workload, int32_t host)
 static int infer_from_log(struct topology *grid, const struct workload *workload,
                           const int32_t *sites, GString *how, struct error *err)
 {
-    g_autoptr(GArray) used = list_hosts(workload, sites);
-    const int64_t least_memory = infer_least_memory(workload);
+    g_autofree int64_t *memory = host_kinds_memory(workload);
+    g_autoptr(GArray) used = list_hosts(workload, sites, memory);
     int64_t repeated_cores = 0;
 
     if (used->len == 0) {
@@ -169,7 +165,7 @@ static int infer_from_log(struct topology *grid, const struct workload *workload
         g_autofree char *name = NULL;
 
         node.gpus = host->gpus;
-        node.memory = host->memory ? host->memory : least_memory;
+        node.memory = memory[use.host];
         node.properties = properties;
         if (topology_find_node(grid, node.name) != NONE) {
             name = name_at_site(grid, node.name, use.site);

@@ -13,10 +13,6 @@ struct topology *infer_grid(const struct workload *workload, bool as_recorded, G
 /* Adds what storage and links the workload needs, without limits. */
 void infer_unlimited_fabric(struct topology *grid, const struct workload *workload, GString *how);
 
-/* The memory of a log's host on which no job asked for any: the least of the other hosts', or
- * UNLIMITED if there are none. */
-int64_t infer_least_memory(const struct workload *workload);
-
 /* The node that stands for a log's host to a job from origin (which may be NONE), or NONE. A host
  * that the jobs of several sites used is a node of each. */
 int32_t infer_node_of_host(const struct topology *grid, const char *host, int32_t origin);

@@ -1,6 +1,6 @@
 #include "study/log_grid.h"
 
-#include "study/infer_grid.h"
+#include "study/host_kinds.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ static bool add_gpus(const struct completion *completion)
 static bool add_memory(const struct completion *completion)
 {
     const struct logged_host *hosts = completion->workload->logged_hosts;
-    const int64_t least = infer_least_memory(completion->workload);
+    g_autofree int64_t *memory = host_kinds_memory(completion->workload);
     struct node *nodes = completion->grid->nodes;
     bool any = false;
 
@@ -48,10 +48,10 @@ static bool add_memory(const struct completion *completion)
     for (int32_t host = 0; host < completion->host_count; host++)
         if (hosts[host].memory > 0 && completion->nodes[host] == NONE)
             return false;
-    for (int32_t host = 0; host < completion->host_count && least != UNLIMITED; host++) {
-        if (completion->nodes[host] != NONE &&
+    for (int32_t host = 0; host < completion->host_count; host++) {
+        if (memory[host] != UNLIMITED && completion->nodes[host] != NONE &&
             nodes[completion->nodes[host]].cores == hosts[host].cores) {
-            nodes[completion->nodes[host]].memory = MAX(hosts[host].memory, least);
+            nodes[completion->nodes[host]].memory = memory[host];
             any = true;
         }
     }

@@ -4,16 +4,33 @@
 
 #include <string.h>
 
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
 struct names {
     GHashTable *numbers; /* text -> number + 1 */
     GPtrArray *texts;    /* owns them */
 };
 
+guint names_hash(gconstpointer text)
+{
+    const char *rest = text;
+    size_t left = strlen(rest);
+    uint64_t hash = left;
+
+    for (uint64_t word; left >= sizeof word; left -= sizeof word, rest += sizeof word) {
+        memcpy(&word, rest, sizeof word);
+        hash = (hash ^ hash >> 32 ^ word) * HASH_FACTOR;
+    }
+    while (*rest)
+        hash = hash * 257 + (guchar)*rest++;
+    return (guint)((hash ^ hash >> 32) * HASH_FACTOR >> 32);
+}
+
 struct names *names_create(void)
 {
     struct names *names = g_new(struct names, 1);
 
-    names->numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    names->numbers = g_hash_table_new(names_hash, g_str_equal);
     names->texts = g_ptr_array_new_with_free_func(g_free);
     return names;
 }
@@ -27,15 +44,20 @@ void names_destroy(struct names *names)
     g_free(names);
 }
 
+int32_t names_find(const struct names *names, const char *name)
+{
+    return name ? GPOINTER_TO_INT(g_hash_table_lookup(names->numbers, name)) - 1 : NONE;
+}
+
 int32_t names_add(struct names *names, const char *name)
 {
     if (!name || !*name)
         return NONE;
 
-    const int32_t known = GPOINTER_TO_INT(g_hash_table_lookup(names->numbers, name));
+    const int32_t known = names_find(names, name);
 
-    if (known)
-        return known - 1;
+    if (known != NONE)
+        return known;
     if (!g_utf8_validate(name, -1, NULL)) {
         g_autofree char *valid = g_strescape(name, NULL);
 

@@ -80,6 +80,8 @@ struct host_share {
 /* The least that a host must have had for what the log shows on it. */
 struct logged_host {
     int64_t memory;
+    int64_t job_memory;     /* the most that one job had of it */
+    int64_t awaited_memory; /* the same, of the jobs that waited for a run there to end */
     int32_t cores, gpus;
     struct index_list properties; /* names, one property each */
 };

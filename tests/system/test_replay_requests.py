@@ -112,6 +112,33 @@ def test_hosts_get_the_peak_of_what_ran_there(log):
         "c": {"name": "c", "cores": "3", "memory": "1gb"}}
 
 
+def one_job_each(memories):
+    return [run_record(str(i), 0, 500, f"n{i}/0", extra=asking(f"nodes=1 mem={memory}gb"))
+            for i, memory in enumerate(memories, 1)]
+
+
+@pytest.mark.parametrize("shown, more, nodes", [
+    ([8, 8, 8, 2, 1], [], {"n[1-5]": "8gb"}),
+    ([8, 8, 2, 2, 2], [], {"n[1-2]": "8gb", "n[3-5]": "2gb"}),
+    ([8] * 3 + [2] * 10, [], {"n[1-3]": "8gb", "n[4-13]": "2gb"}),
+    ([8, 8, 8, 2, 2], [run_record("9", 500, 600, "n1/0", queued=0, extra=asking("mem=8gb"))],
+     {"n[1-3]": "8gb", "n[4-5]": "2gb"}),
+    ([8, 8, 8], [run_record("8", 0, 9, "m1/0", extra=asking("mem=1gb")),
+                 run_record("9", 0, 9, "n4/0-1", extra=asking("mem=2gb"))],
+     {"n[1-3]": "8gb", "m1": "1gb", "n4": "2gb"})],
+    ids=["alike", "too few", "too rare", "queued for", "other kinds"])
+def test_hosts_of_a_kind_share_their_memory(log, shown, more, nodes):
+    result = log(one_job_each(shown) + more)
+    assert {name: node["memory"] for name, node in nodes_of(result).items()} == nodes
+
+
+@pytest.mark.parametrize("asked", ["nodes=a", "nodes=1:big", "nodes=1 mem=9gb", "nodes=1 host=a"])
+def test_a_scarce_host_is_taken_last(log, asked):
+    result = log([run_record("1", 0, 900, "b/0", extra=asking("nodes=1 mem=1gb")),
+                  run_record("2", 10, 20, "a/0", extra=asking(asked))])
+    assert result.starts(NOON) == {"1": 0, "2": 10}
+
+
 def test_vnodes_are_the_place(log):
     result = log([run_record("1", 0, 10, "mom/0*4+mom/1*2", extra=(
         "exec_vnode=(c1[0]:ncpus=2:mem=1gb:ngpus=1+c1[1]:ncpus=2:mem=1gb)+(c2:ncpus=2:mem=1gb)"))])

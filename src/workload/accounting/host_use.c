@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* A job that starts so soon after a run's end on its host may have waited for that. */
+#define HANDOVER (2 * MINUTE)
+
 /* In their order within one instant. */
 enum step { STEP_END, STEP_INSTANT_RUN, STEP_START, STEP_BACKGROUND_START };
 
@@ -16,6 +19,7 @@ __extension__ typedef __int128 total_t;
 struct host {
     int64_t used, gpus;
     total_t memory;
+    int64_t last_end;
     struct index_list requests;   /* names: the lists of properties that were asked of it */
     int32_t owner;                /* the running job that asked for all of it, or NONE */
     struct index_list background; /* rows, oldest first; some may have ended */
@@ -153,9 +157,26 @@ static void equip_host(struct sweep *sweep, const struct host_share *share)
 
     logged->gpus = (int32_t)CLAMP(gpus, logged->gpus, INT32_MAX);
     logged->memory = (int64_t)CLAMP(host->memory + share->memory, logged->memory, BYTES_MAX);
+    logged->job_memory = MAX(logged->job_memory, share->memory);
     if (share->properties != NONE && !index_list_has(&host->requests, share->properties)) {
         index_list_add(&host->requests, share->properties);
         learn_properties(sweep->workload, logged, share->properties);
+    }
+}
+
+static void note_handover(struct sweep *sweep, const struct event *event)
+{
+    const int64_t eligible = workload_run(sweep->workload, event->row).eligible;
+    const struct host_share *share;
+
+    for (int32_t i = 0; (share = share_of(sweep, event->row, i)); i++) {
+        struct host *host = &sweep->hosts[share->host];
+        struct logged_host *logged = &sweep->workload->logged_hosts[share->host];
+
+        if (event->step == STEP_END)
+            host->last_end = event->time;
+        else if (host->last_end - eligible > HANDOVER && event->time - host->last_end <= HANDOVER)
+            logged->awaited_memory = MAX(logged->awaited_memory, share->memory);
     }
 }
 
@@ -196,8 +217,10 @@ void host_use_settle(struct workload *workload)
     list_events(&sweep);
     for (int32_t i = 0; i < sweep.event_count; i++)
         size_hosts(&sweep, &sweep.events[i]);
-    for (int32_t i = 0; i < sweep.event_count; i++)
+    for (int32_t i = 0; i < sweep.event_count; i++) {
+        note_handover(&sweep, &sweep.events[i]);
         fit_run(&sweep, &sweep.events[i]);
+    }
     for (int32_t i = 0; i < host_count; i++) {
         index_list_clear(&sweep.hosts[i].background);
         index_list_clear(&sweep.hosts[i].requests);
