@@ -285,12 +285,29 @@ static void put_pieces(const struct search *search, const struct part *part, int
         room->memory -= pieces * part->memory;
 }
 
+/* Most nodes that a search passes are simply full. */
+static int32_t skip_full(const struct search *search, const struct index_list *nodes, int32_t first,
+                         int64_t start, int32_t cores)
+{
+    const struct profile *profiles = profiles_of(search, 0);
+
+    while (first < nodes->count &&
+           profile_begins_short(&profiles[(size_t)nodes->items[first] * NODE_PARTS], start, cores))
+        first++;
+    return first;
+}
+
 static bool fit_part(const struct search *search, const struct part *part, struct allocation *found)
 {
     const struct index_list nodes = candidates(search, part);
+    const bool one_each = search->query->need->shape.arrangement != ARRANGE_FREE;
     int32_t left = part->count;
 
-    for (int32_t i = 0; i < nodes.count && left > 0; i++) {
+    for (int32_t i = 0; left > 0; i++) {
+        i = skip_full(search, &nodes, i, found->start, part->cores);
+        if (nodes.count - i < (one_each ? left : 1))
+            return false;
+
         const int32_t node = nodes.items[i];
 
         if (!suits(search, part, node))
@@ -305,7 +322,7 @@ static bool fit_part(const struct search *search, const struct part *part, struc
             left -= pieces;
         }
     }
-    return left == 0;
+    return true;
 }
 
 static const struct profile *pool_of(const struct search *search)

@@ -30,6 +30,14 @@ void profile_forget(struct profile *profile, int64_t now);
 /* The least that is free in the span; for an empty span, what is free at its start. */
 int64_t profile_min(const struct profile *profile, int64_t start, int64_t end);
 
+/* A quick look at the first step alone: true only if less than amount is free at time. */
+static inline bool profile_begins_short(const struct profile *profile, int64_t time, int64_t amount)
+{
+    const struct step *steps = profile->steps.items;
+
+    return profile->steps.count > 1 && steps[0].free < amount && steps[1].time > time;
+}
+
 /* The first start >= from at which amount stays free for length, or NEVER. */
 int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t length,
                          int64_t amount);

@@ -390,15 +390,11 @@ int32_t topology_default_origin(const struct topology *topology)
 
 static bool has_word(const char *words, const char *word)
 {
-    const size_t wanted = strlen(word);
+    const size_t length = strlen(word);
 
-    for (const char *p = words; p && *p; p += strspn(p, " ")) {
-        const size_t length = strcspn(p, " ");
-
-        if (length == wanted && memcmp(p, word, length) == 0)
-            return true;
-        p += length;
-    }
+    for (const char *p = words; p && length > 0 && (p = strstr(p, word)); p++)
+        if ((p == words || p[-1] == ' ') && (p[length] == ' ' || !p[length]))
+            return !strchr(word, ' ');
     return false;
 }
 

@@ -3,10 +3,22 @@
 #include "workload/accounting/host_use.h"
 #include "workload/accounting/log_servers.h"
 #include "workload/accounting/log_span.h"
+#include "workload/accounting/retries.h"
 #include "workload/format/reader.h"
 #include "workload/format/unread.h"
 
 #include <string.h>
+
+#define RECENT_RUNS 512
+
+/* A job's E record repeats the hosts and the request of its S record, so they are not read again
+ * while the job is among the recent. */
+struct recent_run {
+    GString *text; /* what was read, or NULL */
+    int32_t id;
+    struct seat seat;
+    struct slice hosts;
+};
 
 struct accounting {
     struct workload *workload;
@@ -16,8 +28,11 @@ struct accounting {
     LIST_OF(int32_t) latest; /* by id: its last note */
     struct log_span span;
     struct seating seating;
-    int32_t server;   /* a name: that of the last job */
-    GString *request; /* of the record in hand */
+    int32_t server;                        /* a name: that of the last job */
+    GString *request;                      /* of the record in hand */
+    GString *run_text;                     /* the same, after its hosts */
+    struct recent_run recent[RECENT_RUNS]; /* by id, in turn */
+    struct retries retries;
     struct unread unread;
 };
 
@@ -35,7 +50,8 @@ static void *create(struct workload *workload, const struct topology *grid)
                                 .ids = names_create(),
                                 .server = NONE,
                                 .depends = g_string_chunk_new(1 << 10),
-                                .request = g_string_new(NULL) };
+                                .request = g_string_new(NULL),
+                                .run_text = g_string_new(NULL) };
     seating_init(&log->seating, workload);
     return log;
 }
@@ -50,13 +66,18 @@ static void destroy(void *state)
     LIST_FREE(log->latest);
     log_span_clear(&log->span);
     seating_clear(&log->seating);
+    retries_clear(&log->retries);
     g_string_free(log->request, TRUE);
+    g_string_free(log->run_text, TRUE);
+    for (int32_t i = 0; i < RECENT_RUNS; i++)
+        if (log->recent[i].text)
+            g_string_free(log->recent[i].text, TRUE);
     g_free(log);
 }
 
-/* Returns why the record gives no run, or NULL with its hosts in the seating. */
-static const char *examine(struct accounting *log, const struct accounting_record *record,
-                           struct accounting_fields *fields)
+/* Returns why the record gives no run, whatever its hosts; or NULL. */
+static const char *examine(const struct accounting_record *record,
+                           const struct accounting_fields *fields)
 {
     if (strstr(record->id, "[]"))
         return "array parent (its subjobs are the jobs)";
@@ -66,24 +87,64 @@ static const char *examine(struct accounting *log, const struct accounting_recor
         return "no end time";
     if (record->type != 'S' && fields->end && fields->end < fields->start)
         return "ends before it starts";
-    return seating_read_hosts(&log->seating, fields);
+    return NULL;
 }
 
-/* An E record nearly always has as many hosts as its S record, whose place it then takes. */
-static void keep_hosts(struct accounting *log, struct slice *hosts)
+static bool same_share(const struct host_share *a, const struct host_share *b)
+{
+    return a->host == b->host && a->cores == b->cores && a->memory == b->memory &&
+           a->gpus == b->gpus && a->top_slot == b->top_slot && a->top_gpu == b->top_gpu &&
+           a->properties == b->properties;
+}
+
+/* The seating's hosts: as the job's earlier ones if they are the same, and otherwise added. */
+static struct slice keep_hosts(struct accounting *log, struct slice earlier)
 {
     struct workload *workload = log->workload;
     const struct host_share *shares = (const struct host_share *)log->seating.shares->data;
-    const int32_t count = (int32_t)log->seating.shares->len;
+    const struct slice added = { workload->shares.count, (int32_t)log->seating.shares->len };
+    int32_t same = 0;
 
-    if (count <= hosts->count) {
-        memcpy(&workload->shares.items[hosts->first], shares, (size_t)count * sizeof *shares);
-    } else {
-        hosts->first = workload->shares.count;
-        for (int32_t i = 0; i < count; i++)
-            LIST_APPEND(workload->shares, shares[i]);
+    while (earlier.count == added.count && same < added.count &&
+           same_share(&workload->shares.items[earlier.first + same], &shares[same]))
+        same++;
+    if (same == added.count)
+        return earlier;
+    for (int32_t i = 0; i < added.count; i++)
+        LIST_APPEND(workload->shares, shares[i]);
+    return added;
+}
+
+static void seat_on_hosts(struct accounting *log, struct accounting_fields *fields,
+                          const char *request, const char *server, struct note *note)
+{
+    note->fault = seating_read_hosts(&log->seating, fields);
+    if (note->fault)
+        return;
+    note->seat = seating_apply(&log->seating, request, server);
+    note->hosts = keep_hosts(log, note->hosts);
+}
+
+static void seat_run(struct accounting *log, struct accounting_fields *fields, const char *server,
+                     struct note *note)
+{
+    const char *const texts[] = { fields->exec_host, fields->exec_vnode, fields->exec_gpus };
+    struct recent_run *recent = &log->recent[note->id % RECENT_RUNS];
+    GString *text = g_string_truncate(log->run_text, 0);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_string_append_c(texts[i] ? g_string_append(text, texts[i]) : text, '\n');
+    g_string_append_len(text, log->request->str, (gssize)log->request->len);
+    if (recent->text && recent->id == note->id && strcmp(recent->text->str, text->str) == 0) {
+        note->seat = recent->seat;
+        note->hosts = recent->hosts;
+        return;
     }
-    hosts->count = count;
+    seat_on_hosts(log, fields, log->request->str, server, note);
+    if (note->fault)
+        return;
+    log->run_text = recent->text ? recent->text : g_string_new(NULL);
+    *recent = (struct recent_run){ text, note->id, note->seat, note->hosts };
 }
 
 static int32_t add_traits(struct accounting *log, const struct accounting_fields *fields,
@@ -112,11 +173,11 @@ static void read_job(struct accounting *log, const struct accounting_record *rec
     const char *dot = strchr(record->id, '.');
     const char *server = dot ? dot + 1 : NULL;
 
-    note->fault = examine(log, record, fields);
-    if (!note->fault) {
-        note->seat =
-            seating_apply(&log->seating, strchr("cs", note->type) ? "" : log->request->str, server);
-        keep_hosts(log, &note->hosts);
+    note->fault = examine(record, fields);
+    if (!note->fault && strchr("cs", note->type)) {
+        seat_on_hosts(log, fields, "", server, note);
+    } else if (!note->fault) {
+        seat_run(log, fields, server, note);
     } else if (!fields->start && !strstr(record->id, "[]")) {
         const struct log_request *request =
             log_requests_read(log->seating.requests, log->request->str, 0);
@@ -179,14 +240,30 @@ static struct note *add_note(struct accounting *log, struct note note)
     return &log->notes.items[*latest];
 }
 
+static bool take_retry(struct accounting *log, const struct accounting_record *record, int32_t id)
+{
+    struct note note;
+
+    if (!retries_recall(&log->retries, id, record->message, &note))
+        return false;
+    note.stamp = record->stamp;
+    note.sequence = log->span.records.count;
+    log_span_add(&log->span, record, note.start);
+    add_note(log, note)->hosts = note.hosts;
+    return true;
+}
+
 /* Torque's Q records name only the queue, and u and e records repeat what others say. */
 static void take_record(struct accounting *log, const struct accounting_record *record)
 {
-    struct note note = { .type = record->type,
+    struct note note = { .id = record->type == 'S' ? names_add(log->ids, record->id) : NONE,
+                         .type = record->type,
                          .stamp = record->stamp,
                          .sequence = log->span.records.count };
     struct accounting_fields fields = { 0 };
 
+    if (note.type == 'S' && take_retry(log, record, note.id))
+        return;
     if (strchr("QSERcsa", record->type))
         accounting_parse_fields(record->message, log->request, &fields);
     log_span_add(&log->span, record,
@@ -195,7 +272,8 @@ static void take_record(struct accounting *log, const struct accounting_record *
                                        : 0);
     if (strchr("Lue", record->type) || (record->type == 'Q' && !fields.ctime && !fields.depend))
         return;
-    note.id = names_add(log->ids, record->id);
+    if (note.type != 'S')
+        note.id = names_add(log->ids, record->id);
     note.depend = fields.depend ? g_string_chunk_insert_const(log->depends, fields.depend) : NULL;
     if (record->type != 'a')
         read_times(&fields, &note);
@@ -204,6 +282,8 @@ static void take_record(struct accounting *log, const struct accounting_record *
 
     if (note_is_run(kept) || strchr("Qcs", kept->type))
         read_job(log, record, &fields, kept);
+    if (note.type == 'S')
+        retries_keep(&log->retries, kept);
 }
 
 /* Takes one record and returns the next on its line, or NULL. There is one if a file whose last
@@ -270,6 +350,7 @@ static int finish(void *state, struct error *err)
     if (log->span.records.count == 0)
         return 0;
     log_span_finish(&log->span, log->workload);
+    log_span_clear(&log->span);
     if (history_add_rows(log->workload, log->ids, log->notes.items, log->notes.count, err) < 0)
         return -1;
     log_servers_separate(log->workload);

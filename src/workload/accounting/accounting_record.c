@@ -6,21 +6,20 @@
 #define STAMP_WIDTH ((ptrdiff_t)sizeof "MM/DD/YYYY HH:MM:SS" - 1)
 
 /* Steps over a number from 0 to max; -1 if there is none. */
-static int64_t read_number(const char **text, int64_t max)
+static inline int64_t read_number(const char **text, int64_t max)
 {
+    const char *p = *text;
     int64_t value = 0;
 
-    if (!g_ascii_isdigit(**text))
+    for (; *p >= '0' && *p <= '9' && value <= max; p++)
+        value = value * 10 + (*p - '0');
+    if (p == *text || value > max)
         return -1;
-    for (; g_ascii_isdigit(**text); ++*text) {
-        value = value * 10 + (**text - '0');
-        if (value > max)
-            return -1;
-    }
+    *text = p;
     return value;
 }
 
-static bool read_part(const char **text, int32_t *part, char next)
+static inline bool read_part(const char **text, int32_t *part, char next)
 {
     *part = (int32_t)read_number(text, 9999);
     if (*part < 0 || (next && **text != next))

@@ -30,8 +30,9 @@ static int64_t time_of(const struct builder *builder, const struct note *note)
 static const struct note *find_last(const struct life *life, const char *types)
 {
     for (int32_t i = life->count - 1; i >= 0; i--)
-        if (strchr(types, life->notes[i].type))
-            return &life->notes[i];
+        for (const char *type = types; *type; type++)
+            if (*type == life->notes[i].type)
+                return &life->notes[i];
     return NULL;
 }
 

@@ -36,7 +36,7 @@ struct log_requests *log_requests_create(struct names *names)
 
     *requests = (struct log_requests){
         .names = names,
-        .by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, request_free),
+        .by_text = g_hash_table_new_full(names_hash, g_str_equal, g_free, request_free),
         .anywhere = topology_create("anywhere"),
     };
     topology_add_site(requests->anywhere, ":", NULL);

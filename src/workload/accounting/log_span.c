@@ -86,12 +86,29 @@ static int compare_hashes(const void *a, const void *b)
            (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
+/* Records nearly always come in the order of their stamps, so each has but a few to pass. */
+static void sort_hashes(uint64_t *hashes, int32_t count)
+{
+    int64_t steps_left = 8 * (int64_t)count;
+
+    for (int32_t i = 1; i < count && steps_left >= 0; i++) {
+        const uint64_t hash = hashes[i];
+        int32_t at = i;
+
+        for (; at > 0 && hashes[at - 1] > hash; at--, steps_left--)
+            hashes[at] = hashes[at - 1];
+        hashes[at] = hash;
+    }
+    if (steps_left < 0)
+        qsort(hashes, (size_t)count, sizeof *hashes, compare_hashes);
+}
+
 static int64_t count_distinct_records(struct log_span *span)
 {
     uint64_t *hashes = span->records.items;
     int64_t count = 1;
 
-    qsort(hashes, (size_t)span->records.count, sizeof *hashes, compare_hashes);
+    sort_hashes(hashes, span->records.count);
     for (int32_t i = 1; i < span->records.count; i++)
         count += hashes[i] != hashes[i - 1];
     return count;
