@@ -419,8 +419,16 @@ static bool fit_parts(const struct search *search, const struct node_choice *cho
                found->cores;
 }
 
+static struct node_rank by_most_room(const struct node *node, int64_t cores)
+{
+    (void)node;
+    return (struct node_rank){ { -cores } };
+}
+
 static bool fit_at(const struct search *search, int64_t start, struct allocation *found)
 {
+    static const struct node_choice fewest_nodes = { .rank = by_most_room };
+    const struct fit_terms *terms = search->query->terms;
     const struct need *need = search->query->need;
     const struct node_choice *choice =
         search->fitter->topology->sites[search->query->site].node_choice;
@@ -429,7 +437,7 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
     found->start = start;
     found->spans = false;
     found->shares.count = 0;
-    if (search->query->by_count && !search->query->user && !search->query->terms &&
+    if (search->query->by_count && !search->query->user && !terms &&
         (search->fitter->closed_nodes[found->site] == 0 || search->query->even_closed)) {
         found->speed = search->speed;
         found->cores = need->cores;
@@ -437,7 +445,8 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
     }
     /* The site's choice never puts a start off: where it finds no room, first fit may. */
     return (choice && choice->rank && fit_parts(search, choice, found)) ||
-           fit_parts(search, NULL, found);
+           fit_parts(search, NULL, found) ||
+           (terms && terms->most_nodes > 0 && fit_parts(search, &fewest_nodes, found));
 }
 
 /* A time before which the node cannot hold one piece. */

@@ -157,8 +157,7 @@ const char *site_policy_keep(struct site_policy *policy, const char *text); /* N
 struct credential_policy *site_policy_credential(struct site_policy *policy,
                                                  enum credential_kind kind, const char *name);
 
-/* What holds for that name, with the default's numbers filled in. name may be NULL, for a job that
- * has no such credential: nothing holds for it but the default. */
+/* What holds for that name, with the default's numbers filled in. */
 struct credential_policy site_policy_resolve(const struct site_policy *policy,
                                              enum credential_kind kind, const char *name);
 

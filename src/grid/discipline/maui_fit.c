@@ -111,10 +111,12 @@ static int64_t next_end(const struct maui_pass *pass, int32_t site, int64_t from
 
 /* Where a short overlap admits a job, what counts is also the overlap of a start now. Returns
  * whether there is such a reservation, and notes when that overlap next changes the answer. */
-static bool watch_overlaps(struct maui_pass *pass, const struct job *job)
+static bool watch_overlaps(struct maui_pass *pass, const struct job *job, int32_t site)
 {
     const struct grid *grid = pass->grid;
     const struct steward *steward = grid->steward;
+    const bool one_speed = fitter_one_speed(grid->fitter, site);
+    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, site));
     bool any = false;
 
     for (int32_t i = 0; i < steward->policy->reservations.count; i++) {
@@ -124,11 +126,14 @@ static bool watch_overlaps(struct maui_pass *pass, const struct job *job)
                  reservation_span(steward->reservations, i, grid->now, grid->now);
              most > 0 && span.start != NEVER;
              span = reservation_span(steward->reservations, i, grid->now, span.end)) {
-            maui_wake_by(pass, span.start - job->walltime);
-            maui_wake_by(pass, span.start - job->walltime + most + 1);
+            maui_wake_by(pass, span.start - length);
+            maui_wake_by(pass, span.start - length + most + 1);
             any = true;
         }
     }
+    /* Each speed has times of its own. */
+    if (any && !one_speed)
+        maui_wake_by(pass, grid->now + 1);
     return any;
 }
 
@@ -137,10 +142,7 @@ static bool find_promise(struct maui_pass *pass, const struct job *job, int32_t 
 {
     struct grid *grid = pass->grid;
     struct fit_terms terms = terms_for(grid, job);
-    const bool by_overlap = terms.reservations && watch_overlaps(pass, job);
-
-    terms.most_nodes = 0;
-
+    const bool by_overlap = terms.reservations && watch_overlaps(pass, job, site);
     struct fit_terms as_now = terms;
 
     as_now.applicant.judged_at = grid->now;
@@ -176,7 +178,6 @@ void maui_reserve(struct maui_pass *pass, struct job *job)
     }
     if (until == NEVER)
         return;
-    terms.most_nodes = 0;
     pass->reserving = true;
     choose_nodes(pass, job, terms);
     nodes_promise(pass->grid, job, &pass->found);

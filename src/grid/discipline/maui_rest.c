@@ -16,9 +16,8 @@
 static int64_t next_change(const struct maui_pass *pass)
 {
     const struct grid *grid = pass->grid;
-    const struct reservations *book = grid->steward->reservations;
     const struct recurring_span daily = { .recurrence = RECUR_DAILY };
-    int64_t next = pass->ledger->wake;
+    int64_t next = MIN(pass->ledger->wake, steward_next_edge(grid));
 
     for (int32_t site = 0; site < grid->topology->site_count; site++) {
         int64_t until = NEVER;
@@ -27,9 +26,8 @@ static int64_t next_change(const struct maui_pass *pass)
             profile_at(&grid->firm->profiles[tables_pool(grid->firm, site)], grid->now, &until);
         next = MIN(next, until);
     }
-    if (!book)
+    if (!grid->steward->reservations)
         return next;
-    next = MIN(next, reservations_next_edge(book, grid->now));
     /* Another period becomes known. */
     return MIN(next, span_period_start(&daily, grid->topology->rules.local_zero, grid->now, 1));
 }

@@ -29,7 +29,9 @@ struct account *policy_ledger_account(const struct steward *steward, struct poli
     if (account)
         return account;
     account = g_new0(struct account, 1);
-    account->policy = site_policy_resolve(steward->policy, kind, name);
+    /* Jobs that lack a group, say, have nothing in common. */
+    account->policy = name ? site_policy_resolve(steward->policy, kind, name)
+                           : (struct credential_policy){ .kind = kind };
     for (int32_t limit = 0; limit < MOST_KINDS; limit++)
         account->limited |= account->policy.most[limit][LEVEL_HARD] > 0;
     g_hash_table_insert(ledger->by_name[kind], (gpointer)name, account);

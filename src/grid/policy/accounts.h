@@ -113,6 +113,9 @@ static inline const struct fit_terms *job_terms(const struct grid *grid, const s
     if (!job->standing || job->exempt || job->forced ||
         !(steward->reservations || steward->policy->hours.count || steward->has_limit[MOST_NODES]))
         return NULL;
+    /* Limits bind only the jobs that a discipline starts. */
+    if (job->waits_in != WAIT_RUN)
+        job->standing->terms.most_nodes = 0;
     return &standing_of(steward, job)->terms;
 }
 

@@ -105,12 +105,11 @@ static int64_t pass_at_event(struct grid *grid, struct run_queue *queue,
         wait_list_update_ranks(grid, queue);
     usage_limits_refresh(grid, ledger);
 
-    const bool surplus = steward->has_limit[MOST_WAITING] && mark_surplus(grid, ledger);
+    /* The walk also tells each job's terms how many nodes are left. */
+    const bool surplus = (steward->has_limit[MOST_WAITING] || steward->has_limit[MOST_NODES]) &&
+                         mark_surplus(grid, ledger);
     const int64_t timer = pass_by_levels(grid, queue, ledger);
-    const int64_t edge = steward->reservations && ledger->any_allowed
-                             ? reservations_next_edge(steward->reservations, grid->now)
-                             : NEVER;
-    const int64_t wake = MIN(ledger->wake, edge);
+    const int64_t wake = MIN(ledger->wake, ledger->any_allowed ? steward_next_edge(grid) : NEVER);
 
     if (surplus && ledger->starts > 0)
         return grid->now;

@@ -107,6 +107,7 @@ void steward_job_joins(struct grid *grid, struct job *job, const struct run_queu
     standing->restarts = standing->earns = standing->surplus = false;
     standing->surplus_kind = 0;
     standing->surveyed = false;
+    standing->terms.most_nodes = 0;
     ledger->joined = true;
     note_change(grid, ledger);
 }
@@ -118,7 +119,6 @@ static void begin_run(struct grid *grid, struct policy_ledger *ledger, struct jo
     priority_age(standing, ledger->last_poll);
     standing->restarts = standing->earns = standing->surplus = false;
     standing->surplus_kind = 0;
-    standing->terms.most_nodes = 0;
     standing->run_index = ledger->running.count;
     LIST_APPEND(ledger->running, job);
     if (ledger->counted_at == grid->now)
@@ -172,6 +172,38 @@ const char *steward_reservation_on(const struct grid *grid, const struct job *jo
     if (grid->steward->polls)
         applicant.known_at = grid->now;
     return first_bar(grid, &applicant, nodes);
+}
+
+static bool keeps_for(const struct grid *grid, int32_t index, const struct job *job,
+                      const struct job *other)
+{
+    const struct reservations *book = grid->steward->reservations;
+    const struct time_span span = reservation_span(book, index, KNOWN_ALL, grid->now);
+    const struct time_span run = { grid->now, later_by(grid->now, job->walltime) };
+    const struct time_span other_run = { grid->now, later_by(grid->now, other->walltime) };
+
+    return span.start <= run.start && run.end <= span.end &&
+           reservation_admits(book, index, span, &job_terms(grid, job)->applicant, run) &&
+           !reservation_admits(book, index, span, &job_terms(grid, other)->applicant, other_run);
+}
+
+bool steward_nodes_kept(const struct grid *grid, const struct job *job, const struct job *other,
+                        bool *nodes)
+{
+    const struct steward *steward = grid->steward;
+    bool any = false;
+
+    if (!job_terms(grid, job) || !job_terms(grid, other))
+        return false;
+    for (int32_t index = 0; index < steward->policy->reservations.count; index++) {
+        if (!keeps_for(grid, index, job, other))
+            continue;
+        for (int32_t node = 0; node < grid->topology->node_count; node++)
+            nodes[node] = (any && nodes[node]) ||
+                          index_list_has(reservations_on(steward->reservations, node), index);
+        any = true;
+    }
+    return any;
 }
 
 static int64_t next_hours(const struct grid *grid, const struct job *job, int64_t from)
@@ -259,6 +291,17 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
         }
     }
     return !steward->reservations || gets_past_reservations(grid, job, why);
+}
+
+int64_t steward_next_edge(const struct grid *grid)
+{
+    const struct steward *steward = grid->steward;
+    const int64_t edge =
+        hours_next_edge(steward->policy, grid->topology->rules.local_zero, grid->now);
+
+    return steward->reservations
+               ? MIN(edge, reservations_next_edge(steward->reservations, grid->now))
+               : edge;
 }
 
 int64_t steward_patience(const struct grid *grid, const struct policy_ledger *ledger)

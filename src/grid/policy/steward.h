@@ -25,9 +25,17 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
 /* Whether the hours and the reservations let the job have those nodes at that time. */
 bool steward_admits(const struct grid *grid, const struct job *job, const struct allocation *nodes);
 
+/* Marks the nodes that reservations keep for the job, through a run from now, and not for the
+ * other. Returns false, with nothing marked, if there are none. */
+bool steward_nodes_kept(const struct grid *grid, const struct job *job, const struct job *other,
+                        bool *nodes);
+
 /* The name of a reservation that keeps the job off one of those nodes, or NULL. */
 const char *steward_reservation_on(const struct grid *grid, const struct job *job,
                                    const struct allocation *nodes);
+
+/* When the hours or the reservations next change, or NEVER. */
+int64_t steward_next_edge(const struct grid *grid);
 
 /* After this time, passes that only the calendar brings have nothing new to try. */
 int64_t steward_patience(const struct grid *grid, const struct policy_ledger *ledger);

@@ -102,21 +102,40 @@ static bool account_allows(const struct grid *grid, const struct job *job,
     return true;
 }
 
+static int64_t nodes_left(const struct account *account, enum limit_level level)
+{
+    const int64_t most = account->policy.most[MOST_NODES][level];
+
+    return most > 0 ? most - account->held[MOST_NODES] : UNLIMITED;
+}
+
+/* Of the job's accounts, the one that has the fewest nodes left. */
+static const struct account *tightest(const struct job *job, enum limit_level level)
+{
+    struct account *const *accounts = job->standing->accounts;
+    const struct account *least = accounts[0];
+
+    for (int32_t kind = 1; kind < CREDENTIAL_KINDS; kind++)
+        if (nodes_left(accounts[kind], level) < nodes_left(least, level))
+            least = accounts[kind];
+    return least;
+}
+
 bool usage_limits_allow(const struct grid *grid, const struct job *job, enum limit_level level,
                         struct reason *why)
 {
-    int64_t nodes_left = UNLIMITED;
+    if (grid->steward->has_limit[MOST_NODES]) {
+        const int64_t left = nodes_left(tightest(job, level), level);
 
+        job->standing->terms.most_nodes =
+            left == UNLIMITED ? 0 : MAX(left, amount_of(grid->steward, job, MOST_NODES));
+    }
     for (int32_t kind = 0; kind < CREDENTIAL_KINDS; kind++) {
         const struct account *account = job->standing->accounts[kind];
-        const int64_t most_nodes = account->policy.most[MOST_NODES][level];
 
         if (account->limited && !account_allows(grid, job, account, level, why))
             return false;
-        if (most_nodes > 0)
-            nodes_left = MIN(nodes_left, most_nodes - account->held[MOST_NODES]);
     }
-    job->standing->terms.most_nodes = nodes_left == UNLIMITED ? 0 : nodes_left;
     return true;
 }
 
@@ -168,12 +187,5 @@ struct reason usage_limits_why_surplus(const struct job *job)
 
 struct reason usage_limits_why_nodes(const struct job *job, enum limit_level level)
 {
-    struct account *const *accounts = job->standing->accounts;
-    int32_t kind = 0;
-
-    while (kind < CREDENTIAL_QUEUE &&
-           accounts[kind]->policy.most[MOST_NODES][level] - accounts[kind]->held[MOST_NODES] !=
-               job->standing->terms.most_nodes)
-        kind++;
-    return reason_for(&accounts[kind]->policy, MOST_NODES, level);
+    return reason_for(&tightest(job, level)->policy, MOST_NODES, level);
 }

@@ -13,7 +13,7 @@ void usage_limits_add(const struct grid *grid, const struct job *job);
 void usage_limits_refresh(const struct grid *grid, struct policy_ledger *ledger);
 
 /* Whether the job may start beside what is held. If not, it fills why and notes in the ledger when
- * time alone will mend that. If so, the job's terms get the count of nodes that is left. */
+ * time alone will mend that. The job's terms get the count of nodes that is left. */
 bool usage_limits_allow(const struct grid *grid, const struct job *job, enum limit_level level,
                         struct reason *why);
 

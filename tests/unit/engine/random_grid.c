@@ -92,6 +92,70 @@ static void add_timeline(struct rng *rng, struct topology *topology, int32_t spa
     }
 }
 
+static struct recurring_span random_span(struct rng *rng, bool once)
+{
+    const int64_t start = below(rng, 400) * SECOND;
+    const struct recurring_span span = { once ? RECUR_ONCE : RECUR_DAILY, start,
+                                         start + (1 + below(rng, 400)) * SECOND,
+                                         .days = EVERY_DAY };
+
+    return span;
+}
+
+static void random_credential(struct rng *rng, struct credential_policy *credential)
+{
+    static const int64_t scales[MOST_KINDS] = { 1, 2, 1, 200, 1 };
+
+    credential->priority = below(rng, 20) - 5;
+    credential->target = below(rng, 60);
+    credential->target_kind = (enum target_kind)below(rng, 3);
+    for (int32_t kind = 0; kind < MOST_KINDS; kind++) {
+        if (!one_in(rng, 6))
+            continue;
+        credential->most[kind][LEVEL_SOFT] = scales[kind] * (1 + below(rng, 3));
+        credential->most[kind][LEVEL_HARD] =
+            credential->most[kind][LEVEL_SOFT] + scales[kind] * below(rng, 2);
+    }
+}
+
+struct site_policy *random_policy(int64_t seed)
+{
+    struct rng *rng = &(struct rng){ 0 };
+    struct site_policy *policy = site_policy_create();
+
+    *rng = rng_stream(seed, "policy");
+    policy->priority.stated = !one_in(rng, 3);
+    policy->priority.negative = one_in(rng, 2);
+    for (int32_t i = WEIGHT_QUEUE_TIME; i < WEIGHT_KINDS; i++)
+        policy->priority.weights[i] =
+            one_in(rng, 2) ? 0 : below(rng, i <= WEIGHT_EXPANSION ? 60 : 3);
+    policy->fair_share =
+        (struct fair_share_policy){ (enum usage_metric)below(rng, 3),
+                                    (5 + below(rng, 100)) * SECOND, 1 + below(rng, 4), 0.5 };
+    policy->pass = (struct pass_policy){ .poll = (1 + below(rng, 7)) * SECOND };
+    policy->pass.backfill = (enum backfill_policy)below(rng, 3);
+    policy->pass.backfill_depth = below(rng, 3);
+    policy->pass.reservation_depth = below(rng, 4);
+    policy->pass.node_order = (enum node_order)below(rng, 3);
+    policy->pass.whole_nodes = one_in(rng, 5);
+    for (int32_t i = 0; i < COUNT(users); i++)
+        random_credential(rng, site_policy_credential(policy, CREDENTIAL_USER, users[i]));
+    random_credential(rng, site_policy_credential(policy, CREDENTIAL_QUEUE, queues[0]));
+    for (int32_t i = below(rng, 3); i > 0; i--) {
+        struct reservation held = { .name = users[i], .owner = users[i], .depth = 2 };
+
+        held.host_patterns = one_in(rng, 2) ? "1$" : "^a";
+        held.when = random_span(rng, one_in(rng, 2));
+        held.when.recurrence = one_in(rng, 8) ? RECUR_ALWAYS : held.when.recurrence;
+        held.max_overlap = one_in(rng, 2) ? 30 * SECOND : 0;
+        LIST_APPEND(policy->reservations, held);
+    }
+    if (one_in(rng, 4))
+        LIST_APPEND(policy->hours,
+                    ((struct start_hours){ NULL, 70 * SECOND, 0, random_span(rng, false) }));
+    return policy;
+}
+
 struct topology *random_topology(int64_t seed, bool faults, int32_t spare_nodes)
 {
     struct rng rng = rng_stream(seed, "topology");
@@ -131,6 +195,8 @@ struct topology *random_topology(int64_t seed, bool faults, int32_t spare_nodes)
     }
     if (faults)
         add_timeline(&rng, topology, spare_nodes);
+    if (seed % 5 >= 3)
+        topology->rules.policy = random_policy(seed);
     return topology;
 }
 

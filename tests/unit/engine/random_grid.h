@@ -15,6 +15,8 @@ struct random_job {
 
 /* The same seed gives the same grid; spare nodes come first, so that they renumber the others. */
 struct topology *random_topology(int64_t seed, bool faults, int32_t spare_nodes);
+/* Two in five of those grids have one. The caller owns it. */
+struct site_policy *random_policy(int64_t seed);
 void random_options(struct rng *rng, struct grid_options *options);
 void random_rules(struct rng *rng, struct engine *engine);
 

@@ -28,9 +28,15 @@ static void take_record(const struct record *record, void *context)
 
 void small_grid_open(struct small_grid *grid, const struct discipline *discipline)
 {
+    small_grid_open_on(grid, grid_text, discipline);
+}
+
+void small_grid_open_on(struct small_grid *grid, const char *text,
+                        const struct discipline *discipline)
+{
     struct error err = { 0 };
 
-    *grid = (struct small_grid){ .topology = grid_file_parse(grid_text, "grid", NULL, &err) };
+    *grid = (struct small_grid){ .topology = grid_file_parse(text, "grid", NULL, &err) };
     ck_assert_msg(grid->topology, "%s", err.message);
     engine_options_init(&grid->options);
     if (discipline)

@@ -21,6 +21,9 @@ struct small_grid {
 
 /* discipline may be NULL for the default. */
 void small_grid_open(struct small_grid *grid, const struct discipline *discipline);
+/* The same, on the grid of that text. */
+void small_grid_open_on(struct small_grid *grid, const char *text,
+                        const struct discipline *discipline);
 void small_grid_close(struct small_grid *grid);
 
 /* Replaces the engine by one made from its saved rows. edit may be NULL; it changes a job's row. */
