@@ -153,6 +153,32 @@ static void add_place(GString *out, const json_t *job)
                  strcmp(discipline, "easy") == 0 ? "the first in line" : "a job ahead of it");
 }
 
+/* Adding 0 keeps "-0.0" out. */
+static double points_of(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key)) + 0.0;
+}
+
+static void add_priority(GString *out, const json_t *job)
+{
+    const json_t *priority = json_object_get(job, "priority");
+    const json_t *shares = json_object_get(priority, "shares");
+
+    if (!has(job, "priority"))
+        return;
+    add_line(out, "Priority", "%lld: service %.1f, credential %.1f, fair share %.1f, resource %.1f",
+             number_of(priority, "total"), points_of(priority, "service"),
+             points_of(priority, "credential"), points_of(priority, "fair_share"),
+             points_of(priority, "resource"));
+    if (points_of(shares, "user") != 0 || points_of(shares, "group") != 0 ||
+        points_of(shares, "queue") != 0)
+        add_line(out, "", "of the fair share, its user gives %.1f, its group %.1f, its queue %.1f",
+                 points_of(shares, "user"), points_of(shares, "group"), points_of(shares, "queue"));
+    if (has(priority, "reserved_start"))
+        add_line(out, "", "nodes are reserved for it to start %s",
+                 when(job, priority, "reserved_start").text);
+}
+
 static void add_transfers(GString *out, const json_t *job)
 {
     const json_t *moving = json_object_get(job, "moving");
@@ -258,6 +284,7 @@ static void print_explanation(const json_t *job)
     add_identity(out, job);
     add_state(out, job);
     add_place(out, job);
+    add_priority(out, job);
     add_transfers(out, job);
     add_sites(out, job);
     if (has(job, "start"))

@@ -24,6 +24,8 @@ static int check(struct ledger *ledger, struct error *err)
     needs_check(ledger);
     cores_check(ledger, turns);
     rules_check(ledger, turns);
+    policy_limits_check(ledger, turns);
+    policy_times_check(ledger);
     timeline_check(ledger);
     loads_check(ledger);
     sharing_check(ledger);

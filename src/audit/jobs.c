@@ -211,7 +211,8 @@ static void read_run(struct ledger *ledger, struct row *row, struct audited_job 
     job->cut = !job->succeeded && g_str_has_suffix(row->cells[REASON], "is not rerunnable");
     job->start = cell_time(row, START);
     job->end = cell_time(row, END);
-    job->allowed = scale_up(cell_time(row, WALLTIME), FACTOR_ONE, speed);
+    job->walltime = cell_time(row, WALLTIME);
+    job->allowed = scale_up(job->walltime, FACTOR_ONE, speed);
     if (row->refused)
         return;
     check_times(ledger, row, job);

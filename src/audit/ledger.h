@@ -22,6 +22,7 @@ struct audited_job {
     const char *user, *group, *queue; /* NULL for none */
     int64_t submit, deadline;
     int64_t start, end; /* NEVER if it did not run */
+    int64_t walltime;   /* as it asked; 0 for a run of runs.csv */
     int64_t allowed;    /* its walltime, at the speed of its slowest node */
     int64_t speed;      /* of that node, for a run of runs.csv */
     int64_t cores;
@@ -44,6 +45,18 @@ struct audited_job {
     bool cancelled;   /* before or during its run */
     bool id_repeated;
 };
+
+/* Jobs that are booked ahead count towards the rules, and are not held to them. */
+static inline bool run_is_bound(const struct audited_job *run)
+{
+    return !run->exempt && run->deadline == NEVER && run->site_count == 1;
+}
+
+/* When its walltime is up, as far as the folder shows. */
+static inline int64_t run_planned_end(const struct audited_job *run)
+{
+    return MAX(run->end, run->start + (run->resumes ? 0 : MIN(run->allowed, TIME_MAX)));
+}
 
 /* Grid-wide core numbers, both included. */
 struct core_range {
@@ -154,6 +167,15 @@ static inline struct audited_job *ledger_job(const struct ledger *ledger, int32_
     return &g_array_index(ledger->jobs, struct audited_job, job);
 }
 
+/* As summary.json states it, or "". */
+static inline const char *ledger_option(const struct ledger *ledger, const char *name)
+{
+    const char *value =
+        json_string_value(json_object_get(json_object_get(ledger->summary, "options"), name));
+
+    return value ? value : "";
+}
+
 /* Files, and lists of properties, are numbered as they are first named. */
 int32_t ledger_file(const struct ledger *ledger, const char *name);
 
@@ -255,6 +277,12 @@ struct turn {
 GArray *turns_list(const struct ledger *ledger);
 void cores_check(const struct ledger *ledger, const GArray *turns);
 void rules_check(const struct ledger *ledger, const GArray *turns);
+
+typedef void turn_taker(const void *context, const struct turn *turn);
+void turns_sweep(const struct ledger *ledger, const GArray *turns, turn_taker *take,
+                 const void *context);
+void policy_limits_check(const struct ledger *ledger, const GArray *turns);
+void policy_times_check(const struct ledger *ledger);
 
 /* Returns whether the resource has a limit. */
 bool loads_add(const struct ledger *ledger, enum load_kind kind, int32_t index, int64_t start,

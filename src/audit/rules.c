@@ -14,12 +14,6 @@ struct watch {
     int32_t *busy_cores; /* by node */
 };
 
-/* Jobs that are booked ahead count towards the rules, and are not held to them. */
-static bool is_bound(const struct audited_job *run)
-{
-    return !run->exempt && run->deadline == NEVER && run->site_count == 1;
-}
-
 static void free_table(void *table)
 {
     g_hash_table_destroy(table);
@@ -64,7 +58,7 @@ static void count_limits(const struct watch *watch, const struct audited_job *ru
         const bool by_jobs = usage->jobs > limit->jobs;
 
         if (sign > 0 && (by_jobs || usage->cores > limit->cores) &&
-            (is_bound(run) || (limit->jobs == 0 && !run->exempt)))
+            (run_is_bound(run) || (limit->jobs == 0 && !run->exempt)))
             ledger_fault(watch->ledger, run->origin,
                          "at %s job %s makes %" PRId64 " running %s under a limit of %" PRId64,
                          SECONDS(run->start), run->id, by_jobs ? usage->jobs : usage->cores,
@@ -90,14 +84,15 @@ static void count_guests(const struct watch *watch, const struct audited_job *ru
         g_hash_table_insert(held, GINT_TO_POINTER(at.node), GINT_TO_POINTER(own + sign * at.cores));
         watch->busy_cores[at.node] += sign * at.cores;
     }
-    if (sign > 0 && shared != NONE && is_bound(run))
+    if (sign > 0 && shared != NONE && run_is_bound(run))
         ledger_fault(ledger, run->origin,
                      "at %s job %s starts on node %s, where another user's job runs",
                      SECONDS(run->start), run->id, ledger->grid->nodes[shared].name);
 }
 
-static void take_turn(const struct watch *watch, const struct turn *turn)
+static void take_turn(const void *context, const struct turn *turn)
 {
+    const struct watch *watch = context;
     const struct audited_job *run = ledger_job(watch->ledger, turn->job);
 
     count_limits(watch, run, turn->begins ? 1 : -1);
@@ -106,17 +101,17 @@ static void take_turn(const struct watch *watch, const struct turn *turn)
 }
 
 /* The folder does not order the starts of one instant, so those that are not bound come last. */
-static void sweep(const struct watch *watch, const GArray *turns)
+void turns_sweep(const struct ledger *ledger, const GArray *turns, turn_taker *take, const void *context)
 {
     for (guint first = 0, past = 0; first < turns->len; first = past) {
         const struct turn *all = &g_array_index(turns, struct turn, 0);
 
         for (; past < turns->len && all[past].time == all[first].time; past++)
-            if (!all[past].begins || is_bound(ledger_job(watch->ledger, all[past].job)))
-                take_turn(watch, &all[past]);
+            if (!all[past].begins || run_is_bound(ledger_job(ledger, all[past].job)))
+                take(context, &all[past]);
         for (guint i = first; i < past; i++)
-            if (all[i].begins && !is_bound(ledger_job(watch->ledger, all[i].job)))
-                take_turn(watch, &all[i]);
+            if (all[i].begins && !run_is_bound(ledger_job(ledger, all[i].job)))
+                take(context, &all[i]);
     }
 }
 
@@ -125,7 +120,7 @@ static void check_start(const struct ledger *ledger, const struct audited_job *r
     const struct topology *grid = ledger->grid;
     const char *property = run->exempt ? NULL : topology_queue_property(grid, run->queue);
 
-    if (grid->rules.cycle > 0 && is_bound(run) && run->start % grid->rules.cycle != 0)
+    if (grid->rules.cycle > 0 && run_is_bound(run) && run->start % grid->rules.cycle != 0)
         ledger_fault(ledger, run->origin,
                      "job %s starts at %s, between two of the scheduler's cycles", run->id,
                      SECONDS(run->start));
@@ -154,5 +149,5 @@ void rules_check(const struct ledger *ledger, const GArray *turns)
         g_ptr_array_add(usages, g_hash_table_new_full(NULL, NULL, NULL, g_free));
     for (int32_t i = 0; i < (int32_t)ledger->jobs->len; i++)
         check_start(ledger, ledger_job(ledger, i));
-    sweep(&(struct watch){ ledger, usages, guests, busy_cores }, turns);
+    turns_sweep(ledger, turns, take_turn, &(struct watch){ ledger, usages, guests, busy_cores });
 }

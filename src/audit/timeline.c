@@ -154,8 +154,7 @@ int64_t timeline_down(const struct ledger *ledger, enum element element, int32_t
 static bool check_node(const struct ledger *ledger, const struct audited_job *run, int32_t node)
 {
     const char *name = ledger->grid->nodes[node].name;
-    const int64_t planned_end =
-        MAX(run->end, run->start + (run->resumes ? 0 : MIN(run->allowed, TIME_MAX)));
+    const int64_t planned_end = run_planned_end(run);
     const int64_t down = timeline_down(ledger, ELEMENT_NODE, node, run->start, run->end);
     const int64_t outage =
         run->exempt || planned_end == run->start

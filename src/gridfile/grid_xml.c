@@ -429,7 +429,7 @@ static char *format_grid(const struct topology *topology, const struct settings 
     if (settings)
         settings_each(settings, write_attribute, xml);
     write_parts(xml, topology);
-    if (topology->vertex_count == 0)
+    if (topology->vertex_count == 0 && !topology->rules.policy)
         keep_open(xml, "");
     /* The writer only fills memory, and a failure stays with it until here. */
     if (xmlTextWriterEndDocument(xml) < 0)

@@ -229,8 +229,11 @@ static int read_key(struct maui_reader *reader, int32_t kind, struct keyed item,
     if (!equals || equals == word || !equals[1])
         return error_set(reader->err, ERR_INVALID, "\"%s\" is not KEY=value", word);
 
-    g_autofree char *key = g_ascii_strup(word, equals - word);
+    g_autofree char *key = g_strndup(word, (gsize)(equals - word));
 
+    /* Brackets may hold a user's name. */
+    for (char *letter = key; *letter && *letter != '['; letter++)
+        *letter = g_ascii_toupper(*letter);
     item.key = key;
     item.value = equals + 1;
     if ((kind == KIND_STANDING ? read_standing_key(reader, item)

@@ -87,6 +87,21 @@ static json_t *describe_place(const struct exchange *exchange, const struct live
                      shown ? text_to_json(batch_job_name(system->batch, head).text) : json_null());
 }
 
+static json_t *describe_priority(const struct system *system, const struct live_job *job)
+{
+    struct job_priority priority;
+    const struct priority_parts *parts = &priority.parts;
+
+    if (!engine_job_priority(system->batch->engine, live_job_id(job), &priority))
+        return json_null();
+    return json_pack("{sI sf sf sf sf s{sf sf sf} so}", "total", (json_int_t)parts->total, "service",
+                     parts->service, "credential", parts->credential, "fair_share",
+                     parts->fair_share, "resource", parts->resource, "shares", "user",
+                     parts->shares[CREDENTIAL_USER], "group", parts->shares[CREDENTIAL_GROUP],
+                     "queue", parts->shares[CREDENTIAL_QUEUE], "reserved_start",
+                     seconds_to_json(priority.promised));
+}
+
 static json_t *describe_site(const struct system *system, const struct live_job *job, int32_t index,
                              const struct site_verdict *verdict)
 {
@@ -142,6 +157,7 @@ static json_t *describe_present(const struct exchange *exchange, const struct li
                   seconds_to_json(deferred ? job->not_before : NEVER), "place",
                   describe_place(exchange, job), "sites", describe_sites(system, job), "moving",
                   transfers_under_way(system, job, NULL)));
+    json_object_set_new(json, "priority", describe_priority(system, job));
     return json;
 }
 
