@@ -22,6 +22,7 @@ const struct measure measures[MEASURE_COUNT] = {
       { "waits", "simulated", "mean" },
       UNIT_SECONDS,
       false },
+    { "user_wait", "users' wait", { "user_wait" }, UNIT_SECONDS, false },
 };
 
 int measure_find(const char *name, enum measure_id *id, struct error *err)

@@ -101,9 +101,7 @@ static void handle(struct engine *engine, const struct event *event, void *owner
         shared_transfers_admit(grid);
         break;
     case EVENT_PASS:
-        preemption_settle(grid, owner);
-        queued_jobs_pass(grid, owner);
-        preemption_make_room(grid, owner);
+        preemption_pass(grid, owner);
         break;
     case EVENT_BATCH:
         reception_end_period(grid);

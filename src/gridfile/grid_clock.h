@@ -15,6 +15,9 @@ struct grid_clock {
  * zone is the one in force at the start. */
 int64_t grid_clock_day_offset(const struct grid_clock *clock);
 
+/* The same for the week, which begins on Sunday. */
+int64_t grid_clock_week_offset(const struct grid_clock *clock);
+
 /* A view of the grid, which must outlive it, whose changes, outages and daily rates are all on the
  * simulation's clock. Free it with grid_clock_release alone. */
 struct topology *grid_clock_apply(const struct grid_clock *clock, const struct topology *grid);

@@ -44,7 +44,7 @@ struct summary {
     int64_t window_start, window_end, makespan;
     int64_t wan_bytes;
     double core_seconds, background_core_seconds;
-    double mean_wait, mean_turnaround, mean_bounded_slowdown, network_usage;
+    double mean_wait, user_wait, mean_turnaround, mean_bounded_slowdown, network_usage;
     double utilization, recorded_utilization, deadline_satisfaction, wait_error;
     /* Of the jobs that became eligible in the window; recorded, of those whose wait is known. */
     struct wait_figures simulated, recorded;

@@ -114,6 +114,7 @@ static void put_setting(json_t *root, const struct replay_report *report)
         json_pack("{so so}", "start", seconds(report->summary->window_start), "end",
                   seconds(report->summary->window_end)));
     put(root, "time_of_day_at_zero", seconds(grid_clock_day_offset(&clock)));
+    put(root, "time_of_week_at_zero", seconds(grid_clock_week_offset(&clock)));
 }
 
 static void put_counts(json_t *root, const struct summary *summary)
@@ -162,6 +163,7 @@ static void put_figures(json_t *root, const struct summary *summary)
     put(root, "core_seconds", number(summary->core_seconds));
     put(root, "background_core_seconds", number(summary->background_core_seconds));
     put(root, "mean_wait", number(summary->mean_wait));
+    put(root, "user_wait", number(summary->user_wait));
     put(root, "mean_turnaround", number(summary->mean_turnaround));
     put(root, "mean_bounded_slowdown", number(summary->mean_bounded_slowdown));
     put(root, "makespan", seconds(summary->makespan));

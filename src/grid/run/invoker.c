@@ -280,19 +280,20 @@ void invoker_yield(struct grid *grid, struct job *job)
     job_enter(grid, job, JOB_RUNNING, BECAUSE(REASON_PREEMPTED));
 }
 
-bool invoker_reclaim(struct grid *grid, struct job *job)
+void invoker_rest_of_run(const struct grid *grid, const struct job *job, struct allocation *rest)
 {
     const int64_t worked = job->suspended_at - steady_start(job);
-    struct allocation rest = { 0 };
 
-    allocation_copy(&rest, &job->nodes);
-    rest.start = grid->now;
-    rest.end = later_by(grid->now, MAX(at_speed(job->walltime, rest.speed) - worked, 1));
+    allocation_copy(rest, &job->nodes);
+    rest->start = grid->now;
+    rest->end = later_by(grid->now, MAX(at_speed(job->walltime, rest->speed) - worked, 1));
+}
 
-    const bool booked = !job_machine_full(grid, job) && nodes_book(grid, job, &rest);
+bool invoker_reclaim(struct grid *grid, struct job *job, const struct allocation *rest)
+{
+    const int64_t worked = job->suspended_at - steady_start(job);
 
-    LIST_FREE(rest.shares);
-    if (!booked)
+    if (job_machine_full(grid, job) || !nodes_book(grid, job, rest))
         return false;
     g_ptr_array_remove(grid->agents[job->site].queue->yielded, job);
     job->paused = -worked;

@@ -38,9 +38,10 @@ bool invoker_preempt(struct grid *grid, struct job *job);
 
 /* Suspends a run, and frees its nodes at once. */
 void invoker_yield(struct grid *grid, struct job *job);
-/* Resumes it on the same nodes. False, with nothing done, unless they have room for the rest of its
- * walltime. */
-bool invoker_reclaim(struct grid *grid, struct job *job);
+/* Its nodes, from now until its walltime would be up. */
+void invoker_rest_of_run(const struct grid *grid, const struct job *job, struct allocation *rest);
+/* Resumes it there. False, with nothing done, unless they have room. */
+bool invoker_reclaim(struct grid *grid, struct job *job, const struct allocation *rest);
 
 /* A run has outlived its booking, which is held on at the cost of later ones. */
 void invoker_overrun(struct grid *grid, struct job *job);
