@@ -20,6 +20,11 @@ struct queue_builder {
     total_t misprediction, recorded_waited;
 };
 
+struct user_waits {
+    total_t waited;
+    int64_t jobs;
+};
+
 struct summary_builder {
     const struct workload *workload;
     const struct window *window;
@@ -31,6 +36,7 @@ struct summary_builder {
     double slowdown;
     int64_t first_submit, last_end, last_interruption;
     wait_list simulated, recorded; /* those in a queue's lists join these at the end */
+    struct user_waits *users; /* indexed as the queues are */
     struct queue_builder **queues; /* by the name's number plus one, so that NONE is first */
 };
 
@@ -112,6 +118,7 @@ struct summary_builder *summary_begin(const struct workload *workload, const str
 
     *builder =
         (struct summary_builder){ .workload = workload, .window = window, .first_submit = NEVER };
+    builder->users = g_new0(struct user_waits, (gsize)names_count(workload->names) + 1);
     builder->queues = g_new0(struct queue_builder *, (gsize)names_count(workload->names) + 1);
     for (int32_t i = 0; i < workload->skipped.count; i++) {
         const struct skipped_record *record = &workload->skipped.items[i];
@@ -151,7 +158,10 @@ static void add_wait(struct summary_builder *builder, int32_t row, const struct 
     const int64_t wait = done->start - done->released;
     const int64_t runtime = done->end - done->start;
     const int64_t recorded = summary_recorded_wait(builder->workload, row);
+    struct user_waits *user = &builder->users[workload_traits(builder->workload, row)->user + 1];
 
+    user->waited += wait;
+    user->jobs++;
     builder->waited += wait;
     builder->slowdown += MAX(1.0, (double)(wait + runtime) / (double)MAX(runtime, SLOWDOWN_FLOOR));
     if (eligible < builder->window->start || eligible > builder->window->end)
@@ -260,6 +270,20 @@ static double ratio(total_t part, total_t whole)
     return whole > 0 ? (double)((long double)part / (long double)whole) : NAN;
 }
 
+static double mean_over_users(const struct summary_builder *builder)
+{
+    double sum = 0;
+    int64_t users = 0;
+
+    for (int32_t i = 0; i <= names_count(builder->workload->names); i++) {
+        if (builder->users[i].jobs == 0)
+            continue;
+        sum += ratio(builder->users[i].waited, (total_t)builder->users[i].jobs * SECOND);
+        users++;
+    }
+    return users ? sum / (double)users : NAN;
+}
+
 static struct wait_figures describe_waits(wait_list *waits)
 {
     struct wait_figures figures = { .jobs = waits->count };
@@ -353,6 +377,7 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
     summary->preempted_core_seconds = ratio(builder->preempted, SECOND);
     summary->preemption_lost_core_seconds = ratio(builder->preempted_wasted, SECOND);
     summary->mean_wait = ratio(builder->waited, (total_t)summary->completed * SECOND);
+    summary->user_wait = mean_over_users(builder);
     summary->mean_turnaround = ratio(builder->turnaround, (total_t)summary->completed * SECOND);
     summary->network_usage = ratio(builder->bytes_fetched, builder->bytes_read);
     summary->mean_bounded_slowdown =
@@ -372,5 +397,6 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
     sort_tallies(&summary->loss_reasons);
     g_free(builder->simulated.items);
     g_free(builder->recorded.items);
+    g_free(builder->users);
     g_free(builder);
 }
