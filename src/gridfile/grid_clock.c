@@ -1,8 +1,16 @@
 #include "gridfile/grid_clock.h"
 
+#include "resource/spans.h"
+
 static int64_t local_zero(const struct grid_clock *clock)
 {
     return clock->zero + (clock->calendar ? calendar_offset(clock->calendar, clock->start) : 0);
+}
+
+int64_t grid_clock_week_offset(const struct grid_clock *clock)
+{
+    return -span_period_start(&(struct recurring_span){ .recurrence = RECUR_WEEKLY },
+                              local_zero(clock), 0, 0);
 }
 
 int64_t grid_clock_day_offset(const struct grid_clock *clock)
