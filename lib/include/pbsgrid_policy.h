@@ -66,7 +66,7 @@ int64_t placement_now(const struct placement_view *view);
 const char *placement_site_name(const struct placement_view *view, int32_t site);
 int64_t placement_site_cores(const struct placement_view *view, int32_t site);
 
-/* From GIS. A load is in millionths of the site's cores; the present one counts waiting jobs. */
+/* From GIS. A load is in millionths of the site's cores; both count waiting jobs. */
 int64_t placement_load(struct placement_view *view, int32_t site);
 int64_t placement_average_load(struct placement_view *view, int32_t site);
 int64_t placement_free_space(struct placement_view *view, int32_t site);
@@ -80,9 +80,10 @@ bool placement_cores_in_time(struct placement_view *view, int32_t site);
 bool placement_all_in_time(struct placement_view *view, int32_t site);
 int64_t placement_data_ready(struct placement_view *view, int32_t site);
 
-/* From several. The finish counts booked cores, queued work and the inputs' transfer. The best
- * offer is in time for the deadline, then ends soonest, then has most cores idle; finding its site
- * among sites (count > 0) costs far less than asking for every finish. */
+/* From several. The finish of the run counts booked cores, queued work and the load on links and
+ * storage. The best offer is in time for the deadline, then has the outputs stored soonest, then
+ * comes first; it has GPU nodes that the job does not need only if the job would wait elsewhere.
+ * Finding its site among sites (count > 0) costs far less than asking for every finish. */
 int64_t placement_finish(struct placement_view *view, int32_t site);
 int32_t placement_best_offer(struct placement_view *view, const int32_t *sites, int32_t count);
 
@@ -128,8 +129,11 @@ struct routing_policy {
 /* How much one site wants one file. */
 struct demand_view;
 
-/* Remote reads in this period. They are counted only for a policy that has pushes. */
+/* Its remote reads in this period or, for a site that could relieve another where jobs queue for
+ * the file, their reads. Reads are counted only for a policy that has pushes. */
 int64_t demand_view_reads(const struct demand_view *demand);
+/* Reads in this period by all sites, local ones too. With by_sites, of one site's copy. */
+int64_t demand_view_all_reads(const struct demand_view *demand);
 int64_t demand_view_threshold(const struct demand_view *demand); /* --replication-threshold */
 int64_t demand_view_size(const struct demand_view *demand);
 bool demand_view_central(const struct demand_view *demand); /* the model disseminates centrally */

@@ -200,7 +200,9 @@ void timeline_check(const struct ledger *ledger)
 {
     for (int32_t i = 0; i < (int32_t)ledger->jobs->len; i++) {
         const struct audited_job *run = ledger_job(ledger, i);
-        bool fine = ledger->spells->len > 0;
+        /* A run that ends while it is suspended has a last piece of no length. */
+        const bool marks_end = run->start == run->end && run->namesake != NONE;
+        bool fine = ledger->spells->len > 0 && !marks_end;
 
         for (struct node_cursor at = { 0 }; fine && job_next_node(ledger, run, &at);)
             fine = check_node(ledger, run, at.node);

@@ -2,6 +2,8 @@
 
 #include "gridfile/grid_file.h"
 #include "gridfile/policy_xml.h"
+#include "resource/node_choice.h"
+#include "text/calendar.h"
 #include "text/host_list.h"
 
 #include <inttypes.h>
@@ -133,6 +135,7 @@ static void write_nodes(struct writer *writer, bool inside)
     write_unless(xml, "memory", node->memory, UNLIMITED, format_size);
     if (node->gpus)
         write_number(xml, "gpus", node->gpus);
+    write_unless(xml, "scratch", node->scratch, 0, format_size);
     write_unless(xml, "rate", node->rate, UNLIMITED, format_rate);
     write_attribute("properties", node->properties, xml);
     write_attribute("arch", node->arch, xml);
@@ -168,6 +171,7 @@ static void write_site(struct writer *writer, int32_t index)
     open_element(writer->xml, "site");
     write_attribute("name", site->name, writer->xml);
     write_attribute("partners", site->partners_listed ? partners->str : NULL, writer->xml);
+    write_attribute("node-choice", site->node_choice ? site->node_choice->name : NULL, writer->xml);
     while (writer->next_node < topology->node_count &&
            topology->nodes[writer->next_node].site == index)
         write_nodes(writer, true);

@@ -80,6 +80,8 @@ struct host_share {
 /* The least that a host must have had for what the log shows on it. */
 struct logged_host {
     int64_t memory;
+    int64_t job_memory;     /* the most that one job had of it */
+    int64_t awaited_memory; /* the same, of the jobs that waited for a run there to end */
     int32_t cores, gpus;
     struct index_list properties; /* names, one property each */
 };
@@ -89,6 +91,9 @@ struct workload_link {
     int64_t delay;
     int32_t parent; /* a row */
     enum depend_kind kind;
+    /* 0, or one more than an index into workload.arrays. The job then waits for all those members,
+     * of which parent was the last in the record. */
+    int32_t array;
 };
 
 /* What few jobs of a log or a trace ask for, or none. Start from JOB_NEEDS_INIT. */
@@ -140,6 +145,7 @@ struct workload {
     LIST_OF(struct host_share) shares;
     struct compact *files;
     LIST_OF(struct workload_link) links;
+    LIST_OF(struct slice) arrays; /* of links, one to each member, which many jobs may share */
     LIST_OF(struct skipped_record) skipped;
     bool has_parts; /* some run is continued */
 

@@ -200,9 +200,9 @@ def test_forecast_and_explain_under_a_file(live, tmp_path):
         jobs = json.loads(system.run("pbsgrid", "forecast", "--json", *words).stdout)["jobs"]
         return [job["id"][0] for job in sorted(jobs, key=lambda job: job["start"])]
 
-    assert order("--maui", "short.cfg") == ["1", "2", "3"]
-    assert order() == ["1", "3", "2"]
-    shown = " ".join(system.run("pbsgrid", "explain", 3).stdout.split())
+    assert order("--maui", "short.cfg") == ["0", "1", "2"]
+    assert order() == ["0", "2", "1"]
+    shown = " ".join(system.run("pbsgrid", "explain", 2).stdout.split())
     assert re.search(r"Priority 1000: service 0\.\d, credential 0.0, fair share 0.0, "
                      r"resource 1000.0 nodes are reserved", shown), shown
     system.up("--maui", "long.cfg", "--clock", "manual")

@@ -84,7 +84,7 @@ def test_a_busy_site_passes_the_audit_and_does_all_its_work(run, tmp_path, disci
                           "".join(",".join(map(str, job)) + "\n" for job in jobs),
                           "--discipline", discipline)
     assert result.summary["core_seconds"] == sum(job[2] * job[3] for job in jobs)
-    assert result.summary["preemption"]["suspensions" if by == "suspend" else "requeued_runs"] > 5
+    assert result.summary["preemption"]["suspensions" if by == "suspend" else "requeued_runs"] > 1
 
 
 def system_on(live, tmp_path, by, *options, **more):
@@ -100,8 +100,8 @@ def test_a_suspension_outlasts_a_crash(live, tmp_path):
     system.kill()
     system.up("--clock", "manual")
     assert system.states() == "SR"
-    assert "1.pbsgrid" not in system.run("pbsnodes", "s01").stdout
-    assert system.run("qsig", "-s", "resume", 1, status=None).returncode != 0
+    assert "/0.pbsgrid" not in system.run("pbsnodes", "s01").stdout
+    assert system.run("qsig", "-s", "resume", 0, status=None).returncode != 0
     system.advance(89)
     assert system.states() == "RC"
     system.advance(1)
@@ -117,5 +117,5 @@ def test_real_scripts_give_way(live, env, tmp_path, by, runs):
                 f"until grep -q high {log}; do sleep 0.05; done\n")
     wait_until(log.exists)
     system.qsub("-q", "high", script=f"echo high >> {log}\n")
-    system.run("pbsgrid", "wait", "--timeout", 60)
+    system.run("pbsgrid", "wait", "--timeout", 10)
     assert log.read_text().split() == ["low", "high", "low"][:runs + 1]

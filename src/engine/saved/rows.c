@@ -49,10 +49,9 @@ static const char *const states[] = { "held",    "staging-in",  "queued", "booke
                                       "running", "staging-out", NULL };
 static const char *const outcomes[] = { "none", "succeeded", "failed", "killed", "deleted", NULL };
 static const char *const wait_lists[] = {
-    [WAIT_NONE] = "none",     [WAIT_PERIOD] = "batch",
-    [WAIT_RUN] = "run",       [WAIT_RESOURCE] = "resource",
-    [WAIT_SPACE] = "space",   [WAIT_STRANDED] = "stranded",
-    [WAIT_OFFER] = "offered", NULL,
+    [WAIT_NONE] = "none",         [WAIT_PERIOD] = "batch", [WAIT_RUN] = "run",
+    [WAIT_RESOURCE] = "resource", [WAIT_SPACE] = "space",  [WAIT_STRANDED] = "stranded",
+    [WAIT_OFFER] = "offered",     [WAIT_START] = "booked", NULL,
 };
 static const char *const scopes[] = { "all", "user", "group", NULL };
 static const char *const elements[] = { "site", "node", "storage", "link", NULL };
@@ -385,6 +384,7 @@ static void row_chunk(struct archive archive, struct grid *grid, struct chunk *c
     INT32(chunk, gpus);
     NUMBER(chunk, memory, 0);
     NUMBER(chunk, speed, 0);
+    NUMBER(chunk, scratch, 0);
     archive_text(archive, "host", (const char **)&chunk->host, grid->strings);
     archive_text(archive, "properties", (const char **)&chunk->properties, grid->strings);
     if (chunk->count < 1 || chunk->cores < 1)
@@ -579,6 +579,7 @@ static void row_progress(struct archive archive, struct grid *grid, struct job *
     NUMBER(job, released, NEVER);
     NUMBER(job, stage_in_start, NEVER);
     NUMBER(job, stage_in_end, NEVER);
+    INT32(job, hits);
     NUMBER(job, start, NEVER);
     NUMBER(job, limit, NEVER);
     NUMBER(job, end, NEVER);
@@ -610,8 +611,9 @@ void row_job(struct archive archive, struct grid *grid, struct job *job)
     job->waits_in =
         (enum wait_list)archive_word(archive, "line", (int32_t)job->waits_in, wait_lists);
     archive_index(archive, "line_index", &job->wait_index, 0,
-                  job->waits_in == WAIT_RESOURCE ? grid->firm->count
-                                                 : MAX(grid->topology->site_count, 1));
+                  job->waits_in == WAIT_RESOURCE
+                      ? grid->firm->count
+                      : MAX(grid->topology->site_count + (job->waits_in == WAIT_START), 1));
     /* A run queue is ranked again whenever ranks change, so its ranks are derived. */
     if (job->waits_in != WAIT_RUN)
         NUMBER(job, rank, 0);

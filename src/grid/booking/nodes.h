@@ -16,12 +16,16 @@ void nodes_take(struct grid *grid, struct job *job, enum node_booking booking);
 /* Moves the end of a running job's booking, whether that fits or not. */
 void nodes_move_end(struct grid *grid, struct job *job, int64_t end);
 /* The job's firm booking is now a run. */
-void nodes_note_start(struct grid *grid, const struct job *job);
+void nodes_note_start(struct grid *grid, struct job *job);
 /* Gives back what is left of the job's nodes, if it has any. */
 void nodes_release(struct grid *grid, struct job *job);
 
 /* For a question of what would fit: lifts a run from the firm tables alone, or puts it back. */
 void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone);
+
+/* Finds nodes at its site on which a booked job could start now and end no later, were it to give
+ * up its booking. With same, only those that it has booked will do. No table is changed. */
+bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found);
 
 bool nodes_are_overbooked(struct grid *grid, const struct job *job);
 

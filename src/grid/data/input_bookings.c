@@ -146,15 +146,26 @@ static void join_transfer(struct grid *grid, struct job *job, int32_t index,
     transfer_subscribe(transfer, job, ROLE_INPUT, index);
     if (transfer->replica)
         replica_use(grid, source, job->deadline);
-    if (main_flow->from_site != transfer->movement.to_site)
-        replication_count_read(grid, transfer->file, transfer->movement.to_site,
-                               main_flow->from_site);
+    replication_count_read(grid, transfer->file, transfer->movement.to_site, main_flow->from_site);
+}
+
+static int32_t count_hits(const struct job *job, int32_t site)
+{
+    int32_t hits = 0;
+
+    for (int32_t i = 0; i < job->input_count; i++) {
+        const struct replica *here = file_replica_at(job->inputs[i].file, site);
+
+        hits += here && !here->arriving;
+    }
+    return hits;
 }
 
 void inputs_start_transfers(struct grid *grid, struct job *job, struct booking_plan *plan)
 {
     if (plan->fetch_count == 0)
         return;
+    job->hits = count_hits(job, plan->nodes.site);
     job->stage_in_start = job->stage_in_end = grid->now;
     for (int32_t i = 0; i < plan->fetch_count; i++) {
         struct fetch *fetch = &plan->fetches[i];
@@ -165,6 +176,8 @@ void inputs_start_transfers(struct grid *grid, struct job *job, struct booking_p
                                           &fetch->movement));
         else if (fetch->kind == FETCH_SHARED)
             join_transfer(grid, job, i, transfer_find(grid, fetch->id));
+        else
+            replication_count_read(grid, job->inputs[i].file, plan->nodes.site, plan->nodes.site);
         replica_use(grid, job->inputs[i].replica, job->deadline);
         job->stage_in_end = MAX(job->stage_in_end, fetch->arrival);
     }

@@ -51,7 +51,7 @@ static void move_if_sooner(struct grid *grid, struct job *job)
     const int32_t partner = partners_choose_near(grid, job);
     struct offers *offers = offers_for(grid, job);
 
-    if (partner != NONE && offer_at(offers, partner).finish < offer_at(offers, job->site).finish)
+    if (partner != NONE && offers_best(offers, (int32_t[]){ job->site, partner }, 2) == partner)
         arrive_at(grid, job, partner);
 }
 
@@ -67,7 +67,7 @@ static void queue_without_deadline(struct grid *grid, struct job *job)
     stage_in_begin(grid, job);
 }
 
-/* Books the job's plan or, under retry, the later starts that the site's bookings allow. It also
+/* Books the job's plan or, failing that, a later start that the site's bookings allow. It also
  * returns true for a plan that is on its way, which comes back to book. */
 static bool book_here(struct grid *grid, struct job *job)
 {
@@ -78,7 +78,8 @@ static bool book_here(struct grid *grid, struct job *job)
         }
         if (site_scheduler_book(grid, job))
             return true;
-    } while (!grid->options.drop && plan_earliest(grid, job, job->site, NULL));
+    } while (grid->options.drop ? plan_past_busy_storage(grid, job, job->site)
+                                : plan_without_waiting(grid, job, job->site));
     return false;
 }
 
@@ -121,7 +122,6 @@ const struct model model_distributed = {
     .queue_scheduler = SERVICE_SITE_SCHEDULER,
     .coallocator = SERVICE_SITE_SCHEDULER,
     .dissemination = &dissemination_hierarchical,
-    .offer_rule = &offers_by_idle_network,
     .schedule = schedule,
     .book = book,
 };

@@ -2,7 +2,6 @@
  * the booking tables, and sends one request for them all. The data manager has no part in it. */
 #include "grid/booking/nodes.h"
 #include "grid/data/input_bookings.h"
-#include "grid/estimate/offers.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
 #include "grid/schedule/deadline_jobs.h"
@@ -13,15 +12,18 @@
 
 static void plan_jointly(struct grid *grid, struct job *job)
 {
+    const int32_t best = grid_scheduler_choose_site(grid, job);
     struct blocker blocker = BLOCKER_FINAL;
 
-    job->site = NONE;
-    if (grid_scheduler_plan_anywhere(grid, job, grid->options.drop ? NULL : &blocker))
+    job->site = best;
+    if (grid_scheduler_plan_anywhere(grid, job, grid->options.drop ? NULL : &blocker)) {
         deadline_job_send_plan(grid, job);
-    else if (grid->options.drop)
-        job_reject(grid, job, BECAUSE(REASON_NO_INTERVAL));
-    else
+    } else if (grid->options.drop) {
+        job->site = best;
+        deadline_job_failed(grid, job, REASON_NO_INTERVAL);
+    } else {
         deadline_job_wait(grid, job, blocker);
+    }
 }
 
 static void schedule(struct grid *grid, struct job *job)
@@ -57,7 +59,6 @@ const struct model model_joint = {
     .queue_scheduler = SERVICE_GRID_SCHEDULER,
     .coallocator = SERVICE_GRID_SCHEDULER,
     .dissemination = &dissemination_joint,
-    .offer_rule = &offers_by_bookings,
     .schedule = schedule,
     .book = book,
     .retry = plan_jointly,

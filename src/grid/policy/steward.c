@@ -174,6 +174,21 @@ const char *steward_reservation_on(const struct grid *grid, const struct job *jo
     return first_bar(grid, &applicant, nodes);
 }
 
+static int64_t next_hours(const struct grid *grid, const struct job *job, int64_t from)
+{
+    const struct hours_subject subject = { job->queue, job->walltime, job->need->cores };
+
+    return hours_next_start(grid->steward->policy, grid->topology->rules.local_zero, subject, from);
+}
+
+bool steward_admits(const struct grid *grid, const struct job *job, const struct allocation *nodes)
+{
+    const struct fit_terms *terms = job_terms(grid, job);
+
+    return !terms || (next_hours(grid, job, nodes->start) == nodes->start &&
+                      !first_bar(grid, &terms->applicant, nodes));
+}
+
 /* At any time, on an empty grid. The nodes are left in the steward's scratch space. */
 static bool fits_if_idle(struct grid *grid, const struct job *job, const struct fit_terms *terms)
 {
@@ -235,9 +250,7 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
     if (steward->has_limits && !usage_limits_allow(grid, job, level, why))
         return false;
     if (steward->policy->hours.count > 0) {
-        const struct hours_subject subject = { job->queue, job->walltime, job->need->cores };
-        const int64_t start =
-            hours_next_start(steward->policy, grid->topology->rules.local_zero, subject, grid->now);
+        const int64_t start = next_hours(grid, job, grid->now);
 
         if (start > grid->now) {
             ledger->wake = MIN(ledger->wake, start);

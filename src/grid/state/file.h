@@ -22,10 +22,11 @@ struct replica {
     /* Derived from jobs and transfers, and never saved. */
     struct transfer *arriving; /* NULL once it can be read */
     int32_t pins;
-    bool closed; /* its storage is not up */
+    bool evicted; /* it is being removed to make room */
+    bool closed;  /* its storage is not up */
 };
 
-/* Remote reads in this replication period. */
+/* Reads in this replication period. They are local where the two sites are the same. */
 struct demand {
     int32_t reader, source; /* sites */
     int64_t reads;

@@ -219,7 +219,9 @@ static int add_draft(const struct workflow_entry *entry, const json_t *job, stru
     draft->unsettled = true;
     plan_cancellation(system->batch, job, draft);
     g_ptr_array_add(entry->drafts, draft);
-    g_array_append_vals(entry->arrivals, &(struct arrival){ json_integer_value(json_object_get(job, "arrival")), draft }, 1);
+    g_array_append_vals(
+        entry->arrivals,
+        &(struct arrival){ json_integer_value(json_object_get(job, "arrival")), draft }, 1);
     g_string_assign(draft->script, script);
     if (json_is_true(json_object_get(job, "estimate")))
         list_set(&draft->attributes, JOB_ASSUMED_WALLTIME, NULL, "");
@@ -272,7 +274,8 @@ static struct live_job *job_of(const struct workflow_entry *entry, const struct 
 
 static int by_turn(const void *a, const void *b)
 {
-    return compare_numbers(&((const struct arrival *)a)->turn, &((const struct arrival *)b)->turn, NULL);
+    return compare_numbers(&((const struct arrival *)a)->turn, &((const struct arrival *)b)->turn,
+                           NULL);
 }
 
 static int commit_drafts(const struct workflow_entry *entry, struct error *err)
@@ -311,7 +314,8 @@ static int commit_all(struct workflow_entry *entry, struct error *err)
         if (status == 0)
             report_notes(entry, job);
         else if (job) /* The checks leave no known way to get here. Nothing has started yet. */
-            engine_abort(batch->engine, live_job_id(job), "the rest of its workflow was refused", NULL);
+            engine_abort(batch->engine, live_job_id(job), "the rest of its workflow was refused",
+                         NULL);
     }
     batch_settle(batch);
     list_add(&entry->result, SUBMIT_IDS, NULL, ids->str);
@@ -359,7 +363,8 @@ int answer_workflow(struct exchange *exchange, struct error *err)
                                     .caller = &exchange->caller,
                                     .drafts = drafts,
                                     .edges = edges,
-                                    .arrivals = arrivals, .parents = parents };
+                                    .arrivals = arrivals,
+                                    .parents = parents };
     int status = enter(&entry, &exchange->request->attributes, err);
 
     if (status == 0) {
