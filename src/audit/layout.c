@@ -63,7 +63,8 @@ static void check_spread(const struct ledger *ledger, const struct audited_job *
 
     for (struct node_cursor at = { 0 }; job_next_node(ledger, run, &at); last = at.node)
         nodes += at.node != last;
-    if (need->kind == NEED_PACK ? nodes > 1 : nodes < need->amount && !asks_only_for_cores(ledger, job, need))
+    if (need->kind == NEED_PACK ? nodes > 1
+                                : nodes < need->amount && !asks_only_for_cores(ledger, job, need))
         ledger_fault(ledger, job->origin, "job %s runs on %d node%s, and asked for %" PRId64,
                      job->id, nodes, nodes == 1 ? "" : "s",
                      need->kind == NEED_PACK ? 1 : need->amount);

@@ -127,7 +127,7 @@ void policy_times_check(const struct ledger *ledger)
             check_hours(&almanac, run);
         if (run->preempted &&
             !(policy && site_policy_resolve(policy, CREDENTIAL_QUEUE, run->queue).preemptee))
-            ledger_fault(ledger, run->origin,
-                         "job %s is preempted, which its queue does not allow", run->id);
+            ledger_fault(ledger, run->origin, "job %s is preempted, which its queue does not allow",
+                         run->id);
     }
 }

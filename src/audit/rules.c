@@ -101,7 +101,8 @@ static void take_turn(const void *context, const struct turn *turn)
 }
 
 /* The folder does not order the starts of one instant, so those that are not bound come last. */
-void turns_sweep(const struct ledger *ledger, const GArray *turns, turn_taker *take, const void *context)
+void turns_sweep(const struct ledger *ledger, const GArray *turns, turn_taker *take,
+                 const void *context)
 {
     for (guint first = 0, past = 0; first < turns->len; first = past) {
         const struct turn *all = &g_array_index(turns, struct turn, 0);

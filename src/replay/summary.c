@@ -37,7 +37,7 @@ struct summary_builder {
     double slowdown;
     int64_t first_submit, last_end, last_interruption;
     wait_list simulated, recorded; /* those in a queue's lists join these at the end */
-    struct user_waits *users; /* indexed as the queues are */
+    struct user_waits *users;      /* indexed as the queues are */
     struct queue_builder **queues; /* by the name's number plus one, so that NONE is first */
 };
 

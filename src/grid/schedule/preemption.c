@@ -20,9 +20,8 @@ static bool any_preempts(const struct steward *steward)
     return false;
 }
 
-static const struct credential_policy *queue_of(const struct grid *grid,
-                                                const struct run_queue *queue,
-                                                const struct job *job)
+static const struct credential_policy *
+queue_of(const struct grid *grid, const struct run_queue *queue, const struct job *job)
 {
     struct policy_ledger *ledger = &grid->steward->ledgers[queue->index];
 

@@ -6,8 +6,8 @@
 #include "grid/state/job.h"
 #include "grid/state/run_queue.h"
 
-/* Resumes the suspended jobs whose nodes are free, runs the discipline, and then makes room for each
- * job that it left waiting and that may preempt, in the queue's order. */
+/* Resumes the suspended jobs whose nodes are free, runs the discipline, and then makes room for
+ * each job that it left waiting and that may preempt, in the queue's order. */
 void preemption_pass(struct grid *grid, struct run_queue *queue);
 
 #endif
