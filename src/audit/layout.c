@@ -43,6 +43,17 @@ static int64_t cores_that_meet(const struct ledger *ledger, const struct audited
     return cores;
 }
 
+/* Maui takes nodes=N at one core each as N cores anywhere. */
+static bool asks_only_for_cores(const struct ledger *ledger, const struct audited_job *job,
+                                const struct audited_need *need)
+{
+    const struct site_policy *policy = ledger->grid->rules.policy;
+
+    return need->kind == NEED_NODES && need->amount == job->cores &&
+           g_str_equal(ledger_option(ledger, "discipline"), "maui") &&
+           !(policy && policy->pass.exact_nodes);
+}
+
 static void check_spread(const struct ledger *ledger, const struct audited_job *job,
                          const struct audited_need *need)
 {
@@ -52,7 +63,8 @@ static void check_spread(const struct ledger *ledger, const struct audited_job *
 
     for (struct node_cursor at = { 0 }; job_next_node(ledger, run, &at); last = at.node)
         nodes += at.node != last;
-    if (need->kind == NEED_PACK ? nodes > 1 : nodes < need->amount)
+    if (need->kind == NEED_PACK ? nodes > 1
+                                : nodes < need->amount && !asks_only_for_cores(ledger, job, need))
         ledger_fault(ledger, job->origin, "job %s runs on %d node%s, and asked for %" PRId64,
                      job->id, nodes, nodes == 1 ? "" : "s",
                      need->kind == NEED_PACK ? 1 : need->amount);

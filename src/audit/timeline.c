@@ -154,8 +154,7 @@ int64_t timeline_down(const struct ledger *ledger, enum element element, int32_t
 static bool check_node(const struct ledger *ledger, const struct audited_job *run, int32_t node)
 {
     const char *name = ledger->grid->nodes[node].name;
-    const int64_t planned_end =
-        MAX(run->end, run->start + (run->resumes ? 0 : MIN(run->allowed, TIME_MAX)));
+    const int64_t planned_end = run_planned_end(run);
     const int64_t down = timeline_down(ledger, ELEMENT_NODE, node, run->start, run->end);
     const int64_t outage =
         run->exempt || planned_end == run->start
@@ -201,7 +200,9 @@ void timeline_check(const struct ledger *ledger)
 {
     for (int32_t i = 0; i < (int32_t)ledger->jobs->len; i++) {
         const struct audited_job *run = ledger_job(ledger, i);
-        bool fine = ledger->spells->len > 0;
+        /* A run that ends while it is suspended has a last piece of no length. */
+        const bool marks_end = run->start == run->end && run->namesake != NONE;
+        bool fine = ledger->spells->len > 0 && !marks_end;
 
         for (struct node_cursor at = { 0 }; fine && job_next_node(ledger, run, &at);)
             fine = check_node(ledger, run, at.node);

@@ -11,6 +11,22 @@ static void add_name(GPtrArray *names, const char *name)
         g_ptr_array_add(names, (char *)name);
 }
 
+static void add_policy_names(GPtrArray *names, const struct site_policy *policy)
+{
+    for (int32_t i = 0; i < policy->credentials.count; i++)
+        if (policy->credentials.items[i].kind == CREDENTIAL_QUEUE)
+            add_name(names, policy->credentials.items[i].name);
+    for (int32_t i = 0; i < policy->hours.count; i++)
+        add_name(names, policy->hours.items[i].queue);
+    for (int32_t i = 0; i < policy->reservations.count; i++) {
+        const char *list = policy->reservations.items[i].admits[CREDENTIAL_QUEUE];
+        g_auto(GStrv) queues = g_strsplit(list ? list : "", ",", -1);
+
+        for (char **queue = queues; *queue; queue++)
+            add_name(names, g_intern_string(*queue));
+    }
+}
+
 GPtrArray *grid_queue_names(const struct site_rules *rules)
 {
     GPtrArray *names = g_ptr_array_new();
@@ -19,6 +35,8 @@ GPtrArray *grid_queue_names(const struct site_rules *rules)
         add_name(names, rules->queues[i].queue);
     for (int32_t i = 0; i < rules->limit_count; i++)
         add_name(names, rules->limits[i].limit.queue);
+    if (rules->policy)
+        add_policy_names(names, rules->policy);
     return names;
 }
 
