@@ -161,7 +161,8 @@ json_t *submit_job_of_row(const struct submitted_workflow *workflow, int32_t row
     static const struct task plain = { .walltime = 0 };
     const struct workload *workload = workflow->workload;
     const struct task *task = workload->tasks ? workload->tasks->pdata[row] : &plain;
-    json_t *job = json_pack("{si si}", "segment", workflow->graph->segments[row], "arrival", workflow->arrivals[row]);
+    json_t *job = json_pack("{si si}", "segment", workflow->graph->segments[row], "arrival",
+                            workflow->arrivals[row]);
 
     set_names(job, workflow, row, task);
     set_shape(job, workload_shape(workload, row));
@@ -176,7 +177,8 @@ json_t *submit_job_of_row(const struct submitted_workflow *workflow, int32_t row
         for (int32_t i = 0; i < needs.after.count; i++)
             json_array_append_new(
                 list_in(job, "after"),
-                json_integer(workflow->places[workload_link(workload, needs.after.first + i).parent]));
+                json_integer(
+                    workflow->places[workload_link(workload, needs.after.first + i).parent]));
         set_recovery(job, &needs);
         add_files(job, "inputs", workflow, needs.inputs);
         add_files(job, "outputs", workflow, needs.outputs);

@@ -20,6 +20,8 @@ GRID = """<grid name="small">
   <file name="/data/b" size="100mb" at="far-disk"/>
 </grid>
 """
+FOLLOW_FROM_SITE = ("site exec_host etime start_time mtime comp_time total_runtime "
+                    "resources_used.cput resources_used.walltime").split()
 
 
 def wait_until(condition):
@@ -116,11 +118,14 @@ class System:
     def job(self, name):
         return self.jobs(name)[name]
 
-    def assert_shows(self, path):
-        """The jobs are those of a saved qstat -f -t, and have all that it shows."""
+    def assert_shows(self, path, placed_anew=()):
+        """The jobs are those of a saved qstat -f -t, and have all that it shows, but for what
+        follows from the site of those that are placed anew."""
         jobs, expected = self.jobs(), parse_jobs(path.read_text())
         assert list(jobs) == list(expected)
         for job, attributes in expected.items():
+            for key in FOLLOW_FROM_SITE if job in placed_anew else ():
+                del attributes[key]
             assert {key: jobs[job].get(key) for key in attributes} == attributes
 
     def states(self):
