@@ -17,6 +17,7 @@ def grids(run, tmp_path, topology, seed, slack):
     """Pairs of a grid and a better one, for the jobs in 1/jobs.csv."""
     for gbit in (1, 10, 100):
         run("pbsgrid", "generate", "--out", gbit, "--topology", topology, "--seed", seed,
+            "--jobs", 300 if topology == "random" else 1000,  # routes on a mesh cost more
             "--slack", slack, "--data", f"link={gbit}gbit/s")
     plain = (tmp_path / "1" / "grid.xml").read_text()
     assert 'cores="8"' in plain

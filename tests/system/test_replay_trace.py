@@ -230,7 +230,8 @@ def test_an_offline_scheduler_takes_the_job_as_its_period_ends(trace):
 def test_a_push_has_no_job(trace, model, policy, asks):
     options = f"--replication {policy} --replication-threshold 1 --replication-period 500"
     assert trace("pull", "", model, options) == at(500, asks, reserve("DMS", "RS"),
-                                                   "DMS>FTS TRANSFER") + ["600 FTS>RLS REGISTER"]
+                                                   "DMS>FTS TRANSFER") + [
+        "600 FTS>RLS REGISTER"]
 
 
 @pytest.mark.parametrize("policy, asked", [

@@ -209,6 +209,20 @@ bool offers_have_hope(struct offers *offers, int32_t site, bool bookings)
             find_nodes(offers, site, arrival_bound_booked(offers->bounds, site), deadline));
 }
 
+static struct arrival_bounds *eager_bounds_of(struct offers *offers)
+{
+    if (offers->eager_round != offers->round)
+        arrival_bounds_begin(offers->eager_bounds, offers->job, booking_time(offers), false);
+    offers->eager_round = offers->round;
+    return offers->eager_bounds;
+}
+
+bool offers_have_later_hope(struct offers *offers, int32_t site)
+{
+    return find_nodes(offers, site, arrival_bound_booked(eager_bounds_of(offers), site),
+                      offers->job->deadline);
+}
+
 /* ---- The three steps ---- */
 
 /* Where the job cannot be booked now and would wait: when its inputs could be there, once the
@@ -216,12 +230,7 @@ bool offers_have_hope(struct offers *offers, int32_t site, bool bookings)
 static int64_t ready_after_wait(struct offers *offers, int32_t site)
 {
     const int64_t from = booking_time(offers);
-
-    if (offers->eager_round != offers->round)
-        arrival_bounds_begin(offers->eager_bounds, offers->job, from, false);
-    offers->eager_round = offers->round;
-
-    const int64_t alone = arrival_bound_idle(offers->eager_bounds, site) - from;
+    const int64_t alone = arrival_bound_idle(eager_bounds_of(offers), site) - from;
     const int64_t others = scale_up(MIN(alone, TIME_MAX), offers->grid->agents[site].retrying, 1);
 
     return later_by(arrival_bound_booked(offers->eager_bounds, site), others);

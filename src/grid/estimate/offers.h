@@ -31,6 +31,8 @@ bool offers_may_take_gpus(const struct offers *offers, int32_t site);
 /* False only if no plan at the site, whatever is chosen, ends by the job's deadline. With bookings
  * that is as things stand, and without, even on an idle grid. */
 bool offers_have_hope(struct offers *offers, int32_t site, bool bookings);
+/* The same as things stand, for plans whose transfers may begin later than their booking. */
+bool offers_have_later_hope(struct offers *offers, int32_t site);
 
 /* By the booking tables, as pbsgrid_policy.h says of the questions of these names. */
 bool offers_cores_in_time(struct offers *offers, int32_t site);

@@ -67,6 +67,15 @@ static void queue_without_deadline(struct grid *grid, struct job *job)
     stage_in_begin(grid, job);
 }
 
+/* Under drop, only at a site that partners_choose_any would not pass over. */
+static bool plan_later_start(struct grid *grid, struct job *job)
+{
+    if (!grid->options.drop)
+        return plan_without_waiting(grid, job, job->site);
+    return offers_have_hope(offers_for(grid, job), job->site, true) &&
+           plan_past_busy_storage(grid, job, job->site);
+}
+
 /* Books the job's plan or, failing that, a later start that the site's bookings allow. It also
  * returns true for a plan that is on its way, which comes back to book. */
 static bool book_here(struct grid *grid, struct job *job)
@@ -78,8 +87,7 @@ static bool book_here(struct grid *grid, struct job *job)
         }
         if (site_scheduler_book(grid, job))
             return true;
-    } while (grid->options.drop ? plan_past_busy_storage(grid, job, job->site)
-                                : plan_without_waiting(grid, job, job->site));
+    } while (plan_later_start(grid, job));
     return false;
 }
 

@@ -93,9 +93,8 @@ static bool failed_visits_leave_no_mark(const struct grid *grid)
 /* Under retry a site may book transfers that begin later, so a full link rules nothing out. */
 static bool has_hope(const struct grid *grid, struct offers *offers, int32_t site)
 {
-    if (grid->options.drop || grid->options.eager)
-        return offers_have_hope(offers, site, true);
-    return offers_have_hope(offers, site, false) && offers_cores_in_time(offers, site);
+    return grid->options.drop ? offers_have_hope(offers, site, true)
+                              : offers_have_later_hope(offers, site);
 }
 
 /* Without this, a job that no site can book would be planned in full at every one of them. */
