@@ -365,6 +365,9 @@ static int64_t piece_earliest(const struct search *search, const struct part *pa
     const int64_t cores = must_be_empty(search, node) ? profiles[NODE_CORES].capacity : part->cores;
     int64_t time = profile_earliest(&profiles[NODE_CORES], from, search->length, cores);
 
+    /* Memory and GPUs are held only with cores, so a node that is wholly free has all of them. */
+    if (cores == profiles[NODE_CORES].capacity)
+        return time;
     if (part->memory)
         time = profile_earliest(&profiles[NODE_MEMORY], time, search->length, part->memory);
     if (part->gpus)

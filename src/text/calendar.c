@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define GLIB_DAY_OF_1970 719163
+#define DAY_OF_1970 719468 /* counted from 1 March of the year 0 */
 #define ISO_DATE "^(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:[T ]+(\\d\\d?):(\\d\\d)(?::(\\d\\d))?)?$"
 
 void calendar_add(struct calendar *calendar, int64_t local, int64_t offset)
@@ -91,18 +91,25 @@ struct unit_text calendar_format(const struct calendar *calendar, int64_t time)
     return out;
 }
 
+/* A year that begins in March has its leap day last. A log has a date in every record, and GDate
+ * takes several times as long. */
+static int64_t days_since_1970(const struct civil_time *civil)
+{
+    const int32_t year = civil->year - (civil->month < 3);
+    const int32_t month = (civil->month + 9) % 12;
+
+    return year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + civil->day -
+           1 - DAY_OF_1970;
+}
+
 bool calendar_local(const struct civil_time *civil, int64_t *local)
 {
-    GDate date;
-
     if (civil->year < 1970 || civil->year > 2900 || civil->month > 12 || civil->day > 31 ||
         civil->hour > 23 || civil->minute > 59 || civil->second > 60 ||
         !g_date_valid_dmy((GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year))
         return false;
-    g_date_clear(&date, 1);
-    g_date_set_dmy(&date, (GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year);
-    *local = ((int64_t)g_date_get_julian(&date) - GLIB_DAY_OF_1970) * DAY + civil->hour * HOUR +
-             civil->minute * MINUTE + civil->second * SECOND;
+    *local = days_since_1970(civil) * DAY + civil->hour * HOUR + civil->minute * MINUTE +
+             civil->second * SECOND;
     return true;
 }
 

@@ -54,6 +54,18 @@ static int compare_births(const void *left, const void *right, void *calendar)
     return order != 0 ? order : compare_times(b->created, a->created);
 }
 
+/* A log nearly always has a job's records in order, and notes are large to move. */
+static void sort_notes(struct note *notes, int32_t count, GCompareDataFunc compare,
+                       struct calendar *calendar)
+{
+    int32_t ordered = 1;
+
+    while (ordered < count && compare(&notes[ordered - 1], &notes[ordered], calendar) <= 0)
+        ordered++;
+    if (ordered < count)
+        g_qsort_with_data(notes, count, sizeof *notes, compare, calendar);
+}
+
 /* Jobs of one id differ in their ctime. A note without one is about the latest until then. */
 static void assign_to_jobs(struct note *notes, int32_t count, struct calendar *calendar)
 {
@@ -65,11 +77,10 @@ static void assign_to_jobs(struct note *notes, int32_t count, struct calendar *c
         created = notes[i].created ? MIN(created, notes[i].created) : created;
     }
     if (several)
-        g_qsort_with_data(notes, count, sizeof *notes, compare_births, calendar);
+        sort_notes(notes, count, compare_births, calendar);
     for (int32_t i = 0; i < count; i++)
         created = notes[i].created = notes[i].created ? notes[i].created : created;
-    if (count > 1)
-        g_qsort_with_data(notes, count, sizeof *notes, compare_in_life, calendar);
+    sort_notes(notes, count, compare_in_life, calendar);
 }
 
 /* Leaves one note for each run, and returns how many notes are left. */
@@ -124,30 +135,28 @@ static void add_lives(GArray *lives, const char *id, struct note *notes, int32_t
     }
 }
 
-/* Moves the notes of each id together, in place. Returns where each id's end; the caller frees it.
- */
+/* Moves the notes of each id together, in place and in their order. Returns where each id's end;
+ * the caller frees it. */
 static int32_t *group_by_id(struct note *notes, int32_t count, int32_t ids)
 {
     int32_t *ends = g_new0(int32_t, (gsize)ids + 1);
-    g_autofree int32_t *next = g_new0(int32_t, (gsize)ids + 1);
+    g_autofree int32_t *sources = g_new0(int32_t, (gsize)count + 1); /* by place */
 
     for (int32_t i = 0; i < count; i++)
-        ends[notes[i].id]++;
-    for (int32_t id = 1; id < ids; id++) {
-        next[id] = ends[id - 1];
+        ends[notes[i].id + 1]++;
+    for (int32_t id = 1; id < ids; id++)
         ends[id] += ends[id - 1];
-    }
-    for (int32_t id = 0; id < ids; id++) {
-        while (next[id] < ends[id]) {
-            struct note *here = &notes[next[id]];
-            struct note *there = &notes[next[here->id]++];
+    for (int32_t i = 0; i < count; i++)
+        sources[ends[notes[i].id]++] = i;
+    for (int32_t first = 0; first < count; first++) {
+        const struct note displaced = notes[first];
 
-            if (here != there) {
-                const struct note moved = *there;
+        for (int32_t place = first; sources[place] != place;) {
+            const int32_t source = sources[place];
 
-                *there = *here;
-                *here = moved;
-            }
+            notes[place] = source == first ? displaced : notes[source];
+            sources[place] = place;
+            place = source;
         }
     }
     return ends;
