@@ -30,7 +30,7 @@ struct arrival_bounds {
     parcel_list all, some; /* the inputs; those that the site at hand lacks */
     LIST_OF(int64_t) sent; /* by input, when its sources could have sent it; empty until asked */
     int64_t all_bytes, all_sent;
-    struct last_answer idle, span;
+    struct last_answer idle, spans[2]; /* the latter for a link with bookings, and for a free one */
 };
 
 struct arrival_bounds *arrival_bounds_create(struct grid *grid)
@@ -109,7 +109,7 @@ void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, 
     bounds->paced = paced;
     bounds->round++;
     bounds->all.count = bounds->sent.count = 0;
-    bounds->all_bytes = bounds->idle.rate = bounds->span.rate = 0;
+    bounds->all_bytes = bounds->idle.rate = bounds->spans[0].rate = bounds->spans[1].rate = 0;
     for (int32_t i = 0; i < job->input_count; i++) {
         const struct file *file = job->inputs[i].file;
 
@@ -147,13 +147,16 @@ int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site)
     return later_by(bounds->from, sending_time(bytes, gateway->rate));
 }
 
-static int64_t span_at(struct arrival_bounds *bounds, const parcel_list *parcels, int64_t available)
+static int64_t span_at(struct arrival_bounds *bounds, const parcel_list *parcels, int64_t available,
+                       int64_t capacity)
 {
+    struct last_answer *last = &bounds->spans[available == capacity];
+
     if (parcels != &bounds->all)
         return paced_span(parcels, available);
-    if (bounds->span.rate != available)
-        bounds->span = (struct last_answer){ available, paced_span(parcels, available) };
-    return bounds->span.time;
+    if (last->rate != available)
+        *last = (struct last_answer){ available, paced_span(parcels, available) };
+    return last->time;
 }
 
 /* When the parcels could have passed the hop. Paced flows may stop up to "spread" apart. */
@@ -167,7 +170,7 @@ static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_l
     if (bytes == 0 || !bounds->paced)
         return bytes == 0 ? from : profile_passed(profile, from, bytes);
     for (int64_t available = profile_min(profile, from, from); available > 0;) {
-        const int64_t end = later_by(from, span_at(bounds, parcels, available));
+        const int64_t end = later_by(from, span_at(bounds, parcels, available, profile->capacity));
         const int64_t least = profile_min(profile, from, end - spread);
 
         if (least == available)
