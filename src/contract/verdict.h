@@ -15,7 +15,7 @@ struct site_verdict {
     int64_t cores_free;       /* the first time that its bookings leave room for the job */
     int64_t queued_work;      /* how long the jobs already queued there would fill the site */
     int64_t data_ready;       /* when the inputs could all be there */
-    int64_t finish;           /* the expected end of its run */
+    int64_t start, finish;    /* of its run, as expected */
     int64_t stored;           /* and of its stage-out, which the default placement compares */
     bool in_time;             /* the bookings leave room to meet its deadline */
     bool takes_gpus;          /* it asks for none, and would get nodes that have some */

@@ -133,3 +133,8 @@ void engine_each_flow(const struct engine *engine, int64_t job, flow_visitor *vi
             visit_flow(grid, transfer, i, visit, context);
     }
 }
+
+bool engine_transfer_is_under_way(const struct engine *engine, int64_t transfer)
+{
+    return transfer_find(engine->grid, transfer) != NULL;
+}

@@ -52,4 +52,6 @@ typedef void flow_visitor(const struct flow_progress *flow, void *context);
 /* Visits, by arrival, the transfers that the job waits for; for NONE, all. */
 void engine_each_flow(const struct engine *engine, int64_t job, flow_visitor *visit, void *context);
 
+bool engine_transfer_is_under_way(const struct engine *engine, int64_t transfer);
+
 #endif

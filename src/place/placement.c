@@ -5,6 +5,7 @@
 #include "batch/queues/grid_queues.h"
 #include "batch/rules/admission.h"
 #include "batch/rules/arrays.h"
+#include "engine/options.h"
 #include "gridfile/grid_clock.h"
 #include "lib/script/job_values.h"
 #include "replay/replay.h"
@@ -144,8 +145,31 @@ static void assess(struct placement *placement, struct engine *engine)
         placement->slowest_files[i] = g_strdup(g_steal_pointer(&verdict->slowest_file));
         verdict->cores_free = since_submission(placement, verdict->cores_free);
         verdict->data_ready = since_submission(placement, verdict->data_ready);
+        verdict->start = since_submission(placement, verdict->start);
         verdict->finish = since_submission(placement, verdict->finish);
         verdict->stored = since_submission(placement, verdict->stored);
+    }
+}
+
+bool placement_waits_centrally(const struct placement *placement)
+{
+    const struct job_spec *spec = &placement->submission.spec;
+
+    return engine_model_traits(placement->options.model).one_queue && spec->deadline == NEVER &&
+           spec->input_count == 0;
+}
+
+/* An estimate does not see the central queue, and no site had room before the job's turn. */
+static void defer_to_turn(struct placement *placement)
+{
+    for (int32_t i = 0; i < placement->topology->site_count; i++) {
+        struct site_verdict *verdict = &placement->verdicts[i];
+
+        if (!verdict->able || verdict->start >= placement->start)
+            continue;
+        verdict->finish = later_by(verdict->finish, placement->start - verdict->start);
+        verdict->stored = later_by(verdict->stored, placement->start - verdict->start);
+        verdict->start = placement->start;
     }
 }
 
@@ -156,11 +180,16 @@ static void correct_verdict(struct placement *placement)
     /* The sites are compared by walltime, and so a shorter run counts for that long. */
     const int64_t spare = placement->limit - placement->end;
 
+    placement->expected = verdict->stored;
+    verdict->start = placement->start;
     verdict->finish = placement->limit;
     verdict->stored = later_by(placement->done, spare);
     verdict->cores_free = MIN(verdict->cores_free, placement->start);
     if (placement->staged != NEVER)
         verdict->data_ready = placement->staged;
+    /* It went past the jobs that are queued there. */
+    if (placement->start <= MAX(verdict->cores_free, verdict->data_ready))
+        verdict->queued_work = 0;
 }
 
 static int refuse_unrun(struct placement *placement, const struct candidate *candidate)
@@ -342,6 +371,8 @@ static int evaluate(struct placement *placement, const struct candidate *candida
         return -1;
     if (placement->site == NONE)
         return refuse_unrun(placement, candidate);
+    if (placement_waits_centrally(placement))
+        defer_to_turn(placement);
     correct_verdict(placement);
     return 0;
 }

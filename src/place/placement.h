@@ -40,6 +40,7 @@ struct placement {
     /* Of the job, or of an array's first member: */
     struct site_verdict *verdicts; /* one for each site, without slowest_file; NULL if not asked */
     char **slowest_files;
+    int64_t expected; /* when the scheduler took it to be done, at the site that it got */
     int32_t site;
     enum job_outcome outcome;
     char *reason; /* why it does not succeed; may be NULL */
@@ -57,6 +58,9 @@ struct placement {
 void placement_evaluate(struct placement *placement, const struct candidate *candidate,
                         const struct scene *scene, const struct grid_options *options);
 void placement_clear(struct placement *placement);
+
+/* Such a job waits at the centre, and the policy sees only the sites with room at its turn. */
+bool placement_waits_centrally(const struct placement *placement);
 
 int32_t placement_cores_at(const struct placement *placement, int32_t site);
 /* Of a job that is placed: "a", or "a+b" if it is co-allocated. The caller frees it. */

@@ -16,13 +16,6 @@ static bool has_deadline(const struct placement *placement)
     return placement->submission.spec.deadline != NEVER;
 }
 
-/* Such a job waits at the centre, and the policy sees only the sites with room at its turn. */
-static bool waits_centrally(const struct placement *placement)
-{
-    return engine_model_traits(placement->options.model).one_queue && !has_deadline(placement) &&
-           placement->submission.spec.input_count == 0;
-}
-
 static struct unit_text policy_of(const struct placement *placement)
 {
     return engine_options_get(&placement->options, "placement");
@@ -108,7 +101,11 @@ static bool lacks_room_in_turn(const struct placement *placement, int32_t site)
 {
     const struct site_verdict *verdict = &placement->verdicts[site];
 
-    return waits_centrally(placement) && verdict->cores_free > placement->start;
+    /* With room, a sooner site would have won. */
+    return placement_waits_centrally(placement) &&
+           (verdict->cores_free > placement->start ||
+            (goes_by_finish(placement) && !is_spared(placement, site) &&
+             verdict->stored < placement->verdicts[placement->site].stored));
 }
 
 static void explain_win(GString *text, const struct placement *placement)
@@ -136,11 +133,14 @@ static void explain_win(GString *text, const struct placement *placement)
         g_string_append(text, "no other site can run it");
     else if (engine_model_traits(placement->options.model).forwards)
         explain_forwarding(text, placement, spared_gpus && best_rival >= won->stored);
-    else if (!with_room ||
-             (waits_centrally(placement) && goes_by_finish(placement) && best_rival < won->stored))
+    else if (!with_room || (placement_waits_centrally(placement) && goes_by_finish(placement) &&
+                            best_rival < won->stored))
         g_string_append(text, "it is the first site with room");
     else if (!goes_by_finish(placement))
         g_string_append_printf(text, "the %s policy picks it", policy_of(placement).text);
+    else if (best_rival < won->stored && best_rival >= placement->expected)
+        g_string_append_printf(text, "it looked soonest, at %s",
+                               describe_time(placement->expected).text);
     else if (best_rival < won->stored)
         g_string_append(text, "the sooner sites cannot book it");
     else if (spared_gpus)
@@ -172,10 +172,13 @@ static void explain_passing_over(GString *text, const struct placement *placemen
         g_string_append_printf(text, "the %s policy passes it over", policy_of(placement).text);
     else if (tied && site > placement->site && !(distributed && site == origin))
         g_string_append(text, "comes later in the grid file");
+    else if (placement->verdicts[site].stored >= placement->expected)
+        g_string_append_printf(text, "%s looked no later when the choice was made",
+                               placement->topology->sites[placement->site].name);
     else if (has_deadline(placement))
         g_string_append(text, "cannot book it by the deadline");
     else
-        g_string_append(text, "jobs ahead of it take its cores");
+        g_string_append(text, "the scheduler does not offer it the job");
 }
 
 static void explain_loss(GString *text, const struct placement *placement, int32_t site)

@@ -296,6 +296,15 @@ def test_explain_shows_transfers_outages_and_unfit_sites(three):
     assert "west cannot run it: " in text
 
 
+def test_explain_times_a_transfer_as_the_forecast_does(live):
+    """The two files share the link until the small one has passed, after 20 s."""
+    system = live.small()
+    system.qsub("-W", "stagein=in@far:/data/a")
+    system.qsub("-W", "stagein=in@far:/small", "-W", "file_sizes=/small:10mb")
+    text = explain(system, "0")
+    assert "arrives in 1m 50s" in text and "starts in 1m 50s" in text
+
+
 def test_explain_shows_a_site_that_was_chosen_for_its_walltimes(three):
     system = three()
     system.qsub("-l", "nodes=2:ppn=2:east,walltime=800,runtime=10")

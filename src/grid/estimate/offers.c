@@ -401,6 +401,7 @@ static void assess_able_site(struct offers *offers, int32_t site, struct site_ve
     const struct offer offer = offer_at(offers, site);
 
     verdict->able = true;
+    verdict->start = offer.start;
     verdict->finish = offer.finish;
     verdict->stored = offer.stored;
     verdict->in_time = offer.in_time;

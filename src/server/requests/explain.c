@@ -215,6 +215,38 @@ static void add_blockers(const struct exchange *exchange, const struct live_job 
     json_object_set_new(json, "blocker_count", json_integer(blockers->len));
 }
 
+/* ---- Its future ---- */
+
+static void note_transfer(const struct flow_progress *flow, void *ids)
+{
+    g_array_append_val((GArray *)ids, flow->transfer);
+}
+
+/* Runs on until the job is complete. The present load is only a guess at when each of its transfers
+ * ends, so each gets the time that the forecast rests on. */
+static void follow(struct system *system, const struct live_job *job, json_t *moving)
+{
+    struct engine *engine = system->batch->engine;
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    size_t left = json_array_size(moving);
+
+    engine_each_flow(engine, live_job_id(job), note_transfer, ids);
+    future_begin(system);
+    for (int64_t next; left > 0 && (next = engine_next_progress(engine)) != NEVER;) {
+        engine_run_until(engine, next);
+        for (size_t i = 0; i < json_array_size(moving); i++) {
+            int64_t *id = &g_array_index(ids, int64_t, i);
+
+            if (*id == NONE || engine_transfer_is_under_way(engine, *id))
+                continue;
+            json_object_set_new(json_array_get(moving, i), "end", seconds_to_json(next));
+            *id = NONE;
+            left--;
+        }
+    }
+    batch_drain_for(system->batch, job);
+}
+
 int answer_explain(struct exchange *exchange, struct error *err)
 {
     struct system *system = exchange->system;
@@ -230,8 +262,7 @@ int answer_explain(struct exchange *exchange, struct error *err)
     const struct live_job *job = choose_member(&span);
     json_t *json = describe_present(exchange, job);
 
-    future_begin(system);
-    batch_drain_for(system->batch, job);
+    follow(system, job, json_object_get(json, "moving"));
     future_add_fate(system, job, json);
     add_blockers(exchange, job, now, json);
 
