@@ -145,7 +145,8 @@ def test_the_model_of_the_grid_file(place, run, tmp_path):
 
 @pytest.mark.parametrize("name, text", [
     ("busy.csv", "id,submit,runtime,cores,after\na,0,2000,4,\nb,0,700,8,\nc,500,200,8,b\n"),
-    ("busy.swf", "".join(f"{n} {submit} -1 {run} {cores} -1 -1 {cores} {run} -1 1" + " -1" * 7 + "\n"
+    ("busy.swf", "".join(f"{n} {submit} -1 {run} {cores} -1 -1 {cores} {run} -1 1"
+                         + " -1" * 7 + "\n"
                          for n, submit, run, cores in ((1, 0, 2000, 4), (2, 0, 700, 8),
                                                        (3, 500, 200, 8))))])
 def test_behind_a_workload(place, tmp_path, name, text):

@@ -234,7 +234,8 @@ def test_a_push_has_no_job(trace, model, policy, asks):
 
 
 @pytest.mark.parametrize("policy, asked", [
-    ("round-robin", []), ("nearest-data", ["GSS>GIS QUERY", "GSS>RLS LOCATE"]),
+    ("round-robin", []),
+    ("nearest-data", ["GSS>GIS QUERY", "GSS>RLS LOCATE"]),
     ("first-feasible", ["GSS>RS QUERY"]),
     # These two find the sites equal, and so ask what earliest does.
     *((policy, ["GSS>GIS QUERY", "GSS>RLS LOCATE", "GSS>RS QUERY"])
