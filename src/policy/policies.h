@@ -19,7 +19,7 @@ extern const struct placement_policy placement_earliest, placement_earliest_with
 extern const struct order_policy order_fifo, order_sjf, order_edf, order_priority, order_fairshare,
     order_min_min, order_max_min;
 
-extern const struct routing_policy routing_widest, routing_min_hop, routing_min_delay,
+extern const struct routing_policy routing_widest_shortest, routing_widest, routing_min_hop, routing_min_delay,
     routing_least_contended, routing_multipath;
 
 extern const struct replication_policy replication_none, replication_pull, replication_push_local,

@@ -101,13 +101,20 @@ bool network_joins(const struct network *network, int32_t site, int32_t other)
     return network->component[sites[site].vertex] == network->component[sites[other].vertex];
 }
 
-/* The event queue serves as the heap: widest first, then cheapest. */
-static void reach(struct network *network, int32_t vertex, int32_t hop, struct label label)
+/* The event queue serves as the heap, so the better label makes the earlier event. */
+static struct event rank_of(const struct route_metric *metric, struct label label, int32_t vertex)
+{
+    return (struct event){ .time = metric->cost_first ? label.cost : -label.width,
+                           .turn = metric->cost_first ? -label.width : label.cost,
+                           .id = vertex };
+}
+
+static void reach(struct network *network, const struct route_metric *metric, int32_t vertex, int32_t hop, struct label label)
 {
     network->labels[vertex] = label;
     network->tree[vertex] = hop;
     events_push(&network->frontier,
-                (struct event){ .time = -label.width, .turn = label.cost, .id = vertex });
+                rank_of(metric, label, vertex));
 }
 
 static void reach_neighbours(struct network *network, int32_t vertex,
@@ -125,16 +132,20 @@ static void reach_neighbours(struct network *network, int32_t vertex,
         if (known->settled || network->closed[hop / 2])
             continue;
 
-        const int64_t width = metric->width(hop, metric->context);
-        const struct label label = { .width = MIN(here.width, width),
-                                     .cost =
-                                         later_by(here.cost, metric->cost(hop, metric->context)) };
         const int32_t rival = network->tree[neighbour];
+        const int64_t cost = later_by(here.cost, metric->cost(hop, metric->context));
 
-        if (rival == NO_ROUTE || label.width > known->width ||
+        if (metric->cost_first && rival != NO_ROUTE && cost > known->cost)
+            continue;
+
+        const int64_t width = metric->width(hop, metric->context);
+        const struct label label = { .width = MIN(here.width, width), .cost = cost };
+
+        if (rival == NO_ROUTE || (metric->cost_first && cost < known->cost) ||
+            label.width > known->width ||
             (label.width == known->width &&
              (label.cost < known->cost || (label.cost == known->cost && hop < rival))))
-            reach(network, neighbour, hop, label);
+            reach(network, metric, neighbour, hop, label);
     }
 }
 
@@ -145,7 +156,7 @@ const int32_t *network_search(struct network *network, int32_t target_site,
         network->tree[i] = NO_ROUTE;
         network->labels[i].settled = false;
     }
-    reach(network, network->topology->sites[target_site].vertex, NONE,
+    reach(network, metric, network->topology->sites[target_site].vertex, NONE,
           (struct label){ .width = ceiling });
     while (events_first(&network->frontier)) {
         const int32_t vertex = (int32_t)events_pop(&network->frontier).id;

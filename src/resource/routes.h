@@ -4,11 +4,12 @@
 
 #include "resource/topology.h"
 
-/* The better way has the wider narrowest hop, and then the lower total cost. */
+/* The better way has the wider narrowest hop, and then the lower total cost; or the reverse. */
 struct route_metric {
     int64_t (*width)(int32_t hop, const void *context);
     int64_t (*cost)(int32_t hop, const void *context);
     const void *context;
+    bool cost_first;
 };
 
 /* A route tree gives, for each vertex, its next hop towards one target: NONE at the target itself,

@@ -52,6 +52,12 @@ def exclusive(f):
     return f.set("jobs.csv", "first")
 
 
+def one_at_a_time(f):
+    grid = f.path / "grid.xml"
+    grid.write_text(grid.read_text().replace('latency="1"', 'latency="1" active="1"'))
+    return f.set("transfers.csv", "evicts h")
+
+
 def failed_parent(f):
     f.set("jobs.csv", "first", success=0, final_state="COMPLETED_FAILED")
     return f.set("jobs.csv", "child")
@@ -89,10 +95,18 @@ FAULTS = {
     "share elsewhere": (lambda f: f.set("shares.csv", "beside", node="a02"), "not run on node a02"),
     "port": (lambda f: f.set("local.csv", "timed", rate=20 * MB + 1), "the port of node a01"),
     "storage rate": (lambda f: f.set("local.csv", "timed", rate=31 * MB), "/s on storage a-disk"),
-    "link": (lambda f: f.set("transfers.csv", "evicts h", start=305), "the link from r to a"),
+    "link": (lambda f: f.set("transfers.csv", "evicts h", rate=10 * MB + 1),
+             "the link from r to a"),
+    "unfair share": (lambda f: f.set("transfers.csv", "evicts h", start=305),
+                     "fair share is 78643200 bytes, and it moves 104857600"),
+    "idle share": (lambda f: f.set("transfers.csv", "first f", end=10.001), "its fair share is"),
+    "shared in no time": (lambda f: f.set("transfers.csv", "first f", end=0), "fair share is 0"),
+    "slow for no reason": (lambda f: f.set("transfers.csv", "away g", start=499), "nothing limits"),
+    "too many active": (one_at_a_time, "2 shared transfers on the link from r to a"),
     "link back": (lambda f: f.set("transfers.csv", "stageout", rate=11 * MB), "link from a to r"),
     "space": (smaller_disk, "space on storage a-disk"),
-    "faster than its rate": (lambda f: f.set("transfers.csv", "first f", end=9), "cannot move"),
+    "faster than its rate": (lambda f: f.set("transfers.csv", "first f", end=9, rate=10 * MB),
+                             "cannot move"),
     "in no time": (lambda f: f.set("transfers.csv", "first f", end=0, rate=0), "cannot move"),
     "no link": (lambda f: f.set("transfers.csv", "first f", route="b a"), "no link joins b and a"),
     "no router": (lambda f: f.set("transfers.csv", "first f", route="b x a"), 'router "x"'),

@@ -222,6 +222,13 @@ CASES["two replicas"] = Case(
      "multipath": ({"near a", "far r a"}, 300)})
 CASES["two replicas, with no deadline"] = without_deadlines(CASES["two replicas"])
 
+CASES["two short routes and a long one"] = Case(
+    "routing",
+    site("a", 1) + site("store") + routers("p", "q", "v", "w") + path("store p a", 1)
+    + path("store q a", 2) + path("store v w a", 10) + file("f", 1300),
+    [job("j", 0, 10, "f")], routes,
+    {"min-hop": {"store p a"}, "widest-shortest": {"store q a"}, "widest": {"store v w a"}})
+
 # g takes 4 of the 10 from w to a. That leaves more than the 2 by way of q, which nobody uses.
 CASES["a shared link"] = Case(
     "routing",
@@ -233,18 +240,18 @@ CASES["a shared link, with no deadline"] = without_deadlines(CASES["a shared lin
 
 # ---- Replication ----
 
-# Three reads from s make f popular. When the hour ends, g holds the link from s until 4000: the
+# Three reads from s make f popular. When the hour ends, g is on the link from s until 4000: the
 # site s can only send its own copy, while DM is free to take the one at t.
 THREE_READS = [("stagein", "s a", time) for time in (0, 200, 400)]
 CASES["a popular file"] = Case(
     "replication",
-    site("a", 2) + site("s") + site("t") + path("s a", 2) + path("t a", 1) + file("f", 100, "s t")
-    + file("g", 1000, "s"),
+    site("a", 2) + site("s") + site("t") + path("s a", 2) + path("t a", 1.5)
+    + file("f", 100, "s t") + file("g", 1000, "s"),
     [*(job(f"j{time}", time, 10, "f") for time in (0, 200, 400)), load("a", 1, 3500, 3510, "g"),
      job("last", 5000, 10, "f")],
     moves_of_f,
     {"none": [*THREE_READS, ("stagein", "s a", 5000)], "pull": THREE_READS[:1],
-     "push-local": [*THREE_READS, ("replica", "s a", 4000)],
+     "push-local": [*THREE_READS, ("replica", "s a", 3600)],
      "push-central": [*THREE_READS, ("replica", "t a", 3600)]}, "14")
 CASES["a popular file, with no deadline"] = without_deadlines(CASES["a popular file"])
 

@@ -15,7 +15,7 @@ NAMES = {
                  "nearest-data most-data first-feasible random-feasible data-earliest "
                  "both-feasible earliest-with-data",
     "order": "fifo sjf edf priority fairshare min-min max-min",
-    "routing": "widest min-hop min-delay least-contended multipath",
+    "routing": "widest-shortest widest min-hop min-delay least-contended multipath",
     "replication": "none pull push-local push-central",
     "eviction": "lru lfu least-urgent",
     "transfers": "paced eager",

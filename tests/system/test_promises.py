@@ -74,10 +74,13 @@ def test_a_result_folder_opens_and_its_grid_repeats_the_run(run, tmp_path, relea
     assert "north" in (tmp_path / "old/report.html").read_text()
     run("pbsgrid", "replay", FROZEN / "jobs.csv", "--grid", "old/grid.xml", "--trace", "--out=new")
     assert_has_all_of(tmp_path / "new", release / "result")
-    for name in "jobs.csv", "transfers.csv":
-        before, after = (list(csv.DictReader((tmp_path / folder / name).open()))
+    # Times follow the rules of the release that replays. The same jobs run and the same files move.
+    for name, columns in (("jobs.csv", "job_id submission_time final_state site deadline reason"),
+                          ("transfers.csv", "job_id kind file route bytes source target")):
+        before, after = (sorted([row[column] for column in columns.split()]
+                                for row in csv.DictReader((tmp_path / folder / name).open()))
                          for folder in ("old", "new"))
-        assert [{column: row[column] for column in before[0]} for row in after] == before
+        assert after == before
 
 
 @each_release

@@ -2,6 +2,7 @@
 
 #include "grid/state/file.h"
 #include "grid/state/policy_views.h"
+#include "policy/policies.h"
 
 struct chooser {
     const struct grid *grid;
@@ -94,13 +95,21 @@ static int64_t idle_hop_cost(int32_t hop, const void *grid)
     return cost_of(grid, hop);
 }
 
-struct route_metric routing_idle_metric(const struct grid *grid)
+/* A policy's structure has no member for this, for plug-ins have built its layout in. */
+bool routing_puts_cost_first(const struct grid *grid)
 {
-    return (struct route_metric){ idle_hop_width, idle_hop_cost, grid };
+    return grid->options.routing == &routing_widest_shortest;
 }
 
-static bool is_better(const struct way *way, const struct way *best)
+struct route_metric routing_idle_metric(const struct grid *grid)
 {
+    return (struct route_metric){ idle_hop_width, idle_hop_cost, grid, routing_puts_cost_first(grid) };
+}
+
+static bool is_better(const struct way *way, const struct way *best, bool cost_first)
+{
+    if (best->site != NONE && cost_first && way->cost != best->cost)
+        return way->cost < best->cost;
     if (best->site == NONE || way->width != best->width)
         return best->site == NONE || way->width > best->width;
     if (way->cost != best->cost)
@@ -112,6 +121,7 @@ static void consider(const struct chooser *chooser, const int32_t *tree, struct 
                      struct way *best)
 {
     const struct topology *topology = chooser->grid->topology;
+    const bool cost_first = routing_puts_cost_first(chooser->grid);
     int32_t hop = tree[topology->sites[way.site].vertex];
 
     if (hop == NO_ROUTE)
@@ -123,7 +133,7 @@ static void consider(const struct chooser *chooser, const int32_t *tree, struct 
         way.width = MIN(way.width, width);
     }
     for (; hop != NONE; hop = tree[topology_hop_end(topology, hop)]) {
-        if (best->site != NONE && way.width < best->width)
+        if (best->site != NONE && (cost_first ? way.cost >= best->cost : way.width < best->width))
             return;
 
         const int64_t width = hop_width(hop, chooser);
@@ -131,7 +141,7 @@ static void consider(const struct chooser *chooser, const int32_t *tree, struct 
         way.width = MIN(way.width, width);
         way.cost = later_by(way.cost, cost_of(chooser->grid, hop));
     }
-    if (is_better(&way, best))
+    if (is_better(&way, best, cost_first))
         *best = way;
 }
 
@@ -158,7 +168,7 @@ static struct way best_way(const struct chooser *chooser, const int32_t **tree)
 {
     struct network *network = chooser->grid->network;
     const int32_t target = chooser->movement->to_site;
-    const struct route_metric metric = { hop_width, hop_cost, chooser };
+    const struct route_metric metric = { hop_width, hop_cost, chooser, routing_puts_cost_first(chooser->grid) };
 
     if (network_is_forest(network) || !chooser->grid->options.routing->width) {
         *tree = network_idle_tree(network, target);
@@ -169,7 +179,7 @@ static struct way best_way(const struct chooser *chooser, const int32_t **tree)
 
     const struct way widest = best_in_tree(chooser, *tree);
 
-    if (widest.site == NONE || widest.cost == 0)
+    if (widest.site == NONE || widest.cost == 0 || metric.cost_first)
         return widest;
     *tree = network_search(network, target, &metric, widest.width);
     return best_in_tree(chooser, *tree);

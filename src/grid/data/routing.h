@@ -15,6 +15,8 @@ struct movement_request {
     const struct replica *source; /* the one to read, or NULL to choose */
 };
 
+/* Whether the policy compares ways by their cost, and by width only among equals. */
+bool routing_puts_cost_first(const struct grid *grid);
 struct route_metric routing_idle_metric(const struct grid *grid);
 
 /* Routes a movement whose target and size are set. False when no source can be reached. */

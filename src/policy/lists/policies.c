@@ -26,7 +26,7 @@ const struct choice *const order_policies[] = {
 };
 
 const struct choice *const routing_policies[] = {
-    &routing_widest.choice,          &routing_min_hop.choice,   &routing_min_delay.choice,
+    &routing_widest_shortest.choice, &routing_widest.choice,          &routing_min_hop.choice,   &routing_min_delay.choice,
     &routing_least_contended.choice, &routing_multipath.choice, NULL,
 };
 
