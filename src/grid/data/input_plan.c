@@ -307,7 +307,8 @@ static void plan_reads(const struct planning *p, struct obstacle *obstacle)
 }
 
 static struct obstacle plan_inputs(struct grid *grid, const struct tables *tables,
-                                   const struct job *job, struct booking_plan *plan, int64_t start)
+                                   const struct job *job, struct booking_plan *plan, int64_t start,
+                                   bool check_reads)
 {
     const struct planning p = { grid, tables, job,
                                 plan, start,  grid->options.model->dissemination->destination };
@@ -322,7 +323,7 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
     if (reads)
         read_ahead(&p);
     plan_movements(&p, &obstacle);
-    if (reads)
+    if (reads && check_reads)
         plan_reads(&p, &obstacle);
     return obstacle;
 }
@@ -330,10 +331,16 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
 struct obstacle input_plan_for_start(struct grid *grid, const struct tables *tables,
                                      const struct job *job, struct booking_plan *plan)
 {
-    return plan_inputs(grid, tables, job, plan, plan->nodes.start);
+    return plan_inputs(grid, tables, job, plan, plan->nodes.start, true);
+}
+
+struct obstacle input_plan_transfers_for_start(struct grid *grid, const struct tables *tables,
+                                               const struct job *job, struct booking_plan *plan)
+{
+    return plan_inputs(grid, tables, job, plan, plan->nodes.start, false);
 }
 
 int64_t input_plan_soonest(struct grid *grid, const struct job *job, struct booking_plan *plan)
 {
-    return plan_inputs(grid, grid->firm, job, plan, NEVER).not_before;
+    return plan_inputs(grid, grid->firm, job, plan, NEVER, false).not_before;
 }
