@@ -129,7 +129,7 @@ static void settle_jobs(struct ledger *ledger, const char *path)
         const struct audited_job *job = ledger_job(ledger, i);
         const bool lost = job->start == NEVER && job->displaced != NEVER;
 
-        if (job->admitted && job->start == NEVER)
+        if (job->admitted && job->start == NEVER && !job->cancelled)
             ledger_fault(ledger, (struct origin){ path, job->admitted },
                          "job %s is admitted, and then never runs", job->id);
         ledger->totals.lost += lost;

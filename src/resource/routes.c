@@ -109,12 +109,12 @@ static struct event rank_of(const struct route_metric *metric, struct label labe
                            .id = vertex };
 }
 
-static void reach(struct network *network, const struct route_metric *metric, int32_t vertex, int32_t hop, struct label label)
+static void reach(struct network *network, const struct route_metric *metric, int32_t vertex,
+                  int32_t hop, struct label label)
 {
     network->labels[vertex] = label;
     network->tree[vertex] = hop;
-    events_push(&network->frontier,
-                rank_of(metric, label, vertex));
+    events_push(&network->frontier, rank_of(metric, label, vertex));
 }
 
 static void reach_neighbours(struct network *network, int32_t vertex,

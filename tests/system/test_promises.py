@@ -90,7 +90,8 @@ def test_a_grid_file_is_read_whole(run, tmp_path, release):
                 for place, element in enumerate(ElementTree.parse(path).iter())
                 for attribute in element.items() if attribute[0] != "format"}
 
-    run("pbsgrid", "replay", FROZEN / "jobs.csv", "--grid", FROZEN / "grid.xml", "--out", "new")
+    run("pbsgrid", "replay", FROZEN / "jobs.csv", "--grid", FROZEN / "grid.xml", "--out", "new",
+        "--routing", "widest")
     assert facts(release / "result/grid.xml") <= facts(tmp_path / "new/grid.xml")
 
 
@@ -119,7 +120,9 @@ def test_a_store_opens_and_its_jobs_run_on(live, release):
     # Its complete jobs are as old as the release, and the drain would forget them.
     system.qmgr(f"set server keep_completed = {2 ** 31 - 1}")
     system.drain()
-    system.assert_shows(release / "drained.txt")
+    # That release gave the faster GPU node to jobs that ask for no GPU; these have no site yet.
+    system.assert_shows(release / "drained.txt", placed_anew=["4", "5[2]", "5[3]"])
+    assert system.job("4")["site"] == "south"
     assert system.qsub() == "7"
 
 

@@ -103,7 +103,8 @@ bool routing_puts_cost_first(const struct grid *grid)
 
 struct route_metric routing_idle_metric(const struct grid *grid)
 {
-    return (struct route_metric){ idle_hop_width, idle_hop_cost, grid, routing_puts_cost_first(grid) };
+    return (struct route_metric){ idle_hop_width, idle_hop_cost, grid,
+                                  routing_puts_cost_first(grid) };
 }
 
 static bool is_better(const struct way *way, const struct way *best, bool cost_first)
@@ -168,7 +169,8 @@ static struct way best_way(const struct chooser *chooser, const int32_t **tree)
 {
     struct network *network = chooser->grid->network;
     const int32_t target = chooser->movement->to_site;
-    const struct route_metric metric = { hop_width, hop_cost, chooser, routing_puts_cost_first(chooser->grid) };
+    const struct route_metric metric = { hop_width, hop_cost, chooser,
+                                         routing_puts_cost_first(chooser->grid) };
 
     if (network_is_forest(network) || !chooser->grid->options.routing->width) {
         *tree = network_idle_tree(network, target);
