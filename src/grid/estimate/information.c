@@ -2,6 +2,7 @@
 
 #include "grid/booking/catalogue.h"
 #include "grid/data/outputs.h"
+#include "grid/data/routing.h"
 #include "grid/estimate/output_space.h"
 #include "grid/state/conditions.h"
 #include "grid/state/dissemination.h"
@@ -233,6 +234,7 @@ static struct way quickest_way(const struct grid *grid, const int32_t *tree,
 {
     const struct topology *topology = grid->topology;
     const bool by_width = grid->options.routing->width != NULL;
+    const bool hops_first = routing_puts_cost_first(grid);
     struct way best = { 0 };
 
     for (int32_t i = 0; i < file->replicas.count; i++) {
@@ -243,9 +245,10 @@ static struct way quickest_way(const struct grid *grid, const int32_t *tree,
             continue;
 
         const struct way way = follow(topology, tree, replica);
+        const bool by_rate =
+            by_width && way.rate != best.rate && (!hops_first || way.hops == best.hops);
 
-        if (!best.replica ||
-            (by_width && way.rate != best.rate ? way.rate > best.rate : way.hops < best.hops))
+        if (!best.replica || (by_rate ? way.rate > best.rate : way.hops < best.hops))
             best = way;
     }
     return best;
