@@ -7,6 +7,15 @@
 #define FINE_RATE ((fine_t)1 << 24)    /* a byte a second */
 #define FINE_BYTE (FINE_RATE * SECOND) /* a byte sent */
 
+/* A scheduler asks about the same files and sources for one site after another. */
+#define ANSWERS_KEPT 8
+
+struct answer {
+    int64_t version;
+    struct fair_question question;
+    int64_t passed;
+};
+
 /* A limited resource that has had a lane. */
 struct channel {
     int32_t resource;
@@ -21,6 +30,9 @@ struct channel {
     int64_t unfixed; /* its flows that have no rate yet */
     fine_t left;
     fine_t level; /* what each of them could get; below 0 if that is to be worked out */
+
+    int32_t next_answer;
+    struct answer answers[ANSWERS_KEPT];
 };
 
 struct lane {
@@ -39,6 +51,9 @@ struct lane {
     int64_t since;
     const struct channel *bottleneck;
     int64_t round;
+
+    /* Of all its flows together, in whole bytes, as of that version. */
+    int64_t version, bytes_left, total_rate;
 };
 
 /* What a lane would send ahead of a flow that is asked about, and how fast it can. */
@@ -55,10 +70,12 @@ struct fair_share {
     LIST_OF(struct channel *) opened;  /* their queues may move */
     GHashTable *clocks;                /* key -> fine_t, of flows yet to be restored */
     int64_t round;
+    int64_t version, version_time; /* estimates hold until a change, or until the clock moves */
 
     /* Scratch space. */
     LIST_OF(struct channel *) reached_channels;
     LIST_OF(struct lane *) reached_lanes;
+    struct event_queue levels;
     LIST_OF(struct rival) rivals;
 };
 

@@ -43,6 +43,7 @@ static struct alarm reach(struct fair_share *share, struct channel *first)
     struct alarm alarm = { NULL, NEVER };
 
     share->round++;
+    share->version++;
     share->reached_channels.count = share->reached_lanes.count = 0;
     reach_channel(share, first);
     for (int32_t i = 0; i < share->reached_channels.count; i++) {
@@ -53,7 +54,6 @@ static struct alarm reach(struct fair_share *share, struct channel *first)
 
         channel->left = MAX(unbooked, 0) * FINE_RATE;
         channel->unfixed = unbooked == UNLIMITED ? 0 : channel->active;
-        channel->level = -1;
         channel->timer = NEVER;
         if (channel->active > 0)
             bring_forward(&alarm, channel, until);
@@ -63,27 +63,34 @@ static struct alarm reach(struct fair_share *share, struct channel *first)
     return alarm;
 }
 
-/* NULL when all flows have their rates. Channels that are done with leave the list. */
+/* Rounded up, so that three flows of 100 s end at 300 s and not a tick later. */
+static fine_t level_of(const struct channel *channel)
+{
+    return (MAX(channel->left, 0) + channel->unfixed - 1) / channel->unfixed;
+}
+
+/* The event queue serves as the heap: the lowest level first, and then the first resource. */
+static void offer_level(struct fair_share *share, struct channel *channel)
+{
+    channel->level = level_of(channel);
+    events_push(&share->levels, (struct event){ .time = (int64_t)(channel->level >> 30),
+                                                .kind = (int32_t)(channel->level & 0x3fffffff),
+                                                .turn = channel->resource });
+}
+
+/* NULL when all flows have their rates. Levels only rise, so one that is out of date can wait in
+ * the heap until it comes first. */
 static struct channel *tightest_channel(struct fair_share *share)
 {
-    struct channel *tightest = NULL;
-    int32_t kept = 0;
+    while (events_first(&share->levels)) {
+        struct channel *channel = share->channels[events_pop(&share->levels).turn];
 
-    for (int32_t i = 0; i < share->reached_channels.count; i++) {
-        struct channel *channel = share->reached_channels.items[i];
-
-        if (channel->unfixed <= 0)
-            continue;
-        share->reached_channels.items[kept++] = channel;
-        /* Rounded up, so that three flows of 100 s end at 300 s and not a tick later. */
-        if (channel->level < 0)
-            channel->level = (MAX(channel->left, 0) + channel->unfixed - 1) / channel->unfixed;
-        if (!tightest || channel->level < tightest->level ||
-            (channel->level == tightest->level && channel->resource < tightest->resource))
-            tightest = channel;
+        if (channel->unfixed > 0 && channel->level >= 0)
+            return channel;
+        if (channel->unfixed > 0)
+            offer_level(share, channel);
     }
-    share->reached_channels.count = kept;
-    return tightest;
+    return NULL;
 }
 
 static void fix_rates(const struct channel *bottleneck)
@@ -125,6 +132,9 @@ static struct alarm share_out(struct fair_share *share, struct channel *changed)
 {
     struct alarm alarm = reach(share, changed);
 
+    for (int32_t i = 0; i < share->reached_channels.count; i++)
+        if (share->reached_channels.items[i]->unfixed > 0)
+            offer_level(share, share->reached_channels.items[i]);
     for (const struct channel *tightest; (tightest = tightest_channel(share));)
         fix_rates(tightest);
     for (int32_t i = 0; i < share->reached_lanes.count; i++) {

@@ -6,6 +6,7 @@ struct fair_share *fair_share_create(const struct tables *tables)
     struct fair_share *share = g_new0(struct fair_share, 1);
 
     share->tables = tables;
+    share->version = 1;
     share->channels = g_new0(struct channel *, (gsize)tables->count);
     share->clocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return share;
@@ -34,6 +35,7 @@ void fair_share_destroy(struct fair_share *share)
     LIST_FREE(share->opened);
     LIST_FREE(share->reached_channels);
     LIST_FREE(share->reached_lanes);
+    events_clear(&share->levels);
     LIST_FREE(share->rivals);
     g_free(share->channels);
     g_free(share);
@@ -92,6 +94,7 @@ static void note_opening(struct fair_share *share, struct channel *channel)
 
 void fair_share_note(struct fair_share *share, int32_t resource)
 {
+    share->version++;
     if (share->channels[resource] && share->channels[resource]->active > 0)
         note_change(share, share->channels[resource]);
 }
@@ -206,6 +209,7 @@ static void enter(struct fair_share *share, struct portion *portion)
 {
     struct lane *lane = portion->lane;
 
+    share->version++;
     g_tree_insert(portion->sending ? lane->sending : lane->queued, portion, NULL);
     if (portion->sending) {
         count_sending(share, portion, 1);
@@ -253,6 +257,7 @@ void fair_share_leave(struct fair_share *share, struct portion *portion)
         unqueue(portion);
     }
     portion->lane = NULL;
+    share->version++;
     if (lane->count == 0 && g_tree_nnodes(lane->queued) == 0)
         lane_remove(share, lane);
 }

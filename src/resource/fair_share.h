@@ -66,7 +66,7 @@ struct fair_question {
 bool fair_share_is_full(const struct fair_share *share, int32_t resource);
 
 /* When its last byte would pass the resource, if no more flows or bookings came. That is never
- * sooner than it would with no other flow. */
+ * sooner than it would with no other flow. The tables must hold no bookings on trial. */
 int64_t fair_share_passed(struct fair_share *share, int32_t resource,
                           const struct fair_question *question);
 

@@ -9,6 +9,7 @@ struct chooser {
     const struct movement_request *request; /* NULL for the idle grid */
     const struct movement *movement;        /* its flows so far use what widths has */
     int64_t widths[MAX_FLOWS];
+    bool one_way; /* there is nothing to compare */
 };
 
 struct way {
@@ -56,7 +57,7 @@ static int64_t width_of(const struct chooser *chooser, int32_t resource)
     const struct routing_policy *policy = chooser->grid->options.routing;
     const int64_t rate = chooser->grid->idle->profiles[resource].capacity;
 
-    if (!policy->width)
+    if (!policy->width || chooser->one_way)
         return UNLIMITED;
 
     const int64_t width = policy->width(
@@ -215,10 +216,19 @@ static void share_bytes(struct movement *movement, const int64_t *widths)
     }
 }
 
+static bool has_one_way(const struct grid *grid, const struct movement_request *request)
+{
+    return network_is_forest(grid->network) && grid->options.routing->extra_paths == 0 &&
+           (!request->file || request->source || request->file->replicas.count == 1);
+}
+
 bool routing_choose(struct grid *grid, const struct movement_request *request,
                     struct movement *movement)
 {
-    struct chooser chooser = { .grid = grid, .request = request, .movement = movement };
+    struct chooser chooser = { .grid = grid,
+                               .request = request,
+                               .movement = movement,
+                               .one_way = has_one_way(grid, request) };
     const int32_t most = MIN(1 + grid->options.routing->extra_paths, MAX_FLOWS);
 
     for (movement->flow_count = 0; movement->flow_count < most;) {
