@@ -142,10 +142,11 @@ static const char *check_ends(const struct ledger *ledger, const struct transfer
                        job_run_at(ledger, job, part->node, part->start, part->start)
                    ? NULL
                    : "it does not pass a node on which its job then runs";
-    /* A rule may hold back for good a job whose inputs have come. */
+    /* A job whose inputs have left may be cancelled, or held back for good by a rule. */
     if (job->start == NEVER)
-        return part->kind == STAGE_IN && ledger->grid->rules.limit_count > 0 ? NULL
-                                                                             : "its job never runs";
+        return part->kind == STAGE_IN && (job->cancelled || ledger->grid->rules.limit_count > 0)
+                   ? NULL
+                   : "its job never runs";
     if (!job_is_at(ledger, job, part->kind == STAGE_OUT ? part->from : part->to))
         return "its job runs at another site";
     if (part->node == NONE ? part->kind != STAGE_IN : !job_is_on(ledger, job, part->node))
@@ -426,6 +427,7 @@ static void check_transfer(const struct ledger *ledger, const struct transfer *t
         check_for_job(ledger, transfer);
     /* An image that is still on its way is given up when the run ends. */
     if (transfer->cancelled && !is_image(ledger, transfer) &&
+        !(transfer->job != NONE && needs_find(ledger, transfer->job, NEED_CANCEL, NONE)) &&
         !timeline_upset(ledger, transfer->start, NEVER))
         ledger_fault(ledger, transfer->origin, "the transfer is cancelled, though nothing fails");
     if (transfer->cancelled)

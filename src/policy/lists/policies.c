@@ -26,8 +26,13 @@ const struct choice *const order_policies[] = {
 };
 
 const struct choice *const routing_policies[] = {
-    &routing_widest.choice,          &routing_min_hop.choice,   &routing_min_delay.choice,
-    &routing_least_contended.choice, &routing_multipath.choice, NULL,
+    &routing_widest_shortest.choice,
+    &routing_widest.choice,
+    &routing_min_hop.choice,
+    &routing_min_delay.choice,
+    &routing_least_contended.choice,
+    &routing_multipath.choice,
+    NULL,
 };
 
 const struct choice *const replication_policies[] = {
