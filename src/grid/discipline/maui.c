@@ -38,6 +38,7 @@ static void destroy(void *state)
         LIST_FREE(*lists[i]);
     LIST_FREE(pass->found.shares);
     LIST_FREE(pass->other.shares);
+    LIST_FREE(pass->misfits);
     LIST_FREE(pass->ranked);
     LIST_FREE(pass->order);
     g_free(pass->among);
@@ -96,7 +97,7 @@ static void make_hard_list(struct maui_pass *pass)
             usage_limits_add(grid, pass->running.items[next]);
 
         const bool allowed = job->booking == NODES_PROMISED || maui_allows(pass, job, LEVEL_HARD);
-        const bool joins = allowed && usage_limits_enlist(job, LEVEL_HARD);
+        const bool joins = allowed && usage_limits_enlist(pass->grid, job, LEVEL_HARD);
 
         usage_limits_mark(grid, job, allowed && !joins);
         if (job->standing->restarts == joins)
@@ -121,7 +122,8 @@ static void make_soft_list(struct maui_pass *pass)
         const bool allowed = maui_allows(pass, job, LEVEL_SOFT);
 
         pass->any_over_hard |= !allowed && !maui_allows(pass, job, LEVEL_HARD);
-        if ((allowed || job->booking == NODES_PROMISED) && usage_limits_enlist(job, LEVEL_SOFT))
+        if ((allowed || job->booking == NODES_PROMISED) &&
+            usage_limits_enlist(pass->grid, job, LEVEL_SOFT))
             LIST_APPEND(pass->soft, job);
     }
 }
@@ -206,6 +208,8 @@ static int64_t poll(struct grid *grid, struct run_queue *queue, void *state)
     pass->nodes = model_has_one_queue(grid->options.model)
                       ? maui->all_nodes
                       : grid->topology->sites[queue->index].nodes;
+    pass->unruled = !grid->hook.veto && !grid->steward->has_limits &&
+                    !grid->steward->reservations && grid->steward->policy->hours.count == 0;
     sort_jobs(pass);
     ledger->last_poll = grid->now;
     ledger->joined = false;

@@ -41,6 +41,29 @@ static int64_t least_time(const struct grid *grid, const struct job *job)
     return at_speed(job->walltime, speed);
 }
 
+/* Keeps the jobs that this or a later window could start, and returns the least time that one
+ * needs. A job that will not fit must stay if it takes another's turn, or if the nodes left to it
+ * may change. */
+static int64_t narrow(const struct maui_pass *pass, job_list *jobs, int64_t cores)
+{
+    const bool keeps_misfits =
+        pass->policy->backfill_depth > 0 || pass->grid->steward->has_limit[MOST_NODES];
+    int64_t shortest = NEVER;
+    int32_t kept = 0;
+
+    for (int32_t i = 0; i < jobs->count; i++) {
+        struct job *job = jobs->items[i];
+
+        if (job->waits_in != WAIT_RUN || job->booking != NODES_NONE || job->need->cores > cores ||
+            (!keeps_misfits && maui_is_misfit(pass, job)))
+            continue;
+        jobs->items[kept++] = job;
+        shortest = MIN(shortest, least_time(pass->grid, job));
+    }
+    jobs->count = kept;
+    return shortest;
+}
+
 static void list_candidates(struct maui_pass *pass, const job_list *jobs, struct window window)
 {
     const int32_t depth = pass->policy->backfill_depth;
@@ -49,8 +72,7 @@ static void list_candidates(struct maui_pass *pass, const job_list *jobs, struct
     for (int32_t i = 0; i < jobs->count && (depth == 0 || pass->candidates.count < depth); i++) {
         struct job *job = jobs->items[i];
 
-        if (job->waits_in != WAIT_RUN || job->booking != NODES_NONE ||
-            job->need->cores > window.cores)
+        if (job->need->cores > window.cores)
             continue;
 
         const int64_t time = least_time(pass->grid, job);
@@ -80,12 +102,17 @@ static gint by_worth(gconstpointer left, gconstpointer right, gpointer context)
     return (a < b) - (a > b);
 }
 
-void maui_backfill(struct maui_pass *pass, const job_list *jobs)
+void maui_backfill(struct maui_pass *pass, job_list *jobs)
 {
     job_list *candidates = &pass->candidates;
 
-    for (struct window window = { 0 }; window.length != NEVER && pass->queue->idle_cores > 0;) {
-        window = window_above(pass, window.length);
+    pass->round++;
+    for (struct window window = { 0, pass->queue->idle_cores }; window.length != NEVER;) {
+        const int64_t shortest = narrow(pass, jobs, MIN(window.cores, pass->queue->idle_cores));
+
+        if (jobs->count == 0)
+            return;
+        window = window_above(pass, MAX(window.length, shortest - 1));
         if (window.cores == 0)
             return;
         list_candidates(pass, jobs, window);
@@ -93,8 +120,12 @@ void maui_backfill(struct maui_pass *pass, const job_list *jobs)
         if (pass->policy->backfill == BACKFILL_BEST_FIT && candidates->count > 1)
             g_qsort_with_data(candidates->items, candidates->count, sizeof(struct job *), by_worth,
                               pass);
-        for (int32_t i = 0; i < candidates->count; i++)
-            if (maui_allows(pass, candidates->items[i], LEVEL_HARD))
-                maui_start(pass, candidates->items[i], pass->among);
+        for (int32_t i = 0; i < candidates->count; i++) {
+            struct job *job = candidates->items[i];
+
+            if (maui_allows(pass, job, LEVEL_HARD) && !maui_is_misfit(pass, job) &&
+                !maui_start(pass, job, pass->among))
+                maui_note_misfit(pass, job);
+        }
     }
 }

@@ -5,15 +5,44 @@
 #include "grid/schedule/queued_jobs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool maui_allows(struct maui_pass *pass, struct job *job, enum limit_level level)
 {
     struct reason why;
 
+    if (pass->unruled)
+        return true;
     if (!job_veto(pass->grid, job, false))
         return steward_allows(pass->grid, job, level, &why);
     pass->queue->vetoed = true;
     return false;
+}
+
+void maui_note_misfit(struct maui_pass *pass, const struct job *job)
+{
+    /* Its files or its user can narrow the choice, and then it speaks for no other job. */
+    if ((job->site == NONE && job->input_count + job->output_count > 0) ||
+        pass->grid->hook.one_user_per_node)
+        return;
+    while (pass->misfits.count <= job->need->index)
+        LIST_APPEND(pass->misfits, (struct misfit){ 0 });
+    pass->misfits.items[job->need->index] = (struct misfit){ pass->round, job };
+}
+
+bool maui_is_misfit(const struct maui_pass *pass, const struct job *job)
+{
+    const int32_t index = job->need->index;
+
+    if (index >= pass->misfits.count || pass->misfits.items[index].round != pass->round)
+        return false;
+
+    const struct job *other = pass->misfits.items[index].job;
+
+    return other->walltime <= job->walltime && other->site == job->site && !job->exempt &&
+           !job->forced && other->standing->terms.most_nodes == job->standing->terms.most_nodes &&
+           memcmp(other->standing->named, job->standing->named,
+                  (size_t)pass->grid->steward->policy->reservations.count * sizeof(bool)) == 0;
 }
 
 static struct fit_terms terms_for(const struct grid *grid, const struct job *job)

@@ -10,6 +10,12 @@ struct ranked_node {
     int64_t key; /* the greatest goes first */
 };
 
+/* The shortest job of one need that did not fit. */
+struct misfit {
+    int64_t round; /* it says nothing about another */
+    const struct job *job;
+};
+
 /* Nothing here outlasts a pass, but for the room in its lists. */
 struct maui_pass {
     struct grid *grid;
@@ -21,6 +27,7 @@ struct maui_pass {
     job_list waiting, running; /* by falling priority */
     job_list hard, soft;
     job_list reserved, reserved_before;
+    bool unruled;       /* there is no rule that could hold a job back */
     bool any_over_hard; /* a waiting job was beyond a hard limit, or held back otherwise */
     bool reserving;     /* nodes are being chosen for a promise, not for a start */
     bool hopeful;       /* a job may start although no other ends or comes */
@@ -30,7 +37,9 @@ struct maui_pass {
     LIST_OF(struct ranked_node) ranked;
     LIST_OF(int32_t) order;
     job_list candidates;
-    bool *among; /* by node */
+    LIST_OF(struct misfit) misfits; /* by the need's index */
+    int64_t round;                  /* within one, room only shrinks */
+    bool *among;                    /* by node */
 };
 
 static inline bool goes_before(const struct job *a, const struct job *b)
@@ -62,6 +71,11 @@ void maui_order_nodes(struct maui_pass *pass, const struct job *job, int32_t sit
 /* Whether no rule keeps a waiting job from starting now, at that level of limits. */
 bool maui_allows(struct maui_pass *pass, struct job *job, enum limit_level level);
 
+/* Notes that a job does not fit now; and tells whether that is known, in this round, of a job that
+ * is like it and no longer. */
+void maui_note_misfit(struct maui_pass *pass, const struct job *job);
+bool maui_is_misfit(const struct maui_pass *pass, const struct job *job);
+
 /* Starts it if it fits now. among, unless NULL, says which nodes it may take. */
 bool maui_start(struct maui_pass *pass, struct job *job, const bool *among);
 
@@ -70,7 +84,8 @@ void maui_reserve(struct maui_pass *pass, struct job *job);
 
 /* ---- maui_backfill.c ---- */
 
-void maui_backfill(struct maui_pass *pass, const job_list *jobs);
+/* It may take jobs out of the list. */
+void maui_backfill(struct maui_pass *pass, job_list *jobs);
 
 /* ---- maui_rest.c ---- */
 

@@ -37,12 +37,16 @@ static bool any_could_start(struct maui_pass *pass)
 {
     struct grid *grid = pass->grid;
 
+    pass->round++;
     for (int32_t i = 0; i < pass->waiting.count && pass->queue->idle_cores > 0; i++) {
         const struct job *job = pass->waiting.items[i];
 
-        if (job->waits_in == WAIT_RUN && job->need->cores <= pass->queue->idle_cores &&
-            queued_job_fits_unruled(grid, job, &pass->other))
+        if (job->waits_in != WAIT_RUN || job->need->cores > pass->queue->idle_cores ||
+            maui_is_misfit(pass, job))
+            continue;
+        if (queued_job_fits_unruled(grid, job, &pass->other))
             return true;
+        maui_note_misfit(pass, job);
     }
     return false;
 }

@@ -50,8 +50,8 @@ static bool mark_surplus(struct grid *grid, struct policy_ledger *ledger)
 
     usage_limits_begin_list(ledger);
     for (struct job *job; (job = job_queue_next(&ledger->queue->jobs, &cursor));) {
-        const bool surplus =
-            steward_allows(grid, job, LEVEL_HARD, &why) && !usage_limits_enlist(job, LEVEL_HARD);
+        const bool surplus = steward_allows(grid, job, LEVEL_HARD, &why) &&
+                             !usage_limits_enlist(grid, job, LEVEL_HARD);
 
         if (job->standing->surplus && !surplus)
             job->standing->since = grid->now;

@@ -145,10 +145,12 @@ void usage_limits_begin_list(struct policy_ledger *ledger)
         ((struct account *)ledger->accounts->pdata[i])->held[MOST_WAITING] = 0;
 }
 
-bool usage_limits_enlist(const struct job *job, enum limit_level level)
+bool usage_limits_enlist(const struct grid *grid, const struct job *job, enum limit_level level)
 {
     struct policy_standing *standing = job->standing;
 
+    if (!grid->steward->has_limit[MOST_WAITING])
+        return true;
     for (int32_t kind = 0; kind < CREDENTIAL_KINDS && !job->exempt && !job->forced; kind++) {
         const struct account *account = standing->accounts[kind];
         const int64_t most = account->policy.most[MOST_WAITING][level];

@@ -19,7 +19,7 @@ bool usage_limits_allow(const struct grid *grid, const struct job *job, enum lim
 
 /* Begins a list of waiting jobs; and adds a job to it, unless a credential has its most there. */
 void usage_limits_begin_list(struct policy_ledger *ledger);
-bool usage_limits_enlist(const struct job *job, enum limit_level level);
+bool usage_limits_enlist(const struct grid *grid, const struct job *job, enum limit_level level);
 
 /* Notes whether the list, at the hard level, has just refused the job; and later tells why. */
 void usage_limits_mark(struct grid *grid, const struct job *job, bool surplus);

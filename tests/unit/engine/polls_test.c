@@ -56,16 +56,19 @@ static char *run_trial(int64_t seed, bool every_poll)
     struct engine *engine =
         engine_create(topology, &options, 0, (struct record_sink){ log_start, log }, NULL);
 
-    for (int32_t id = 0; id < JOBS; id++) {
+    /* Jobs come before the poll of their instant, as in a replay. */
+    for (int64_t id = 0, time = 0; id < JOBS; id++) {
         struct random_job job;
 
-        random_job(&rng, topology, id, engine_now(engine), &job);
+        random_job(&rng, topology, id, time, &job);
         job.spec.deadline = one_in(&rng, 5) ? job.spec.deadline : NEVER;
         job.spec.input_count = job.spec.output_count = 0;
         engine_submit(engine, &job.spec, NULL);
         shape_clear(&job.shape);
-        if (one_in(&rng, 4))
-            engine_run_until(engine, engine_now(engine) + (1 + rng_below(&rng, 90)) * SECOND);
+        if (one_in(&rng, 4)) {
+            time += (1 + rng_below(&rng, 90)) * SECOND;
+            engine_run_until(engine, time - 1);
+        }
     }
     engine_run_until(engine, END);
     engine_destroy(engine);
