@@ -252,8 +252,9 @@ static void add_run(GString *out, const json_t *job)
         add_line(out, has(job, "exit_status") ? "Ended" : "Ends", "%s, at %s%s",
                  when(job, job, "end").text, date_of(job, "end").text,
                  has(job, "exit_status") ? ""
-                 : state_of(job) == 'S'  ? ", if it is resumed now and runs for its walltime"
-                                         : ", if it runs for its walltime");
+                 : state_of(job) == 'S' && !has(job, "reason")
+                     ? ", if it is resumed now and runs for its walltime"
+                     : ", if it runs for its walltime");
 }
 
 static void add_blockers(GString *out, const json_t *job)

@@ -56,13 +56,14 @@ static void count(const void *context, const struct turn *turn)
     const char *const names[CREDENTIAL_KINDS] = { run->user, run->group, run->queue };
     const int32_t sign = turn->begins ? 1 : -1;
     const int64_t limit = run_planned_end(run);
+    int32_t last = NONE;
     int64_t nodes = 0;
 
     /* Which queue is charged for a run on several sites is not in the folder. */
     if (run->site_count != 1)
         return;
-    for (struct node_cursor at = { 0 }; job_next_node(tally->ledger, run, &at);)
-        nodes++;
+    for (struct node_cursor at = { 0 }; job_next_node(tally->ledger, run, &at); last = at.node)
+        nodes += at.node != last;
     for (enum credential_kind kind = 0; kind < CREDENTIAL_KINDS; kind++) {
         struct holdings *held = names[kind] ? holdings_of(tally, run, kind, names[kind]) : NULL;
 

@@ -1,7 +1,7 @@
 /* The reservations, hours and preemption of the site's policy. */
 #include "audit/ledger.h"
-#include "resource/reserved_nodes.h"
 
+#include <regex.h>
 #include <string.h>
 
 #define WEEK (7 * DAY)
@@ -52,18 +52,33 @@ static bool admits(const struct reservation *reservation, const struct audited_j
            lists(reservation->admits[CREDENTIAL_QUEUE], run->queue);
 }
 
+/* By node. The caller frees it. */
+static bool *held_nodes(const struct topology *grid, const struct reservation *reservation)
+{
+    bool *held = g_new0(bool, (gsize)grid->node_count + 1);
+    g_auto(GStrv) hosts = g_strsplit(reservation->hosts ? reservation->hosts : "", ",", -1);
+    g_autofree char *any = g_strdup(reservation->host_patterns);
+    regex_t pattern;
+    const bool matches =
+        any && regcomp(&pattern, g_strdelimit(any, ",", '|'), REG_EXTENDED | REG_ICASE) == 0;
+
+    for (int32_t node = 0; node < grid->node_count; node++) {
+        held[node] = matches && regexec(&pattern, grid->nodes[node].name, 0, NULL, 0) == 0;
+        for (char **host = hosts; *host; host++)
+            held[node] |= topology_node_has(grid, node, *host);
+    }
+    if (matches)
+        regfree(&pattern);
+    return held;
+}
+
 static void check_reservation(const struct almanac *almanac, const struct reservation *reservation)
 {
     const struct ledger *ledger = almanac->ledger;
     const int64_t periods =
         strcmp(ledger_option(ledger, "discipline"), "maui") == 0 ? reservation->depth : INT64_MAX;
-    g_autofree bool *held = g_new0(bool, (gsize)ledger->grid->node_count + 1);
-    struct index_list nodes = { 0 };
+    g_autofree bool *held = held_nodes(ledger->grid, reservation);
 
-    reserved_nodes(ledger->grid, reservation, &nodes, NULL);
-    for (int32_t i = 0; i < nodes.count; i++)
-        held[nodes.items[i]] = true;
-    index_list_clear(&nodes);
     for (int32_t i = 0; i < (int32_t)ledger->jobs->len; i++) {
         const struct audited_job *run = ledger_job(ledger, i);
         int32_t node = NONE;

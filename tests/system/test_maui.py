@@ -171,7 +171,8 @@ def test_compare_runs_a_changed_file_again(run, under, tmp_path):
         (tmp_path / "other.cfg").write_text(other)
         run("pbsgrid", "compare", "jobs.csv", "--grid", "grid.xml", "--maui", "maui.cfg,other.cfg",
             "--out", "both")
-        return {row["maui"]: float(row["mean_wait"]) for row in table(tmp_path / "both/compare.csv")}
+        rows = table(tmp_path / "both/compare.csv")
+        return {row["maui"]: float(row["mean_wait"]) for row in rows}
 
     assert waits("RMPOLLINTERVAL 50") == {"maui.cfg": 119, "other.cfg": 99}
     assert waits("RMPOLLINTERVAL 150") == {"maui.cfg": 119, "other.cfg": 149}

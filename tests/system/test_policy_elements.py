@@ -84,3 +84,10 @@ def test_the_audit_holds_a_run_to_the_policy(run, tmp_path, kept, broken, cause)
     assert replay_table(run, tmp_path, SITE + kept, JOBS).starts() == {"a": 0, "b": 0}
     (tmp_path / "out/grid.xml").write_text(f"<grid>{SITE}{broken}</grid>")
     Folder(run, tmp_path / "out").names("jobs.csv:3", cause)
+
+
+def test_scattered_cores_of_a_node_count_as_one_node(run, tmp_path):
+    result = replay_table(
+        run, tmp_path, '<site name="s"><nodes cores="3"/></site><credential user="bo" nodes="1"/>',
+        "id,submit,runtime,cores,user\na,0,5,1,ann\nb,0,50,1,ann\nc,10,5,2,bo\n")
+    assert result.jobs["c"]["allocated_resources"] == "0 2"

@@ -128,3 +128,20 @@ def test_a_plugin_built_against_its_header_loads(run, release):
     done = run("pbsgrid", "replay", FROZEN / "jobs.csv", "--grid", FROZEN / "grid.xml", "--json",
                "--plugin", "old.so", "--placement", "two-choices")
     assert json.loads(done.stdout)["jobs"]["completed"] == 4
+
+
+@each_release
+def test_an_order_built_against_its_header_loads(run, tmp_path, release):
+    (tmp_path / "order.c").write_text("""#include <pbsgrid_policy.h>
+static int64_t rank(const struct job_view *job, const struct policy_state *state)
+{ return -job_view_submit(job); }
+static const struct order_policy last = { { "last", "the newest first" }, rank };
+const struct pbsgrid_plugin pbsgrid_plugin = { PBSGRID_PLUGIN_VERSION,
+                                               .order = POLICY_LIST(order, &last) };""")
+    (tmp_path / "grid.xml").write_text("<grid><site name='a'><nodes/></site></grid>")
+    (tmp_path / "jobs.csv").write_text("id,submit,runtime\na,0,9\nb,1,9\nc,2,9\n")
+    run("cc", "-shared", "-fPIC", f"-I{release}", "order.c", "-o", "old.so")
+    run("pbsgrid", "replay", "jobs.csv", "--grid", "grid.xml", "--plugin", "old.so", "--order",
+        "last", "--out", "out")
+    rows = csv.DictReader((tmp_path / "out/jobs.csv").read_text().splitlines())
+    assert [row["job_id"] for row in rows] == ["a", "c", "b"]
