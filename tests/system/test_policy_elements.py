@@ -37,7 +37,7 @@ def test_a_result_states_every_attribute_again(run, tmp_path):
 
 
 def test_the_documented_example(run, tmp_path):
-    page = (ROOT / "docs/policy-elements.md").read_text()
+    page = (ROOT / "docs/site-policy.md").read_text()
     (tmp_path / "grid.xml").write_text(re.search(r"```xml\n(.*?)```", page, re.S)[1])
     (tmp_path / "jobs.csv").write_text(
         "id,submit,runtime\nweekday,2024-01-01 12:00,5h\nweekend,2024-01-06 12:00,5h\n")
