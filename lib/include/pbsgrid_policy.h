@@ -59,7 +59,8 @@ int64_t placement_now(const struct placement_view *view);
 const char *placement_site_name(const struct placement_view *view, int32_t site);
 int64_t placement_site_cores(const struct placement_view *view, int32_t site);
 
-/* From GIS. A load is in millionths of the site's cores; both count waiting jobs. */
+/* From GIS. A load is in millionths of the site's cores; both count waiting jobs. Space that
+ * the site's jobs will fill with their outputs is not free. */
 int64_t placement_load(struct placement_view *view, int32_t site);
 int64_t placement_average_load(struct placement_view *view, int32_t site);
 int64_t placement_free_space(struct placement_view *view, int32_t site);

@@ -8,6 +8,8 @@ import pytest
 
 from replaying import replay
 
+pytest_plugins = ["live"]
+
 MODELS = pytest.mark.parametrize("model", "1234")
 DISCIPLINES = pytest.mark.parametrize("discipline", ["fcfs", "easy", "conservative"])
 DEADLINES = pytest.mark.parametrize("deadline", ["", 1000000])
@@ -93,6 +95,27 @@ def test_files_must_fit_in_scratch_space(simulate, model, deadline):
     assert result.summary["rejection_reasons"] == {
         "no site can run it: its files do not fit in the scratch space of a node, at most "
         "200.0 MiB": 1}
+
+
+def test_scratch_space_binds_after_a_restart(live, tmp_path):
+    (tmp_path / "scratch.xml").write_text(
+        '<grid><site name="a"><nodes names="small" scratch="1mb"/>'
+        '<nodes names="large" scratch="1gb"/><storage/></site></grid>')
+    system = live("--grid", tmp_path / "scratch.xml")
+    for name in "xy":
+        system.qsub("-l", "walltime=100", "-W", f"stageout={name}@a:/{name}")
+    system.restart()
+    assert system.states() == "RQ"
+    system.advance(100)
+    assert system.job("1")["exec_host"] == "large/0"
+
+
+def test_most_space_counts_the_outputs_to_come(simulate):
+    grid = (site("a", 'cores="4"', 'capacity="500mb"') + site("b", 'cores="4"', 'capacity="450mb"')
+            + link("a", "b", 1))
+    result = simulate(grid, "outputs", [f"j{n},0,100,o{n}:100mb" for n in range(4)],
+                      "--placement most-space")
+    assert counts(result) == {"a": 2, "b": 2}
 
 
 @MODELS

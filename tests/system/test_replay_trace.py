@@ -241,7 +241,8 @@ def test_a_push_has_no_job(trace, model, policy, asks):
     *((policy, ["GSS>GIS QUERY", "GSS>RLS LOCATE", "GSS>RS QUERY"])
       for policy in ("earliest", "least-loaded", "most-data"))])
 def test_a_policy_asks_its_own_services(trace, policy, asked):
-    assert trace("joint", "j1", "1", f"--placement {policy}", topic="placement")[:-1] == at(0, asked)
+    told = trace("joint", "j1", "1", f"--placement {policy}", topic="placement")
+    assert told[:-1] == at(0, asked)
 
 
 def test_the_information_and_catalogue_services(trace):

@@ -166,7 +166,7 @@ int64_t placement_free_space(struct placement_view *view, int32_t site)
     for (int32_t i = 0; i < storage->count; i++)
         space = later_by(space, grid->topology->storage[storage->items[i]].capacity -
                                     grid->catalogue->spaces[storage->items[i]].used);
-    return space;
+    return space == UNLIMITED ? space : (int64_t)MAX(space - grid->agents[site].kept_bytes, 0);
 }
 
 int64_t placement_idle_transfer_time(struct placement_view *view, int32_t site)
