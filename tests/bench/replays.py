@@ -103,6 +103,23 @@ def depth(work):
         for n in (5000, 50000)), 15)
 
 
+def sharing_one_link(work, count):
+    chance = random.Random(1)
+    (work / "link.xml").write_text(
+        '<grid><site name="a"><nodes cores="64"/></site><site name="s"><storage name="d"/></site>'
+        '<link from="s" to="a" rate="1gbit/s"/>'
+        + "".join(f'<file name="f{n}" size="{chance.randint(1000, 2000)}mb" at="d"/>'
+                  for n in range(count)) + "</grid>")
+    (work / "link.csv").write_text("id,submit,runtime,inputs\n" + "".join(
+        f"{n},{n / 100},10,f{n}\n" for n in range(count)))
+    return replay(work, work / "link.csv", "--grid", work / "link.xml")
+
+
+def transfers(work):
+    growth("5,000 to 50,000 transfers on one link",
+           *(sharing_one_link(work, n) for n in (5000, 50000)), 15)
+
+
 def side_by_side(commands):
     began = time.perf_counter()
     with ThreadPoolExecutor(len(commands)) as pool:
@@ -124,4 +141,4 @@ def compare(work):
         one_worker / two_workers / (in_turn / together), 0.9, "times", at_least=True)
 
 
-CASES = [kth, wide, log, lcg, jobs, sites, files, depth, compare]
+CASES = [kth, wide, log, lcg, jobs, sites, files, depth, transfers, compare]

@@ -98,6 +98,15 @@ def test_a_bad_attribute_is_named(run, tmp_path, attribute):
     assert "g.xml:2: " in error and attribute.split("=")[0] in error
 
 
+def test_a_job_with_a_deadline_is_placed_by_the_bookings_alone(play):
+    """The link to a is wider than that to b, and its shared transfers would give way."""
+    grid = one_link(f=9000, g=9000, h=100) + ('<site name="b"><nodes/></site>'
+                                              '<link from="s" to="b" rate="5mb/s"/>')
+    result = play(grid, "id,submit,runtime,deadline,inputs,cores\nbulk,0,1,,f g,2\n"
+                  "timed,1,1,1h,h,1\n", "--placement", "data-earliest")
+    assert (result.jobs["timed"]["site"], result.starts()["timed"]) == ("a", 11)
+
+
 def test_the_default_routing_makes_no_detour(play):
     grid = one_link(f=100) + ('<router name="r"/><link from="s" to="r" rate="11mb/s"/>'
                               '<link from="r" to="a" rate="11mb/s"/>')

@@ -29,8 +29,9 @@ struct planning {
     const struct tables *tables;
     const struct job *job;
     struct booking_plan *plan;
-    int64_t start; /* NEVER for a job without a deadline */
+    int64_t start; /* NEVER for as soon as can be */
     enum input_destination destination;
+    bool books; /* its transfers would be booked, and not shared */
 };
 
 static void raise_obstacle(struct obstacle *obstacle, int64_t not_before, int32_t resource)
@@ -68,7 +69,7 @@ static void classify(const struct planning *p, const struct file *file, struct f
     const int32_t site = p->plan->nodes.site;
     const bool timed = p->start != NEVER;
     const struct replica *here = copy_to_read(p, file);
-    const struct transfer *shared = timed ? NULL : transfer_find_shared(p->grid, file, site);
+    const struct transfer *shared = p->books ? NULL : transfer_find_shared(p->grid, file, site);
 
     fetch->arrival = p->plan->from;
     fetch->read_from = NONE;
@@ -76,7 +77,7 @@ static void classify(const struct planning *p, const struct file *file, struct f
     fetch->id = NONE;
     fetch->movement.flow_count = 0;
     /* Without a deadline nothing is booked for the run, so a copy is read before it. */
-    if (here && (timed || p->grid->topology->storage[here->storage].rate == UNLIMITED)) {
+    if (here && (p->books || p->grid->topology->storage[here->storage].rate == UNLIMITED)) {
         fetch->kind = FETCH_LOCAL;
         fetch->id = here->id;
         fetch->read_from = timed ? here->storage : NONE;
@@ -267,7 +268,7 @@ static void plan_movements(const struct planning *p, struct obstacle *obstacle)
                                         .from = p->plan->from,
                                         .due = paced ? p->start : NEVER };
     struct trial_booking *trial = &p->grid->input_planner->trial;
-    const enum transfer_class traffic = p->start == NEVER ? CLASS_BEST_EFFORT : CLASS_DEADLINE;
+    const enum transfer_class traffic = p->books ? CLASS_DEADLINE : CLASS_BEST_EFFORT;
     const struct fetch *latest = NULL;
 
     trial_begin(trial, p->grid, p->tables);
@@ -310,8 +311,13 @@ static struct obstacle plan_inputs(struct grid *grid, const struct tables *table
                                    const struct job *job, struct booking_plan *plan, int64_t start,
                                    bool check_reads)
 {
-    const struct planning p = { grid, tables, job,
-                                plan, start,  grid->options.model->dissemination->destination };
+    const struct planning p = { grid,
+                                tables,
+                                job,
+                                plan,
+                                start,
+                                grid->options.model->dissemination->destination,
+                                start != NEVER || job_has_deadline(job) };
     const bool reads = start != NEVER && p.destination == INPUTS_TO_SITE;
     struct obstacle obstacle = { plan->from, NONE };
 
