@@ -108,6 +108,7 @@ static void take_displacement(const struct ledger *ledger, struct row *row, stru
         return;
     job->admitted = 0;
     job->displaced = time;
+    job->replanned = job->replanned == NEVER ? time : MAX(job->replanned, time);
 }
 
 static void take_job_event(const struct ledger *ledger, struct row *row, enum event event,
@@ -129,7 +130,9 @@ static void settle_jobs(struct ledger *ledger, const char *path)
         const struct audited_job *job = ledger_job(ledger, i);
         const bool lost = job->start == NEVER && job->displaced != NEVER;
 
-        if (job->admitted && job->start == NEVER && !job->cancelled)
+        /* One that is cancelled after a fault has displaced it counts as lost. */
+        if (job->admitted && job->start == NEVER && !job->cancelled &&
+            !(lost && needs_find(ledger, i, NEED_CANCEL, NONE)))
             ledger_fault(ledger, (struct origin){ path, job->admitted },
                          "job %s is admitted, and then never runs", job->id);
         ledger->totals.lost += lost;

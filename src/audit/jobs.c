@@ -58,6 +58,7 @@ static int compare_overlapping(const void *a, const void *b)
 
 bool job_is_on(const struct ledger *ledger, const struct audited_job *job, int32_t node)
 {
+    job = job_first_part(ledger, job);
     const struct node *host = &ledger->grid->nodes[node];
     const struct core_range cores = { host->first_core, host->first_core + host->cores - 1 };
 
@@ -240,6 +241,7 @@ struct audited_job job_begin(const struct ledger *ledger, const struct row *row,
                                      g_string_chunk_insert(ledger->strings, row->cells[id_column]),
                                  .deadline = NEVER,
                                  .displaced = NEVER,
+                                 .replanned = NEVER,
                                  .earlier = NONE,
                                  .namesake = NONE,
                                  .start = NEVER,

@@ -27,6 +27,7 @@ struct audited_job {
     int64_t speed;      /* of that node, for a run of runs.csv */
     int64_t cores;
     int64_t displaced; /* when a fault last took something from it, or NEVER */
+    int64_t replanned; /* the same, or when it was last preempted and requeued if that is later */
     int32_t earlier;   /* its latest interrupted run before this one, or NONE */
     int32_t namesake;  /* the run of runs.csv with its id that is listed before it, or NONE */
     int64_t admitted;  /* the line of events.csv with an admission that still stands, or 0 */
@@ -41,6 +42,7 @@ struct audited_job {
     bool cut;         /* a fault ended this run, and the job with it */
     bool resumes;     /* from a checkpoint, and so with less walltime than it asked for */
     bool in_parts;    /* its cores are those of the parts that runs.csv lists */
+    bool goes_on;     /* it continues the run of the row before it */
     bool part;        /* it is one of those */
     bool cancelled;   /* before or during its run */
     bool id_repeated;

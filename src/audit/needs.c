@@ -150,7 +150,7 @@ static bool came_meanwhile(const struct ledger *ledger, const struct audited_job
                            int32_t site)
 {
     const struct delivery first = { file, site,
-                                    job->displaced == NEVER ? job->submit : job->displaced };
+                                    job->replanned == NEVER ? job->submit : job->replanned };
     const struct delivery past = { file, site, job->start + 1 };
 
     return count_before(ledger->deliveries, &first, compare_deliveries) <

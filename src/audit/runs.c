@@ -38,6 +38,19 @@ const struct audited_job *job_first_part(const struct ledger *ledger, const stru
     return first;
 }
 
+static bool job_has_part(const struct ledger *ledger, const struct audited_job *run)
+{
+    while (run && !run->part)
+        run = runs_previous(ledger, run);
+    return run != NULL;
+}
+
+/* Then a preempted run is a piece of one that a fault ended later. */
+static bool by_suspension(const struct ledger *ledger)
+{
+    return ledger->grid->rules.policy && ledger->grid->rules.policy->preemption == PREEMPT_SUSPEND;
+}
+
 /* The rows of one job come in order. A fault may interrupt a run between two of its parts. */
 static void follow_job(const struct ledger *ledger, struct audited_job *job,
                        struct audited_job *run)
@@ -48,8 +61,13 @@ static void follow_job(const struct ledger *ledger, struct audited_job *job,
     if (run->start < (before ? before->end : job->submit) || (!within && run->end > job->start))
         ledger_fault(ledger, run->origin,
                      "this run of job %s is before its submission, or overlaps another", job->id);
+    run->goes_on = before && (run->part ? job_has_part(ledger, before)
+                                        : before->preempted && by_suspension(ledger));
+    run->exempt |= run->goes_on;
     if (!run->interrupted)
         return;
+    if (run->preempted)
+        job->replanned = run->end;
     run->deadline = job->deadline;
     run->earlier = job->earlier;
     job->earlier = (int32_t)ledger->jobs->len;
@@ -117,7 +135,7 @@ static void take_run(struct row *row, void *context)
 
 /* The parts fill the job's row from its start to its end, begin with all its cores, and together
  * keep to its walltime. */
-static void check_parts(const struct ledger *ledger, const struct audited_job *job)
+static void check_parts(const struct ledger *ledger, struct audited_job *job)
 {
     const struct audited_job *first = job_first_part(ledger, job);
     int64_t end = 0;
@@ -129,9 +147,10 @@ static void check_parts(const struct ledger *ledger, const struct audited_job *j
             continue;
         end = MAX(end, run->end);
         work += scale_down(MAX(run->end - run->start - 1, 0), run->speed, FACTOR_ONE);
-        run->exempt = run->exempt || run != first;
         run->cut = job->cut && run->end == job->end;
     }
+    job->first_site = first->first_site;
+    job->site_count = first->site_count;
     if (first == job || first->cores != job->cores)
         ledger_fault(ledger, job->origin, "job %s holds %" PRId64 " cores, and asked for %" PRId64,
                      job->id, first == job ? 0 : first->cores, job->cores);

@@ -165,7 +165,8 @@ static bool check_node(const struct ledger *ledger, const struct audited_job *ru
     if (down != NEVER)
         ledger_fault(ledger, run->origin, "at %s job %s runs on node %s, which is down",
                      SECONDS(down), run->id, name);
-    else if (first_impaired(ledger, (struct spell){ IMPAIRED_OFFLINE, ELEMENT_NODE, node,
+    else if (!run->goes_on &&
+             first_impaired(ledger, (struct spell){ IMPAIRED_OFFLINE, ELEMENT_NODE, node,
                                                     run->start, run->start + 1 }) != NEVER)
         ledger_fault(ledger, run->origin, "at %s job %s starts on node %s, which takes no work",
                      SECONDS(run->start), run->id, name);
@@ -200,9 +201,7 @@ void timeline_check(const struct ledger *ledger)
 {
     for (int32_t i = 0; i < (int32_t)ledger->jobs->len; i++) {
         const struct audited_job *run = ledger_job(ledger, i);
-        /* A run that ends while it is suspended has a last piece of no length. */
-        const bool marks_end = run->start == run->end && run->namesake != NONE;
-        bool fine = ledger->spells->len > 0 && !marks_end;
+        bool fine = ledger->spells->len > 0;
 
         for (struct node_cursor at = { 0 }; fine && job_next_node(ledger, run, &at);)
             fine = check_node(ledger, run, at.node);

@@ -113,9 +113,9 @@ static bool is_superseded(const struct ledger *ledger, const struct transfer *pa
 {
     const struct audited_job *job = ledger_job(ledger, part->job);
 
-    return part->kind == STAGE_IN && job->displaced != NEVER &&
-           (part->start < job->displaced ||
-            ((part->start == job->displaced || shared) &&
+    return part->kind == STAGE_IN && job->replanned != NEVER &&
+           (part->start < job->replanned ||
+            ((part->start == job->replanned || shared) &&
              (part->cancelled || !job_is_at(ledger, job, part->to))));
 }
 

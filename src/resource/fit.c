@@ -183,6 +183,11 @@ void fitter_count_user(struct fitter *fitter, int32_t node, uint64_t user, int32
     fitter->tenants[node].sum += (uint64_t)sign * user;
 }
 
+bool fitter_has_other_user(const struct fitter *fitter, int32_t node, uint64_t user)
+{
+    return fitter->tenants[node].sum != fitter->tenants[node].runs * user;
+}
+
 int64_t fitter_top_speed(const struct fitter *fitter, int32_t site)
 {
     return fitter->speeds[site].count ? fitter->speeds[site].items[0] : FACTOR_ONE;
@@ -222,7 +227,7 @@ static bool must_be_empty(const struct search *search, int32_t node)
     const struct tenants *tenants = &search->fitter->tenants[node];
 
     return search->query->need->shape.exclusive ||
-           (user && (tenants->runs == 0 || tenants->sum != tenants->runs * user));
+           (user && (tenants->runs == 0 || fitter_has_other_user(search->fitter, node, user)));
 }
 
 static const struct profile *profiles_of(const struct search *search, int32_t node)

@@ -65,6 +65,7 @@ void fitter_close_node(struct fitter *fitter, int32_t node, bool closed);
 uint64_t fitter_user(const char *name);
 /* A run of that user's comes to the node (1) or leaves it (-1). */
 void fitter_count_user(struct fitter *fitter, int32_t node, uint64_t user, int32_t sign);
+bool fitter_has_other_user(const struct fitter *fitter, int32_t node, uint64_t user);
 
 /* Of the site's nodes. */
 int64_t fitter_top_speed(const struct fitter *fitter, int32_t site);

@@ -87,6 +87,30 @@ def test_a_busy_site_passes_the_audit_and_does_all_its_work(run, tmp_path, disci
     assert result.summary["preemption"]["suspensions" if by == "suspend" else "requeued_runs"] > 1
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_a_grid_with_data_faults_and_rules_passes_the_audit(run, tmp_path, seed):
+    rng = random.Random(seed)
+    sites = "".join(f'<site name="{name}"><nodes count="2" cores="4"/><storage/></site>'
+                    for name in "ab")
+    rules = [PRIORITY, '<fail nodes="a01" at="300"/><return nodes="a01" at="500"/>',
+             '<offline nodes="b01" at="200"/><return nodes="b01" at="600"/>',
+             '<limit per="user" jobs="3"/>', "<one-user-per-node/>"]
+    jobs = "".join(
+        f"{i},{i * 12},{rng.randint(0, 200)},{rng.randint(1, 6)},"
+        f"{rng.choice(['low', 'low', 'high'])},{rng.choice('xy')},{rng.choice(['', '', 'f'])},"
+        f"{rng.choice(['', '', '', 150])},{rng.choice([''] * 9 + [i * 12 + 900])}\n"
+        for i in range(60))
+    result = replay_table(
+        run, tmp_path,
+        f'{sites}<link from="a" to="b" rate="10mb/s"/><file name="f" size="100mb" at="a-disk"/>'
+        f'{QUEUES}<preemption by="{"suspend" if seed % 3 else "requeue"}"/>' +
+        "".join(rng.sample(rules, 3)),
+        "id,submit,runtime,cores,queue,user,inputs,cancel,deadline\n" + jobs,
+        "--model", rng.choice("1234"),
+        "--discipline", rng.choice(["easy", "fcfs", "conservative", "maui"]))
+    assert result.counts["submitted"] == 60
+
+
 def system_on(live, tmp_path, by, *options, **more):
     (tmp_path / "grid.xml").write_text(f"<grid>{grid(by, 'cores=' + repr('1'))}</grid>")
     return live("--grid", "grid.xml", "--lenient", *options, **more)

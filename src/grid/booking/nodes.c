@@ -134,6 +134,7 @@ void nodes_release(struct grid *grid, struct job *job)
 
 void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone)
 {
+    nodes_use_slots(grid, job, gone ? -1 : 1);
     if (gone)
         tables_release(grid->books->firm, claims_of(grid, &job->nodes));
     else

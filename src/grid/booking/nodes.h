@@ -20,7 +20,8 @@ void nodes_note_start(struct grid *grid, struct job *job);
 /* Gives back what is left of the job's nodes, if it has any. */
 void nodes_release(struct grid *grid, struct job *job);
 
-/* For a question of what would fit: lifts a run from the firm tables alone, or puts it back. */
+/* For a question of what would fit: lifts a run from its cores and the firm tables, or puts it
+ * back. */
 void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone);
 
 /* Finds nodes at its site on which a booked job could start now and end no later, were it to give

@@ -200,6 +200,15 @@ static void make_room(struct grid *grid, struct run_queue *queue)
 
 /* ---- Resuming ---- */
 
+static bool would_join_other_user(const struct grid *grid, const struct job *job)
+{
+    for (int32_t i = 0; grid->hook.one_user_per_node && i < job->nodes.shares.count; i++)
+        if (fitter_has_other_user(grid->fitter, job->nodes.shares.items[i].node,
+                                  fitter_user(job->user)))
+            return true;
+    return false;
+}
+
 /* Limits and reservations bind the rest of a run. Hours are only for its start. */
 static bool resume(struct grid *grid, struct run_queue *queue, struct job *job)
 {
@@ -208,7 +217,7 @@ static bool resume(struct grid *grid, struct run_queue *queue, struct job *job)
 
     standing_at(grid->steward, ledger, job);
     usage_limits_refresh(grid, ledger);
-    if (job_veto(grid, job, false) ||
+    if (job_veto(grid, job, false) || would_join_other_user(grid, job) ||
         (!job->exempt && !usage_limits_allow(grid, job, LEVEL_HARD, &why)))
         return false;
     invoker_rest_of_run(grid, job, &queue->found);
