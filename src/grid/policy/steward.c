@@ -107,7 +107,7 @@ void steward_job_joins(struct grid *grid, struct job *job, const struct run_queu
     standing->restarts = standing->earns = standing->surplus = false;
     standing->surplus_kind = 0;
     standing->surveyed = false;
-    standing->terms.most_nodes = 0;
+    standing->terms.most_nodes = standing->nodes_enough = standing->nodes_too_few = 0;
     ledger->joined = true;
     note_change(grid, ledger);
 }
@@ -271,6 +271,23 @@ static bool gets_past_reservations(struct grid *grid, const struct job *job, str
     return !standing->barred_by;
 }
 
+/* Whether the nodes that its limits leave it would be enough even on an empty grid. */
+static bool has_nodes_enough(struct grid *grid, const struct job *job)
+{
+    struct policy_standing *standing = job->standing;
+    const int64_t most = standing->terms.most_nodes;
+
+    if (most == 0 || (standing->nodes_enough > 0 && most >= standing->nodes_enough))
+        return true;
+    if (most > standing->nodes_too_few &&
+        fits_if_idle(grid, job, &(struct fit_terms){ .most_nodes = most })) {
+        standing->nodes_enough = most;
+        return true;
+    }
+    standing->nodes_too_few = MAX(standing->nodes_too_few, most);
+    return false;
+}
+
 bool steward_allows(struct grid *grid, const struct job *job, enum limit_level level,
                     struct reason *why)
 {
@@ -281,6 +298,10 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
         return true;
     if (steward->has_limits && !usage_limits_allow(grid, job, level, why))
         return false;
+    if (steward->has_limit[MOST_NODES] && !has_nodes_enough(grid, job)) {
+        *why = usage_limits_why_nodes(job, level);
+        return false;
+    }
     if (steward->policy->hours.count > 0) {
         const int64_t start = next_hours(grid, job, grid->now);
 

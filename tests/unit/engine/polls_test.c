@@ -40,7 +40,7 @@ static void log_start(const struct record *record, void *log)
 static char *run_trial(int64_t seed, bool every_poll)
 {
     struct rng rng = rng_stream(seed, "polls");
-    struct topology *topology = random_topology(seed, seed % 4 == 0, seed % 3 * 2);
+    struct topology *topology = random_topology(seed, seed % 4 == 0, (int32_t)(seed % 3) * 2);
     struct discipline discipline = discipline_maui;
     struct grid_options options;
     GString *log = g_string_new(NULL);

@@ -62,6 +62,11 @@ static const struct {
       "<credential user='ann' nodes='1'/>",
       { JOB("ann", 0, 1, 0, .cores = 2) },
       NULL },
+    /* No two nodes hold it, so it holds up no other job. */
+    { "<nodes names='n1' cores='3'/><nodes names='n2 n3' cores='1'/></site><credential user='ann' "
+      "nodes='2'/>",
+      { JOB("ann", 0, 1, NO_START, .cores = 5), JOB("bob", 0, 1, 0) },
+      NULL },
     { ONE_CORE "<credential per='user' waiting='1'/>",
       { JOB("bob", 0, 3, 0), JOB("ann", 1, 1, 3), JOB("ann", 2, 1, 4) },
       "waiting under the limit of 1 eligible job for user ann" },
