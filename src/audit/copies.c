@@ -131,8 +131,7 @@ static void settle_jobs(struct ledger *ledger, const char *path)
         const bool lost = job->start == NEVER && job->displaced != NEVER;
 
         /* One that is cancelled after a fault has displaced it counts as lost. */
-        if (job->admitted && job->start == NEVER && !job->cancelled &&
-            !(lost && needs_find(ledger, i, NEED_CANCEL, NONE)))
+        if (job->admitted && job->start == NEVER && !job->cancelled && !(lost && job->cancellable))
             ledger_fault(ledger, (struct origin){ path, job->admitted },
                          "job %s is admitted, and then never runs", job->id);
         ledger->totals.lost += lost;

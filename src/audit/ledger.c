@@ -140,3 +140,30 @@ guint count_before(GArray *sorted, const void *key, GCompareFunc compare)
     }
     return low;
 }
+
+struct audited_job *ledger_find(const struct ledger *ledger, GHashTable *numbers, const char *id)
+{
+    const int32_t number = GPOINTER_TO_INT(g_hash_table_lookup(numbers, id)) - 1;
+
+    return number == NONE ? NULL : ledger_job(ledger, number);
+}
+
+struct audited_job *runs_last(const struct ledger *ledger, const char *id)
+{
+    return ledger_find(ledger, ledger->run_numbers, id);
+}
+
+struct audited_job *runs_previous(const struct ledger *ledger, const struct audited_job *run)
+{
+    return run->namesake == NONE ? NULL : ledger_job(ledger, run->namesake);
+}
+
+const struct audited_job *job_first_part(const struct ledger *ledger, const struct audited_job *job)
+{
+    const struct audited_job *first = job;
+
+    for (const struct audited_job *run = job->in_parts ? runs_last(ledger, job->id) : NULL; run;
+         run = runs_previous(ledger, run))
+        first = run->part ? run : first;
+    return first;
+}

@@ -45,6 +45,7 @@ struct audited_job {
     bool goes_on;     /* it continues the run of the row before it */
     bool part;        /* it is one of those */
     bool cancelled;   /* before or during its run */
+    bool cancellable; /* its owner deletes it at some time */
     bool id_repeated;
 };
 
@@ -169,6 +170,15 @@ static inline struct audited_job *ledger_job(const struct ledger *ledger, int32_
     return &g_array_index(ledger->jobs, struct audited_job, job);
 }
 
+/* What a table of the ledger has for that id, or NULL. */
+struct audited_job *ledger_find(const struct ledger *ledger, GHashTable *numbers, const char *id);
+/* The last run of runs.csv that has the id, and the one before a run; or NULL. */
+struct audited_job *runs_last(const struct ledger *ledger, const char *id);
+struct audited_job *runs_previous(const struct ledger *ledger, const struct audited_job *run);
+/* The run that has the job's request: its first part, or else the job itself. */
+const struct audited_job *job_first_part(const struct ledger *ledger,
+                                         const struct audited_job *job);
+
 /* As summary.json states it, or "". */
 static inline const char *ledger_option(const struct ledger *ledger, const char *name)
 {
@@ -225,12 +235,6 @@ bool job_is_on(const struct ledger *ledger, const struct audited_job *job, int32
 /* The job's run, last or interrupted, that is under way on that node from start to end; or NULL. */
 const struct audited_job *job_run_at(const struct ledger *ledger, const struct audited_job *job,
                                      int32_t node, int64_t start, int64_t end);
-/* The last run of runs.csv that has the id, and the one before a run; or NULL. */
-struct audited_job *runs_last(const struct ledger *ledger, const char *id);
-struct audited_job *runs_previous(const struct ledger *ledger, const struct audited_job *run);
-/* The run that has the job's request: its first part, or else the job itself. */
-const struct audited_job *job_first_part(const struct ledger *ledger,
-                                         const struct audited_job *job);
 /* Steps through the nodes of a run: start from a zeroed cursor. */
 struct node_cursor {
     guint range;

@@ -79,6 +79,8 @@ static void take_need(struct row *row, void *context)
         cell_refuse(row, NEED_SITE, "is missing");
     else
         take_subject(ledger, row, &need);
+    if (need.job != NONE && need.kind == NEED_CANCEL)
+        ledger_job(ledger, need.job)->cancellable = true;
     g_array_append_val(ledger->needs, need);
 }
 

@@ -11,33 +11,6 @@ enum run_kind {
     RUN_PREEMPTED
 };
 
-static struct audited_job *find(const struct ledger *ledger, GHashTable *numbers, const char *id)
-{
-    const int32_t number = GPOINTER_TO_INT(g_hash_table_lookup(numbers, id)) - 1;
-
-    return number == NONE ? NULL : ledger_job(ledger, number);
-}
-
-struct audited_job *runs_last(const struct ledger *ledger, const char *id)
-{
-    return find(ledger, ledger->run_numbers, id);
-}
-
-struct audited_job *runs_previous(const struct ledger *ledger, const struct audited_job *run)
-{
-    return run->namesake == NONE ? NULL : ledger_job(ledger, run->namesake);
-}
-
-const struct audited_job *job_first_part(const struct ledger *ledger, const struct audited_job *job)
-{
-    const struct audited_job *first = job;
-
-    for (const struct audited_job *run = job->in_parts ? runs_last(ledger, job->id) : NULL; run;
-         run = runs_previous(ledger, run))
-        first = run->part ? run : first;
-    return first;
-}
-
 static bool job_has_part(const struct ledger *ledger, const struct audited_job *run)
 {
     while (run && !run->part)
@@ -95,7 +68,7 @@ static void count_run(struct ledger *ledger, enum run_kind kind, const struct au
 
 static void keep_run(struct ledger *ledger, struct row *row, struct audited_job *run)
 {
-    struct audited_job *job = find(ledger, ledger->job_numbers, run->id);
+    struct audited_job *job = ledger_find(ledger, ledger->job_numbers, run->id);
 
     run->namesake = GPOINTER_TO_INT(g_hash_table_lookup(ledger->run_numbers, run->id)) - 1;
     if (run->part && !(job && job->in_parts))

@@ -24,6 +24,8 @@ struct pieces *pieces_create(struct record_sink out)
 
 void pieces_destroy(struct pieces *pieces)
 {
+    if (!pieces)
+        return;
     g_hash_table_destroy(pieces->runs);
     g_free(pieces);
 }

@@ -10,7 +10,7 @@ struct pieces;
 /* out gets each record, with a run's pieces just before the record that ends it: as RECORD_PART,
  * after which the job's last record has no nodes, or as preempted RECORD_INTERRUPTION. */
 struct pieces *pieces_create(struct record_sink out);
-void pieces_destroy(struct pieces *pieces);
+void pieces_destroy(struct pieces *pieces); /* may be NULL */
 
 void pieces_take(struct pieces *pieces, const struct record *record);
 

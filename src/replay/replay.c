@@ -27,9 +27,9 @@ struct run {
     int64_t finished, selected;
     GArray *chunks, *files, *parents; /* what the spec in hand points to */
     struct shape shape;
-    struct dependants *dependants; /* NULL if no row has a parent */
-    struct parts *parts;           /* NULL if every run is in one piece */
-    struct pieces *pieces;
+    struct dependants *dependants;  /* NULL if no row has a parent */
+    struct parts *parts;            /* NULL if every run is in one piece */
+    struct pieces *pieces;          /* NULL without a policy, and until the first job comes */
     const struct task_graph *graph; /* only for dispatch by segments */
 };
 
@@ -180,7 +180,12 @@ static void take_whole(const struct record *record, void *context)
 
 static void take_record(const struct record *record, void *context)
 {
-    pieces_take(((const struct run *)context)->pieces, record);
+    const struct run *run = context;
+
+    if (run->pieces)
+        pieces_take(run->pieces, record);
+    else
+        take_whole(record, context);
 }
 
 static void react(void *context)
@@ -397,7 +402,8 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
     const struct workload *workload = run->workload;
 
     run->engine = engine;
-    run->pieces = pieces_create((struct record_sink){ take_whole, run });
+    if (run->replay->grid->rules.policy)
+        run->pieces = pieces_create((struct record_sink){ take_whole, run });
     if (workload->links.count > 0) {
         run->dependants = dependants_create(engine, workload);
         enrol_arrays(run);
