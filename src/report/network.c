@@ -85,9 +85,11 @@ static void draw_links(xmlNodePtr svg, xmlNodePtr legend, const struct run_surve
 
         page_set(line, "stroke-width", "%.1f",
                  0.7 + (grid->vertex_count > CROWD ? 4 : 6) * sqrt(bytes / most));
-        page_say(line, "title", NULL, "%.40s – %.40s, %s: %s, %s in use",
+        page_say(line, "title", NULL, "%.40s – %.40s, %s%s%s: %s, %s in use",
                  grid->vertices[link->from].name, grid->vertices[link->to].name,
-                 rate_text(link->rate).text, size_of(bytes).text, percent_of(load).text);
+                 rate_text(link->rate).text, link->rate_back ? " and back " : "",
+                 link->rate_back ? rate_text(link->rate_back).text : "", size_of(bytes).text,
+                 percent_of(load).text);
     }
 }
 

@@ -26,14 +26,14 @@ enum transfer_class {
 };
 
 struct transfer {
+    struct portion portions[MAX_FLOWS]; /* of a shared transfer, one for each flow */
     int64_t id;
     enum transfer_kind kind;
+    enum transfer_class traffic;
     struct file *file;
     int64_t job; /* that asked first, or NONE */
     struct movement movement;
     struct replica *replica; /* that it makes, or NULL */
-    enum transfer_class traffic;
-    struct portion portions[MAX_FLOWS]; /* of a shared transfer, one for each flow */
     bool shareable;
     bool unconfirmed; /* ORDER_COPY is open */
 
