@@ -64,7 +64,7 @@ static json_t *verdict_json(const struct placement *placement, int32_t site)
     const struct site_verdict *verdict = &placement->verdicts[site];
     const bool able = verdict->able;
     const struct link *link =
-        verdict->slowest_link == NONE ? NULL : &topology->links[verdict->slowest_link];
+        verdict->slowest_hop == NONE ? NULL : &topology->links[verdict->slowest_hop / 2];
 
     return json_pack("{so so so so so so so so}", "expected_end",
                      seconds_to_json(able ? verdict->finish : NEVER), "expected_done",

@@ -23,7 +23,7 @@ struct site_verdict {
     int64_t remote_bytes;     /* of inputs that are not there */
     const char *slowest_file; /* the input that takes longest, or NULL */
     int32_t slowest_source;   /* the storage element that it would come from */
-    int32_t slowest_link;     /* the narrowest link on its way, or NONE if none limits it */
+    int32_t slowest_hop;      /* the narrowest hop on its way, or NONE if none limits it */
 };
 
 #endif

@@ -54,12 +54,13 @@ static void explain_data(GString *text, const struct placement *placement, int32
     g_string_append_printf(text, "; %s of input arrives after %s",
                            describe_size(verdict->remote_bytes).text,
                            describe_time(verdict->data_ready).text);
-    if (file && verdict->slowest_link != NONE) {
-        const struct link *link = &topology->links[verdict->slowest_link];
+    if (file && verdict->slowest_hop != NONE) {
+        const struct link *link = &topology->links[verdict->slowest_hop / 2];
 
         g_string_append_printf(text, " (%s over %s-%s at %s)", file,
                                topology->vertices[link->from].name,
-                               topology->vertices[link->to].name, format_rate(link->rate).text);
+                               topology->vertices[link->to].name,
+                               format_rate(topology_hop_rate(topology, verdict->slowest_hop)).text);
     } else if (file && topology->storage[verdict->slowest_source].rate != UNLIMITED) {
         const struct storage *source = &topology->storage[verdict->slowest_source];
 

@@ -107,6 +107,14 @@ def test_a_job_with_a_deadline_is_placed_by_the_bookings_alone(play):
     assert (result.jobs["timed"]["site"], result.starts()["timed"]) == ("a", 11)
 
 
+def test_place_names_the_rate_of_the_direction_taken(run, tmp_path):
+    grid = one_link('rate-back="1mb/s"', f=100).replace('from="s" to="a"', 'from="a" to="s"')
+    (tmp_path / "g.xml").write_text(f"<grid>{grid}</grid>".replace('name="f"', 'name="/f"'))
+    (tmp_path / "j.sh").write_text("#PBS -W stagein=f@s:/f\ntrue\n")
+    printed = " ".join(run("pbsgrid", "place", "j.sh", "--grid", "g.xml").stdout.split())
+    assert "1m 40s" in printed and "over a-s at 1mb/s" in printed
+
+
 def test_the_default_routing_makes_no_detour(play):
     grid = one_link(f=100) + ('<router name="r"/><link from="s" to="r" rate="11mb/s"/>'
                               '<link from="r" to="a" rate="11mb/s"/>')

@@ -220,7 +220,7 @@ static struct way follow(const struct topology *topology, const int32_t *tree,
 
         if (topology_hop_rate(topology, hop) < way.rate) {
             way.rate = topology_hop_rate(topology, hop);
-            way.narrowest = hop / 2;
+            way.narrowest = hop;
         }
         way.latency = MIN(way.latency + link->latency, TIME_MAX);
         way.hops++;
@@ -287,7 +287,7 @@ struct data_estimate information_estimate_data(struct grid *grid, const struct j
 {
     const struct topology *topology = grid->topology;
     const bool in_place = grid->options.model->dissemination->destination == INPUTS_TO_SITE;
-    struct data_estimate estimate = { .exact = true, .slowest_source = NONE, .slowest_link = NONE };
+    struct data_estimate estimate = { .exact = true, .slowest_source = NONE, .slowest_hop = NONE };
     int64_t slowest = -1;
     int64_t latency = NEVER;
 
@@ -316,7 +316,7 @@ struct data_estimate information_estimate_data(struct grid *grid, const struct j
             slowest = alone;
             estimate.slowest_file = file;
             estimate.slowest_source = way.replica->storage;
-            estimate.slowest_link = way.narrowest;
+            estimate.slowest_hop = way.narrowest;
         }
     }
     if (estimate.slowest_file) {

@@ -28,7 +28,7 @@ struct data_estimate {
     int64_t remote_bytes;
     bool exact; /* no choice of sources or routes could be quicker */
     const struct file *slowest_file;
-    int32_t slowest_source, slowest_link;
+    int32_t slowest_source, slowest_hop;
 };
 
 struct data_estimate information_estimate_data(struct grid *grid, const struct job *job,

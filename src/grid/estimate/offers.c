@@ -423,7 +423,7 @@ static void assess_able_site(struct offers *offers, int32_t site, struct site_ve
     verdict->remote_bytes = data.remote_bytes;
     verdict->slowest_file = data.slowest_file ? data.slowest_file->name : NULL;
     verdict->slowest_source = data.slowest_source;
-    verdict->slowest_link = data.slowest_link;
+    verdict->slowest_hop = data.slowest_hop;
 }
 
 void offers_assess(struct grid *grid, const struct job *job, struct site_verdict *verdicts)
@@ -434,7 +434,7 @@ void offers_assess(struct grid *grid, const struct job *job, struct site_verdict
     for (int32_t site = 0, next = 0; site < grid->topology->site_count; site++) {
         struct site_verdict *verdict = &verdicts[site];
 
-        *verdict = (struct site_verdict){ .slowest_source = NONE, .slowest_link = NONE };
+        *verdict = (struct site_verdict){ .slowest_source = NONE, .slowest_hop = NONE };
         if (next < able.count && able.items[next] == site) {
             assess_able_site(offers, site, verdict);
             next++;
