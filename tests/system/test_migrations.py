@@ -46,7 +46,8 @@ def test_changed_nodes_an_added_site_and_transfers_are_kept(live):
     system.restart()
     assert_is_as_frozen(system, "changed")
     system.drain()
-    system.assert_shows(RELEASE / "changed" / "drained.txt")
+    # Job 5 wants no GPU, and that release gave it a GPU node.
+    system.assert_shows(RELEASE / "changed" / "drained.txt", placed_anew=["5"])
     transfers = system.status()["transfers"]
     system.restart()
     assert system.status()["transfers"] == transfers and len(transfers) == 3
