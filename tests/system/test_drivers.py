@@ -11,8 +11,9 @@ pytest_plugins = ["live"]
 SITES = ["east", "west", "south"]
 QUEUES = ["", "", "fat", "short"]
 MODELS = ["1", "2", "3", "4"]
-COLUMNS = ["id", "submit", "runtime", "walltime", "nodes", "queue", "priority", "deadline", "origin",
-           "inputs", "outputs", "after", "rerunnable", "checkpoint", "checkpoint_size", "cancel"]
+COLUMNS = ["id", "submit", "runtime", "walltime", "nodes", "queue", "priority", "deadline",
+           "origin", "inputs", "outputs", "after", "rerunnable", "checkpoint", "checkpoint_size",
+           "cancel"]
 
 
 def random_grid(rng):
@@ -37,7 +38,8 @@ def random_grid(rng):
 
 def random_row(rng, number, written):
     runtime = rng.randint(5, 100) * 2
-    row = {"id": f"t{number}", "submit": rng.choice([0, 0, rng.randint(1, 200)]), "runtime": runtime,
+    row = {"id": f"t{number}", "submit": rng.choice([0, 0, rng.randint(1, 200)]),
+           "runtime": runtime,
            "walltime": runtime + rng.choice([0, 0, 60, 200, -4]), "queue": rng.choice(QUEUES),
            "nodes": rng.choice(["1", "1", "1:ppn=2", "2"]), "priority": rng.randint(0, 2),
            "origin": rng.choice(SITES), "rerunnable": rng.choice(["yes", "yes", "no"])}
@@ -191,7 +193,8 @@ def test_a_dependant_waits_for_its_parents_stage_out(run, live, tmp_path):
 def test_a_drain_stops_at_a_suspended_job(live, tmp_path, discipline, nodes):
     (tmp_path / "two.xml").write_text(
         '<grid><site name="near"><nodes count="2" cores="2"/></site>'
-        '<site name="other"><nodes count="1"/></site><link from="near" to="other" rate="1mb/s"/></grid>')
+        '<site name="other"><nodes count="1"/></site>'
+        '<link from="near" to="other" rate="1mb/s"/></grid>')
     system = live("--grid", "two.xml", "--discipline", discipline)
     zero = system.status()["clock"]["time"]
     first = system.qsub("-l", "nodes=2:ppn=2,walltime=100")
@@ -204,8 +207,10 @@ def test_a_drain_stops_at_a_suspended_job(live, tmp_path, discipline, nodes):
     assert [job["exit_status"] for job in system.jobs().values()] == ["0", "0"]
 
 
-RULED = """<grid><site name="s"><nodes name="n1" cores="2"/><nodes name="b1" cores="2" properties="big"/></site>
-<queue name="fat" property="big"/><limit queue="fat" jobs="1"/><limit user="nobody" cores="3"/></grid>"""
+RULED = """<grid><site name="s"><nodes name="n1" cores="2"/>
+<nodes name="b1" cores="2" properties="big"/></site>
+<queue name="fat" property="big"/><limit queue="fat" jobs="1"/>
+<limit user="nobody" cores="3"/></grid>"""
 
 
 def test_a_grid_files_queues_are_qmgrs(live, tmp_path):

@@ -42,7 +42,8 @@ WRITTEN = """  <link from="a" to="b" rate="9mb/s">
 def test_the_results_grid_repeats_the_run(run, tmp_path, study):
     first = replay_table(run, tmp_path, GRID + EVERYTHING, "id,submit,runtime,cores\nj,0,150,3\n",
                          *study)
-    assert re.sub(r"  <file .*\n", "", (first.folder / "grid.xml").read_text()).endswith(WRITTEN)
+    written = (first.folder / "grid.xml").read_text()
+    assert re.sub(r"(  <file |<!-- ).*\n", "", written).endswith(WRITTEN)
     assert first.starts() == {"j": 203}
     again = replay(run, tmp_path / "again", "--grid", "out/grid.xml", "jobs.csv").files()
     assert all(again[name] == first.files()[name] for name in ("grid.xml", "jobs.csv"))
