@@ -256,13 +256,17 @@ tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 
 include $(srcdir)/tests/sources.am
 
-# Their time is the outside tools', so a second build may leave them out: make check RECIPE_TESTS=
+# These drive outside tools, which take minutes to install and to start: make check-recipes.
 RECIPE_TESTS = tests/system/test_recipes.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
 	tests/system/frozen
 
-TESTS = $(RECIPE_TESTS) tests/unit/run $(SYSTEM_TESTS)
+.PHONY: check-recipes
+check-recipes:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(RECIPE_TESTS)' TEST_SUITE_LOG=recipes.log
+
+TESTS = tests/unit/run $(SYSTEM_TESTS)
 TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTEST) -v -rfEs -p no:cacheprovider
 AM_TESTS_ENVIRONMENT = export PBSGRID_BIN='$(abs_builddir)/bin' PBSGRID_SOURCE='$(abs_srcdir)' \
