@@ -37,6 +37,7 @@ struct summary_builder {
     double slowdown;
     int64_t first_submit, last_end, last_interruption;
     wait_list simulated, recorded; /* those in a queue's lists join these at the end */
+    wait_list unrecorded;          /* the simulated waits of jobs that have no recorded one */
     struct user_waits *users;      /* indexed as the queues are */
     struct queue_builder **queues; /* by the name's number plus one, so that NONE is first */
 };
@@ -168,7 +169,7 @@ static void add_wait(struct summary_builder *builder, int32_t row, const struct 
     if (eligible < builder->window->start || eligible > builder->window->end)
         return;
     if (recorded == NEVER) {
-        LIST_APPEND(builder->simulated, wait);
+        LIST_APPEND(builder->unrecorded, wait);
         return;
     }
     builder->recorded_waited += recorded;
@@ -366,6 +367,40 @@ static void end_queues(struct summary_builder *builder, struct summary *summary)
               compare_queues);
 }
 
+/* No wait at all is as good a match as any other equal pair. */
+static double wait_ratio(total_t simulated, total_t recorded)
+{
+    return simulated == recorded ? 1 : ratio(simulated, recorded);
+}
+
+/* The lists must be of the same jobs. */
+static void compare_waits(struct summary_builder *builder, struct summary *summary)
+{
+    const int32_t count = builder->recorded.count;
+    int64_t *simulated = builder->simulated.items;
+    int64_t *recorded = builder->recorded.items;
+    total_t distance = 0;
+    total_t waited = 0;
+
+    summary->wait_error = summary->wait_distance = NAN;
+    summary->mean_wait_ratio = summary->p90_wait_ratio = NAN;
+    if (count == 0)
+        return;
+    sort_numbers(simulated, count);
+    sort_numbers(recorded, count);
+    for (int32_t i = 0; i < count; i++) {
+        distance += ABS(simulated[i] - recorded[i]);
+        waited += simulated[i];
+    }
+
+    const int64_t ninetieth = scale_up(count, 9, 10) - 1;
+
+    summary->wait_error = wait_error(builder->misprediction, builder->recorded_waited);
+    summary->wait_distance = wait_error(distance, builder->recorded_waited);
+    summary->mean_wait_ratio = wait_ratio(waited, builder->recorded_waited);
+    summary->p90_wait_ratio = wait_ratio(simulated[ninetieth], recorded[ninetieth]);
+}
+
 void summary_end(struct summary_builder *builder, int32_t grid_cores, struct summary *summary)
 {
     const struct window *window = builder->window;
@@ -397,9 +432,8 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
         is_log && !builder->workload->retimed ? ratio(builder->recorded_in_window, capacity) : NAN;
     summary->deadline_satisfaction = ratio(summary->deadlines_met, summary->deadline_jobs);
     end_queues(builder, summary);
-    summary->wait_error = builder->recorded.count > 0
-                              ? wait_error(builder->misprediction, builder->recorded_waited)
-                              : NAN;
+    compare_waits(builder, summary);
+    move_waits(&builder->unrecorded, &builder->simulated);
     summary->simulated = describe_waits(&builder->simulated);
     summary->recorded = describe_waits(&builder->recorded);
     sort_tallies(&summary->skip_reasons);

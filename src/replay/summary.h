@@ -48,6 +48,7 @@ struct summary {
     double core_seconds, background_core_seconds;
     double mean_wait, user_wait, mean_turnaround, mean_bounded_slowdown, network_usage;
     double utilization, recorded_utilization, deadline_satisfaction, wait_error;
+    double wait_distance, mean_wait_ratio, p90_wait_ratio;
     /* Of the jobs that became eligible in the window; recorded, of those whose wait is known. */
     struct wait_figures simulated, recorded;
     LIST_OF(struct queue_waits) queues; /* by name */

@@ -173,6 +173,9 @@ static void put_figures(json_t *root, const struct summary *summary)
     put(root, "wan_bytes", json_integer(summary->wan_bytes));
     put(root, "network_usage", number(summary->network_usage));
     put(root, "wait_error", number(summary->wait_error));
+    put(root, "wait_distance", number(summary->wait_distance));
+    put(root, "mean_wait_ratio", number(summary->mean_wait_ratio));
+    put(root, "p90_wait_ratio", number(summary->p90_wait_ratio));
     put(root, "waits",
         json_pack("{so so}", "simulated", waits(&summary->simulated), "recorded",
                   waits(&summary->recorded)));

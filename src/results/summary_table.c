@@ -218,6 +218,13 @@ static void add_waits(GString *out, const struct summary *summary)
     if (!isnan(summary->wait_error))
         add_line(out, "Wait error", "%s (0: every job waits as recorded; 1: %s)",
                  decimal("%.2f", summary->wait_error).text, "no better than predicting no wait");
+    if (!isnan(summary->wait_distance))
+        add_line(out, "Distance", "%s (0: the same waits, whichever jobs have them)",
+                 decimal("%.2f", summary->wait_distance).text);
+    if (!isnan(summary->mean_wait_ratio) && !isnan(summary->p90_wait_ratio))
+        add_line(out, "", "the mean is %s times the recorded one, and the 90th percentile %s times",
+                 decimal("%.2f", summary->mean_wait_ratio).text,
+                 decimal("%.2f", summary->p90_wait_ratio).text);
 }
 
 static int by_recorded_wait(const void *a, const void *b)

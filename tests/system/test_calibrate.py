@@ -252,6 +252,18 @@ def test_nothing_to_fit_is_refused(run, tmp_path, text, words, cause):
     assert cause in done.stderr and not (tmp_path / "out").exists()
 
 
+def test_the_distance_compares_the_waits_whichever_jobs_have_them(run, tmp_path):
+    """The site ran the last job first. The replay's waits are 0, 90 and 380, and the first job's
+    recorded wait is unknown."""
+    (tmp_path / "log").write_text("; MaxProcs: 1\n" + swf_line(1, 0, 1, 1) + "".join(
+        swf_line(job, submit, runtime, 1, wait=wait)
+        for job, submit, runtime, wait in [(2, 10, 100, 0), (3, 20, 300, 290), (4, 30, 200, 80)]))
+    summary = replay(run, tmp_path / "out", "log").summary
+    assert [summary[key] for key in ("wait_error", "wait_distance", "mean_wait_ratio",
+                                     "p90_wait_ratio")] == pytest.approx(
+        [500 / 370, 100 / 370, 470 / 370, 380 / 290])
+
+
 def test_a_poor_replay_says_so_and_names_the_queue(run, tmp_path):
     jobs = schedule(arrivals(queues=("long", "short")),
                     at_most(4, lambda job: job.queue == "long" or None))
