@@ -144,4 +144,6 @@ def test_real_grid_becomes_a_data_grid_study(run, tmp_path, shared, model):
     assert summary["grid"]["sites"] == 170
     assert summary["jobs"]["submitted"] + summary["jobs"]["outside_window"] == 188041
     assert summary["jobs"]["met_deadline"] == summary["jobs"]["completed"]
-    assert 0.85 < summary["deadline_satisfaction"] < 1 and summary["wan_bytes"] > 0
+    # On the first day every job has 540 s or more, and its inputs need 52 s of an idle link.
+    assert (0.85 if whole else 0.995) < summary["deadline_satisfaction"] <= 1
+    assert summary["wan_bytes"] > 0
