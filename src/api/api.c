@@ -67,9 +67,11 @@ static int load(struct api_replay *api, struct progress progress, struct error *
                                    .grid = api->study->grid,
                                    .options = &api->options,
                                    .window = api->study->window };
-    if (replay_check(&api->replay, err) < 0)
+    if (replay_check(&api->replay, err) < 0 ||
+        (request->calibrate && calibrate(api, progress, err) < 0))
         return -1;
-    return request->calibrate ? calibrate(api, progress, err) : 0;
+    api->replay.grid = study_resize(api->study, api->replay.grid, api->settings, err);
+    return api->replay.grid ? 0 : -1;
 }
 
 struct api_replay *api_replay_load(const struct api_request *request, struct progress progress,

@@ -223,13 +223,14 @@ static char *simulate(const struct cells *cells, guint index, const struct setti
         return NULL;
 
     const struct replay replay = { .workload = study->workload,
-                                   .grid = study->grid,
+                                   .grid = study_resize(study, study->grid, settings, err),
                                    .options = &options,
                                    .window = study->window };
     struct summary summary;
     char *text = NULL;
 
-    if (replay_run(&replay, (struct record_sink){ 0 }, progress, &summary, err) == 0) {
+    if (replay.grid &&
+        replay_run(&replay, (struct record_sink){ 0 }, progress, &summary, err) == 0) {
         text = summary_json_format(&(struct replay_report){ .replay = &replay,
                                                             .settings = settings,
                                                             .invented = &study->invented,

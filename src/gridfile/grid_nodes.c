@@ -167,6 +167,32 @@ static int parse_scratch(const char *text, int64_t *size, struct error *err)
     return *size > 0 ? 0 : error_set(err, ERR_INVALID, "scratch space must be above 0");
 }
 
+/* Watts, with or without a W. */
+static int parse_power(const char *text, int64_t *power, struct error *err)
+{
+    g_autofree char *number = g_strndup(text, strcspn(text, "Ww"));
+    const size_t unit_length = strlen(text) - strlen(number);
+
+    *power = 0;
+    g_strstrip(number);
+    if (unit_length <= 1 && g_ascii_isdigit(*number) &&
+        (!number[strspn(number, "0.")] || parse_factor(number, power, NULL) == 0))
+        return 0;
+    return error_set(err, ERR_INVALID, "\"%s\" is not a number of watts, as 350 is", text);
+}
+
+static int read_power(struct grid_reader *reader, const xmlNode *element, struct node *node)
+{
+    if (grid_read_value(reader, element, "idle-power", parse_power, &node->idle_power) < 0)
+        return -1;
+    node->busy_power = node->idle_power;
+    if (grid_read_value(reader, element, "busy-power", parse_power, &node->busy_power) < 0)
+        return -1;
+    if (node->busy_power < node->idle_power)
+        return error_set(reader->err, ERR_INVALID, "busy-power is below idle-power");
+    return 0;
+}
+
 static int read_hardware(struct grid_reader *reader, const xmlNode *element, struct node *node)
 {
     int64_t cores = 1;
@@ -183,7 +209,7 @@ static int read_hardware(struct grid_reader *reader, const xmlNode *element, str
         return -1;
     node->cores = (int32_t)cores;
     node->gpus = (int32_t)gpus;
-    return 0;
+    return read_power(reader, element, node);
 }
 
 int grid_read_nodes(struct grid_reader *reader, const xmlNode *element)

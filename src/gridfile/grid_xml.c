@@ -137,6 +137,8 @@ static void write_nodes(struct writer *writer, bool inside)
         write_number(xml, "gpus", node->gpus);
     write_unless(xml, "scratch", node->scratch, 0, format_size);
     write_unless(xml, "rate", node->rate, UNLIMITED, format_rate);
+    write_unless(xml, "idle-power", node->idle_power, 0, format_seconds);
+    write_unless(xml, "busy-power", node->busy_power, 0, format_seconds);
     write_attribute("properties", node->properties, xml);
     write_attribute("arch", node->arch, xml);
     write_attribute("os", node->os, xml);

@@ -12,6 +12,11 @@ static const struct engine_option workload_options[] = {
     { "slack", "X", "give each job a deadline of X times its walltime", NULL },
     { "data", "SPEC", "give jobs synthetic inputs: files=500,size=2gb,per-job=3,popularity=zipf",
       NULL },
+    { "add-nodes", "SPEC", "add nodes, or remove them: 4, -2, 20%, 4x32:mem=256gb or 4@NAME",
+      NULL },
+    { "max-walltime", "TIME", "cap each job's walltime; a longer run is killed at it", NULL },
+    { "estimates", "X|exact", "make each job's walltime X times its run time", NULL },
+    { "shake", "TIME", "move each submission at random, by up to this much", NULL },
 };
 
 struct given_setting {

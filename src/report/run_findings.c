@@ -140,7 +140,7 @@ void section_findings(xmlNodePtr content, const struct run_survey *survey)
     say_rejections(list, survey->summary);
     say_storage(list, survey);
     if (json_object_size(json_object_get(survey->summary, "synthetic")) > 0)
-        page_say(list, "li", NULL, "Part of this workload is made up; the last section says what.");
+        page_say(list, "li", NULL, "Part of this replay is made up; the last section says what.");
     if (json_array_size(json_object_get(survey->summary, "warnings")) > 0)
         page_say(list, "li", "caution", "The replay gave warnings, which the last section lists.");
 }

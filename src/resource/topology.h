@@ -26,6 +26,8 @@ struct node {
     int64_t rate;           /* of its network port */
     const char *properties; /* separated by spaces; NULL for none */
     const char *arch, *os;  /* NULL when not stated */
+    /* Microwatts, with no core in use and with all; both are 0 when not stated. */
+    int64_t idle_power, busy_power;
 };
 
 /* In all but their names. */

@@ -5,7 +5,8 @@ bool nodes_are_alike(const struct node *a, const struct node *b)
 {
     return a->site == b->site && a->cores == b->cores && a->gpus == b->gpus &&
            a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
-           a->scratch == b->scratch && g_strcmp0(a->properties, b->properties) == 0 &&
+           a->scratch == b->scratch && a->idle_power == b->idle_power &&
+           a->busy_power == b->busy_power && g_strcmp0(a->properties, b->properties) == 0 &&
            g_strcmp0(a->arch, b->arch) == 0 && g_strcmp0(a->os, b->os) == 0;
 }
 

@@ -243,11 +243,16 @@ static char *format_grid(const struct replay_report *report)
     g_autoptr(grid_view_t) view = grid_clock_apply(&clock, report->replay->grid);
     struct topology grid =
         clock.calendar->points.count > 0 || clock.start > 0 ? *view : *report->replay->grid;
+    struct settings *settings = settings_create();
 
     grid.links = report->replay->grid->links;
+    /* The grid has those nodes, and must not get them again. */
+    settings_overlay(settings, report->settings);
+    settings_set(settings, "add-nodes", NULL, NULL, NULL);
 
-    g_autofree char *text = grid_xml_format(&grid, report->settings, report->invented->grid);
+    g_autofree char *text = grid_xml_format(&grid, settings, report->invented->grid);
 
+    settings_destroy(settings);
     return result_seal_grid(text);
 }
 

@@ -39,6 +39,10 @@ static void add_inventions(GString *out, const struct inventions *invented)
             label = "";
         }
     }
+    if (invented->nodes)
+        add_line(out, "What if", "%s", invented->nodes);
+    if (invented->walltimes)
+        add_line(out, invented->nodes ? "" : "What if", "%s", invented->walltimes);
 }
 
 static void add_inputs(GString *out, const struct replay_report *report)

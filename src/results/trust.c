@@ -53,8 +53,7 @@ char *trust_advice(const struct replay_report *report)
     const double error = report->summary->wait_error;
 
     /* A study's jobs are not those that were recorded. */
-    if (isnan(error) || error < LITTLE_BETTER || invented->arrivals || invented->deadlines ||
-        invented->inputs)
+    if (isnan(error) || error < LITTLE_BETTER || inventions_depart(invented))
         return NULL;
     return g_strdup_printf(
         "this replay is %s better than predicting no wait, so do not take its waits for the "

@@ -4,9 +4,11 @@
 #include "contract/job_spec.h"
 #include "study/data_files.h"
 #include "study/infer_grid.h"
+#include "study/job_changes.h"
 #include "study/log_grid.h"
 #include "study/log_shapes.h"
 #include "study/origins.h"
+#include "study/resize.h"
 
 #define ARCHIVE_SITE "archive"
 #define MAX_INPUTS 300000000
@@ -16,6 +18,9 @@ struct choices {
     bool has_data, as_recorded;
     struct data_spec data;
     int64_t seed;
+    int64_t estimate;   /* a factor; 0 to keep the walltimes */
+    int64_t cap, shake; /* times; NEVER and 0 for none */
+    struct node_change nodes;
 };
 
 struct owned_study {
@@ -23,7 +28,7 @@ struct owned_study {
     const struct workload *base;
     /* Begins as a shallow copy of the base, and owns the members that it has replaced. */
     struct workload view;
-    struct topology *own_grid;
+    struct topology *own_grid, *resized_grid;
 };
 
 static int read_factor(const struct settings *settings, const char *name, int64_t *factor,
@@ -32,6 +37,53 @@ static int read_factor(const struct settings *settings, const char *name, int64_
     const char *text = settings_get(settings, name);
 
     return text && parse_factor(text, factor, err) < 0 ? settings_blame(settings, name, err) : 0;
+}
+
+static int read_time(const struct settings *settings, const char *name, int64_t *time,
+                     struct error *err)
+{
+    const char *text = settings_get(settings, name);
+
+    if (!text || g_ascii_strcasecmp(text, "none") == 0)
+        return 0;
+    return parse_time(text, time, err) < 0 ? settings_blame(settings, name, err) : 0;
+}
+
+static int read_estimate(const struct settings *settings, int64_t *estimate, struct error *err)
+{
+    const char *text = settings_get(settings, "estimates");
+
+    if (!text || g_ascii_strcasecmp(text, "given") == 0)
+        return 0;
+    *estimate = FACTOR_ONE;
+    if (g_ascii_strcasecmp(text, "exact") == 0 ||
+        (parse_factor(text, estimate, NULL) == 0 && *estimate >= FACTOR_ONE))
+        return 0;
+    error_set(err, ERR_USAGE, "\"%s\" is not exact, given or a number of at least 1", text);
+    return settings_blame(settings, "estimates", err);
+}
+
+static int read_what_ifs(const struct settings *settings, struct choices *choices,
+                         struct error *err)
+{
+    const char *nodes = settings_get(settings, "add-nodes");
+
+    choices->cap = NEVER;
+    if (nodes && node_change_parse(&choices->nodes, nodes, err) < 0)
+        return settings_blame(settings, "add-nodes", err);
+    if (read_estimate(settings, &choices->estimate, err) < 0 ||
+        read_time(settings, "max-walltime", &choices->cap, err) < 0 ||
+        read_time(settings, "shake", &choices->shake, err) < 0)
+        return -1;
+    if (choices->cap == 0) {
+        error_set(err, ERR_USAGE, "the cap must be above 0");
+        return settings_blame(settings, "max-walltime", err);
+    }
+    if (choices->shake && choices->as_recorded) {
+        error_set(err, ERR_USAGE, "the discipline \"recorded\" needs the recorded arrivals");
+        return settings_blame(settings, "shake", err);
+    }
+    return 0;
 }
 
 static int read_choices(const struct settings *settings, struct choices *choices, struct error *err)
@@ -52,7 +104,7 @@ static int read_choices(const struct settings *settings, struct choices *choices
         error_set(err, ERR_USAGE, "the discipline \"recorded\" needs the recorded arrivals");
         return settings_blame(settings, "load", err);
     }
-    return 0;
+    return read_what_ifs(settings, choices, err);
 }
 
 int study_check(const struct settings *settings, struct error *err)
@@ -228,6 +280,25 @@ static struct job_needs *own_needs(struct owned_study *owned, int32_t row)
     return compact_edit(owned->view.needs, row);
 }
 
+static void own_copy(struct compact **own, const struct compact *base)
+{
+    if (*own == base)
+        *own = compact_copy(base);
+}
+
+static void shake(struct owned_study *owned, const struct choices *choices)
+{
+    g_autofree char *before = owned->study.invented.arrivals;
+
+    own_copy(&owned->view.jobs, owned->base->jobs);
+    own_copy(&owned->view.runs, owned->base->runs);
+    own_copy(&owned->view.needs, owned->base->needs);
+    jobs_shake(&owned->view, &owned->study.window, choices->shake, choices->seed);
+    owned->study.invented.arrivals =
+        g_strdup_printf("%s%seach submission is moved at random by up to %s", before ? before : "",
+                        before ? "; " : "", describe_time(choices->shake).text);
+}
+
 /* Time is stretched from the window's start. What was before --to stays before it. */
 static int64_t stretch(const struct window *window, int64_t load, int64_t time)
 {
@@ -372,8 +443,16 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
         fit_requests(owned, settings, &choices);
     if (choices.load != FACTOR_ONE && change_load(owned, choices.load, err) < 0)
         return settings_blame(settings, "load", err);
+    if (choices.shake)
+        shake(owned, &choices);
     if (choices.slack)
         set_deadlines(owned, choices.slack);
+    /* After the deadlines, so that those are the same whatever becomes of the walltimes. */
+    if (choices.estimate || choices.cap != NEVER) {
+        own_copy(&owned->view.jobs, owned->base->jobs);
+        owned->study.invented.walltimes = jobs_change_walltimes(&owned->view, &owned->study.window,
+                                                                choices.estimate, choices.cap);
+    }
     if (choices.has_data &&
         (place_files(owned, &choices, given, err) < 0 || add_inputs(owned, &choices, err) < 0))
         return settings_blame(settings, "data", err);
@@ -394,6 +473,25 @@ struct study *study_create(const struct workload *workload, const struct topolog
         return &owned->study;
     study_destroy(&owned->study);
     return NULL;
+}
+
+const struct topology *study_resize(struct study *study, const struct topology *grid,
+                                    const struct settings *settings, struct error *err)
+{
+    struct owned_study *owned = (struct owned_study *)study;
+    g_autoptr(GString) how = g_string_new(NULL);
+    struct choices choices;
+
+    if (read_choices(settings, &choices, err) < 0)
+        return NULL;
+    if (choices.nodes.count == 0)
+        return grid;
+    owned->resized_grid = resize_grid(grid, study->workload, &choices.nodes, how, err);
+    if (owned->resized_grid)
+        study->invented.nodes = g_strdup(how->str);
+    else
+        settings_blame(settings, "add-nodes", err);
+    return owned->resized_grid;
 }
 
 static void free_if_replaced(struct compact *own, const struct compact *base)
@@ -422,7 +520,12 @@ void study_destroy(struct study *study)
         g_ptr_array_unref(owned->view.shapes);
     if (owned->view.unused != owned->base->unused)
         g_tree_destroy(owned->view.unused);
+    if (owned->view.order != owned->base->order)
+        g_free(owned->view.order);
+    topology_destroy(owned->resized_grid);
     topology_destroy(owned->own_grid);
+    g_free(study->invented.nodes);
+    g_free(study->invented.walltimes);
     g_free(study->invented.policy);
     g_free(study->invented.grid);
     g_free(study->invented.origins);

@@ -36,6 +36,8 @@ static void archive_node(struct archive item, struct node *node, const struct to
     archive_number(item, "memory", &node->memory, UNLIMITED);
     archive_number(item, "scratch", &node->scratch, 0);
     archive_number(item, "rate", &node->rate, UNLIMITED);
+    archive_number(item, "idle_power", &node->idle_power, 0);
+    archive_number(item, "busy_power", &node->busy_power, 0);
     archive_text(item, "properties", &node->properties, strings);
     archive_text(item, "arch", &node->arch, strings);
     archive_text(item, "os", &node->os, strings);
