@@ -4,16 +4,9 @@
 #define PBSGRID_MOM_PIPES_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
-struct flow {
-    bool alive;      /* there is such a process */
-    int64_t unread;  /* bytes in their pipes */
-    int64_t written; /* the size of the files that are their standard output */
-    int64_t cput;
-};
-
-/* Kills every descendant but those processes and their own descendants, and measures them. */
-struct flow pipes_isolate(void);
+/* Kills every descendant but those processes and their own descendants. Returns whether any is
+ * left. */
+bool pipes_isolate(void);
 
 #endif

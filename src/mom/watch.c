@@ -19,12 +19,9 @@
 #define HOOK_LIMIT (300 * SECOND)
 /* What a script leaves running gets this long to end by itself. */
 #define LINGER (SECOND / 5)
-/* What reads a pipe gets longer, for as long as it does something within each patience. */
+/* What reads a pipe gets longer, however idle it looks: it may hold output that it has read. */
 #define DRAIN_LIMIT (300 * SECOND)
 #define DRAIN_INTERVAL (SECOND / 10)
-#define PATIENCE (5 * SECOND)
-#define PATIENCE_WITH_UNREAD (10 * SECOND)
-#define BUSY_CPUT (SECOND / 4)
 /* The interval doubles from the first to the last. */
 #define FIRST_SAMPLE (SECOND / 4)
 #define LAST_SAMPLE (8 * SECOND)
@@ -40,8 +37,7 @@ struct watch {
     bool suspended;
     int64_t now, elapsed; /* elapsed leaves out suspensions */
     int64_t kill_at, sample_at;
-    int64_t drain_until, flowed_at; /* 0 until the script has ended */
-    struct flow flow;               /* as it was at flowed_at */
+    int64_t drain_until; /* 0 until the script has ended */
 };
 
 static void write_note(const struct run *run, const mom_note *note)
@@ -240,7 +236,7 @@ static void enforce(struct watch *watch)
 static bool drain(struct watch *watch)
 {
     struct run *run = watch->run;
-    const struct flow flow = pipes_isolate();
+    const bool reading = pipes_isolate();
     const int64_t walltime = run->steering.walltime;
 
     if (!watch->drain_until)
@@ -248,20 +244,12 @@ static bool drain(struct watch *watch)
             watch->now + MIN(DRAIN_LIMIT, walltime > 0 ? walltime - watch->elapsed : NEVER);
     if (run->steering.ending || run->channel < 0)
         watch->drain_until = MIN(watch->drain_until, watch->now + run->steering.kill_delay);
-    if (!watch->flowed_at || flow.unread != watch->flow.unread ||
-        flow.written != watch->flow.written || ABS(flow.cput - watch->flow.cput) >= BUSY_CPUT) {
-        watch->flow = flow;
-        watch->flowed_at = watch->now;
-    }
-
-    const bool idle =
-        watch->now - watch->flowed_at >= (flow.unread ? PATIENCE_WITH_UNREAD : PATIENCE);
-    if (flow.alive && !idle && watch->now < watch->drain_until) {
+    if (reading && watch->now < watch->drain_until) {
         watch->kill_at = watch->now + DRAIN_INTERVAL;
         return true;
     }
-    run->cut_pipe = flow.alive && (flow.unread || !idle);
-    if (flow.alive)
+    run->cut_pipe = reading;
+    if (reading)
         dprintf(run->streams[STREAM_ERROR], "PBS: killed a process that still read a pipe\n");
     return false;
 }

@@ -130,8 +130,9 @@ def test_output_in_a_pipe_outlasts_the_script_and_daemons_do_not(cluster):
     assert not is_alive(int((cluster.home / "daemon").read_text()))
 
 
-def test_output_that_is_stuck_in_a_pipe_is_told(cluster):
-    job, _, _ = cluster.finish("#!/bin/bash\nexec > >(sleep 1000); echo lost", "-l", "walltime=1",
+@pytest.mark.parametrize("reader", ["sleep 1000", "read -r line; sleep 1000; echo $line"])
+def test_output_that_is_stuck_in_a_pipe_is_told(cluster, reader):
+    job, _, _ = cluster.finish(f"#!/bin/bash\nexec > >({reader}); echo lost", "-l", "walltime=1",
                                "-S", "/bin/sh")
     assert "sched_hint" in job and "Output is missing" in job["comment"]
 
