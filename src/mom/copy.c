@@ -11,8 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#define COPY_MARK "user.pbsgrid.copy"
 #define IN_THE_WAY "another file has that name, and staging overwrites none"
 
 static int refuse(const char *from, const char *to, const char *cause, struct error *err)
@@ -90,7 +92,7 @@ static const char *create(int source, const char *path, const struct stat *statu
                           struct copying how)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *draft = g_build_filename(folder, ".pbsgrid-XXXXXX", NULL);
+    g_autofree char *draft = g_build_filename(folder, STAGING_PREFIX "XXXXXX", NULL);
     const int target = mkostemp(draft, O_CLOEXEC);
 
     if (target < 0)
@@ -130,6 +132,7 @@ static int copy_file(const char *from, const char *to, const struct stat *status
     else if (!has_content(path, source, status))
         cause = IN_THE_WAY;
     close(source);
+    snapshot_add(how.inputs, path, ORIGIN_INPUT);
     return cause ? refuse(from, to, cause, err) : 0;
 }
 
@@ -186,7 +189,8 @@ static int copy_tree(const char *from, const char *to, const char *root, struct 
         g_autofree char *source = g_build_filename(from, name, NULL);
         g_autofree char *target = g_build_filename(to, name, NULL);
 
-        if (g_str_has_prefix(name, JOB_FOLDER_PREFIX))
+        if (g_str_has_prefix(name, JOB_FOLDER_PREFIX) ||
+            (how.earlier && snapshot_is_earlier(how.earlier, source)))
             continue;
         if (g_file_test(source, G_FILE_TEST_IS_SYMLINK)
                 ? copy_link(source, target, how, err) < 0
@@ -198,7 +202,21 @@ static int copy_tree(const char *from, const char *to, const char *root, struct 
 
 int copy_checked(const char *from, const char *to, struct copying how, struct error *err)
 {
-    return is_same_file(from, to) ? 0 : copy_tree(from, to, to, how, err);
+    if (is_same_file(from, to)) {
+        snapshot_add(how.inputs, to, ORIGIN_INPUT);
+        return 0;
+    }
+
+    const bool is_new = !file_exists(to);
+    const int result = copy_tree(from, to, to, how, err);
+    if (is_new && is_real_folder(to))
+        setxattr(to, COPY_MARK, "", 0, 0);
+    return result;
+}
+
+bool is_copied_folder(const char *path)
+{
+    return getxattr(path, COPY_MARK, NULL, 0) >= 0;
 }
 
 int move_checked(const char *from, const char *to, struct error *err)

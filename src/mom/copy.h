@@ -4,6 +4,7 @@
 
 #include "lib/base/error.h"
 #include "mom/ledger.h"
+#include "mom/snapshot.h"
 
 #include <stdbool.h>
 
@@ -12,12 +13,17 @@ struct copying {
     /* With this, a file that is in the way gets a numbered name, and a line here says so. With
      * NULL it fails the copy, unless it has the right content already. */
     GString *displaced;
+    struct snapshot *inputs;        /* is told of each file that is then in place; may be NULL */
+    const struct snapshot *earlier; /* a folder's earlier files are left out; may be NULL */
 };
 
 /* Copies a file or a folder's tree to exactly that path, as cp -rp would, and compares each file's
  * SHA-256 with its source's. A new file gets its name only once it is whole. The message of a
  * failure is Torque's. */
 int copy_checked(const char *from, const char *to, struct copying how, struct error *err);
+
+/* Whether copy_checked made that folder as the top of a copy. */
+bool is_copied_folder(const char *path);
 
 /* Renames, or copies to another disk and then removes. to must not exist. A link stays a link. */
 int move_checked(const char *from, const char *to, struct error *err);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,31 +68,4 @@ bool rename_to_new(const char *from, const char *to)
         return rename(from, to) == 0;
     errno = EEXIST;
     return false;
-}
-
-static void add_stamp(GChecksum *sum, const char *path, const struct stat *status)
-{
-    const int64_t facts[] = { (int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
-                              status->st_mtim.tv_nsec };
-    g_autoptr(GDir) folder = S_ISDIR(status->st_mode) ? g_dir_open(path, 0, NULL) : NULL;
-    struct stat inner;
-
-    g_checksum_update(sum, (const guchar *)facts, sizeof facts);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *entry = g_build_filename(path, name, NULL);
-
-        if (lstat(entry, &inner) == 0)
-            add_stamp(sum, entry, &inner);
-    }
-}
-
-char *tree_stamp(const char *path)
-{
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    struct stat status;
-
-    if (stat(path, &status) < 0)
-        return NULL;
-    add_stamp(sum, path, &status);
-    return g_strdup(g_checksum_get_string(sum));
 }

@@ -5,8 +5,10 @@
 
 #include <stdbool.h>
 
+/* Begins every name that is staging's own. */
+#define STAGING_PREFIX ".pbsgrid-"
 /* Begins the name of a job's private folder, which no other job's staging takes along. */
-#define JOB_FOLDER_PREFIX ".pbsgrid-job-"
+#define JOB_FOLDER_PREFIX STAGING_PREFIX "job-"
 
 /* A link that leads nowhere exists too. */
 bool file_exists(const char *path);
@@ -25,8 +27,5 @@ char *free_name(const char *path);
 
 /* Fails with EEXIST if the new name is taken. */
 bool rename_to_new(const char *from, const char *to);
-
-/* A text that changes when a file, or anything in a folder, does. NULL if there is none. */
-char *tree_stamp(const char *path);
 
 #endif

@@ -19,11 +19,23 @@ static char *make_in(const char *parent)
     return mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
 }
 
+static bool share_a_disk(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev;
+}
+
 int job_folder_make(struct run *run, struct error *err)
 {
     g_autofree char *pointer = g_build_filename(run->folder, POINTER, NULL);
+    const char *start = environment_start_folder(run);
 
-    run->job_folder = make_in(run->setting->home);
+    if (!run->job->sandboxed && !share_a_disk(start, run->setting->home))
+        run->job_folder = make_in(start);
+    if (!run->job_folder)
+        run->job_folder = make_in(run->setting->home);
     if (!run->job_folder)
         run->job_folder = make_in(run->folder);
     if (!run->job_folder || symlink(run->job_folder, pointer) < 0)
@@ -50,34 +62,75 @@ void job_folder_make_way(const struct run *run, struct ledger *ledger, const cha
         ledger_note(ledger, path);
 }
 
-void job_folder_link(const struct run *run, struct ledger *ledger, const char *name,
-                     GHashTable *unlinked)
+/* Goes through the start folder: real is an entry, and own is the same name in the private one. */
+typedef struct pairs {
+    GDir *folder;
+    const char *name;
+    char *real, *own;
+} pairs_t;
+
+static void pairs_clear(struct pairs *pairs)
 {
-    g_autofree char *real = g_canonicalize_filename(name, environment_start_folder(run));
-    g_autoptr(GDir) folder = g_dir_open(real, 0, NULL);
+    g_clear_pointer(&pairs->folder, g_dir_close);
+    g_free(pairs->real);
+    g_free(pairs->own);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pairs_t, pairs_clear)
 
-    for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(strcmp(name, ".") == 0 ? "" : name, entry, NULL);
-        g_autofree char *target = g_build_filename(real, entry, NULL);
-        g_autofree char *link = g_build_filename(run->job_folder, inner, NULL);
+static bool next_pair(const struct run *run, struct pairs *pairs)
+{
+    const char *start = environment_start_folder(run);
 
-        if (g_str_has_prefix(entry, JOB_FOLDER_PREFIX) || g_hash_table_contains(unlinked, inner))
-            continue;
-        if (symlink(target, link) == 0)
-            ledger_note(ledger, link);
-        else if (is_real_folder(link))
-            job_folder_link(run, ledger, inner, unlinked);
-    }
+    if (!pairs->folder)
+        pairs->folder = g_dir_open(start, 0, NULL);
+    pairs->name = pairs->folder ? g_dir_read_name(pairs->folder) : NULL;
+    g_free(pairs->real);
+    g_free(pairs->own);
+    pairs->real = g_build_filename(start, pairs->name, NULL);
+    pairs->own = g_build_filename(run->job_folder, pairs->name, NULL);
+    return pairs->name;
 }
 
-/* A job that put a file in the place of a link meant to replace what that led to. */
-static int hand_back_entry(const char *from, const char *to, const struct ledger *ledger,
-                           GString *notes, struct error *err)
+void job_folder_link(const struct run *run, struct ledger *ledger, GHashTable *unlinked)
 {
-    if (ledger_has_link(ledger, from))
-        displace(to, notes);
+    g_auto(pairs_t) pair = { 0 };
+    struct stat status;
 
+    while (next_pair(run, &pair))
+        if (!g_hash_table_contains(unlinked, pair.name) &&
+            !g_str_has_prefix(pair.name, STAGING_PREFIX) && lstat(pair.real, &status) == 0 &&
+            S_ISREG(status.st_mode) && link(pair.real, pair.own) == 0)
+            ledger_note_link(ledger, pair.own);
+}
+
+void job_folder_tell_outdated(const struct run *run, const struct ledger *ledger, GString *notes)
+{
+    g_auto(pairs_t) pair = { 0 };
+
+    while (next_pair(run, &pair))
+        if (ledger_is_linked(ledger, pair.own, pair.own) &&
+            !ledger_is_linked(ledger, pair.own, pair.real))
+            g_string_append_printf(notes,
+                                   "PBS: %s was replaced while the job ran, and its private folder "
+                                   "kept the earlier file\n",
+                                   pair.real);
+}
+
+void job_folder_pass_on_removals(const struct run *run, const struct ledger *ledger, GString *notes)
+{
+    g_auto(pairs_t) pair = { 0 };
+
+    while (next_pair(run, &pair))
+        if (ledger_is_linked(ledger, pair.own, pair.real) &&
+            !ledger_is_linked(ledger, pair.own, pair.own))
+            displace(pair.real, notes);
+}
+
+/* The job never saw a file that is in the way, so it may have meant to add to it. */
+static int hand_back_entry(const char *from, const char *to, GString *failures, struct error *err)
+{
     g_autofree char *name = free_name(to);
+
     /* Another job may take a name first. */
     while (!rename_to_new(from, name) && errno == EEXIST) {
         g_free(name);
@@ -86,23 +139,24 @@ static int hand_back_entry(const char *from, const char *to, const struct ledger
     if (file_exists(from) && move_checked(from, name, err) < 0)
         return -1;
     if (strcmp(name, to) != 0)
-        g_string_append_printf(notes, "PBS: %s exists, so the job's is %s\n", to, name);
+        g_string_append_printf(failures,
+                               "%s was not in the job's private folder, so the one that it made "
+                               "there is now %s; a file that jobs share needs its full path\n",
+                               to, name);
     return 0;
 }
 
-static int hand_back(const char *from, const char *to, const struct ledger *ledger, GString *notes,
-                     struct error *err)
+static int hand_back(const char *from, const char *to, GString *failures, struct error *err)
 {
-    if (!is_real_folder(from) || !g_file_test(to, G_FILE_TEST_IS_DIR) ||
-        ledger_has_link(ledger, from))
-        return hand_back_entry(from, to, ledger, notes, err);
+    if (!is_real_folder(from) || !g_file_test(to, G_FILE_TEST_IS_DIR))
+        return hand_back_entry(from, to, failures, err);
 
     g_autoptr(GDir) folder = g_dir_open(from, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *source = g_build_filename(from, name, NULL);
         g_autofree char *target = g_build_filename(to, name, NULL);
 
-        if (hand_back(source, target, ledger, notes, err) < 0)
+        if (hand_back(source, target, failures, err) < 0)
             return -1;
     }
     if (rmdir(from) < 0)
@@ -110,8 +164,7 @@ static int hand_back(const char *from, const char *to, const struct ledger *ledg
     return 0;
 }
 
-int job_folder_hand_back(const struct run *run, const struct ledger *ledger, GString *notes,
-                         struct error *err)
+int job_folder_hand_back(const struct run *run, GString *failures, struct error *err)
 {
-    return hand_back(run->job_folder, environment_start_folder(run), ledger, notes, err);
+    return hand_back(run->job_folder, environment_start_folder(run), failures, err);
 }

@@ -1,8 +1,8 @@
 /* job_folder.h - a run's private folder, in which the names that it stages are its own.
  *
  * With sandbox=PRIVATE it starts empty, and is removed whole. Otherwise it stands in for the folder
- * where the job would have started: it has a link to each other entry there, and what the job adds
- * is moved there at the end. */
+ * where the job would have started: it has a hard link to each plain file there, and what the job
+ * adds is moved there at the end. */
 #ifndef PBSGRID_MOM_JOB_FOLDER_H
 #define PBSGRID_MOM_JOB_FOLDER_H
 
@@ -10,22 +10,29 @@
 #include "mom/ledger.h"
 #include "mom/run.h"
 
-/* Sets run->job_folder. It is in the home folder, for the system's may be small or noexec. */
+/* Sets run->job_folder. It is in the home folder, for the system's may be small or noexec, or in
+ * the start folder if links could not reach that. */
 int job_folder_make(struct run *run, struct error *err);
 
 /* The one that was made for the run of that folder, or NULL. */
 char *job_folder_of(const char *run_folder);
 
-/* For a name within it, as here and below: makes that folder and those above it. */
+/* For a name within it: makes that folder and those above it. */
 void job_folder_make_way(const struct run *run, struct ledger *ledger, const char *name);
 
-/* Links what the start folder has under that name, except the names in unlinked. */
-void job_folder_link(const struct run *run, struct ledger *ledger, const char *name,
-                     GHashTable *unlinked);
+/* Links the plain files of the start folder, except the names in unlinked. */
+void job_folder_link(const struct run *run, struct ledger *ledger, GHashTable *unlinked);
 
-/* Moves what is in it to the start folder, and removes it. notes gets a line for each file that
+/* notes gets a line for each link whose file has been replaced in the start folder. */
+void job_folder_tell_outdated(const struct run *run, const struct ledger *ledger, GString *notes);
+
+/* What the job removed or replaced here gets a numbered name in the start folder. Call it while the
+ * links are there. */
+void job_folder_pass_on_removals(const struct run *run, const struct ledger *ledger,
+                                 GString *notes);
+
+/* Moves what is in it to the start folder, and removes it. failures gets a line for each file that
  * has to take another name. */
-int job_folder_hand_back(const struct run *run, const struct ledger *ledger, GString *notes,
-                         struct error *err);
+int job_folder_hand_back(const struct run *run, GString *failures, struct error *err);
 
 #endif

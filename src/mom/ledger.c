@@ -1,6 +1,7 @@
 #include "mom/ledger.h"
 
 #include "lib/base/descriptors.h"
+#include "mom/files.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -14,14 +15,15 @@
 /* The journal holds these as they are in memory, each with the 0 that ends its path. */
 struct entry {
     struct stamp {
-        uint64_t inode, type, born, size, changed;
+        uint64_t inode, type, born, size, changed, names;
     } stamp;
+    uint64_t is_link;
     char path[];
 };
 
 struct ledger {
     GPtrArray *entries; /* a folder comes before what is in it */
-    GHashTable *links;  /* the paths of those that are links */
+    GHashTable *links;  /* those that are links, by path */
     int journal;
 };
 
@@ -37,10 +39,19 @@ static bool read_stamp(const char *path, struct stamp *stamp)
 
     if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
         return false;
-    *stamp = (struct stamp){ status.stx_ino, status.stx_mode & S_IFMT,
+    *stamp = (struct stamp){ status.stx_ino,
+                             status.stx_mode & S_IFMT,
                              status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
-                             status.stx_size, nanoseconds(status.stx_mtime) };
+                             status.stx_size,
+                             nanoseconds(status.stx_mtime),
+                             status.stx_nlink };
     return true;
+}
+
+static bool is_still(const char *path, const struct stamp *then, struct stamp *now)
+{
+    return read_stamp(path, now) && now->inode == then->inode && now->type == then->type &&
+           now->born == then->born;
 }
 
 static size_t size_for(const char *path)
@@ -51,8 +62,8 @@ static size_t size_for(const char *path)
 static void add(struct ledger *ledger, struct entry *entry)
 {
     g_ptr_array_add(ledger->entries, entry);
-    if (entry->stamp.type == S_IFLNK)
-        g_hash_table_add(ledger->links, entry->path);
+    if (entry->is_link)
+        g_hash_table_insert(ledger->links, entry->path, entry);
 }
 
 struct ledger *ledger_open(const char *run_folder)
@@ -87,7 +98,7 @@ void ledger_close(struct ledger *ledger)
     g_free(ledger);
 }
 
-void ledger_note(struct ledger *ledger, const char *path)
+static void note(struct ledger *ledger, const char *path, bool is_link)
 {
     struct stamp stamp;
 
@@ -96,14 +107,40 @@ void ledger_note(struct ledger *ledger, const char *path)
 
     struct entry *entry = g_malloc(size_for(path));
     entry->stamp = stamp;
+    entry->is_link = is_link;
     memcpy(entry->path, path, strlen(path) + 1);
     add(ledger, entry);
     write_fully(ledger->journal, entry, size_for(path));
 }
 
-bool ledger_has_link(const struct ledger *ledger, const char *path)
+void ledger_note(struct ledger *ledger, const char *path)
 {
-    return g_hash_table_contains(ledger->links, path);
+    note(ledger, path, false);
+}
+
+void ledger_note_link(struct ledger *ledger, const char *path)
+{
+    note(ledger, path, true);
+}
+
+bool ledger_is_linked(const struct ledger *ledger, const char *link, const char *path)
+{
+    const struct entry *entry = g_hash_table_lookup(ledger->links, link);
+    struct stamp now;
+
+    return entry && is_still(path, &entry->stamp, &now);
+}
+
+void ledger_drop_copies(const struct ledger *ledger, const char *folder)
+{
+    for (guint i = 0; i < ledger->entries->len; i++) {
+        const struct entry *entry = ledger->entries->pdata[i];
+        g_autofree char *path =
+            !entry->is_link && entry->stamp.type == S_IFREG ? settled_path(entry->path) : NULL;
+
+        if (path && is_within(path, folder))
+            unlink(path);
+    }
 }
 
 GPtrArray *ledger_undo(const struct ledger *ledger)
@@ -115,12 +152,12 @@ GPtrArray *ledger_undo(const struct ledger *ledger)
         const struct entry *entry = ledger->entries->pdata[i];
         const struct stamp *then = &entry->stamp;
 
-        if (!read_stamp(entry->path, &now) || now.inode != then->inode || now.type != then->type ||
-            now.born != then->born)
+        if (!is_still(entry->path, then, &now))
             continue;
-        if (now.type == S_IFDIR || (now.size == then->size && now.changed == then->changed))
+        if (now.type == S_IFDIR || (now.size == then->size && now.changed == then->changed) ||
+            (entry->is_link && now.names > 1))
             remove(entry->path);
-        else if (now.type == S_IFREG)
+        else if (now.type == S_IFREG && !entry->is_link)
             g_ptr_array_add(changed, g_strdup(entry->path));
     }
     return changed;

@@ -128,7 +128,7 @@ static void conduct(struct run *run, struct outcome *outcome)
     struct staging *staging = staging_create(run);
     const bool has_output = see_through(run, outcome, staging);
 
-    staging_finish(staging, outcome->undelivered);
+    staging_finish(staging, outcome->status != 0 || run->stopped_with, outcome->undelivered);
     if (has_output)
         streams_deliver(run, outcome->undelivered);
     if (run->usage.session && disk_is_full(run->folder))

@@ -1,5 +1,6 @@
 #include "mom/staged_file.h"
 
+#include "mom/copy.h"
 #include "mom/environment.h"
 #include "mom/files.h"
 
@@ -21,8 +22,8 @@ static void clear_staged(void *data)
     g_free(file->remote);
     g_free(file->name);
     g_free(file->shared);
-    g_free(file->found);
-    g_free(file->seeded);
+    for (int i = 0; i < OUTSIDE_PLACES; i++)
+        g_free(file->outside[i].path);
 }
 
 static struct staged resolve(const struct run *run, GStrv environment, const mom_staged *given)
@@ -65,14 +66,10 @@ bool staged_in_place(const struct staged *file)
     return !file->name && (strcmp(local, remote) == 0 || is_same_file(local, remote));
 }
 
-char *staged_stamp(const struct staged *file)
-{
-    return g_strcmp0(file->name, ".") == 0 || staged_in_place(file) ? NULL
-                                                                    : tree_stamp(file->shared);
-}
-
-/* It has the same name, or an entry of the same name, and is none of the user's main folders. */
-static bool is_earlier_copy(const struct run *run, const char *from, const char *to)
+/* Staging made it, or it has the same name or an entry of the same name and no such copy inside.
+ * It is none of the user's main folders. */
+static bool is_earlier_copy(const struct run *run, const char *from, const char *to,
+                            const char *inside)
 {
     g_autofree char *name = g_path_get_basename(from);
     g_autofree char *other = g_path_get_basename(to);
@@ -87,7 +84,7 @@ static bool is_earlier_copy(const struct run *run, const char *from, const char 
 
         alike = file_exists(path);
     }
-    return alike;
+    return is_copied_folder(to) || (alike && !file_exists(inside));
 }
 
 char *staged_target(const struct run *run, const char *from, const char *to)
@@ -96,7 +93,7 @@ char *staged_target(const struct run *run, const char *from, const char *to)
     g_autofree char *inside = g_build_filename(to, name, NULL);
 
     if (!g_file_test(to, G_FILE_TEST_IS_DIR) || is_same_file(from, to) ||
-        (!file_exists(inside) && is_earlier_copy(run, from, to)))
+        is_earlier_copy(run, from, to, inside))
         return g_strdup(to);
     return g_steal_pointer(&inside);
 }

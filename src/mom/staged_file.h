@@ -4,13 +4,18 @@
 
 #include "mom/run.h"
 
+#define OUTSIDE_PLACES 2 /* shared, and the home folder if the job starts elsewhere */
+
 struct staged {
     char *remote;
     char *name;       /* within the private folder, with no "..", or NULL if it is not there */
     char *shared;     /* where it is otherwise, or where a job that left that folder would put it */
     bool into_folder; /* LOCAL ends with a slash or a dot */
-    /* For an output: the tree_stamp of shared before the job, and of its copy in the folder. */
-    char *found, *seeded;
+    /* For an output: where the job may write it outside its private folder. */
+    struct place {
+        char *path; /* NULL if there is no such place */
+        bool existed;
+    } outside[OUTSIDE_PLACES];
 };
 
 /* An array of struct staged. Call it before the private folder is made. */
@@ -18,9 +23,6 @@ GArray *staged_list(const struct run *run, const mom_staged *files, u_int count)
 
 /* Whether LOCAL and REMOTE are one path, so that there is nothing to copy. */
 bool staged_in_place(const struct staged *file);
-
-/* The tree_stamp of shared. NULL also if it is REMOTE itself, or the whole start folder. */
-char *staged_stamp(const struct staged *file);
 
 /* What is copied to a folder goes inside it, under its own name, unless it is a folder of which
  * that is an earlier copy. */

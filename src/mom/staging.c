@@ -21,6 +21,7 @@ struct staging {
     struct run *run;
     GArray *inputs, *outputs; /* of struct staged */
     struct ledger *ledger;    /* NULL until something may be made */
+    struct snapshot *before;
     int claims;
     bool tried, delivered; /* the outputs; all of them */
     GString *notes;        /* for the job's error stream */
@@ -48,6 +49,7 @@ struct staging *staging_create(struct run *run)
         .run = run,
         .inputs = staged_list(run, job->inputs.inputs_val, job->inputs.inputs_len),
         .outputs = staged_list(run, job->outputs.outputs_val, job->outputs.outputs_len),
+        .before = snapshot_create(),
         .claims = -1,
         .notes = g_string_new(NULL),
     };
@@ -105,17 +107,34 @@ static char *prepare_name(const struct staging *staging, const char *name)
     return g_canonicalize_filename(name, staging->run->job_folder);
 }
 
-/* own gets the names in the private folder that are not to show the user's files. */
-static int copy_input(const struct staging *staging, const struct staged *file, GHashTable *own,
-                      struct error *err)
+/* A script that leaves its private folder would read these in the place of its input. */
+static void tell_namesakes(const struct staging *staging, const char *name, const char *remote)
 {
+    const struct run *run = staging->run;
+    const char *const folders[] = { environment_start_folder(run), run->setting->home,
+                                    run->job->work_folder };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i], name, NULL);
+        g_autofree char *line = g_strdup_printf(
+            "PBS: %s is not the staged input, which was $PBS_JOBDIR/%s\n", path, name);
+
+        if (*folders[i] && file_exists(path) && !is_same_file(path, remote) &&
+            !strstr(staging->notes->str, line))
+            g_string_append(staging->notes, line);
+    }
+}
+
+static int copy_input(const struct staging *staging, const struct staged *file, struct error *err)
+{
+    const struct copying how = { .ledger = staging->ledger, .inputs = staging->before };
     g_autofree char *target = NULL;
 
     if (file->name) {
-        char *name = private_name(file);
+        g_autofree char *name = private_name(file);
 
         target = prepare_name(staging, name);
-        g_hash_table_add(own, name);
+        tell_namesakes(staging, name, file->remote);
         /* Two inputs may have one LOCAL: a folder, and a file to go in it. */
         if (is_real_folder(target) && !g_file_test(file->remote, G_FILE_TEST_IS_DIR)) {
             g_autofree char *folder = target;
@@ -125,45 +144,54 @@ static int copy_input(const struct staging *staging, const struct staged *file, 
     } else {
         target = staged_target(staging->run, file->remote, file->shared);
     }
-    return copy_checked(file->remote, target, (struct copying){ .ledger = staging->ledger }, err);
+    return copy_checked(file->remote, target, how, err);
 }
 
-/* The job works on a copy of an output that exists already. */
-static int prepare_output(const struct staging *staging, struct staged *file, GHashTable *own,
+/* A job that has changed its folder writes a relative name in the start folder, or at home. */
+static void note_outside(const struct staging *staging, struct staged *file)
+{
+    const struct run *run = staging->run;
+
+    if (file->name && (run->job->sandboxed || strcmp(file->name, ".") == 0))
+        return;
+    file->outside[0].path = g_strdup(file->shared);
+    if (file->name && !is_same_file(run->setting->home, environment_start_folder(run)))
+        file->outside[1].path = g_build_filename(run->setting->home, file->name, NULL);
+    for (int i = 0; i < OUTSIDE_PLACES && file->outside[i].path; i++) {
+        file->outside[i].existed = file_exists(file->outside[i].path);
+        snapshot_add(staging->before, file->outside[i].path, ORIGIN_EARLIER);
+    }
+}
+
+/* The job works on a copy of an output that exists already. own gets its name. */
+static int prepare_output(const struct staging *staging, const struct staged *file, GHashTable *own,
                           struct error *err)
 {
     if (!file->name)
         return 0;
 
     g_autofree char *path = prepare_name(staging, file->name);
-    g_hash_table_add(own, g_strdup(file->name));
+    g_hash_table_add(own, file->name);
     claim_interest(staging->claims, file->shared);
-    if (staging->run->job->sandboxed || !file->found || file_exists(path))
+    if (!file->outside[0].existed || !g_file_test(file->shared, G_FILE_TEST_EXISTS) ||
+        file_exists(path))
         return 0;
     if (copy_checked(file->shared, path, (struct copying){ .ledger = staging->ledger }, err) < 0)
         return -1;
-    file->seeded = tree_stamp(path);
+    snapshot_add(staging->before, path, ORIGIN_EARLIER);
     return 0;
-}
-
-static void note_outputs_found(const struct staging *staging)
-{
-    for (guint i = 0; i < staging->outputs->len; i++) {
-        struct staged *file = file_at(staging->outputs, i);
-
-        file->found = staged_stamp(file);
-    }
 }
 
 int stage_in(struct staging *staging, struct error *err)
 {
     struct run *run = staging->run;
-    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
 
     if ((!run->job->sandboxed && staging->inputs->len + staging->outputs->len == 0) ||
         !await_claims(staging))
         return 0;
-    note_outputs_found(staging);
+    for (guint i = 0; i < staging->outputs->len; i++)
+        note_outside(staging, file_at(staging->outputs, i));
     staging->ledger = ledger_open(run->folder);
     if (run->job->sandboxed || any_is_private(staging->inputs) ||
         any_is_private(staging->outputs)) {
@@ -172,74 +200,92 @@ int stage_in(struct staging *staging, struct error *err)
         run->environment = g_environ_setenv(run->environment, "PBS_JOBDIR", run->job_folder, true);
     }
     for (guint i = 0; i < staging->inputs->len; i++)
-        if (copy_input(staging, file_at(staging->inputs, i), own, err) < 0)
+        if (copy_input(staging, file_at(staging->inputs, i), err) < 0)
             return -1;
     for (guint i = 0; i < staging->outputs->len; i++)
         if (prepare_output(staging, file_at(staging->outputs, i), own, err) < 0)
             return -1;
     if (run->job_folder && !run->job->sandboxed && !g_hash_table_contains(own, "."))
-        job_folder_link(run, staging->ledger, ".", own);
+        job_folder_link(run, staging->ledger, own);
     return 0;
 }
 
 /* ---- Out ---- */
 
-/* A job that has changed its folder writes a relative name in the start folder, or at home. */
-static char *find_output(const struct run *run, const struct staged *file)
+struct delivery {
+    GPtrArray *spent; /* local copies that are to be removed */
+    GPtrArray *made;
+};
+
+static int copy_place(const struct staging *staging, const struct staged *file, struct place place,
+                      const char *target, struct delivery *delivery, struct error *err)
 {
-    if (!file->name)
-        return g_strdup(file->shared);
+    const struct copying how = { .displaced = staging->notes, .earlier = staging->before };
+    const struct tally tally = snapshot_tally(staging->before, place.path);
+    const unsigned earlier = tally.of[ORIGIN_EARLIER];
+    const bool private = file->name && is_within(place.path, staging->run->job_folder);
+    g_autofree char *settled = settled_path(place.path);
 
-    g_autofree char *own = g_build_filename(run->job_folder, file->name, NULL);
-    g_autofree char *stamp = file->seeded ? tree_stamp(own) : NULL;
-    g_autofree char *at_home = g_build_filename(run->setting->home, file->name, NULL);
-
-    if (file->seeded)
-        return g_strdup(g_strcmp0(stamp, file->seeded) == 0 ? file->shared : own);
-    if (run->job->sandboxed || file_exists(own))
-        return g_steal_pointer(&own);
-    if (file_exists(file->shared))
-        return g_strdup(file->shared);
-    return g_strdup(file_exists(at_home) ? at_home : own);
-}
-
-/* For an output that is not in the private folder. */
-static int check_origin(const struct staging *staging, const struct staged *file, const char *local,
-                        struct error *err)
-{
-    g_autofree char *stamp = file->found ? tree_stamp(local) : NULL;
-
-    if (stamp && strcmp(stamp, file->found) == 0)
-        g_string_append_printf(staging->notes, "PBS: %s is staged out as it was before the job\n",
-                               local);
-    else if (file->name && claim_has_rival(staging->claims, file->shared))
+    if (earlier > 0 && tally.of[ORIGIN_JOB] + tally.of[ORIGIN_INPUT] == 0)
+        return error_set(err, ERR_STATE,
+                         "Unable to copy file %s to %s: it is from before the job, which did not "
+                         "write it",
+                         private ? file->shared : place.path, file->remote);
+    if (file->name && !private && !is_same_file(place.path, target) &&
+        claim_has_rival(staging->claims, file->shared))
         return error_set(err, ERR_STATE,
                          "Unable to copy file %s to %s: it was written outside PBS_JOBDIR, and "
                          "may be another running job's",
-                         local, file->remote);
+                         place.path, file->remote);
+    if (copy_checked(place.path, target, how, err) < 0)
+        return -1;
+    if (earlier > 0 && !is_same_file(file->shared, target))
+        g_string_append_printf(staging->notes,
+                               "PBS: what %s held before the job is not staged out with it\n",
+                               file->shared);
+    if (private ? is_within(settled, staging->run->job_folder)
+                : !place.existed && !is_real_folder(place.path))
+        g_ptr_array_add(delivery->spent, g_steal_pointer(&settled));
     return 0;
 }
 
-/* spent gets the local copy if it is to be removed, and made gets the new one. */
-static int copy_output(const struct staging *staging, const struct staged *file, GPtrArray *spent,
-                       GPtrArray *made, struct error *err)
+/* Where the job wrote it: a file at the first such place, and a folder at each. If it wrote
+ * nowhere, the first place that has it. */
+static int copy_output(const struct staging *staging, const struct staged *file,
+                       struct delivery *delivery, struct error *err)
 {
-    const struct run *run = staging->run;
-    g_autofree char *local = find_output(run, file);
-    g_autofree char *settled = settled_path(local);
-    const bool shared = strcmp(local, file->shared) == 0;
+    g_autofree char *own =
+        file->name ? g_canonicalize_filename(file->name, staging->run->job_folder) : NULL;
+    const struct place places[] = { { own, false }, file->outside[0], file->outside[1] };
+    g_autofree char *remote = settled_path(file->remote);
+    g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(struct place));
+    struct place fallback = places[own ? 0 : 1];
+    char *target = NULL;
 
-    if (!(file->name && is_within(local, run->job_folder)) &&
-        check_origin(staging, file, local, err) < 0)
-        return -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        if (!places[i].path || !file_exists(places[i].path))
+            continue;
 
-    char *target = staged_target(run, local, file->remote);
-    g_ptr_array_add(made, target);
-    if (copy_checked(local, target, (struct copying){ .displaced = staging->notes }, err) < 0)
-        return -1;
-    if (shared ? !file->found && !is_real_folder(local) && !staged_in_place(file)
-               : is_within(settled, run->job_folder))
-        g_ptr_array_add(spent, g_steal_pointer(&settled));
+        const struct tally tally = snapshot_tally(staging->before, places[i].path);
+        const bool folder = g_file_test(places[i].path, G_FILE_TEST_IS_DIR);
+        g_autofree char *settled = settled_path(places[i].path);
+
+        if (!file_exists(fallback.path))
+            fallback = places[i];
+        /* What is new around REMOTE has been delivered there by other jobs. */
+        if (chosen->len > 0 && (!folder || is_within(remote, settled)))
+            continue;
+        if (tally.of[ORIGIN_JOB] > 0 || (folder && tally.of[ORIGIN_INPUT] > 0))
+            g_array_append_val(chosen, places[i]);
+    }
+    if (chosen->len == 0)
+        g_array_append_val(chosen, fallback);
+    target = staged_target(staging->run, g_array_index(chosen, struct place, 0).path, file->remote);
+    g_ptr_array_add(delivery->made, target);
+    for (guint i = 0; i < chosen->len; i++)
+        if (copy_place(staging, file, g_array_index(chosen, struct place, i), target, delivery,
+                       err) < 0)
+            return -1;
     return 0;
 }
 
@@ -252,11 +298,14 @@ bool stage_out(struct staging *staging, GString *failures)
 {
     g_autoptr(GPtrArray) spent = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
+    struct delivery delivery = { spent, made };
     struct error err;
 
     staging->tried = staging->delivered = true;
+    if (staging->run->job_folder)
+        job_folder_tell_outdated(staging->run, staging->ledger, staging->notes);
     for (guint i = 0; i < staging->outputs->len; i++) {
-        if (copy_output(staging, file_at(staging->outputs, i), spent, made, &err) < 0) {
+        if (copy_output(staging, file_at(staging->outputs, i), &delivery, &err) < 0) {
             g_string_append_printf(failures, "%s\n", err.message);
             staging->delivered = false;
         }
@@ -290,9 +339,14 @@ static void keep_work(const struct setting *setting, const char *id, const char 
 static void drop_work(const struct staging *staging, GString *failures)
 {
     const struct run *run = staging->run;
-    g_autoptr(GPtrArray) changed = ledger_undo(staging->ledger);
     struct error err;
 
+    if (run->job_folder && file_exists(run->job_folder)) {
+        job_folder_pass_on_removals(run, staging->ledger, staging->notes);
+        ledger_drop_copies(staging->ledger, run->job_folder);
+    }
+
+    g_autoptr(GPtrArray) changed = ledger_undo(staging->ledger);
     for (guint i = 0; i < changed->len; i++)
         unlink(changed->pdata[i]);
     if (changed->len > 0)
@@ -301,7 +355,7 @@ static void drop_work(const struct staging *staging, GString *failures)
         return;
     if (run->job->sandboxed) {
         remove_tree(run->job_folder, NULL, NULL);
-    } else if (job_folder_hand_back(run, staging->ledger, staging->notes, &err) < 0) {
+    } else if (job_folder_hand_back(run, failures, &err) < 0) {
         g_string_append_printf(failures, "%s\n", err.message);
         undelivered_keep(run->setting, run->job->id, "files", run->job_folder, failures);
     }
@@ -311,14 +365,26 @@ static void tell_unstaged(const struct staging *staging, GString *failures)
 {
     for (guint i = 0; i < staging->outputs->len; i++) {
         const struct staged *file = file_at(staging->outputs, i);
-        g_autofree char *stamp = staged_stamp(file);
 
-        if (stamp && g_strcmp0(stamp, file->found) != 0)
+        if (file->outside[0].path && !staged_in_place(file) &&
+            snapshot_tally(staging->before, file->shared).of[ORIGIN_JOB] > 0)
             g_string_append_printf(failures, "What was not staged out stays in %s\n", file->shared);
     }
 }
 
-void staging_finish(struct staging *staging, GString *failures)
+static void tell_folder(const struct run *run, GString *notes)
+{
+    g_string_append_printf(
+        notes, "PBS: the job ran in its private folder %s, with its staged files", run->job_folder);
+    if (!run->job->sandboxed)
+        g_string_append_printf(notes,
+                               " and the plain files, but not the folders, that %s had at "
+                               "its start",
+                               environment_start_folder(run));
+    g_string_append(notes, "; the home folder is $HOME, and a staged file is $PBS_JOBDIR/NAME\n");
+}
+
+void staging_finish(struct staging *staging, bool failed, GString *failures)
 {
     const struct run *run = staging->run;
     const bool nothing_due = staging->outputs->len == 0 && !run->job->sandboxed;
@@ -329,11 +395,14 @@ void staging_finish(struct staging *staging, GString *failures)
         keep_work(run->setting, run->job->id, run->job_folder, staging->ledger, failures);
     if (run->usage.session && !staging->tried)
         tell_unstaged(staging, failures);
+    if (run->job_folder && run->usage.session && (failed || failures->len > 0))
+        tell_folder(run, staging->notes);
     if (staging->notes->len > 0)
         dprintf(run->streams[STREAM_ERROR], "%s", staging->notes->str);
     if (staging->claims >= 0)
         close(staging->claims);
     ledger_close(staging->ledger);
+    snapshot_destroy(staging->before);
     g_array_unref(staging->inputs);
     g_array_unref(staging->outputs);
     g_string_free(staging->notes, true);

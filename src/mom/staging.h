@@ -18,8 +18,8 @@ int stage_in(struct staging *staging, struct error *err);
 bool stage_out(struct staging *staging, GString *failures);
 
 /* Clears away, and frees staging. If the outputs have not all left, what the job has made is kept,
- * and failures says where. */
-void staging_finish(struct staging *staging, GString *failures);
+ * and failures says where. A job that has failed is told where it ran. */
+void staging_finish(struct staging *staging, bool failed, GString *failures);
 
 /* The same for a run whose shepherd was killed. */
 void staging_salvage(const struct setting *setting, const char *id, const char *run_folder,

@@ -68,27 +68,90 @@ def test_a_failed_stage_in_waits_half_an_hour(cluster):
 
 
 def test_relative_names_leave_the_home_folder_alone(cluster):
-    own = {"in": "mine", "out": "old ", "tree/x": "mine", "sub/in": "mine", "sub/other": "O",
-           "plain": "P"}
+    own = {"in": "mine", "out": "old ", "tree/x": "mine", "sub/in": "mine", "plain": "P"}
     plant(cluster.home, own)
     (cluster.home / "link").symlink_to("plain")
     plant(cluster.work, {"source": "S", "data/x": "X"})
     job, output, error = finish(
-        cluster, "cat in tree/x sub/in sub/source link sub/other plain; echo new >>out\n"
-        "echo changed >in; printf made >tree/made; printf log >log",
+        cluster, "cat in tree/x sub/in sub/source link plain; echo new >>out\n"
+        "echo changed >in; sed -i s/X/Y/ tree/x; printf made >tree/made; printf log >log",
         "-W", "stagein=in@east:source,tree@east:data,sub/in@east:source,sub@east:source,"
         "link@east:source", "-W", "stageout=out@east:result")
-    assert (output, error) == ("SXSSSOP", "") and "sched_hint" not in job
+    assert output == "SXSSSP" and "sched_hint" not in job
+    assert error.splitlines() == [
+        f"PBS: {cluster.home}/{name} is not the staged input, which was $PBS_JOBDIR/{name}"
+        for name in ("in", "tree", "sub/in", "link")]
     assert tree(cluster.home) == {**own, "link": "P", "tree/made": "made", "log": "log"}
     assert (cluster.work / "result").read_text() == "old new\n"
 
 
-def test_what_a_job_adds_or_replaces_costs_no_file(cluster):
-    plant(cluster.home, {"in": "mine", "settings": "a"})
-    plant(cluster.work, {"source": "a"})
-    _, _, error = finish(cluster, "sed -i s/a/b/ in settings", "-W", "stagein=in@east:source")
-    assert tree(cluster.home) == {"in": "mine", "in.~1~": "b", "settings": "b", "settings.~1~": "a"}
-    assert "in.~1~" in error and "settings.~1~" in error
+def test_tools_treat_the_start_folders_files_as_files(cluster):
+    plant(cluster.home, {name: name for name in ("a", "gone", "moved", "edited", "log", "late")})
+    script(cluster.home / "tool", 'cat "$1"')
+    plant(cluster.work, {"source": "S"})
+    cluster.qsub("-d", cluster.home, "-j", "oe", "-o", cluster.work / "told",
+                 "-W", "stagein=in@east:../source", script="""set -e; cd $PBS_O_WORKDIR; ./tool in
+        cp -r a copy; printf 2 >>copy; tar cf - a | tar xOf -; find . -type f -name a
+        rm gone; mv moved there; sed -i s/ed$/or/ edited in ~/late; printf + >>log""")
+    settle(cluster, lambda: cluster.states() == "C")
+    cluster.run("pbsgrid", "wait", "--exit-status")
+    (cluster.home / "tool").unlink()
+    assert tree(cluster.home) == {
+        "a": "a", "copy": "a2", "gone.~1~": "gone", "moved.~1~": "moved", "there": "moved",
+        "edited": "editor", "edited.~1~": "edited", "log": "log+", "late": "late"}
+    assert (cluster.home / "a").stat().st_nlink == 1
+    told = (cluster.work / "told").read_text()
+    assert told.startswith("Sa./a\n") and "gone.~1~" in told and "late was replaced" in told
+
+
+def test_a_job_that_misses_a_folder_is_told_where_it_ran(cluster):
+    plant(cluster.home, {"data/x": "mine"})
+    plant(cluster.work, {"source": "S"})
+    job, _, error = finish(cluster, "cp -r data work && echo spoilt >work/x",
+                           "-W", "stagein=in@east:source")
+    assert job["exit_status"] == "1" and tree(cluster.home) == {"data/x": "mine"}
+    assert f"private folder {cluster.home}/" in error and "$HOME" in error.splitlines()[-1]
+
+
+def test_jobs_that_meant_to_share_a_new_file_fail(cluster):
+    plant(cluster.work, {"source": "S"})
+    cluster.qsub("-t", "0-1", "-W", "stagein=in@east:source", script="echo x >>all.log\n"
+                 "touch ~/on.$PBS_ARRAYID; until [ -e ~/on.0 -a -e ~/on.1 ]; do sleep 0.02; done")
+    settle(cluster, lambda: "all.log.~1~" in tree(cluster.home))
+    assert "needs its full path" in cluster.run("pbsgrid", "wait", "--exit-status", status=1).stderr
+
+
+@pytest.mark.parametrize("local", ["out", "$HOME/out"])
+def test_a_folder_leaves_with_all_that_the_job_wrote_and_nothing_older(cluster, local):
+    for run in "12":
+        job, _, _ = finish(cluster, f"mkdir -p {local} ~/out; printf A >{local}/a{run}\n"
+                           f"printf B >~/out/b{run}", "-W", f"stageout={local}@east:result{run}")
+        assert "sched_hint" not in job
+        assert tree(cluster.work / f"result{run}") == {f"a{run}": "A", f"b{run}": "B"}
+    job, _, _ = finish(cluster, "true", "-W", f"stageout={local}@east:result3")
+    assert "from before the job" in job["comment"] and not (cluster.work / "result3").exists()
+
+
+@pytest.mark.parametrize("local", ["out", "$HOME/out"])
+def test_an_output_is_the_jobs_if_it_was_touched_or_staged_in(cluster, local):
+    plant(cluster.home, {"out": "old"})
+    plant(cluster.work, {"source": "old"})
+    for remote in "result", "$HOME/out":
+        job, _, _ = finish(cluster, "true", "-W", f"stageout={local}@east:{remote}")
+        assert "from before the job" in job["comment"] and "sched_hint" in job
+    assert not (cluster.work / "result").exists()
+    for name, text, options in [("touched", f"touch {local}", []),
+                                ("passed", "true", ["-W", f"stagein={local}@east:source"])]:
+        job, _, _ = finish(cluster, text, "-W", f"stageout={local}@east:{name}", *options)
+        assert "sched_hint" not in job and (cluster.work / name).read_text() == "old"
+
+
+def test_a_second_run_does_not_nest_its_folders(cluster):
+    plant(cluster.work, {"data/x": "X"})
+    for run in "12":
+        finish(cluster, f"mkdir out; cp ~/abs/x out/{run}; touch ~/abs/left",
+               "-W", "stagein=$HOME/abs@east:data", "-W", "stageout=out@east:results")
+    assert tree(cluster.work / "results") == {"1": "X", "2": "X"}
 
 
 @pytest.mark.parametrize("local", ["in", "$HOME/in", "../in"])
@@ -117,9 +180,9 @@ def test_an_absolute_name_that_is_taken(cluster):
         cluster, "cat same tree/source", "-W",
         "stagein=$HOME/same@east:source,$HOME/tree@east:source,"
         f"$HOME/other@east:{cluster.home}/other",
-        "-W", "stageout=$HOME/other@east:copy,$HOME/tree/x@east:$HOME/tree/x")
+        "-W", "stageout=$HOME/other@east:copy")
     assert (output, (cluster.work / "copy").read_text()) == ("SS", "mine")
-    assert "sched_hint" not in job and "other is staged out as it was before the job" in error
+    assert "sched_hint" not in job and error == ""
     name = cluster.qsub("-W", "stagein=$HOME/new@east:source,$HOME/other@east:source")
     wait_until(lambda: (cluster.advance("1s"), cluster.job(name)["job_state"] == "W")[1])
     assert "another file has that name" in cluster.job(name)["comment"]
@@ -157,8 +220,9 @@ def test_scripts_that_change_their_folder(cluster):
     cluster.qsub("-d", project, "-W", "stagein=in@east:../source", "-W", "stageout=out@east:second",
                  script='cd "$PBS_O_WORKDIR"; cat in tool >out; echo "printf C" | qsub -z -j oe')
     settle(cluster, lambda: cluster.states() == "CCC")
-    assert tree(project) == {"in": "mine", "tool": "T", "second": "ST", "STDIN.o1": "",
-                             "STDIN.e1": "", "STDIN.o2": "C"}
+    files = tree(project)
+    assert files.pop("STDIN.e1").count("in is not the staged input") == 1
+    assert files == {"in": "mine", "tool": "T", "second": "ST", "STDIN.o1": "", "STDIN.o2": "C"}
 
 
 def test_an_output_that_could_be_another_jobs_is_not_delivered(cluster):
