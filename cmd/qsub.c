@@ -33,6 +33,7 @@ static const char help[] =
     "Submits the script, or standard input, and prints the job's id. Options may also be #PBS "
     "lines.\n"
     "  -l NAME=VALUE  resources: nodes, select, walltime, mem; also runtime, deadline, origin\n"
+    "  -L tasks=N:... a group of tasks, with lprocs, memory, gpus, place or maxtpn for each\n"
     "  -W NAME=VALUE  depend, stagein, stageout, umask, or another attribute\n"
     "  -q QUEUE       the queue\n"
     "  -t, -J RANGE   an array, as in 1-10 or 1,3,5-9%4\n"

@@ -4,6 +4,7 @@
 #include "lib/base/typography.h"
 #include "lib/base/units.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,15 +13,16 @@
 
 static const char torque_times[] = "walltime cput pcput";
 static const char own_times[] = "runtime deadline";
-static const char sizes[] = "mem pmem vmem pvmem file";
-static const char counts[] = "ncpus procs gpus ngpus mppwidth";
+static const char sizes[] = "mem pmem vmem pvmem file mppmem";
+static const char counts[] = "ncpus procs gpus ngpus mppwidth mppdepth mppnppn size";
 static const char part_counts[] = "ppn mpiprocs ompthreads";
 static const char others[] =
     "advres arch cpuclock ddisk depend dmem epilogue feature flags gattr geometry gmetric gres "
     "host hostlist image jgroup jobflags latency loglevel mics minpreempttime minprocspeed "
-    "minwclimit mpparch mppdepth mpphost mpplabels mppmem mppnodes mppnppn naccesspolicy "
+    "minwclimit maxmem mpparch mpphost mpplabels mppnodect mppnodes mpptime naccesspolicy "
     "nallocpolicy neednodes nice nodect nodes nodeset opsys origin os other partition place pref "
-    "procct procs_bitmap prologue qos queuejob rmtype select sid signal size software spriority "
+    "procct procs_bitmap prologue qos queuejob rmtype select reqattr retrycc retrycount sid signal "
+    "software spriority "
     "subnode taskdistpolicy template termsig termtime tid tpn trig trl var vcores wcrequeue";
 
 bool word_listed(const char *list, const char *word)
@@ -133,11 +135,27 @@ static int check_parts(const char *name, const char *value, struct error *err)
     return result < 0 ? error_prefix(err, "%s=%.200s: ", name, value) : 0;
 }
 
+/* A count, and then perhaps modes, which the server judges. */
+static int check_gpus(const char *value, struct error *err)
+{
+    char count[256];
+
+    snprintf(count, sizeof count, "%.*s", (int)strcspn(value, ":"), value);
+    return check_plain("gpus", count, err);
+}
+
+static int check_value(const char *name, const char *value, struct error *err)
+{
+    if (!*value && strcmp(name, "procs") == 0)
+        return 0;
+    return strcmp(name, "gpus") == 0 ? check_gpus(value, err) : check_plain(name, value, err);
+}
+
 int resource_check(const char *name, const char *value, struct error *err)
 {
     const bool has_parts = *value && word_listed("nodes select", name);
 
-    if ((has_parts ? check_parts(name, value, err) : check_plain(name, value, err)) == 0)
+    if ((has_parts ? check_parts(name, value, err) : check_value(name, value, err)) == 0)
         return 0;
     if (err)
         err->pbs_code = has_parts && *name == 'n' ? PBSE_INVALID_SYNTAX : PBSE_BADATVAL;
@@ -149,6 +167,8 @@ int resource_check_strictly(const char *name, const char *value, struct error *e
     if (word_listed(torque_times, name) && value[strspn(value, DIGITS ":.")])
         return error_set_pbs(err, PBSE_BADATVAL, "%s=%s: Torque takes only [[[D:]H:]M:]S", name,
                              value);
+    if (word_listed("procs gpus", name) && (!*value || strchr(value, ':')))
+        return error_set_pbs(err, PBSE_BADATVAL, "%s=%s: Torque takes only a number", name, value);
     if (word_listed(sizes, name) && strpbrk(value, ". iI"))
         return error_set_pbs(err, PBSE_BADATVAL,
                              "%s=%s: Torque takes only a whole number and a unit, as in 1536mb",

@@ -8,6 +8,10 @@
 #include <time.h>
 
 #define RESOURCE_LIST "Resource_List"
+/* What may follow a count of GPUs: their mode, and one flag. */
+#define GPU_WORDS "default shared exclusive exclusive_thread exclusive_process prohibited reseterr"
+/* The resources that give a job's cores. */
+#define SIZE_RESOURCES "nodes select procs ncpus mppwidth size"
 
 /* Whether word is one of a list's, which single spaces separate. */
 bool word_listed(const char *list, const char *word);
@@ -16,8 +20,8 @@ bool word_listed(const char *list, const char *word);
 bool resource_is_known(const char *name);
 bool resource_is_size(const char *name);
 
-/* Refuses an empty value, and a malformed time, size or count, also within nodes= or select=. The
- * message starts with the resource, and err->pbs_code is Torque's. */
+/* Refuses an empty value, but for procs, and a malformed time, size or count, also within nodes= or
+ * select=. The message starts with the resource, and err->pbs_code is Torque's. */
 int resource_check(const char *name, const char *value, struct error *err);
 
 /* Refuses what resource_check allows and Torque does not, such as walltime=1h or mem=1.5gb. */

@@ -4,6 +4,7 @@
 #include "lib/script/array_range.h"
 #include "lib/script/depend.h"
 #include "lib/script/job_values.h"
+#include "lib/script/tasks.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -239,15 +240,46 @@ static int read_array(const struct option_use *use, char *text)
     return read_text(use, text);
 }
 
-/* nodes and select ask the same thing, so either on the command line beats both in the script. */
+/* nodes, select and -L ask the same thing, so one on the command line beats all in the script. */
 static bool rival_given(const struct option_use *use, const char *name)
 {
-    const char *rival = *name == 'n' ? "select" : "nodes";
+    static const char *const rivals[] = { "nodes", "select", "-L" };
 
-    if (!word_listed("nodes select", name) || !overridden(use, list_of(use), RESOURCE_LIST, rival))
-        return false;
-    job_request_warn(use->request, use->line, "%s ignored: the command line gives %s", name, rival);
-    return true;
+    for (size_t i = 0; word_listed("nodes select -L", name) && i < sizeof rivals / sizeof *rivals;
+         i++) {
+        if (*rivals[i] == '-' ? overridden(use, list_of(use), JOB_TASKS, NULL)
+                              : overridden(use, list_of(use), RESOURCE_LIST, rivals[i])) {
+            job_request_warn(use->request, use->line, "%s ignored: the command line gives %s", name,
+                             rivals[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each -L adds a group. */
+static int read_tasks(const struct option_use *use, char *text)
+{
+    const char *earlier = attributes_value(list_of(use), JOB_TASKS, NULL);
+    struct attribute_list fields = { 0 };
+    const char *rest = text;
+    char *all;
+
+    if (rival_given(use, "-L"))
+        return 0;
+
+    int result = tasks_read_group(&rest, &fields, use->err);
+
+    attributes_clear(&fields);
+    if (result == 0 && rest)
+        result = error_set(use->err, ERR_USAGE, "give each group of tasks its own -L, without +");
+    if (result < 0)
+        return illegal(use);
+    if (asprintf(&all, "%s%s%s", earlier ? earlier : "", earlier ? "+" : "", text) < 0)
+        return error_set(use->err, ERR_SYSTEM, "out of memory");
+    result = store(use, all);
+    free(all);
+    return result;
 }
 
 /* Torque reads a size with a leading 0 as octal. In decimal it never needs more room. */
@@ -289,9 +321,18 @@ static int read_resource(const struct option_use *use, char *item)
 
 static int read_resources(const struct option_use *use, char *text)
 {
-    for (char *item; (item = next_item(&text, false));)
-        if (*item && read_resource(use, item) < 0)
+    for (char *item; (item = next_item(&text, false));) {
+        /* Torque takes ncpus=4:gpus=1 for two resources. */
+        char *gpus = strncmp(item, "ncpus=", strlen("ncpus=")) == 0 ||
+                             strncmp(item, "procs=", strlen("procs=")) == 0
+                         ? strstr(item, ":gpus=")
+                         : NULL;
+
+        if (gpus)
+            *gpus++ = '\0';
+        if ((*item && read_resource(use, item) < 0) || (gpus && read_resource(use, gpus) < 0))
             return -1;
+    }
     return 0;
 }
 
@@ -414,7 +455,7 @@ static const struct qsub_option options[] = {
     { 'k', "Keep_Files", read_letters, "oedn" },
     { 'K', "user_kill_delay", read_count, NULL },
     { 'l', RESOURCE_LIST, read_resources, NULL },
-    { 'L', "req_information", read_text, NULL },
+    { 'L', JOB_TASKS, read_tasks, NULL },
     { 'm', "Mail_Points", read_letters, "abefjnp" },
     { 'M', "Mail_Users", read_text, NULL },
     { 'n', "node_exclusive", NULL, "TRUE" },

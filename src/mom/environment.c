@@ -36,6 +36,21 @@ static int write_file(const char *path, const GString *text, int mode, struct er
     return error_set(err, ERR_SYSTEM, "%s", failure->message);
 }
 
+static int write_gpu_file(const struct run *run, u_int rank, struct error *err)
+{
+    const mom_part *part = &run->job->parts.parts_val[rank];
+    g_autofree char *path = node_file(run, rank, "gpu");
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (u_int i = 0; i < part->hosts.hosts_len; i++) {
+        const mom_host *host = &part->hosts.hosts_val[i];
+
+        for (u_int j = 0; j < host->gpus.gpus_len; j++)
+            g_string_append_printf(text, "%s-gpu%d\n", host->name, host->gpus.gpus_val[j]);
+    }
+    return text->len ? write_file(path, text, S_IRUSR | S_IWUSR, err) : 0;
+}
+
 int environment_write_files(const struct run *run, struct error *err)
 {
     const mom_job *job = run->job;
@@ -53,7 +68,8 @@ int environment_write_files(const struct run *run, struct error *err)
         for (u_int i = 0; i < part->hosts.hosts_len; i++)
             for (int slot = 0; slot < part->hosts.hosts_val[i].slots; slot++)
                 g_string_append_printf(text, "%s\n", part->hosts.hosts_val[i].name);
-        if (write_file(path, text, S_IRUSR | S_IWUSR, err) < 0)
+        if (write_file(path, text, S_IRUSR | S_IWUSR, err) < 0 ||
+            write_gpu_file(run, rank, err) < 0)
             return -1;
     }
     return 0;
@@ -105,6 +121,7 @@ static void put_place(GHashTable *table, const struct run *run, u_int rank)
 {
     const mom_job *job = run->job;
     const mom_part *part = &job->parts.parts_val[rank];
+    const bool as_asked = job->asked_nodes > 0 && job->parts.parts_len == 1;
     GString *layout = g_string_new(NULL);
 
     for (u_int i = 0; i < job->parts.parts_len; i++)
@@ -118,8 +135,8 @@ static void put_place(GHashTable *table, const struct run *run, u_int rank)
     put(table, "PBS_GPUFILE", node_file(run, rank, "gpu"));
     put(table, "PBS_MICFILE", node_file(run, rank, "mic"));
     put_number(table, "PBS_NP", count_slots(part));
-    put_number(table, "PBS_NUM_NODES", part->hosts.hosts_len);
-    put_number(table, "PBS_NUM_PPN", part->hosts.hosts_val[0].slots);
+    put_number(table, "PBS_NUM_NODES", as_asked ? job->asked_nodes : (int)part->hosts.hosts_len);
+    put_number(table, "PBS_NUM_PPN", as_asked ? job->asked_ppn : part->hosts.hosts_val[0].slots);
     put_number(table, "NCPUS", part->hosts.hosts_val[0].slots);
 }
 

@@ -12,6 +12,7 @@ struct mom_key {
 struct mom_host {
     mom_text name;
     int slots;
+    int gpus<>; /* their numbers */
 };
 
 /* What a job has at one site. The script runs once for each part. */
@@ -52,6 +53,8 @@ struct mom_job {
     mom_staged inputs<>;
     mom_staged outputs<>;
     mom_part parts<>;
+    int asked_nodes; /* by -l nodes=, and the ppn of its first part; 0 without that */
+    int asked_ppn;
     mom_text prologue;
     mom_text epilogue;
     mom_text terminal; /* where qsub -I waits */

@@ -284,6 +284,8 @@ static int64_t pieces_that_fit(const struct search *search, const struct part *p
 
     int64_t pieces = arrangement == ARRANGE_FREE ? room->cores / part->cores : 1;
 
+    if (part->per_node)
+        pieces = MIN(pieces, part->per_node);
     if (part->memory)
         pieces = MIN(pieces, room->memory / part->memory);
     if (part->gpus)

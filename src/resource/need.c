@@ -136,6 +136,7 @@ static int compare_parts(const void *left, const void *right)
     const int64_t differences[] = { (b->host != NONE) - (a->host != NONE),
                                     (b->allowed != NULL) - (a->allowed != NULL),
                                     b->gpus - a->gpus,
+                                    (b->per_node > 0) - (a->per_node > 0),
                                     b->cores - a->cores,
                                     b->memory - a->memory,
                                     a->chunk - b->chunk };
@@ -154,7 +155,7 @@ static int64_t count_rivals(const struct need *need, int32_t index)
     int64_t rivals = part->count;
 
     if (need->shape.arrangement == ARRANGE_FREE)
-        return 1;
+        return part->per_node ? scale_up(part->count, 1, part->per_node) : 1;
     if (need->shape.arrangement != ARRANGE_SCATTER || part->host != NONE || part->allowed)
         return rivals;
     for (int32_t i = 0; i < index; i++) {
@@ -180,6 +181,7 @@ static void match_parts(struct needs *needs, struct need *need)
             .count = chunk->count,
             .cores = chunk->cores,
             .gpus = chunk->gpus,
+            .per_node = chunk->per_node,
             .memory = chunk->memory,
             .host = chunk->host ? topology_find_node(needs->topology, chunk->host) : NONE,
             .allowed = chunk->properties || chunk->speed || chunk->scratch
@@ -189,7 +191,7 @@ static void match_parts(struct needs *needs, struct need *need)
         };
         need->parts[i].shortlist = shortlist_for(needs, &need->parts[i]);
         need->hostless |= chunk->host && need->parts[i].host == NONE;
-        if (chunk->cores > 1 || chunk->gpus || chunk->memory || chunk->host ||
+        if (chunk->cores > 1 || chunk->gpus || chunk->memory || chunk->host || chunk->per_node ||
             need->parts[i].allowed)
             need->fluid = false;
     }

@@ -7,7 +7,7 @@
 
 /* A chunk, ready for fitting. */
 struct part {
-    int32_t count, cores, gpus;
+    int32_t count, cores, gpus, per_node;
     int64_t memory;
     int32_t host;        /* the one node that will do, or NONE */
     const bool *allowed; /* by node, whether it has the properties; NULL when any will do */

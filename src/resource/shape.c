@@ -135,8 +135,9 @@ bool shape_equal(const struct shape *a, const struct shape *b)
         const struct chunk *y = &b->chunks[i];
 
         if (x->count != y->count || x->cores != y->cores || x->gpus != y->gpus ||
-            x->memory != y->memory || x->speed != y->speed || x->scratch != y->scratch ||
-            g_strcmp0(x->host, y->host) != 0 || g_strcmp0(x->properties, y->properties) != 0)
+            x->per_node != y->per_node || x->memory != y->memory || x->speed != y->speed ||
+            x->scratch != y->scratch || g_strcmp0(x->host, y->host) != 0 ||
+            g_strcmp0(x->properties, y->properties) != 0)
             return false;
     }
     return true;

@@ -13,6 +13,7 @@
 struct chunk {
     int32_t count;
     int32_t cores, gpus; /* of one piece; cores is at least 1 */
+    int32_t per_node;    /* under ARRANGE_FREE, the most of its pieces on one node; 0 for any */
     int64_t memory;      /* of one piece; 0 asks for none */
     char *host;          /* the node that it must be on, or NULL */
     char *properties;    /* that its nodes must all have, separated by colons, or NULL */

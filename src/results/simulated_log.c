@@ -107,7 +107,8 @@ static void list_resources(const struct workload *workload, int32_t row,
     const struct chunk *chunk = shape->chunks;
 
     if (shape->arrangement == ARRANGE_FREE && shape->chunk_count == 1 && !shape->exclusive &&
-        chunk->cores == 1 && !chunk->gpus && !chunk->host && !chunk->properties && !chunk->speed) {
+        chunk->cores == 1 && !chunk->gpus && !chunk->per_node && !chunk->host &&
+        !chunk->properties && !chunk->speed) {
         g_autofree char *count = g_strdup_printf("%d", chunk->count);
 
         list_add(list, RESOURCE_LIST, "procs", count);

@@ -1,6 +1,7 @@
 #include "text/accounting_log.h"
 
 #include "lib/script/job_values.h"
+#include "lib/script/tasks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -68,15 +69,26 @@ void log_append_escaped(GString *log, const char *text, const char *special)
     }
 }
 
-void exec_host_write(GString *text, const struct host_slots *slots, int32_t count)
+static void write_each(GString *text, const struct host_slots *slots, int32_t count,
+                       const char *suffix)
 {
     for (int32_t i = 0; i < count; i++) {
         for (int32_t slot = 0; slot < slots[i].count; slot++) {
             g_string_append(text, i || slot ? "+" : "");
             log_append_escaped(text, slots[i].host, SEPARATORS);
-            g_string_append_printf(text, "/%" PRId32, slots[i].first + slot);
+            g_string_append_printf(text, "%s/%" PRId32, suffix, slots[i].first + slot);
         }
     }
+}
+
+void exec_host_write(GString *text, const struct host_slots *slots, int32_t count)
+{
+    write_each(text, slots, count, "");
+}
+
+void exec_gpus_write(GString *text, const struct host_slots *gpus, int32_t count)
+{
+    write_each(text, gpus, count, "-gpu");
 }
 
 static void write_ranges(GString *text, const struct host_slots *slots, int32_t count)
@@ -149,6 +161,10 @@ static void write_common(GString *log, const struct accounted_run *run)
                                                           run->slots, run->slot_count);
         g_string_append_c(log, ' ');
     }
+    if (run->gpu_range_count > 0) {
+        exec_gpus_write(g_string_append(log, "exec_gpus="), run->gpus, run->gpu_range_count);
+        g_string_append_c(log, ' ');
+    }
     for (size_t i = 0; i < run->attributes->count; i++) {
         const struct attribute *item = &run->attributes->items[i];
 
@@ -156,6 +172,13 @@ static void write_common(GString *log, const struct accounted_run *run)
             g_string_append(log, RESOURCE_LIST ".");
             write_pair(log, item->resource, item->value, " ");
         }
+    }
+
+    const char *tasks = attributes_value(run->attributes, JOB_TASKS, NULL);
+
+    if (tasks) {
+        log_append_escaped(g_string_append(log, ACCOUNTED_TASKS "=-L "), tasks, SEPARATORS);
+        g_string_append_c(log, ' ');
     }
 }
 

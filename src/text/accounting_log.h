@@ -30,7 +30,8 @@ struct accounted_run {
     int32_t run_count, exit_status;
     int32_t priority, rank; /* each is left out if it is 0 */
     const struct host_slots *slots;
-    int32_t slot_count;
+    const struct host_slots *gpus; /* their numbers, in the same form */
+    int32_t slot_count, gpu_range_count;
     bool in_ranges; /* exec_host is written as n1/0-63, and not with an entry for each slot */
     const struct attribute_list *attributes; /* its Resource_List entries are written */
 };
@@ -58,6 +59,9 @@ void accounting_write_usage(GString *log, const struct accounted_run *run);
 
 /* One entry for each slot, as in n1/0+n1/1: the only form that all clients count correctly. */
 void exec_host_write(GString *text, const struct host_slots *slots, int32_t count);
+
+/* Likewise for GPUs: n1-gpu/0+n1-gpu/1. */
+void exec_gpus_write(GString *text, const struct host_slots *gpus, int32_t count);
 
 /* Appends text as UTF-8 that stays on its line. Each byte of a control character or of another
  * encoding, and each of the ASCII characters in special, is written as %XX. */

@@ -47,11 +47,25 @@ GB = 1 << 30
      {f"memory {2 * GB}", "gpus 1", "properties model=x:big 2", "nodes 3", "exclusive"}),
     ("select=2:ncpus=2 place=pack", "a/0*2+a/1*2", {"pack"}),
     ("select=2:ncpus=2 place=free", "a/0*2+b/0*2", set()),
+    ("size=64 mppmem=1gb", "login/0", {f"memory {64 * GB}"}),
+    ("mppwidth=32 mppdepth=2 mppmem=2gb", "login/0", {f"memory {64 * GB}"}),
     ("mppwidth=64 mppmem=1gb nodes=1", "login/0", {f"memory {64 * GB}"}),
 ])
 @pytest.mark.parametrize("discipline", ["easy", "recorded"])
 def test_forms_of_request(log, asked, hosts, needs, discipline):
     result = log([run_record("1", 0, 10, hosts, extra=asking(asked))], "--discipline", discipline)
+    assert result.starts(NOON) == {"1": 0}
+    assert needs_of(result, "1") == needs
+
+
+@pytest.mark.parametrize("asked, hosts, needs", [
+    ("-L tasks=2:lprocs=2:memory=1GB:allowthreads", "a/0-3", {f"memory {2 * GB}"}),
+    ("-L tasks=1:lprocs=2:gpus=1:default -L tasks=2:feature=ib", "a/0-1+b/0-1",
+     {"gpus 1", "properties ib 2"}),
+    ("-L tasks=2:place=node", "a/0+b/0", {"nodes 2", "exclusive"}),
+])
+def test_a_request_for_tasks(log, asked, hosts, needs):
+    result = log([run_record("1", 0, 10, hosts, extra=f"Resource_Request_2.0={asked} ")])
     assert result.starts(NOON) == {"1": 0}
     assert needs_of(result, "1") == needs
 

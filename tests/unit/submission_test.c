@@ -82,6 +82,8 @@ static char *describe_shape(const struct shape *shape)
         const struct chunk *chunk = &shape->chunks[i];
 
         g_string_append_printf(text, " %dx%d", chunk->count, chunk->cores);
+        if (chunk->per_node)
+            g_string_append_printf(text, "/%d", chunk->per_node);
         if (chunk->gpus)
             g_string_append_printf(text, ":%dgpu", chunk->gpus);
         if (chunk->memory)
@@ -101,7 +103,25 @@ static const struct {
     { "-l nodes=2:ppn=4,pmem=2gb,mem=2gb", "nodes 2x4:8gb", NULL, 0 },
     { "-l nodes=b:ppn=2,gpus=1 -n", "nodes excl 1x2:1gpu:b", NULL, 0 },
     { "-l nodes=2#excl,feature=ib", "nodes excl 2x1:ib", NULL, 0 },
-    { "-l nodes=1:gpus=1:exclusive_process", "nodes 1x1:1gpu", "GPU mode", 0 },
+    { "-l nodes=1:gpus=1:exclusive_process", "nodes 1x1:1gpu", NULL, 0 },
+    { "-l nodes=1:gpus=1:reseterr:SHARED", "nodes 1x1:1gpu", "GPU mode shared", 0 },
+    { "-l ncpus=4:gpus=1", "free 1x4:1gpu", NULL, 0 },
+    { "-l procs=2,gpus=1:exclusive_process", "free 1x1:1gpu 1x1", NULL, 15016 },
+    { "-l procs=", "free 1x1", "procs= ignored", 15016 },
+    { "-l nodes=2:ppn=2,procs=20", "free 2x2/1 20x1", NULL, 0 },
+    { "-l mppwidth=5,mppnppn=2,mppdepth=3,mppmem=3gb", "scatter 2x6:6gb 1x3:3gb", NULL, 0 },
+    { "-l mppwidth=4,mppdepth=2", "free 4x2", NULL, 0 },
+    { "-l size=12", "free 12x1", NULL, 0 },
+    { "-L tasks=4:lprocs=7:memory=4gb:usecores", "free 4x7:4gb", NULL, 0 },
+    { "-L tasks=1:gpus=2:reseterr:exclusive_process; -L tasks=2:memory=1024:feature=arm",
+      "free 1x1:2gpu 2x1:1mb:arm", NULL, 0 },
+    { "-L tasks=6:maxtpn=2:place=core=3", "free 6x3/2", NULL, 0 },
+    { "-L tasks=2:lprocs=2:place=node", "scatter excl 2x2", NULL, 0 },
+    { "-L tasks=2:lprocs=all:place=node", "scatter excl 2x8", NULL, 0 },
+    { "-L tasks=2:lprocs=all:place=node:gpus=1", "scatter excl 2x4:1gpu", NULL, 0 },
+    { "-L tasks=1:place=node -L tasks=3", "free 1x8/1 3x1", NULL, 0 },
+    { "-L tasks=2:place=socket", "free 2x1", "place=socket ignored", 0 },
+    { "-L tasks=2 -l nodes=3", "free 2x1", "nodes=3 ignored: -L tasks=2 decides", 0 },
     { "-l ncpus=8,mem=1gb -W x=NACCESSPOLICY:SINGLEJOB", "free excl 1x8:1gb", NULL, 0 },
     { "-l ncpus=4,ngpus=2,arch=arm", "free 1x4:2gpu:arm", NULL, 0 },
     { "-l procs=5,gpus=2", "free 2x1:1gpu 3x1", NULL, 0 },
@@ -161,6 +181,11 @@ static const struct {
     { "-N a; -l ngpus=3", 15038, 2, "cannot locate feasible nodes" },
     { "-l nodes=1:a:b", 15038, 1, "pinned to both a and b" },
     { "-l select=1000000000:ncpus=1000000000", 15038, 1, "at most" },
+    { "-N a; -L tasks=7:maxtpn=1", 15038, 2, "needs 7 suitable nodes" },
+    { "-L tasks=2000000000:lprocs=2000000000", 15038, 1, "at most" },
+    { "-l mppwidth=1000000000,mppdepth=9", 15038, 1, "at most" },
+    { "-l nodes=1:gpus=1:prohibited", 15016, 1, "prohibited" },
+    { "-W req_information=tasks=0", 15016, 1, "task_count" },
     { "-l nodes=0", 15131, 1, "node count" },
     { "-l nodes=1:ppn=0", 15131, 1, "ppn" },
     { "-l select=0", 15016, 1, "chunk count" },

@@ -13,7 +13,6 @@
 #define VALUE_MAX_LENGTH (1 << 20)
 
 static const char clocks[] = "walltime cput pcput";
-static const char sizes[] = "mem pmem vmem pvmem file";
 
 const struct attribute_def *attribute_find(const struct attribute_def *table, const char *name)
 {
@@ -28,7 +27,7 @@ bool resource_amount(const char *resource, const char *value, int64_t *amount)
 {
     if (word_listed(clocks, resource) || word_listed("runtime deadline", resource))
         return parse_time(value, amount, NULL) == 0;
-    if (word_listed(sizes, resource))
+    if (resource_is_size(resource))
         return parse_size(value, amount, NULL) == 0;
     return parse_integer(value, -INT64_MAX, INT64_MAX, amount, NULL) == 0;
 }
@@ -59,7 +58,7 @@ static char *normalise_resource(const char *resource, const char *value)
 
     if (word_listed(clocks, resource) && resource_amount(resource, value, &amount))
         return g_strdup(format_clock(amount + SECOND / 2).text);
-    if (word_listed(sizes, resource) && resource_amount(resource, value, &amount))
+    if (resource_is_size(resource) && resource_amount(resource, value, &amount))
         return normalise_size(value);
     return g_strdup(value);
 }
@@ -158,9 +157,9 @@ static char *add_amounts(const struct attribute_def *def, const char *resource, 
         (resource && base < 0))
         return NULL;
 
-    g_autofree char *sum = word_listed(clocks, kind)  ? g_strdup(format_clock(base).text)
-                           : word_listed(sizes, kind) ? g_strdup(format_size(base).text)
-                                                      : g_strdup_printf("%" PRId64, base);
+    g_autofree char *sum = word_listed(clocks, kind) ? g_strdup(format_clock(base).text)
+                           : resource_is_size(kind)  ? g_strdup(format_size(base).text)
+                                                     : g_strdup_printf("%" PRId64, base);
     return normalise(def->type, resource, sum);
 }
 

@@ -2,6 +2,7 @@
 #include "batch/attributes/attribute_table.h"
 
 #include "lib/script/job_values.h"
+#include "lib/script/tasks.h"
 
 #define BY_SERVER RANK_SERVER, .when = ""
 #define FOR_OPERATORS RANK_SERVER, .when = "", .reader = RANK_OPERATOR
@@ -24,6 +25,7 @@ const struct attribute_def job_attributes[] = {
     { "depend", TYPE_TEXT, BEFORE_START },
     { "Error_Path", TYPE_TEXT, BEFORE_START },
     { "exec_host", TYPE_TEXT, BY_SERVER },
+    { "exec_gpus", TYPE_TEXT, BY_SERVER },
     { "Execution_Time", TYPE_DATE, BEFORE_START },
     { "group_list", TYPE_TEXT, BEFORE_START },
     { "Hold_Types", TYPE_TEXT, UNTIL_END },
@@ -63,6 +65,7 @@ const struct attribute_def job_attributes[] = {
     { "fault_tolerant", TYPE_BOOLEAN, BEFORE_START },
     { "comp_time", TYPE_DATE, BY_SERVER },
     { "jobtype", TYPE_TEXT, BEFORE_START },
+    { "gpu_flags", TYPE_INTEGER, BY_SERVER },
     { "job_radix", TYPE_INTEGER, AT_SUBMISSION },
     { "total_runtime", TYPE_TEXT, BY_SERVER },
     { "node_exclusive", TYPE_BOOLEAN, BEFORE_START },
@@ -71,6 +74,7 @@ const struct attribute_def job_attributes[] = {
     { "job_arguments", TYPE_TEXT, BEFORE_START },
     { "x", TYPE_TEXT, BEFORE_START },
     { "user_kill_delay", TYPE_INTEGER, BEFORE_START },
+    { JOB_TASKS, TYPE_TEXT, AT_SUBMISSION },
     { "request_version", TYPE_INTEGER, AT_SUBMISSION },
     /* Not Torque's. */
     { "project", TYPE_TEXT, BEFORE_START },
@@ -265,7 +269,7 @@ const struct attribute_def server_attributes[] = {
     { "thread_idle_seconds", TYPE_COUNT, KEPT },
     { "automatic_requeue_exit_code", TYPE_INTEGER, KEPT },
     { "checkpoint_dir", TYPE_TEXT, KEPT },
-    { "default_gpu_mode", TYPE_TEXT, KEPT },
+    { "default_gpu_mode", TYPE_TEXT, MANAGER },
     { "job_suffix_alias", TYPE_TEXT, KEPT },
     { "lock_file", TYPE_TEXT, KEPT },
     { "mail_body_fmt", TYPE_TEXT, KEPT },

@@ -32,6 +32,7 @@ static void destroy_family(void *data)
     for (int64_t i = 0; i < family->size; i++) {
         g_free(family->members[i].reason);
         g_free(family->members[i].slots);
+        g_free(family->members[i].gpus);
         real_run_destroy(family->members[i].real);
         g_bytes_unref(family->members[i].attributes);
     }
@@ -252,6 +253,49 @@ static void take_slots(struct live_job *job, const struct job_status *status,
     }
 }
 
+/* The lowest number, from that one on, of a GPU of the host that no running job has. */
+static int32_t free_gpu(const struct jobs *jobs, const char *host, int32_t number)
+{
+    for (const GList *link = jobs_on_host(jobs, host); link;) {
+        const struct live_job *other = link->data;
+
+        link = link->next;
+        for (int32_t i = 0; i < other->gpu_range_count; i++) {
+            const struct host_slots *range = &other->gpus[i];
+
+            if (range->host == host && number >= range->first &&
+                number < range->first + range->count) {
+                number = range->first + range->count;
+                link = jobs_on_host(jobs, host);
+            }
+        }
+    }
+    return number;
+}
+
+/* The engine only counts GPUs, so they get their numbers here. */
+static void number_gpus(const struct jobs *jobs, struct live_job *job)
+{
+    LIST_OF(struct host_slots) ranges = { 0 };
+
+    for (int32_t i = 0; i < job->slot_count; i++) {
+        const char *host = job->slots[i].host;
+
+        for (int32_t taken = 0, next = 0; taken < job->slots[i].gpus; taken++) {
+            const int32_t number = free_gpu(jobs, host, next);
+
+            if (taken > 0 && number == next)
+                ranges.items[ranges.count - 1].count++;
+            else
+                LIST_APPEND(ranges, ((struct host_slots){ host, number, 1, 0 }));
+            next = number + 1;
+        }
+    }
+    g_free(job->gpus);
+    job->gpus = ranges.items;
+    job->gpu_range_count = ranges.count;
+}
+
 static void take_suspension(struct live_job *job, bool suspended, int64_t now)
 {
     if (job->paused_since != NEVER)
@@ -268,6 +312,8 @@ void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_statu
     if (status->run_count > job->run_count || (status->in_pieces && status->state == JOB_RUNNING)) {
         place_on_nodes(jobs, job, false);
         take_slots(job, status, topology);
+        if (status->run_count > job->run_count)
+            number_gpus(jobs, job);
     }
     if (status->run_count > job->run_count)
         job->paused = 0;

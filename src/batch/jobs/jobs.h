@@ -55,7 +55,8 @@ struct live_job {
     int64_t really_done;          /* the real time at which it was found done */
     char *reason;                 /* why it did not succeed; may be NULL */
     struct host_slots *slots;     /* host names are interned */
-    int32_t slot_count;
+    struct host_slots *gpus;      /* the numbers of its GPUs, in the same form */
+    int32_t slot_count, gpu_range_count;
     struct real_run *real; /* NULL unless it has been executed */
     char letter;
     bool unsaved, attributes_unsaved;

@@ -5,6 +5,7 @@
 #include "lib/base/pbs_error.h"
 #include "lib/base/units.h"
 #include "lib/script/job_values.h"
+#include "lib/script/tasks.h"
 
 #include <string.h>
 
@@ -175,15 +176,15 @@ int queue_admit(const struct queue_view *queue, const struct entrant *entrant, s
 
 static bool is_size(const char *resource)
 {
-    return word_listed("nodes select procs ncpus mppwidth", resource);
+    return word_listed(SIZE_RESOURCES, resource);
 }
 
 static bool states_size(const struct attribute_list *job)
 {
     for (size_t i = 0; i < job->count; i++)
-        if (job->items[i].resource && is_size(job->items[i].resource))
+        if (job->items[i].resource && is_size(job->items[i].resource) && *job->items[i].value)
             return true;
-    return false;
+    return attributes_find(job, JOB_TASKS, NULL) != NULL;
 }
 
 /* A default of nodes=1 must not override a job's select=4. */
@@ -212,7 +213,6 @@ void queue_add_defaults(const struct queue_view *queue, struct attribute_list *j
 /* What a shape comes to, for the resources that a job can ask for in several ways. */
 static bool shape_amount(const struct shape *shape, const char *resource, int64_t *amount)
 {
-    const bool pieces = word_listed("nodes nodect", resource);
     const bool gpus = word_listed("gpus ngpus", resource);
 
     *amount = 0;
@@ -222,11 +222,31 @@ static bool shape_amount(const struct shape *shape, const char *resource, int64_
     }
     for (int32_t i = 0; i < shape->chunk_count; i++) {
         const struct chunk *chunk = &shape->chunks[i];
-        const int64_t each = pieces ? 1 : gpus ? chunk->gpus : chunk->memory;
+        const int64_t each = gpus ? chunk->gpus : chunk->memory;
 
         *amount += MIN(scale_down(each, chunk->count, 1), BYTES_MAX - *amount);
     }
-    return pieces || gpus || (strcmp(resource, "mem") == 0 && *amount > 0);
+    return gpus || (strcmp(resource, "mem") == 0 && *amount > 0);
+}
+
+/* procs=8 is eight pieces, which may well lie on one node. */
+static bool least_nodes(const struct attribute_list *job, const struct shape *shape,
+                        int64_t *amount)
+{
+    const char *counted = attributes_value(job, RESOURCE_LIST, "nodect");
+
+    if (counted)
+        return resource_amount("nodect", counted, amount);
+    *amount = 0;
+    for (int32_t i = 0; i < shape->chunk_count; i++) {
+        const struct chunk *chunk = &shape->chunks[i];
+
+        if (shape->arrangement == ARRANGE_SCATTER)
+            *amount += chunk->count;
+        else if (chunk->per_node)
+            *amount = MAX(*amount, scale_up(chunk->count, 1, chunk->per_node));
+    }
+    return *amount > 0;
 }
 
 static bool job_amount(const struct attribute_list *job, const struct shape *shape,
@@ -236,9 +256,8 @@ static bool job_amount(const struct attribute_list *job, const struct shape *sha
 
     if (given && strcmp(resource, "mem") == 0)
         return resource_amount(resource, given, amount);
-    /* procs=8 is eight pieces, which may well lie on one node. */
-    if (word_listed("nodes nodect", resource) && !attributes_find(job, RESOURCE_LIST, "nodect"))
-        return false;
+    if (word_listed("nodes nodect", resource))
+        return least_nodes(job, shape, amount);
     return shape_amount(shape, resource, amount) ||
            (given && resource_amount(resource, given, amount));
 }

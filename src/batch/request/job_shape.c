@@ -4,23 +4,37 @@
 #include "engine/inquiry.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "lib/script/tasks.h"
 
 #include <string.h>
 
-/* The first that a job gives decides. */
-static const char *const size_resources[] = { "nodes", "select", "procs", "ncpus", "mppwidth" };
+/* After -L, the first that a job gives decides. */
+static const char *const size_resources[] = { "nodes", "select",   "procs",
+                                              "ncpus", "mppwidth", "size" };
+
+static bool is_resource(const struct attribute *given, const char *name)
+{
+    return given && g_strcmp0(given->resource, name) == 0;
+}
 
 static const struct attribute *choose_size(struct request *request)
 {
-    const struct attribute *chosen = NULL;
+    const struct attribute *chosen = attributes_find(request->attributes, JOB_TASKS, NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(size_resources); i++) {
         const struct attribute *given = request_resource(request, size_resources[i]);
 
-        if (given && chosen)
-            request_ignore(request, given, "%s=%s ignored: %s=%s decides the cores",
-                           given->resource, given->value, chosen->resource, chosen->value);
-        else if (given)
+        if (!given ||
+            (*given->value && is_resource(given, "procs") && is_resource(chosen, "nodes")))
+            continue;
+        if (!*given->value)
+            request_ignore(request, given, "%s= ignored: it has no value", given->resource);
+        else if (chosen)
+            request_ignore(request, given, "%s=%s ignored: %s%s%s decides the cores",
+                           given->resource, given->value,
+                           chosen->resource ? chosen->resource : "-L", chosen->resource ? "=" : " ",
+                           chosen->value);
+        else
             chosen = given;
     }
     return chosen;
@@ -35,11 +49,6 @@ static int32_t widest_node(const struct topology *topology)
     return cores;
 }
 
-static int32_t gpus_in_all(const struct request *request)
-{
-    return request_count(request, request_resource(request, "ngpus") ? "ngpus" : "gpus");
-}
-
 /* Single cores anywhere in a site, with the GPUs dealt out among them. */
 static void spread_cores(struct shape *shape, int32_t cores, int32_t gpus)
 {
@@ -49,6 +58,24 @@ static void spread_cores(struct shape *shape, int32_t cores, int32_t gpus)
     if (richer)
         shape_add(shape, &(struct chunk){ .count = richer, .cores = 1, .gpus = gpus / cores + 1 });
     shape_add(shape, &(struct chunk){ .count = cores - richer, .cores = 1, .gpus = gpus / cores });
+}
+
+/* mppwidth processes of mppdepth cores each, and mppnppn of them to a node. */
+static int read_cray_layout(struct request *request, const struct attribute *size, int32_t width)
+{
+    struct shape *shape = &request->submission->shape;
+    const int32_t depth = MAX(request_count(request, "mppdepth"), 1);
+    const int32_t per_node = request_count(request, "mppnppn");
+    const int32_t together = CLAMP(per_node, 1, width);
+
+    if (request_check_cores(request, size, (int64_t)width * depth) < 0)
+        return -1;
+    shape->arrangement = per_node ? ARRANGE_SCATTER : ARRANGE_FREE;
+    shape_add(shape, &(struct chunk){ .count = width / together, .cores = together * depth });
+    if (width % together)
+        shape_add(shape, &(struct chunk){ .count = 1, .cores = width % together * depth });
+    request_add_gpus(request);
+    return 0;
 }
 
 static int read_core_count(struct request *request, const struct attribute *size)
@@ -69,41 +96,42 @@ static int read_core_count(struct request *request, const struct attribute *size
                        cores);
         one_node = false;
     }
+    if (is_resource(size, "mppwidth") &&
+        (request_count(request, "mppdepth") > 1 || request_count(request, "mppnppn") > 0))
+        return read_cray_layout(request, size, cores);
     if (one_node)
         shape_add(shape,
-                  &(struct chunk){ .count = 1, .cores = cores, .gpus = gpus_in_all(request) });
+                  &(struct chunk){ .count = 1, .cores = cores, .gpus = request_gpus(request) });
     else
-        spread_cores(shape, cores, gpus_in_all(request));
+        spread_cores(shape, cores, request_gpus(request));
     return 0;
 }
 
-/* Beside nodes or select, Torque's gpus is for each piece, and PBS Pro's ngpus for the job. */
-static void add_gpus(struct request *request)
+/* Beside nodes, procs asks for so many more cores, anywhere. */
+static int add_procs(struct request *request)
 {
     struct shape *shape = &request->submission->shape;
-    const struct attribute *total = request_resource(request, "ngpus");
-    const struct attribute *given = total ? total : request_resource(request, "gpus");
-    int64_t pieces = 0;
+    const int32_t cores = request_count(request, "procs");
 
-    if (!given)
-        return;
-    for (int32_t i = 0; i < shape->chunk_count; i++) {
-        pieces += shape->chunks[i].count;
-        if (shape->chunks[i].gpus) {
-            request_ignore(request, given, "%s=%s ignored: the parts name their own GPUs",
-                           given->resource, given->value);
-            return;
-        }
-    }
+    if (cores == 0)
+        return 0;
+    if (request_check_cores(request, request_resource(request, "procs"),
+                            shape_cores(shape) + cores) < 0)
+        return -1;
     for (int32_t i = 0; i < shape->chunk_count; i++)
-        shape->chunks[i].gpus = (int32_t)scale_up(gpus_in_all(request), 1, total ? pieces : 1);
+        shape->chunks[i].per_node = 1;
+    shape->arrangement = ARRANGE_FREE;
+    shape_add(shape, &(struct chunk){ .count = cores, .cores = 1 });
+    return 0;
 }
 
 static void add_memory(struct request *request)
 {
     struct shape *shape = &request->submission->shape;
     const struct attribute *total = request_resource(request, "mem");
-    const int64_t per_core = request_size(request, "pmem");
+    const int64_t per_core =
+        MAX(request_size(request, "pmem"),
+            request_size(request, "mppmem") / MAX(request_count(request, "mppdepth"), 1));
     bool stated = false;
 
     for (int32_t i = 0; i < shape->chunk_count; i++)
@@ -121,26 +149,13 @@ static void add_memory(struct request *request)
     }
 }
 
-/* Torque only stores these, so even a strict system just notes a name that the grid lacks. */
 static void add_requirement(struct request *request, const char *resource)
 {
     const struct attribute *given = request_resource(request, resource);
     struct shape *shape = &request->submission->shape;
 
-    if (!given)
-        return;
-
-    g_auto(GStrv) names = g_strsplit_set(given->value, ":&,", -1);
-
-    for (char **name = names; *name; name++) {
-        bool known = true;
-
-        for (int32_t i = 0; known && i < shape->chunk_count; i++)
-            known = request_pin(request, &shape->chunks[i], *name);
-        if (!known)
-            request_ignore(request, given, "%s %s ignored: this grid has none of that name",
-                           resource, *name);
-    }
+    for (int32_t i = 0; given && i < shape->chunk_count; i++)
+        request_prefer(request, given, &shape->chunks[i], given->value);
 }
 
 /* Torque's neednodes is a node request, of which only the properties mean something for a queue. */
@@ -260,19 +275,27 @@ static const struct attribute *first_given(const struct request *request, const 
 
 static int read_size(struct request *request, const struct attribute *size)
 {
-    if (!size || !word_listed("nodes select", size->resource))
-        return read_core_count(request, size);
-    if ((*size->resource == 'n' ? request_read_nodes : request_read_select)(request, size) < 0)
+    int (*const read_pieces)(struct request *, const struct attribute *) =
+        is_resource(size, "nodes")    ? request_read_nodes
+        : is_resource(size, "select") ? request_read_select
+        : is_resource(size, NULL)     ? request_read_tasks
+                                      : NULL;
+
+    if (request_read_gpu_mode(request) < 0)
         return -1;
-    add_gpus(request);
-    return 0;
+    if (!read_pieces)
+        return read_core_count(request, size);
+    if (read_pieces(request, size) < 0)
+        return -1;
+    request_add_gpus(request);
+    return is_resource(size, "nodes") ? add_procs(request) : 0;
 }
 
 int request_read_shape(struct request *request)
 {
-    static const char *const requirements[] = { "host", "feature", "arch", "opsys" };
+    static const char *const requirements[] = { "host", "feature", "arch", "opsys", "mpplabels" };
     const struct attribute *size = choose_size(request);
-    const struct attribute *memory = first_given(request, "mem pmem");
+    const struct attribute *memory = first_given(request, "mem pmem mppmem");
 
     if (read_size(request, size) < 0 || request_read_place(request) < 0 ||
         add_queue_property(request) < 0)
@@ -280,7 +303,7 @@ int request_read_shape(struct request *request)
     for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
         add_requirement(request, requirements[i]);
     add_exclusion(request);
-    if (size && strcmp(size->resource, "select") == 0 && request_seat_parts(request, size) < 0)
+    if (is_resource(size, "select") && request_seat_parts(request, size) < 0)
         return -1;
     /* Before memory and after it, so that a refusal points at the right line. */
     if (!is_feasible(request))

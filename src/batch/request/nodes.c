@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-static const char gpu_modes[] = "default shared exclusive exclusive_thread exclusive_process";
-
 static int read_property(struct request *request, const struct attribute *nodes,
                          struct chunk *chunk, const char *property)
 {
@@ -15,10 +13,10 @@ static int read_property(struct request *request, const struct attribute *nodes,
 
     if (!request->context->any_name && request_pin(request, chunk, property))
         return 0;
-    if (chunk->gpus && word_listed(gpu_modes, property)) {
-        request_ignore(request, nodes, "GPU mode %s ignored: GPUs are never shared", property);
+    if (chunk->gpus && is_gpu_word(property))
+        return request_read_gpu_words(request, nodes, property);
+    if (strcmp(property, "mics=0") == 0)
         return 0;
-    }
     /* PBS Pro allows these two here, and tools send them to either system. */
     if (request->context->lenient && g_str_has_prefix(property, "mem="))
         return parse_size(property + strlen("mem="), &chunk->memory, request->err);

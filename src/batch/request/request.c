@@ -26,7 +26,9 @@ static int64_t amount(const struct request *request, const char *name,
 
 static int parse_count(const char *text, int64_t *count, struct error *err)
 {
-    return parse_integer(text, 0, INT32_MAX, count, err);
+    g_autofree char *number = g_strndup(text, strcspn(text, ":")); /* GPUs may have a mode */
+
+    return parse_integer(number, 0, INT32_MAX, count, err);
 }
 
 int64_t request_time(const struct request *request, const char *name)
@@ -123,6 +125,25 @@ bool request_pin(const struct request *request, struct chunk *chunk, const char 
     else
         return false;
     return true;
+}
+
+void request_prefer(struct request *request, const struct attribute *about, struct chunk *chunk,
+                    const char *names)
+{
+    g_auto(GStrv) each = g_strsplit_set(names, ":&,", -1);
+
+    for (char **name = each; *name; name++)
+        if (!request_pin(request, chunk, *name))
+            request_ignore(request, about, "%s %s ignored: this grid has none of that name",
+                           about->resource ? about->resource : "feature", *name);
+}
+
+int request_check_cores(struct request *request, const struct attribute *about, int64_t cores)
+{
+    if (cores <= SHAPE_MAX_CORES)
+        return 0;
+    error_set(request->err, ERR_LIMIT, "a job may have at most %d cores", SHAPE_MAX_CORES);
+    return request_blame(request, about, PBSE_EXCQRESC);
 }
 
 int request_lacks(struct request *request, const struct attribute *about, const char *what,

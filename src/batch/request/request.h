@@ -34,15 +34,34 @@ bool value_is_true(const char *value);
 /* Adds a property to those that chunk needs; the chunk owns its strings. */
 void chunk_require(struct chunk *chunk, const char *property);
 
-/* Each of these two fills the submission's empty shape. */
+/* Each of these three fills the submission's empty shape. */
 int request_read_nodes(struct request *request, const struct attribute *nodes);
 int request_read_select(struct request *request, const struct attribute *select);
+int request_read_tasks(struct request *request, const struct attribute *tasks);
+
+/* Refuses a job of so many cores, if they are more than any may have. */
+int request_check_cores(struct request *request, const struct attribute *about, int64_t cores);
+
+/* The count in -l ngpus= or gpus=. */
+int32_t request_gpus(const struct request *request);
+/* Beside a shape of pieces, Torque's gpus is for each piece, and PBS Pro's ngpus for the job. */
+void request_add_gpus(struct request *request);
+/* Sets the mode that the server and -l gpus= give. It comes before the words of the parts. */
+int request_read_gpu_mode(struct request *request);
+/* Takes modes and flags, with colons between them. */
+int request_read_gpu_words(struct request *request, const struct attribute *about,
+                           const char *words);
+bool is_gpu_word(const char *word);
 
 /* Applies -l place= to the shape. */
 int request_read_place(struct request *request);
 
 /* Makes the chunk need the host, site or property of that name. False if the grid has none. */
 bool request_pin(const struct request *request, struct chunk *chunk, const char *name);
+/* Pins each of the names, which : & or a comma separate. Torque only stores these, so even a strict
+ * system just notes one that the grid lacks. */
+void request_prefer(struct request *request, const struct attribute *about, struct chunk *chunk,
+                    const char *names);
 /* For a name that the grid lacks: a note if lenient, and otherwise -1. */
 int request_lacks(struct request *request, const struct attribute *about, const char *what,
                   const char *name);

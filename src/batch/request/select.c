@@ -114,10 +114,8 @@ int request_read_select(struct request *request, const struct attribute *select)
         const struct chunk *added = &shape->chunks[shape->chunk_count - 1];
 
         cores += (int64_t)added->count * added->cores;
-        if (cores > SHAPE_MAX_CORES) {
-            error_set(request->err, ERR_LIMIT, "a job may have at most %d cores", SHAPE_MAX_CORES);
-            return request_blame(request, select, PBSE_EXCQRESC);
-        }
+        if (request_check_cores(request, select, cores) < 0)
+            return -1;
     }
     return 0;
 }

@@ -8,11 +8,11 @@
 #include <string.h>
 
 static const char unsupported_attributes[] =
-    "Remove_Files forward_x11 idle_slot_limit inter_cmd interactive job_id proxy_user "
-    "req_information";
+    "Remove_Files forward_x11 idle_slot_limit inter_cmd interactive job_id proxy_user";
 static const char effective_resources[] =
-    "arch deadline feature gpus host mem mppwidth naccesspolicy ncpus neednodes ngpus nodect nodes "
-    "opsys origin place pmem procs runtime select walltime";
+    "arch deadline feature gpus host mem mppdepth mpplabels mppmem mppnppn mppwidth naccesspolicy "
+    "ncpus neednodes ngpus nodect nodes "
+    "opsys origin place pmem procs runtime select size walltime";
 static const char executed_resources[] = "cput epilogue prologue";
 static const char executed_attributes[] = "inter_cmd interactive";
 

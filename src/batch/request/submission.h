@@ -44,6 +44,7 @@ struct submission {
     struct job_spec spec;
     struct shape shape;
     LIST_OF(struct job_file) inputs, outputs;
+    int32_t gpu_flags;     /* the mode of its GPUs, as Torque numbers it */
     bool default_walltime; /* the job gave none */
     LIST_OF(struct submission_note) notes;
     int32_t error_line; /* after a failure: the script line at fault, else 0 */

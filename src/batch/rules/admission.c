@@ -81,11 +81,19 @@ static void record_findings(admission_t *admission)
     notes_remove(list, JOB_FINDINGS);
     for (int32_t i = 0; i < submission->notes.count; i++)
         notes_add(list, JOB_FINDINGS, "%s", submission->notes.items[i].text);
+    attributes_remove(list, "gpu_flags", NULL);
+    for (int32_t i = 0; i < submission->shape.chunk_count; i++) {
+        const struct chunk *chunk = &submission->shape.chunks[i];
+
+        if (chunk->gpus && !attributes_find(list, "gpu_flags", NULL))
+            list_add_number(list, "gpu_flags", NULL, submission->gpu_flags);
+        /* Beside nodes, the cores of procs count for none. */
+        if (chunk->per_node || !submission->shape.chunks[0].per_node)
+            pieces += chunk->count;
+    }
     if (!attributes_find(list, RESOURCE_LIST, "nodes") &&
         !attributes_find(list, RESOURCE_LIST, "select"))
         return;
-    for (int32_t i = 0; i < submission->shape.chunk_count; i++)
-        pieces += submission->shape.chunks[i].count;
 
     g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, pieces);
     list_set(list, RESOURCE_LIST, "nodect", count);

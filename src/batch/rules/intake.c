@@ -1,5 +1,6 @@
 #include "batch/rules/intake.h"
 
+#include "batch/attributes/task_text.h"
 #include "batch/jobs/notes.h"
 #include "lib/base/pbs_error.h"
 #include "lib/base/variables.h"
@@ -42,7 +43,9 @@ static int take_value(const struct intake *job, const struct attribute_def *def,
                       const struct attribute *item, struct error *err)
 {
     const char *resource = resource_of(item);
-    g_autofree char *value = attribute_normalise(def, resource, item->value, err);
+    g_autofree char *value = !resource && strcmp(def->name, JOB_TASKS) == 0
+                                 ? tasks_spell(item->value)
+                                 : attribute_normalise(def, resource, item->value, err);
 
     if (!value)
         return -1;
@@ -110,6 +113,8 @@ static void set_defaults(const struct intake *job)
         if (!given || !*given)
             list_set(job->attributes, defaults[i][0], NULL, defaults[i][1]);
     }
+    if (value_of(job, JOB_TASKS))
+        list_set(job->attributes, "request_version", NULL, "2");
     set_output_path(job, "Output_Path", 'o');
     set_output_path(job, "Error_Path", 'e');
 }

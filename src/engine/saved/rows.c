@@ -385,6 +385,7 @@ static void row_chunk(struct archive archive, struct grid *grid, struct chunk *c
     NUMBER(chunk, memory, 0);
     NUMBER(chunk, speed, 0);
     NUMBER(chunk, scratch, 0);
+    INT32(chunk, per_node);
     archive_text(archive, "host", (const char **)&chunk->host, grid->strings);
     archive_text(archive, "properties", (const char **)&chunk->properties, grid->strings);
     if (chunk->count < 1 || chunk->cores < 1)

@@ -121,6 +121,30 @@ static mom_part *part_at(mom_job *described, const char *site)
     return &described->parts.parts_val[described->parts.parts_len - 1];
 }
 
+static mom_host describe_host(const struct live_job *job, const char *name)
+{
+    LIST_OF(int) numbers = { 0 };
+
+    for (int32_t i = 0; i < job->gpu_range_count; i++)
+        for (int32_t j = 0; job->gpus[i].host == name && j < job->gpus[i].count; j++)
+            LIST_APPEND(numbers, job->gpus[i].first + j);
+    return (mom_host){ .name = g_strdup(name), .gpus = { (u_int)numbers.count, numbers.items } };
+}
+
+static void describe_asked_nodes(const struct live_job *job, mom_job *described)
+{
+    const char *nodes = stored(job, RESOURCE_LIST, "nodes");
+    g_autofree char *parts = g_strndup(nodes, strcspn(nodes, "#"));
+    struct shape shape;
+
+    if (shape_parse_nodes(&shape, parts, NULL) < 0)
+        return;
+    for (int32_t i = 0; i < shape.chunk_count; i++)
+        described->asked_nodes += shape.chunks[i].count;
+    described->asked_ppn = shape.chunks[0].cores;
+    shape_clear(&shape);
+}
+
 static void list_parts(const struct topology *topology, const struct live_job *job,
                        mom_job *described)
 {
@@ -133,8 +157,7 @@ static void list_parts(const struct topology *topology, const struct live_job *j
         if (!part->hosts.hosts_val)
             part->hosts.hosts_val = g_new(mom_host, (gsize)(job->slot_count - i));
         if (i == 0 || strcmp(range->host, job->slots[i - 1].host) != 0)
-            part->hosts.hosts_val[part->hosts.hosts_len++] =
-                (mom_host){ .name = g_strdup(range->host) };
+            part->hosts.hosts_val[part->hosts.hosts_len++] = describe_host(job, range->host);
         part->hosts.hosts_val[part->hosts.hosts_len - 1].slots += range->count;
     }
 }
@@ -192,6 +215,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     };
     list_staged(job, "stagein", &described->inputs.inputs_val, &described->inputs.inputs_len);
     list_staged(job, "stageout", &described->outputs.outputs_val, &described->outputs.outputs_len);
+    describe_asked_nodes(job, described);
     list_parts(system->nodes->topology, job, described);
     if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
         return -1;

@@ -1,5 +1,6 @@
 #include "server/requests/job_display.h"
 
+#include "batch/attributes/task_text.h"
 #include "batch/jobs/notes.h"
 #include "batch/rules/prerequisites.h"
 #include "lib/script/job_values.h"
@@ -367,6 +368,21 @@ static void show_hosts(const struct job_display *view, const char *name)
     list_add(view->out, name, NULL, hosts->str);
 }
 
+static void show_gpus(const struct job_display *view, const char *name)
+{
+    if (!has_run(view) || view->job->gpu_range_count == 0)
+        return;
+
+    g_autoptr(GString) gpus = g_string_new(NULL);
+    exec_gpus_write(gpus, view->job->gpus, view->job->gpu_range_count);
+    list_add(view->out, name, NULL, gpus->str);
+}
+
+static void show_tasks(const struct job_display *view, const char *name)
+{
+    tasks_show(stored(view, name), view->out);
+}
+
 static void show_stage_in_time(const struct job_display *view, const char *name)
 {
     const struct live_job *job = view->job;
@@ -468,6 +484,8 @@ job_shower *job_shower_for(const struct attribute_def *def)
         { "depend", show_depend },
         { "Error_Path", show_member_text },
         { "exec_host", show_hosts },
+        { "exec_gpus", show_gpus },
+        { JOB_TASKS, show_tasks },
         { "Hold_Types", show_holds },
         { "mtime", show_modified },
         { "Output_Path", show_member_text },

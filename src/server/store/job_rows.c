@@ -86,6 +86,7 @@ static void archive_slots(struct archive archive, struct host_slots *range, GStr
     archive_text(archive, "host", &range->host, strings);
     archive_int32(archive, "first", &range->first, 0);
     archive_int32(archive, "count", &range->count, 1);
+    archive_int32(archive, "gpus", &range->gpus, 0);
     if (!range->host)
         archive_fail(archive, "host");
     else if (archive.loading)
@@ -104,6 +105,11 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
         job->slots = g_new(struct host_slots, (gsize)job->slot_count);
     for (int32_t i = 0; i < job->slot_count; i++)
         archive_slots(archive_item(archive, "slots", i), &job->slots[i], strings);
+    job->gpu_range_count = archive_list(archive, "gpus", job->gpu_range_count);
+    if (archive.loading)
+        job->gpus = g_new(struct host_slots, (gsize)job->gpu_range_count);
+    for (int32_t i = 0; i < job->gpu_range_count; i++)
+        archive_slots(archive_item(archive, "gpus", i), &job->gpus[i], strings);
     if (archive_list(archive, "real", job->real != NULL) == 0)
         return;
     if (archive.loading)

@@ -1,5 +1,7 @@
 #include "workload/accounting/accounting_record.h"
 
+#include "lib/script/tasks.h"
+
 #include <string.h>
 
 #define MAX_SLOT 10000000
@@ -170,8 +172,7 @@ static void set_text(struct accounting_fields *fields, const char *name, size_t 
     else if (IS(name, length, "x") || IS(name, length, "node_exclusive"))
         add_to_request(fields->request, name, length, value);
     else if (IS(name, length, "account") || IS(name, length, "resvID") ||
-             IS(name, length, "req_information") || IS(name, length, "exec_mics") ||
-             (IS(name, length, "project") && *value != '_'))
+             IS(name, length, "exec_mics") || (IS(name, length, "project") && *value != '_'))
         add_to_request(fields->request, name, length, "given");
 }
 
@@ -210,12 +211,41 @@ static char *find_closing_quote(char *value)
     return quote && (quote[1] == ' ' || !quote[1]) ? quote : NULL;
 }
 
+/* Torque writes "-L tasks=1:lprocs=2 -L tasks=4", spaces and all. Returns what follows. */
+static char *take_tasks(GString *request, char *text)
+{
+    const char *lead = JOB_TASKS "=";
+
+    for (;; text += strspn(text, " ")) {
+        const size_t length = strcspn(text, " ");
+        const size_t option = g_str_has_prefix(text, "-L") ? strlen("-L") : 0;
+
+        if (g_str_has_prefix(text + option, "tasks=")) {
+            g_string_append_len(g_string_append(request, lead), text + option,
+                                (gssize)(length - option));
+            lead = "+";
+        } else if (!option || length > option) {
+            break;
+        }
+        text += length;
+    }
+    if (*lead == '+')
+        g_string_append_c(request, '\n');
+    return text;
+}
+
 void accounting_parse_fields(char *message, GString *request, struct accounting_fields *fields)
 {
     *fields = (struct accounting_fields){ .request = g_string_truncate(request, 0) };
     for (char *name = message; *name;) {
         char *end = strchrnul(name, ' ');
         char *equals = memchr(name, '=', (size_t)(end - name));
+
+        if (equals && IS(name, (size_t)(equals - name), ACCOUNTED_TASKS)) {
+            name = take_tasks(request, equals + 1);
+            continue;
+        }
+
         char *quote = equals ? find_closing_quote(equals + 1) : NULL;
 
         if (quote)

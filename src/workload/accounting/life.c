@@ -314,7 +314,8 @@ static void count_unused(const struct life *life, struct workload *workload)
         workload_count_unused(workload, job->seat.request->unused->pdata[i], 1);
     if (job->seat.overridden) {
         g_autofree char *name =
-            g_strdup_printf("Resource_List.%s (the job got another size)", job->seat.request->size);
+            g_strdup_printf("%s%s (the job got another size)", log_size_prefix(job->seat.request),
+                            job->seat.request->size);
 
         workload_count_unused(workload, name, 1);
     }

@@ -3,14 +3,14 @@
 #include "batch/attributes/attribute_list.h"
 #include "batch/request/request.h"
 #include "lib/script/job_values.h"
+#include "lib/script/tasks.h"
 
 #include <string.h>
 
 #define FIELD(name) RESOURCE_LIST "." name
 
-static const char size_resources[] = "nodes select procs ncpus mppwidth";
 static const char shape_resources[] =
-    "place gpus ngpus mem pmem host feature arch opsys naccesspolicy";
+    "place gpus ngpus mem pmem mppmem mppdepth host feature arch opsys naccesspolicy";
 /* These only tell the job what to start, or repeat what others say. */
 static const char idle_resources[] = "mpiprocs ompthreads mpphost mpparch mpplabels";
 
@@ -84,7 +84,7 @@ static bool is_readable(const char *resource, const char *value)
 {
     int64_t amount;
 
-    if (word_listed("mem pmem", resource))
+    if (word_listed("mem pmem mppmem", resource))
         return parse_size(value, &amount, NULL) == 0;
     if (strcmp(resource, "naccesspolicy") == 0)
         return g_ascii_strcasecmp(value, "singlejob") == 0 ||
@@ -93,15 +93,13 @@ static bool is_readable(const char *resource, const char *value)
 }
 
 static void take_resource(struct log_request *request, struct attribute_list *list,
-                          const char *resource, const char *value)
+                          const char *name, const char *value)
 {
-    const char *name = strcmp(resource, "mppmem") == 0 ? "pmem" : resource;
-
-    if (word_listed(size_resources, name) || strcmp(name, "partition") == 0 ||
+    if (word_listed(SIZE_RESOURCES, name) || strcmp(name, "partition") == 0 ||
         (word_listed(shape_resources, name) && is_readable(name, value)))
         list_set(list, RESOURCE_LIST, name, value);
     else if (!word_listed(idle_resources, name) && !asks_nothing(value))
-        set_aside(request, FIELD(""), resource);
+        set_aside(request, FIELD(""), name);
     if (strcmp(name, "place") == 0 && strstr(value, "group="))
         set_aside(request, FIELD("place: "), "group");
     if (strcmp(name, "select") == 0 && strstr(value, "vmem="))
@@ -119,7 +117,7 @@ static void list_attributes(struct log_request *request, struct attribute_list *
 
         if (*name == '.')
             take_resource(request, list, name + 1, value);
-        else if (strcmp(name, "node_exclusive") == 0 ||
+        else if (word_listed("node_exclusive " JOB_TASKS, name) ||
                  g_ascii_strcasecmp(value, "naccesspolicy:singlejob") == 0)
             list_set(list, name, NULL, value);
         else if (!asks_nothing(value))
@@ -136,8 +134,10 @@ static const char *resource_value(const struct attribute_list *list, const char 
  * into a select, and a Cray's counts the login node's core in nodes or ncpus. */
 static const char *choose_size(const struct attribute_list *list)
 {
-    static const char *const sizes[] = { "mppwidth", "nodes", "select", "procs", "ncpus" };
+    static const char *const sizes[] = { "mppwidth", "size", "nodes", "select", "procs", "ncpus" };
 
+    if (attributes_find(list, JOB_TASKS, NULL))
+        return ACCOUNTED_TASKS;
     if (resource_value(list, "select") && resource_value(list, "place") &&
         !resource_value(list, "mppwidth"))
         return "select";
@@ -161,7 +161,9 @@ static bool read_shape(const struct log_requests *requests, const struct attribu
     for (size_t i = 0; i < all->count; i++) {
         const struct attribute *item = &all->items[i];
 
-        if (!item->resource || !word_listed(size_resources, item->resource) ||
+        if (strcmp(item->name, JOB_TASKS) == 0 && g_strcmp0(size, ACCOUNTED_TASKS) != 0)
+            continue;
+        if (!item->resource || !word_listed(SIZE_RESOURCES, item->resource) ||
             g_strcmp0(item->resource, size) == 0)
             list_add(&list, item->name, item->resource, item->value);
     }
@@ -175,6 +177,11 @@ static bool read_shape(const struct log_requests *requests, const struct attribu
     return read;
 }
 
+const char *log_size_prefix(const struct log_request *request)
+{
+    return strcmp(request->size, ACCOUNTED_TASKS) == 0 ? "" : FIELD("");
+}
+
 /* What cannot be read is left out, the size first. */
 static void read_what_can_be(const struct log_requests *requests, struct log_request *request,
                              struct attribute_list *list, int32_t cores)
@@ -183,7 +190,7 @@ static void read_what_can_be(const struct log_requests *requests, struct log_req
     if (cores == 0 && read_shape(requests, list, request->size, &request->shape))
         return;
     if (request->size && !read_shape(requests, list, request->size, &request->shape)) {
-        set_aside(request, FIELD(""), request->size);
+        set_aside(request, log_size_prefix(request), request->size);
         request->size = NULL;
     }
     shape_clear(&request->shape);
@@ -226,6 +233,16 @@ static void sift_properties(struct log_request *request, struct chunk *chunk)
     }
 }
 
+static void sift_tasks(struct log_request *request, const char *rest)
+{
+    g_auto(attribute_list_t) fields = { 0 };
+
+    while (rest && tasks_read_group(&rest, &fields, NULL) == 0)
+        for (size_t i = 0; i < fields.count; i++)
+            if (word_listed("socket numanode swap disk gres reqattr mics", fields.items[i].name))
+                set_aside(request, ACCOUNTED_TASKS ": ", fields.items[i].name);
+}
+
 /* Moab's may be ALL or a choice of several, and a user may run another request on after it. */
 static void read_partition(const struct log_requests *requests, struct log_request *request,
                            const char *value)
@@ -254,6 +271,7 @@ static struct log_request *read_request(const struct log_requests *requests, con
     *request =
         (struct log_request){ .partition = NONE, .unused = g_ptr_array_new_with_free_func(g_free) };
     list_attributes(request, &list, text);
+    sift_tasks(request, attributes_value(&list, JOB_TASKS, NULL));
     read_what_can_be(requests, request, &list, cores);
     for (int32_t i = 0; i < request->shape.chunk_count; i++)
         sift_properties(request, &request->shape.chunks[i]);

@@ -12,6 +12,9 @@ struct log_request {
     GPtrArray *unused; /* the names of the fields that are not in the shape */
 };
 
+/* What stands before the name of its size in a record. */
+const char *log_size_prefix(const struct log_request *request);
+
 /* Reads each distinct text once. */
 struct log_requests;
 

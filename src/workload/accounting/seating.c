@@ -1,5 +1,6 @@
 #include "workload/accounting/seating.h"
 
+#include "lib/script/job_values.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -259,6 +260,14 @@ static enum arrangement arrangement_borne_out(const struct shape *shape, int64_t
     return shape->arrangement;
 }
 
+static bool crowds_hosts(const struct shape *shape, int64_t hosts)
+{
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        if (shape->chunks[i].per_node && shape->chunks[i].count > hosts * shape->chunks[i].per_node)
+            return true;
+    return false;
+}
+
 static void move_to_pool(struct seating *seating, int32_t cores, const char *server)
 {
     g_autofree char *name = g_strconcat(POOL_NAME, server ? "." : NULL, server, NULL);
@@ -277,7 +286,7 @@ static const struct log_request *read_request(struct seating *seating, const cha
     const int64_t asked = shape_cores(&request->shape);
     const int64_t cores = count_cores(seating->shares);
 
-    if (g_strcmp0(request->size, "mppwidth") == 0 && asked > cores)
+    if (request->size && word_listed("mppwidth size", request->size) && asked > cores)
         move_to_pool(seating, (int32_t)asked, server);
     else if (!request->size ||
              (strcmp(request->size, "ncpus") == 0 && asked == cores && seating->shares->len > 1))
@@ -303,7 +312,7 @@ struct seat seating_apply(struct seating *seating, const char *text, const char 
 
     if (asked.chunk_count > 1)
         sum_by_host(shares, workload->names);
-    if (!request->size || overridden || agreement.split)
+    if (!request->size || overridden || agreement.split || crowds_hosts(&asked, shares->len))
         return (struct seat){ request,
                               add_recorded_shape(workload, share_at(shares, 0),
                                                  (int32_t)shares->len, asked.exclusive),
