@@ -18,6 +18,7 @@ struct api_replay {
     struct result_folder *folder;
     struct replay replay;
     struct summary summary;
+    struct waiting waiting;
 };
 
 static int read_settings(struct api_replay *api, struct error *err)
@@ -117,7 +118,8 @@ static void pass_message(const struct record *record, void *context)
 static struct replay_report report_of(const struct api_replay *api)
 {
     return (struct replay_report){ &api->replay,  api->settings,    &api->study->invented,
-                                   &api->summary, api->calibration, api->request.grid_path };
+                                   &api->summary, api->calibration, api->request.grid_path,
+                                   &api->waiting };
 }
 
 int api_replay_run(struct api_replay *api, struct progress progress, struct error *err)
@@ -126,6 +128,7 @@ int api_replay_run(struct api_replay *api, struct progress progress, struct erro
     const struct replay_report report = report_of(api);
     struct record_sink results = { 0 };
 
+    api->waiting = waiting_explain(api->workload, api->settings, api->study);
     api->options.trace = request->trace;
     if (request->out) {
         api->folder = result_folder_open(request->out, &api->replay, request->accounting, err);

@@ -481,11 +481,11 @@ static int run_with(const struct replay *replay, const struct replay_guest *gues
 
     if (!engine)
         return -1;
-    run.builder = summary_begin(workload, &replay->window);
+    run.builder = summary_begin(workload, &replay->window, grid);
 
     const int status = simulate(&run, engine, err);
 
-    summary_end(run.builder, replay->grid->cores, summary);
+    summary_end(run.builder, summary);
     if (status < 0)
         summary_clear(summary);
     return status;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/select.h"
+#include "replay/energy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 #define SLOWDOWN_FLOOR (10 * SECOND)
 #define MAX_REASONS 100
+#define JOULES_IN_KWH 3.6e6
 
 /* Sums of times and of core-times are exact, so they do not depend on the order of the jobs. */
 __extension__ typedef __int128 total_t;
@@ -20,14 +22,21 @@ struct queue_builder {
     total_t misprediction, recorded_waited;
 };
 
-struct user_waits {
+struct wait_sum {
     total_t waited;
-    int64_t jobs;
+    int64_t jobs, longest;
+};
+
+struct user_builder {
+    struct wait_sum all, simulated, recorded; /* the last two within the window */
 };
 
 struct summary_builder {
     const struct workload *workload;
     const struct window *window;
+    const struct topology *grid;
+    bool metered;
+    double joules; /* of the runs, within the window */
     struct summary summary;
     total_t used, background_used, used_in_window, recorded_in_window;
     total_t interrupted, wasted, preempted, preempted_wasted;
@@ -38,7 +47,7 @@ struct summary_builder {
     int64_t first_submit, last_end, last_interruption;
     wait_list simulated, recorded; /* those in a queue's lists join these at the end */
     wait_list unrecorded;          /* the simulated waits of jobs that have no recorded one */
-    struct user_waits *users;      /* indexed as the queues are */
+    struct user_builder *users;    /* indexed as the queues are */
     struct queue_builder **queues; /* by the name's number plus one, so that NONE is first */
 };
 
@@ -88,6 +97,9 @@ void summary_clear(struct summary *summary)
     for (int32_t i = 0; i < summary->queues.count; i++)
         g_free(summary->queues.items[i].name);
     LIST_FREE(summary->queues);
+    for (int32_t i = 0; i < summary->users.count; i++)
+        g_free(summary->users.items[i].name);
+    LIST_FREE(summary->users);
     *summary = (struct summary){ 0 };
 }
 
@@ -114,13 +126,17 @@ static void add_recorded_use(struct summary_builder *builder, int32_t row)
             time_in_window(builder->window, start, start + workload_job(workload, row).runtime);
 }
 
-struct summary_builder *summary_begin(const struct workload *workload, const struct window *window)
+struct summary_builder *summary_begin(const struct workload *workload, const struct window *window,
+                                      const struct topology *grid)
 {
     struct summary_builder *builder = g_new(struct summary_builder, 1);
 
-    *builder =
-        (struct summary_builder){ .workload = workload, .window = window, .first_submit = NEVER };
-    builder->users = g_new0(struct user_waits, (gsize)names_count(workload->names) + 1);
+    *builder = (struct summary_builder){ .workload = workload,
+                                         .window = window,
+                                         .grid = grid,
+                                         .metered = energy_metered_nodes(grid) > 0,
+                                         .first_submit = NEVER };
+    builder->users = g_new0(struct user_builder, (gsize)names_count(workload->names) + 1);
     builder->queues = g_new0(struct queue_builder *, (gsize)names_count(workload->names) + 1);
     for (int32_t i = 0; i < workload->skipped.count; i++) {
         const struct skipped_record *record = &workload->skipped.items[i];
@@ -154,24 +170,32 @@ static void add_to_queue(struct queue_builder **slot, int64_t wait, int64_t reco
     queue->misprediction += ABS(wait - recorded);
 }
 
+static void add_to_sum(struct wait_sum *sum, int64_t wait)
+{
+    sum->waited += wait;
+    sum->jobs++;
+    sum->longest = MAX(sum->longest, wait);
+}
+
 static void add_wait(struct summary_builder *builder, int32_t row, const struct job_status *done)
 {
     const int64_t eligible = workload_eligible(builder->workload, row);
     const int64_t wait = done->start - done->released;
     const int64_t runtime = done->end - done->start;
     const int64_t recorded = summary_recorded_wait(builder->workload, row);
-    struct user_waits *user = &builder->users[workload_traits(builder->workload, row)->user + 1];
+    struct user_builder *user = &builder->users[workload_traits(builder->workload, row)->user + 1];
 
-    user->waited += wait;
-    user->jobs++;
+    add_to_sum(&user->all, wait);
     builder->waited += wait;
     builder->slowdown += MAX(1.0, (double)(wait + runtime) / (double)MAX(runtime, SLOWDOWN_FLOOR));
     if (eligible < builder->window->start || eligible > builder->window->end)
         return;
+    add_to_sum(&user->simulated, wait);
     if (recorded == NEVER) {
         LIST_APPEND(builder->unrecorded, wait);
         return;
     }
+    add_to_sum(&user->recorded, recorded);
     builder->recorded_waited += recorded;
     builder->misprediction += ABS(wait - recorded);
     add_to_queue(&builder->queues[workload_traits(builder->workload, row)->queue + 1], wait,
@@ -211,6 +235,15 @@ static void add_outcome(struct summary_builder *builder, int32_t row, const stru
     add_wait(builder, row, done);
 }
 
+static void add_use(struct summary_builder *builder, const struct job_status *run, total_t cores)
+{
+    const int64_t time = time_in_window(builder->window, run->start, run->end);
+
+    builder->used_in_window += cores * time;
+    if (builder->metered)
+        builder->joules += energy_of_run(builder->grid, run, time);
+}
+
 void summary_add_part(struct summary_builder *builder, const struct job_status *part)
 {
     const bool background = workload_traits(builder->workload, (int32_t)part->id)->background;
@@ -219,7 +252,7 @@ void summary_add_part(struct summary_builder *builder, const struct job_status *
     for (int32_t i = 0; i < part->slot_count; i++)
         cores += part->slots[i].count;
     *(background ? &builder->background_used : &builder->used) += cores * (part->end - part->start);
-    builder->used_in_window += cores * time_in_window(builder->window, part->start, part->end);
+    add_use(builder, part, cores);
     if (status_was_cut(part))
         builder->wasted += cores * (part->end - part->start);
 }
@@ -252,7 +285,7 @@ void summary_add_interruption(struct summary_builder *builder, const struct job_
         builder->interrupted += used;
         builder->wasted += used - cores * run->kept;
     }
-    builder->used_in_window += cores * time_in_window(builder->window, run->start, run->end);
+    add_use(builder, run, cores);
     builder->last_interruption = run->end;
 }
 
@@ -280,15 +313,53 @@ static double ratio(total_t part, total_t whole)
     return whole > 0 ? (double)((long double)part / (long double)whole) : NAN;
 }
 
+static struct mean_wait mean_of(const struct wait_sum *sum)
+{
+    return (struct mean_wait){ sum->jobs, ratio(sum->waited, (total_t)sum->jobs * SECOND),
+                               sum->longest };
+}
+
+static int compare_users(const void *a, const void *b)
+{
+    const char *x = ((const struct user_waits *)a)->name;
+    const char *y = ((const struct user_waits *)b)->name;
+
+    return names_compare(x ? x : "", y ? y : "");
+}
+
+static void end_users(const struct summary_builder *builder, struct summary *summary)
+{
+    const struct names *names = builder->workload->names;
+
+    for (int32_t name = NONE; name < names_count(names); name++) {
+        const struct user_builder *user = &builder->users[name + 1];
+
+        if (user->simulated.jobs > 0)
+            LIST_APPEND(summary->users, ((struct user_waits){ g_strdup(names_text(names, name)),
+                                                              mean_of(&user->simulated),
+                                                              mean_of(&user->recorded) }));
+    }
+    if (summary->users.count > 1)
+        qsort(summary->users.items, (size_t)summary->users.count, sizeof *summary->users.items,
+              compare_users);
+}
+
+static double energy_kwh(const struct summary_builder *builder, int64_t start, int64_t end)
+{
+    return builder->metered
+               ? (builder->joules + energy_idle(builder->grid, start, end)) / JOULES_IN_KWH
+               : NAN;
+}
+
 static double mean_over_users(const struct summary_builder *builder)
 {
     double sum = 0;
     int64_t users = 0;
 
     for (int32_t i = 0; i <= names_count(builder->workload->names); i++) {
-        if (builder->users[i].jobs == 0)
+        if (builder->users[i].all.jobs == 0)
             continue;
-        sum += ratio(builder->users[i].waited, (total_t)builder->users[i].jobs * SECOND);
+        sum += mean_of(&builder->users[i].all).mean;
         users++;
     }
     return users ? sum / (double)users : NAN;
@@ -401,7 +472,7 @@ static void compare_waits(struct summary_builder *builder, struct summary *summa
     summary->p90_wait_ratio = wait_ratio(simulated[ninetieth], recorded[ninetieth]);
 }
 
-void summary_end(struct summary_builder *builder, int32_t grid_cores, struct summary *summary)
+void summary_end(struct summary_builder *builder, struct summary *summary)
 {
     const struct window *window = builder->window;
     const bool is_log = builder->workload->format == WORKLOAD_LOG;
@@ -411,7 +482,8 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
     summary->window_start = window->start;
     summary->window_end = is_log ? window->end : CLAMP(last_use, window->start, window->end);
 
-    const total_t capacity = (total_t)grid_cores * (summary->window_end - summary->window_start);
+    const total_t capacity =
+        (total_t)builder->grid->cores * (summary->window_end - summary->window_start);
 
     summary->makespan = summary->completed ? builder->last_end - builder->first_submit : 0;
     summary->core_seconds = ratio(builder->used, SECOND);
@@ -431,6 +503,8 @@ void summary_end(struct summary_builder *builder, int32_t grid_cores, struct sum
     summary->recorded_utilization =
         is_log && !builder->workload->retimed ? ratio(builder->recorded_in_window, capacity) : NAN;
     summary->deadline_satisfaction = ratio(summary->deadlines_met, summary->deadline_jobs);
+    summary->energy_kwh = energy_kwh(builder, summary->window_start, summary->window_end);
+    end_users(builder, summary);
     end_queues(builder, summary);
     compare_waits(builder, summary);
     move_waits(&builder->unrecorded, &builder->simulated);

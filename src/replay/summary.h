@@ -32,6 +32,18 @@ struct queue_waits {
     double wait_error;
 };
 
+struct mean_wait {
+    int64_t jobs;
+    double mean; /* seconds */
+    int64_t longest;
+};
+
+/* Of one user's jobs that became eligible in the window. */
+struct user_waits {
+    char *name; /* NULL for the jobs that name no user */
+    struct mean_wait simulated, recorded;
+};
+
 /* docs/results.md defines these. A double is NAN where it has no value. */
 struct summary {
     int64_t submitted, completed, succeeded, killed, rejected, skipped, background, outside;
@@ -52,6 +64,8 @@ struct summary {
     /* Of the jobs that became eligible in the window; recorded, of those whose wait is known. */
     struct wait_figures simulated, recorded;
     LIST_OF(struct queue_waits) queues; /* by name */
+    LIST_OF(struct user_waits) users;   /* by name */
+    double energy_kwh;
 };
 
 void summary_clear(struct summary *summary);
@@ -61,8 +75,9 @@ int64_t summary_recorded_wait(const struct workload *workload, int32_t row);
 
 struct summary_builder;
 
-/* The workload and the window are borrowed. */
-struct summary_builder *summary_begin(const struct workload *workload, const struct window *window);
+/* All is borrowed. The grid's changes must be on the workload's clock. */
+struct summary_builder *summary_begin(const struct workload *workload, const struct window *window,
+                                      const struct topology *grid);
 void summary_add_job(struct summary_builder *builder, const struct job_status *done);
 void summary_add_part(struct summary_builder *builder, const struct job_status *part);
 void summary_add_interruption(struct summary_builder *builder, const struct job_status *run);
@@ -72,6 +87,6 @@ void summary_add_transfer(struct summary_builder *builder, const struct stretch_
                           int64_t time);
 void summary_add_eviction(struct summary_builder *builder, const struct replica_record *replica);
 /* Frees the builder. The caller clears the summary. */
-void summary_end(struct summary_builder *builder, int32_t grid_cores, struct summary *summary);
+void summary_end(struct summary_builder *builder, struct summary *summary);
 
 #endif

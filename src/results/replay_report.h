@@ -4,6 +4,7 @@
 
 #include "replay/replay.h"
 #include "study/study.h"
+#include "waiting/waiting.h"
 
 /* 2 has eligible_time, and a waiting_time that counts from submission and not from then. */
 #define RESULT_FORMAT 2
@@ -16,6 +17,7 @@ struct replay_report {
     const struct summary *summary;
     const struct calibration *calibration; /* NULL without --calibrate */
     const char *grid_path;                 /* NULL if the grid is inferred */
+    const struct waiting *waiting;         /* may be NULL */
 };
 
 /* Each returns text that ends with a newline, to be freed with g_free. */

@@ -1,6 +1,7 @@
 #include "results/replay_report.h"
 
 #include "results/trust.h"
+#include "results/waiting_report.h"
 #include "text/json_values.h"
 
 #include <jansson.h>
@@ -171,6 +172,7 @@ static void put_figures(json_t *root, const struct summary *summary)
     put(root, "makespan", seconds(summary->makespan));
     put(root, "utilization", number(summary->utilization));
     put(root, "recorded_utilization", number(summary->recorded_utilization));
+    put(root, "energy_kwh", number(summary->energy_kwh));
     put(root, "deadline_satisfaction", number(summary->deadline_satisfaction));
     put(root, "wan_bytes", json_integer(summary->wan_bytes));
     put(root, "network_usage", number(summary->network_usage));
@@ -219,6 +221,27 @@ static void put_queues(json_t *root, const struct summary *summary)
     }
 }
 
+static json_t *mean_wait(const struct mean_wait *figures)
+{
+    if (figures->jobs == 0)
+        return json_null();
+    return json_pack("{sI so so}", "jobs", (json_int_t)figures->jobs, "mean", number(figures->mean),
+                     "longest", seconds(figures->longest));
+}
+
+static void put_users(json_t *root, const struct summary *summary)
+{
+    json_t *users = put_object(root, "users");
+
+    for (int32_t i = 0; i < summary->users.count; i++) {
+        const struct user_waits *user = &summary->users.items[i];
+
+        put(users, user->name ? user->name : "",
+            json_pack("{so so}", "simulated", mean_wait(&user->simulated), "recorded",
+                      mean_wait(&user->recorded)));
+    }
+}
+
 static gboolean put_unused(gpointer name, gpointer count, gpointer object)
 {
     put(object, name, json_integer((json_int_t)GPOINTER_TO_SIZE(count)));
@@ -239,6 +262,7 @@ char *summary_json_format(const struct replay_report *report)
     g_autofree char *advice = trust_advice(report);
     GString *out = g_string_new(NULL);
 
+    waiting_put_causes(root, report->waiting);
     put_inputs(root, report);
     put_setting(root, report);
     put_counts(root, report->summary);
@@ -246,6 +270,7 @@ char *summary_json_format(const struct replay_report *report)
     put_data(root, &report->summary->data);
     put_faults(root, report->summary);
     put_queues(root, report->summary);
+    put_users(root, report->summary);
     g_tree_foreach(report->replay->workload->unused, put_unused, put_object(root, "unused"));
     put(root, "caution", text_to_json(advice));
     put(root, "calibration", trust_calibration_json(report->calibration));

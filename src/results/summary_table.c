@@ -1,6 +1,8 @@
 #include "results/replay_report.h"
 
+#include "replay/energy.h"
 #include "results/trust.h"
+#include "results/waiting_report.h"
 #include "text/wording.h"
 
 #include <math.h>
@@ -199,6 +201,21 @@ static void add_use(GString *out, const struct summary *summary)
     add_storage(out, &summary->data);
 }
 
+static void add_energy(GString *out, const struct replay_report *report)
+{
+    const struct topology *grid = report->replay->grid;
+    const int32_t metered = energy_metered_nodes(grid);
+    const double energy = report->summary->energy_kwh;
+
+    if (metered == 0)
+        return;
+    add_line(out, "Energy", "%s kWh in the window",
+             (energy < 100 ? decimal("%.2f", energy) : count_of(llround(energy))).text);
+    if (metered < grid->node_count)
+        add_line(out, "", "only %s of the %s nodes state their power", count_of(metered).text,
+                 count_of(grid->node_count).text);
+}
+
 static void add_wait_row(GString *out, const char *label, const struct wait_figures *waits)
 {
     if (waits->jobs > 0)
@@ -291,6 +308,7 @@ char *summary_table_format(const struct replay_report *report)
     g_autofree char *advice = trust_advice(report);
     GString *out = g_string_new(NULL);
 
+    waiting_add_causes(out, report->waiting);
     add_inputs(out, report);
     add_setting(out, report);
     if (report->invented->policy)
@@ -299,10 +317,12 @@ char *summary_table_format(const struct replay_report *report)
     add_unused(out, report->replay->workload->unused);
     add_faults(out, report->summary);
     add_use(out, report->summary);
+    add_energy(out, report);
     add_waits(out, report->summary);
     if (advice)
         add_line(out, "Caution", "%s", advice);
     add_queues(out, report->summary);
+    waiting_add_users(out, report->summary);
     trust_add_fitted(out, report);
     if (warnings->len > 0)
         g_string_append_c(out, '\n');

@@ -458,6 +458,8 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
         return settings_blame(settings, "data", err);
     if (settings_maui(settings))
         impose_policy(owned, settings_maui(settings));
+    owned->study.is_plain = !given && !choices.as_recorded && !owned->view.retimed &&
+                            !choices.has_data && !settings_get(settings, "sites-from");
     return 0;
 }
 

@@ -29,7 +29,8 @@ struct study {
     const struct topology *grid;
     struct window window;
     struct inventions invented;
-    bool at_home; /* each server's jobs are kept on its cluster, as HOME_PLACEMENT asks */
+    bool at_home;  /* each server's jobs are kept on its cluster, as HOME_PLACEMENT asks */
+    bool is_plain; /* it has the recorded arrivals and requests, on the grid that they imply */
 };
 
 /* The workload and the grid, which is NULL if it is to be inferred, must outlive the study.

@@ -1,0 +1,35 @@
+/* waiting.h - why jobs waited, from a log or a trace alone: no replay and no fit goes into it, and
+ * no grid file (docs/what-if.md). */
+#ifndef PBSGRID_WAITING_WAITING_H
+#define PBSGRID_WAITING_WAITING_H
+
+#include "study/study.h"
+
+/* Each moment of a wait has the first of these that holds. */
+enum wait_cause {
+    CAUSE_NO_ROOM,
+    CAUSE_USER_CEILING,
+    CAUSE_QUEUE_CEILING,
+    CAUSE_BEHIND, /* a job that started no later did not fit */
+    CAUSE_ABSENT_HOSTS,
+    CAUSE_NO_STARTS,
+    CAUSE_OTHER,
+    CAUSE_COUNT,
+};
+
+enum shortage { SHORT_OF_CORES, SHORT_OF_MEMORY, SHORT_OF_GPUS, SHORTAGE_COUNT };
+
+struct waiting {
+    bool known;                       /* some job has a recorded wait above 0 */
+    double shares[CAUSE_COUNT];       /* of the recorded wait; they add up to 1 */
+    double shortages[SHORTAGE_COUNT]; /* likewise; they add up to the share of CAUSE_NO_ROOM */
+    /* The share during which the job, or one that it stood behind, lacked nodes in service. */
+    double for_nodes;
+};
+
+/* Of the settings, only the window counts. study may be NULL; if it is a study of the workload
+ * under those settings, it may spare the making of another. */
+struct waiting waiting_explain(const struct workload *workload, const struct settings *settings,
+                               const struct study *study);
+
+#endif
