@@ -41,8 +41,9 @@ static void judge(const struct tally *tally, const struct audited_job *run,
 
     for (size_t kind = 0; kind < G_N_ELEMENTS(amounts); kind++) {
         const int64_t most = held->policy.most[kind][LEVEL_HARD];
+        const bool alone = kind == MOST_CORES && held->policy.wide_alone && held->jobs == 1;
 
-        if (most > 0 && amounts[kind] > most)
+        if (most > 0 && amounts[kind] > most && !alone)
             ledger_fault(tally->ledger, run->origin,
                          "at %s job %s gives %s %" PRId64 " %s under a hard limit of %" PRId64,
                          SECONDS(run->start), run->id, name, amounts[kind], units[kind], most);

@@ -2,6 +2,8 @@
  */
 #include "audit/ledger.h"
 
+#include <math.h>
+
 /* What holds from time 0 holds before anything else that happens then. */
 #define BEFORE_ALL (-1)
 
@@ -68,11 +70,24 @@ static void merge_spells(GArray *spells)
     g_array_set_size(spells, count);
 }
 
+/* grid.xml has fitted dates as they were before --load. */
+static void apply_load(const struct ledger *ledger)
+{
+    const json_t *start = json_object_get(json_object_get(ledger->summary, "window"), "start");
+    int64_t load;
+
+    if (parse_factor(ledger_option(ledger, "load"), &load, NULL) == 0)
+        topology_move_fitted(
+            ledger->grid,
+            llround(CLAMP(json_number_value(start) * (double)SECOND, 0, (double)TIME_MAX)), load);
+}
+
 void timeline_read(const struct ledger *ledger)
 {
     const struct topology *grid = ledger->grid;
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(struct condition_change));
 
+    apply_load(ledger);
     g_array_append_vals(changes, grid->changes, (guint)grid->change_count);
     g_array_sort(changes, compare_changes); /* stable, so the file's order decides an instant */
     for (guint i = 0; i < changes->len; i++) {

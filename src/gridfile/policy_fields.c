@@ -39,6 +39,7 @@ const struct field priority_fields[] = {
     WEIGHT("cores", "PROCWEIGHT", WEIGHT_CORES),
     WEIGHT("walltime", "WALLTIMEWEIGHT", WEIGHT_WALLTIME),
     { "negative", "ENABLENEGJOBPRIORITY", FIELD_FLAG, IN(site_policy, priority.negative) },
+    { "fitted", NULL, FIELD_FLAG, IN(site_policy, priority.fitted) },
     { 0 },
 };
 
@@ -48,6 +49,7 @@ const struct field fair_share_fields[] = {
     { "interval", "FSINTERVAL", FIELD_TIME, IN(site_policy, fair_share.interval), SECOND },
     { "depth", "FSDEPTH", FIELD_COUNT, IN(site_policy, fair_share.depth), 1, FAIR_SHARE_MAX_DEPTH },
     { "decay", "FSDECAY", FIELD_FRACTION, IN(site_policy, fair_share.decay) },
+    { "fitted", NULL, FIELD_FLAG, IN(site_policy, fair_share.fitted) },
     { 0 },
 };
 
@@ -88,6 +90,8 @@ const struct field credential_fields[] = {
     MOST("waiting", "MAXIJOB", MOST_WAITING),
     { "preempts", NULL, FIELD_FLAG, IN(credential_policy, preemptor) },
     { "preemptible", NULL, FIELD_FLAG, IN(credential_policy, preemptee) },
+    { "wide-alone", NULL, FIELD_FLAG, IN(credential_policy, wide_alone) },
+    { "fitted", NULL, FIELD_FLAG, IN(credential_policy, fitted) },
     { 0 },
 };
 
@@ -108,6 +112,7 @@ const struct field hours_fields[] = {
     { "queue", NULL, FIELD_TEXT, IN(start_hours, queue) },
     { "longer-than", NULL, FIELD_TIME, IN(start_hours, longer_than) },
     { "wider-than", NULL, FIELD_NUMBER, IN(start_hours, wider_than), 0, INT32_MAX },
+    { "fitted", NULL, FIELD_FLAG, IN(start_hours, fitted) },
     { 0 },
 };
 

@@ -469,6 +469,9 @@ static int run_with(const struct replay *replay, const struct replay_guest *gues
     g_autoptr(grid_view_t) grid = grid_clock_apply(&clock, replay->grid);
     struct topology first_grid = *grid;
 
+    /* What was fitted to the arrivals must stay with them. */
+    if (workload->load)
+        topology_move_fitted(grid, replay->window.start, workload->load);
     if ((run.as_recorded || first_submit < replay->window.start) &&
         (grid->outage_count > 0 || grid->rules.cycle > 0)) {
         first_grid.outage_count = 0;

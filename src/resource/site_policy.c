@@ -119,6 +119,7 @@ struct credential_policy site_policy_resolve(const struct site_policy *policy,
     for (int32_t limit = 0; limit < MOST_KINDS; limit++)
         if (result.most[limit][LEVEL_HARD] == 0)
             memcpy(result.most[limit], usual->most[limit], sizeof result.most[limit]);
+    result.wide_alone |= usual->wide_alone;
     result.preemptor |= usual->preemptor;
     result.preemptee |= usual->preemptee;
     return result;

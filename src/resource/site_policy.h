@@ -1,7 +1,7 @@
 /* site_policy.h - a scheduler's policy, as a grid file or a maui.cfg states it. It is plain data,
  * which hangs in a topology's rules and holds at each run queue. Durations are in the engine's
  * units. Priority, fair share, limits, hours and reservations bind under any discipline; the pass
- * is for the discipline "maui". */
+ * is for the discipline "maui". "fitted" marks what was estimated from a log. */
 #ifndef PBSGRID_SITE_POLICY_H
 #define PBSGRID_SITE_POLICY_H
 
@@ -38,6 +38,7 @@ struct priority_policy {
     bool stated; /* it takes the place of --order; the discipline "maui" uses it in any case */
     double weights[WEIGHT_KINDS];
     bool negative; /* otherwise a total below 1 is raised to 1 */
+    bool fitted;   /* then it yields to any --order but fifo */
 };
 
 enum usage_metric {
@@ -53,6 +54,7 @@ struct fair_share_policy {
     int64_t interval; /* a window's length; above 0 */
     int32_t depth;    /* how many windows count: 1 to FAIR_SHARE_MAX_DEPTH */
     double decay;
+    bool fitted;
 };
 
 enum target_kind {
@@ -82,6 +84,8 @@ struct credential_policy {
     enum target_kind target_kind;
     int64_t most[MOST_KINDS][LEVELS]; /* state both levels or neither */
     bool preemptor, preemptee;        /* of a queue's jobs */
+    bool wide_alone;                  /* a job wider than the limit on cores may run by itself */
+    bool fitted;
 };
 
 #define EVERY_DAY 0x7f
@@ -115,6 +119,7 @@ struct start_hours {
     int64_t longer_than;        /* walltime; 0 for any */
     int64_t wider_than;         /* cores; 0 for any */
     struct recurring_span when; /* daily or weekly */
+    bool fitted;
 };
 
 enum backfill_policy { BACKFILL_FIRST_FIT, BACKFILL_BEST_FIT, BACKFILL_NONE };

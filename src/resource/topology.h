@@ -178,6 +178,8 @@ void topology_add_outage(struct topology *topology, struct outage outage);
 void topology_add_limit(struct topology *topology, struct site_limit limit);
 int topology_add_queue_hosts(struct topology *topology, struct queue_hosts hosts,
                              struct error *err);
+/* Divides by load, a factor, how long after that time each fitted change and outage comes. */
+void topology_move_fitted(struct topology *topology, int64_t from, int64_t load);
 /* Outages count as rules. */
 bool topology_has_rules(const struct topology *topology);
 /* The property that the queue's jobs need, or NULL. queue may be NULL. */

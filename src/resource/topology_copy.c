@@ -70,6 +70,26 @@ void topology_copy_timeline_and_rules(struct topology *copy, const struct topolo
     copy->rules.local_zero = rules->local_zero;
 }
 
+static int64_t moved(int64_t time, int64_t from, int64_t load)
+{
+    return time <= from ? time : from + MIN(scale_down(time - from, FACTOR_ONE, load), TIME_MAX);
+}
+
+void topology_move_fitted(struct topology *topology, int64_t from, int64_t load)
+{
+    for (int32_t i = 0; i < topology->change_count; i++)
+        if (topology->changes[i].fitted)
+            topology->changes[i].time = moved(topology->changes[i].time, from, load);
+    for (int32_t i = 0; i < topology->outage_count; i++) {
+        struct outage *outage = &topology->outages[i];
+
+        if (!outage->fitted)
+            continue;
+        outage->start = moved(outage->start, from, load);
+        outage->end = MAX(moved(outage->end, from, load), outage->start + 1);
+    }
+}
+
 struct topology *topology_copy(const struct topology *grid, bool (*omits_file)(const char *name))
 {
     struct topology *copy = topology_copy_network(grid);

@@ -9,6 +9,7 @@
 #include "study/log_shapes.h"
 #include "study/origins.h"
 #include "study/resize.h"
+#include "study/stray_names.h"
 
 #define ARCHIVE_SITE "archive"
 #define MAX_INPUTS 300000000
@@ -203,6 +204,19 @@ static void complete(struct owned_study *owned)
     owned->study.invented.grid = g_strdup(how->str);
 }
 
+/* A rule for a name that no job has is probably misspelt. */
+static void warn_of_strays(struct owned_study *owned)
+{
+    g_autofree char *warning = stray_names_warning(owned->study.grid, &owned->view);
+
+    if (!warning)
+        return;
+    owned->view.warnings = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < owned->base->warnings->len; i++)
+        g_ptr_array_add(owned->view.warnings, g_strdup(owned->base->warnings->pdata[i]));
+    workload_warn(&owned->view, "%s", warning);
+}
+
 /* Jobs stay on their server's cluster, unless the user asks for another placement or a study. */
 static void fit_requests(struct owned_study *owned, const struct settings *settings,
                          const struct choices *choices)
@@ -321,6 +335,7 @@ static int change_load(struct owned_study *owned, int64_t load, struct error *er
         return error_set(err, ERR_LIMIT, "the workload would last more than %s",
                          describe_time(TIME_MAX).text);
     view->retimed = true;
+    view->load = load;
     view->jobs = compact_copy(view->jobs);
     view->runs = compact_copy(view->runs);
     view->skipped.capacity = view->skipped.count;
@@ -437,6 +452,7 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
         window_choose(&owned->study.window, owned->base, settings, err) < 0 ||
         set_origins(owned, settings, err) < 0 || (!given && infer(owned, &choices, err) < 0))
         return -1;
+    warn_of_strays(owned);
     if (owned->view.format == WORKLOAD_LOG && given)
         complete(owned);
     if (owned->view.format == WORKLOAD_LOG)
@@ -520,6 +536,8 @@ void study_destroy(struct study *study)
         g_ptr_array_unref(owned->view.traits);
     if (owned->view.shapes != owned->base->shapes)
         g_ptr_array_unref(owned->view.shapes);
+    if (owned->view.warnings != owned->base->warnings)
+        g_ptr_array_unref(owned->view.warnings);
     if (owned->view.unused != owned->base->unused)
         g_tree_destroy(owned->view.unused);
     if (owned->view.order != owned->base->order)

@@ -151,6 +151,7 @@ struct workload {
 
     int64_t start, end; /* a log's first and last record; otherwise the first and last submission */
     bool retimed;       /* the arrivals, and with them the starts, are no longer those recorded */
+    int64_t load;       /* the factor by which a study has divided their gaps, or 0 */
     LIST_OF(struct silence) silences; /* of a log, in order */
     struct calendar calendar;
     struct logged_host *logged_hosts; /* by host; NULL unless it is a log */

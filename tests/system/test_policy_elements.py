@@ -15,17 +15,17 @@ EVERYTHING = """
   reservation-depth="3" node-order="least-memory" exact-nodes="yes" whole-nodes="yes"/>
 <priority service="2" queue-time="0.1" expansion="3" credential="4" user="5" group="6" queue="7"
   fair-share="8" user-share="9" group-share="10" queue-share="11" resource="12" nodes="13"
-  cores="-14" walltime="15" negative="yes"/>
-<fair-share usage="equivalent" interval="60" depth="3" decay="0.7"/>
+  cores="-14" walltime="15" negative="yes" fitted="yes"/>
+<fair-share usage="equivalent" interval="60" depth="3" decay="0.7" fitted="yes"/>
 <preemption by="suspend"/>
 <credential per="user" priority="-3" target="12.5+" jobs="2,3" cores="4" nodes="5"
-  core-seconds="6000" waiting="7,8"/>
+  core-seconds="6000" waiting="7,8" wide-alone="yes" fitted="yes"/>
 <credential queue="a&amp;b" target="1-" preempts="yes" preemptible="yes"/>
 <reservation name="d" owner="bo" hosts="n1" users="x,y" groups="z" queues="w" max-overlap="9"
   depth="3" days="sun,sat" from="22:00:00" to="00:00:00"/>
 <reservation name="w" host-patterns="^n" from="fri 18:00:00" to="sun 00:00:00"/>
 <reservation name="o" hosts="s" at="5000" until="6000"/>
-<hours queue="x" longer-than="60" wider-than="2" from="18:00:00" to="06:00:00"/>"""
+<hours queue="x" longer-than="60" wider-than="2" from="18:00:00" to="06:00:00" fitted="yes"/>"""
 
 
 def test_a_result_states_every_attribute_again(run, tmp_path):
@@ -34,6 +34,48 @@ def test_a_result_states_every_attribute_again(run, tmp_path):
                        ElementTree.parse(tmp_path / name).getroot()[1:]]
                       for name in ("grid.xml", "out/grid.xml"))
     assert written == given
+
+
+def test_a_job_wider_than_the_limit_may_run_alone(run, tmp_path):
+    result = replay_table(run, tmp_path, '<site name="s"><nodes cores="16"/></site>'
+                          '<credential per="user" cores="4" wide-alone="yes"/>',
+                          "id,submit,runtime,cores,user\na,0,100,2,ann\nwide,1,100,8,ann\n"
+                          "b,150,100,1,ann\nc,150,100,1,bob\n")
+    assert result.starts() == {"a": 0, "wide": 100, "b": 200, "c": 150}
+
+
+@pytest.mark.parametrize("fitted, order, first", [("yes", "fifo", "high"), ("yes", "sjf", "short"),
+                                                  ("no", "sjf", "high")])
+def test_a_fitted_priority_yields_to_an_order(run, tmp_path, fitted, order, first):
+    result = replay_table(run, tmp_path, '<site name="s"><nodes cores="1"/></site>'
+                          f'<priority queue="1" fitted="{fitted}"/>'
+                          '<credential queue="h" priority="99"/>',
+                          "id,submit,runtime,queue\na,0,100,l\nold,1,90,l\nshort,2,10,l\n"
+                          "high,3,80,h\n", "--order", order)
+    assert result.starts()[first] == 100
+
+
+@pytest.mark.parametrize("element", [
+    '<outage site="s" at="2000" until="3000" fitted="{}"/>',
+    '<offline site="s" at="2000" until="3000" fitted="{}"/>',
+    '<join site="s" at="3000" fitted="{}"/>'])
+def test_the_load_moves_fitted_dates_alone(run, tmp_path, element):
+    jobs = "id,submit,runtime\na,1000,1\nb,2500,1\n"
+    moved = replay_table(run, tmp_path, SITE + element.format("yes"), jobs, "--load", "2")
+    again = replay(run, tmp_path / "again", "jobs.csv", "--grid", "out/grid.xml", "--load", "2")
+    stated = replay_table(run, tmp_path, SITE + element.format("no"), jobs, "--load", "2")
+    assert moved.starts()["b"] == again.starts()["b"] == 2000
+    assert stated.starts()["b"] == (3000 if "join" in element else 1750)
+
+
+def test_rules_for_names_that_no_job_has_are_pointed_out(run, tmp_path):
+    result = replay_table(run, tmp_path, SITE + """
+        <limit user="anne" jobs="1"/><limit user="anne" cores="1"/><limit user="ann" jobs="1"/>
+        <limit user="gone" jobs="1" fitted="yes"/><queue name="ann" property="n1"/>
+        <credential group="staff" target="5"/><hours queue="night" days="sat"/>""", JOBS)
+    [warning] = result.summary["warnings"]
+    assert warning.endswith('user "anne" (did you mean "ann"?), queue "ann", group "staff", '
+                            'queue "night"') and warning in result.printed
 
 
 def test_the_documented_example(run, tmp_path):

@@ -78,6 +78,7 @@ struct steward {
     struct reservations *reservations;
     struct policy_ledger *ledgers; /* by run queue */
     bool polls, restoring;
+    bool order_prevails; /* over a priority that was only fitted */
     int64_t tick, phase; /* use is charged when the time plus phase is a multiple of tick */
     bool has_limit[MOST_KINDS], has_limits;
     int32_t widest_node;
@@ -88,7 +89,7 @@ struct steward {
 /* Whether priority orders the queues, in place of the order policy. */
 static inline bool steward_ranks(const struct steward *steward)
 {
-    return steward->polls || steward->policy->priority.stated;
+    return steward->polls || (steward->policy->priority.stated && !steward->order_prevails);
 }
 
 void policy_ledger_open(struct policy_ledger *ledger, const struct run_queue *queue);

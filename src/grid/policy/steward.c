@@ -5,6 +5,7 @@
 #include "grid/policy/usage_limits.h"
 #include "grid/state/discipline.h"
 #include "grid/state/sites.h"
+#include "policy/policies.h"
 
 static void survey(struct steward *steward, const struct topology *topology)
 {
@@ -43,6 +44,8 @@ struct steward *steward_create(struct grid *grid)
     steward->policy = topology->rules.policy ? topology->rules.policy : steward->defaults;
     steward->reservations = reservations_create(topology, steward->policy);
     steward->polls = discipline->polls;
+    steward->order_prevails =
+        steward->policy->priority.fitted && grid->options.order != &order_fifo;
     steward->tick = steward->polls ? steward->policy->pass.poll : SECOND;
     steward->phase = (zero - floor_divide(zero, DAY) * DAY) % steward->tick;
     steward->ledgers = g_new(struct policy_ledger, (gsize)topology->site_count);

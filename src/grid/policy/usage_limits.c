@@ -87,7 +87,8 @@ static bool account_allows(const struct grid *grid, const struct job *job,
         const int64_t amount = most ? amount_of(grid->steward, job, kind) : 0;
         const int64_t excess = later_by(account->held[kind], amount) - most;
 
-        if (most == 0 || excess <= 0)
+        if (most == 0 || excess <= 0 ||
+            (kind == MOST_CORES && account->policy.wide_alone && account->held[kind] == 0))
             continue;
         *why = reason_for(&account->policy, kind, level);
         if (kind == MOST_CORES && amount > most)
