@@ -20,6 +20,7 @@ static int check(struct ledger *ledger, struct error *err)
 
     g_autoptr(GArray) turns = turns_list(ledger);
 
+    runs_check_resumptions(ledger);
     copies_check(ledger);
     needs_check(ledger);
     cores_check(ledger, turns);

@@ -36,16 +36,18 @@ struct audited_job {
     bool succeeded;
     bool run_succeeded; /* whatever became of its outputs */
     bool exclusive;
-    bool exempt;      /* from rules and outages */
-    bool interrupted; /* the job was requeued after this run */
-    bool preempted;   /* and that was for another job, not for a fault */
-    bool cut;         /* a fault ended this run, and the job with it */
-    bool resumes;     /* from a checkpoint, and so with less walltime than it asked for */
-    bool in_parts;    /* its cores are those of the parts that runs.csv lists */
-    bool goes_on;     /* it continues the run of the row before it */
-    bool part;        /* it is one of those */
-    bool cancelled;   /* before or during its run */
-    bool cancellable; /* its owner deletes it at some time */
+    bool exempt;         /* from rules and outages */
+    bool interrupted;    /* the job was requeued after this run */
+    bool preempted;      /* and that was for another job, not for a fault */
+    bool cut;            /* a fault ended this run, and the job with it */
+    bool resumes;        /* from a checkpoint, and so with less walltime than it asked for */
+    bool in_parts;       /* its cores are those of the parts that runs.csv lists */
+    bool recorded_parts; /* and those are the parts that the workload records */
+    bool goes_on;        /* it continues the run of the row before it */
+    bool unsuspended;    /* and that was suspended for another job, so the policy binds this one */
+    bool part;           /* it is one of those */
+    bool cancelled;      /* before or during its run */
+    bool cancellable;    /* its owner deletes it at some time */
     bool id_repeated;
 };
 
@@ -53,6 +55,12 @@ struct audited_job {
 static inline bool run_is_bound(const struct audited_job *run)
 {
     return !run->exempt && run->deadline == NEVER && run->site_count == 1;
+}
+
+/* The policy's limits also hold a run that resumes. */
+static inline bool run_is_limited(const struct audited_job *run)
+{
+    return run_is_bound(run) || run->unsuspended;
 }
 
 /* When its walltime is up, as far as the folder shows. */
@@ -86,14 +94,17 @@ enum need_kind {
     NEED_PART,
     NEED_NODES,
     NEED_PACK,
-    NEED_CANCEL
+    NEED_CANCEL,
+    NEED_PAUSES,
+    NEED_ARRAY,
+    NEED_MEMBER
 };
 
 struct audited_need {
     struct origin origin;
     int32_t job;
     enum need_kind kind;
-    int32_t subject; /* the parent, the file, the host, the properties or a part's site; or NONE */
+    int32_t subject; /* the parent, file, host, properties, array or a part's site; or NONE */
     int32_t site;    /* of an output, or NONE */
     int64_t amount;  /* or NONE */
     sum_t given;     /* the memory or GPUs that it held; the transfers and reads of its file */
@@ -188,7 +199,7 @@ static inline const char *ledger_option(const struct ledger *ledger, const char 
     return value ? value : "";
 }
 
-/* Files, and lists of properties, are numbered as they are first named. */
+/* Files, arrays and lists of properties are numbered as they are first named. */
 int32_t ledger_file(const struct ledger *ledger, const char *name);
 
 static inline const char *ledger_file_name(const struct ledger *ledger, int32_t file)
@@ -246,6 +257,7 @@ bool job_next_node(const struct ledger *ledger, const struct audited_job *job,
 int32_t node_of_core(const struct topology *grid, int32_t core);
 
 int runs_read(struct ledger *ledger, struct error *err);
+void runs_check_resumptions(const struct ledger *ledger); /* after the needs are read */
 /* Sets the job's cores and sites from that cell, and returns the speed of its slowest node. */
 int64_t job_read_cores(const struct ledger *ledger, struct row *row, int32_t column,
                        struct audited_job *job);

@@ -1,6 +1,8 @@
 /* needs.csv and shares.csv: what each job asked for besides cores, and whether it had it. */
 #include "audit/ledger.h"
 
+#include <string.h>
+
 static int compare_needs(const void *a, const void *b)
 {
     const struct audited_need *x = a;
@@ -33,7 +35,10 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
 
     job->exclusive |= need->kind == NEED_EXCLUSIVE;
     job->exempt |= need->kind == NEED_EXEMPT;
-    if (need->kind == NEED_GROUP || need->kind == NEED_QUEUE)
+    job->recorded_parts |= need->kind == NEED_PAUSES;
+    if (need->kind >= NEED_ARRAY)
+        need->subject = ledger_file(ledger, row->cells[NEED_NAME]);
+    else if (need->kind == NEED_GROUP || need->kind == NEED_QUEUE)
         *(need->kind == NEED_GROUP ? &job->group : &job->queue) = cell_name(ledger, row, NEED_NAME);
     else if (need->kind == NEED_PART)
         need->subject = need->site;
@@ -57,7 +62,8 @@ static void take_need(struct row *row, void *context)
                                          "input", "output",     "checkpoint", "group",
                                          "queue", "host",       "properties", "memory",
                                          "gpus",  "exclusive",  "exempt",     "part",
-                                         "nodes", "pack",       "cancel",     NULL };
+                                         "nodes", "pack",       "cancel",     "pauses",
+                                         "array", "member",     NULL };
     const struct ledger *ledger = context;
     struct audited_need need = {
         .origin = row->origin,
@@ -73,7 +79,7 @@ static void take_need(struct row *row, void *context)
         need.amount = (timed ? cell_time : cell_number)(row, NEED_AMOUNT);
     if (need.job == NONE)
         cell_refuse(row, NEED_JOB, "is missing");
-    else if (need.kind < NEED_MEMORY && !cell_is_set(row, NEED_NAME))
+    else if ((need.kind < NEED_MEMORY || need.kind >= NEED_ARRAY) && !cell_is_set(row, NEED_NAME))
         cell_refuse(row, NEED_NAME, "is missing");
     else if (need.kind == NEED_PART && need.site == NONE)
         cell_refuse(row, NEED_SITE, "is missing");
@@ -222,6 +228,65 @@ static void check_parent(const struct ledger *ledger, const struct audited_need 
                      job->id, SECONDS(job->start), SECONDS(need->amount), parent->id);
 }
 
+/* The members of an array that decide whether a job may start. Each is a job, or NONE. */
+struct array_bounds {
+    int32_t last_start, last_end, failed, succeeded;
+};
+
+static int64_t known_end(const struct ledger *ledger, int32_t job)
+{
+    return job == NONE || ledger_job(ledger, job)->end == NEVER ? INT64_MIN
+                                                                : ledger_job(ledger, job)->end;
+}
+
+/* By the number of an array's name. The caller frees it. */
+static struct array_bounds *bound_arrays(const struct ledger *ledger)
+{
+    const gsize count = ledger->file_names->len + 1;
+    struct array_bounds *all = memset(g_new(struct array_bounds, count), NONE, count * sizeof *all);
+
+    for (guint i = 0; i < ledger->needs->len; i++) {
+        const struct audited_need *need = &g_array_index(ledger->needs, struct audited_need, i);
+
+        if (need->kind != NEED_MEMBER)
+            continue;
+
+        const struct audited_job *member = ledger_job(ledger, need->job);
+        struct array_bounds *bounds = &all[need->subject];
+
+        if (bounds->last_start == NONE ||
+            first_start(ledger, member) >
+                first_start(ledger, ledger_job(ledger, bounds->last_start)))
+            bounds->last_start = need->job;
+        if (known_end(ledger, need->job) >= known_end(ledger, bounds->last_end))
+            bounds->last_end = need->job;
+        if (!member->run_succeeded)
+            bounds->failed = need->job;
+        if (member->succeeded)
+            bounds->succeeded = need->job;
+    }
+    return all;
+}
+
+/* An array's name is what is asked of its members, a colon and a number. */
+static void check_array(const struct ledger *ledger, const struct audited_need *need,
+                        struct array_bounds bounds)
+{
+    const char *name = ledger_file_name(ledger, need->subject);
+    struct audited_need parent = { .kind = NEED_AFTER_ANY, .subject = NONE };
+
+    if (g_str_has_prefix(name, "afterstart:"))
+        parent = (struct audited_need){ .kind = NEED_AFTER_START, .subject = bounds.last_start };
+    else if (g_str_has_prefix(name, "after:"))
+        parent = (struct audited_need){ .kind = NEED_AFTER, .subject = bounds.failed };
+    else if (g_str_has_prefix(name, "afternotok:"))
+        parent = (struct audited_need){ .kind = NEED_AFTER_NOT_OK, .subject = bounds.succeeded };
+    parent.job = need->job;
+    parent.subject = parent.subject == NONE ? bounds.last_end : parent.subject;
+    if (parent.subject != NONE)
+        check_parent(ledger, &parent);
+}
+
 static void check_cancel(const struct ledger *ledger, int32_t number)
 {
     const struct audited_job *job = ledger_job(ledger, number);
@@ -260,13 +325,19 @@ static void check_need(const struct ledger *ledger, const struct audited_need *n
 
 void needs_check(const struct ledger *ledger)
 {
+    g_autofree struct array_bounds *arrays = bound_arrays(ledger);
+
     g_array_sort(ledger->deliveries, compare_deliveries);
     for (guint first = 0, past = 0; first < ledger->needs->len; first = past) {
         const struct audited_need *all = &g_array_index(ledger->needs, struct audited_need, 0);
 
         while (past < ledger->needs->len && compare_needs(&all[first], &all[past]) == 0)
             past++;
-        if (ledger_job(ledger, all[first].job)->start != NEVER)
+        if (ledger_job(ledger, all[first].job)->start == NEVER)
+            continue;
+        if (all[first].kind == NEED_ARRAY)
+            check_array(ledger, &all[first], arrays[all[first].subject]);
+        else
             check_need(ledger, &all[first], &all[past]);
     }
     for (int32_t job = 0; job < ledger->report->jobs; job++)

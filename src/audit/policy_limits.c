@@ -1,4 +1,4 @@
-/* The hard limits of the site's policy, which hold at each run queue. */
+/* The limits of the site's policy, which hold at each run queue. */
 #include "audit/ledger.h"
 
 #include <string.h>
@@ -13,6 +13,7 @@ struct tally {
     const struct ledger *ledger;
     GHashTable *holdings; /* "QUEUE KIND NAME" -> struct holdings */
     bool one_queue, one_speed;
+    bool soft_binds; /* Maui passes a soft limit only by backfilling */
 };
 
 static struct holdings *holdings_of(const struct tally *tally, const struct audited_job *run,
@@ -40,13 +41,15 @@ static void judge(const struct tally *tally, const struct audited_job *run,
                                 tally->one_speed ? (int64_t)CLAMP(work, 0, INT64_MAX) : 0 };
 
     for (size_t kind = 0; kind < G_N_ELEMENTS(amounts); kind++) {
-        const int64_t most = held->policy.most[kind][LEVEL_HARD];
         const bool alone = kind == MOST_CORES && held->policy.wide_alone && held->jobs == 1;
+        const bool soft = tally->soft_binds && !run->unsuspended;
+        const int64_t most = held->policy.most[kind][soft ? LEVEL_SOFT : LEVEL_HARD];
 
         if (most > 0 && amounts[kind] > most && !alone)
             ledger_fault(tally->ledger, run->origin,
-                         "at %s job %s gives %s %" PRId64 " %s under a hard limit of %" PRId64,
-                         SECONDS(run->start), run->id, name, amounts[kind], units[kind], most);
+                         "at %s job %s gives %s %" PRId64 " %s under a %s limit of %" PRId64,
+                         SECONDS(run->start), run->id, name, amounts[kind], units[kind],
+                         soft ? "soft" : "hard", most);
     }
 }
 
@@ -74,9 +77,18 @@ static void count(const void *context, const struct turn *turn)
         held->cores += sign * run->cores;
         held->nodes += sign * nodes;
         held->core_ends += (sum_t)sign * run->cores * limit;
-        if (turn->begins && run_is_bound(run))
+        if (turn->begins && run_is_limited(run))
             judge(tally, run, held, names[kind]);
     }
+}
+
+/* Its jobs are held to their hard limits alone. */
+static bool has_preemptor(const struct site_policy *policy)
+{
+    for (int32_t i = 0; i < policy->credentials.count; i++)
+        if (policy->credentials.items[i].preemptor)
+            return true;
+    return false;
 }
 
 void policy_limits_check(const struct ledger *ledger, const GArray *turns)
@@ -89,7 +101,9 @@ void policy_limits_check(const struct ledger *ledger, const GArray *turns)
     const char *model = ledger_option(ledger, "model");
     g_autoptr(GHashTable) holdings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     struct tally tally = { ledger, holdings, strcmp(model, "2") == 0 || strcmp(model, "3") == 0,
-                           true };
+                           true,
+                           strcmp(ledger_option(ledger, "discipline"), "maui") == 0 &&
+                               policy->pass.backfill == BACKFILL_NONE && !has_preemptor(policy) };
 
     for (int32_t i = 0; i < ledger->grid->node_count; i++)
         tally.one_speed &= ledger->grid->nodes[i].speed == FACTOR_ONE;

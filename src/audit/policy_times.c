@@ -1,6 +1,7 @@
 /* The reservations, hours and preemption of the site's policy. */
 #include "audit/ledger.h"
 
+#include <math.h>
 #include <regex.h>
 #include <string.h>
 
@@ -9,8 +10,29 @@
 struct almanac {
     const struct ledger *ledger;
     const struct site_policy *policy;
-    int64_t shift; /* a time plus this counts from the midnight that began some Sunday */
+    int64_t shift;         /* a time plus this counts from the midnight that began some Sunday */
+    const json_t *changes; /* of the clocks, which add to that */
 };
+
+static int64_t change_member(const struct almanac *almanac, size_t index, const char *name)
+{
+    const double value =
+        json_number_value(json_object_get(json_array_get(almanac->changes, index), name));
+
+    return llround(CLAMP(value * SECOND, -(double)TIME_MAX, (double)TIME_MAX));
+}
+
+/* When the wall clock first gets so far from that midnight. */
+static int64_t time_of(const struct almanac *almanac, int64_t local)
+{
+    int64_t time = local - almanac->shift;
+
+    for (size_t i = 0;
+         i < json_array_size(almanac->changes) && time >= change_member(almanac, i, "time"); i++)
+        time = MAX(local - almanac->shift - change_member(almanac, i, "ahead"),
+                   change_member(almanac, i, "time"));
+    return time;
+}
 
 /* The most that one occurrence overlaps [start, end), among those that begin in the period of start
  * or in the next periods - 1, or before. */
@@ -24,15 +46,19 @@ static int64_t overlap(const struct almanac *almanac, const struct recurring_spa
 
     const int64_t period = when->recurrence == RECUR_DAILY ? DAY : WEEK;
     const int64_t length = when->end - when->start + (when->end > when->start ? 0 : period);
-    const int64_t own = (start + almanac->shift) / period;
+    int64_t own = (start + almanac->shift) / period;
     int64_t most = 0;
+
+    own +=
+        (time_of(almanac, (own + 1) * period) <= start) - (time_of(almanac, own * period) > start);
 
     /* A longer run meets nothing new after eight periods. */
     for (int64_t i = own - 1; i < own + MIN(periods, 9); i++) {
-        const int64_t begins = i * period + when->start - almanac->shift;
+        const int64_t begins = time_of(almanac, i * period + when->start);
+        const int64_t ends = time_of(almanac, i * period + when->start + length);
 
-        if (when->recurrence == RECUR_WEEKLY || when->days & 1U << (i % 7))
-            most = MAX(most, MIN(end, begins + length) - MAX(start, begins));
+        if (when->recurrence == RECUR_WEEKLY || when->days & 1U << ((i + 7) % 7))
+            most = MAX(most, MIN(end, ends) - MAX(start, begins));
     }
     return most;
 }
@@ -83,7 +109,7 @@ static void check_reservation(const struct almanac *almanac, const struct reserv
         const struct audited_job *run = ledger_job(ledger, i);
         int32_t node = NONE;
 
-        if (run->exempt || run->end <= run->start)
+        if ((run->exempt && !run->unsuspended) || run->end <= run->start)
             continue;
         for (struct node_cursor at = { 0 }; node == NONE && job_next_node(ledger, run, &at);)
             node = held[at.node] ? at.node : NONE;
@@ -131,7 +157,8 @@ void policy_times_check(const struct ledger *ledger)
     const double of_week =
         json_number_value(json_object_get(ledger->summary, "time_of_week_at_zero"));
     const struct almanac almanac = { ledger, policy,
-                                     WEEK + (int64_t)CLAMP(of_week * SECOND, 0, WEEK) };
+                                     WEEK + (int64_t)CLAMP(of_week * SECOND, 0, WEEK),
+                                     json_object_get(ledger->summary, "clock_changes") };
 
     for (int32_t i = 0; policy && i < policy->reservations.count; i++)
         check_reservation(&almanac, &policy->reservations.items[i]);

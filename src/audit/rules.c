@@ -108,10 +108,10 @@ void turns_sweep(const struct ledger *ledger, const GArray *turns, turn_taker *t
         const struct turn *all = &g_array_index(turns, struct turn, 0);
 
         for (; past < turns->len && all[past].time == all[first].time; past++)
-            if (!all[past].begins || run_is_bound(ledger_job(ledger, all[past].job)))
+            if (!all[past].begins || run_is_limited(ledger_job(ledger, all[past].job)))
                 take(context, &all[past]);
         for (guint i = first; i < past; i++)
-            if (all[i].begins && !run_is_bound(ledger_job(ledger, all[i].job)))
+            if (all[i].begins && !run_is_limited(ledger_job(ledger, all[i].job)))
                 take(context, &all[i]);
     }
 }

@@ -148,3 +148,27 @@ int runs_read(struct ledger *ledger, struct error *err)
             check_parts(ledger, ledger_job(ledger, job));
     return 0;
 }
+
+static bool has_same_nodes(const struct ledger *ledger, const struct audited_job *before,
+                           const struct audited_job *run)
+{
+    for (struct node_cursor at = { 0 }; job_next_node(ledger, run, &at);)
+        if (!job_is_on(ledger, before, at.node))
+            return false;
+    return true;
+}
+
+/* The parts that a workload records go on by the record, and not by the policy. */
+void runs_check_resumptions(const struct ledger *ledger)
+{
+    for (int32_t i = 0; by_suspension(ledger) && i < (int32_t)ledger->jobs->len; i++) {
+        struct audited_job *run = ledger_job(ledger, i);
+        const struct audited_job *job =
+            run->goes_on ? ledger_find(ledger, ledger->job_numbers, run->id) : NULL;
+
+        run->unsuspended = job && !job->exempt && !job->recorded_parts;
+        if (run->unsuspended && !has_same_nodes(ledger, runs_previous(ledger, run), run))
+            ledger_fault(ledger, run->origin, "job %s resumes at %s on other nodes than it had",
+                         run->id, SECONDS(run->start));
+    }
+}

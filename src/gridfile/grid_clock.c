@@ -2,6 +2,12 @@
 
 #include "resource/spans.h"
 
+/* No zone moves its clocks by less. A log's stamps may drift by less. */
+#define LEAST_CHANGE (15 * MINUTE)
+/* The years 2020 to 2100. They are fixed, so that a restart finds the same fair-share windows. */
+#define ZONE_FROM (18262 * DAY)
+#define ZONE_UNTIL (47482 * DAY)
+
 static int64_t local_zero(const struct grid_clock *clock)
 {
     return clock->zero + (clock->calendar ? calendar_offset(clock->calendar, clock->start) : 0);
@@ -10,12 +16,62 @@ static int64_t local_zero(const struct grid_clock *clock)
 int64_t grid_clock_week_offset(const struct grid_clock *clock)
 {
     return -span_period_start(&(struct recurring_span){ .recurrence = RECUR_WEEKLY },
-                              local_zero(clock), 0, 0);
+                              &(struct local_clock){ .zero = local_zero(clock) }, 0, 0);
 }
 
 int64_t grid_clock_day_offset(const struct grid_clock *clock)
 {
     return (local_zero(clock) % DAY + DAY) % DAY;
+}
+
+/* When the clocks changed between two points: half-way, but not outside the times of the two. */
+static int64_t time_of_change(struct calendar_point before, struct calendar_point after)
+{
+    const int64_t middle = before.local + (after.local - before.local) / SECOND / 2 * SECOND;
+
+    return MAX(MIN(middle - before.offset, after.local - after.offset),
+               before.local - before.offset + SECOND);
+}
+
+/* An offset counts if it holds for a day or to the end, for the points of a repeated hour mingle.
+ */
+struct local_clock grid_clock_local(const struct grid_clock *clock)
+{
+    const int32_t count = clock->calendar ? clock->calendar->points.count : 0;
+    LIST_OF(struct clock_change) changes = { 0 };
+    int64_t ahead = local_zero(clock);
+
+    for (int32_t first = 1, past; first < count; first = past) {
+        const struct calendar_point *points = clock->calendar->points.items;
+        const struct clock_change change = {
+            time_of_change(points[first - 1], points[first]) - clock->zero,
+            clock->zero + points[first].offset,
+        };
+
+        for (past = first; past < count && points[past].offset == points[first].offset;)
+            past++;
+        if (change.time > clock->start - clock->zero && ABS(change.ahead - ahead) >= LEAST_CHANGE &&
+            (changes.count == 0 || change.time >= changes.items[changes.count - 1].time + DAY) &&
+            (past == count || points[past].local - points[first].local >= DAY)) {
+            LIST_APPEND(changes, change);
+            ahead = change.ahead;
+        }
+    }
+    return (struct local_clock){ local_zero(clock), changes.items, changes.count };
+}
+
+struct local_clock grid_clock_own_zone(int64_t zero)
+{
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    struct calendar calendar = { 0 };
+
+    calendar_follow_zone(&calendar, zone, 0, ZONE_FROM, ZONE_UNTIL);
+
+    const struct local_clock clock =
+        grid_clock_local(&(struct grid_clock){ .calendar = &calendar, .zero = zero });
+
+    calendar_clear(&calendar);
+    return clock;
 }
 
 /* It may be negative. */
@@ -116,7 +172,8 @@ struct topology *grid_clock_apply(const struct grid_clock *clock, const struct t
     view->changes = move_changes(clock, grid);
     move_outages(clock, grid, view);
     view->rules.policy = move_reservations(clock, grid->rules.policy);
-    view->rules.local_zero = local_zero(clock);
+    view->rules.clock =
+        clock->in_own_zone ? grid_clock_own_zone(clock->zero) : grid_clock_local(clock);
     view->links = g_memdup2(grid->links, (gsize)grid->link_count * sizeof *grid->links);
     for (int32_t i = 0; i < grid->link_count; i++)
         view->links[i].daily = turn_day(&grid->links[i], offset);
@@ -132,6 +189,7 @@ void grid_clock_release(struct topology *view)
     g_free(view->links);
     g_free(view->changes);
     g_free(view->outages);
+    g_free(view->rules.clock.changes);
     site_policy_destroy(view->rules.policy);
     g_free(view);
 }

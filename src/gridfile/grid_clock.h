@@ -8,8 +8,15 @@
 struct grid_clock {
     const struct calendar *calendar; /* for dates and times of day; NULL for UTC */
     int64_t start;                   /* from which times that are not dated count */
-    int64_t zero; /* when the simulation's clock reads 0; both are on the calendar's clock */
+    int64_t zero;     /* when the simulation's clock reads 0; both are on the calendar's clock */
+    bool in_own_zone; /* the policy's times of day are in this machine's zone */
 };
+
+/* The calendar's wall clock, with daylight saving. The caller frees its changes. */
+struct local_clock grid_clock_local(const struct grid_clock *clock);
+
+/* The same of this machine's zone, for a clock that reads 0 at that time since 1970. */
+struct local_clock grid_clock_own_zone(int64_t zero);
 
 /* How far into the local day the simulation's clock is at its own midnights, in [0, DAY). The
  * zone is the one in force at the start. */

@@ -14,6 +14,7 @@ struct host {
     int64_t cores[CORE_SOURCES], gpus, memory; /* each may be UNKNOWN */
     int64_t busy;                              /* slots of running jobs */
     GPtrArray *properties;
+    GPtrArray *unused; /* the names of attributes that bear on scheduling, and that a node lacks */
     bool unavailable;
 
     /* What a log shows, as for CORES_USED; 0 and NULL for nothing. */

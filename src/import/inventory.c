@@ -25,6 +25,7 @@ static void host_destroy(void *item)
     g_free(host->board_cores);
     g_free(host->board_gpus);
     g_ptr_array_unref(host->properties);
+    g_ptr_array_unref(host->unused);
     g_free(host);
 }
 
@@ -69,7 +70,8 @@ struct host *inventory_host(struct inventory *inventory, const char *name, struc
                            .gpus = UNKNOWN,
                            .memory = UNKNOWN,
                            .boards = UNKNOWN,
-                           .properties = g_ptr_array_new_with_free_func(g_free) };
+                           .properties = g_ptr_array_new_with_free_func(g_free),
+                           .unused = g_ptr_array_new_with_free_func(g_free) };
     g_ptr_array_add(inventory->hosts, host);
     g_hash_table_insert(inventory->by_name, host->name, host);
     return host;
@@ -142,6 +144,38 @@ static void read_status(struct host *host, const char *status)
     }
 }
 
+static void set_aside(struct host *host, const char *prefix, const char *name)
+{
+    g_autofree char *whole = g_strconcat(prefix, name, NULL);
+
+    if (host->unused->len < PROPERTIES_MAX &&
+        !g_ptr_array_find_with_equal_func(host->unused, whole, g_str_equal, NULL))
+        g_ptr_array_add(host->unused, g_steal_pointer(&whole));
+}
+
+/* Each word of the value becomes the property NAME=WORD, which is what a request for it needs.
+ * Nothing here counts an amount. */
+static int change_label(struct host *host, const char *prefix, const char *name,
+                        enum host_change change, const char *value, struct error *err)
+{
+    g_auto(GStrv) words = g_strsplit(value, ",", -1);
+
+    for (char **word = words; *word; word++) {
+        g_autofree char *property = g_strconcat(name, "=", g_strstrip(*word), NULL);
+        int64_t amount = 0;
+        const bool is_amount = parse_size(*word, &amount, NULL) == 0;
+
+        if (!**word || g_ascii_strcasecmp(*word, "false") == 0 || (is_amount && amount == 0))
+            continue;
+        if ((is_amount && *prefix) || property[strspn(property, NAME_CHARACTERS "=")])
+            set_aside(host, prefix, name);
+        else if (change_properties(host, change == HOST_REMOVE ? change : HOST_ADD, property, err) <
+                 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int change_resource(struct host *host, const char *resource, enum host_change change,
                            const char *value, struct error *err)
 {
@@ -166,7 +200,9 @@ static int change_resource(struct host *host, const char *resource, enum host_ch
         return change_properties(host, HOST_ADD, resource, err);
     if (g_str_equal(resource, "arch"))
         replace_text(&host->arch, value);
-    return 0;
+    return word_listed("vnode host arch", resource)
+               ? 0
+               : change_label(host, RESOURCE_PREFIX, resource, change, value, err);
 }
 
 static int change_attribute(struct host *host, const char *attribute, enum host_change change,
@@ -176,6 +212,15 @@ static int change_attribute(struct host *host, const char *attribute, enum host_
         return change_resource(host, attribute + strlen(RESOURCE_PREFIX), change, value, err);
     if (g_str_equal(value, VARIOUS))
         return 0;
+    if (g_str_equal(attribute, "partition"))
+        return change_label(host, "", attribute, change, value, err);
+    if ((word_listed("queue priority Priority max_running max_user_run max_group_run mics "
+                     "no_multinode_jobs",
+                     attribute) &&
+         !word_listed("0 False", value)) ||
+        (g_str_equal(attribute, "sharing") && strstr(value, "excl") &&
+         !g_str_has_prefix(value, "ignore")))
+        set_aside(host, "", attribute);
     if (word_listed("num_node_boards num_numa_nodes", attribute))
         return change_count(&host->boards, change, value, err);
     if (word_listed("numa_board_str numa_node_str", attribute))

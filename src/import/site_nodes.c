@@ -108,6 +108,35 @@ static void note_count(GPtrArray *notes, int32_t count, const char *what)
         g_ptr_array_add(notes, g_strdup_printf("%d node%s %s", count, count > 1 ? "s" : "", what));
 }
 
+static void note_unused(const struct inventory *inventory, GPtrArray *notes)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (guint i = 0; i < inventory->hosts->len; i++) {
+        const GPtrArray *unused = ((const struct host *)inventory->hosts->pdata[i])->unused;
+
+        for (guint j = 0; j < unused->len; j++) {
+            const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, unused->pdata[j]));
+
+            if (g_hash_table_insert(counts, unused->pdata[j], GINT_TO_POINTER(count + 1)))
+                g_ptr_array_add(names, unused->pdata[j]);
+        }
+    }
+    if (names->len == 0)
+        return;
+
+    GString *note = g_string_new("not used, with a count of nodes:");
+
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *name = g_strescape(names->pdata[i], NULL);
+
+        g_string_append_printf(note, "%s %s (%d)", i > 0 ? "," : "", name,
+                               GPOINTER_TO_INT(g_hash_table_lookup(counts, names->pdata[i])));
+    }
+    g_ptr_array_add(notes, g_string_free(note, FALSE));
+}
+
 int site_nodes_add(struct inventory *inventory, struct topology *grid, int32_t site,
                    GPtrArray *notes, struct error *err)
 {
@@ -131,6 +160,7 @@ int site_nodes_add(struct inventory *inventory, struct topology *grid, int32_t s
     note_count(notes, remarks.borrowed, "given the memory of a like node, as none is stated");
     note_count(notes, remarks.measured ? remarks.unmeasured : 0,
                "given unlimited memory, as none is stated");
+    note_unused(inventory, notes);
     if (unavailable->len)
         g_ptr_array_add(notes, g_strconcat("nodes that were down or offline are in service in the "
                                            "grid; to take them out of a live system: pbsnodes -o",

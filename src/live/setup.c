@@ -1,5 +1,6 @@
 #include "live/setup.h"
 
+#include "gridfile/grid_clock.h"
 #include "gridfile/grid_file.h"
 #include "gridfile/grid_xml.h"
 
@@ -64,6 +65,7 @@ static int read_grid(struct setup *setup, GBytes *parameters, struct settings *s
     if (settings_to_options(settings, &setup->options, err) < 0)
         return -1;
     setup->options.timeline_from_start = true;
+    setup->topology->rules.clock = grid_clock_own_zone(0);
     return 0;
 }
 

@@ -352,7 +352,9 @@ static int visit_idle_grid(struct visit *visit, const struct topology *view, str
 static int evaluate(struct placement *placement, const struct candidate *candidate,
                     const struct scene *scene)
 {
-    const struct grid_clock clock = { .start = scene->epoch, .zero = scene->epoch };
+    const struct grid_clock clock = { .start = scene->epoch,
+                                      .zero = scene->epoch,
+                                      .in_own_zone = true };
     g_autoptr(grid_view_t) view = grid_clock_apply(&clock, scene->topology);
     struct batch *batch =
         batch_create((struct batch_terms){ "place", "place", .lenient = true }, config_create(),

@@ -59,6 +59,12 @@ bool replay_is_exempt(const struct replay *replay, int32_t row)
            workload_traits(replay->workload, row)->background == BACKGROUND_PART;
 }
 
+bool replay_is_exclusive(const struct replay *replay, int32_t row)
+{
+    return workload_shape(replay->workload, row)->exclusive &&
+           !(keeps_record(replay, row) && workload_run(replay->workload, row).crowded);
+}
+
 bool replay_keeps_link(const struct replay *replay, int32_t row, struct workload_link link)
 {
     const struct workload *workload = replay->workload;

@@ -31,6 +31,10 @@ struct grid_clock replay_clock(const struct replay *replay);
 /* From the grid's rules and outages, so that it keeps its recorded times. */
 bool replay_is_exempt(const struct replay *replay, int32_t row);
 
+/* Whether the job has its nodes to itself. One that keeps to a record which shows it sharing them
+ * does not. */
+bool replay_is_exclusive(const struct replay *replay, int32_t row);
+
 /* Whether the row waits for that link of its own. It does not for a parent outside the window, nor
  * if it keeps a recorded start which came sooner. */
 bool replay_keeps_link(const struct replay *replay, int32_t row, struct workload_link link);

@@ -554,8 +554,8 @@ static int64_t first_opening(const struct search *search, int64_t start, int64_t
 
         const struct hours_subject job = { query->terms->queue, query->walltime,
                                            query->need->cores };
-        const int64_t open = hours_next_start(
-            query->terms->hours, search->fitter->topology->rules.local_zero, job, start);
+        const int64_t open = hours_next_start(query->terms->hours,
+                                              &search->fitter->topology->rules.clock, job, start);
 
         if (open == start || open > until)
             return open;

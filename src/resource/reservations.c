@@ -94,12 +94,12 @@ const struct index_list *reservations_on(const struct reservations *book, int32_
 struct time_span reservation_span(const struct reservations *book, int32_t index, int64_t known_at,
                                   int64_t time)
 {
-    const int64_t zero = book->topology->rules.local_zero;
+    const struct local_clock *clock = &book->topology->rules.clock;
     const struct recurring_span *when = &book->spans[index];
-    const struct time_span span = span_after(when, zero, time);
+    const struct time_span span = span_after(when, clock, time);
 
     if (known_at != KNOWN_ALL &&
-        span.start >= span_period_start(when, zero, known_at, book->stated[index].depth))
+        span.start >= span_period_start(when, clock, known_at, book->stated[index].depth))
         return (struct time_span){ NEVER, NEVER };
     return span;
 }
@@ -172,7 +172,7 @@ int64_t reservations_regular_from(const struct reservations *book, int64_t known
         if (when->recurrence == RECUR_ONCE)
             last = MAX(last, when->end);
         else if (when->recurrence != RECUR_ALWAYS && known_at != KNOWN_ALL)
-            last = MAX(last, span_period_start(when, book->topology->rules.local_zero, known_at,
+            last = MAX(last, span_period_start(when, &book->topology->rules.clock, known_at,
                                                book->stated[i].depth));
     }
     return last;

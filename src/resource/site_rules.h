@@ -3,6 +3,7 @@
 #ifndef PBSGRID_SITE_RULES_H
 #define PBSGRID_SITE_RULES_H
 
+#include "resource/local_clock.h"
 #include "resource/site_policy.h"
 
 #include <stdbool.h>
@@ -45,7 +46,7 @@ struct site_rules {
     bool one_user_per_node;
     bool cycle_fitted, one_user_fitted;
     struct site_policy *policy; /* NULL if none is stated; the topology frees it */
-    int64_t local_zero; /* the local time, since 1970, at which the engine's clock reads 0 */
+    struct local_clock clock;   /* for the policy's times of day; likewise */
 };
 
 #endif

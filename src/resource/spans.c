@@ -8,15 +8,26 @@ static int64_t period_of(const struct recurring_span *when)
     return when->recurrence == RECUR_DAILY ? DAY : WEEK;
 }
 
-int64_t span_period_start(const struct recurring_span *when, int64_t local_zero, int64_t time,
-                          int32_t later)
+/* The local time at which the day or week that holds the time begins. */
+static int64_t local_period_start(const struct local_clock *clock, int64_t period, int64_t time)
 {
-    const int64_t shift = local_zero + SINCE_SUNDAY;
+    const int64_t start =
+        floor_divide(local_clock_reading(clock, time) + SINCE_SUNDAY, period) * period -
+        SINCE_SUNDAY;
+
+    /* The clock may have gone back over a midnight. */
+    return local_clock_reaches(clock, start + period) <= time ? start + period : start;
+}
+
+int64_t span_period_start(const struct recurring_span *when, const struct local_clock *clock,
+                          int64_t time, int32_t later)
+{
     const int64_t period = period_of(when);
 
     if (when->recurrence != RECUR_DAILY && when->recurrence != RECUR_WEEKLY)
         return NEVER;
-    return (floor_divide(time + shift, period) + MIN(later, TIME_MAX / WEEK)) * period - shift;
+    return local_clock_reaches(clock, local_period_start(clock, period, time) +
+                                          MIN(later, TIME_MAX / WEEK) * period);
 }
 
 static bool begins_on(const struct recurring_span *when, int64_t local_midnight)
@@ -26,7 +37,8 @@ static bool begins_on(const struct recurring_span *when, int64_t local_midnight)
     return when->recurrence == RECUR_WEEKLY || (when->days >> (day - 7 * floor_divide(day, 7)) & 1);
 }
 
-struct time_span span_after(const struct recurring_span *when, int64_t local_zero, int64_t time)
+struct time_span span_after(const struct recurring_span *when, const struct local_clock *clock,
+                            int64_t time)
 {
     const struct time_span none = { NEVER, NEVER };
 
@@ -39,10 +51,18 @@ struct time_span span_after(const struct recurring_span *when, int64_t local_zer
 
     const int64_t period = period_of(when);
     const int64_t end = when->end > when->start ? when->end : when->end + period;
-    int64_t base = span_period_start(when, local_zero, time, -1);
+    int64_t base = local_period_start(clock, period, time) - period;
 
-    for (int32_t tries = 0; tries < 9; tries++, base += period)
-        if (base + end > time && begins_on(when, base + local_zero))
-            return (struct time_span){ base + when->start, base + end };
+    /* One occurrence may lie within an hour that the clock skips. */
+    for (int32_t tries = 0; tries < 16; tries++, base += period) {
+        if (!begins_on(when, base))
+            continue;
+
+        const struct time_span span = { local_clock_reaches(clock, base + when->start),
+                                        local_clock_reaches(clock, base + end) };
+
+        if (span.end > MAX(time, span.start))
+            return span;
+    }
     return none;
 }

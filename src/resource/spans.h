@@ -1,8 +1,9 @@
 /* spans.h - when a span that recurs by the day or the week is in force. Times are on the engine's
- * clock, which reads 0 at the local time local_zero. */
+ * clock. */
 #ifndef PBSGRID_SPANS_H
 #define PBSGRID_SPANS_H
 
+#include "resource/local_clock.h"
 #include "resource/site_policy.h"
 
 #define WEEK (7 * DAY)
@@ -18,11 +19,12 @@ static inline int64_t floor_divide(int64_t number, int64_t by)
 }
 
 /* The first occurrence that ends after the time. Without one, both members are NEVER. */
-struct time_span span_after(const struct recurring_span *when, int64_t local_zero, int64_t time);
+struct time_span span_after(const struct recurring_span *when, const struct local_clock *clock,
+                            int64_t time);
 
 /* When the day or week that holds the time begins, moved on by so many of them. NEVER for a span
  * that does not recur. */
-int64_t span_period_start(const struct recurring_span *when, int64_t local_zero, int64_t time,
-                          int32_t later);
+int64_t span_period_start(const struct recurring_span *when, const struct local_clock *clock,
+                          int64_t time, int32_t later);
 
 #endif

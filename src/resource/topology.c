@@ -52,6 +52,7 @@ void topology_destroy(struct topology *topology)
     g_free(topology->outages);
     g_free(topology->rules.limits);
     g_free(topology->rules.queues);
+    g_free(topology->rules.clock.changes);
     site_policy_destroy(topology->rules.policy);
     for (int32_t i = 0; i < topology->site_count; i++) {
         index_list_clear(&topology->sites[i].nodes);

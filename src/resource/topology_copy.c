@@ -67,7 +67,10 @@ void topology_copy_timeline_and_rules(struct topology *copy, const struct topolo
     copy->rules.one_user_fitted = rules->one_user_fitted;
     site_policy_destroy(copy->rules.policy);
     copy->rules.policy = site_policy_copy(rules->policy);
-    copy->rules.local_zero = rules->local_zero;
+    g_free(copy->rules.clock.changes);
+    copy->rules.clock = rules->clock;
+    copy->rules.clock.changes = g_memdup2(rules->clock.changes, (gsize)rules->clock.change_count *
+                                                                    sizeof *rules->clock.changes);
 }
 
 static int64_t moved(int64_t time, int64_t from, int64_t load)

@@ -262,6 +262,8 @@ int result_folder_finish(struct result_folder *folder, const struct replay_repor
     g_autofree char *grid = format_grid(report);
     g_autofree char *summary = summary_json_format(report);
 
+    for (int32_t array = 0; array < folder->replay->workload->arrays.count; array++)
+        result_rows_members(rows_of(folder, RESULT_NEEDS), folder->replay, array);
     for (enum result result = 0; result < folder->table_count; result++)
         if (finish_table(&folder->tables[result], err) < 0)
             return -1;

@@ -293,12 +293,6 @@ void result_row_transfer(GString *out, const struct replay *replay,
 }
 
 /* A job whose log shows another on its hosts may share them in the replay too. */
-static bool is_exclusive(const struct workload *workload, int32_t row)
-{
-    return workload_shape(workload, row)->exclusive &&
-           !(workload->runs && workload_run(workload, row).crowded);
-}
-
 void result_row_run(GString *out, const struct replay *replay, const char *kind,
                     const struct job_status *run)
 {
@@ -311,7 +305,7 @@ void result_row_run(GString *out, const struct replay *replay, const char *kind,
     add_time(out, run->start);
     add_time(out, run->end);
     add_cores(out, replay->grid, run);
-    add_integer(out, is_exclusive(workload, row));
+    add_integer(out, replay_is_exclusive(replay, row));
     add_text(out, names_text(workload->names, traits->user));
     add_text(out, names_text(workload->names, traits->group));
     add_text(out, names_text(workload->names, traits->queue));
@@ -347,18 +341,46 @@ static void add_timed_need(GString *out, const struct replay *replay, int32_t ro
     end_row(out);
 }
 
+static const char *const link_kinds[] = { [DEPEND_STARTED] = "afterstart",
+                                          [DEPEND_OK] = "after",
+                                          [DEPEND_NOT_OK] = "afternotok",
+                                          [DEPEND_ANY] = "afterany" };
+
+/* need is "array" for a job that waits for the array, and "member" for one that is in it. */
+static void add_array(GString *out, const struct replay *replay, int32_t row, const char *need,
+                      struct workload_link link)
+{
+    g_autofree char *name = g_strdup_printf("%s:%d", link_kinds[link.kind], link.array);
+
+    add_need(out, replay, row, (struct need_row){ need, name, NONE, NULL });
+}
+
+void result_rows_members(GString *out, const struct replay *replay, int32_t array)
+{
+    const struct workload *workload = replay->workload;
+    const struct slice members = workload->arrays.items[array];
+
+    for (int32_t i = members.first; i < members.first + members.count; i++) {
+        struct workload_link link = workload_link(workload, i);
+
+        link.array = array + 1;
+        if (window_has_job(&replay->window, workload, link.parent))
+            add_array(out, replay, link.parent, "member", link);
+    }
+}
+
 static void add_parent(GString *out, const struct replay *replay, int32_t row,
                        struct workload_link link)
 {
-    static const char *const kinds[] = { [DEPEND_STARTED] = "afterstart",
-                                         [DEPEND_OK] = "after",
-                                         [DEPEND_NOT_OK] = "afternotok",
-                                         [DEPEND_ANY] = "afterany" };
     const struct workload *workload = replay->workload;
 
-    if (replay_keeps_link(replay, row, link) && !workload_traits(workload, link.parent)->background)
+    if (!replay_keeps_link(replay, row, link) || workload_traits(workload, link.parent)->background)
+        return;
+    if (link.array)
+        add_array(out, replay, row, "array", link);
+    else
         add_timed_need(out, replay, row,
-                       (struct need_row){ kinds[link.kind], workload_id(workload, link.parent),
+                       (struct need_row){ link_kinds[link.kind], workload_id(workload, link.parent),
                                           link.delay ? link.delay : NEVER, NULL });
 }
 
@@ -475,6 +497,8 @@ static void add_standing(GString *out, const struct replay *replay, int32_t row)
                  (struct need_row){ "queue", names_text(names, traits->queue), NONE, NULL });
     if (replay_is_exempt(replay, row))
         add_need(out, replay, row, (struct need_row){ "exempt", NULL, NONE, NULL });
+    if (workload_last_part(replay->workload, row) != row)
+        add_need(out, replay, row, (struct need_row){ "pauses", NULL, NONE, NULL });
 }
 
 static int64_t add_product(int64_t sum, int64_t each, int32_t count)
@@ -498,7 +522,7 @@ void result_rows_needs(GString *out, const struct replay *replay, int32_t row)
         add_need(out, replay, row, (struct need_row){ "memory", NULL, memory, NULL });
     if (gpus > 0)
         add_need(out, replay, row, (struct need_row){ "gpus", NULL, gpus, NULL });
-    if (is_exclusive(replay->workload, row))
+    if (replay_is_exclusive(replay, row))
         add_need(out, replay, row, (struct need_row){ "exclusive", NULL, NONE, NULL });
     add_parts(out, replay, row);
     add_layout(out, replay, row);

@@ -23,6 +23,7 @@ void result_cell_text(GString *out, const char *text);
 
 /* Each appends any number of lines to out. */
 void result_rows_needs(GString *out, const struct replay *replay, int32_t row);
+void result_rows_members(GString *out, const struct replay *replay, int32_t array);
 void result_rows_shares(GString *out, const struct replay *replay, const struct job_status *done);
 
 /* Each appends one line to out. */

@@ -101,6 +101,19 @@ static void put_inputs(json_t *root, const struct replay_report *report)
         json_pack("{so so}", "workload", names, "grid", file_name(report->grid_path)));
 }
 
+static json_t *clock_changes(const struct grid_clock *clock)
+{
+    const struct local_clock local = grid_clock_local(clock);
+    json_t *list = json_array();
+
+    for (int32_t i = 0; i < local.change_count; i++)
+        json_array_append_new(list,
+                              json_pack("{so so}", "time", seconds(local.changes[i].time), "ahead",
+                                        seconds(local.changes[i].ahead - local.zero)));
+    g_free(local.changes);
+    return list;
+}
+
 static void put_setting(json_t *root, const struct replay_report *report)
 {
     const struct topology *grid = report->replay->grid;
@@ -118,6 +131,7 @@ static void put_setting(json_t *root, const struct replay_report *report)
                   seconds(report->summary->window_end)));
     put(root, "time_of_day_at_zero", seconds(grid_clock_day_offset(&clock)));
     put(root, "time_of_week_at_zero", seconds(grid_clock_week_offset(&clock)));
+    put(root, "clock_changes", clock_changes(&clock));
 }
 
 static void put_counts(json_t *root, const struct summary *summary)

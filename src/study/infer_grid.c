@@ -246,7 +246,7 @@ static int64_t *find_peaks(const struct workload *workload, const int32_t *sites
         const int32_t site = sites[job.traits];
         const int32_t cores = (int32_t)shape_cores(workload_shape(workload, row));
 
-        if (workload_traits(workload, row)->background)
+        if (workload_traits(workload, row)->background == BACKGROUND_DELETED)
             continue;
         peaks[site] = MAX(peaks[site], cores);
         if (recorded == NEVER && !at_once)

@@ -58,14 +58,16 @@ static bool add_memory(const struct completion *completion)
     return any;
 }
 
-/* As for qsub, a node that has VALUE meets a request for NAME=VALUE. */
+/* As for qsub, a node that has VALUE meets a request for NAME=VALUE. One with enough GPUs meets a
+ * request to share them. */
 static bool add_by_value(struct topology *grid, const char *property)
 {
     const char *equals = strchr(property, '=');
+    const int32_t gpus = workload_shared_gpus(property);
     bool any = false;
 
-    for (int32_t node = 0; equals && node < grid->node_count; node++) {
-        if (topology_node_has(grid, node, equals + 1)) {
+    for (int32_t node = 0; (equals || gpus > 0) && node < grid->node_count; node++) {
+        if (equals ? topology_node_has(grid, node, equals + 1) : grid->nodes[node].gpus >= gpus) {
             topology_add_property(grid, node, property);
             any = true;
         }
@@ -161,8 +163,11 @@ struct topology *log_grid_complete(const struct topology *grid, const struct wor
 
     for (int32_t host = 0; host < host_count; host++)
         nodes[host] = topology_find_node(grid, names_text(workload->hosts, host));
+
+    const bool gpus_added = add_gpus(&completion);
+
     add_properties(&completion);
-    if (add_gpus(&completion))
+    if (gpus_added)
         g_ptr_array_insert(added, 0, g_strdup("GPUs"));
     if (add_memory(&completion))
         g_ptr_array_insert(added, 0, g_strdup("memory"));

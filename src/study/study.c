@@ -219,14 +219,16 @@ static void warn_of_strays(struct owned_study *owned)
 
 /* Jobs stay on their server's cluster, unless the user asks for another placement or a study. */
 static void fit_requests(struct owned_study *owned, const struct settings *settings,
-                         const struct choices *choices)
+                         const struct choices *choices, bool given)
 {
+    const bool is_log = owned->view.format == WORKLOAD_LOG;
     const char *key = settings_get(settings, "sites-from");
     const char *placement = settings_get(settings, "placement");
     const struct log_shape_rules rules = {
-        .at_home = !key && !choices->slack && !choices->has_data &&
+        .given = given,
+        .at_home = is_log && !key && !choices->slack && !choices->has_data &&
                    (!placement || g_ascii_strcasecmp(placement, HOME_PLACEMENT) == 0),
-        .any_partition = key && g_ascii_strcasecmp(key, "partition") == 0,
+        .any_partition = is_log && key && g_ascii_strcasecmp(key, "partition") == 0,
     };
 
     owned->study.at_home = log_shapes_fit(&owned->view, owned->base, owned->study.grid, rules);
@@ -455,8 +457,8 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
     warn_of_strays(owned);
     if (owned->view.format == WORKLOAD_LOG && given)
         complete(owned);
-    if (owned->view.format == WORKLOAD_LOG)
-        fit_requests(owned, settings, &choices);
+    if (owned->view.format == WORKLOAD_LOG || owned->view.format == WORKLOAD_SWF)
+        fit_requests(owned, settings, &choices, given);
     if (choices.load != FACTOR_ONE && change_load(owned, choices.load, err) < 0)
         return settings_blame(settings, "load", err);
     if (choices.shake)

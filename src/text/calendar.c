@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* No zone changes its offset and changes it back within a step. */
+#define ZONE_STEP (7 * DAY)
 #define DAY_OF_1970 719468 /* counted from 1 March of the year 0 */
 #define ISO_DATE "^(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:[T ]+(\\d\\d?):(\\d\\d)(?::(\\d\\d))?)?$"
 
@@ -23,6 +25,45 @@ void calendar_add(struct calendar *calendar, int64_t local, int64_t offset)
         }
     }
     LIST_APPEND(calendar->points, point);
+}
+
+static int64_t offset_at(GTimeZone *zone, int64_t time)
+{
+    const int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time / SECOND);
+
+    return g_time_zone_get_offset(zone, interval) * SECOND;
+}
+
+/* The first second after low, up to high, that has another offset than low. */
+static int64_t find_change(GTimeZone *zone, int64_t low, int64_t high)
+{
+    while (high - low > SECOND) {
+        const int64_t middle = low + (high - low) / SECOND / 2 * SECOND;
+
+        *(offset_at(zone, middle) == offset_at(zone, low) ? &low : &high) = middle;
+    }
+    return high;
+}
+
+void calendar_follow_zone(struct calendar *calendar, GTimeZone *zone, int64_t epoch, int64_t from,
+                          int64_t until)
+{
+    const int64_t first = (epoch + from) / SECOND * SECOND;
+    int64_t before = offset_at(zone, first);
+
+    calendar_add(calendar, 0, epoch + before);
+    for (int64_t time = first; time < epoch + until; time += ZONE_STEP) {
+        const int64_t after = offset_at(zone, time + ZONE_STEP);
+
+        if (before == after)
+            continue;
+
+        const int64_t local = find_change(zone, time, time + ZONE_STEP) + before;
+
+        calendar_add(calendar, local - SECOND, epoch + before);
+        calendar_add(calendar, local, epoch + after);
+        before = after;
+    }
 }
 
 static int compare_points(const void *a, const void *b)

@@ -20,6 +20,9 @@ struct calendar {
 
 /* Notes the offset in force at a local time. Call calendar_finish after the last. */
 void calendar_add(struct calendar *calendar, int64_t local, int64_t offset);
+/* The same for all of the zone's offsets between two times of a clock that reads 0 at epoch. */
+void calendar_follow_zone(struct calendar *calendar, GTimeZone *zone, int64_t epoch, int64_t from,
+                          int64_t until);
 void calendar_finish(struct calendar *calendar);
 void calendar_clear(struct calendar *calendar);
 

@@ -124,6 +124,17 @@ const char *workload_format_name(enum workload_format format)
     return names[format];
 }
 
+int32_t workload_shared_gpus(const char *property)
+{
+    int64_t gpus;
+
+    return g_str_has_prefix(property, SHARED_GPUS_PREFIX) &&
+                   parse_integer(property + strlen(SHARED_GPUS_PREFIX), 1, INT32_MAX, &gpus,
+                                 NULL) == 0
+               ? (int32_t)gpus
+               : 0;
+}
+
 int64_t workload_cancel_time(const struct workload *workload, int32_t row)
 {
     if (!workload->needs)

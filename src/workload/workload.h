@@ -70,12 +70,16 @@ struct host_share {
     int32_t cores, gpus;
     int32_t top_slot, top_gpu; /* the highest numbers of those; top_gpu is NONE if it has none */
     int32_t properties;        /* a name: those that it asked for, as a chunk lists them */
+    uint32_t vnodes;           /* a bit for each numbered vnode that it was on, modulo 32 */
+    bool vnodes_alone;         /* it asked to have those to itself, and not the whole host */
 };
 
 #define HOST_SHARE_INIT ((struct host_share){ .top_gpu = NONE, .properties = NONE })
 
 /* With a partition's name after it, the property that the partition's jobs ask for. */
 #define PARTITION_PREFIX "partition="
+/* With a number after it, what a job asks for that shares so many of a host's GPUs with others. */
+#define SHARED_GPUS_PREFIX "shared-gpus-"
 
 /* The least that a host must have had for what the log shows on it. */
 struct logged_host {
@@ -225,6 +229,9 @@ static inline int64_t workload_eligible(const struct workload *workload, int32_t
     return workload->runs ? workload_run(workload, row).eligible
                           : workload_job(workload, row).submit;
 }
+
+/* How many GPUs a host needs for that property; 0 if it is not one of shared GPUs. */
+int32_t workload_shared_gpus(const char *property);
 
 /* When the job is deleted, or NEVER. */
 int64_t workload_cancel_time(const struct workload *workload, int32_t row);

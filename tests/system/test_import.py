@@ -254,3 +254,14 @@ def test_real_logs_give_the_nodes_that_a_replay_infers(load, run, shared, tmp_pa
     run("pbsgrid", "replay", logs, "--out", "result")
     inferred = ElementTree.parse(tmp_path / "result" / "grid.xml").iter("nodes")
     assert elements(load(logs), "nodes") == [nodes.attrib for nodes in inferred]
+
+
+def test_a_sites_own_resources_are_properties_or_are_named(run, tmp_path):
+    (tmp_path / "nodes").write_text("n1\n" + "".join(f"     {line}\n" for line in (
+        "state = free", "resources_available.ncpus = 4", "resources_available.model = sky",
+        "resources_available.Qlist = a,b", "resources_available.scratch = 10gb",
+        "resources_available.hpmem = 0b", "resources_available.big = False", "partition = p1",
+        "queue = fast", "sharing = default_shared")))
+    done = run("pbsgrid", "import", "nodes")
+    assert 'properties="model=sky Qlist=a Qlist=b partition=p1"' in done.stdout
+    assert "count of nodes: resources_available.scratch (1), queue (1)\n" in done.stderr

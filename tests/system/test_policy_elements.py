@@ -133,3 +133,28 @@ def test_scattered_cores_of_a_node_count_as_one_node(run, tmp_path):
         run, tmp_path, '<site name="s"><nodes cores="3"/></site><credential user="bo" nodes="1"/>',
         "id,submit,runtime,cores,user\na,0,5,1,ann\nb,0,50,1,ann\nc,10,5,2,bo\n")
     assert result.jobs["c"]["allocated_resources"] == "0 2"
+
+
+def test_the_audit_holds_maui_without_backfill_to_soft_limits(run, tmp_path):
+    limit = '<credential per="user" jobs="1,2"/>'
+    assert replay_table(run, tmp_path, SITE + limit, JOBS, "--discipline", "maui").starts()["b"] == 0
+    (tmp_path / "out/grid.xml").write_text(f'<grid>{SITE}{limit}<scheduler backfill="none"/></grid>')
+    Folder(run, tmp_path / "out").names("jobs.csv:3", "soft limit of 1")
+
+
+@pytest.mark.parametrize("added, cause", [
+    ('<credential user="ann" jobs="1"/>', "hard limit of 1"),
+    ('<reservation name="r" hosts="n1" at="150" until="160"/>', "reservation r"),
+    (None, "other nodes")])
+def test_the_audit_holds_a_resumption_to_the_policy(run, tmp_path, added, cause):
+    grid = (SITE + '<preemption by="suspend"/><credential queue="high" preempts="yes"/>'
+            '<credential queue="low" preemptible="yes"/>')
+    result = replay_table(run, tmp_path, grid, "id,submit,runtime,nodes,user,queue\n"
+                          "a,0,100,n1,ann,low\nb,10,90,n1,bo,high\nc,50,60,n2,ann,q\n")
+    assert result.jobs["a"]["finish_time"] == "190"
+    folder = Folder(run, tmp_path / "out")
+    if added:
+        (tmp_path / "out/grid.xml").write_text(f"<grid>{grid}{added}</grid>")
+    else:
+        folder.set("runs.csv", "a 100", allocated_resources="1")
+    folder.names("runs.csv:3", cause)

@@ -1,7 +1,10 @@
 """A replay keeps the whole life of a log's jobs: their dependencies, and what befell their runs."""
 import random
 
+from collections import Counter
+
 import pytest
+from auditing import Folder
 
 from replaying import NOON, asking, record, replay_log, run_record
 
@@ -90,9 +93,17 @@ def test_one_rejected_member_of_a_large_array_stops_its_dependants(log):
     assert result.summary["jobs"]["completed"] == 39
 
 
+@pytest.mark.parametrize("kind, cause", [("afterokarray", "ends"), ("afterstartarray", "starts")])
+def test_the_audit_knows_every_member_of_a_large_array(log, run, kind, cause):
+    folder = Folder(run, log(large_arrays(kind, 40), nodes='<nodes cores="99"/>').folder)
+    folder.move("4[7]", NOON + 5000)
+    folder.names(folder.set("jobs.csv", "5[3]"), rf"before its parent 4\[7\] {cause}")
+
+
 def test_two_arrays_cost_the_sum_of_their_sizes(log):
     result = log(large_arrays("afterokarray", 3000))
-    assert sum(need["need"] == "after" for need in result.read("needs.csv")) == 3000
+    assert Counter(need["need"] for need in result.read("needs.csv")) == {
+        "array": 3000, "member": 3000}
     assert min(start for job, start in result.starts(NOON).items() if job[0] == "5") == 502
 
 

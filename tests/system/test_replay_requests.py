@@ -5,6 +5,8 @@ import pytest
 
 from replaying import NOON, asking, record, replay_log, run_record
 
+OPENING = record(0, "L", "license")
+
 
 @pytest.fixture
 def log(run, tmp_path):
@@ -207,3 +209,75 @@ def test_a_placement_or_a_study_lets_jobs_move(log, tmp_path, options, last):
 def test_a_renamed_server_is_the_same_cluster(log):
     result = log(two_clusters("b1") + [run_record("5.new", 500, 510, "n/0")])
     assert (result.summary["grid"]["sites"], result.jobs["5.new"]["site"]) == (2, "a")
+
+
+@pytest.mark.parametrize("hosts, sites", [
+    ({"a": "n1 a2", "b": "n1 b2"}, {"a": 2, "b": 2}),
+    ({"a": "n1 n2 n3", "b": "n1 n2 b3"}, {"cluster": 4}),
+    ({"a": "n1 a2", "a.example.org": "n1 a3"}, {"cluster": 3}),
+    ({"a": "n1 a2 a3", "b": "n1 b2 b3", "new": "n1 a2 a3"}, {"a": 3, "b": 3})])
+def test_servers_are_one_cluster_only_if_they_share_most_hosts(log, hosts, sites):
+    uses = [(server, host) for server in hosts for host in hosts[server].split()]
+    result = log([run_record(f"{n}.{server}", 100 * n, 100 * n + 50, f"{host}/0")
+                  for n, (server, host) in enumerate(uses)], "--discipline", "recorded")
+    grid = ElementTree.parse(result.folder / "grid.xml")
+    assert [site.get("name") for site in grid.iter("site")] == list(sites)
+    assert result.summary["grid"]["cores"] == sum(sites.values())
+    assert set(result.column("waiting_time").values()) == {"0"}
+
+
+def test_servers_that_overlap_in_their_first_slots_are_apart(log):
+    result = log([run_record("1.a", 0, 900, "n1/0-7"), run_record("1.b", 0, 900, "n1/0-3")])
+    assert result.summary["grid"]["cores"] == 12
+
+
+@pytest.mark.parametrize("first, second, unused", [
+    ('gpus="2" properties="ib ssd"', 'gpus="2" properties="ib ssd"', []),
+    ('gpus="2" properties="ib ssd"', 'properties="ib ssd"', ["gpus (too few nodes state enough)"]),
+    ('gpus="2" properties="ib ssd"', 'gpus="2" properties="ssd"',
+     ["property ib (too few nodes state it)"]),
+    ('gpus="1" properties="ib ssd"', 'properties="ib"',
+     ["gpus (too few nodes state enough)", "property ssd (too few nodes state it)"])])
+def test_a_grid_that_states_only_some_of_what_a_job_needs_rejects_nothing(log, first, second, unused):
+    job = run_record("1.s", 0, 60, "g1/0+g2/0", extra=asking("nodes=2:gpus=2:ib:ssd"))
+    result = log([OPENING, job], nodes=f'<nodes names="g1" {first}/><nodes names="g2" {second}/>')
+    assert (result.counts["completed"], sorted(result.summary["unused"])) == (1, unused)
+
+
+def test_a_grid_that_states_too_few_gpus_everywhere_rejects(log):
+    job = run_record("1.s", 0, 60, "g1/0", extra=asking("nodes=1:gpus=2"))
+    assert log([OPENING, job], nodes='<nodes names="g1" gpus="1"/>').counts["rejected"] == 1
+
+
+def on_vnodes(job, start, vnodes, place):
+    chunks = "+".join(f"(h[{vnode}]:ncpus=2)" for vnode in vnodes)
+    return run_record(job, start, start + 100, "+".join(f"h/{vnode}*2" for vnode in vnodes),
+                      extra=f"exec_vnode={chunks} "
+                      + asking(f"select={len(vnodes)}:ncpus=2 place={place}"))
+
+
+def test_excl_takes_a_host_only_with_all_its_vnodes(log):
+    result = log([OPENING, on_vnodes("1.s", 0, "0", "excl"), on_vnodes("2.s", 0, "1", "free:excl"),
+                  on_vnodes("3.s", 200, "01", "excl"), on_vnodes("4.s", 400, "0", "exclhost")])
+    assert result.starts(NOON) == {"1.s": 0, "2.s": 0, "3.s": 200, "4.s": 400}
+    assert [job for job in sorted(result.jobs) if "exclusive" in needs_of(result, job)] == ["3.s", "4.s"]
+    assert result.summary["unused"] == {"Resource_List.place: excl on part of a host": 2}
+
+
+@pytest.mark.parametrize("discipline, second", [("easy", 100), ("recorded", 0)])
+def test_exclusivity_is_listed_whenever_the_replay_keeps_it(log, discipline, second):
+    result = log([OPENING, on_vnodes("1.s", 0, "0", "exclhost"), on_vnodes("2.s", 0, "1", "free")],
+                 "--discipline", discipline)
+    assert result.starts(NOON)["2.s"] == second
+    assert ("exclusive" in needs_of(result, "1.s")) == (second > 0)
+
+
+@pytest.mark.parametrize("asked", ["nodes=1:ppn=1:gpus=1:shared"])
+@pytest.mark.parametrize("nodes", [None, '<nodes names="c" cores="4"/>'
+                                         '<nodes names="other" cores="4" gpus="1"/>'])
+def test_jobs_share_a_gpu_in_shared_mode(log, asked, nodes):
+    result = log([OPENING] + [run_record(f"{n}.s", 0, 100, f"g/{n}", extra="exec_gpus=g-gpu/0 " + asking(asked))
+                  for n in range(4)] + [run_record("9.s", 200, 300, "c/0-3")], nodes=nodes)
+    assert [node["gpus"] for node in nodes_of(result).values() if "gpus" in node] == ["1"]
+    assert [(result.starts(NOON)[f"{n}.s"], result.jobs[f"{n}.s"]["allocated_resources"])
+            for n in range(4)] == [(0, str(4 + n)) for n in range(4)]

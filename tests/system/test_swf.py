@@ -67,13 +67,28 @@ def test_a_job_that_is_cancelled_stands_in_the_queue_until_then(simulate, runtim
 
 
 @pytest.mark.parametrize("place", [None, 0, 2])
-def test_a_split_job_is_its_summary_or_else_its_parts(simulate, place):
+@pytest.mark.parametrize("discipline", ["easy", "recorded"])
+def test_a_split_job_frees_its_cores_between_its_parts(simulate, place, discipline):
     lines = [line(1, 0, 0, 600, 4, status=2), line(1, -1, 60, 500, 4, status=4)]
     if place is not None:
         lines.insert(place, line(1, 0, 0, 1101, 4, status=0))
-    result = simulate("; MaxProcs: 4\n", *lines, line(2, 600, 0, 60, 4))
-    assert result.column("execution_time") == {"1": "1100" if place is None else "1101", "2": "60"}
+    result = simulate(*lines, line(2, 600, 0, 60, 4), options=f"--discipline {discipline}")
+    assert (result.summary["grid"]["cores"], result.summary["unused"]) == (4, {})
+    assert (result.starts(), result.summary["core_seconds"]) == ({"1": 0, "2": 600}, 4 * 1160)
+    assert result.column("finish_time") == {"1": "1160", "2": "660"}
     assert result.column("success") == {"1": "0", "2": "1"}
+
+
+def test_parts_may_lie_apart_and_be_waited_for(simulate):
+    result = simulate(line(1, 0, 0, 100, 4, status=2), line(2, 100, 0, 50, 4),
+                      line(1, 150, 0, 100, 4, status=3), line(3, 160, -1, 10, 1, after=1, think=5),
+                      line(4, 160, -1, 10, 1, after=3))
+    assert result.starts() == {"1": 0, "2": 100, "3": 255, "4": 265}
+
+
+def test_memory_that_a_pool_ignores_is_counted(simulate):
+    result = simulate(line(1, 0, 0, 10, 1, memory=1024), line(2, 0, 0, 10, 1))
+    assert result.summary["unused"] == {"memory (no node states its own)": 1}
 
 
 def test_a_job_follows_its_preceding_job_by_the_think_time(simulate):
@@ -106,7 +121,19 @@ def test_aleas_form(simulate):
     assert simulate(*jobs).starts() == {"1": 0, "2": 0}
     result = simulate(*jobs, site='<nodes count="2" cores="4" memory="4gb"/>')
     assert (result.starts(), list(result.summary["queues"])) == ({"1": 0, "2": 10}, ["q_1d"])
-    assert result.summary["unused"] == {"node properties, hosts and exclusivity (field 21)": 1}
+    assert result.summary["unused"] == {"property brno (no node has it)": 1}
+
+
+def test_aleas_properties_and_exclusivity_bind_where_there_are_nodes(simulate):
+    jobs = [line(job, 0, 0, 10, 1, more=f"{{7}} q {nodes}") for job, nodes in enumerate(
+        ["1:ppn=1:cl_b#excl", "1:ppn=1:cl_b", "a1.example.org:ppn=1", "1:ppn=1:^cl_b"], 1)]
+    result = simulate(*jobs, site='<nodes names="a1" cores="4"/>'
+                                  '<nodes names="b1" cores="4" properties="cl_b"/>')
+    assert result.starts() == {"1": 0, "2": 10, "3": 0, "4": 0}
+    assert result.summary["unused"] == {"excluded nodes and other resources (field 21)": 1}
+    pooled = simulate(*jobs)
+    assert set(pooled.starts().values()) == {0}
+    assert pooled.summary["unused"]["exclusivity (a pool has no nodes)"] == 1
 
 
 @pytest.mark.parametrize("zone, first, kept", [

@@ -131,8 +131,7 @@ static int64_t next_end(const struct maui_pass *pass, int32_t site, int64_t from
     profile_at(&grid->firm->profiles[tables_pool(grid->firm, site)], from - 1, &first);
     first = MIN(first, first_end(&pass->ledger->running, from));
     first = MIN(first, first_end(&pass->reserved, from));
-    first =
-        MIN(first, hours_next_edge(steward->policy, grid->topology->rules.local_zero, from - 1));
+    first = MIN(first, hours_next_edge(steward->policy, &grid->topology->rules.clock, from - 1));
     for (int32_t i = 0; i < steward->policy->reservations.count; i++)
         first = MIN(first, reservation_span(steward->reservations, i, grid->now, from - 1).end);
     return first == NEVER ? from : first;

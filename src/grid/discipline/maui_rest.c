@@ -29,7 +29,7 @@ static int64_t next_change(const struct maui_pass *pass)
     if (!grid->steward->reservations)
         return next;
     /* Another period becomes known. */
-    return MIN(next, span_period_start(&daily, grid->topology->rules.local_zero, grid->now, 1));
+    return MIN(next, span_period_start(&daily, &grid->topology->rules.clock, grid->now, 1));
 }
 
 /* Even with no reservation in its way. */

@@ -12,7 +12,7 @@ static int64_t tick_by(const struct steward *steward, int64_t time)
 /* A tick charges for the time since the one before, to the window in which that one lay. */
 static int64_t window_of(const struct grid *grid, int64_t tick)
 {
-    return floor_divide(tick - grid->steward->tick + grid->topology->rules.local_zero,
+    return floor_divide(tick - grid->steward->tick + grid->topology->rules.clock.zero,
                         grid->steward->policy->fair_share.interval);
 }
 
@@ -20,7 +20,7 @@ int64_t fair_share_window_end(const struct grid *grid, int64_t tick)
 {
     const struct steward *steward = grid->steward;
     const int64_t boundary = (window_of(grid, tick) + 1) * steward->policy->fair_share.interval -
-                             grid->topology->rules.local_zero;
+                             grid->topology->rules.clock.zero;
 
     if (steward->policy->fair_share.metric == USAGE_NONE)
         return NEVER;

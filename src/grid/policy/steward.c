@@ -38,7 +38,7 @@ struct steward *steward_create(struct grid *grid)
         return NULL;
 
     struct steward *steward = g_new0(struct steward, 1);
-    const int64_t zero = topology->rules.local_zero;
+    const int64_t zero = topology->rules.clock.zero;
 
     steward->defaults = site_policy_create();
     steward->policy = topology->rules.policy ? topology->rules.policy : steward->defaults;
@@ -213,7 +213,7 @@ static int64_t next_hours(const struct grid *grid, const struct job *job, int64_
 {
     const struct hours_subject subject = { job->queue, job->walltime, job->need->cores };
 
-    return hours_next_start(grid->steward->policy, grid->topology->rules.local_zero, subject, from);
+    return hours_next_start(grid->steward->policy, &grid->topology->rules.clock, subject, from);
 }
 
 bool steward_admits(const struct grid *grid, const struct job *job, const struct allocation *nodes)
@@ -320,8 +320,7 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
 int64_t steward_next_edge(const struct grid *grid)
 {
     const struct steward *steward = grid->steward;
-    const int64_t edge =
-        hours_next_edge(steward->policy, grid->topology->rules.local_zero, grid->now);
+    const int64_t edge = hours_next_edge(steward->policy, &grid->topology->rules.clock, grid->now);
 
     return steward->reservations
                ? MIN(edge, reservations_next_edge(steward->reservations, grid->now))

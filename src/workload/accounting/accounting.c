@@ -4,6 +4,7 @@
 #include "workload/accounting/log_servers.h"
 #include "workload/accounting/log_span.h"
 #include "workload/accounting/retries.h"
+#include "workload/accounting/vnode_use.h"
 #include "workload/format/reader.h"
 #include "workload/format/unread.h"
 
@@ -94,7 +95,8 @@ static bool same_share(const struct host_share *a, const struct host_share *b)
 {
     return a->host == b->host && a->cores == b->cores && a->memory == b->memory &&
            a->gpus == b->gpus && a->top_slot == b->top_slot && a->top_gpu == b->top_gpu &&
-           a->properties == b->properties;
+           a->properties == b->properties && a->vnodes == b->vnodes &&
+           a->vnodes_alone == b->vnodes_alone;
 }
 
 /* The seating's hosts: as the job's earlier ones if they are the same, and otherwise added. */
@@ -354,6 +356,7 @@ static int finish(void *state, struct error *err)
     if (history_add_rows(log->workload, log->ids, log->notes.items, log->notes.count, err) < 0)
         return -1;
     log_servers_separate(log->workload);
+    vnode_use_settle(log->workload);
     host_use_settle(log->workload);
     return 0;
 }

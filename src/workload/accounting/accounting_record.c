@@ -316,13 +316,16 @@ bool accounting_parse_hosts(char *exec_host, struct names *hosts, GArray *shares
     return true;
 }
 
-static void cut_vnode_number(char *name)
+/* Returns the bit of that number, or 0 if there is none. */
+static uint32_t cut_vnode_number(char *name)
 {
     char *open = strrchr(name, '[');
     const size_t digits = open ? strspn(open + 1, G_CSET_DIGITS) : 0;
 
-    if (digits > 0 && open > name && strcmp(open + 1 + digits, "]") == 0)
-        *open = '\0';
+    if (digits == 0 || open == name || strcmp(open + 1 + digits, "]") != 0)
+        return 0;
+    *open = '\0';
+    return 1U << g_ascii_strtoull(open + 1, NULL, 10) % 32;
 }
 
 static bool read_vnode_resource(const char *text, struct host_share *share)
@@ -353,7 +356,7 @@ bool accounting_parse_vnodes(char *exec_vnode, struct names *hosts, GArray *shar
 
         char *name = strsep(&piece, ":");
 
-        cut_vnode_number(name);
+        share.vnodes = cut_vnode_number(name);
         share.host = add_host(hosts, name);
         for (const char *resource; (resource = strsep(&piece, ":"));)
             if (!read_vnode_resource(resource, &share))

@@ -143,6 +143,7 @@ static void learn_properties(struct workload *workload, struct logged_host *logg
     for (char **word = words; *word; word++) {
         const int32_t name = names_add(workload->names, *word);
 
+        logged->gpus = MAX(logged->gpus, workload_shared_gpus(*word));
         if (!index_list_has(&logged->properties, name))
             index_list_add(&logged->properties, name);
     }

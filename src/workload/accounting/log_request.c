@@ -262,6 +262,33 @@ static void read_partition(const struct log_requests *requests, struct log_reque
         chunk_require(&request->shape.chunks[i], property);
 }
 
+static bool has_word(const char *value, const char *wanted)
+{
+    g_auto(GStrv) words = g_strsplit_set(value ? value : "", ":+#", -1);
+
+    for (char **word = words; *word; word++)
+        if (g_ascii_strcasecmp(*word, wanted) == 0)
+            return true;
+    return false;
+}
+
+/* Any number of jobs may use a GPU in Torque's shared mode, so they need its host and hold none. */
+static void share_gpus(struct log_request *request, const char *text)
+{
+    if (!strstr(text, "gpus=") ||
+        !g_regex_match_simple("gpus=\\d+(:[^:+#\\n]*)*?:shared(?![^:+#\\n])", text, G_REGEX_RAW, 0))
+        return;
+    request->shares_gpus = true;
+    for (int32_t i = 0; i < request->shape.chunk_count; i++) {
+        struct chunk *chunk = &request->shape.chunks[i];
+        g_autofree char *property = g_strdup_printf(SHARED_GPUS_PREFIX "%d", chunk->gpus);
+
+        if (chunk->gpus > 0)
+            chunk_require(chunk, property);
+        chunk->gpus = 0;
+    }
+}
+
 static struct log_request *read_request(const struct log_requests *requests, const char *text,
                                         int32_t cores)
 {
@@ -275,6 +302,8 @@ static struct log_request *read_request(const struct log_requests *requests, con
     read_what_can_be(requests, request, &list, cores);
     for (int32_t i = 0; i < request->shape.chunk_count; i++)
         sift_properties(request, &request->shape.chunks[i]);
+    share_gpus(request, text);
+    request->vnodes_alone = has_word(resource_value(&list, "place"), "excl");
     if (resource_value(&list, "partition"))
         read_partition(requests, request, resource_value(&list, "partition"));
     return request;

@@ -9,6 +9,8 @@ struct log_request {
     struct shape shape;
     const char *size;  /* the resource that decides the cores, or NULL if there is none; static */
     int32_t partition; /* a name */
+    bool vnodes_alone; /* its exclusivity is place=excl, which is of vnodes and not of hosts */
+    bool shares_gpus;  /* so the shape has a property in their place */
     GPtrArray *unused; /* the names of the fields that are not in the shape */
 };
 

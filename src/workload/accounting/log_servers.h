@@ -4,8 +4,9 @@
 
 #include "workload/workload.h"
 
-/* Two servers that gave out one slot of a host at once each have a host of that name. Those of the
- * server whose name comes later become HOST.SERVER. */
+/* Two servers are one cluster if most of the smaller one's hosts are the other's too, or if one's
+ * name is the other's with a domain; but never if they gave out one slot at once. Other clusters
+ * each have a host of a common name, and after the first it becomes HOST.SERVER. */
 void log_servers_separate(struct workload *workload);
 
 #endif

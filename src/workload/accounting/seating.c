@@ -61,6 +61,7 @@ static void join_neighbours(GArray *shares, struct names *names)
         last->gpus = (int32_t)MIN((int64_t)last->gpus + next->gpus, INT32_MAX);
         last->top_slot = MAX(last->top_slot, next->top_slot);
         last->top_gpu = MAX(last->top_gpu, next->top_gpu);
+        last->vnodes |= next->vnodes;
         last->properties = join_properties(names, last->properties, next->properties);
     }
     g_array_set_size(shares, count);
@@ -304,6 +305,11 @@ struct seat seating_apply(struct seating *seating, const char *text, const char 
     const bool overridden = shape_cores(&asked) != cores;
     const struct chunk whole = overridden ? as_one_piece(&asked, cores) : asked.chunks[0];
 
+    for (guint i = 0; i < shares->len; i++) {
+        share_at(shares, i)->vnodes_alone = request->vnodes_alone;
+        if (request->shares_gpus)
+            share_at(shares, i)->gpus = 0;
+    }
     if (asked.chunk_count == 1)
         sum_by_host(shares, workload->names);
 
@@ -338,6 +344,8 @@ int32_t seating_shrink(struct workload *workload, struct slice whole, struct sli
                                                    before->cores);
         share->gpus = share->gpus ? share->gpus : before->gpus;
         share->properties = before->properties;
+        share->vnodes = share->vnodes ? share->vnodes : before->vnodes;
+        share->vnodes_alone = before->vnodes_alone;
     }
     return add_recorded_shape(workload, &shares[kept.first], kept.count, exclusive);
 }

@@ -3,8 +3,6 @@
 #include <string.h>
 
 #define BLANKS " \t"
-/* No zone changes its offset and changes it back within a step. */
-#define ZONE_STEP (7 * DAY)
 #define YEAR (365 * DAY)
 
 bool swf_header_recognises(const char *line)
@@ -76,46 +74,14 @@ static GTimeZone *find_zone(const char *name)
     return g_time_zone_new_identifier(name);
 }
 
-static int64_t offset_at(GTimeZone *zone, int64_t time)
-{
-    const int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time / SECOND);
-
-    return g_time_zone_get_offset(zone, interval) * SECOND;
-}
-
-/* The first second after low, up to high, that has another offset than low. */
-static int64_t find_change(GTimeZone *zone, int64_t low, int64_t high)
-{
-    while (high - low > SECOND) {
-        const int64_t middle = low + (high - low) / SECOND / 2 * SECOND;
-
-        *(offset_at(zone, middle) == offset_at(zone, low) ? &low : &high) = middle;
-    }
-    return high;
-}
-
 /* Up to a year after the last submission. */
 static void follow_zone(struct workload *workload, GTimeZone *zone, int64_t epoch)
 {
-    struct calendar *calendar = &workload->calendar;
-    const int64_t first = epoch / SECOND * SECOND;
-    int64_t last = first;
+    int64_t last = 0;
 
     for (int32_t row = 0; row < workload->job_count; row++)
-        last = MAX(last, epoch + workload_job(workload, row).submit);
-    calendar_add(calendar, 0, epoch + offset_at(zone, first));
-    for (int64_t time = first; time < last + YEAR; time += ZONE_STEP) {
-        const int64_t before = offset_at(zone, time);
-        const int64_t after = offset_at(zone, time + ZONE_STEP);
-
-        if (before == after)
-            continue;
-
-        const int64_t local = find_change(zone, time, time + ZONE_STEP) + before;
-
-        calendar_add(calendar, local - SECOND, epoch + before);
-        calendar_add(calendar, local, epoch + after);
-    }
+        last = MAX(last, workload_job(workload, row).submit);
+    calendar_follow_zone(&workload->calendar, zone, epoch, 0, last + YEAR);
 }
 
 /* Some traces state their start, and yet count their times from 1970. */

@@ -1,5 +1,7 @@
 #include "workload/swf/request.h"
 
+#include "batch/request/request.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,13 +17,30 @@ static int64_t read_memory(struct workload *workload, const char *word, double u
     return 0;
 }
 
-/* "2:ppn=8:brno#excl". Returns false if it has more to say than pieces and their cores. */
-static bool read_piece(const char *text, struct chunk *chunk)
+/* A node's name is a property too. `pbsgrid import` gives nodes no domain. */
+static bool read_property(char *word, struct chunk *chunk)
+{
+    char *name = word + (g_str_has_prefix(word, "host=") ? strlen("host=") : 0);
+
+    if (!g_ascii_isalpha(*name) ||
+        name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")])
+        return false;
+    if (strchr(name, '.') != strrchr(name, '.'))
+        *strchr(name, '.') = '\0';
+    chunk_require(chunk, name);
+    return true;
+}
+
+/* "2:ppn=8:brno#excl". Its memory is field 10 again. Returns false if it says more than is used. */
+static bool read_piece(const char *text, struct shape *shape)
 {
     g_auto(GStrv) words = g_strsplit_set(text, ":#", -1);
-    bool plain = true;
+    bool used = true;
 
-    *chunk = (struct chunk){ .count = 1, .cores = 1 };
+    shape_add(shape, &(struct chunk){ .count = 1, .cores = 1 });
+
+    struct chunk *chunk = &shape->chunks[shape->chunk_count - 1];
+
     for (char **word = words; *word; word++) {
         const bool of_cores = g_str_has_prefix(*word, "ppn=");
         int64_t number;
@@ -29,10 +48,12 @@ static bool read_piece(const char *text, struct chunk *chunk)
         if ((of_cores || word == words) && parse_integer(*word + (of_cores ? strlen("ppn=") : 0), 1,
                                                          INT16_MAX, &number, NULL) == 0)
             *(of_cores ? &chunk->cores : &chunk->count) = (int32_t)number;
-        else
-            plain = plain && of_cores;
+        else if (strcmp(*word, "excl") == 0)
+            shape->exclusive = true;
+        else if (!of_cores && !g_str_has_prefix(*word, "mem=") && strcmp(*word, "shared") != 0)
+            used = read_property(*word, chunk) && used;
     }
-    return plain;
+    return used;
 }
 
 /* Alea's memory is in bytes for each node. The pieces may share a node, so that they fit a pool. */
@@ -45,13 +66,10 @@ static int32_t add_aleas(struct workload *workload, const struct fields *fields,
     bool plain = true;
 
     for (char **piece = pieces; *piece; piece++) {
-        struct chunk chunk;
-
-        plain = read_piece(*piece, &chunk) && plain;
-        chunk.memory = memory;
-        shape_add(&shape, &chunk);
+        plain = read_piece(*piece, &shape) && plain;
+        shape.chunks[shape.chunk_count - 1].memory = memory;
     }
-    workload_count_unused(workload, "node properties, hosts and exclusivity (field 21)", !plain);
+    workload_count_unused(workload, "excluded nodes and other resources (field 21)", !plain);
     if (shape_cores(&shape) != cores) {
         workload_count_unused(workload, "nodes (field 21) that differ from the processors",
                               *pieces != NULL);

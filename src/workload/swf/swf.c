@@ -3,6 +3,7 @@
 
 #include "workload/format/reader.h"
 #include "workload/format/unread.h"
+#include "workload/swf/bursts.h"
 #include "workload/swf/header.h"
 #include "workload/swf/request.h"
 
@@ -29,7 +30,7 @@ struct entry {
 
 struct swf {
     struct workload *workload;
-    GArray *traces;
+    GArray *traces, *bursts;
     struct unread unread;
     int32_t names[SMALL_NUMBERS];  /* 1 + the name of each such number, once it has come */
     int32_t shapes[SMALL_NUMBERS]; /* likewise, the shape of so many cores and nothing else */
@@ -244,7 +245,6 @@ static void add_part(struct swf *swf, int32_t row, const struct entry *entry)
     job->traits = workload_add_traits(swf->workload, &traits);
     job->runtime = MIN(job->runtime + MAX(entry->runtime, 0), TIME_MAX);
     job->walltime = MAX(job->walltime, job->runtime);
-    workload_count_unused(swf->workload, "pauses between the parts of a job (status 2 to 4)", 1);
 }
 
 static void replace_parts(struct swf *swf, int32_t row, const struct entry *summary)
@@ -255,6 +255,20 @@ static void replace_parts(struct swf *swf, int32_t row, const struct entry *summ
     *(struct workload_job *)compact_edit(swf->workload->jobs, row) = job;
     *(struct recorded_run *)compact_edit(swf->workload->runs, row) = run_of(summary);
     g_hash_table_remove(swf->pieced, GINT_TO_POINTER(row + 1));
+}
+
+static void note_burst(struct swf *swf, int32_t row, const struct entry *entry)
+{
+    const int64_t submit = workload_job(swf->workload, row).submit;
+    const struct burst burst = {
+        .row = row,
+        .last = entry->status != STATUS_PART,
+        .wait = MAX(entry->wait, 0),
+        .since = entry->submit >= submit ? entry->submit - submit + MAX(entry->wait, 0) : -1,
+        .runtime = MAX(entry->runtime, 0),
+    };
+
+    g_array_append_val(swf->bursts, burst);
 }
 
 /* A job's summary line, if it has one, is the job; otherwise its parts add up to it. */
@@ -268,20 +282,21 @@ static int read_job(struct swf *swf, const struct fields *fields, struct error *
     const bool may_continue = is_part(&entry) || g_hash_table_size(swf->pieced) > 0;
     const int32_t row = may_continue ? find_row(swf, fields->words[FIELD_ID]) : NONE;
     const bool pieced = row != NONE && g_hash_table_contains(swf->pieced, GINT_TO_POINTER(row + 1));
-    const char *fault = is_part(&entry) && row != NONE
-                            ? "part of a preempted job (its summary line is the job)"
-                            : find_fault(&entry);
+    const char *fault = find_fault(&entry);
 
-    if (pieced && is_part(&entry)) {
-        add_part(swf, row, &entry);
+    if (row != NONE && is_part(&entry)) {
+        note_burst(swf, row, &entry);
+        if (pieced)
+            add_part(swf, row, &entry);
     } else if (fault) {
         workload_skip(swf->workload, MAX(entry.submit, 0), fault);
     } else if (pieced && !never_started(&entry)) {
         replace_parts(swf, row, &entry);
-    } else {
-        if (is_part(&entry))
-            g_hash_table_add(swf->pieced, GINT_TO_POINTER(swf->workload->job_count + 1));
-        return add_job(swf, &entry, err);
+    } else if (add_job(swf, &entry, err) < 0) {
+        return -1;
+    } else if (is_part(&entry)) {
+        g_hash_table_add(swf->pieced, GINT_TO_POINTER(swf->workload->job_count));
+        note_burst(swf, swf->workload->job_count - 1, &entry);
     }
     return 0;
 }
@@ -351,12 +366,13 @@ static void *create(struct workload *workload, G_GNUC_UNUSED const struct topolo
 
     *swf = (struct swf){ .workload = workload,
                          .traces = g_array_new(FALSE, FALSE, sizeof(struct trace)),
+                         .bursts = g_array_new(FALSE, FALSE, sizeof(struct burst)),
                          .rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .pieced = g_hash_table_new(NULL, NULL) };
     return swf;
 }
 
-static int finish(void *state, G_GNUC_UNUSED struct error *err)
+static int finish(void *state, struct error *err)
 {
     struct swf *swf = state;
 
@@ -365,7 +381,7 @@ static int finish(void *state, G_GNUC_UNUSED struct error *err)
     workload_count_unused(swf->workload, "partition (field 16), but for --sites-from",
                           swf->several_partitions ? swf->partitioned : 0);
     swf_set_clock(swf->workload, (const struct trace *)swf->traces->data, swf->traces->len);
-    return 0;
+    return bursts_apply(swf->workload, swf->bursts, err);
 }
 
 static void destroy(void *state)
@@ -373,6 +389,7 @@ static void destroy(void *state)
     struct swf *swf = state;
 
     g_array_unref(swf->traces);
+    g_array_unref(swf->bursts);
     g_hash_table_destroy(swf->rows);
     g_hash_table_destroy(swf->pieced);
     g_free(swf);
