@@ -1,5 +1,7 @@
-/* files.c - workloads, grid files and what `pbsgrid import` reads. */
+/* files.c - workloads, grid files, maui.cfg and what `pbsgrid import` reads. */
 #include "gridfile/grid_file.h"
+#include "gridfile/grid_xml.h"
+#include "gridfile/maui_config.h"
 #include "import/import.h"
 #include "tests/fuzz/targets.h"
 #include "workload/read/workload_read.h"
@@ -67,6 +69,33 @@ bool fuzz_grid(const char *data, size_t size)
     struct error err = { 0 };
 
     return accept_grid(grid_file_parse(text, "grid", NULL, &err), &err);
+}
+
+/* A live system stores the policy as elements, so those must read back the same. */
+bool fuzz_maui(const char *data, size_t size)
+{
+    struct fuzz_file file = fuzz_file_open(data, size);
+    struct error err = { 0 };
+    struct maui_config *config = maui_config_read(file.path, &err);
+
+    fuzz_file_close(&file);
+    g_assert(config || *err.message);
+    if (!config)
+        return false;
+
+    struct topology *grid = grid_file_builtin(NULL, &err);
+    g_autofree char *written = grid_xml_format_policy(config->policy);
+
+    if (grid_file_impose_policy(grid, written, &err) < 0)
+        g_error("%s", err.message);
+
+    g_autofree char *again = grid_xml_format_policy(grid->rules.policy);
+
+    g_assert_cmpstr(again, ==, written);
+    g_free(maui_config_note(config, grid));
+    topology_destroy(grid);
+    maui_config_unref(config);
+    return true;
 }
 
 bool fuzz_import(const char *data, size_t size)

@@ -10,6 +10,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "dis", fuzz_dis },
     { "grid", fuzz_grid },
     { "import", fuzz_import },
+    { "maui", fuzz_maui },
     { "messages", fuzz_messages },
     { "qmgr", fuzz_qmgr },
     { "resources", fuzz_resources },

@@ -18,7 +18,8 @@ extern const int fuzz_target_count;
 
 fuzz_function fuzz_dis, fuzz_messages, fuzz_trqauthd;
 fuzz_function fuzz_directives, fuzz_resources, fuzz_qmgr, fuzz_rsl, fuzz_row;
-fuzz_function fuzz_accounting, fuzz_swf, fuzz_table, fuzz_workflow, fuzz_grid, fuzz_import;
+fuzz_function fuzz_accounting, fuzz_swf, fuzz_table, fuzz_workflow, fuzz_grid, fuzz_import,
+    fuzz_maui;
 
 /* For the parsers that open their own input: a file in memory that holds the bytes. */
 struct fuzz_file {
