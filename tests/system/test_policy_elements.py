@@ -137,8 +137,10 @@ def test_scattered_cores_of_a_node_count_as_one_node(run, tmp_path):
 
 def test_the_audit_holds_maui_without_backfill_to_soft_limits(run, tmp_path):
     limit = '<credential per="user" jobs="1,2"/>'
-    assert replay_table(run, tmp_path, SITE + limit, JOBS, "--discipline", "maui").starts()["b"] == 0
-    (tmp_path / "out/grid.xml").write_text(f'<grid>{SITE}{limit}<scheduler backfill="none"/></grid>')
+    result = replay_table(run, tmp_path, SITE + limit, JOBS, "--discipline", "maui")
+    assert result.starts()["b"] == 0
+    (tmp_path / "out/grid.xml").write_text(
+        f'<grid>{SITE}{limit}<scheduler backfill="none"/></grid>')
     Folder(run, tmp_path / "out").names("jobs.csv:3", "soft limit of 1")
 
 

@@ -238,7 +238,7 @@ def test_servers_that_overlap_in_their_first_slots_are_apart(log):
      ["property ib (too few nodes state it)"]),
     ('gpus="1" properties="ib ssd"', 'properties="ib"',
      ["gpus (too few nodes state enough)", "property ssd (too few nodes state it)"])])
-def test_a_grid_that_states_only_some_of_what_a_job_needs_rejects_nothing(log, first, second, unused):
+def test_a_partly_stated_grid_rejects_nothing(log, first, second, unused):
     job = run_record("1.s", 0, 60, "g1/0+g2/0", extra=asking("nodes=2:gpus=2:ib:ssd"))
     result = log([OPENING, job], nodes=f'<nodes names="g1" {first}/><nodes names="g2" {second}/>')
     assert (result.counts["completed"], sorted(result.summary["unused"])) == (1, unused)
@@ -257,7 +257,8 @@ def on_vnodes(job, start, vnodes, place):
 
 
 def test_excl_takes_a_host_only_with_all_its_vnodes(log):
-    result = log([OPENING, on_vnodes("1.s", 0, "0", "excl"), on_vnodes("2.s", 0, "1", "free:excl"),
+    result = log([OPENING, on_vnodes("1.s", 0, "0", "excl"),
+                  on_vnodes("2.s", 0, "1", "free:excl"),
                   on_vnodes("3.s", 200, "01", "excl"), on_vnodes("4.s", 400, "0", "exclhost")])
     assert result.starts(NOON) == {"1.s": 0, "2.s": 0, "3.s": 200, "4.s": 400}
     assert [job for job in sorted(result.jobs) if "exclusive" in needs_of(result, job)] == ["3.s", "4.s"]
@@ -266,7 +267,8 @@ def test_excl_takes_a_host_only_with_all_its_vnodes(log):
 
 @pytest.mark.parametrize("discipline, second", [("easy", 100), ("recorded", 0)])
 def test_exclusivity_is_listed_whenever_the_replay_keeps_it(log, discipline, second):
-    result = log([OPENING, on_vnodes("1.s", 0, "0", "exclhost"), on_vnodes("2.s", 0, "1", "free")],
+    result = log([OPENING, on_vnodes("1.s", 0, "0", "exclhost"),
+                  on_vnodes("2.s", 0, "1", "free")],
                  "--discipline", discipline)
     assert result.starts(NOON)["2.s"] == second
     assert ("exclusive" in needs_of(result, "1.s")) == (second > 0)
@@ -276,8 +278,9 @@ def test_exclusivity_is_listed_whenever_the_replay_keeps_it(log, discipline, sec
 @pytest.mark.parametrize("nodes", [None, '<nodes names="c" cores="4"/>'
                                          '<nodes names="other" cores="4" gpus="1"/>'])
 def test_jobs_share_a_gpu_in_shared_mode(log, asked, nodes):
-    result = log([OPENING] + [run_record(f"{n}.s", 0, 100, f"g/{n}", extra="exec_gpus=g-gpu/0 " + asking(asked))
-                  for n in range(4)] + [run_record("9.s", 200, 300, "c/0-3")], nodes=nodes)
+    jobs = [run_record(f"{n}.s", 0, 100, f"g/{n}", extra="exec_gpus=g-gpu/0 " + asking(asked))
+            for n in range(4)]
+    result = log([OPENING, *jobs, run_record("9.s", 200, 300, "c/0-3")], nodes=nodes)
     assert [node["gpus"] for node in nodes_of(result).values() if "gpus" in node] == ["1"]
     assert [(result.starts(NOON)[f"{n}.s"], result.jobs[f"{n}.s"]["allocated_resources"])
             for n in range(4)] == [(0, str(4 + n)) for n in range(4)]
