@@ -274,7 +274,7 @@ def test_exclusivity_is_listed_whenever_the_replay_keeps_it(log, discipline, sec
     assert ("exclusive" in needs_of(result, "1.s")) == (second > 0)
 
 
-@pytest.mark.parametrize("asked", ["nodes=1:ppn=1:gpus=1:shared"])
+@pytest.mark.parametrize("asked", ["nodes=1:ppn=1:gpus=1:shared", "procs=1 gpus=1:shared"])
 @pytest.mark.parametrize("nodes", [None, '<nodes names="c" cores="4"/>'
                                          '<nodes names="other" cores="4" gpus="1"/>'])
 def test_jobs_share_a_gpu_in_shared_mode(log, asked, nodes):
