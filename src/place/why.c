@@ -26,10 +26,15 @@ static bool goes_by_finish(const struct placement *placement)
     return strcmp(policy_of(placement).text, "earliest") == 0;
 }
 
-static void explain_cores(GString *text, const struct site_verdict *verdict)
+static void explain_cores(GString *text, const struct placement *placement,
+                          const struct site_verdict *verdict)
 {
+    const struct site_policy *policy = placement->topology->rules.policy;
+    const bool timed = policy && policy->hours.count + policy->reservations.count > 0;
+
     if (verdict->cores_free > 0 && verdict->cores_free != NEVER)
-        g_string_append_printf(text, "; its cores are busy until %s",
+        g_string_append_printf(text, "; its cores are busy%s until %s",
+                               timed ? " or closed to the job" : "",
                                describe_time(verdict->cores_free).text);
     if (verdict->queued_work > 0)
         g_string_append_printf(text, "; %s of work is queued there",
@@ -240,9 +245,10 @@ char *placement_explain_site(const struct placement *placement, int32_t site)
         explain_win(text, placement);
     else
         explain_loss(text, placement, site);
-    explain_cores(text, verdict);
-    if (verdict->speed != FACTOR_ONE ||
-        (placement->site != NONE && verdict->speed != placement->verdicts[placement->site].speed))
+    explain_cores(text, placement, verdict);
+    if (verdict->finish != NEVER &&
+        (verdict->speed != FACTOR_ONE ||
+         (placement->site != NONE && verdict->speed != placement->verdicts[placement->site].speed)))
         g_string_append_printf(text, "; node speed %s", format_seconds(verdict->speed).text);
     explain_data(text, placement, site);
     explain_outputs(text, verdict);

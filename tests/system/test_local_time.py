@@ -57,3 +57,12 @@ def test_a_live_system_follows_the_servers_zone_across_a_restart(live, tmp_path,
     assert system.states() == "Q"
     system.advance(2)
     assert system.states() == "R"
+
+
+def test_place_says_what_a_rule_does_to_a_site(run, tmp_path):
+    (tmp_path / "s").write_text("true\n")
+    write_grid(tmp_path, '<reservation name="r" hosts="n1" at="0" until="2h"/>')
+    assert "closed to the job until 2h" in run("pbsgrid", "place", "s", "--grid", "g").stdout
+    write_grid(tmp_path, '<reservation name="r" hosts="n1"/>')
+    done = run("pbsgrid", "place", "s", "--grid", "g", status=1)
+    assert "would never end it\n" in done.stdout + done.stderr
