@@ -106,8 +106,9 @@ bin_qstop_SOURCES = cmd/qstop.c
 bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/interactive.c cmd/qsub/interactive.h
 bin_qterm_SOURCES = cmd/qterm.c
 
-bin_PROGRAMS += bin/momctl bin/pbsdsh bin/pbspart
+bin_PROGRAMS += bin/momctl bin/pbs_tmrsh bin/pbsdsh bin/pbspart
 bin_momctl_SOURCES = cmd/momctl.c
+bin_pbs_tmrsh_SOURCES = cmd/pbs_tmrsh.c
 bin_pbsdsh_SOURCES = cmd/pbsdsh.c
 bin_pbspart_SOURCES = cmd/pbspart.c
 
@@ -170,7 +171,7 @@ lib_libtorque_so_2_0_0_LDFLAGS = $(AM_LDFLAGS) -shared -Wl,-soname,libtorque.so.
 EXTRA_lib_libtorque_so_2_0_0_DEPENDENCIES = libapi.a lib/torque/exports.map
 
 include_HEADERS = lib/include/log.h lib/include/pbs_error.h lib/include/pbs_ifl.h lib/include/rm.h \
-	$(POLICY_HEADER)
+	lib/include/tm.h lib/include/tm_.h $(POLICY_HEADER)
 EXTRA_DIST += lib/torque/exports.map lib/torque/pbs-config.in lib/torque/torque.pc.in
 
 # $(call configured,PREFIX,LIBDIR,INCLUDEDIR) TEMPLATE

@@ -1,16 +1,10 @@
-/* pbsdsh - runs a program once for each slot of the job. All its nodes are this machine. */
-#include "cmd/common/command.h"
+/* pbsdsh - runs a program once for each slot of the job, as tasks of its task manager. */
+#include "cmd/common/task_runs.h"
 #include "lib/base/units.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#define EXIT_NOT_RUN 254
 
 static const char usage[] = "Usage: pbsdsh [-c copies][-o][-s][-u][-v] program [args]...\n"
                             "       pbsdsh [-n nodenumber][-o][-s][-u][-v] program [args]...\n"
@@ -22,23 +16,18 @@ static const char help[] =
     "  -n N     only on slot N, counted from 0\n"
     "  -h HOST  once, on that host\n"
     "  -u       once on each host\n"
+    "  -e LIST  with these variables too: NAME=VALUE or NAME, with commas between them\n"
     "  -s       one after another\n"
     "  -v       tell of each start and end\n"
     "  -o, -E   are what happens anyway: tasks share this output and environment\n";
-
-struct slot {
-    char *host;
-    int node;
-};
 
 struct dsh {
     struct command command;
     int64_t copies, only; /* -1 if not given */
     const char *host;
-    bool unique, serial, verbose;
-    struct slot *slots;
-    int slot_count;
-    char **program;
+    bool unique;
+    struct node_file job, named;
+    struct task_run run;
 };
 
 static int64_t read_count(const struct dsh *dsh, int letter, int64_t least)
@@ -50,6 +39,20 @@ static int64_t read_count(const struct dsh *dsh, int letter, int64_t least)
     return number;
 }
 
+/* A bare name keeps its value, and is empty if it has none. */
+static void add_variables(struct dsh *dsh, const char *list)
+{
+    char *copy = need_memory(strdup(list));
+
+    for (char *rest = copy, *value; (value = strsep(&rest, ","));) {
+        const char *name = strsep(&value, "=");
+
+        if (setenv(name, value ? value : "", value != NULL) < 0)
+            command_usage(&dsh->command, "pbsdsh: illegal -e value");
+    }
+    free(copy);
+}
+
 static void read_options(struct dsh *dsh, int argc, char **argv)
 {
     for (int letter; (letter = command_next_option(&dsh->command, argc, argv)) != -1;) {
@@ -57,129 +60,88 @@ static void read_options(struct dsh *dsh, int argc, char **argv)
             dsh->copies = read_count(dsh, letter, 1);
         if (letter == 'n')
             dsh->only = read_count(dsh, letter, 0);
+        if (letter == 'e')
+            add_variables(dsh, optarg);
         if (letter == 'h')
             dsh->host = optarg;
         dsh->unique |= letter == 'u';
-        dsh->serial |= letter == 's';
-        dsh->verbose |= letter == 'v';
+        dsh->run.serial |= letter == 's';
+        dsh->run.verbose |= letter == 'v';
     }
     if (optind == argc || (dsh->copies >= 0) + (dsh->only >= 0) + (dsh->host != NULL) > 1)
         command_usage(&dsh->command, NULL);
-    dsh->program = argv + optind;
+    dsh->run.program = argv + optind;
 }
 
-/* A host's slots follow each other. */
-static bool read_slots(struct dsh *dsh)
+static bool starts_host(const struct node_file *file, int line)
 {
-    const char *path = getenv("PBS_NODEFILE");
-    FILE *file = path ? fopen(path, "re") : NULL;
-    char host[256];
+    return line == 0 || strcmp(file->hosts[line], file->hosts[line - 1]) != 0;
+}
 
-    while (file && fscanf(file, "%255s", host) == 1) {
-        const struct slot *last = dsh->slot_count ? &dsh->slots[dsh->slot_count - 1] : NULL;
-        const int node = last ? last->node + (strcmp(last->host, host) != 0) : 0;
+/* The job's slot for a line of PBS_NODEFILE, which a script may have pointed at a part of its
+ * nodes. previous is that of the line before. -1 if the host is not the job's. */
+static int slot_of(const struct dsh *dsh, int line, int previous)
+{
+    const char *host = dsh->named.hosts[line];
 
-        dsh->slots =
-            need_memory(reallocarray(dsh->slots, (size_t)dsh->slot_count + 1, sizeof *dsh->slots));
-        dsh->slots[dsh->slot_count++] = (struct slot){ need_memory(strdup(host)), node };
+    if (previous + 1 < dsh->job.count && strcmp(dsh->job.hosts[previous + 1], host) == 0)
+        return previous + 1;
+    return node_file_find(&dsh->job, host);
+}
+
+/* Gives how many it has put in slots. */
+static int choose_slots(struct dsh *dsh, int *slots)
+{
+    const int64_t only = dsh->host ? node_file_find(&dsh->named, dsh->host) : dsh->only;
+    const bool single = dsh->host || dsh->only >= 0;
+    int count = 0;
+
+    for (int line = 0, slot = -1; line < dsh->named.count; line++) {
+        slot = slot_of(dsh, line, slot);
+        if (slot < 0) {
+            command_fail(&dsh->command, 0, "the job has no host %s", dsh->named.hosts[line]);
+            return 0;
+        }
+        if (single ? line == only : !dsh->unique || starts_host(&dsh->named, line))
+            slots[count++] = slot;
     }
-    if (file)
-        fclose(file);
-    return dsh->slot_count > 0;
-}
-
-static bool is_chosen(const struct dsh *dsh, int slot)
-{
-    const bool first_of_host = slot == 0 || dsh->slots[slot].node != dsh->slots[slot - 1].node;
-
-    if (dsh->host)
-        return first_of_host && strcmp(dsh->slots[slot].host, dsh->host) == 0;
-    return dsh->only >= 0 ? slot == dsh->only : first_of_host || !dsh->unique;
-}
-
-static void set_number(const char *name, int value)
-{
-    char text[16];
-
-    snprintf(text, sizeof text, "%d", value);
-    setenv(name, text, 1);
-}
-
-static pid_t start_task(const struct dsh *dsh, int task, int slot)
-{
-    if (dsh->verbose)
-        command_say(&dsh->command, "pbsdsh: spawned task %d on %s", task, dsh->slots[slot].host);
-
-    const pid_t pid = fork();
-    if (pid != 0)
-        return pid;
-    set_number("PBS_VNODENUM", slot);
-    set_number("PBS_NODENUM", dsh->slots[slot].node);
-    set_number("PBS_TASKNUM", task + 2); /* the script is task 1 */
-    close(STDIN_FILENO);
-    if (open("/dev/null", O_RDONLY) == STDIN_FILENO)
-        execvp(dsh->program[0], dsh->program);
-    command_say(&dsh->command, "pbsdsh: cannot run %s: %s", dsh->program[0], strerror(errno));
-    _exit(EXIT_NOT_RUN);
-}
-
-static void await_task(struct dsh *dsh, int task, pid_t pid)
-{
-    int status = W_EXITCODE(EXIT_NOT_RUN, 0);
-
-    if (pid > 0)
-        waitpid(pid, &status, 0);
-
-    const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    if (code != 0 || dsh->verbose)
-        command_say(&dsh->command, "pbsdsh: task %d exit status %d", task, code);
-    if (dsh->command.status == 0)
-        dsh->command.status = code;
+    if (count == 0)
+        command_fail(&dsh->command, 0, "the job has no such %s", dsh->host ? "host" : "slot");
+    return count;
 }
 
 static void run_tasks(struct dsh *dsh)
 {
-    int chosen = 0;
+    const int64_t room = dsh->copies > dsh->named.count ? dsh->copies : dsh->named.count;
+    int *slots = need_memory(calloc((size_t)room, sizeof *slots));
+    const int chosen = choose_slots(dsh, slots);
 
-    for (int slot = 0; slot < dsh->slot_count; slot++)
-        chosen += is_chosen(dsh, slot);
-    if (chosen == 0) {
-        command_fail(&dsh->command, 0, "the job has no such %s", dsh->host ? "host" : "slot");
-        return;
+    dsh->run.slots = slots;
+    dsh->run.count = dsh->copies < 0 ? chosen : (int)dsh->copies;
+    if (chosen > 0) {
+        for (int i = chosen; i < dsh->run.count; i++)
+            slots[i] = slots[i - chosen];
+        task_run(&dsh->command, &dsh->run);
     }
-
-    const int count = dsh->copies < 0 ? chosen : (int)dsh->copies;
-    pid_t *tasks = need_memory(calloc((size_t)count, sizeof *tasks));
-    for (int task = 0, slot = 0; task < count; slot = (slot + 1) % dsh->slot_count) {
-        if (!is_chosen(dsh, slot))
-            continue;
-        tasks[task] = start_task(dsh, task, slot);
-        if (dsh->serial)
-            await_task(dsh, task, tasks[task]);
-        task++;
-    }
-    for (int task = 0; task < count && !dsh->serial; task++)
-        await_task(dsh, task, tasks[task]);
-    free(tasks);
+    free(slots);
 }
 
 int main(int argc, char **argv)
 {
-    struct dsh dsh = { .command = { .name = "pbsdsh",
-                                    .options = "+:c:Eh:n:osuv",
-                                    .unsupported = "e",
-                                    .usage = usage,
-                                    .help = help },
-                       .copies = -1,
-                       .only = -1 };
+    struct dsh dsh = {
+        .command = { .name = "pbsdsh", .options = "+:c:Ee:h:n:osuv", .usage = usage, .help = help },
+        .copies = -1,
+        .only = -1,
+        .run = { .job = &dsh.job, .tells_failures = true }
+    };
 
     read_options(&dsh, argc, argv);
-    if (read_slots(&dsh))
+    dsh.job = node_file_of_job(&dsh.command);
+    if (dsh.job.count > 0)
+        dsh.named = node_file_named(&dsh.command);
+    if (dsh.named.count > 0)
         run_tasks(&dsh);
-    else
-        command_fail(&dsh.command, 0, "not executing under PBS");
-    for (int i = 0; i < dsh.slot_count; i++)
-        free(dsh.slots[i].host);
-    free(dsh.slots);
+    node_file_clear(&dsh.named);
+    node_file_clear(&dsh.job);
     return command_finish(&dsh.command);
 }

@@ -11,6 +11,7 @@ static const struct {
     { "pbs_mom", EXAMPLE "pbsgrid up --execute" },
     { "pbs_server", EXAMPLE "pbs_server --dir ~/test-grid --clock manual" },
     { "pbs_tls", EXAMPLE "pbsgrid up --tls 0.0.0.0:15443" },
+    { "pbs_tmrsh", EXAMPLE "pbs_tmrsh north02 'echo $PBS_NODENUM'" },
     { "pbsdsh", EXAMPLE "pbsdsh -u hostname" },
     { "pbsgrid",
       EXAMPLE "pbsgrid with --clock manual -- sh -c 'qsub job.pbs; pbsgrid clock drain; qstat'" },

@@ -2,6 +2,9 @@
 #ifndef PBS_LOG_H
 #define PBS_LOG_H
 
+#include <pthread.h>
+#include <stdbool.h>
+
 #define LOG_BUF_SIZE 16384
 
 /* The kinds of event, which are bits. */
@@ -30,17 +33,33 @@
 extern "C" {
 #endif
 
+/* The kinds that log_event writes, besides any with PBSEVENT_FORCE. At first they are all. */
+extern long *log_event_mask;
+/* These are the caller's to use; the library does not touch them. */
+extern char log_buffer[LOG_BUF_SIZE];
+extern pthread_mutex_t log_mutex;
+extern pthread_mutex_t job_log_mutex;
+extern int chk_file_sec_stderr;
+
+/* Makes the name of a day's file YYYYMMDD.SUFFIX, where "%h" stands for host. Returns 0. */
+int log_init(const char *suffix, const char *host);
+
 /* Logs to the file or, if that is NULL or "", to a file YYYYMMDD for each day in the directory.
  * Returns 0 or -1. Nothing is written while no log is open. */
 int log_open(char *file, char *directory);
 /* Says so in the log first, unless announce is 0. */
 void log_close(int announce);
 
-/* Both write one line. */
+/* Whether a log is open. */
+bool log_available(int event);
+
+/* Both write one line, but log_event heeds log_event_mask. */
 void log_record(int event, int object_class, const char *object, const char *text);
 void log_event(int event, int object_class, const char *object, const char *text);
 /* code is an error number of either kind, or -1 for none. */
 void log_err(int code, const char *routine, const char *text);
+/* The same with one of syslog's levels, such as LOG_WARNING. */
+void log_ext(int code, const char *routine, const char *text, int severity);
 
 /* Replaces the environment by the file's NAME=VALUE lines; a bare NAME keeps its value. Gives the
  * number of variables, or -1. */

@@ -256,6 +256,14 @@ char *pbs_geterrmsg(int connection);
 char *pbs_submit(int connection, struct attropl *attributes, char *script, char *destination,
                  char *extension);
 
+/* These are for Torque's internals: its C++ containers, and the interface of a torque.cfg. The
+ * first and the last give PBSE_NOSUP, and the other NULL. */
+struct sockaddr;
+int pbs_submit_hash_ext(int connection, void *attributes, void *resources, char *script,
+                        char *destination, char *extension, char **id, char **message);
+char *trq_get_if_name(void);
+int trq_set_preferred_network_interface(char *name, struct sockaddr *address);
+
 /* Each gives a list for pbs_statfree. It is also NULL, with pbs_errno 0, when there is nothing to
  * list. An empty id or name means all, and so does an empty list of wanted attributes. */
 struct batch_status *pbs_statjob(int connection, char *id, struct attrl *wanted, char *extension);

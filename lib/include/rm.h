@@ -9,11 +9,16 @@
 extern "C" {
 #endif
 
+/* The socket of a transport that Torque no longer has. It is -1, and Maui links against it. */
+extern int rpp_fd;
+
 /* A stream to the monitor on host. Port 0 is the usual one, 15003. */
 int openrm(char *host, unsigned int port);
 int closerm(int stream);
 int closerm_err(int *error, int stream);
 
+/* Torque wants to be told how many queries follow. Here this only checks the stream. */
+int begin_rm_req(int stream, int *error, int count);
 /* Adds a query. Answers to earlier ones that were not read are dropped. */
 int addreq(int stream, char *query);
 int addreq_err(int stream, int *error, char *query);

@@ -13,12 +13,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MESSAGE_SIZE 1024
 
-static char log_path[PATH_MAX]; /* empty while no log is open */
+static long event_mask = ~0L;
+long *log_event_mask = &event_mask;
+char log_buffer[LOG_BUF_SIZE];
+pthread_mutex_t log_mutex = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t job_log_mutex = PTHREAD_MUTEX_INITIALIZER;
+int chk_file_sec_stderr;
+
+static char log_suffix[NAME_MAX]; /* with its dot */
+static char log_path[PATH_MAX];   /* empty while no log is open */
 static bool log_daily;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -36,7 +45,7 @@ static bool write_line(int event, int object_class, const char *object, const ch
         "n/a", "Svr", "Que", "Job", "Req", "Fil", "Act", "node"
     };
     const bool known = object_class > 0 && object_class <= PBS_EVENTCLASS_NODE;
-    char day[32] = "", stamp[32], path[sizeof log_path + sizeof day];
+    char day[32] = "", stamp[32], path[sizeof log_path + sizeof day + sizeof log_suffix];
     struct timespec now;
     struct tm local;
 
@@ -45,7 +54,7 @@ static bool write_line(int event, int object_class, const char *object, const ch
     if (log_daily)
         strftime(day, sizeof day, "/%Y%m%d", &local);
     strftime(stamp, sizeof stamp, "%m/%d/%Y %H:%M:%S", &local);
-    snprintf(path, sizeof path, "%s%s", log_path, day);
+    snprintf(path, sizeof path, "%s%s%s", log_path, day, log_daily ? log_suffix : "");
 
     FILE *file = log_path[0] ? fopen(path, "ae") : NULL;
 
@@ -57,6 +66,27 @@ static bool write_line(int event, int object_class, const char *object, const ch
     write_field(object, ';', file);
     write_field(text, '\n', file);
     return fclose(file) == 0;
+}
+
+int log_init(const char *suffix, const char *host)
+{
+    const char *text = suffix && strcmp(suffix, "%h") == 0 ? host : suffix;
+
+    pthread_mutex_lock(&lock);
+    if (text)
+        snprintf(log_suffix, sizeof log_suffix, "%s%s", *text ? "." : "", text);
+    pthread_mutex_unlock(&lock);
+    return 0;
+}
+
+bool log_available(int event)
+{
+    (void)event;
+    pthread_mutex_lock(&lock);
+
+    const bool open = log_path[0] != '\0';
+    pthread_mutex_unlock(&lock);
+    return open;
 }
 
 int log_open(char *file, char *directory)
@@ -93,17 +123,25 @@ void log_record(int event, int object_class, const char *object, const char *tex
 
 void log_event(int event, int object_class, const char *object, const char *text)
 {
-    log_record(event, object_class, object, text);
+    if (event & (*log_event_mask | PBSEVENT_FORCE))
+        log_record(event, object_class, object, text);
 }
 
 void log_err(int code, const char *routine, const char *text)
 {
+    log_ext(code, routine, text, LOG_ERR);
+}
+
+void log_ext(int code, const char *routine, const char *text, int severity)
+{
+    static const char *const levels[] = { "EMERGENCY", "ALERT",  "CRITICAL", "ERROR",
+                                          "WARNING",   "NOTICE", "INFO",     "DEBUG" };
     char cause[MESSAGE_SIZE] = "", line[LOG_BUF_SIZE];
 
     if (code > 0)
         snprintf(cause, sizeof cause, "%s (%d) in ", pbs_strerror(code), code);
-    snprintf(line, sizeof line, "LOG_ERROR::%s%s, %s", cause, routine ? routine : "",
-             text ? text : "");
+    snprintf(line, sizeof line, "LOG_%s::%s%s, %s", levels[LOG_PRI(severity)], cause,
+             routine ? routine : "", text ? text : "");
     log_record(PBSEVENT_ERROR, PBS_EVENTCLASS_SERVER, program_invocation_short_name, line);
 }
 
@@ -176,3 +214,17 @@ int chk_file_sec(const char *path, int directory, int sticky, int forbidden, int
         snprintf(message, MESSAGE_SIZE, "%.900s is not safe: %s", at ? at : path, strerror(code));
     return code;
 }
+
+/* Torque is compiled as C++, and pbs_python's own copy of log.h asks for these by their C++ names.
+ */
+#define ALSO_NAMED(function, mangled) \
+    extern __typeof__(function) function##_for_cxx __asm__(mangled) \
+        __attribute__((alias(#function)))
+
+ALSO_NAMED(chk_file_sec, "_Z12chk_file_secPKciiiiPc");
+ALSO_NAMED(log_available, "_Z13log_availablei");
+ALSO_NAMED(log_err, "_Z7log_erriPKcS0_");
+ALSO_NAMED(log_event, "_Z9log_eventiiPKcS0_");
+ALSO_NAMED(log_ext, "_Z7log_extiPKcS0_i");
+ALSO_NAMED(log_init, "_Z8log_initPKcS0_");
+ALSO_NAMED(log_record, "_Z10log_recordiiPKcS0_");

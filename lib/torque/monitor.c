@@ -31,6 +31,8 @@ struct stream {
     bool verdict_unread;
 };
 
+int rpp_fd = -1;
+
 static struct stream *streams;
 static bool whole_answers = true;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -289,6 +291,12 @@ int closerm_err(int *error, int stream)
 int closerm(int stream)
 {
     return closerm_err(NULL, stream);
+}
+
+int begin_rm_req(int stream, int *error, int count)
+{
+    (void)count;
+    return leave(*enter(stream) ? 0 : ENOTTY, error);
 }
 
 int addreq_err(int stream, int *error, char *query)

@@ -7,14 +7,15 @@
 #include "live/login_path.h"
 #include "live/path_mark.h"
 #include "mom/interpreter.h"
+#include "mom/mpi.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
-#define TORQUE_MONITOR_PORT 15003
 
 /* What qsub -V, inside a job, passes on about that job and not this one. */
 static const char stale_variables[] =
@@ -22,7 +23,7 @@ static const char stale_variables[] =
 
 static char *node_file(const struct run *run, u_int rank, const char *suffix)
 {
-    return g_strdup_printf("%s/nodes.%u%s", run->folder, rank, suffix);
+    return g_strdup_printf("%s/" PART_NODE_FILE "%s", run->folder, rank, suffix);
 }
 
 static int write_file(const char *path, const GString *text, int mode, struct error *err)
@@ -51,6 +52,31 @@ static int write_gpu_file(const struct run *run, u_int rank, struct error *err)
     return text->len ? write_file(path, text, S_IRUSR | S_IWUSR, err) : 0;
 }
 
+static int64_t count_slots(const mom_part *part)
+{
+    int64_t slots = 0;
+
+    for (u_int i = 0; i < part->hosts.hosts_len; i++)
+        slots += part->hosts.hosts_val[i].slots;
+    return slots;
+}
+
+/* An Open MPI that was built for Torque opens the file of the job's id beside PBS_NODEFILE. That
+ * is only a link, for the brackets of an array's id would trouble scripts. */
+static int make_part_folder(const struct run *run, u_int rank, struct error *err)
+{
+    g_autofree char *nodes = node_file(run, rank, "");
+    g_autofree char *folder = g_path_get_dirname(nodes);
+    g_autofree char *link = g_build_filename(folder, run->job->id, NULL);
+    g_autofree char *local = mpi_host_file(run, rank);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (mkdir(folder, S_IRWXU) < 0 || symlink(nodes, link) < 0)
+        return error_set(err, ERR_SYSTEM, "cannot write %s: %s", link, g_strerror(errno));
+    mpi_describe_hosts(text, count_slots(&run->job->parts.parts_val[rank]));
+    return write_file(local, text, S_IRUSR | S_IWUSR, err);
+}
+
 int environment_write_files(const struct run *run, struct error *err)
 {
     const mom_job *job = run->job;
@@ -68,7 +94,8 @@ int environment_write_files(const struct run *run, struct error *err)
         for (u_int i = 0; i < part->hosts.hosts_len; i++)
             for (int slot = 0; slot < part->hosts.hosts_val[i].slots; slot++)
                 g_string_append_printf(text, "%s\n", part->hosts.hosts_val[i].name);
-        if (write_file(path, text, S_IRUSR | S_IWUSR, err) < 0 ||
+        if (make_part_folder(run, rank, err) < 0 ||
+            write_file(path, text, S_IRUSR | S_IWUSR, err) < 0 ||
             write_gpu_file(run, rank, err) < 0)
             return -1;
     }
@@ -108,15 +135,6 @@ static void put_given(GHashTable *table, const char *list, const char *system)
     }
 }
 
-static int64_t count_slots(const mom_part *part)
-{
-    int64_t slots = 0;
-
-    for (u_int i = 0; i < part->hosts.hosts_len; i++)
-        slots += part->hosts.hosts_val[i].slots;
-    return slots;
-}
-
 static void put_place(GHashTable *table, const struct run *run, u_int rank)
 {
     const mom_job *job = run->job;
@@ -130,6 +148,7 @@ static void put_place(GHashTable *table, const struct run *run, u_int rank)
     put(table, "PBSGRID_LAYOUT", g_string_free(layout, false));
     put(table, "PBSGRID_SITE", g_strdup(part->site));
     put_number(table, PART_RANK, rank);
+    put_number(table, "PBS_TASKNUM", rank + 1);
     put_number(table, PART_COUNT, job->parts.parts_len);
     put(table, "PBS_NODEFILE", node_file(run, rank, ""));
     put(table, "PBS_GPUFILE", node_file(run, rank, "gpu"));
@@ -152,16 +171,14 @@ static void put_identity(GHashTable *table, const struct run *run)
         { "ENVIRONMENT", "BATCH" },
         { "PBS_NODENUM", "0" },
         { "PBS_VNODENUM", "0" },
-        { "PBS_TASKNUM", "1" },
-        { "PBS_MOMPORT", G_STRINGIFY(TORQUE_MONITOR_PORT) },
+        { "PBS_JOBCOOKIE", run->cookie },
         { "PBS_VERSION", "TORQUE-" TORQUE_VERSION },
         { "PBSGRID_DIR", run->setting->system },
         { PART_FOLDER, run->folder },
     };
-    g_autofree char *cookie = g_compute_checksum_for_string(G_CHECKSUM_MD5, run->folder, -1);
 
     put_all(table, fixed, G_N_ELEMENTS(fixed));
-    put(table, "PBS_JOBCOOKIE", g_ascii_strup(cookie, -1));
+    put_number(table, "PBS_MOMPORT", run->task_port);
     if (run->steering.walltime > 0)
         put_number(table, "PBS_WALLTIME", run->steering.walltime / SECOND);
     if (job->index < 0)
@@ -177,6 +194,28 @@ static const char *value_in(GHashTable *table, const char *name)
     const char *entry = g_hash_table_lookup(table, name);
 
     return entry ? entry + strlen(name) + 1 : NULL;
+}
+
+static gboolean is_mpi_file_in(void *name, void *entry, void *folder)
+{
+    return strstr(name, "_MCA_") && strstr(entry, folder);
+}
+
+/* What qsub -V passed on from another job's defaults would name that job's files. */
+static void put_mpi_defaults(GHashTable *table, const struct run *run, u_int rank)
+{
+    g_auto(GStrv) entries = mpi_variables(run, rank);
+    const char *other_run = value_in(table, PART_FOLDER);
+
+    if (other_run && *other_run)
+        g_hash_table_foreach_remove(table, is_mpi_file_in, (void *)other_run);
+    for (char **entry = entries; *entry; entry++) {
+        char *value = *entry;
+        const char *name = strsep(&value, "=");
+
+        if (!g_hash_table_contains(table, name))
+            put(table, name, g_strdup(value));
+    }
 }
 
 /* An account's shell may be one that refuses, or that cannot run PBS scripts. */
@@ -212,15 +251,13 @@ GStrv environment_for(const struct run *run, u_int rank)
         { "HOME", run->setting->home },
         { "LOGNAME", run->job->user },
         { "USER", run->job->user },
-        /* No node's name leads anywhere, so MPICH must start its ranks here, and meet here. */
-        { "HYDRA_LAUNCHER", "fork" },
-        { "HYDRA_IFACE", "lo" },
     };
     GHashTableIter iter;
     void *entry;
 
     put_all(table, defaults, G_N_ELEMENTS(defaults));
     put_given(table, run->job->variables, run->setting->system);
+    put_mpi_defaults(table, run, rank);
     if (!g_hash_table_contains(table, "SHELL"))
         put(table, "SHELL", g_strdup(choose_shell(run, value_in(table, "PBS_O_SHELL"))));
     put_identity(table, run);

@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EXIT_NO_SHELL 254
 #define BASIC_PATH "/usr/local/bin:/usr/bin:/bin"
 
 struct launch {
@@ -24,6 +23,8 @@ struct launch {
     GStrv environment;
     bool takes_terminal;
     int failure_status;
+    const char *folder; /* NULL for the job's */
+    bool searches_path;
 };
 
 static G_NORETURN void give_up(const struct launch *launch, const char *action, const char *object)
@@ -42,7 +43,8 @@ static void limit_files(rlim_t wanted)
 
 static G_NORETURN void become(const struct run *run, const struct launch *launch)
 {
-    const char *folder = run->job_folder ? run->job_folder : environment_start_folder(run);
+    const char *usual = run->job_folder ? run->job_folder : environment_start_folder(run);
+    const char *folder = launch->folder ? launch->folder : usual;
     sigset_t none;
 
     setsid();
@@ -62,8 +64,9 @@ static G_NORETURN void become(const struct run *run, const struct launch *launch
         signal(number, SIG_DFL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execve(launch->program, (char *const *)launch->words, launch->environment);
-    if (launch->failure_status != EXIT_NO_SHELL)
+    environ = launch->environment;
+    (launch->searches_path ? execvp : execv)(launch->program, (char *const *)launch->words);
+    if (launch->searches_path || launch->failure_status != EXIT_NO_SHELL)
         give_up(launch, "run", launch->program);
     dprintf(STDERR_FILENO, "PBS: exec of shell '%s' failed\n", launch->program);
     _exit(EXIT_NO_SHELL);
@@ -195,8 +198,9 @@ pid_t launch_part(const struct run *run, u_int rank)
     g_auto(GStrv) words = shell_words(run, shell, g_environ_getenv(environment, "PATH"));
 
     complete(run, &environment);
-    return start(run, &(struct launch){ shell, (const char *const *)words, environment,
-                                        *run->job->terminal != '\0', EXIT_NO_SHELL });
+    return start(run,
+                 &(struct launch){ shell, (const char *const *)words, environment,
+                                   *run->job->terminal != '\0', .failure_status = EXIT_NO_SHELL });
 }
 
 pid_t launch_hook(const struct run *run, const char *const *words, int failure_status)
@@ -211,5 +215,23 @@ pid_t launch_hook(const struct run *run, const char *const *words, int failure_s
     g_auto(GStrv) all = g_strv_builder_end(builder);
     complete(run, &environment);
     return start(run, &(struct launch){ all[0], (const char *const *)all, environment, false,
-                                        failure_status });
+                                        .failure_status = failure_status });
+}
+
+GStrv launch_environment(const struct run *run, u_int rank)
+{
+    GStrv environment = environment_for(run, rank);
+
+    complete(run, &environment);
+    return environment;
+}
+
+void launch_become_task(const struct run *run, GStrv words, GStrv environment, const char *folder)
+{
+    become(run, &(struct launch){ .program = words[0],
+                                  .words = (const char *const *)words,
+                                  .environment = environment,
+                                  .failure_status = EXIT_NO_SHELL,
+                                  .folder = folder,
+                                  .searches_path = true });
 }

@@ -29,6 +29,10 @@ struct run {
     int folder_handle;  /* the same folder, whatever has taken its name since */
     char *job_folder;   /* its private folder, or NULL */
     GStrv environment;  /* of the first part */
+    char *cookie;
+    uint16_t task_port; /* 0 if there is none */
+    struct tasks *tasks;
+    struct task_service *task_service;
     int input, streams[STREAM_COUNT];
     int channel;   /* to the mom; -1 once that is gone */
     int signals;   /* a signalfd */

@@ -9,6 +9,8 @@
 #include "mom/processes.h"
 #include "mom/staging.h"
 #include "mom/streams.h"
+#include "mom/task_service.h"
+#include "mom/tasks.h"
 #include "mom/watch.h"
 
 #include <errno.h>
@@ -73,6 +75,7 @@ static void run_script(struct run *run, struct outcome *outcome)
             outcome->status = EXIT_NO_LAUNCH;
             return;
         }
+        tasks_note_script(run->tasks, rank, children[rank]);
     }
     outcome->status = watch(run, PHASE_SCRIPT, children, count);
     leave_if_replaced(run);
@@ -193,6 +196,7 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
     setsid();
     prctl(PR_SET_NAME, SHEPHERD_NAME);
     sigemptyset(&run.sent);
+    task_service_open(&run);
     run.environment = environment_for(&run, 0);
     if (run.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) {
         error_set(&outcome.trouble, ERR_SYSTEM, "cannot watch it: %s", g_strerror(errno));

@@ -6,6 +6,7 @@
 #include "mom/pipes.h"
 #include "mom/processes.h"
 #include "mom/streams.h"
+#include "mom/task_service.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -70,7 +71,13 @@ static void hear_mom(struct run *run)
 /* Returns whether anything came. */
 static bool listen_for(struct run *run, int64_t wait)
 {
-    struct pollfd sources[] = { { run->channel, POLLIN, 0 }, { run->signals, POLLIN, 0 } };
+    /* A task that began during a suspension would run. */
+    const bool serves = !run->steering.suspended || run->stopped_with;
+    struct pollfd sources[] = {
+        { run->channel, POLLIN, 0 },
+        { run->signals, POLLIN, 0 },
+        { serves ? task_service_descriptor(run->task_service) : -1, POLLIN, 0 },
+    };
     struct signalfd_siginfo received;
 
     if (poll(sources, G_N_ELEMENTS(sources), (int)((CLAMP(wait, 0, HOUR) + 999) / 1000)) <= 0)
@@ -79,6 +86,8 @@ static bool listen_for(struct run *run, int64_t wait)
         hear_mom(run);
     if (sources[1].revents && read(run->signals, &received, sizeof received) > 0)
         run->steering.ending |= received.ssi_signo != SIGCHLD;
+    if (sources[2].revents)
+        task_service_work(run->task_service);
     return true;
 }
 
@@ -140,10 +149,12 @@ static bool reap(struct watch *watch)
     int status;
     pid_t pid;
 
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        task_service_note_end(watch->run->task_service, pid, status);
         for (u_int i = 0; i < watch->count; i++)
             if (watch->children[i] == pid && watch->statuses[i] == RUNNING)
                 note_end(watch, i, status);
+    }
     return pid == 0;
 }
 

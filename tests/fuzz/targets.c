@@ -18,6 +18,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "rsl", fuzz_rsl },
     { "swf", fuzz_swf },
     { "table", fuzz_table },
+    { "tasks", fuzz_tasks },
     { "trqauthd", fuzz_trqauthd },
     { "workflow", fuzz_workflow },
 };

@@ -1,6 +1,7 @@
 /* wire.c - what arrives on a socket. */
 #include "auth/auth_exchange.h"
 #include "lib/wire/batch.h"
+#include "lib/wire/task_protocol.h"
 #include "tests/fuzz/targets.h"
 
 #include <string.h>
@@ -111,4 +112,51 @@ bool fuzz_trqauthd(const char *data, size_t size)
         g_assert(auth_question_decode((struct dis_bytes){ data, length }, &question) !=
                  DIS_MALFORMED);
     return true;
+}
+
+/* Reads a request, or with a command the reply to that, and writes it again if it is whole. */
+static enum dis_status recode_task(int32_t command, struct dis_reader *in, struct dis_buffer *out)
+{
+    if (command) {
+        struct task_reply reply = task_reply_get_head(in);
+
+        task_reply_get_body(in, command, &reply);
+        if (in->status == DIS_OK)
+            task_reply_put(out, command, &reply);
+    } else {
+        const struct task_request request = task_request_get(in);
+
+        if (in->status == DIS_OK)
+            task_request_put(out, &request);
+    }
+    return in->status;
+}
+
+/* A sound message is the same when it is written again, and a part of it asks for more. */
+static bool check_task_message(int32_t command, const char *data, size_t size)
+{
+    struct dis_reader in = { .data = data, .length = size };
+    struct dis_buffer first = { 0 };
+    struct dis_buffer second = { 0 };
+
+    if (recode_task(command, &in, &first) != DIS_OK)
+        return false;
+    for (size_t length = 0; length < in.position; length += 1 + length / 64)
+        g_assert(recode_task(command, &(struct dis_reader){ .data = data, .length = length },
+                             &second) == DIS_NEED_MORE);
+    recode_task(command, &(struct dis_reader){ .data = first.data, .length = first.length },
+                &second);
+    g_assert(same_bytes(&first, &second));
+    dis_buffer_clear(&first);
+    dis_buffer_clear(&second);
+    return true;
+}
+
+bool fuzz_tasks(const char *data, size_t size)
+{
+    bool accepted = check_task_message(0, data, size);
+
+    for (int32_t command = TASK_INIT; command <= TASK_SUBSCRIBE; command++)
+        accepted |= check_task_message(command, data, size);
+    return accepted;
 }

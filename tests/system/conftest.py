@@ -1,5 +1,7 @@
 """What every system test uses: the built commands, and the outside data."""
 import os
+import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -8,6 +10,11 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("PBSGRID_BIN", ROOT / "build" / "bin"))
 SHARED = Path(os.environ.get("PBSGRID_SHARED", ROOT.parent / "shared"))
+
+
+def built_with(variable):
+    found = re.search(rf"^{variable} =(.*)$", (BIN.parent / "Makefile").read_text(), re.M)
+    return shlex.split(found[1])
 
 
 def lacking(what):

@@ -13,7 +13,7 @@ import termios
 
 import pytest
 from conftest import lacking
-from executing import is_alive
+from executing import is_alive, script
 
 pytest_plugins = ["live", "executing"]
 
@@ -63,6 +63,28 @@ def test_mpich_needs_no_option(isolated, run, tmp_path):
     run("mpicc.mpich", "-o", "sum", "sum.c")
     assert isolated("mpiexec.mpich ./sum", "-d", tmp_path, "-l", "nodes=2:ppn=2") == (
         "0.pbsgrid 0\n4 ranks sum to 6\n")
+
+
+@pytest.mark.parametrize("nodes, options, ranks", [
+    ("1:ppn=3", "", 3), ("2:ppn=2", "", 4), ("2:ppn=2", "-hostfile $PBS_NODEFILE -npernode 1", 2)])
+def test_open_mpi_needs_no_option_and_no_ssh(isolated, run, tmp_path, nodes, options, ranks):
+    if not shutil.which("mpicc.openmpi"):
+        lacking("openmpi-bin and libopenmpi-dev")
+    (tmp_path / "sum.c").write_text(SUM)
+    run("mpicc.openmpi", "-o", "sum", "sum.c")
+    script(tmp_path / "ssh", "touch called; exit 255")
+    output = isolated(f"PATH=$PWD:$PATH mpirun.openmpi {options} ./sum", "-d", tmp_path,
+                      "-l", f"nodes={nodes}").splitlines()
+    assert {"0.pbsgrid 0", f"{ranks} ranks sum to {sum(range(ranks))}"} <= set(output)
+    assert not (tmp_path / "called").exists()
+
+
+def test_a_job_from_a_job_has_mpi_files_of_its_own(cluster):
+    cluster.finish("export OMPI_MCA_mpi_yield_when_idle=0\npbsdsh -n 0 qsub -V -o inner inner.sh",
+                   "-d", script(cluster.work / "inner.sh", "env | grep _MCA_").parent)
+    cluster.wait("1")
+    text = (cluster.work / "inner").read_text()
+    assert "yield_when_idle=0" in text and "/jobs/1." in text and "/jobs/0." not in text
 
 
 @pytest.mark.parametrize("options, tasks", [

@@ -1,6 +1,5 @@
 """libtorque as other programs use it: through ctypes, and from C after an installation."""
 import re
-import shlex
 import socket
 import sys
 import textwrap
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BIN, ROOT
+from conftest import BIN, ROOT, built_with
 from mock_server import DONE, UNKNOWN, dis, job, refusal, unordered
 
 pytest_plugins = ["live", "mock_server"]
@@ -26,13 +25,14 @@ BOUND = """
     pbs_sigjob pbs_movejob pbs_orderjob pbs_msgjob pbs_locjob pbs_rerunjob pbs_terminate
     pbs_rescquery pbs_rescreserve pbs_rescrelease pbs_geterrmsg pbs_stagein avail totpool usepool
     get_svrport openrm closerm downrm configrm addreq allreq getreq flushreq activereq fullresp
-    log_open log_close log_err log_event log_record setup_env chk_file_sec
+    log_open log_close log_err log_event log_record setup_env chk_file_sec rpp_fd log_event_mask
+    log_buffer chk_file_sec_stderr log_mutex job_log_mutex begin_rm_req pbs_submit_hash_ext
+    trq_get_if_name trq_set_preferred_network_interface
 """.split()
-
-
-def built_with(variable):
-    found = re.search(rf"^{variable} =(.*)$", (BUILD / "Makefile").read_text(), re.M)
-    return shlex.split(found[1])
+BOUND_IN_CXX = """
+    _Z10log_recordiiPKcS0_ _Z7log_erriPKcS0_ _Z9log_eventiiPKcS0_ _Z12chk_file_secPKciiiiPc
+    _Z13log_availablei _Z7log_extiPKcS0_i _Z8log_initPKcS0_
+""".split()
 
 
 def sanitized():
@@ -59,8 +59,9 @@ def test_exports_what_the_headers_declare_and_needs_only_libc(run):
                 .stdout.splitlines()}
     headers = "".join(path.read_text() for path in (ROOT / "lib" / "include").glob("*.h")
                       if path.name != "pbsgrid_policy.h")
-    declared = re.findall(r"^(?!typedef|enum)\w[\w *]*?[ *](\w+)(?:\(|;)", headers, re.M)
-    assert exported == set(declared) >= set(BOUND) and "pbs_submit_hash" not in exported
+    declared = re.findall(r"^(?!typedef|enum)\w[\w *]*?[ *](\w+)[(;[]", headers, re.M)
+    declared = set(declared) - {"sockaddr"} | set(BOUND_IN_CXX)
+    assert exported == declared >= set(BOUND) and "pbs_submit_hash" not in exported
     dynamic = run("readelf", "-d", LIBRARY).stdout
     needed = set(re.findall(r"NEEDED.*\[(?!ld-)(\w+)", dynamic))
     runtimes = {"libasan", "libubsan", "libgcc_s"} if sanitized() else set()
@@ -291,6 +292,24 @@ def test_the_monitor_client_gathers_queries(python):
         assert (lib.closerm(stream), lib.closerm(stream)) == (0, -1)
         assert lib.get_svrport(b"no-such-service", b"tcp", 15003) == 15003
     """)
+
+
+def test_what_only_pbs_python_binds(python, tmp_path):
+    python("""
+        assert ctypes.c_int.in_dll(lib, "rpp_fd").value == lib.begin_rm_req(77, None, 1) == -1
+        assert lib.pbs_submit_hash_ext(1, *[None] * 7) == 15031 and not lib.trq_get_if_name()
+        assert lib.trq_set_preferred_network_interface(b"lo", None) == 15031
+        lib._Z13log_availablei.restype = ctypes.c_bool
+        assert lib._Z8log_initPKcS0_(b"%h", b"head") == 0 and not lib._Z13log_availablei(1)
+        assert lib.log_open(None, b".") == 0 and lib._Z13log_availablei(1)
+        ctypes.POINTER(ctypes.c_long).in_dll(lib, "log_event_mask")[0] = 1
+        lib._Z9log_eventiiPKcS0_(8, 3, b"1.h", b"masked")
+        lib._Z9log_eventiiPKcS0_(0x8008, 3, b"1.h", b"forced")
+        lib._Z7log_extiPKcS0_i(-1, b"main", b"odd", 4)
+    """)
+    assert [line.split(";")[-1] for path in sorted(tmp_path.glob("*.head"))
+            for line in path.read_text().splitlines()] == [
+                "Log opened", "forced", "LOG_WARNING::main, odd"]
 
 
 def test_a_daemons_calls(python, tmp_path):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BIN, ROOT
+from conftest import BIN, ROOT, built_with
 from replaying import replay
-from test_library import built_with, sanitized
+from test_library import sanitized
 
 pytest_plugins = ["live"]
 
