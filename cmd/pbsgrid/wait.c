@@ -52,12 +52,15 @@ static int read_goal(const char *given, bool telling, char **ids, struct attribu
     return 0;
 }
 
-/* Returns the first that is not 0, as a shell would show it. */
 static void tell(const char *before, const char *text)
 {
-    g_autofree char *safe = printable(text);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
-    fprintf(stderr, "pbsgrid: %s%s\n", before, safe);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *safe = printable(*line);
+
+        fprintf(stderr, "pbsgrid: %s%s\n", before, safe);
+    }
 }
 
 /* Returns the first status that is not 0, as a shell would show it; else 1 after any failure. */

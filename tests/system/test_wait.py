@@ -170,6 +170,34 @@ def test_each_part_counts_and_the_limit_can_be_raised(cluster):
     cluster.wait()
 
 
+def test_wait_says_that_parents_keep_their_children_back(cluster):
+    cluster.up("--max-running", "1")
+    parent = cluster.qsub(script="pbsgrid wait $(echo true | qsub)\n")
+    with subprocess.Popen(["pbsgrid", "wait", "--timeout", "120", parent], env=cluster.env,
+                          text=True, stderr=subprocess.PIPE) as waiting:
+        said = waiting.stderr.readline()
+        cluster.up("--max-running", "2")
+        assert waiting.stderr.read() == ""
+    assert "--max-running" in said and waiting.returncode == 0
+
+
+@pytest.mark.parametrize("deadline", ["00:15:00", "00:45:00"])
+def test_a_deadline_that_max_running_costs_is_no_fault(cluster, deadline):
+    cluster.up("--max-running", "1")
+    cluster.qsub(script=HOLD)
+    late = cluster.qsub("-l", f"walltime=00:10:00,deadline={deadline}")
+    cluster.advance("50m")
+    comment = cluster.job(late)["comment"]
+    assert "deadline out of reach" in comment and "--max-running" in comment
+
+
+def test_each_failure_has_a_line(cluster):
+    cluster.qsub("-o", "nowhere/out", script="echo text")
+    said = cluster.run("pbsgrid", "wait", "--exit-status", status=1).stderr
+    assert [line[:24] for line in said.splitlines()] == ["pbsgrid: job 0.pbsgrid: "] * 2
+    assert "\\n" not in said + cluster.job("0")["comment"]
+
+
 def test_64_scripts_run_by_default(home, live):
     system = live("--execute")
     system.qsub("-t", "1-66", "-S", "/bin/sh", "-o", "/dev/null", "-e", "/dev/null",

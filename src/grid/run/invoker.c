@@ -225,6 +225,23 @@ bool invoker_preempt(struct grid *grid, struct job *job)
     return true;
 }
 
+/* It is no fault if the machine has no room for its script. */
+static void lose_booking(struct grid *grid, struct job *job)
+{
+    const struct reason *full = job_machine_full(grid, job);
+
+    if (!full) {
+        job_displace(grid, job);
+    } else if (job_has_deadline(job) &&
+               later_by(grid->now, job->nodes.end - job->nodes.start) >= job->deadline) {
+        const struct reason reason = reason_following(full, REASON_DEADLINE_AFTER_WAIT);
+
+        job_reject(grid, job, &reason);
+    } else {
+        job_withdraw(grid, job);
+    }
+}
+
 static void move_end(struct grid *grid, struct job *job, int64_t end)
 {
     nodes_move_end(grid, job, end);
@@ -238,14 +255,14 @@ static void move_end(struct grid *grid, struct job *job, int64_t end)
         struct job *other = g_ptr_array_index(jobs, i);
 
         if (other->state == JOB_BOOKED && nodes_are_overbooked(grid, other))
-            job_displace(grid, other);
+            lose_booking(grid, other);
     }
 }
 
 void invoker_overrun(struct grid *grid, struct job *job)
 {
     if (job->state == JOB_BOOKED) {
-        job_displace(grid, job);
+        lose_booking(grid, job);
         return;
     }
     /* Doubling keeps both the guess and the number of guesses small. */

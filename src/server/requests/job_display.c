@@ -289,8 +289,12 @@ static void show_comment(const struct job_display *view, const char *name)
                                standing);
     if (job && job->real && job->real->trouble)
         g_string_append_printf(comment, "; %s", job->real->trouble);
-    if (job && job->real && job->real->undelivered)
-        g_string_append_printf(comment, "; %s", job->real->undelivered);
+    if (job && job->real && job->real->undelivered) {
+        g_auto(GStrv) lines = g_strsplit(job->real->undelivered, "\n", -1);
+
+        for (char **line = lines; *line; line++)
+            g_string_append_printf(comment, "; %s", *line);
+    }
     for (guint i = 0; i < notes->len; i++)
         g_string_append_printf(comment, "; %s", (const char *)notes->pdata[i]);
     list_add(view->out, name, NULL, comment->str);

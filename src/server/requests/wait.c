@@ -8,6 +8,8 @@
 
 #define OBSTACLES_MAX 10
 #define FAILURES_MAX 20
+/* Scripts that have all run this long may be waiting for jobs that they keep from starting. */
+#define LONG_RUN (3 * SECOND)
 
 /* What one id of the request names. */
 struct awaited {
@@ -176,6 +178,33 @@ static bool note_obstacle(struct wait *wait, const struct live_job *job)
     return wait->obstacles.count + obstacles_told(wait, NULL) >= OBSTACLES_MAX;
 }
 
+static bool has_just_started(struct wait *wait, const struct live_job *job)
+{
+    (void)wait;
+    return job->letter == 'R' && job->real && job->real->use.walltime < LONG_RUN;
+}
+
+static bool waits_for_a_script(struct wait *wait, const struct live_job *job)
+{
+    struct job_status status;
+
+    return job->letter == 'Q' &&
+           engine_job_status(wait->batch->engine, live_job_id(job), &status) &&
+           status.reason_code == REASON_SCRIPT_LIMIT;
+}
+
+/* What a script waits for cannot be seen from here. */
+static void note_script_limit(struct wait *wait)
+{
+    static const char text[] =
+        "jobs wait in Q because as many scripts run as --max-running allows; if those wait for "
+        "jobs that they submitted, raise it with \"pbsgrid up --max-running N\"";
+
+    if (census_in_state(&wait->batch->jobs->census, 'Q') > 0 && !obstacles_told(wait, text) &&
+        !any_in_system(wait, has_just_started) && any_in_system(wait, waits_for_a_script))
+        add_obstacle(wait, text);
+}
+
 static void find_obstacles(struct wait *wait)
 {
     const struct system *system = wait->exchange->system;
@@ -192,6 +221,8 @@ static void find_obstacles(struct wait *wait)
     wait->standstill = next == NEVER;
     if (wait->standstill || jobs->stuck > 0)
         any_pending(wait, note_obstacle);
+    if (scripts_run)
+        note_script_limit(wait);
     if (!scripts_run && next != NEVER && system->clock.rate == CLOCK_MANUAL &&
         census_unfinished(&jobs->census) > jobs->stuck)
         add_obstacle(wait, "the clock is manual: nothing happens until \"pbsgrid clock\" moves it");
