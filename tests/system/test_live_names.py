@@ -78,6 +78,15 @@ def test_a_user_name_with_an_at_sign(anns):
         assert "Unauthorized" in anns.run("qsub", input="true\n", status=None).stderr
 
 
+def test_an_entry_that_names_an_account_is_not_a_user_at_a_host(anns, tmp_path, home):
+    (tmp_path / "passwd").write_text(f"ann:x:0:0::{home}:/bin/sh\n{USER}:x:7:7::/:/bin/sh\n")
+    anns.up("--clock", "manual", "--name", "example.org")
+    anns.qmgr(f"set queue batch acl_user_enable = true, acl_users = {USER}")
+    assert "Unauthorized" in anns.run("qsub", input="true\n", status=None).stderr
+    anns.qmgr("set queue batch acl_users = ann@example")
+    anns.qsub()
+
+
 def test_mail_goes_to_that_name(anns, home):
     mailer = script(home / "mailer", f'echo "$3" >{home}/draft; mv {home}/draft {home}/recipient')
     anns.up("--execute")

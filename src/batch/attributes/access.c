@@ -1,6 +1,8 @@
 #include "batch/attributes/access.h"
 
 #include <fnmatch.h>
+#include <grp.h>
+#include <pwd.h>
 #include <string.h>
 
 static bool matches_host(const char *pattern, const struct person *person)
@@ -32,7 +34,10 @@ static bool matches(char *entry, enum access_kind kind, const struct person *per
     if (!at)
         return false;
     *at = '\0';
-    return matches_host(at + 1, person) && matches_name(entry, kind, person);
+    if (!matches_host(at + 1, person) || !matches_name(entry, kind, person))
+        return false;
+    *at = '@';
+    return kind == ACCESS_USER ? !getpwnam(entry) : !getgrnam(entry);
 }
 
 bool access_allows(const struct attribute_list *attributes, const char *name, enum access_kind kind,

@@ -1,6 +1,7 @@
 /* access.h - PBS's access lists: entries of [+|-]NAME[@HOST], of which the first that matches
  * decides. A bare + or - decides for everyone else, who are otherwise refused. NAME may
- * hold an @ itself, as names from a directory service do. */
+ * hold an @ itself, as names from a directory service do; an entry that is such a name in full
+ * has no HOST. */
 #ifndef PBSGRID_ATTRIBUTES_ACCESS_H
 #define PBSGRID_ATTRIBUTES_ACCESS_H
 
