@@ -79,6 +79,32 @@ static int make_private(const char *folder, const char *name, int depth, struct 
     return check_entries(path, depth, err);
 }
 
+static bool owns(uid_t uid, const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && status.st_uid == uid;
+}
+
+/* Whoever owns a folder above can put another in its place. The owner of the home folder, where the
+ * jobs' profile is, has that power anyway, and in a container so has that of the root folder. */
+static int check_parents(const char *folder, struct error *err)
+{
+    g_autofree char *path = g_strdup(folder);
+    struct stat status;
+
+    for (char *slash; (slash = strrchr(path, '/')) && slash > path;) {
+        *slash = '\0';
+        if (lstat(path, &status) == 0 && !trust_user(status.st_uid, path, TRUST_TO_SERVE) &&
+            !owns(status.st_uid, "/") && !owns(status.st_uid, g_get_home_dir()))
+            return error_set(err, ERR_STATE,
+                             "%s belongs to another user, who could replace %s; name a folder of "
+                             "your own",
+                             path, folder);
+    }
+    return 0;
+}
+
 /* A folder's owner can replace any entry, and so can all who may write it, unless it is sticky. */
 static int secure_top(const char *folder, struct error *err)
 {
@@ -92,6 +118,10 @@ static int secure_top(const char *folder, struct error *err)
         (lstat(plain, &link) == 0 && !trust_user(link.st_uid, folder, TRUST_TO_SERVE)))
         return error_set(err, ERR_STATE, "%s belongs to another user; name a folder of your own",
                          folder);
+
+    g_autofree char *real = realpath(folder, NULL);
+    if (check_parents(plain, err) < 0 || (real && check_parents(real, err) < 0))
+        return -1;
     if ((status.st_mode & (S_IWGRP | S_IWOTH)) && !(status.st_mode & S_ISVTX) &&
         chmod(folder, (status.st_mode & ALLPERMS) | S_ISVTX) < 0)
         return error_set(err, ERR_STATE,

@@ -57,6 +57,15 @@ def test_a_strangers_link_is_not_followed(live, system, name):
     assert other.states() == "R" and (other.folder / "server_name").read_text() == "other\n"
 
 
+def test_a_folder_within_a_strangers_is_refused(run, tmp_path):
+    (tmp_path / "theirs/mine").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("theirs/mine")
+    give_away(tmp_path / "theirs")
+    for folder in "theirs/mine/system", "link/system":
+        refusal = run("pbsgrid", "up", "--dir", folder, status=1).stderr
+        assert f"{tmp_path}/theirs belongs to another user" in refusal
+
+
 def test_a_client_tells_a_strangers_socket_nothing(system):
     (system.folder / "server_priv").mkdir()
     with socket.socket(socket.AF_UNIX) as listener:
