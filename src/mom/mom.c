@@ -52,7 +52,7 @@ struct charge {
 
 static char *name_of(mom_key key)
 {
-    return g_strdup_printf("%" PRId64 ".%d", (int64_t)key.job, key.run);
+    return g_strdup_printf(MOM_RUN_NAME, (int64_t)key.job, key.run);
 }
 
 static void free_charge(void *data)
@@ -292,6 +292,7 @@ static void find_setting(struct setting *setting)
         setting->home = g_strdup(home);
     } else {
         setting->home = g_build_filename(setting->system, SPARE_HOME, NULL);
+        setting->homeless = true;
         mkdir(setting->home, S_IRWXU);
     }
 }
@@ -301,7 +302,7 @@ static int settle_in(struct mom *mom, const char *own, struct error *err)
     g_autofree char *folder = g_canonicalize_filename(own, mom->setting.system);
 
     mom->lock_path = g_build_filename(folder, LOCATE_MOM_LOCK, NULL);
-    mom->runs_folder = g_build_filename(folder, "jobs", NULL);
+    mom->runs_folder = g_build_filename(folder, MOM_RUNS, NULL);
     mom->lock = open(mom->lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (mom->lock < 0 || flock(mom->lock, LOCK_EX) < 0 || ftruncate(mom->lock, 0) < 0 ||
         prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 ||

@@ -17,7 +17,8 @@ struct setting {
     char *system;   /* the system's folder */
     char *programs; /* the folder of qsub and the rest */
     char *home;
-    char *shell; /* the account's, which may be no shell at all */
+    bool homeless; /* home is only a folder of the system's, and may go with that */
+    char *shell;   /* the account's, which may be no shell at all */
 };
 
 struct run {

@@ -31,12 +31,17 @@ static mode_t file_mode(const mom_job *job)
     return DEFFILEMODE & ~(mode_t)(job->umask < 0 ? PRIVATE_UMASK : job->umask);
 }
 
+static bool is_kept(const struct run *run, int stream)
+{
+    return run->job->streams[stream].keep && !run->setting->homeless;
+}
+
 static char *written_path(const struct run *run, int stream)
 {
     const mom_stream *wanted = &run->job->streams[stream];
 
-    return wanted->keep ? g_build_filename(run->setting->home, wanted->leaf, NULL)
-                        : g_build_filename(run->folder, suffixes[stream], NULL);
+    return is_kept(run, stream) ? g_build_filename(run->setting->home, wanted->leaf, NULL)
+                                : g_build_filename(run->folder, suffixes[stream], NULL);
 }
 
 static int open_terminal(struct run *run, struct error *err)
@@ -78,7 +83,7 @@ bool streams_overflow(struct run *run)
 
     for (int i = 0; i < STREAM_COUNT; i++) {
         if (has_file(job, i) && fstat(run->streams[i], &status) == 0) {
-            *(job->streams[i].keep ? &kept : &spooled) = true;
+            *(is_kept(run, i) ? &kept : &spooled) = true;
             size += status.st_size;
         }
     }
@@ -148,7 +153,7 @@ void streams_deliver(const struct run *run, GString *failures)
     if (run->saw_full_disk)
         g_string_append_printf(failures, "Output may be cut short: %s\n", g_strerror(ENOSPC));
     for (int i = 0; i < STREAM_COUNT; i++) {
-        if (!has_file(run->job, i) || run->job->streams[i].keep)
+        if (!has_file(run->job, i) || is_kept(run, i))
             continue;
 
         char *to = destination(run, i);

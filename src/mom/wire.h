@@ -6,11 +6,16 @@
 
 #include <event2/event.h>
 #include <glib.h>
+#include <inttypes.h>
 #include <stdbool.h>
 
 /* The listening sockets that a mom is started with. */
 #define MOM_SERVER_FD 3
 #define MOM_MONITOR_FD 4
+
+/* A mom's folder of runs, and the name of each there, from its key. */
+#define MOM_RUNS "jobs"
+#define MOM_RUN_NAME "%" PRId64 ".%d"
 
 /* Frees what a message points to, and zeroes it. */
 void message_clear(mom_message *message);

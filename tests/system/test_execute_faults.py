@@ -235,3 +235,21 @@ def test_wait_is_answered_by_what_others_do(live):
 ])
 def test_mistakes(live, words, status, message):
     assert message in live.small().run("pbsgrid", *words.split(), status=status).stderr
+
+
+def test_a_mom_of_an_earlier_release_finishes_its_jobs_and_takes_no_more(cluster):
+    line, go = cluster.gate()
+    first = cluster.qsub("-l", "nodes=east01", script=line + "exit 3")
+    cluster.wait(first, state="R")
+    old = cluster.mom()
+    (cluster.folder / "mom_priv/sites/east/protocol-2").unlink()
+    cluster.restart()
+    second = cluster.qsub("-l", "nodes=east02")
+    cluster.wait(second, state="W")
+    assert "earlier release" in cluster.job(second)["comment"]
+    go()
+    cluster.wait(first)
+    wait_until(lambda: not is_alive(old))
+    cluster.advance("2m")
+    cluster.wait(second)
+    assert [cluster.job(name)["exit_status"] for name in (first, second)] == ["3", "0"]

@@ -104,3 +104,10 @@ def test_hooks_that_others_could_write_are_not_run(cluster, fault):
     assert cluster.finish("echo job", "-l", f"prologue={own}")[0]["exit_status"] == "-2"
     job, output, _ = cluster.finish("echo job", "-l", f"epilogue={own}")
     assert output == "job\n" and "epilogue was not run" in job["comment"]
+
+
+def test_kept_output_of_an_account_with_no_home_is_delivered(env, run, tmp_path):
+    env["HOME"] = str(tmp_path / "absent")
+    run("pbsgrid", "with", "--execute", "--", "sh", "-c",
+        "echo 'echo kept' | qsub -k oe -S /bin/sh; pbsgrid wait --exit-status")
+    assert (tmp_path / "STDIN.o0").read_text() == "kept\n"

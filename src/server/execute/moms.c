@@ -16,6 +16,8 @@
 #include <unistd.h>
 
 #define MOM_SOCKET "socket"
+/* In the folder of a mom that knows today's orders. Rename it when their meaning changes. */
+#define MOM_MARK "protocol-2"
 /* Between two tries at one mom. */
 #define RETRY_WAIT (SECOND / 10)
 #define WAIT_AFTER_FAILURE SECOND
@@ -24,7 +26,8 @@ struct contact {
     struct moms *moms;
     int32_t site;
     struct channel *channel; /* or NULL */
-    int64_t next_try;        /* on the monotonic clock */
+    bool outdated;    /* an earlier release's mom, which only finishes the runs that it has */
+    int64_t next_try; /* on the monotonic clock */
 };
 
 struct report {
@@ -153,12 +156,33 @@ static void lose_contact(void *context)
     *contact->moms->due = true;
 }
 
+static char *mom_path(const struct contact *contact, const char *name)
+{
+    char folder[PATH_MAX];
+
+    locate_mom(".", contact->moms->system->nodes->topology->sites[contact->site].name, folder);
+    return g_build_filename(folder, name, NULL);
+}
+
+static bool has_run(const struct contact *contact, const struct live_job *job)
+{
+    const mom_key key = run_key(job);
+    g_autofree char *name = g_strdup_printf(MOM_RUNS "/" MOM_RUN_NAME, (int64_t)key.job, key.run);
+    g_autofree char *path = mom_path(contact, name);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static void send_start(const struct contact *contact, const struct live_job *job)
 {
     g_auto(mom_message) start = { 0 };
     struct error err;
 
-    if (run_describe(contact->moms->system, job, &start, &err) == 0) {
+    if (contact->outdated && !has_run(contact, job)) {
+        error_set(&err, ERR_STATE,
+                  "its site's mom is of an earlier release, and first finishes "
+                  "the jobs that it has");
+    } else if (run_describe(contact->moms->system, job, &start, &err) == 0) {
         channel_send(contact->channel, &start);
         return;
     }
@@ -169,18 +193,23 @@ static void send_start(const struct contact *contact, const struct live_job *job
                 (mom_message){ run_key(job), { MOM_END, { .end = end } } });
 }
 
-static void synchronise(const struct contact *contact)
+static gboolean runs_at(void *key, void *value, void *contact)
+{
+    const struct live_job *job = value;
+
+    (void)key;
+    return job->state == JOB_RUNNING && job->site == ((struct contact *)contact)->site && job->real;
+}
+
+static void synchronise(struct contact *contact)
 {
     GHashTableIter iter;
     void *value;
 
     g_hash_table_iter_init(&iter, contact->moms->system->batch->jobs->by_id);
-    while (g_hash_table_iter_next(&iter, NULL, &value)) {
-        const struct live_job *job = value;
-
-        if (job->state == JOB_RUNNING && job->site == contact->site && job->real)
-            send_start(contact, job);
-    }
+    while (g_hash_table_iter_next(&iter, NULL, &value))
+        if (runs_at(NULL, value, contact))
+            send_start(contact, value);
     channel_send(contact->channel, &(mom_message){ .body.kind = MOM_SYNCED });
 }
 
@@ -194,8 +223,11 @@ static void make_contact(struct contact *contact, const char *site)
     locate_mom(".", site, folder);
 
     int fd = locate_connect_at(folder, MOM_SOCKET, NULL);
-    if (fd < 0)
-        fd = start_mom(moms, folder, &err);
+    g_autofree char *mark = mom_path(contact, MOM_MARK);
+
+    contact->outdated = fd >= 0 && !g_file_test(mark, G_FILE_TEST_EXISTS);
+    if (fd < 0 && (fd = start_mom(moms, folder, &err)) >= 0)
+        mknod(mark, S_IFREG | S_IRUSR | S_IWUSR, 0);
     contact->next_try = g_get_monotonic_time() + (fd < 0 ? WAIT_AFTER_FAILURE : RETRY_WAIT);
     if (fd < 0)
         complain(moms, &err);
@@ -218,6 +250,12 @@ static void make_contacts(struct moms *moms)
                 g_memdup2(&(struct contact){ .moms = moms, .site = site }, sizeof(struct contact)));
 
         struct contact *contact = moms->contacts->pdata[site];
+        /* With neither a server nor a job it exits, and makes way for a new one. */
+        if (contact->channel && contact->outdated &&
+            !g_hash_table_find(moms->system->batch->jobs->by_id, runs_at, contact)) {
+            g_clear_pointer(&contact->channel, channel_close);
+            contact->next_try = now + RETRY_WAIT;
+        }
         if (contact->channel || topology->sites[site].nodes.count == 0)
             continue;
         if (now >= contact->next_try)
