@@ -189,7 +189,7 @@ static int copy_tree(const char *from, const char *to, const char *root, struct 
         g_autofree char *source = g_build_filename(from, name, NULL);
         g_autofree char *target = g_build_filename(to, name, NULL);
 
-        if (g_str_has_prefix(name, JOB_FOLDER_PREFIX) ||
+        if (g_str_has_prefix(name, STAGING_PREFIX) ||
             (how.earlier && snapshot_is_earlier(how.earlier, source)))
             continue;
         if (g_file_test(source, G_FILE_TEST_IS_SYMLINK)

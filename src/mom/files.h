@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-/* Begins every name that is staging's own. */
+/* Begins every name that is staging's own, which no other job's staging takes along. */
 #define STAGING_PREFIX ".pbsgrid-"
-/* Begins the name of a job's private folder, which no other job's staging takes along. */
+/* Begins the name of a job's private folder. */
 #define JOB_FOLDER_PREFIX STAGING_PREFIX "job-"
 
 /* A link that leads nowhere exists too. */

@@ -42,7 +42,7 @@ static void walk(const char *path, bool top, visitor *visit, void *context)
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *entry = g_build_filename(path, name, NULL);
 
-        if (!g_str_has_prefix(name, JOB_FOLDER_PREFIX))
+        if (!g_str_has_prefix(name, STAGING_PREFIX))
             walk(entry, false, visit, context);
     }
 }

@@ -146,6 +146,15 @@ def test_an_output_is_the_jobs_if_it_was_touched_or_staged_in(cluster, local):
         assert "sched_hint" not in job and (cluster.work / name).read_text() == "old"
 
 
+def test_jobs_from_home_fill_one_folder_together(cluster):
+    cluster.run("qsub", "-t", "0-3", "-o", "/dev/null", "-e", "/dev/null",
+                "-W", "stageout=results@east:results", cwd=cluster.home,
+                input="cd $PBS_O_WORKDIR; mkdir -p results; printf R >results/$PBS_ARRAYID")
+    settle(cluster, lambda: cluster.states() == "CCCC")
+    cluster.run("pbsgrid", "wait", "--exit-status")
+    assert tree(cluster.home) == {f"results/{index}": "R" for index in range(4)}
+
+
 def test_a_second_run_does_not_nest_its_folders(cluster):
     plant(cluster.work, {"data/x": "X"})
     for run in "12":
