@@ -215,3 +215,29 @@ def test_a_file_alone_leaves_a_live_system_lenient(live):
     system.qsub("-q", "elsewhere")
     system.advance(30)
     assert system.states() == "R" and system.status()["options"]["discipline"] == "maui"
+
+
+GAP = "r,0,600,2,ann\nw,0,100,4,ann\nv,0,100,4,ann\nx,0,500,1,ann\ny,0,100,2,ann\n"
+LINE = "a,0,100,4,ann\nb,1,100,4,ann\nc,2,100,4,bob\n"
+LOW = "USERWEIGHT 1\nUSERCFG[ann] PRIORITY=-100\n"
+MORNING = "SRCFG[m] HOSTLIST=n STARTTIME=0:10:00 ENDTIME=1:00:00 "
+
+
+# Worked out from Maui's rules, and not recorded.
+@pytest.mark.parametrize("text, jobs, starts", [
+    ("BACKFILLPOLICY ON", GAP, [0, 600, 720, 0, 840]),
+    ("BACKFILLPOLICY BESTFIT", GAP, [0, 600, 720, 840, 0]),
+    ("BACKFILLPOLICY BESTFIT\nBACKFILLMETRIC PROCSECONDS", GAP, [0, 600, 720, 0, 840]),
+    ("BACKFILLPOLICY BESTFIT\nBACKFILLDEPTH 1", GAP, [0, 600, 720, 0, 840]),
+    ("RESERVATIONPOLICY NEVER", GAP, [0, 660, 780, 0, 540]),
+    (LOW, LINE, [0, 120, 240]),
+    (LOW + "ENABLENEGJOBPRIORITY TRUE", LINE, [0, 240, 120]),
+    ("USERCFG[DEFAULT] MAXPS=1500", "a,0,1000,1,ann\nb,0,1000,1,ann\n", [0, 540]),
+    ("USERCFG[ann] MAXNODE=3", "r,0,600,2,ann\nw,0,100,2,ann\nx,0,500,1,ann\n", [0, 600, 0]),
+    (MORNING + "MAXTIME=0:05:00", "a,0,900,1,ann\nb,0,901,1,ann\n", [0, 3300]),
+    (MORNING + "DAYS=FRI", "a,0,900,1,ann\nb,86400,900,1,ann\n", [0, 90000])])
+def test_small_cases_of_each_rule(run, tmp_path, text, jobs, starts):
+    (tmp_path / "maui.cfg").write_text(text + "\n")
+    result = replay_table(run, tmp_path, '<site name="s"><nodes names="n1 n2 n3 n4"/></site>',
+                          "id,submit,runtime,cores,user\n" + jobs, "--maui", "maui.cfg")
+    assert [result.starts()[row[0]] for row in jobs.split()] == starts

@@ -261,7 +261,7 @@ def test_excl_takes_a_host_only_with_all_its_vnodes(log):
                   on_vnodes("2.s", 0, "1", "free:excl"),
                   on_vnodes("3.s", 200, "01", "excl"), on_vnodes("4.s", 400, "0", "exclhost")])
     assert result.starts(NOON) == {"1.s": 0, "2.s": 0, "3.s": 200, "4.s": 400}
-    assert [job for job in sorted(result.jobs) if "exclusive" in needs_of(result, job)] == ["3.s", "4.s"]
+    assert {job for job in result.jobs if "exclusive" in needs_of(result, job)} == {"3.s", "4.s"}
     assert result.summary["unused"] == {"Resource_List.place: excl on part of a host": 2}
 
 
