@@ -89,7 +89,8 @@ static int leave_out_unknown(struct maui_reader *reader, struct parameter parame
         return maui_leave_out(reader, "SERVWEIGHT, which Maui ignores too");
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const struct field *field = tables[i]; field->name; field++)
-            suggestion_offer(&suggestion, field->maui);
+            if (field->maui)
+                suggestion_offer(&suggestion, field->maui);
     /* Maui has many names that are two letters apart. */
     return maui_leave_out(reader, "%s%s", parameter.name,
                           suggestion.distance == 1 ? suggestion_hint(&suggestion) : "");
