@@ -35,6 +35,7 @@ static const struct {
     { "pbsgrid report", EXAMPLE "pbsgrid report today" },
     { "pbsgrid requeue", EXAMPLE "pbsgrid requeue 12" },
     { "pbsgrid set", EXAMPLE "pbsgrid set node north01 down" },
+    { "pbsgrid size", EXAMPLE "pbsgrid size accounting/ --target p90_wait=1h" },
     { "pbsgrid status", EXAMPLE "pbsgrid status --json" },
     { "pbsgrid submit", EXAMPLE "pbsgrid submit montage.json" },
     { "pbsgrid up", EXAMPLE "pbsgrid up --grid grid.xml --clock 60" },

@@ -14,8 +14,8 @@ struct compare_arguments {
     GStrv workloads, grids, cluster_options, plugin_paths;
     GStrv mauis;
     GStrv *lists; /* for each simulation option */
-    char *out, *seeds_text, *workers_text, *measure_text, *cluster_text;
-    gboolean json, is_task;
+    char *out, *seeds_text, *workers_text, *measure_text, *cluster_text, *baseline;
+    gboolean json, is_task, calibrate, redraw;
     int64_t seeds, workers; /* 0 if not given */
     enum measure_id measure;
     enum cluster_kind cluster;
@@ -53,8 +53,15 @@ static int parse_arguments(struct compare_arguments *command, int argc, char **a
           "deadline_satisfaction (default with deadlines), mean_wait (default without), p90_wait, "
           "mean_bounded_slowdown, makespan, utilization, wan_bytes, rejected, wait_error, "
           "mean_turnaround, network_usage, hit_ratio, evictions, mean_transfer_time, "
-          "mean_time_until_stored, user_wait",
+          "mean_time_until_stored, user_wait, wait_distance, energy_kwh",
           "MEASURE" },
+        { "baseline", 0, 0, G_OPTION_ARG_FILENAME, &command->baseline,
+          "take gaps from this combination, as in today.xml, order=fifo or " BASELINE_FIRST,
+          "VALUES" },
+        { "calibrate", 0, 0, G_OPTION_ARG_NONE, &command->calibrate,
+          "fit the site's rules under the baseline, and give them to every combination", NULL },
+        { "redraw", 0, 0, G_OPTION_ARG_NONE, &command->redraw,
+          "draw the jobs of a table from pbsgrid generate anew under each seed", NULL },
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &command->out,
           "write compare.csv and summary.json there, and resume from what it holds", "DIR" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &command->json,
@@ -78,10 +85,12 @@ static int parse_arguments(struct compare_arguments *command, int argc, char **a
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 
     g_option_context_set_summary(
-        context, "Replays a workload under every combination of the values given, and ranks them.\n"
-                 "--grid and each option after it take a list, as in --discipline easy,fcfs or\n"
-                 "--placement all. For several --data, --param or --plugin, repeat it.\n"
-                 "Without a list, and without --model, the four models are compared.");
+        context,
+        "Replays a workload under every combination of the values given, and ranks them.\n"
+        "--grid and each option after it take a list, as in --discipline easy,fcfs or\n"
+        "--placement all. For several --data, --param or --plugin, repeat it.\n"
+        "Without a list, and without --model, a what-if such as --add-nodes 2 is compared\n"
+        "with today, and otherwise the four models are compared.");
     g_option_context_add_main_entries(context, entries, NULL);
     add_simulation_options(command, context);
     simulation_add_plugin_option(context, &command->plugin_paths);
@@ -179,6 +188,9 @@ static int compare(const struct compare_arguments *command, struct error *err)
     struct comparison comparison = { .workloads = (const char *const *)command->workloads,
                                      .variants = command->variants,
                                      .measure = command->measure,
+                                     .baseline = command->baseline,
+                                     .calibrate = command->calibrate,
+                                     .redraw = command->redraw,
                                      .out = command->out,
                                      .workers = (guint)command->workers,
                                      .cluster = command->cluster_text ? &cluster : NULL,
@@ -215,6 +227,7 @@ static void clear(struct compare_arguments *command)
     g_free(command->workers_text);
     g_free(command->measure_text);
     g_free(command->cluster_text);
+    g_free(command->baseline);
 }
 
 int verb_compare(int argc, char **argv)

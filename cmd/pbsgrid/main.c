@@ -15,6 +15,7 @@ static const struct verb {
     { "replay", verb_replay, "simulate accounting logs, SWF traces, job tables or workflows" },
     { "place", verb_place, "say where and when PBS scripts would run, and why" },
     { "compare", verb_compare, "replay under each combination of options, and rank them" },
+    { "size", verb_size, "find the fewest nodes that meet a target" },
     { "analyze", verb_analyze, "print a workflow's segments and critical path" },
     { "report", verb_report, "write an HTML page for a replay or a comparison" },
     { "audit", verb_audit, "check that a result folder breaks no rule" },

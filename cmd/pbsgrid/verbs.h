@@ -8,6 +8,7 @@
 int verb_replay(int argc, char **argv);
 int verb_place(int argc, char **argv);
 int verb_compare(int argc, char **argv);
+int verb_size(int argc, char **argv);
 int verb_analyze(int argc, char **argv);
 int verb_report(int argc, char **argv);
 int verb_audit(int argc, char **argv);

@@ -1,7 +1,10 @@
 #include "compare/cells.h"
 
+#include "compare/cases.h"
+#include "compare/trial.h"
 #include "gridfile/grid_xml.h"
 #include "gridfile/policy_xml.h"
+#include "results/generated_folder.h"
 #include "results/replay_report.h"
 #include "text/whole_file.h"
 
@@ -11,12 +14,22 @@
 
 #define PROGRESS_INTERVAL (SECOND / 5)
 
+static void free_calibration(gpointer calibration)
+{
+    calibration_destroy(calibration);
+}
+
 struct cells *cells_create(const struct variants *variants, const struct workload *workload)
 {
     struct cells *cells = g_new(struct cells, 1);
     const guint count = variants_cell_count(variants);
 
-    *cells = (struct cells){ variants, workload, NULL, g_new0(struct cell, count), count };
+    *cells = (struct cells){ .variants = variants,
+                             .workload = workload,
+                             .items = g_new0(struct cell, count),
+                             .count = count,
+                             .calibrations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                                   free_calibration) };
     return cells;
 }
 
@@ -28,6 +41,7 @@ void cells_destroy(struct cells *cells)
         json_decref(cells->items[i].notes);
         g_free(cells->items[i].failure);
     }
+    g_hash_table_destroy(cells->calibrations);
     g_free(cells->items);
     g_free(cells->folder);
     g_free(cells);
@@ -93,6 +107,16 @@ static int digest_program(GChecksum *digest, const char *path, struct error *err
     return 0;
 }
 
+/* grids has the digest of each. */
+static void digest_setting(GChecksum *digest, const GPtrArray *grids, int32_t grid,
+                           const struct settings *settings)
+{
+    digest_text(digest, grid == NONE ? "" : grids->pdata[grid]);
+    settings_each(settings, digest_option, digest);
+    if (settings_maui(settings))
+        digest_maui(digest, settings_maui(settings));
+}
+
 int cells_keep_in(struct cells *cells, const char *folder, const char *fingerprint,
                   struct error *err)
 {
@@ -110,15 +134,20 @@ int cells_keep_in(struct cells *cells, const char *folder, const char *fingerpri
 
         g_ptr_array_add(grids, g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1));
     }
+    if (cells->recipe)
+        digest_text(common, "redrawn");
+    if (cells->calibrate) {
+        const struct variant *today = cases_today(cells->variants);
+
+        digest_text(common, "calibrated");
+        digest_setting(common, grids, today->grid, today->settings);
+    }
     for (guint i = 0; i < cells->count; i++) {
         g_autoptr(GChecksum) digest = g_checksum_copy(common);
         const int32_t grid = variant_of_cell(cells->variants, i)->grid;
         struct settings *settings = settings_of(cells, i);
 
-        digest_text(digest, grid == NONE ? "" : grids->pdata[grid]);
-        settings_each(settings, digest_option, digest);
-        if (settings_maui(settings))
-            digest_maui(digest, settings_maui(settings));
+        digest_setting(digest, grids, grid, settings);
         settings_destroy(settings);
         g_strlcpy(cells->items[i].key, g_checksum_get_string(digest), sizeof cells->items[i].key);
     }
@@ -138,16 +167,9 @@ static void take_summary(const struct cells *cells, guint index, const char *tex
         return;
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
         cell->figures[id] = measure_read(id, summary);
-    if (index % cells->variants->seeds->len == 0) {
-        json_t *inferred = json_object_get(summary, "inferred");
-        const char *grid = json_string_value(json_object_get(inferred, "grid"));
-
-        cell->notes = json_object();
-        json_object_update(cell->notes, inferred);
-        if (grid)
-            json_object_set_new(cell->notes, "grid", json_sprintf("the grid is %s", grid));
-        json_object_update(cell->notes, json_object_get(summary, "synthetic"));
-    }
+    if (index % cells->variants->seeds->len == 0)
+        cell->notes = trial_notes(summary);
+    cell->cautioned = json_is_string(json_object_get(summary, "caution"));
     cell->done = true;
 }
 
@@ -177,6 +199,65 @@ guint cells_collect(struct cells *cells)
         done += cells->items[i].done;
     }
     return done;
+}
+
+static bool is_due(const struct cell *cell)
+{
+    return !cell->done && !cell->passed_over;
+}
+
+/* ---- Calibrating ---- */
+
+/* The options that decide which jobs and sites a calibration sees. */
+static const char *const scope_options[] = { "from", "to", "sites-from" };
+
+static char *scope_of(const struct variant *variant)
+{
+    GString *scope = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(scope_options); i++) {
+        const char *value = settings_get(variant->settings, scope_options[i]);
+
+        g_string_append_printf(scope, "%s\n", value ? value : "");
+    }
+    return g_string_free(scope, FALSE);
+}
+
+/* Rules that were fitted to each variant would explain its difference away. */
+static struct calibration *calibrate_today(const struct cells *cells, const struct variant *variant,
+                                           struct progress progress, struct error *err)
+{
+    const struct variant *today = cases_today(cells->variants);
+    struct settings *settings = settings_create();
+
+    settings_overlay(settings, today->settings);
+    for (size_t i = 0; i < G_N_ELEMENTS(scope_options); i++)
+        settings_set(settings, scope_options[i], settings_get(variant->settings, scope_options[i]),
+                     NULL, NULL);
+
+    struct calibration *calibration = calibration_create(
+        cells->workload, grid_at(cells->variants, today->grid), settings, progress, err);
+
+    settings_destroy(settings);
+    return calibration;
+}
+
+int cells_calibrate(struct cells *cells, struct progress progress, struct error *err)
+{
+    for (guint i = 0; i < cells->count && cells->calibrate; i++) {
+        const struct variant *variant = variant_of_cell(cells->variants, i);
+        g_autofree char *scope = scope_of(variant);
+
+        if (!is_due(&cells->items[i]) || g_hash_table_contains(cells->calibrations, scope))
+            continue;
+
+        struct calibration *calibration = calibrate_today(cells, variant, progress, err);
+
+        if (!calibration)
+            return -1;
+        g_hash_table_insert(cells->calibrations, g_steal_pointer(&scope), calibration);
+    }
+    return 0;
 }
 
 /* ---- Running ---- */
@@ -210,34 +291,22 @@ static void report_jobs(const char *what, int64_t done, int64_t total, void *con
 static char *simulate(const struct cells *cells, guint index, const struct settings *settings,
                       struct progress progress, struct error *err)
 {
-    struct grid_options options;
+    const struct variant *variant = variant_of_cell(cells->variants, index);
+    g_autofree char *scope = scope_of(variant);
+    struct trial trial = { cells->workload, grid_at(cells->variants, variant->grid), settings,
+                           g_hash_table_lookup(cells->calibrations, scope) };
 
-    if (settings_to_options(settings, &options, err) < 0)
-        return NULL;
+    if (!cells->recipe)
+        return trial_run(&trial, progress, err);
 
-    struct study *study = study_create(
-        cells->workload, grid_at(cells->variants, variant_of_cell(cells->variants, index)->grid),
-        settings, err);
+    struct workload *drawn =
+        generated_redraw(cells->recipe, seed_of_cell(cells->variants, index), trial.grid, err);
 
-    if (!study)
-        return NULL;
+    trial.workload = drawn;
 
-    const struct replay replay = { .workload = study->workload,
-                                   .grid = study_resize(study, study->grid, settings, err),
-                                   .options = &options,
-                                   .window = study->window };
-    struct summary summary;
-    char *text = NULL;
+    char *text = drawn ? trial_run(&trial, progress, err) : NULL;
 
-    if (replay.grid &&
-        replay_run(&replay, (struct record_sink){ 0 }, progress, &summary, err) == 0) {
-        text = summary_json_format(&(struct replay_report){ .replay = &replay,
-                                                            .settings = settings,
-                                                            .invented = &study->invented,
-                                                            .summary = &summary });
-        summary_clear(&summary);
-    }
-    study_destroy(study);
+    workload_destroy(drawn);
     return text;
 }
 
@@ -266,11 +335,6 @@ static void run_cell(struct crew *crew, guint index)
     }
     report_jobs(NULL, 1, 1, &shift);
     settings_destroy(settings);
-}
-
-static bool is_due(const struct cell *cell)
-{
-    return !cell->done && !cell->passed_over;
 }
 
 static gpointer work(gpointer context)

@@ -5,6 +5,7 @@
 
 #include "compare/measures.h"
 #include "compare/variants.h"
+#include "study/synthetic.h"
 #include "text/progress.h"
 
 #define CELL_KEY_LENGTH 32
@@ -14,7 +15,8 @@ struct cell {
     bool done;
     bool passed_over; /* another task of the array job runs it */
     double figures[MEASURE_COUNT];
-    json_t *notes; /* what was inferred or synthetic; only for a variant's first seed */
+    json_t *notes;  /* what was inferred or synthetic; only for a variant's first seed */
+    bool cautioned; /* its replay is too far from the record to be trusted */
     char *failure;
     enum error_code failure_code;
 };
@@ -26,6 +28,10 @@ struct cells {
     char *folder; /* NULL unless cells are kept */
     struct cell *items;
     guint count;
+    /* Set these before the cells are kept or run: */
+    bool calibrate;
+    const struct synthetic *recipe; /* borrowed; with it, each seed draws a workload of its own */
+    GHashTable *calibrations;       /* private: by the window that they are fitted to */
 };
 
 struct cells *cells_create(const struct variants *variants, const struct workload *workload);
@@ -38,6 +44,9 @@ int cells_keep_in(struct cells *cells, const char *folder, const char *fingerpri
 
 /* Takes in the kept results that are new, and returns how many cells are now done. */
 guint cells_collect(struct cells *cells);
+
+/* With calibrate, fits the rules that the cells which are due need. Call it before they run. */
+int cells_calibrate(struct cells *cells, struct progress progress, struct error *err);
 
 /* Afterwards each cell is done or passed over, or has a failure. */
 void cells_run(struct cells *cells, guint workers, struct progress progress);

@@ -10,6 +10,8 @@
 #define FIRST_PAUSE (SECOND / 10)
 #define LONGEST_PAUSE (30 * SECOND)
 #define MAX_FAILED_QUERIES 20
+/* Torque makes an array's members after qsub has returned. These pauses come to two minutes. */
+#define MAX_EMPTY_QUERIES 27
 
 /* qstat's exit status for a job that is gone: Torque's and PBS Pro's, and PBS Pro's with history.
  */
@@ -25,6 +27,7 @@ struct array_job {
      * short enough for qstat to show it whole. */
     char name[12];
     char *id;
+    char *home; /* the Slurm cluster that has it, if sbatch named one */
     char *script_path, *record_path;
     GArray *due; /* of cells' numbers; they are dealt to the tasks in turn */
     guint tasks;
@@ -139,13 +142,19 @@ static void remove_logs(const struct array_job *job)
     }
 }
 
-/* A site's wrapper may print more before it, and Slurm adds a federation's cluster after it. */
-static char *id_in(char *output)
+/* A site's wrapper may print more before the id, and Slurm may add a cluster's name after it. */
+static void take_id(struct array_job *job, char *output)
 {
     const char *line = strrchr(g_strstrip(output), '\n');
 
     line = line ? line + 1 : output;
-    return g_strndup(line, strcspn(line, ";"));
+
+    const size_t length = strcspn(line, ";");
+
+    g_free(job->id);
+    g_free(job->home);
+    job->id = g_strndup(line, length);
+    job->home = line[length] && line[length + 1] ? g_strdup(line + length + 1) : NULL;
 }
 
 static int submit(struct array_job *job, struct error *err)
@@ -166,11 +175,10 @@ static int submit(struct array_job *job, struct error *err)
     if (write_script(job, err) < 0 ||
         run_command((const char *const *)words->pdata, &output, err) != 0)
         return -1;
-    g_free(job->id);
-    job->id = id_in(output);
+    take_id(job, output);
     if (!g_ascii_isdigit(*job->id))
         return error_set(err, ERR_SYSTEM, "%s printed no job id", (char *)words->pdata[0]);
-    return whole_file_write(job->record_path, job->id, err);
+    return whole_file_write(job->record_path, output, err);
 }
 
 /* ---- Waiting ---- */
@@ -183,23 +191,42 @@ static bool lists_unfinished(const char *table, const char *name)
     return g_regex_match_simple(pattern, table, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-/* 1 if a task is queued or running, 0 if none is, and -1 if the cluster does not say. */
-static int is_in_queue(const struct array_job *job, struct error *err)
+enum presence {
+    JOB_PRESENT, /* a task is queued or running */
+    JOB_GONE,
+    JOB_UNLISTED, /* the server knows it, and lists no task of it */
+    JOB_UNTOLD,   /* the cluster does not answer */
+};
+
+/* A row begins with an id, and a heading such as squeue's "CLUSTER: far" does not. */
+static bool has_rows(const char *table)
+{
+    return g_regex_match_simple("^ *[0-9]", table, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static enum presence find_job(const struct array_job *job, struct error *err)
 {
     g_autofree char *output = NULL;
 
     if (job->cluster->kind == CLUSTER_SLURM) {
+        g_autofree char *home = job->home ? g_strconcat("--clusters=", job->home, NULL) : NULL;
         const char *const words[] = { "squeue", "--noheader", "--all", "--format=%F",
-                                      "--name", job->name,    NULL };
+                                      "--name", job->name,    home,    NULL };
 
-        return run_command(words, &output, err) == 0 ? *g_strstrip(output) != '\0' : -1;
+        if (run_command(words, &output, err) != 0)
+            return JOB_UNTOLD;
+        return has_rows(output) ? JOB_PRESENT : JOB_GONE;
     }
 
     const int status = run_command((const char *[]){ "qstat", "-t", job->id, NULL }, &output, err);
 
     if (status == QSTAT_UNKNOWN_JOB || status == QSTAT_FINISHED_JOB)
-        return 0;
-    return status == 0 ? lists_unfinished(output, job->name) : -1;
+        return JOB_GONE;
+    if (status != 0)
+        return JOB_UNTOLD;
+    if (!has_rows(output))
+        return JOB_UNLISTED;
+    return lists_unfinished(output, job->name) ? JOB_PRESENT : JOB_GONE;
 }
 
 G_GNUC_PRINTF(2, 3) static void announce(const struct array_job *job, const char *format, ...)
@@ -219,14 +246,16 @@ static int await(const struct array_job *job, struct error *err)
 {
     const struct progress progress = job->cluster->progress;
     int32_t failures = 0;
+    int32_t patience = MAX_EMPTY_QUERIES;
 
     for (int64_t pause = FIRST_PAUSE;; pause = MIN(pause + pause / 4, LONGEST_PAUSE)) {
-        const int queued = is_in_queue(job, err);
+        const enum presence presence = find_job(job, err);
         const guint done = cells_collect(job->cells);
 
-        if (done == job->cells->count || queued == 0)
+        if (done == job->cells->count || presence == JOB_GONE ||
+            (presence == JOB_UNLISTED && patience-- == 0))
             return 0;
-        failures = queued < 0 ? failures + 1 : 0;
+        failures = presence == JOB_UNTOLD ? failures + 1 : 0;
         if (failures == MAX_FAILED_QUERIES)
             return error_prefix(
                 err, "job %s may still be running; run this again to wait for it: ", job->id);
@@ -238,18 +267,22 @@ static int await(const struct array_job *job, struct error *err)
 
 static int rejoin(struct array_job *job, struct error *err)
 {
-    if (!g_file_get_contents(job->record_path, &job->id, NULL, NULL))
+    g_autofree char *record = NULL;
+
+    if (!g_file_get_contents(job->record_path, &record, NULL, NULL))
         return 0;
+    take_id(job, record);
 
-    const int queued = is_in_queue(job, err);
+    const enum presence presence = find_job(job, err);
 
-    if (queued < 0)
+    if (presence == JOB_UNTOLD)
         return error_prefix(err,
                             "cannot tell whether job %s has ended (if so, delete %s): ", job->id,
                             job->record_path);
-    if (queued)
-        announce(job, "waiting for job %s, which an earlier run submitted", job->id);
-    return queued ? await(job, err) : 0;
+    if (presence == JOB_GONE)
+        return 0;
+    announce(job, "waiting for job %s, which an earlier run submitted", job->id);
+    return await(job, err);
 }
 
 /* ---- Afterwards ---- */
@@ -332,6 +365,7 @@ int cluster_run(const struct cluster_job *cluster, struct cells *cells, struct e
     const int status = !finished && rejoin(&job, err) < 0 ? -1 : run_missing(&job, err);
 
     g_free(job.id);
+    g_free(job.home);
     g_free(job.script_path);
     g_free(job.record_path);
     return status;

@@ -1,5 +1,7 @@
 #include "compare/comparison.h"
 
+#include "compare/cases.h"
+#include "results/generated_folder.h"
 #include "workload/read/workload_read.h"
 
 #include <inttypes.h>
@@ -22,9 +24,15 @@ static int load(struct comparison *comparison, struct error *err)
         workload_read_marked(comparison->workloads, variants_first_grid(comparison->variants),
                              comparison->progress, fingerprint, err);
     if (!comparison->workload ||
-        variants_meet_workload(comparison->variants, comparison->workload, err) < 0)
+        variants_meet_workload(comparison->variants, comparison->workload, err) < 0 ||
+        cases_assign(comparison->variants, comparison->baseline, err) < 0)
         return -1;
+    if (comparison->redraw &&
+        generated_recipe(comparison->workload->inputs, &comparison->recipe, err) < 0)
+        return error_prefix(err, "--redraw: ");
     comparison->cells = cells_create(comparison->variants, comparison->workload);
+    comparison->cells->calibrate = comparison->calibrate;
+    comparison->cells->recipe = comparison->redraw ? &comparison->recipe : NULL;
     if (!fingerprint)
         return 0;
 
@@ -44,7 +52,8 @@ static guint count_cores(void)
 
 static int run_task(struct comparison *comparison, struct error *err)
 {
-    if (cluster_choose_cells(comparison->cells, comparison->task_keys, err) < 0)
+    if (cluster_choose_cells(comparison->cells, comparison->task_keys, err) < 0 ||
+        cells_calibrate(comparison->cells, comparison->progress, err) < 0)
         return -1;
     cells_run(comparison->cells, 1, comparison->progress);
     return 0;
@@ -65,6 +74,8 @@ static int run_cells(struct comparison *comparison, struct error *err)
     }
     if (comparison->cluster)
         return cluster_run(comparison->cluster, comparison->cells, err);
+    if (cells_calibrate(comparison->cells, comparison->progress, err) < 0)
+        return -1;
     cells_run(comparison->cells, comparison->workers ? comparison->workers : count_cores(),
               comparison->progress);
     return 0;
@@ -114,6 +125,8 @@ int comparison_run(struct comparison *comparison, struct error *err)
     if (comparison->task_keys)
         return 0;
     comparison->ranking = ranking_create(comparison->cells, comparison->measure);
+    comparison->ranking->waiting =
+        waiting_explain(comparison->workload, cases_today(comparison->variants)->settings, NULL);
     return comparison->out ? comparison_folder_finish(comparison->out, comparison->ranking, err)
                            : 0;
 }

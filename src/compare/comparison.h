@@ -9,7 +9,9 @@ struct comparison {
     /* Set these, which are borrowed, and zero the rest. */
     const char *const *workloads;
     struct variants *variants;
-    enum measure_id measure;           /* as ranking_create takes it */
+    enum measure_id measure; /* as ranking_create takes it */
+    const char *baseline;    /* as cases_assign takes it */
+    bool calibrate, redraw;
     const char *out;                   /* the folder; NULL for none */
     guint workers;                     /* 0 for one on each core */
     const struct cluster_job *cluster; /* NULL to run the replays here */
@@ -18,6 +20,7 @@ struct comparison {
     void (*announce)(const char *text, void *context); /* gets the progress's context */
     /* What comparison_run makes: */
     struct workload *workload;
+    struct synthetic recipe;
     struct cells *cells;
     struct ranking *ranking; /* never in a task; it is there even if the folder was not written */
 };

@@ -1,13 +1,15 @@
 #include "compare/findings.h"
 
+#include "compare/cases.h"
+#include "results/waiting_report.h"
 #include "text/wording.h"
 
 #include <math.h>
 
 #define MAX_NAMED 4
-
-/* Options that change the jobs themselves, so that their values are cases and not choices. */
-static const char *const workload_axes[] = { "load", "slack", "from", "to", NULL };
+#define MAX_CASES_TOLD 8
+/* Below this share of the recorded wait, a reader must be told that nodes are not the cause. */
+#define MOSTLY 0.5
 
 #define SAY(findings, ...) g_ptr_array_add(findings, g_strdup_printf(__VA_ARGS__))
 
@@ -17,59 +19,46 @@ static struct unit_text figure_of(const struct variant_standing *standing, enum 
 }
 
 /* Names the variants that have the verdict, and returns their number. */
-static int32_t name_those(const struct ranking *ranking, enum rank_verdict verdict, GString *names)
+static int32_t name_those(const struct ranked_case *ranked, enum rank_verdict verdict,
+                          GString *names)
 {
     int32_t count = 0;
 
-    for (int32_t i = 0; i < ranking->count; i++)
-        if (ranking->standings[i].verdict == verdict && count++ < MAX_NAMED)
+    for (int32_t i = 0; i < ranked->count; i++)
+        if (ranked->standings[i].verdict == verdict && count++ < MAX_NAMED)
             g_string_append_printf(names, "%s%s", count > 1 ? "; " : "",
-                                   ranking->standings[i].variant->label);
+                                   ranked->standings[i].variant->label);
     if (count > MAX_NAMED)
         g_string_append_printf(names, "; and %d more", count - MAX_NAMED);
     return count;
 }
 
-static void say_lead(const struct ranking *ranking, GPtrArray *findings)
+static void say_lead(enum measure_id id, const struct variant_standing *other, GPtrArray *findings)
 {
-    const enum measure_id id = ranking->measure;
+    const struct unit_text gap = measure_describe_gap(id, other->gap.mean);
 
-    for (int32_t i = 1; i < ranking->count; i++) {
-        const struct variant_standing *next = &ranking->standings[i];
-
-        if (next->verdict != VERDICT_WORSE && next->verdict != VERDICT_BEHIND)
-            continue;
-        if (next->gap.margin > 0)
-            SAY(findings, "It beats %s (%s) by %s +/- %s, which is more than noise.",
-                next->variant->label, figure_of(next, id).text,
-                measure_describe_gap(id, next->gap.mean).text,
-                measure_describe_gap(id, next->gap.margin).text);
-        else
-            SAY(findings, "It is ahead of %s (%s) by %s.", next->variant->label,
-                figure_of(next, id).text, measure_describe_gap(id, next->gap.mean).text);
-        return;
-    }
+    if (other->gap.margin > 0)
+        SAY(findings, "It beats %s (%s) by %s +/- %s, which is more than noise.",
+            other->variant->label, figure_of(other, id).text, gap.text,
+            measure_describe_gap(id, other->gap.margin).text);
+    else
+        SAY(findings, "It is ahead of %s (%s) by %s.", other->variant->label,
+            figure_of(other, id).text, gap.text);
 }
 
-static void say_winner(const struct ranking *ranking, GPtrArray *findings)
+static void say_winner(enum measure_id id, const struct ranked_case *ranked, GPtrArray *findings)
 {
-    const struct variant_standing *first = ranking->standings;
-    const char *title = measures[ranking->measure].title;
-    const struct unit_text figure = figure_of(first, ranking->measure);
+    const struct variant_standing *first = ranked->standings;
+    const char *title = measures[id].title;
+    const struct unit_text figure = figure_of(first, id);
     g_autoptr(GString) equal = g_string_new(NULL);
     g_autoptr(GString) close = g_string_new(NULL);
-    const int32_t equals = name_those(ranking, VERDICT_SAME, equal);
-    const int32_t rivals = name_those(ranking, VERDICT_NOISE, close);
+    const int32_t equals = name_those(ranked, VERDICT_SAME, equal);
+    const int32_t rivals = name_those(ranked, VERDICT_NOISE, close);
 
-    if (first->verdict == VERDICT_NO_VALUE)
-        SAY(findings, "There is no figure for %s, so nothing is ranked; choose another --rank-by.",
-            title);
-    else if (ranking->count == 1)
-        SAY(findings, "There is one combination, and so nothing to rank: %s %s.", title,
-            figure.text);
-    else if (equals == ranking->count - 1)
-        SAY(findings, "No winner: all %d combinations give the same %s, %s.", ranking->count,
-            ranking->measure == MEASURE_DEADLINES ? "share of deadlines met" : title, figure.text);
+    if (equals == ranked->count - 1)
+        SAY(findings, "No winner: all %d combinations give the same %s, %s.", ranked->count,
+            id == MEASURE_DEADLINES ? "share of deadlines met" : title, figure.text);
     else if (rivals > 0)
         SAY(findings,
             "No clear winner on %s: %s leads with %s, but the difference is within noise for %s.",
@@ -77,108 +66,196 @@ static void say_winner(const struct ranking *ranking, GPtrArray *findings)
     else
         SAY(findings, "%s on %s: %s, with %s.", equals ? "Joint best" : "Best", title,
             first->variant->label, figure.text);
-    if (equals > 0 && equals < ranking->count - 1)
+    if (equals > 0 && equals < ranked->count - 1)
         SAY(findings, "Exactly as good: %s.", equal->str);
     if (equals > 0 && first[1].verdict == VERDICT_SAME &&
         first->figures[MEASURE_MEAN_WAIT].mean < first[1].figures[MEASURE_MEAN_WAIT].mean)
         SAY(findings, "Of those that tie, %s has the shortest mean wait, %s.",
             first->variant->label, figure_of(first, MEASURE_MEAN_WAIT).text);
-    say_lead(ranking, findings);
+    for (int32_t i = 1; i < ranked->count; i++) {
+        if (first[i].verdict == VERDICT_WORSE || first[i].verdict == VERDICT_BEHIND) {
+            say_lead(id, &first[i], findings);
+            return;
+        }
+    }
 }
 
-/* A variant can shorten its waits, or move less data, by leaving jobs unrun. */
-static void say_unrun(const struct ranking *ranking, enum measure_id id, const char *verb,
-                      GPtrArray *findings)
+static void say_against_baseline(enum measure_id id, const struct ranked_case *ranked,
+                                 GPtrArray *findings)
 {
-    const struct variant_standing *first = ranking->standings;
-    const struct variant_standing *fewest = first;
+    const struct variant_standing *baseline = ranked->reference;
+    const struct variant_standing *best = ranked->standings;
+    g_autoptr(GString) close = g_string_new(NULL);
 
-    for (int32_t i = 1; i < ranking->count; i++)
-        if (first[i].figures[id].mean < fewest->figures[id].mean)
-            fewest = &first[i];
-    if (fewest != first && ranking->measure != MEASURE_DEADLINES)
+    while (best < baseline && best->verdict != VERDICT_BETTER && best->verdict != VERDICT_AHEAD &&
+           best->verdict != VERDICT_MORE)
+        best++;
+    if (best == baseline)
+        SAY(findings, "Nothing is clearly better on %s than the baseline (%s), with %s.",
+            measures[id].title, baseline->variant->label, figure_of(baseline, id).text);
+    else
+        SAY(findings, "Against the baseline (%s), %s %stakes the %s from %s to %s.",
+            baseline->variant->label, best->variant->label,
+            best->verdict == VERDICT_MORE ? "finishes more jobs, and " : "", measures[id].title,
+            figure_of(baseline, id).text, figure_of(best, id).text);
+    if (name_those(ranked, VERDICT_NOISE, close) > 0)
+        SAY(findings, "Within noise of the baseline: %s.", close->str);
+}
+
+static void say_unfinished(enum measure_id id, const struct ranked_case *ranked,
+                           GPtrArray *findings)
+{
+    const struct variant_standing *reference = ranked->reference;
+
+    for (int32_t i = 0, told = 0; i < ranked->count && told < MAX_NAMED; i++) {
+        const struct variant_standing *standing = &ranked->standings[i];
+        const bool unrun =
+            standing->figures[MEASURE_UNRUN].mean > reference->figures[MEASURE_UNRUN].mean;
+        const enum measure_id count = unrun ? MEASURE_UNRUN : MEASURE_CUT_SHORT;
+
+        if (standing->verdict != VERDICT_FEWER)
+            continue;
         SAY(findings,
-            FINDING_CAUTION "%s %s more jobs than %s (%s against %s), and only the jobs that ran "
-                            "count in its %s.",
-            first->variant->label, verb, fewest->variant->label, figure_of(first, id).text,
-            figure_of(fewest, id).text, measures[ranking->measure].title);
+            FINDING_CAUTION
+            "%s %s than %s (%s against %s), so it ranks below that whatever its %s.",
+            standing->variant->label, unrun ? "leaves more jobs unrun" : "cuts more runs short",
+            reference->variant->label, figure_of(standing, count).text,
+            figure_of(reference, count).text, measures[id].title);
+        told++;
+    }
+}
+
+static void say_case(const struct ranking *ranking, const struct ranked_case *ranked,
+                     GPtrArray *findings)
+{
+    const enum measure_id id = ranking->measure;
+    const struct variant_standing *reference = ranked->reference;
+    const char *label = reference->variant->case_label;
+    const guint opening = findings->len;
+
+    if (reference->verdict == VERDICT_NO_VALUE)
+        SAY(findings, "There is no figure for %s, so nothing is ranked; choose another --rank-by.",
+            measures[id].title);
+    else if (ranked->count == 1)
+        SAY(findings, "There is one combination, and so nothing to rank: %s %s.",
+            measures[id].title, figure_of(reference, id).text);
+    else if (reference->variant->is_baseline)
+        say_against_baseline(id, ranked, findings);
+    else
+        say_winner(id, ranked, findings);
+    say_unfinished(id, ranked, findings);
+    if (*label) {
+        g_autofree char *bare = findings->pdata[opening];
+
+        findings->pdata[opening] =
+            g_strdup_printf("With %s: %c%s", label, g_ascii_tolower(*bare), bare + 1);
+    }
+}
+
+static void say_cases(const struct ranking *ranking, GPtrArray *findings)
+{
+    const struct variants *variants = ranking->cells->variants;
+    const bool ranks_any = ranking->cases.count == 1 || ranking->cases.count < ranking->count;
+
+    for (int32_t i = 0; ranks_any && i < MIN(ranking->cases.count, MAX_CASES_TOLD); i++)
+        say_case(ranking, &ranking->cases.items[i], findings);
+    for (guint i = 0; i < variants->axes->len; i++)
+        if (axis_makes_cases(variants_axis(variants, i)))
+            SAY(findings,
+                "--%s changes the jobs themselves, so its values are not ranked against each "
+                "other: ranks and gaps are within each.",
+                variants_axis(variants, i)->name);
+}
+
+static bool repeats_record(const json_t *notes)
+{
+    static const char *const changes[] = { "arrivals", "deadlines", "inputs", "nodes",
+                                           "walltimes" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        if (json_object_get(notes, changes[i]))
+            return false;
+    return true;
 }
 
 /* A ranking of simulated waits is only as good as the simulation's likeness to the site. */
 static void say_trust(const struct ranking *ranking, GPtrArray *findings)
 {
-    double least = NAN;
+    double error = NAN;
+    double distance = NAN;
 
     for (int32_t i = 0; i < ranking->count; i++) {
-        const json_t *notes = ranking->standings[i].cells->notes;
+        const struct variant_standing *standing = &ranking->standings[i];
 
-        if (!json_object_get(notes, "arrivals") && !json_object_get(notes, "deadlines") &&
-            !json_object_get(notes, "inputs"))
-            least = fmin(least, ranking->standings[i].figures[MEASURE_WAIT_ERROR].mean);
+        if (!repeats_record(standing->cells->notes))
+            continue;
+        if (!standing->cells->cautioned)
+            return;
+        error = fmin(error, standing->figures[MEASURE_WAIT_ERROR].mean);
+        distance = fmin(distance, standing->figures[MEASURE_WAIT_DISTANCE].mean);
     }
-    if (least >= POOR_WAIT_ERROR)
+    if (!isnan(error))
         SAY(findings,
             FINDING_CAUTION
-            "no combination reproduces the recorded waits. The least wait error is %s, "
-            "where predicting no wait scores 1, so the site has rules that are not simulated.",
-            decimal("%.2f", least).text);
+            "no combination can be trusted to give the site's waits. The least wait error is %s "
+            "and the least distance %s, where predicting no wait scores 1. %s",
+            decimal("%.2f", error).text, decimal("%.2f", distance).text,
+            ranking->cells->calibrate ? "replay --calibrate says more." : "Try --calibrate.");
 }
 
-static void say_cases(const struct ranking *ranking, guint index, GPtrArray *findings)
+static void say_record(const struct ranking *ranking, GPtrArray *findings)
 {
-    const struct axis *axis = variants_axis(ranking->cells->variants, index);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) leaders = g_string_new(NULL);
+    if (!ranking->waiting.known || ranking->waiting.for_nodes >= MOSTLY)
+        return;
 
-    for (int32_t i = 0; i < ranking->count && ranking->count > (int32_t)axis->values->len; i++)
-        if (g_hash_table_add(seen, ranking->standings[i].variant->values->pdata[index]))
-            g_string_append_printf(leaders, "%s%s (%s)",
-                                   leaders->len ? "; " : " The first for each value: ",
-                                   ranking->standings[i].variant->label,
-                                   figure_of(&ranking->standings[i], ranking->measure).text);
-    SAY(findings, "--%s changes the jobs themselves, and not only how they are run.%s%s",
-        axis->name, leaders->str, leaders->len ? "." : "");
+    g_autofree char *conclusion = waiting_conclusion(&ranking->waiting);
+
+    SAY(findings, "In the record, jobs did not fit for only %s of their waiting. %s",
+        percent_of(ranking->waiting.shares[CAUSE_NO_ROOM]).text, conclusion);
 }
 
 static void say_seeds(const struct ranking *ranking, GPtrArray *findings)
 {
+    const char *advice = "--shake 1m for a real workload, or --redraw for a generated one";
+
     if (ranking->seeds == 1)
         SAY(findings,
-            "There is only one seed, so there are no confidence intervals. If anything is "
-            "random, as --data and random placement are, add --seeds 10.");
+            "There is only one seed, so there are no confidence intervals. To get them, add "
+            "--seeds 10, with %s.",
+            advice);
     else if (!ranking->seeds_matter)
         SAY(findings,
             "Seeds change nothing in the ranking: all %d give the same figures, so there are no "
-            "confidence intervals. The figures are exact for this workload, and may not hold for "
-            "another.",
-            ranking->seeds);
+            "confidence intervals. The figures may not hold for another workload; try %s.",
+            ranking->seeds, advice);
     else
         SAY(findings,
             "Intervals are 95%% confidence intervals over %d seeds, with differences taken seed by "
-            "seed. They cover the random choices, and not the choice of workload.",
-            ranking->seeds);
+            "seed. They cover the random choices, %s.",
+            ranking->seeds,
+            ranking->cells->recipe ? "and the drawing of the jobs"
+                                   : "and not the choice of workload");
+    if (ranking->seeds_matter && ranking->comparisons > 1)
+        SAY(findings,
+            "The intervals of the gaps are widened for %s comparisons, so that at most one study "
+            "in 20 has a false verdict.",
+            count_of(ranking->comparisons).text);
 }
 
 GPtrArray *findings_of(const struct ranking *ranking)
 {
-    const struct variants *variants = ranking->cells->variants;
     GPtrArray *findings = g_ptr_array_new_with_free_func(g_free);
 
-    say_winner(ranking, findings);
+    say_cases(ranking, findings);
     if (ranking->standings->verdict == VERDICT_NO_VALUE)
         return findings;
-    say_unrun(ranking, MEASURE_REJECTED, "rejects", findings);
-    say_unrun(ranking, MEASURE_LOST, "loses", findings);
     if (ranking->measure == MEASURE_MEAN_WAIT && ranking_shows(ranking, MEASURE_WINDOW_WAIT))
         SAY(findings,
             "The mean wait includes jobs that were already waiting or running when the window "
             "began. The mean wait in the window, which replay prints, leaves them out; "
             "--rank-by window_wait ranks by it.");
+    say_record(ranking, findings);
     say_trust(ranking, findings);
-    for (guint i = 0; i < variants->axes->len; i++)
-        if (axis_varies(variants_axis(variants, i)) &&
-            g_strv_contains(workload_axes, variants_axis(variants, i)->name))
-            say_cases(ranking, i, findings);
     say_seeds(ranking, findings);
     return findings;
 }

@@ -35,6 +35,10 @@ const struct measure measures[MEASURE_COUNT] = {
       UNIT_SECONDS,
       false },
     { "user_wait", "users' wait", { "user_wait" }, UNIT_SECONDS, false },
+    { "wait_distance", "wait distance", { "wait_distance" }, UNIT_NUMBER, false },
+    { "energy_kwh", "energy in kWh", { "energy_kwh" }, UNIT_NUMBER, false },
+    { "unrun", "jobs not run", { NULL }, UNIT_NUMBER, false },
+    { "cut_short", "runs cut short", { NULL }, UNIT_NUMBER, false },
 };
 
 int measure_find(const char *name, enum measure_id *id, struct error *err)
@@ -51,8 +55,17 @@ int measure_find(const char *name, enum measure_id *id, struct error *err)
     return error_set(err, ERR_USAGE, "\"%s\" is not one of %s", name, keys->str);
 }
 
+static double count_in(const json_t *summary, const char *group, const char *key)
+{
+    return json_number_value(json_object_get(json_object_get(summary, group), key));
+}
+
 double measure_read(enum measure_id id, const json_t *summary)
 {
+    if (id == MEASURE_UNRUN)
+        return count_in(summary, "jobs", "submitted") - count_in(summary, "jobs", "completed");
+    if (id == MEASURE_CUT_SHORT)
+        return count_in(summary, "jobs", "killed") + count_in(summary, "faults", "failed_runs");
     for (const char *const *key = measures[id].path; *key; key++)
         summary = json_object_get(summary, *key);
     return json_is_number(summary) ? json_number_value(summary) : NAN;
@@ -81,11 +94,12 @@ struct unit_text measure_describe(enum measure_id id, double value)
 
 struct unit_text measure_describe_gap(enum measure_id id, double gap)
 {
-    if (isnan(gap) || measures[id].unit != UNIT_SHARE)
-        return measure_describe(id, gap);
+    const bool points = !isnan(gap) && measures[id].unit == UNIT_SHARE;
+    const struct unit_text size =
+        points ? describe_number(100 * fabs(gap), "%.1f") : measure_describe(id, fabs(gap));
+    struct unit_text out = { "" };
 
-    struct unit_text out = describe_number(100 * gap, "%.1f");
-
-    g_strlcat(out.text, " pt", sizeof out.text);
+    g_snprintf(out.text, sizeof out.text, "%s%s%s", gap < 0 ? "-" : "", size.text,
+               points ? " pt" : "");
     return out;
 }

@@ -30,6 +30,10 @@ enum measure_id {
     MEASURE_TRANSFER_TIME,
     MEASURE_UNTIL_STORED,
     MEASURE_USER_WAIT,
+    MEASURE_WAIT_DISTANCE,
+    MEASURE_ENERGY,
+    MEASURE_UNRUN,
+    MEASURE_CUT_SHORT,
     MEASURE_COUNT,
 };
 
@@ -38,7 +42,7 @@ enum measure_unit { UNIT_SHARE, UNIT_SECONDS, UNIT_BYTES, UNIT_NUMBER };
 struct measure {
     const char *key;     /* for --rank-by, and in the files */
     const char *title;   /* in a sentence */
-    const char *path[4]; /* to its value in a replay's summary.json */
+    const char *path[4]; /* to its value in a replay's summary.json, if it stands there */
     enum measure_unit unit;
     bool more_is_better;
 };

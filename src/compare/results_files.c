@@ -1,9 +1,11 @@
 #include "compare/results.h"
 
 #include "results/result_rows.h"
+#include "results/waiting_report.h"
 #include "text/json_values.h"
 #include "text/wording.h"
 
+#include "compare/cases.h"
 #include "compare/findings.h"
 #include <inttypes.h>
 #include <math.h>
@@ -126,9 +128,10 @@ static json_t *standing_json(const struct ranking *ranking, const struct variant
 
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
         json_object_set_new(figures, measures[id].key, estimate_json(standing->figures[id]));
-    json_object_update_new(object, json_pack("{si ss so so}", "rank", standing->rank, "verdict",
-                                             verdict_name(standing->verdict), "gap",
-                                             estimate_json(standing->gap), "figures", figures));
+    json_object_update_new(
+        object, json_pack("{so si ss so so}", "case", text_to_json(standing->variant->case_label),
+                          "rank", standing->rank, "verdict", verdict_name(standing->verdict), "gap",
+                          estimate_json(standing->gap), "figures", figures));
     return object;
 }
 
@@ -153,6 +156,12 @@ char *comparison_json(const struct ranking *ranking)
                   measures[ranking->measure].key, "findings", texts_json(findings), "seeds", seeds,
                   "ranking", standings, "left_out", left_out, "invented", texts_json(notes),
                   "warnings", texts_json(ranking->cells->workload->warnings));
+
+    json_object_set_new(root, "comparisons", json_integer(ranking->comparisons));
+    json_object_set_new(root, "baseline",
+                        text_to_json(variants->has_baseline ? cases_today(variants)->label : NULL));
+    waiting_put_causes(root, &ranking->waiting);
+
     g_autofree char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 
     return g_strconcat(text, "\n", NULL);

@@ -19,7 +19,9 @@ static void add_headings(struct text_table *table, const struct ranking *ranking
     text_table_add_column(table, measures[ranking->measure].title, ALIGN_RIGHT, 0);
     if (ranking->seeds_matter)
         text_table_add_column(table, "95% CI", ALIGN_LEFT, 0);
-    text_table_add_column(table, "against the first", ALIGN_LEFT, 0);
+    text_table_add_column(table,
+                          variants->has_baseline ? "against the baseline" : "against the first",
+                          ALIGN_LEFT, 0);
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
         if (ranking_shows(ranking, id))
             text_table_add_column(table, measures[id].title, ALIGN_RIGHT, 0);
@@ -29,10 +31,13 @@ static void add_verdict(struct text_table *table, enum measure_id id,
                         const struct variant_standing *standing)
 {
     g_autoptr(GString) text = g_string_new(verdict_name(standing->verdict));
+    /* A gap between the figures of different jobs would mislead. */
+    const bool has_gap = standing->verdict != VERDICT_FEWER && standing->verdict != VERDICT_MORE;
 
-    if (standing->gap.mean > 0 || standing->gap.margin > 0)
-        g_string_append_printf(text, ": %s", measure_describe_gap(id, standing->gap.mean).text);
-    if (standing->gap.margin > 0)
+    if (has_gap && (fabs(standing->gap.mean) > 0 || standing->gap.margin > 0))
+        g_string_append_printf(text, ": %s",
+                               measure_describe_gap(id, fabs(standing->gap.mean)).text);
+    if (has_gap && standing->gap.margin > 0)
         g_string_append_printf(text, " +/- %s",
                                measure_describe_gap(id, standing->gap.margin).text);
     text_table_add(table, text->str);

@@ -21,8 +21,9 @@ static double central_probability(int32_t degrees, double angle)
     return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
 }
 
-double student_t95(int32_t degrees)
+double student_t95(int32_t degrees, int64_t intervals)
 {
+    const double level = 1 - 0.05 / (double)intervals;
     double low = 0;
     double high = M_PI_2;
 
@@ -31,7 +32,7 @@ double student_t95(int32_t degrees)
     for (int32_t i = 0; i < BISECTIONS; i++) {
         const double middle = (low + high) / 2;
 
-        *(central_probability(degrees, middle) < 0.95 ? &low : &high) = middle;
+        *(central_probability(degrees, middle) < level ? &low : &high) = middle;
     }
     return sqrt(degrees) * tan(low);
 }

@@ -9,10 +9,11 @@ struct estimate {
     double margin; /* half the interval: NAN for one value, and exactly 0 for equal ones */
 };
 
-/* The t within which 95% of the distribution lies; NAN for no degree of freedom. */
-double student_t95(int32_t degrees);
+/* The t at which so many intervals all hold together at least 95% of the time, by Bonferroni's
+ * bound; NAN for no degree of freedom. */
+double student_t95(int32_t degrees, int64_t intervals);
 
-/* t is student_t95(count - 1). */
+/* t is for count - 1 degrees of freedom. */
 struct estimate estimate_mean(const double *values, int32_t count, double t);
 
 #endif

@@ -33,6 +33,7 @@ static void free_variant(gpointer pointer)
     settings_destroy(variant->settings);
     g_free(variant->label);
     g_free(variant->refusal);
+    g_free(variant->case_label);
     g_free(variant);
 }
 
@@ -191,12 +192,32 @@ int variants_add_option(struct variants *variants, const char *name, char *const
 
 /* ---- Their combinations ---- */
 
+/* The value under which a what-if changes nothing; NULL for another option. */
+static const char *value_today(const char *name)
+{
+    return g_str_equal(name, "add-nodes")      ? "0"
+           : g_str_equal(name, "max-walltime") ? "none"
+           : g_str_equal(name, "estimates")    ? "given"
+                                               : NULL;
+}
+
 static int add_default_axis(struct variants *variants, struct error *err)
 {
     for (guint i = 0; i < variants->axes->len; i++)
         if (axis_varies(variants_axis(variants, i)) ||
             g_str_equal(variants_axis(variants, i)->name, "model"))
             return 0;
+    for (guint i = 0; i < variants->axes->len; i++) {
+        const struct axis *axis = variants_axis(variants, i);
+        const char *today = value_today(axis->name);
+
+        if (today && g_ascii_strcasecmp(today, axis->values->pdata[0]) != 0) {
+            g_ptr_array_insert(axis->values, 0, g_strdup(today));
+            variants->against_today = true;
+        }
+    }
+    if (variants->against_today)
+        return 0;
     return variants_add_option(variants, "model", (char *[]){ "all", NULL }, err);
 }
 

@@ -7,6 +7,8 @@
 #include "workload/workload.h"
 
 #define COMPARE_MAX_CELLS 100000
+/* As --baseline: the first value of each list. */
+#define BASELINE_FIRST "first"
 
 struct axis {
     const char *name;  /* an option's, "grid" or "maui" */
@@ -24,6 +26,10 @@ struct variant {
     int32_t grid;      /* an index into the grids, or NONE if it is inferred */
     struct settings *settings;
     char *refusal; /* why it is not allowed, or NULL */
+    /* As cases.h sets them, if it is allowed: */
+    char *case_label; /* as "load 2"; empty if there is one case */
+    int32_t case_number;
+    bool is_baseline;
 };
 
 /* A cell is one variant under one seed. Cells are numbered variant by variant. */
@@ -33,6 +39,8 @@ struct variants {
     GPtrArray *mauis;              /* of struct maui_config */
     GPtrArray *allowed, *left_out; /* of struct variant */
     struct plugins plugins;        /* loaded before any option is added */
+    bool against_today; /* a lone what-if is set against its absence, which comes first */
+    bool has_baseline;
 };
 
 struct variants *variants_create(void);

@@ -37,7 +37,8 @@ static const char *style_of(const json_t *standing)
 {
     const char *verdict = text_at(standing, "verdict", NULL);
 
-    if (g_str_equal(verdict, "best") || g_str_equal(verdict, "the same"))
+    if (g_str_equal(verdict, "best") || g_str_equal(verdict, "baseline") ||
+        g_str_equal(verdict, "the same"))
         return "green";
     return g_str_equal(verdict, "within noise") ? "amber" : "blue";
 }
@@ -51,9 +52,9 @@ static void draw_estimate(xmlNodePtr cell, const json_t *standing, const json_t 
     xmlNodePtr svg = page_add(cell, "svg", style_of(standing));
     xmlNodePtr bar = page_add(svg, "rect", NULL);
 
-    page_set_share(bar, "x", zero);
+    page_set_share(bar, "x", fmin(zero, mean));
     page_set_share(bar, "y", 0.15);
-    page_set_share(bar, "width", mean - zero);
+    page_set_share(bar, "width", fabs(mean - zero));
     page_set_share(bar, "height", 0.7);
     chart_line(svg, "zero", zero, 0, zero, 1);
     if (margin > 0) {
@@ -109,6 +110,7 @@ static bool any_standing(const struct shown_comparison *comparison, const char *
 static void section_plots(xmlNodePtr content, const struct shown_comparison *comparison)
 {
     const struct measure *measure = &measures[comparison->measure];
+    const bool based = *text_at(comparison->summary, "baseline", NULL);
     const bool noisy = any_standing(comparison, "gap", NULL, "ci95");
     g_autofree char *heading = g_strdup_printf("Ranking by %s", measure->title);
     g_autofree char *note =
@@ -119,13 +121,13 @@ static void section_plots(xmlNodePtr content, const struct shown_comparison *com
     xmlNodePtr section = page_section(content, "ranking", heading, note);
     xmlNodePtr legend = chart_legend(section);
 
-    chart_key(legend, "green", "first");
+    chart_key(legend, "green", based ? "baseline" : "first");
     if (noisy)
         chart_key(legend, "amber", "within noise of it");
-    chart_key(legend, "blue", "behind");
+    chart_key(legend, "blue", based ? "better or worse" : "behind");
     draw_plot(section, comparison, (struct plot){ "figures", measure->key, measure_describe });
     if (noisy)
-        draw_plot(page_section(content, "gaps", "Gap to the first",
+        draw_plot(page_section(content, "gaps", based ? "Gap to the baseline" : "Gap to the first",
                                "Taken seed by seed, which cancels shared luck. A gap whose whisker "
                                "crosses the zero line is within noise."),
                   comparison, (struct plot){ "gap", NULL, measure_describe_gap });

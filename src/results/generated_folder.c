@@ -1,6 +1,8 @@
 #include "results/generated_folder.h"
 
 #include "gridfile/grid_xml.h"
+#include "study/recipe.h"
+#include "workload/read/workload_read.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -217,4 +219,61 @@ int generated_folder_write(const char *path, const struct topology *grid, struct
     clear_draft(&jobs);
     clear_draft(&xml);
     return written ? 0 : -1;
+}
+
+int generated_recipe(const GPtrArray *inputs, struct synthetic *spec, struct error *err)
+{
+    g_autofree char *folder = g_path_get_dirname(inputs->pdata[0]);
+    g_autofree char *grid_path = g_build_filename(folder, "grid.xml", NULL);
+    g_autofree char *grid_text = NULL;
+
+    if (inputs->len > 1 || !g_file_get_contents(grid_path, &grid_text, NULL, NULL) ||
+        !has_checksum(inputs->pdata[0], grid_text))
+        return error_set(err, ERR_USAGE,
+                         "it needs an unedited jobs.csv from pbsgrid generate, with its grid.xml "
+                         "beside it; for any other workload use --shake");
+    return recipe_recover(grid_text, spec, err);
+}
+
+/* Through a file and the table's reader, so that they are the very jobs that generate would give.
+ */
+static struct workload *draw_workload(struct job_source *source, const struct topology *own_grid,
+                                      const struct topology *grid, struct error *err)
+{
+    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "pbsgrid-XXXXXX", NULL);
+
+    if (!g_mkdtemp(folder)) {
+        fail(folder, errno, err);
+        return NULL;
+    }
+
+    struct draft jobs = { .path = g_build_filename(folder, "jobs.csv", NULL) };
+    struct workload *workload = NULL;
+
+    if (open_draft(&jobs, folder, err) == 0 && write_jobs(&jobs, own_grid, source, err) == 0 &&
+        publish_draft(&jobs, err) == 0)
+        workload =
+            workload_read((const char *[]){ jobs.path, NULL }, grid, (struct progress){ 0 }, err);
+    unlink(jobs.path);
+    clear_draft(&jobs);
+    rmdir(folder);
+    return workload;
+}
+
+struct workload *generated_redraw(const struct synthetic *spec, int64_t seed,
+                                  const struct topology *grid, struct error *err)
+{
+    struct synthetic reseeded = *spec;
+    struct job_source source;
+
+    reseeded.seed = seed;
+    if (job_source_init(&source, &reseeded, err) < 0)
+        return NULL;
+
+    struct topology *own_grid = synthetic_grid(spec, err);
+    struct workload *workload = own_grid ? draw_workload(&source, own_grid, grid, err) : NULL;
+
+    topology_destroy(own_grid);
+    job_source_clear(&source);
+    return workload;
 }

@@ -78,6 +78,7 @@ static void put_inventions(json_t *root, const struct inventions *invented)
     put_note(synthetic, "arrivals", invented->arrivals);
     put_note(synthetic, "deadlines", invented->deadlines);
     put_note(synthetic, "inputs", invented->inputs);
+    put_note(synthetic, "shake", invented->shake);
     put_note(synthetic, "nodes", invented->nodes);
     put_note(synthetic, "walltimes", invented->walltimes);
 }

@@ -28,7 +28,8 @@ static void add_reasons(GString *out, const struct tallies *tallies)
 
 static void add_inventions(GString *out, const struct inventions *invented)
 {
-    const char *const synthetic[] = { invented->arrivals, invented->deadlines, invented->inputs };
+    const char *const synthetic[] = { invented->arrivals, invented->shake, invented->deadlines,
+                                      invented->inputs };
     const char *label = "Synthetic";
 
     if (invented->grid)

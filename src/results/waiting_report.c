@@ -90,7 +90,9 @@ void waiting_add_causes(GString *out, const struct waiting *waiting)
 
     g_autofree char *conclusion = waiting_conclusion(waiting);
 
-    add_line(out, "Why waiting", "shares of the recorded wait, from the record alone");
+    add_line(out, "Why waiting",
+             "shares of the recorded wait, from the record alone, which shows %s core%s",
+             count_of(waiting->cores).text, plural(waiting->cores));
     for (enum wait_cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (cause == CAUSE_NO_ROOM || waiting->shares[cause] > 0)
             add_cause(out, waiting, cause);

@@ -304,15 +304,12 @@ static void own_copy(struct compact **own, const struct compact *base)
 
 static void shake(struct owned_study *owned, const struct choices *choices)
 {
-    g_autofree char *before = owned->study.invented.arrivals;
-
     own_copy(&owned->view.jobs, owned->base->jobs);
     own_copy(&owned->view.runs, owned->base->runs);
     own_copy(&owned->view.needs, owned->base->needs);
     jobs_shake(&owned->view, &owned->study.window, choices->shake, choices->seed);
-    owned->study.invented.arrivals =
-        g_strdup_printf("%s%seach submission is moved at random by up to %s", before ? before : "",
-                        before ? "; " : "", describe_time(choices->shake).text);
+    owned->study.invented.shake = g_strdup_printf("each submission is moved at random by up to %s",
+                                                  describe_time(choices->shake).text);
 }
 
 /* Time is stretched from the window's start. What was before --to stays before it. */
@@ -547,6 +544,7 @@ void study_destroy(struct study *study)
     topology_destroy(owned->resized_grid);
     topology_destroy(owned->own_grid);
     g_free(study->invented.nodes);
+    g_free(study->invented.shake);
     g_free(study->invented.walltimes);
     g_free(study->invented.policy);
     g_free(study->invented.grid);

@@ -15,6 +15,7 @@ struct inventions {
     char *policy;                        /* what is left out of a maui.cfg */
     char *arrivals, *deadlines, *inputs; /* synthetic */
     char *nodes, *walltimes;             /* changed to ask what if */
+    char *shake;                         /* the jobs are still much as recorded */
 };
 
 /* Whether the replay is no longer meant to repeat the record. */

@@ -366,6 +366,7 @@ static struct waiting explain(const struct study *study)
             sweep.sites[i].last_start = study->workload->start;
         sweep_record(&sweep);
         waiting = add_up(&sweep);
+        waiting.cores = study->grid->cores;
         for (int32_t i = 0; i < study->grid->site_count; i++) {
             LIST_FREE(sweep.sites[i].since_start);
             LIST_FREE(sweep.sites[i].queue);

@@ -21,6 +21,7 @@ enum shortage { SHORT_OF_CORES, SHORT_OF_MEMORY, SHORT_OF_GPUS, SHORTAGE_COUNT }
 
 struct waiting {
     bool known;                       /* some job has a recorded wait above 0 */
+    int32_t cores;                    /* that the record shows the site to have */
     double shares[CAUSE_COUNT];       /* of the recorded wait; they add up to 1 */
     double shortages[SHORTAGE_COUNT]; /* likewise; they add up to the share of CAUSE_NO_ROOM */
     /* The share during which the job, or one that it stood behind, lacked nodes in service. */

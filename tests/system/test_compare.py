@@ -66,16 +66,18 @@ def test_intervals_are_students_and_differences_are_paired(run, out, measure, si
     samples = [[float(row[measure]) for row in result.rows if row["combination"] == name]
                for name in result.order]
 
-    def estimate(values):
+    def estimate(values, t=2.776445):
         return pytest.approx({"mean": statistics.mean(values),
-                              "ci95": 2.776445 * statistics.stdev(values) / math.sqrt(5)})
+                              "ci95": t * statistics.stdev(values) / math.sqrt(5)}, rel=1e-4)
 
-    costs = [sign * statistics.mean(sample) for sample in samples]
+    costs = [(standing["figures"]["unrun"]["mean"], sign * statistics.mean(sample))
+             for standing, sample in zip(result.ranking, samples)]
     assert costs == sorted(costs) and costs[0] < costs[-1]
     for standing, sample in zip(result.ranking, samples):
         gap = standing["gap"]
         assert standing["figures"][measure] == estimate(sample)
-        assert gap == estimate([sign * (x - y) for x, y in zip(sample, samples[0])])
+        # Four combinations make six pairs, so each interval leaves out 5% / 6.
+        assert gap == estimate([sign * (x - y) for x, y in zip(sample, samples[0])], t=4.8510)
         assert (standing["verdict"] == "worse") == (gap["mean"] > gap["ci95"])
     assert "95% confidence intervals over 5 seeds" in result.printed
 
@@ -148,12 +150,80 @@ def test_workflows_are_compared_like_tables(run, shared, out):
         assert float(row["makespan"]) == json.loads(alone)["makespan"]
 
 
-def test_winning_by_rejecting_jobs_is_pointed_out(run, out, tmp_path):
+def test_rejecting_jobs_wins_nothing(run, out, tmp_path):
     (tmp_path / "jobs.csv").write_text("id,submit,runtime,cores\na,0,9,2\nb,0,9,2\nc,0,9,1\n")
     write_grid(tmp_path / "1.xml", 1)
     write_grid(tmp_path / "2.xml", 2)
     result = compare(run, out, "jobs.csv", "--grid", "1.xml,2.xml")
-    assert "grid 1.xml rejects more jobs than grid 2.xml (2 against 0)" in result.printed
+    assert [(row["grid"], row["rank"], row["verdict"]) for row in result.rows] == [
+        ("2.xml", "1", "best"), ("1.xml", "2", "finishes fewer jobs")]
+    assert "grid 1.xml leaves more jobs unrun than grid 2.xml (2 against 0)" in result.printed
+
+
+def test_killing_jobs_wins_nothing(run, out):
+    result = compare(run, out, "jobs.csv", "--max-walltime", "10,1h")
+    assert [(row["max-walltime"], row["cut_short"]) for row in result.rows] == [
+        ("1h", "0"), ("10", "2")]
+    assert "cuts more runs short" in result.printed
+
+
+@pytest.mark.parametrize("baseline", ["fcfs", "discipline=FCFS,0", "first", "add-nodes 0, fcfs"])
+def test_gaps_are_from_the_baseline(run, out, baseline):
+    result = compare(run, out, "jobs.csv", "--discipline", "fcfs,easy", "--add-nodes", "0,1",
+                     "--baseline", baseline)
+    assert [(row["verdict"], round(float(row["gap"]))) for row in result.rows] == [
+        ("ahead", -70), ("ahead", -70), ("ahead", -37), ("baseline", 0)]
+    assert result.summary["baseline"] == "discipline fcfs, add-nodes 0"
+    assert "takes the mean wait from 1m 10s to 0s" in result.printed
+    run("pbsgrid", "report", out)
+
+
+def test_a_lone_what_if_is_compared_with_today(run, out):
+    result = compare(run, out, "jobs.csv", "--add-nodes", "1")
+    assert [(row["add-nodes"], row["verdict"]) for row in result.rows] == [
+        ("1", "ahead"), ("0", "baseline")]
+
+
+def test_a_shake_gives_a_real_workload_intervals(run, out):
+    result = compare(run, out, "jobs.csv", "--discipline", "fcfs,easy", "--shake", "20",
+                     "--seeds", 4)
+    assert all(standing["figures"]["mean_wait"]["ci95"] > 0 for standing in result.ranking)
+
+
+def test_each_seed_redraws_the_jobs_that_generate_would_give(run, out, tmp_path):
+    recipe = ("--jobs", 60, "--sites", 1, "--slack", "none", "--data", "none", "--load", 2)
+    run("pbsgrid", "generate", "--out", "g", *recipe)
+    run("pbsgrid", "generate", "--out", "h", "--seed", 2, *recipe)
+    words = ("g/jobs.csv", "--grid", "g/grid.xml", "--model", 1, "--seeds", 2)
+    fixed = [row["mean_wait"] for row in compare(run, out, *words).rows]
+    drawn = [row["mean_wait"] for row in compare(run, out, *words, "--redraw").rows]
+    other = run("pbsgrid", "replay", "h/jobs.csv", "--grid", "g/grid.xml", "--json").stdout
+    assert fixed[0] == fixed[1] == drawn[0] != drawn[1]
+    assert float(drawn[1]) == json.loads(other)["mean_wait"]
+    with open(tmp_path / "g/jobs.csv", "a") as table:
+        table.write("61,0,1,1,1,site1,user1\n")
+    assert "unedited" in run("pbsgrid", "compare", *words, "--redraw", status=2).stderr
+
+
+def test_rules_are_fitted_once_and_hold_for_every_combination(run, out, tmp_path):
+    """A limit for each user is the cause, so more nodes must not help."""
+    (tmp_path / "site.xml").write_text(
+        '<grid><site name="s"><nodes count="4" cores="8"/></site>'
+        '<limit per="user" jobs="2"/></grid>')
+    (tmp_path / "jobs.csv").write_text("id,submit,runtime,user,cores\nall,0,1,root,32\n" + "".join(
+        f"{i},{9 + i // 12 * 9000},{600 + i * 37 % 500},u{i // 12 % 3},1\n" for i in range(360)))
+    run("pbsgrid", "replay", "jobs.csv", "--grid", "site.xml", "--out", "site", "--accounting")
+    for name, count in ("today", 4), ("more", 8):
+        (tmp_path / f"{name}.xml").write_text(
+            f'<grid><site name="s"><nodes count="{count}" cores="8"/></site></grid>')
+    words = ("site/accounting", "--grid", "more.xml,today.xml", "--baseline", "today.xml")
+    plain = compare(run, out, *words)
+    assert "Try --calibrate" in plain.printed and "removed none of this waiting" in plain.printed
+    fitted = compare(run, out, *words, "--calibrate")
+    assert [row["verdict"] for row in fitted.rows] == ["the same", "baseline"]
+    alone = run("pbsgrid", "replay", "site/accounting", "--grid=today.xml", "--calibrate", "--json")
+    assert float(fitted.rows[0]["mean_wait"]) == json.loads(alone.stdout)["mean_wait"] > 0
+    assert "for each user" in fitted.printed and "second half" in fitted.printed
 
 
 def test_a_poor_likeness_to_the_record_is_pointed_out(run, out, tmp_path):
@@ -164,8 +234,10 @@ def test_a_poor_likeness_to_the_record_is_pointed_out(run, out, tmp_path):
 
 def test_each_load_gets_its_own_first(run, out):
     result = compare(run, out, "jobs.csv", "--load", "1,2", "--discipline", "fcfs,easy")
-    assert ("The first for each value: discipline easy, load 1 (33s); discipline easy, load 2"
-            in result.printed)
+    assert [(row["load"], row["discipline"], row["rank"], round(float(row["gap"])))
+            for row in result.rows] == [("1", "easy", "1", 0), ("1", "fcfs", "2", 37),
+                                        ("2", "easy", "1", 0), ("2", "fcfs", "2", 37)]
+    assert "With load 2: best on mean wait: discipline easy, load 2" in result.printed
 
 
 def test_a_measure_without_a_value_ranks_nothing(run, out):
@@ -248,6 +320,12 @@ def test_a_failed_replay_is_named_and_nothing_is_ranked(run, out):
     ("--seed 9223372036854775807 --seeds 2", "largest seed"),
     ("--seeds 30000", "limit of 100000"),
     ("--rank-by luck", "mean_wait"),
+    ("--discipline easy,fcfs --baseline maui", "not among the values"),
+    ("--load 1,2 --baseline 1", "not among the values"),
+    ("--model 1,2 --add-nodes 1,2 --baseline 1", "two options"),
+    ("--model 2,1 --replication pull --baseline 2", "not allowed"),
+    ("--redraw", "from pbsgrid generate"),
+    ("--calibrate", "job table"),
     ("--from soon", '"soon" is not a time'),
     ("--cluster lsf --out o", "slurm, pbs"),
     ("--cluster slurm", "needs --out"),
@@ -275,24 +353,26 @@ def test_a_terminal_is_shown_progress(run, env, tmp_path):
     assert b" of 119988000 jobs (" in shown
 
 
-def test_winning_by_losing_jobs_is_pointed_out(run, out, tmp_path):
+def test_losing_jobs_wins_nothing(run, out, tmp_path):
     (tmp_path / "jobs.csv").write_text("id,submit,runtime\na,0,10\nb,0,100\n")
     write_grid(tmp_path / "whole.xml", 1)
     (tmp_path / "broken.xml").write_text(
         '<grid><site name="s"><nodes cores="1"/></site><fail site="s" at="50"/></grid>')
     result = compare(run, out, "jobs.csv", "--grid", "whole.xml,broken.xml")
-    assert [row["lost"] for row in result.rows] == ["1", "0"]
-    assert "grid broken.xml loses more jobs than grid whole.xml (1 against 0)" in result.printed
+    assert [row["lost"] for row in result.rows] == ["0", "1"]
+    assert "broken.xml leaves more jobs unrun than grid whole.xml (1 against 0)" in result.printed
 
 
-def test_the_wait_that_replay_prints_is_shown_where_it_differs(run, out, tmp_path):
+def test_the_wait_that_replay_prints_is_the_measure(run, out, tmp_path):
     (tmp_path / "20231115").write_text(run_record("1.s", 0, 10, "b/0")
                                        + run_record("2.s", -500, 1000, "a/0", queued=-900)
                                        + run_record("3.s", 20, 30, "b/0"))
     result = compare(run, out, "20231115", "--discipline", "easy,fcfs")
     assert (float(result.rows[0]["mean_wait"]), result.rows[0]["window_wait"]) == (
         pytest.approx(400 / 3), "0")
-    assert "--rank-by window_wait" in result.printed
+    assert (result.summary["ranked_by"], result.rows[0]["mean"]) == ("window_wait", "0")
+    over_all = compare(run, out, "20231115", "--rank-by", "mean_wait")
+    assert "--rank-by window_wait" in over_all.printed
 
 
 def test_fitted_limits_and_doubled_inputs_are_stated(run, out, tmp_path):

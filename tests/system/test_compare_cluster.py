@@ -117,17 +117,38 @@ def test_a_refused_submission_is_passed_on(cluster, run):
     assert re.search("(sbatch|qsub) failed: .+", done.stderr)
 
 
+def stand_in(env, tmp_path, **commands):
+    (tmp_path / "jobs.csv").write_text(BACKFILL)
+    (tmp_path / "bin").mkdir()
+    for name, body in commands.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    env["PATH"] = f"{tmp_path / 'bin'}:{env['PATH']}"
+
+
+def tasks(variable):
+    return f'for i in 0 1; do {variable}=$i sh out/cells/*.sh; done'
+
+
 def test_pbs_pro_gets_its_own_spelling_of_an_array(run, env, tmp_path):
     """A stand-in for its qsub runs the tasks at once."""
-    (tmp_path / "jobs.csv").write_text(BACKFILL)
-    (tmp_path / "pro").mkdir()
-    for name, body in {
-        "qsub": 'case "$*" in --version) echo "pbs_version = 2022.1"; exit;; *"-J 0-1 "*) ;; '
-                '*) exit 2;; esac\nfor script; do :; done\n'
-                'for i in 0 1; do PBS_ARRAY_INDEX=$i sh "$script"; done; echo "7[].pro"',
-        "qstat": "exit 35",
-    }.items():
-        (tmp_path / "pro" / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / "pro" / name).chmod(0o755)
-    env["PATH"] = f"{tmp_path / 'pro'}:{env['PATH']}"
+    stand_in(env, tmp_path, qstat="exit 35",
+             qsub='case "$*" in --version) echo "pbs_version = 2022.1"; exit;; *"-J 0-1 "*) ;; '
+                  f'*) exit 2;; esac\n{tasks("PBS_ARRAY_INDEX")}; echo "7[].pro"')
     assert "job 7[].pro" in compare(run, tmp_path / "out", *SMALL, "--cluster", "pbs").stderr
+
+
+def test_an_array_whose_members_are_not_yet_made_is_awaited(run, env, tmp_path):
+    """The first qstat lists nothing, and the tasks run at the second."""
+    stand_in(env, tmp_path, qsub='echo "7[].head"',
+             qstat=f'[ -e asked ] || {{ touch asked; exit; }}\n{tasks("PBS_ARRAYID")}; exit 153')
+    assert len(compare(run, tmp_path / "out", *SMALL, "--cluster", "pbs").ranking) == 2
+
+
+@pytest.mark.parametrize("then, status", [(tasks("SLURM_ARRAY_TASK_ID"), 0), ("", 1)])
+def test_the_slurm_cluster_that_took_the_job_is_asked(run, env, tmp_path, then, status):
+    stand_in(env, tmp_path, sbatch='echo "42;far"',
+             squeue='case "$*" in *--clusters=far*) ;; *) exit;; esac\necho "CLUSTER: far"\n'
+                    f'[ -e asked ] || {{ touch asked; echo 42; exit; }}\n{then}')
+    done = run("pbsgrid", "compare", *SMALL, "--out", "out", "--cluster", "slurm", status=status)
+    assert "submitted job 42:" in done.stderr
