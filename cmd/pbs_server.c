@@ -78,6 +78,8 @@ static int read_parameters(struct live_options *options, struct attribute_list *
         list_add(parameters, SETUP_MAX_RUNNING, NULL, options->max_running);
     if (options->name)
         list_add(parameters, SETUP_NAME, NULL, options->name);
+    if (options->dialect)
+        list_add(parameters, SETUP_DIALECT, NULL, options->dialect);
     if (options->execute)
         list_add(parameters, SETUP_EXECUTE, NULL, "");
     if (options->empty)
@@ -131,6 +133,7 @@ static int serve(struct system *system, int lock, struct ports ports, const stru
     int result = -1;
 
     if (loop && open_sockets(loop, ports, err) == 0 &&
+        folder_set_dialect(".", system->setup.dialect, err) == 0 &&
         folder_publish(lock, system->setup.name, access, err) == 0 &&
         daemon_announce_ready(err) == 0)
         result = loop_run(loop, err);

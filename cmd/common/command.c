@@ -2,6 +2,7 @@
 
 #include "cmd/common/examples.h"
 #include "cmd/common/printable.h"
+#include "lib/wire/locate.h"
 
 #include <err.h>
 #include <errno.h>
@@ -16,6 +17,18 @@
 #define RETRY_SECONDS 5
 
 enum { OPTION_HELP = UCHAR_MAX + 1, OPTION_VERSION };
+
+enum dialect command_dialect(void)
+{
+    static enum dialect dialect;
+    static bool known;
+    struct location location;
+
+    if (!known && locate_system(NULL, &location, NULL) == 0 && !location.port)
+        dialect = locate_dialect(location.folder);
+    known = true;
+    return dialect;
+}
 
 /* name may be NULL. */
 __attribute__((format(printf, 2, 0))) static void complain(const char *name, const char *format,

@@ -4,6 +4,7 @@
 #define PBSGRID_COMMAND_H
 
 #include "lib/base/attributes.h"
+#include "lib/base/dialect.h"
 #include "lib/base/job_id.h"
 #include "lib/include/pbs_ifl.h"
 
@@ -29,6 +30,9 @@ struct command {
     char server[PATH_MAX];
     int connection; /* 0 if there is none */
 };
+
+/* That of the default system, which decides this command's options and words. */
+enum dialect command_dialect(void);
 
 /* The next option's letter, with optarg set, or -1. Deals with --version, --help and every mistake
  * itself, and then exits. */

@@ -46,12 +46,15 @@ static int check_options(struct live_options *options, struct error *err)
 {
     int64_t rate;
     int64_t scripts;
+    enum dialect dialect;
 
     if (check_access(options, err) < 0)
         return -1;
     if (options->strict && options->lenient)
         return error_set(err, ERR_USAGE, "--strict and --lenient exclude each other");
     if (options->name && setup_check_name(options->name, err) < 0)
+        return -1;
+    if (options->dialect && dialect_parse(options->dialect, &dialect, err) < 0)
         return -1;
     if (options->max_running &&
         parse_integer(options->max_running, 1, INT32_MAX, &scripts, NULL) < 0)
@@ -68,6 +71,8 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
           "real (the default), manual, or how many times faster than real", "MODE" },
         { "name", 0, 0, G_OPTION_ARG_FILENAME, &options->name,
           "the server's name in job ids (default: " DEFAULT_SERVER_NAME ")", "SERVER" },
+        { "dialect", 0, 0, G_OPTION_ARG_FILENAME, &options->dialect,
+          "what the commands and jobs see: torque (the default) or openpbs", "NAME" },
         { "port", 0, 0, G_OPTION_ARG_FILENAME, &options->port,
           "also listen on this TCP port of 127.0.0.1; 0 picks a free one", "N" },
         { "tls", 0, 0, G_OPTION_ARG_FILENAME, &options->tls,
@@ -102,6 +107,7 @@ void live_options_clear(struct live_options *options)
     g_free(options->dir);
     g_free(options->clock);
     g_free(options->name);
+    g_free(options->dialect);
     g_free(options->port);
     g_free(options->tls);
     g_free(options->max_running);

@@ -25,23 +25,33 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-static void read_name(struct location *location)
+/* The first word of a file in the system's folder; empty if there is none to trust. */
+static void read_word(const char *folder, const char *name, char word[SERVER_NAME_SIZE])
 {
-    char path[sizeof location->folder + sizeof LOCATE_NAME_FILE];
+    char path[PATH_MAX + NAME_MAX];
 
-    snprintf(path, sizeof path, "%s/" LOCATE_NAME_FILE, location->folder);
-    location->name[0] = '\0';
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    word[0] = '\0';
 
-    const int trusted = trust_path(location->folder, LOCATE_NAME_FILE, TRUST_TO_READ, NULL);
-    FILE *file = trusted > 0 ? fopen(path, "re") : NULL;
+    FILE *file = trust_path(folder, name, TRUST_TO_READ, NULL) > 0 ? fopen(path, "re") : NULL;
 
     if (!file)
         return;
-    if (!fgets(location->name, sizeof location->name, file))
-        location->name[0] = '\0';
+    if (!fgets(word, SERVER_NAME_SIZE, file))
+        word[0] = '\0';
     fclose(file);
-    /* Torque's form of the file is a list of host[:port]. */
-    location->name[strcspn(location->name, ":, \t\r\n")] = '\0';
+    /* Torque's form of server_name is a list of host[:port]. */
+    word[strcspn(word, ":, \t\r\n")] = '\0';
+}
+
+enum dialect locate_dialect(const char *folder)
+{
+    enum dialect dialect = DIALECT_TORQUE;
+    char word[SERVER_NAME_SIZE];
+
+    read_word(folder, LOCATE_DIALECT_FILE, word);
+    dialect_parse(word, &dialect, NULL);
+    return dialect;
 }
 
 static int locate_below(const char *base, const char *rest, struct location *location,
@@ -51,7 +61,7 @@ static int locate_below(const char *base, const char *rest, struct location *loc
         return error_set(err, ERR_LIMIT, "the path of the system's folder is too long: %s", base);
     snprintf(location->folder, sizeof location->folder, "%s%s", base, rest);
     location->port = 0;
-    read_name(location);
+    read_word(location->folder, LOCATE_NAME_FILE, location->name);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #ifndef PBSGRID_WIRE_LOCATE_H
 #define PBSGRID_WIRE_LOCATE_H
 
+#include "lib/base/dialect.h"
 #include "lib/base/error.h"
 
 #include <limits.h>
@@ -11,6 +12,7 @@
 /* Within a system's folder. */
 #define LOCATE_SOCKET "server_priv/socket"
 #define LOCATE_NAME_FILE "server_name"
+#define LOCATE_DIALECT_FILE "dialect" /* absent for Torque's */
 #define LOCATE_MOMS "mom_priv/sites"
 /* Within a mom's folder. */
 #define LOCATE_MONITOR "monitor"
@@ -38,6 +40,9 @@ int locate_system(const char *server, struct location *location, struct error *e
 
 /* The same for a text that is known to be a folder, even without a slash. */
 int locate_folder(const char *folder, struct location *location, struct error *err);
+
+/* What the system in that folder speaks as, whether or not it is up. */
+enum dialect locate_dialect(const char *folder);
 
 /* Whether it is a path or host:port. A bare name, or NULL, says nothing of where a system is. */
 bool locate_is_address(const char *server);

@@ -199,6 +199,15 @@ int folder_name_server(const char *folder, const char *name, struct error *err)
     return write_line(path, name, err);
 }
 
+int folder_set_dialect(const char *folder, enum dialect dialect, struct error *err)
+{
+    g_autofree char *path = g_build_filename(folder, LOCATE_DIALECT_FILE, NULL);
+
+    if (dialect != DIALECT_TORQUE)
+        return write_line(path, dialect_name(dialect), err);
+    return unlink(path) < 0 && errno != ENOENT ? fail("remove", path, err) : 0;
+}
+
 int folder_publish(int lock, const char *name, const struct access *access, struct error *err)
 {
     g_autofree char *text =

@@ -46,6 +46,9 @@ int folder_withdraw(int lock, struct error *err);
 /* Writes the name that commands add to a bare job number. */
 int folder_name_server(const char *folder, const char *name, struct error *err);
 
+/* Writes what the commands learn the dialect from. It stays when the system goes down. */
+int folder_set_dialect(const char *folder, enum dialect dialect, struct error *err);
+
 /* What the last server published; a killed one leaves that behind. */
 struct access folder_access(const char *folder);
 

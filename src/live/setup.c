@@ -73,6 +73,11 @@ int setup_read(struct setup *setup, GBytes *parameters, struct error *err)
 {
     const char *name = packed_value(parameters, SETUP_NAME, NULL);
     const char *rules = packed_value(parameters, SETUP_RULES, NULL);
+    const char *dialect = packed_value(parameters, SETUP_DIALECT, NULL);
+
+    if (dialect && dialect_parse(dialect, &setup->dialect, err) < 0)
+        return -1;
+
     struct settings *settings = settings_create();
 
     setup->name = g_strdup(name ? name : DEFAULT_SERVER_NAME);
@@ -114,6 +119,7 @@ GBytes *setup_write(const struct setup *setup)
     const struct engine_option *option;
 
     list_add(&parameters, SETUP_NAME, NULL, setup->name);
+    list_add(&parameters, SETUP_DIALECT, NULL, dialect_name(setup->dialect));
     list_add(&parameters, SETUP_RULES, NULL, setup_rules(setup));
     list_add(&parameters, SETUP_GRID, NULL, grid);
     if (setup->execute)
@@ -176,10 +182,14 @@ int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *er
     const char *rules = packed_value(parameters, SETUP_RULES, NULL);
     const char *grid = packed_value(parameters, SETUP_GRID, NULL);
     const char *policy = packed_value(parameters, SETUP_POLICY, NULL);
+    const char *dialect = packed_value(parameters, SETUP_DIALECT, NULL);
     g_autofree char *own_grid = grid ? grid_xml_format(setup->topology, NULL, NULL) : NULL;
 
     if (name && strcmp(name, setup->name) != 0)
         error_set(err, ERR_STATE, "the system was made with --name %s, not %s", setup->name, name);
+    else if (dialect && strcmp(dialect, dialect_name(setup->dialect)) != 0)
+        error_set(err, ERR_STATE, "the system was made with --dialect %s, not %s",
+                  dialect_name(setup->dialect), dialect);
     else if (rules && strcmp(rules, setup_rules(setup)) != 0)
         error_set(err, ERR_STATE, "the system was made with --%s, not --%s", setup_rules(setup),
                   rules);

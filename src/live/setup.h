@@ -8,10 +8,12 @@
 #include "batch/attributes/packed.h"
 #include "engine/options.h"
 #include "gridfile/plugins.h"
+#include "lib/base/dialect.h"
 #include "resource/topology.h"
 #include <jansson.h>
 
 #define SETUP_NAME "name"
+#define SETUP_DIALECT "dialect"
 #define SETUP_RULES "rules"   /* "strict" or "lenient" */
 #define SETUP_GRID "grid"     /* as grid_xml_format writes it, without settings */
 #define SETUP_POLICY "policy" /* of --maui, as grid_xml_format_policy writes it */
@@ -27,6 +29,7 @@
 struct setup {
     char *name;
     char *short_name; /* up to its first dot */
+    enum dialect dialect;
     bool lenient, empty, execute;
     struct topology *topology; /* as it was made; system->nodes has the present one */
     struct grid_options options;

@@ -61,6 +61,7 @@ struct mom_job {
     mom_text command;  /* of qsub -I -x */
     mom_text work_folder; /* where it was submitted */
     bool sandboxed;       /* sandbox=PRIVATE */
+    int dialect;          /* an enum dialect */
     /* Those of the shell that started the system. */
     unsigned usual_umask;
     unsigned hyper file_limit;

@@ -6,6 +6,7 @@
 
 #include "batch/jobs/history.h"
 #include "engine/engine.h"
+#include "lib/base/dialect.h"
 
 enum notice_kind {
     /* What a store must keep. Members that have changed are in jobs->unsaved. */
@@ -60,6 +61,7 @@ struct batch_terms {
     const char *name, *short_name; /* of the server: whole, and up to its first dot */
     bool lenient, execute;
     bool grid_may_grow; /* so a job that no node could run waits, and is not rejected */
+    enum dialect dialect;
 };
 
 struct batch {

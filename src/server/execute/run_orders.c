@@ -210,6 +210,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
             g_strdup(*stored(job, "interactive", NULL) ? stored(job, "inter_cmd", NULL) : ""),
         .work_folder = g_strdup(stored(job, "init_work_dir", NULL)),
         .sandboxed = g_ascii_strcasecmp(stored(job, "sandbox", NULL), "PRIVATE") == 0,
+        .dialect = (int)system->setup.dialect,
         .usual_umask = daemon_inheritance().umask,
         .file_limit = daemon_inheritance().file_limit,
     };

@@ -183,8 +183,9 @@ static int load_nodes_and_journal(struct system *system, struct error *err)
 static void create_batch(struct system *system)
 {
     const struct setup *setup = &system->setup;
-    const struct batch_terms terms = { setup->name, setup->short_name, setup->lenient,
-                                       setup->execute, .grid_may_grow = true };
+    const struct batch_terms terms = { setup->name,           setup->short_name,
+                                       setup->lenient,        setup->execute,
+                                       .grid_may_grow = true, .dialect = setup->dialect };
 
     system->batch = batch_create(terms, config_create(), system_observer(system));
     system->batch->real = system->real;
