@@ -80,6 +80,8 @@ static int read_parameters(struct live_options *options, struct attribute_list *
         list_add(parameters, SETUP_NAME, NULL, options->name);
     if (options->dialect)
         list_add(parameters, SETUP_DIALECT, NULL, options->dialect);
+    if (options->nodes)
+        list_add(parameters, SETUP_NODES, NULL, options->nodes);
     if (options->execute)
         list_add(parameters, SETUP_EXECUTE, NULL, "");
     if (options->empty)

@@ -2,6 +2,7 @@
 
 #include "live/endpoint.h"
 #include "live/live_clock.h"
+#include "live/plain_cluster.h"
 #include "live/setup.h"
 
 #include <signal.h>
@@ -47,6 +48,7 @@ static int check_options(struct live_options *options, struct error *err)
     int64_t rate;
     int64_t scripts;
     enum dialect dialect;
+    struct plain_cluster cluster;
 
     if (check_access(options, err) < 0)
         return -1;
@@ -55,6 +57,11 @@ static int check_options(struct live_options *options, struct error *err)
     if (options->name && setup_check_name(options->name, err) < 0)
         return -1;
     if (options->dialect && dialect_parse(options->dialect, &dialect, err) < 0)
+        return -1;
+    if (options->nodes && (options->simulation.grid_path || options->empty))
+        return error_set(err, ERR_USAGE, "--nodes and %s exclude each other",
+                         options->empty ? "--empty" : "--grid");
+    if (options->nodes && plain_cluster_parse(options->nodes, &cluster, err) < 0)
         return -1;
     if (options->max_running &&
         parse_integer(options->max_running, 1, INT32_MAX, &scripts, NULL) < 0)
@@ -73,6 +80,8 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
           "the server's name in job ids (default: " DEFAULT_SERVER_NAME ")", "SERVER" },
         { "dialect", 0, 0, G_OPTION_ARG_FILENAME, &options->dialect,
           "what the commands and jobs see: torque (the default) or openpbs", "NAME" },
+        { "nodes", 0, 0, G_OPTION_ARG_FILENAME, &options->nodes,
+          "a plain cluster in place of the built-in grid, as in 2x4", "COUNTxCORES" },
         { "port", 0, 0, G_OPTION_ARG_FILENAME, &options->port,
           "also listen on this TCP port of 127.0.0.1; 0 picks a free one", "N" },
         { "tls", 0, 0, G_OPTION_ARG_FILENAME, &options->tls,
@@ -108,6 +117,7 @@ void live_options_clear(struct live_options *options)
     g_free(options->clock);
     g_free(options->name);
     g_free(options->dialect);
+    g_free(options->nodes);
     g_free(options->port);
     g_free(options->tls);
     g_free(options->max_running);

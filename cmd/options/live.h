@@ -8,7 +8,7 @@
 /* The options of pbs_server, which "up" and "with" pass on to it. Zero it to start. */
 typedef struct live_options {
     struct simulation simulation;
-    char *dir, *clock, *name, *dialect, *port, *tls, *max_running;
+    char *dir, *clock, *name, *dialect, *nodes, *port, *tls, *max_running;
     gboolean strict, lenient, shared, execute, empty;
     bool makes_folder;    /* set by a verb whose help is not to offer --dir */
     uint16_t port_number; /* the value of port, where that is given */

@@ -3,6 +3,7 @@
 #include "gridfile/grid_clock.h"
 #include "gridfile/grid_file.h"
 #include "gridfile/grid_xml.h"
+#include "live/plain_cluster.h"
 
 #include <string.h>
 
@@ -52,11 +53,13 @@ static int read_grid(struct setup *setup, GBytes *parameters, struct settings *s
 {
     const char *grid = packed_value(parameters, SETUP_GRID, NULL);
     const char *policy = packed_value(parameters, SETUP_POLICY, NULL);
+    const char *nodes = packed_value(parameters, SETUP_NODES, NULL);
 
     if (!grid && setup->empty)
         grid = EMPTY_GRID;
-    setup->topology = grid ? grid_file_parse(grid, "the system's grid", settings, err)
-                           : grid_file_builtin(settings, err);
+    setup->topology = nodes  ? plain_cluster_grid(nodes, err)
+                      : grid ? grid_file_parse(grid, "the system's grid", settings, err)
+                             : grid_file_builtin(settings, err);
     if (!setup->topology || (policy && grid_file_impose_policy(setup->topology, policy, err) < 0))
         return -1;
     for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_OPTION, &entry);)
@@ -176,6 +179,14 @@ static bool has_policy(const struct setup *setup, const char *policy)
     return read && strcmp(before, after) == 0;
 }
 
+static bool has_nodes(const struct setup *setup, const char *nodes)
+{
+    struct plain_cluster cluster;
+
+    return plain_cluster_parse(nodes, &cluster, NULL) == 0 &&
+           plain_cluster_is(cluster, setup->topology);
+}
+
 int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *err)
 {
     const char *name = packed_value(parameters, SETUP_NAME, NULL);
@@ -183,6 +194,7 @@ int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *er
     const char *grid = packed_value(parameters, SETUP_GRID, NULL);
     const char *policy = packed_value(parameters, SETUP_POLICY, NULL);
     const char *dialect = packed_value(parameters, SETUP_DIALECT, NULL);
+    const char *nodes = packed_value(parameters, SETUP_NODES, NULL);
     g_autofree char *own_grid = grid ? grid_xml_format(setup->topology, NULL, NULL) : NULL;
 
     if (name && strcmp(name, setup->name) != 0)
@@ -199,6 +211,8 @@ int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *er
         error_set(err, ERR_STATE, "the system was made without --execute");
     else if (policy && !has_policy(setup, policy))
         error_set(err, ERR_STATE, "the system was made with another policy than --maui gives");
+    else if (nodes && !has_nodes(setup, nodes))
+        error_set(err, ERR_STATE, "the system was made with other nodes than --nodes %s", nodes);
     else if (g_strcmp0(grid, own_grid) != 0)
         error_set(err, ERR_STATE, "the system was made with another grid than --grid gives");
     else if (plugins_agree(setup, parameters, err) == 0 &&

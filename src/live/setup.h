@@ -16,6 +16,7 @@
 #define SETUP_DIALECT "dialect"
 #define SETUP_RULES "rules"   /* "strict" or "lenient" */
 #define SETUP_GRID "grid"     /* as grid_xml_format writes it, without settings */
+#define SETUP_NODES "nodes"   /* COUNTxCORES, in place of SETUP_GRID */
 #define SETUP_POLICY "policy" /* of --maui, as grid_xml_format_policy writes it */
 #define SETUP_EMPTY "empty"   /* start with no queue, and no node but those of SETUP_GRID */
 #define SETUP_EXECUTE "execute"
