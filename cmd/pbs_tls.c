@@ -22,17 +22,28 @@
 
 /* ---- certify ---- */
 
-static int find_user(const char *name, uid_t *uid, struct error *err)
+static int find_holder(const char *user, const char *node, struct identity *holder,
+                       struct error *err)
 {
-    const struct passwd *account = name ? getpwnam(name) : NULL;
+    const struct passwd *account = user ? getpwnam(user) : NULL;
     int64_t number = account ? account->pw_uid : geteuid();
 
-    if (name && !account && parse_integer(name, 0, UINT32_MAX - 1, &number, NULL) < 0)
+    if (user && node)
+        return error_set(err, ERR_USAGE, "a certificate is for a --user or a --node, not both");
+    if (node)
+        return authority_name(IDENTITY_NODE, node, holder, err);
+    if (user && !account && parse_integer(user, 0, UINT32_MAX - 1, &number, NULL) < 0)
         return error_set(err, ERR_USAGE,
                          "there is no user \"%s\" here; for one with no account, give a number",
-                         name);
-    *uid = (uid_t)number;
+                         user);
+    *holder = (struct identity){ IDENTITY_USER, (uid_t)number, "" };
     return 0;
+}
+
+static char *describe_holder(const struct identity *holder)
+{
+    return holder->role == IDENTITY_USER ? g_strdup_printf("user %u", holder->uid)
+                                         : g_strconcat("node ", holder->name, NULL);
 }
 
 /* The lock keeps a starting server from making the system's key at the same time. */
@@ -46,10 +57,11 @@ static int enter_system(const struct location *location, struct error *err)
     return folder_enter(location->folder, err) < 0 ? -1 : 0;
 }
 
-static int issue(const struct location *location, uid_t uid, const char *valid, const char *file,
-                 struct error *err)
+static int issue(const struct location *location, const struct identity *holder, const char *valid,
+                 const char *file, struct error *err)
 {
     g_autofree char *path = g_canonicalize_filename(file, NULL);
+    g_autofree char *who = describe_holder(holder);
     g_auto(credentials_t) system = { 0 };
     struct stat status;
     int64_t lifetime;
@@ -60,22 +72,25 @@ static int issue(const struct location *location, uid_t uid, const char *valid, 
     if (lstat(path, &status) == 0)
         return error_set(err, ERR_STATE, "%s exists, and is not replaced", file);
     if (enter_system(location, err) < 0 || authority_open(&system, err) < 0 ||
-        authority_issue(&system, uid, lifetime, path, err) < 0)
+        authority_issue(&system, holder, lifetime, path, err) < 0)
         return -1;
-    printf("Whoever has %s is user %u to the system in %s, for %s.\n", file, uid, location->folder,
+    printf("Whoever has %s is %s to the system in %s, for %s.\n", file, who, location->folder,
            valid);
     return 0;
 }
 
-static int revoke_all(const struct location *location, uid_t uid, struct error *err)
+static int revoke_all(const struct location *location, const struct identity *holder,
+                      struct error *err)
 {
-    const int count = enter_system(location, err) < 0 ? -1 : authority_revoke(uid, err);
+    const int count = enter_system(location, err) < 0 ? -1 : authority_revoke(holder, err);
+    g_autofree char *who = describe_holder(holder);
 
     if (count == 0)
-        return error_set(err, ERR_STATE, "user %u has no certificate from the system in %s", uid,
+        return error_set(err, ERR_STATE, "%s has no certificate from the system in %s", who,
                          location->folder);
     if (count > 0)
-        printf("User %u's %d certificate%s revoked.\n", uid, count, count > 1 ? "s are" : " is");
+        printf("%c%s's %d certificate%s revoked.\n", g_ascii_toupper(*who), who + 1, count,
+               count > 1 ? "s are" : " is");
     return count < 0 ? -1 : 0;
 }
 
@@ -83,30 +98,33 @@ static int certify(int argc, char **argv, struct error *err)
 {
     g_autoptr(GOptionContext) context = g_option_context_new("FILE");
     g_autofree char *user = NULL;
+    g_autofree char *node = NULL;
     g_autofree char *valid = NULL;
     gboolean revoke = false;
     const GOptionEntry entries[] = {
         { "user", 0, 0, G_OPTION_ARG_FILENAME, &user,
           "an account of this machine, or a user id (default: you)", "USER" },
+        { "node", 0, 0, G_OPTION_ARG_FILENAME, &node,
+          "for a machine that is to be this node, and not for a user", "NAME" },
         { "valid", 0, 0, G_OPTION_ARG_FILENAME, &valid,
           "how long it lasts (default: " DEFAULT_LIFETIME ")", "TIME" },
         { "revoke", 0, 0, G_OPTION_ARG_NONE, &revoke,
-          "write no file, and withdraw all that user's certificates", NULL },
+          "write no file, and withdraw all that user's or node's certificates", NULL },
         { 0 },
     };
     struct location location;
-    uid_t uid = 0;
+    struct identity holder = { 0 };
 
     g_option_context_set_summary(context, "Writes the key and certificates with which \"pbsgrid "
                                           "connect\" reaches this system from another machine.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, err) < 0 ||
-        find_user(user, &uid, err) < 0)
+        find_holder(user, node, &holder, err) < 0)
         return -1;
     if (revoke ? argc != 1 || valid : argc != 2)
         return error_set(err, ERR_USAGE,
                          "certify needs one file to write, or --revoke without one or --valid");
-    return revoke ? revoke_all(&location, uid, err)
-                  : issue(&location, uid, valid ? valid : DEFAULT_LIFETIME, argv[1], err);
+    return revoke ? revoke_all(&location, &holder, err)
+                  : issue(&location, &holder, valid ? valid : DEFAULT_LIFETIME, argv[1], err);
 }
 
 /* ---- connect ---- */
@@ -167,6 +185,7 @@ static int connect_to_system(int argc, char **argv, struct error *err)
     g_autoptr(GOptionContext) options = g_option_context_new("HOST:PORT FILE");
     g_auto(credentials_t) credentials = { 0 };
     struct location location;
+    struct identity holder;
     bool is_daemon = false;
 
     g_option_context_set_summary(
@@ -181,9 +200,13 @@ static int connect_to_system(int argc, char **argv, struct error *err)
                          "the commands would go to %s:%u; name a folder in PBSGRID_DIR",
                          location.name, location.port);
 
-    g_autoptr(SSL_CTX) context = credentials_read(argv[2], &credentials, err) < 0
-                                     ? NULL
-                                     : credentials_context(&credentials, NULL, err);
+    if (credentials_read(argv[2], &credentials, err) < 0)
+        return -1;
+    if (authority_identify(credentials.own, &holder) && holder.role != IDENTITY_USER)
+        return error_set(err, ERR_INVALID, "%s is for the machine %s, and connect needs a user's",
+                         argv[2], holder.name);
+
+    g_autoptr(SSL_CTX) context = credentials_context(&credentials, NULL, err);
     g_autoptr(addrinfo_t) addresses = context ? endpoint_find(argv[1], err) : NULL;
     const int status = addresses ? daemon_start(&is_daemon, err) : -1;
     if (status != EXIT_SUCCESS)

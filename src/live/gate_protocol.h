@@ -2,14 +2,28 @@
  *
  * The gate starts in the system's folder. On a SOCK_SEQPACKET channel it first sends a struct
  * error, whose code is ERR_NONE if it is ready. Then for each client with a good certificate it
- * sends a uid_t, along with a socket that carries that client's plain bytes. It exits when the
- * server's end of the channel shuts. */
+ * sends a struct identity, along with a socket that carries that client's plain bytes. It exits
+ * when the server's end of the channel shuts. */
 #ifndef PBSGRID_LIVE_GATE_PROTOCOL_H
 #define PBSGRID_LIVE_GATE_PROTOCOL_H
+
+#include <sys/types.h>
 
 #define TLS_PROGRAM "pbs_tls"
 #define GATE_VERB "gate"
 #define GATE_CHANNEL_FD 3
 #define GATE_LISTENER_FD 4
+
+/* X.509 allows a common name no more, and Linux a host name. */
+#define IDENTITY_NAME_MAX 64
+
+enum identity_role { IDENTITY_USER, IDENTITY_NODE };
+
+/* Whom a certificate names. */
+struct identity {
+    enum identity_role role;
+    uid_t uid;                        /* a user's */
+    char name[IDENTITY_NAME_MAX + 1]; /* any other's */
+};
 
 #endif

@@ -79,7 +79,7 @@ int credentials_write(const char *path, const struct credentials *credentials, s
 }
 
 /* A resumed session would skip the checks of a certificate, so there are none. No host name is
- * checked: the system certifies its users as clients alone, so only it can be the server. */
+ * checked: the system certifies others as clients alone, so only it can be the server. */
 SSL_CTX *credentials_context(const struct credentials *credentials, SSL_verify_cb check,
                              struct error *err)
 {

@@ -12,19 +12,20 @@
 
 #define HANDSHAKES_MAX 2048U
 #define LAST_REPLIES_SECONDS 1
+#define REVIEW_SECONDS 1
 
 /* This blocks while the server is too busy to take clients, and so to answer any. */
 static int hand_to_server(const SSL *ssl)
 {
     int ends[2];
-    uid_t uid;
+    struct identity holder;
 
     if (SSL_get_verify_result(ssl) != X509_V_OK ||
-        !authority_user(SSL_get0_peer_certificate(ssl), &uid) ||
+        !authority_identify(SSL_get0_peer_certificate(ssl), &holder) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
         return -1;
 
-    const bool sent = send_with_descriptor(GATE_CHANNEL_FD, &uid, sizeof uid, ends[1]);
+    const bool sent = send_with_descriptor(GATE_CHANNEL_FD, &holder, sizeof holder, ends[1]);
     close(ends[1]);
     if (sent)
         return ends[0];
@@ -36,6 +37,23 @@ static void accept_client(void *tunnels, int fd, int family)
 {
     (void)family;
     tunnel_accept(tunnels, fd);
+}
+
+/* A user's connection serves one command, but a machine's may last for years. */
+static bool may_stay(const SSL *ssl)
+{
+    const X509 *certificate = SSL_get0_peer_certificate(ssl);
+    struct identity holder;
+
+    return authority_identify(certificate, &holder) &&
+           (holder.role == IDENTITY_USER || authority_still_honours(certificate));
+}
+
+static void review(evutil_socket_t fd, short what, void *tunnels)
+{
+    (void)fd;
+    (void)what;
+    tunnels_review(tunnels, may_stay);
 }
 
 static void stop(evutil_socket_t fd, short what, void *base)
@@ -54,12 +72,15 @@ static int serve(SSL_CTX *context, struct error *err)
                                .unsettled_max = MIN(HANDSHAKES_MAX, daemon_file_limit() / 4) };
     struct listener *listener =
         listener_create(tunnels.base, GATE_LISTENER_FD, accept_client, &tunnels);
+    struct event *timer =
+        listener ? event_new(tunnels.base, -1, EV_PERSIST, review, &tunnels) : NULL;
     const bool worked =
-        listener &&
+        timer && event_add(timer, &(struct timeval){ .tv_sec = REVIEW_SECONDS }) == 0 &&
         event_base_once(tunnels.base, GATE_CHANNEL_FD, EV_READ, stop, tunnels.base, NULL) == 0 &&
         write_fully(GATE_CHANNEL_FD, &ready, sizeof ready) &&
         event_base_dispatch(tunnels.base) == 0;
 
+    g_clear_pointer(&timer, event_free);
     listener_destroy(listener);
     if (tunnels.base) {
         tunnels_finish(&tunnels, &(struct timeval){ .tv_sec = LAST_REPLIES_SECONDS });

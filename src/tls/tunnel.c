@@ -291,6 +291,17 @@ void tunnel_connect(struct tunnels *owner, int remote, int local)
     start_tunnel(owner, remote, local, BUFFEREVENT_SSL_CONNECTING);
 }
 
+void tunnels_review(struct tunnels *owner, bool (*may_stay)(const SSL *ssl))
+{
+    for (const GList *link = owner->open.head, *next; link; link = next) {
+        struct tunnel *tunnel = link->data;
+
+        next = link->next;
+        if (tunnel->remote && !may_stay(bufferevent_openssl_get_ssl(tunnel->remote)))
+            close_tunnel(tunnel);
+    }
+}
+
 static void close_all(GQueue *queue)
 {
     for (struct tunnel *tunnel; (tunnel = g_queue_peek_head(queue));)

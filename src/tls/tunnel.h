@@ -26,6 +26,9 @@ struct tunnels {
 void tunnel_accept(struct tunnels *owner, int remote);
 void tunnel_connect(struct tunnels *owner, int remote, int local);
 
+/* Cuts off each open one whose far side may not stay. */
+void tunnels_review(struct tunnels *owner, bool (*may_stay)(const SSL *ssl));
+
 /* Runs the loop a little longer for those whose local side has closed, and then ends them all. */
 void tunnels_finish(struct tunnels *owner, const struct timeval *patience);
 

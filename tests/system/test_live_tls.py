@@ -83,6 +83,21 @@ def gate_of(system):
     return None
 
 
+def test_a_nodes_certificate_is_no_users(serve, connect):
+    system = serve()
+    certificate = certify(system, "--node", str(os.geteuid()))
+    assert "connect needs a user's" in connect(system, certificate, status=1)
+    with tls_context(certificate).wrap_socket(dial(system)) as connection:
+        connection.sendall(message(STATUS_SERVER, "", {}))
+        with suppress(ConnectionError, ssl.SSLError):
+            assert b"server_state" not in connection.recv(1 << 16)
+    for name in "../0", "", "n" * 65:
+        done = system.run("pbsgrid", "certify", "--node", name, "other.pem", status=2)
+        assert "is no name for a host" in done.stderr
+    assert "1 certificate is revoked" in system.run(
+        "pbsgrid", "certify", "--revoke", "--node", os.geteuid()).stdout
+
+
 # ---- Two machines ----
 
 @pytest.fixture

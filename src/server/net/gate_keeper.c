@@ -34,18 +34,26 @@ static void restart_later(struct gate_keeper *keeper)
     evtimer_add(keeper->restart, &(struct timeval){ .tv_sec = RESTART_WAIT_SECONDS });
 }
 
+static void admit(const struct gate_keeper *keeper, int fd, const struct identity *who)
+{
+    if (who->role == IDENTITY_USER)
+        connection_adopt(keeper->connections, fd, who->uid);
+    else
+        close(fd);
+}
+
 /* A message has no socket if it is a new gate's first, or if we had no descriptor left for it. */
 static void take_clients(evutil_socket_t channel, short what, void *context)
 {
     struct gate_keeper *keeper = context;
     ssize_t size;
-    uid_t uid;
+    struct identity who;
     int fd;
 
     (void)what;
-    while ((size = receive_with_descriptor(channel, &uid, sizeof uid, &fd, MSG_DONTWAIT)) > 0)
+    while ((size = receive_with_descriptor(channel, &who, sizeof who, &fd, MSG_DONTWAIT)) > 0)
         if (fd >= 0)
-            connection_adopt(keeper->connections, fd, uid);
+            admit(keeper, fd, &who);
     if (size == 0 || errno != EAGAIN)
         restart_later(keeper);
 }
