@@ -107,7 +107,7 @@ static void find_ends(const struct site_log *log, moment_list *ends)
 
 /* ---- What the log shows before such an end ---- */
 
-struct flow {
+struct turnover {
     int64_t jobs, cores;
 };
 
@@ -129,8 +129,8 @@ static int64_t lull_since(const struct site_log *log, int64_t end, int32_t earli
 /* Since when jobs have waited with almost none starting, or NEVER if that is no release. */
 static int64_t quiet_since(const struct site_log *log, int64_t end)
 {
-    struct flow released = { 0 };
-    struct flow freed = { 0 };
+    struct turnover released = { 0 };
+    struct turnover freed = { 0 };
     const struct observation *first_held = NULL;
     bool several_users = false;
     int64_t waiting_since = end;
@@ -143,13 +143,13 @@ static int64_t quiet_since(const struct site_log *log, int64_t end)
         if (job->start < end) {
             earlier++;
             if (ABS(job->start + job->runtime - end) < RELEASE)
-                freed = (struct flow){ freed.jobs + 1, freed.cores + job->cores };
+                freed = (struct turnover){ freed.jobs + 1, freed.cores + job->cores };
         } else if (job->eligible < end) {
             held++;
             waiting_since = MIN(waiting_since, job->eligible);
             if (job->start >= end + RELEASE)
                 continue;
-            released = (struct flow){ released.jobs + 1, released.cores + job->cores };
+            released = (struct turnover){ released.jobs + 1, released.cores + job->cores };
             first_held = first_held ? first_held : job;
             several_users |= job->user != first_held->user;
         }

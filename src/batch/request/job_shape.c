@@ -250,7 +250,7 @@ static bool is_feasible(struct request *request)
 {
     const struct shape *shape = &request->submission->shape;
 
-    if (request->context->patient)
+    if (request->context->skip_fit_check)
         return true;
     return check_sites(request->context->topology, shape, request->err) == 0 &&
            grid_check_shape(request->context->grid, shape, request->err) == 0;

@@ -152,7 +152,7 @@ static bool read_shape(const struct log_requests *requests, const struct attribu
                        const char *size, struct shape *shape)
 {
     const struct submission_context context = {
-        .topology = requests->anywhere, .lenient = true, .patient = true, .any_name = true
+        .topology = requests->anywhere, .lenient = true, .skip_fit_check = true, .any_name = true
     };
     g_auto(attribute_list_t) list = { 0 };
     struct submission submission = { 0 };
