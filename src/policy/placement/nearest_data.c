@@ -2,7 +2,7 @@
 
 static int32_t choose(struct placement_view *view, const int32_t *sites, int32_t count)
 {
-    return select_least(view, sites, count, placement_idle_transfer_time);
+    return select_quickest(view, sites, count, placement_idle_transfer_time);
 }
 
 const struct placement_policy placement_nearest_data = {
