@@ -24,11 +24,11 @@ static bool place_workflow(const struct place_setup *setup, const char *path, si
                            json_t *scripts)
 {
     struct workflow_placement placement;
-    const bool placed = workflow_placement_evaluate(&placement, path, setup->scene.topology,
-                                                    &setup->options, count);
+    const bool placed =
+        workflow_placement_evaluate(&placement, path, &setup->scene, &setup->options, count);
 
-    if (placement.workload && (*setup->qsub || setup->scene.ahead_count || setup->scene.load))
-        workload_warn(placement.workload, "--qsub and --behind are ignored for a workflow");
+    if (placement.workload && *setup->qsub)
+        workload_warn(placement.workload, "--qsub is ignored for a workflow");
     if (scripts)
         json_array_append_new(scripts, workflow_placement_json(&placement));
     else

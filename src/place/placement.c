@@ -1,18 +1,11 @@
 #include "place/placement.h"
 
 #include "base/events.h"
-#include "batch/lifecycle/lifecycle.h"
 #include "batch/queues/grid_queues.h"
-#include "batch/rules/admission.h"
-#include "batch/rules/arrays.h"
 #include "engine/options.h"
-#include "gridfile/grid_clock.h"
 #include "lib/script/job_values.h"
-#include "replay/replay.h"
 
-#include <grp.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Takes the text. */
 static void add_note(struct placement *placement, int32_t line, bool ignored, char *text)
@@ -123,14 +116,6 @@ static void record_stretch(struct placement *placement, const struct stretch_rec
     transfer->end = MAX(transfer->end, since_submission(placement, stretch->end));
 }
 
-static void record(const struct record *record, void *placement)
-{
-    if (record->kind == RECORD_JOB)
-        record_job(placement, record->job);
-    else if (record->kind == RECORD_STRETCH)
-        record_stretch(placement, record->stretch);
-}
-
 static void assess(struct placement *placement, struct engine *engine)
 {
     const int32_t sites = placement->topology->site_count;
@@ -204,172 +189,50 @@ static int refuse_unrun(struct placement *placement, const struct candidate *can
                      placement->reason ? placement->reason : "no site can take it and its files");
 }
 
-/* As in a lenient system, a job for a queue that there is not goes to the first. */
-static struct queue *queue_for(const struct batch *batch, const struct candidate *candidate)
-{
-    const char *name = attributes_value(&candidate->request.settings, SETTING_QUEUE, NULL);
-    struct queue *queue = name ? config_find_queue(batch->config, name) : NULL;
-
-    return queue ? queue : config_find_queue(batch->config, FIRST_QUEUE);
-}
-
-/* A script's times count from its submission, which is now. */
-static struct job_spec spec_from_now(struct job_spec spec, int64_t now)
-{
-    spec.submit = now;
-    spec.not_before = spec.not_before ? later_by(now, spec.not_before) : 0;
-    spec.deadline = later_by(now, spec.deadline);
-    return spec;
-}
-
-/* Submits the job, or the members of the range, without its holds. */
-static int submit(struct submission *submission, const struct candidate *candidate,
-                  const struct array_range *range, const struct scene *scene, struct batch *batch,
-                  struct error *err)
-{
-    struct queue *queue = queue_for(batch, candidate);
-    const struct submission_context context = { .topology = scene->topology,
-                                                .grid = engine_grid(batch->engine),
-                                                .epoch = scene->epoch,
-                                                .lenient = true,
-                                                .queue_property = queue_property(queue),
-                                                .file_size = real_file_size };
-    const struct group *group = getgrgid(getgid());
-
-    if (submission_build(submission, &candidate->request.attributes, &context, err) < 0)
-        return -1;
-    submission->spec.user = g_get_user_name();
-    submission->spec.group = group ? g_intern_string(group->gr_name) : NULL;
-    submission->spec.queue = g_intern_string(queue->name);
-
-    const struct family head = { .number = batch_take_number(batch),
-                                 .slot_limit = range->limit,
-                                 .attributes = packed_from_list(&candidate->request.attributes) };
-    struct family *family = family_create(batch, head, range);
-
-    for (int64_t i = 0; i < family->size; i++)
-        member_enqueue(batch, &family->members[i], queue, 0);
-    for (int64_t i = 0; i < family->size; i++)
-        member_submit(batch, &family->members[i],
-                      spec_from_now(submission->spec, batch_now(batch)));
-    return 0;
-}
-
-/* The lower ids are left for the candidate. */
-static int submit_ahead(const struct scene *scene, struct batch *batch, struct error *err)
-{
-    const int64_t first_id = batch->next_id;
-
-    batch->next_id += PLACE_MAX_MEMBERS;
-    for (int32_t i = 0; i < scene->ahead_count; i++) {
-        const struct candidate *ahead = &scene->ahead[i];
-        struct submission submission = { 0 };
-        const int status = submit(&submission, ahead, &ahead->array, scene, batch, err);
-
-        submission_clear(&submission);
-        if (status < 0)
-            return error_prefix(err, "--behind %s: ", ahead->script.label);
-    }
-    if (scene->ahead_count > 0)
-        batch_settle(batch);
-    batch->next_id = first_id;
-    return 0;
-}
-
-/* One candidate on a batch system of its own, such as "pbsgrid up" would make. */
 struct visit {
     struct placement *placement;
     const struct candidate *candidate;
     const struct scene *scene;
-    struct batch *batch;
-    int status;
 };
 
-static void arrive(struct engine *engine, void *context)
+static void take_record(const struct record *record, void *context)
 {
-    struct visit *visit = context;
+    struct placement *placement = ((const struct visit *)context)->placement;
+
+    if (record->kind == RECORD_JOB)
+        record_job(placement, record->job);
+    else if (record->kind == RECORD_STRETCH)
+        record_stretch(placement, record->stretch);
+}
+
+static int arrive(struct batch *batch, void *context, struct error *err)
+{
+    const struct visit *visit = context;
     struct placement *placement = visit->placement;
-    struct error *err = &placement->refusal.cause;
     struct array_range range = visit->candidate->array;
 
     if (range.count > PLACE_MAX_MEMBERS)
         range.count = 1;
-    batch_attach(visit->batch, engine);
-    visit->batch->next_id = placement->first_id;
-    placement->zero = engine_now(engine);
-    if (submit_ahead(visit->scene, visit->batch, err) < 0)
-        return;
-    visit->status =
-        submit(&placement->submission, visit->candidate, &range, visit->scene, visit->batch, err);
-    if (visit->status < 0) {
+    placement->zero = batch_now(batch);
+    if (scene_submit(&placement->submission, visit->candidate, &range, visit->scene, batch, err) <
+        0) {
         placement->refusal.line = placement->submission.error_line;
-        return;
+        return -1;
     }
     placement->members_tried = MAX(range.count, 1);
-    assess(placement, engine);
-}
-
-static void fill_slots(void *context)
-{
-    const struct visit *visit = context;
-
-    if (visit->batch->engine)
-        arrays_fill_slots(visit->batch);
-}
-
-static int visit_loaded_grid(struct visit *visit, struct error *err)
-{
-    const struct study *load = visit->scene->load;
-    const struct replay replay = { load->workload, load->grid, &visit->placement->options,
-                                   load->window };
-    const struct replay_guest guest = { arrive, fill_slots, visit };
-
-    visit->placement->first_id = load->workload->job_count;
-    if (replay_check(&replay, err) < 0)
-        return -1;
-
-    const int status = replay_host(&replay, &guest, batch_sink(visit->batch), err);
-
-    visit->batch->engine = NULL; /* it was the replay's */
-    return status;
-}
-
-static int visit_idle_grid(struct visit *visit, const struct topology *view, struct error *err)
-{
-    struct engine *engine =
-        engine_create(view, &visit->placement->options, 0, batch_sink(visit->batch), err);
-
-    if (!engine)
-        return -1;
-    arrive(engine, visit);
-    if (visit->status < 0)
-        return -1;
-    engine_drain(engine);
-    engine_abort_held(engine);
-    return engine_take_policy_fault(engine, err);
+    assess(placement, batch->engine);
+    return 0;
 }
 
 static int evaluate(struct placement *placement, const struct candidate *candidate,
                     const struct scene *scene)
 {
-    const struct grid_clock clock = { .start = scene->epoch,
-                                      .zero = scene->epoch,
-                                      .in_own_zone = true };
-    g_autoptr(grid_view_t) view = grid_clock_apply(&clock, scene->topology);
-    struct batch *batch =
-        batch_create((struct batch_terms){ "place", "place", .lenient = true }, config_create(),
-                     (struct batch_observer){ .record = record, .context = placement });
-    struct visit visit = { placement, candidate, scene, batch, -1 };
-    struct error *err = &placement->refusal.cause;
+    struct visit visit = { placement, candidate, scene };
+    const struct newcomer newcomer = { PLACE_MAX_MEMBERS, arrive, take_record, &visit, NULL };
 
     placement->members_at = g_new0(int32_t, (gsize)scene->topology->site_count);
-    config_fill(batch->config, batch->terms.name, false, 0);
-
-    const int status =
-        scene->load ? visit_loaded_grid(&visit, err) : visit_idle_grid(&visit, view, err);
-
-    batch_destroy(batch);
-    if (status < 0 || visit.status < 0)
+    placement->first_id = scene_first_id(scene);
+    if (scene_play(scene, &placement->options, &newcomer, &placement->refusal.cause) < 0)
         return -1;
     if (placement->site == NONE)
         return refuse_unrun(placement, candidate);

@@ -3,22 +3,10 @@
 #define PBSGRID_PLACE_PLACEMENT_H
 
 #include "base/array.h"
-#include "batch/request/submission.h"
-#include "engine/engine.h"
-#include "place/candidate.h"
-#include "study/study.h"
+#include "place/scene.h"
 
 /* Of a larger array only the first member is placed. */
 #define PLACE_MAX_MEMBERS 10000
-
-/* What a script is placed on. All is borrowed. */
-struct scene {
-    const struct topology *topology;
-    const struct study *load;      /* replayed up to its last submission first; may be NULL */
-    const struct candidate *ahead; /* submitted before it, at the same instant */
-    int32_t ahead_count;
-    int64_t epoch; /* the real time of that instant */
-};
 
 /* One file's journey, from its first byte sent to its last. */
 struct placed_transfer {

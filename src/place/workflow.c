@@ -6,7 +6,7 @@
 
 static int64_t since_start(const struct workflow_attempt *attempt, int64_t time)
 {
-    return time == NEVER ? NEVER : time - attempt->workload->start;
+    return time == NEVER ? NEVER : time - attempt->zero;
 }
 
 static void record_task(struct workflow_attempt *attempt, const struct job_status *job)
@@ -16,7 +16,7 @@ static void record_task(struct workflow_attempt *attempt, const struct job_statu
 
     *fate = (struct task_fate){
         .site = ran ? job->site : NONE,
-        .released = since_start(attempt, job->released),
+        .released = ran ? fate->released : since_start(attempt, job->released),
         .staged = since_start(attempt, job->stage_in_end),
         .start = ran ? since_start(attempt, job->start) : NEVER,
         .end = ran ? since_start(attempt, job->end) : NEVER,
@@ -36,6 +36,9 @@ static void record(const struct record *record, void *context)
 {
     struct workflow_attempt *attempt = context;
 
+    /* A replay's last record has the submission there, and not when the parents let the task go. */
+    if (record->kind == RECORD_JOB && record->job->state == JOB_RUNNING)
+        attempt->fates[record->job->id].released = since_start(attempt, record->job->released);
     if (record->kind == RECORD_JOB && record->job->state == JOB_DONE)
         record_task(attempt, record->job);
     if (record->kind != RECORD_STRETCH || record->stretch->route_length < 2)
@@ -48,20 +51,87 @@ static void record(const struct record *record, void *context)
         attempt->fates[record->stretch->job].fetched += bytes;
 }
 
-static void simulate(struct workflow_attempt *attempt, const struct topology *grid)
+static int run_alone(struct workflow_attempt *attempt, const struct replay *replay)
+{
+    struct summary summary = { 0 };
+
+    attempt->zero = attempt->workload->start;
+
+    const int status = replay_run(replay, (struct record_sink){ record, attempt },
+                                  (struct progress){ 0 }, &summary, &attempt->cause);
+
+    summary_clear(&summary);
+    return status;
+}
+
+/* The workflow in an engine that has other jobs. */
+struct visit {
+    struct workflow_attempt *attempt;
+    const struct replay *replay;
+    int32_t first_id;
+    struct replay_visitor *visitor;
+    struct reaction reaction;
+};
+
+static bool is_task(const struct visit *visit, int64_t id)
+{
+    return id >= visit->first_id && id - visit->first_id < visit->attempt->workload->job_count;
+}
+
+static void record_among_others(const struct record *any, void *context)
+{
+    const struct visit *visit = context;
+
+    if (any->kind == RECORD_JOB && is_task(visit, any->job->id)) {
+        struct job_status job = *any->job;
+
+        job.id -= visit->first_id;
+        replay_visitor_learn(visit->visitor, &job);
+        record(&(struct record){ .kind = RECORD_JOB, .job = &job }, visit->attempt);
+    } else if (any->kind == RECORD_STRETCH && is_task(visit, any->stretch->job)) {
+        struct stretch_record stretch = *any->stretch;
+
+        stretch.job -= visit->first_id;
+        record(&(struct record){ .kind = RECORD_STRETCH, .stretch = &stretch }, visit->attempt);
+    }
+}
+
+static int arrive(struct batch *batch, void *context, struct error *err)
+{
+    struct visit *visit = context;
+
+    visit->attempt->zero = batch_now(batch);
+    visit->visitor = replay_visitor_create(visit->replay, batch->engine, visit->first_id);
+    visit->reaction = replay_visitor_reaction(visit->visitor);
+    return replay_visitor_submit(visit->visitor, err);
+}
+
+static int run_behind(struct workflow_attempt *attempt, const struct replay *replay,
+                      const struct scene *scene)
+{
+    struct visit visit = { .attempt = attempt,
+                           .replay = replay,
+                           .first_id = scene_first_id(scene) };
+    const struct newcomer newcomer = { attempt->workload->job_count, arrive, record_among_others,
+                                       &visit, &visit.reaction };
+    const int status = scene_play(scene, &attempt->options, &newcomer, &attempt->cause);
+
+    replay_visitor_destroy(visit.visitor);
+    return status;
+}
+
+static void simulate(struct workflow_attempt *attempt, const struct scene *scene)
 {
     struct settings *none = settings_create();
-    struct replay replay = { attempt->workload, grid, &attempt->options, { 0 } };
-    struct summary summary = { 0 };
+    struct replay replay = { attempt->workload, scene->topology, &attempt->options, { 0 } };
+    const bool alone = !scene->load && scene->ahead_count == 0;
 
     attempt->fates = g_new0(struct task_fate, (gsize)attempt->workload->job_count);
     attempt->reasons = g_string_chunk_new(256);
     attempt->simulated =
         window_choose(&replay.window, attempt->workload, none, &attempt->cause) == 0 &&
         replay_check(&replay, &attempt->cause) == 0 &&
-        replay_run(&replay, (struct record_sink){ record, attempt }, (struct progress){ 0 },
-                   &summary, &attempt->cause) == 0;
-    summary_clear(&summary);
+        (alone ? run_alone(attempt, &replay) : run_behind(attempt, &replay, scene)) == 0;
     settings_destroy(none);
 }
 
@@ -71,9 +141,10 @@ bool workflow_attempt_placed(const struct workflow_attempt *attempt)
 }
 
 bool workflow_placement_evaluate(struct workflow_placement *placement, const char *path,
-                                 const struct topology *grid, const struct grid_options *options,
+                                 const struct scene *scene, const struct grid_options *options,
                                  size_t count)
 {
+    const struct topology *grid = scene->topology;
     bool placed = false;
 
     *placement = (struct workflow_placement){ .path = path,
@@ -91,7 +162,7 @@ bool workflow_placement_evaluate(struct workflow_placement *placement, const cha
             attempt->options.model = engine_model_at((size_t)i);
         attempt->allowed = engine_options_check(&attempt->options, &attempt->cause) == 0;
         if (placement->workload && attempt->allowed)
-            simulate(attempt, grid);
+            simulate(attempt, scene);
         placed = placed || workflow_attempt_placed(attempt);
     }
     return placed;

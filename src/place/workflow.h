@@ -3,6 +3,7 @@
 #define PBSGRID_PLACE_WORKFLOW_H
 
 #include "engine/options.h"
+#include "place/scene.h"
 #include "workload/workload.h"
 
 struct task_fate {
@@ -20,6 +21,7 @@ struct workflow_attempt {
     struct error cause; /* why it is not placed; empty if it is */
     struct task_fate *fates;
     GStringChunk *reasons;
+    int64_t zero; /* the time of that submission in the engine */
     int64_t done, moved;
 };
 
@@ -35,7 +37,7 @@ struct workflow_placement {
 /* Tries the options' model or, if count is above 1, the first so many. Always fills the placement.
  * Returns whether every task ran under some model. */
 bool workflow_placement_evaluate(struct workflow_placement *placement, const char *path,
-                                 const struct topology *grid, const struct grid_options *options,
+                                 const struct scene *scene, const struct grid_options *options,
                                  size_t count);
 void workflow_placement_clear(struct workflow_placement *placement);
 

@@ -28,7 +28,7 @@ struct awaited_array {
 
 struct dependants {
     struct engine *engine;
-    int32_t rows;
+    int32_t rows, first_id;
     struct milestones *milestones; /* by parent */
     struct parent_times *times;    /* by parent */
     struct awaited_array *arrays;  /* from 1 */
@@ -66,9 +66,9 @@ static void release(const struct dependants *dependants, const struct held_row *
     for (int32_t i = 0; i < held->count; i++)
         time = MAX(time, dependants_met(dependants, held->awaited[i].link));
     if (time > engine_now(dependants->engine))
-        alarm_set(dependants->engine, time, ALARM_RELEASE, held->row);
+        alarm_set(dependants->engine, time, ALARM_RELEASE, dependants->first_id + held->row);
     else
-        engine_release(dependants->engine, held->row, NULL);
+        engine_release(dependants->engine, dependants->first_id + held->row, NULL);
 }
 
 static void enforce(const struct dependants *dependants, const struct dependency *decided)
@@ -79,7 +79,8 @@ static void enforce(const struct dependants *dependants, const struct dependency
         return;
     held->aborted = decided->verdict == VERDICT_BROKEN;
     if (held->aborted)
-        engine_abort(dependants->engine, held->row, broken_reason(decided->kind), NULL);
+        engine_abort(dependants->engine, dependants->first_id + held->row,
+                     broken_reason(decided->kind), NULL);
     else if (held->dependant.unmet == 0)
         release(dependants, held);
 }
@@ -93,7 +94,8 @@ void dependants_react(void *context)
     g_queue_clear_full(&dependants->finished, g_free);
 }
 
-struct dependants *dependants_create(struct engine *engine, const struct workload *workload)
+struct dependants *dependants_create(struct engine *engine, const struct workload *workload,
+                                     int32_t first_id)
 {
     const gsize parents = (gsize)workload->job_count + (gsize)workload->arrays.count;
     struct dependants *dependants = g_new(struct dependants, 1);
@@ -101,6 +103,7 @@ struct dependants *dependants_create(struct engine *engine, const struct workloa
     *dependants = (struct dependants){
         .engine = engine,
         .rows = workload->job_count,
+        .first_id = first_id,
         .milestones = g_new0(struct milestones, parents),
         .times = g_new0(struct parent_times, parents),
         .arrays = g_new0(struct awaited_array, (gsize)workload->arrays.count + 1),
@@ -187,6 +190,7 @@ int dependants_submit(struct dependants *dependants, const struct job_spec *spec
     *held = (struct held_row){ .row = (int32_t)spec->id };
     for (int32_t i = 0; i < count; i++)
         add(dependants, held, after[i]);
+    entered.id += dependants->first_id;
     entered.not_before = MAX(spec->not_before, held->free_at);
     entered.held = spec->held || held->count > 0;
     if (held->count > 0)

@@ -9,8 +9,10 @@
 
 struct dependants;
 
-/* It becomes the engine's reaction, so destroy it last. */
-struct dependants *dependants_create(struct engine *engine, const struct workload *workload);
+/* It becomes the engine's reaction, so destroy it last. In the engine a row's id is first_id more
+ * than in the specs and records that are given here. */
+struct dependants *dependants_create(struct engine *engine, const struct workload *workload,
+                                     int32_t first_id);
 void dependants_destroy(struct dependants *dependants); /* may be NULL */
 
 /* Before any submission: makes the parent of member one of those that a link to the array, counted

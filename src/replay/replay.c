@@ -12,16 +12,21 @@
 #define PROGRESS_STEP 256
 /* A server takes a moment to free a job whose dependency is met. */
 #define RELEASE_LAG MINUTE
+/* A visitor's segments are numbered from here, clear of its host's. */
+#define VISITOR_SEGMENTS (INT64_C(1) << 62)
 
 struct run {
     const struct replay *replay;
     const struct workload *workload;
     struct engine *engine;
-    bool as_recorded, has_rules;
+    bool as_recorded, has_rules, visiting;
     /* The grid on the workload's clock, while its outages and cycle are still to be imposed. */
     const struct topology *ruled_grid;
     struct record_sink results;
     const struct replay_guest *guest; /* may be NULL */
+    /* Of a visiting workload: what is added to its rows and times in the engine. */
+    int32_t first_id;
+    int64_t shift;
     struct progress progress;
     struct summary_builder *builder;
     int64_t finished, selected;
@@ -210,7 +215,9 @@ static void ring(int64_t number, void *context)
     const struct run *run = context;
     const int32_t row = alarm_row(number);
 
-    if (alarm_kind(number) == ALARM_CANCEL)
+    if (run->guest && row >= run->workload->job_count)
+        run->guest->ring(number, run->guest->context);
+    else if (alarm_kind(number) == ALARM_CANCEL)
         engine_delete(run->engine, row, NULL);
     else if (alarm_kind(number) == ALARM_RESUME && !keeps_record(run->replay, row))
         parts_resume(run->parts, row);
@@ -307,20 +314,23 @@ static void apply_segment(const struct run *run, int32_t row, struct job_spec *s
 
     spec->segment = run->graph->segments[row] +
                     (task ? (int64_t)task->workflow->number * run->graph->segment_count : 0);
+    spec->segment += run->visiting ? VISITOR_SEGMENTS : 0;
     spec->after_segment = run->graph->segments[row] > 1 ? spec->segment - 1 : 0;
 }
 
-static int enter(const struct run *run, struct engine *engine, const struct job_spec *spec,
+static int enter(const struct run *run, struct engine *engine, struct job_spec *spec,
                  struct error *err)
 {
-    if (run->parents->len == 0)
+    if (run->parents->len == 0) {
+        spec->id += run->first_id;
         return engine_submit(engine, spec, err);
+    }
     return dependants_submit(run->dependants, spec,
                              (const struct workload_link *)run->parents->data,
                              (int32_t)run->parents->len, err);
 }
 
-static int submit(struct run *run, struct engine *engine, int32_t row, struct error *err)
+static struct job_spec spec_of(struct run *run, int32_t row)
 {
     const struct workload *workload = run->workload;
     const struct job_traits *traits = workload_traits(workload, row);
@@ -344,17 +354,29 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
         apply_record(run, row, &spec);
     if (workload->needs)
         apply_needs(run, row, &spec);
-    if (impose_rules(run, engine, spec.submit, err) < 0)
-        return -1;
-    /* A segment must know of its later rows too, so then all are given before the clock moves. */
     if (run->graph)
         apply_segment(run, row, &spec);
-    else
+    spec.submit += run->shift;
+    spec.deadline = spec.deadline == NEVER ? NEVER : spec.deadline + run->shift;
+    return spec;
+}
+
+static int submit(struct run *run, struct engine *engine, int32_t row, struct error *err)
+{
+    const struct workload *workload = run->workload;
+    const int64_t cancel = workload_cancel_time(workload, row);
+    struct job_spec spec = spec_of(run, row);
+
+    if (impose_rules(run, engine, spec.submit, err) < 0)
+        return -1;
+    /* A segment must know of its later rows too, so then all are given before the clock moves. A
+     * visitor leaves the clock to its host. */
+    if (!run->graph && !run->visiting)
         engine_run_until(engine, spec.submit - 1);
     if (enter(run, engine, &spec, err) < 0)
         return error_prefix(err, "job %s: ", workload_id(workload, row));
-    if (workload_cancel_time(workload, row) != NEVER)
-        alarm_set(engine, workload_cancel_time(workload, row), ALARM_CANCEL, row);
+    if (cancel != NEVER)
+        alarm_set(engine, cancel + run->shift, ALARM_CANCEL, run->first_id + row);
     return engine_take_policy_fault(engine, err);
 }
 
@@ -411,7 +433,7 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
     if (run->replay->grid->rules.policy)
         run->pieces = pieces_create((struct record_sink){ take_whole, run });
     if (workload->links.count > 0) {
-        run->dependants = dependants_create(engine, workload);
+        run->dependants = dependants_create(engine, workload, 0);
         enrol_arrays(run);
     }
     if (workload->has_parts)
@@ -514,4 +536,67 @@ int replay_host(const struct replay *replay, const struct replay_guest *guest,
 
     summary_clear(&summary);
     return status;
+}
+
+/* ---- A workload that visits another's engine ---- */
+
+struct replay_visitor {
+    struct run run;
+    struct task_graph graph;
+};
+
+struct replay_visitor *replay_visitor_create(const struct replay *replay, struct engine *engine,
+                                             int32_t first_id)
+{
+    const struct workload *workload = replay->workload;
+    struct replay_visitor *visitor = g_new0(struct replay_visitor, 1);
+
+    g_assert(!workload->runs);
+    visitor->run =
+        (struct run){ .replay = replay,
+                      .workload = workload,
+                      .engine = engine,
+                      .visiting = true,
+                      .first_id = first_id,
+                      .shift = engine_now(engine) - workload->start,
+                      .files = g_array_sized_new(FALSE, FALSE, sizeof(struct job_file), 1),
+                      .parents = g_array_new(FALSE, FALSE, sizeof(struct workload_link)),
+                      .dependants = dependants_create(engine, workload, first_id) };
+    enrol_arrays(&visitor->run);
+    if (replay->options->segments) {
+        task_graph_build(&visitor->graph, workload);
+        visitor->run.graph = &visitor->graph;
+    }
+    return visitor;
+}
+
+void replay_visitor_destroy(struct replay_visitor *visitor)
+{
+    if (!visitor)
+        return;
+    dependants_destroy(visitor->run.dependants);
+    g_array_unref(visitor->run.files);
+    g_array_unref(visitor->run.parents);
+    task_graph_clear(&visitor->graph);
+    g_free(visitor);
+}
+
+int replay_visitor_submit(struct replay_visitor *visitor, struct error *err)
+{
+    struct run *run = &visitor->run;
+
+    for (int32_t i = 0; i < run->workload->job_count; i++)
+        if (submit(run, run->engine, workload_row_at(run->workload, i), err) < 0)
+            return -1;
+    return 0;
+}
+
+void replay_visitor_learn(struct replay_visitor *visitor, const struct job_status *job)
+{
+    dependants_learn(visitor->run.dependants, job);
+}
+
+struct reaction replay_visitor_reaction(struct replay_visitor *visitor)
+{
+    return (struct reaction){ react, &visitor->run, ring };
 }

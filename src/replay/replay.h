@@ -13,7 +13,8 @@
  * the number of rows, and their records go to the results alone. */
 struct replay_guest {
     void (*arrive)(struct engine *engine, void *context);
-    void (*react)(void *context); /* as struct reaction */
+    void (*react)(void *context); /* this and the next as in struct reaction */
+    void (*ring)(int64_t number, void *context);
     void *context;
 };
 
@@ -50,5 +51,18 @@ int replay_run(const struct replay *replay, struct record_sink results, struct p
 /* The same with a guest, and without a summary. */
 int replay_host(const struct replay *replay, const struct replay_guest *guest,
                 struct record_sink results, struct error *err);
+
+/* A job table or workflow that joins an engine which another drives. Its first submission is now,
+ * and a row's id there is first_id more. The host gives it its reaction's turns, and its records.
+ */
+struct replay_visitor;
+
+struct replay_visitor *replay_visitor_create(const struct replay *replay, struct engine *engine,
+                                             int32_t first_id);
+void replay_visitor_destroy(struct replay_visitor *visitor); /* may be NULL */
+int replay_visitor_submit(struct replay_visitor *visitor, struct error *err);
+/* The id in job is the row. */
+void replay_visitor_learn(struct replay_visitor *visitor, const struct job_status *job);
+struct reaction replay_visitor_reaction(struct replay_visitor *visitor);
 
 #endif

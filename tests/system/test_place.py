@@ -158,6 +158,23 @@ def test_behind_a_workload(place, tmp_path, name, text):
     assert got["sites"][1]["cores_free"] == 500 and got["array"]["done"] == 2000
 
 
+@pytest.mark.parametrize("dispatch", ["ready", "segments"])
+@pytest.mark.parametrize("behind, free", [([], 0), (["busy.csv"], 200), (["hog"], 600),
+                                          (["busy.csv", "hog"], 800)])
+def test_a_workflow_behind_others(run, tmp_path, behind, free, dispatch):
+    (tmp_path / "one.xml").write_text('<grid><site name="a"><nodes/><storage/></site></grid>')
+    (tmp_path / "busy.csv").write_text("id,submit,runtime,after\na,0,100,\nb,500,200,a\n")
+    (tmp_path / "hog").write_text(script("-l walltime=600"))
+    (tmp_path / "flow.csv").write_text(
+        "id,submit,runtime,after,outputs,inputs\nx,50,10,,f:1mb,\ny,50,20,x,,f\nz,5050,30,y,,\n")
+    done = run("pbsgrid", "place", "--grid", "one.xml", "--json", "--dispatch", dispatch,
+               "flow.csv", *(f"--behind={name}" for name in behind))
+    for got in json.loads(done.stdout)["scripts"][0]["placements"]:
+        assert [task["start"] for task in got["tasks"]] == [free, free + 10, 5000]
+        assert [task["released"] for task in got["tasks"]] == [0, free + 10, 5000]
+        assert got["done"] == 5030 and got["notes"] == []
+
+
 def test_a_faulty_workload_ahead(place, run, tmp_path):
     place("-l walltime=1")
     (tmp_path / "busy.csv").write_text("id,submit,runtime\na,0,soon\n")

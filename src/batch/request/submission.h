@@ -22,7 +22,7 @@ struct submission_context {
     int64_t epoch;     /* the calendar time, in microseconds, when that clock reads 0 */
     bool lenient;      /* ignore, with a note, what only another cluster has */
     bool any_name; /* take a name that the topology lacks for a property, as a log's job needs */
-    bool skip_fit_check; /* do not ask whether any node could run it */
+    bool skip_fit_check;                 /* do not ask whether any node could run it */
     const struct attribute_list *server; /* its attributes, for extra_resc; may be NULL */
     const char *queue_property;          /* what its queue asks of every node; may be NULL */
     bool executed;                       /* the script is really run */

@@ -111,7 +111,7 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
         .executed = batch->terms.execute,
         /* A new Torque server takes jobs before it has nodes, unless they ask for some. */
         .skip_fit_check = topology->node_count == 0 &&
-                   !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes"),
+                          !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes"),
         .server = &batch->config->server,
         .queue_property = queue_property(admission->queue),
         /* Other users must not learn of the owner's files. */
