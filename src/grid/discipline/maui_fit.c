@@ -69,13 +69,14 @@ static int by_node(const void *left, const void *right)
     return ((const struct share *)left)->node - ((const struct share *)right)->node;
 }
 
-/* Moves pass->found to the nodes that the policy favours. The first fit stays if unlike chunks, or
- * a limit on nodes, do not work out in that order. */
+/* Moves pass->found to the nodes that the policy favours. It stays if the site states a choice of
+ * its own, or if unlike chunks or a limit on nodes do not work out in that order. */
 static void choose_nodes(struct maui_pass *pass, const struct job *job, struct fit_terms terms)
 {
     struct allocation *found = &pass->found;
 
-    if (pass->policy->node_order == NODES_FIRST_AVAILABLE)
+    if (pass->policy->node_order == NODES_FIRST_AVAILABLE ||
+        pass->grid->topology->sites[found->site].node_choice)
         return;
     maui_order_nodes(pass, job, found->site, found->start);
 
