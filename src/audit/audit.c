@@ -23,6 +23,7 @@ static int check(struct ledger *ledger, struct error *err)
     runs_check_resumptions(ledger);
     copies_check(ledger);
     needs_check(ledger);
+    scratch_check(ledger);
     cores_check(ledger, turns);
     rules_check(ledger, turns);
     policy_limits_check(ledger, turns);

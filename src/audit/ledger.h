@@ -128,7 +128,15 @@ struct delivery {
     int64_t time;
 };
 
-enum load_kind { LOAD_MEMORY, LOAD_GPUS, LOAD_PORT, LOAD_HOP, LOAD_STORAGE, LOAD_KINDS };
+enum load_kind {
+    LOAD_MEMORY,
+    LOAD_GPUS,
+    LOAD_SCRATCH,
+    LOAD_PORT,
+    LOAD_HOP,
+    LOAD_STORAGE,
+    LOAD_KINDS
+};
 
 /* One resource. The index may be NONE. */
 struct load {
@@ -282,6 +290,7 @@ int transfers_read(struct ledger *ledger, struct error *err);
 
 void copies_check(const struct ledger *ledger);
 void needs_check(const struct ledger *ledger);
+void scratch_check(const struct ledger *ledger);
 void timeline_check(const struct ledger *ledger);
 
 /* A run's beginning or end. */
@@ -312,9 +321,9 @@ int64_t loads_left(const struct ledger *ledger, struct load load, int64_t time, 
 
 struct sharing *sharing_create(void);
 void sharing_destroy(struct sharing *sharing);
-/* A row without a rate. loads lists, as struct load, what it passes. */
-void sharing_add(const struct ledger *ledger, const GArray *loads, int64_t start, int64_t end,
-                 int64_t bytes, struct origin origin);
+/* A row without a rate. loads lists, as struct load, what it passes. asked may be NEVER. */
+void sharing_add(const struct ledger *ledger, const GArray *loads, int64_t asked, int64_t start,
+                 int64_t end, int64_t bytes, struct origin origin);
 void sharing_check(const struct ledger *ledger);
 
 void totals_check(const struct ledger *ledger);

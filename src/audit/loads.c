@@ -1,4 +1,4 @@
-/* Memory, GPUs and bandwidth: at no time is more taken than there is. */
+/* Memory, GPUs, scratch space and bandwidth: at no time is more taken than there is. */
 #include "audit/ledger.h"
 
 struct change {
@@ -21,6 +21,8 @@ static int64_t capacity_of(const struct topology *grid, enum load_kind kind, int
         return grid->nodes[index].memory;
     case LOAD_GPUS:
         return grid->nodes[index].gpus;
+    case LOAD_SCRATCH:
+        return grid->nodes[index].scratch > 0 ? grid->nodes[index].scratch : UNLIMITED;
     case LOAD_PORT:
         return grid->nodes[index].rate;
     case LOAD_HOP:
@@ -37,6 +39,8 @@ static char *describe(const struct topology *grid, enum load_kind kind, int32_t 
         return g_strdup_printf("bytes of memory on node %s", grid->nodes[index].name);
     case LOAD_GPUS:
         return g_strdup_printf("GPUs on node %s", grid->nodes[index].name);
+    case LOAD_SCRATCH:
+        return g_strdup_printf("bytes of scratch space on node %s", grid->nodes[index].name);
     case LOAD_PORT:
         return g_strdup_printf("bytes/s on the port of node %s", grid->nodes[index].name);
     case LOAD_HOP:

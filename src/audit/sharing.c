@@ -1,9 +1,11 @@
 /* Shared transfers. The rows say when each was active. From that, and from what the booked rows
  * leave, their max-min fair rates are worked out afresh, in floating point. At those rates each
- * must send just its bytes between its start and its end. */
+ * must send just its bytes between its start and its end. Before its start it may wait only while
+ * a link of its route has no place. */
 #include "audit/ledger.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A link's direction, a storage element or a port. */
 struct pipe {
@@ -21,21 +23,24 @@ struct path {
     bool limited, fixed;
     int64_t active, since, round;
     double rate;      /* of each row, in bytes/s */
+    GQueue waiting;   /* struct shared_row, by when they were asked for; some may have begun */
     long double sent; /* by a row that was always active, up to "since" */
 };
 
 struct shared_row {
     struct origin origin;
     struct path *path;
-    int64_t start, end, bytes;
+    int64_t asked, start, end, bytes;
     long double sent_before;
 };
 
-/* A row's start or end. */
+/* Within an instant they come in this order. */
+enum edge_kind { ROW_ENDS, ROW_QUEUES, ROW_STARTS };
+
 struct edge {
     int64_t time;
     guint row;
-    bool starts;
+    enum edge_kind kind;
 };
 
 struct sharing {
@@ -45,6 +50,7 @@ struct sharing {
     GArray *rows, *edges;
     GTree *wakes;             /* the pipes in use, by when their bookings next change */
     GPtrArray *reached_pipes; /* by the changes of this instant */
+    GPtrArray *queues;        /* the paths on which rows wait */
     int64_t round;
 };
 
@@ -57,6 +63,7 @@ static void free_pipe(void *pipe)
 static void free_path(void *path)
 {
     g_ptr_array_unref(((struct path *)path)->pipes);
+    g_queue_clear(&((struct path *)path)->waiting);
     g_free(path);
 }
 
@@ -81,6 +88,7 @@ struct sharing *sharing_create(void)
     sharing->reached_pipes = g_ptr_array_new();
     sharing->edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
     sharing->wakes = g_tree_new(compare_wakes);
+    sharing->queues = g_ptr_array_new();
     sharing->round = 1;
     return sharing;
 }
@@ -95,6 +103,7 @@ void sharing_destroy(struct sharing *sharing)
     g_ptr_array_unref(sharing->reached_pipes);
     g_array_unref(sharing->edges);
     g_tree_destroy(sharing->wakes);
+    g_ptr_array_unref(sharing->queues);
     g_free(sharing);
 }
 
@@ -158,23 +167,28 @@ static void blame(const struct ledger *ledger, const struct shared_row *row, dou
                  SECONDS(row->start), SECONDS(row->end), sent, row->bytes);
 }
 
-void sharing_add(const struct ledger *ledger, const GArray *loads, int64_t start, int64_t end,
-                 int64_t bytes, struct origin origin)
+void sharing_add(const struct ledger *ledger, const GArray *loads, int64_t asked, int64_t start,
+                 int64_t end, int64_t bytes, struct origin origin)
 {
     struct sharing *sharing = ledger->sharing;
-    const struct shared_row row = { origin, find_path(ledger, loads), start, end, bytes, 0 };
-    const struct edge edges[] = { { start, sharing->rows->len, true },
-                                  { end, sharing->rows->len, false } };
+    const struct shared_row row = { origin, find_path(ledger, loads), asked, start, end, bytes, 0 };
+    const struct edge edges[] = { { start, sharing->rows->len, ROW_STARTS },
+                                  { end, sharing->rows->len, ROW_ENDS } };
 
     if (!row.path->limited && end > start)
         ledger_fault(ledger, origin, "it takes %s s, though nothing limits its rate",
                      SECONDS(end - start));
     else if (row.path->limited && end == start && bytes > 0)
         blame(ledger, &row, 0);
-    if (!row.path->limited || end == start)
-        return;
+    if (asked > start && asked != NEVER)
+        ledger_fault(ledger, origin, "it begins at %s, before it is asked for at %s",
+                     SECONDS(start), SECONDS(asked));
+    if (asked < start)
+        g_array_append_vals(sharing->edges, &(struct edge){ asked, sharing->rows->len, ROW_QUEUES },
+                            1);
+    if (row.path->limited && end > start)
+        g_array_append_vals(sharing->edges, edges, G_N_ELEMENTS(edges));
     g_array_append_val(sharing->rows, row);
-    g_array_append_vals(sharing->edges, edges, G_N_ELEMENTS(edges));
 }
 
 /* ---- Rates ---- */
@@ -266,6 +280,69 @@ static void share_out(const struct ledger *ledger, int64_t now)
     sharing->round++;
 }
 
+/* ---- The queue ---- */
+
+static void queue_row(struct sharing *sharing, struct shared_row *row)
+{
+    if (g_queue_is_empty(&row->path->waiting))
+        g_ptr_array_add(sharing->queues, row->path);
+    g_queue_push_tail(&row->path->waiting, row);
+}
+
+/* The row that has waited longest on the path and waits on after now, or NULL. */
+static const struct shared_row *first_waiting(const struct path *path, int64_t now)
+{
+    for (const GList *link = path->waiting.head; link; link = link->next)
+        if (((const struct shared_row *)link->data)->start > now)
+            return link->data;
+    return NULL;
+}
+
+static bool has_place(const struct ledger *ledger, const struct path *path)
+{
+    for (guint i = 0; i < path->pipes->len; i++) {
+        const struct pipe *pipe = path->pipes->pdata[i];
+
+        if (pipe->active >= most_active(ledger, pipe->load))
+            return false;
+    }
+    return true;
+}
+
+/* At the end of an instant. The rows of a path are blamed once, on the first of them. */
+static void check_queues(const struct ledger *ledger, int64_t now)
+{
+    GPtrArray *queues = ledger->sharing->queues;
+
+    for (guint i = queues->len; i-- > 0;) {
+        struct path *path = queues->pdata[i];
+        const struct shared_row *row;
+
+        while ((row = g_queue_peek_head(&path->waiting)) && row->start <= now)
+            g_queue_pop_head(&path->waiting);
+        if (row && has_place(ledger, path)) {
+            ledger_fault(ledger, row->origin,
+                         "it waits until %s, though at %s every link of its route has a place",
+                         SECONDS(row->start), SECONDS(now));
+            g_queue_clear(&path->waiting);
+        }
+        if (g_queue_is_empty(&path->waiting))
+            g_ptr_array_remove_index_fast(queues, i);
+    }
+}
+
+/* The folder has no ranks, so the order is known only under fifo. */
+static void check_turn(const struct ledger *ledger, const struct shared_row *row)
+{
+    const struct shared_row *first = first_waiting(row->path, row->start);
+
+    if (first && first->asked < row->asked && row->asked != NEVER &&
+        strcmp(ledger_option(ledger, "order"), "fifo") == 0)
+        ledger_fault(ledger, row->origin,
+                     "at %s it passes the transfer of %s:%" PRId64 ", which was asked for earlier",
+                     SECONDS(row->start), first->origin.path, first->origin.line);
+}
+
 /* ---- Rows ---- */
 
 static void start_row(const struct ledger *ledger, struct shared_row *row)
@@ -273,6 +350,7 @@ static void start_row(const struct ledger *ledger, struct shared_row *row)
     const struct topology *grid = ledger->grid;
     struct path *path = row->path;
 
+    check_turn(ledger, row);
     catch_up(path, row->start);
     if (path->active++ == 0)
         path->sent = 0;
@@ -331,13 +409,12 @@ static void pass_bookings(const struct ledger *ledger, int64_t before)
     }
 }
 
-/* Within an instant the ends come first. */
 static int compare_edges(const void *a, const void *b)
 {
     const struct edge *x = a;
     const struct edge *y = b;
 
-    return x->time != y->time ? COMPARE(x->time, y->time) : COMPARE(x->starts, y->starts);
+    return x->time != y->time ? COMPARE(x->time, y->time) : COMPARE(x->kind, y->kind);
 }
 
 void sharing_check(const struct ledger *ledger)
@@ -350,11 +427,15 @@ void sharing_check(const struct ledger *ledger)
         struct shared_row *row = &g_array_index(sharing->rows, struct shared_row, edge->row);
 
         pass_bookings(ledger, edge->time);
-        if (edge->starts)
+        if (edge->kind == ROW_STARTS)
             start_row(ledger, row);
+        else if (edge->kind == ROW_QUEUES)
+            queue_row(sharing, row);
         else
             end_row(ledger, row);
-        if (i + 1 == sharing->edges->len || edge[1].time > edge->time)
+        if (i + 1 == sharing->edges->len || edge[1].time > edge->time) {
             share_out(ledger, edge->time);
+            check_queues(ledger, edge->time);
+        }
     }
 }

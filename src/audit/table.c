@@ -18,6 +18,7 @@ struct reading {
     GArray *offsets; /* of gsize: where each begins */
     guint width;     /* of the header; 0 until that is read */
     guint positions[TABLE_MAX_COLUMNS];
+    int32_t first_optional;
     int64_t line;
 };
 
@@ -101,7 +102,7 @@ static int take_header(struct reading *reading)
 
         while (at < reading->width && strcmp(text_at(reading, at), reading->row.columns[i]) != 0)
             at++;
-        if (at == reading->width)
+        if (at == reading->width && i < reading->first_optional)
             return error_set(reading->row.err, ERR_INVALID, "there is no column %s",
                              reading->row.columns[i]);
         reading->positions[i] = at;
@@ -115,7 +116,8 @@ static int take_row(struct reading *reading)
         return error_set(reading->row.err, ERR_INVALID, "the row has %u cells, and the header %u",
                          reading->offsets->len, reading->width);
     for (int32_t i = 0; reading->row.columns[i]; i++)
-        reading->row.cells[i] = text_at(reading, reading->positions[i]);
+        reading->row.cells[i] =
+            reading->positions[i] < reading->width ? text_at(reading, reading->positions[i]) : "";
     reading->take(&reading->row, reading->context);
     return 0;
 }
@@ -172,13 +174,15 @@ static int parse(struct reading *reading, FILE *file)
     return reading->width ? 0 : error_set(row->err, ERR_INVALID, "%s is empty", row->origin.path);
 }
 
-int table_read(const char *path, const char *const *columns,
-               void (*take)(struct row *row, void *context), void *context, struct error *err)
+int table_read_optional(const char *path, const char *const *columns, int32_t first_optional,
+                        void (*take)(struct row *row, void *context), void *context,
+                        struct error *err)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(gsize));
     struct reading reading = { .row = { .origin.path = path, .columns = columns, .err = err },
                                .take = take,
+                               .first_optional = first_optional,
                                .context = context,
                                .text = text,
                                .offsets = offsets };
@@ -191,4 +195,10 @@ int table_read(const char *path, const char *const *columns,
 
     fclose(file);
     return status;
+}
+
+int table_read(const char *path, const char *const *columns,
+               void (*take)(struct row *row, void *context), void *context, struct error *err)
+{
+    return table_read_optional(path, columns, TABLE_MAX_COLUMNS, take, context, err);
 }

@@ -26,6 +26,11 @@ struct row {
 int table_read(const char *path, const char *const *columns,
                void (*take)(struct row *row, void *context), void *context, struct error *err);
 
+/* The same, but the file may lack the columns from that index on, whose cells are then empty. */
+int table_read_optional(const char *path, const char *const *columns, int32_t first_optional,
+                        void (*take)(struct row *row, void *context), void *context,
+                        struct error *err);
+
 /* Ends the reading with the first cause given: COLUMN "CELL" CAUSE. */
 void cell_refuse(struct row *row, int32_t column, const char *cause);
 

@@ -3,7 +3,22 @@
 
 #include <string.h>
 
-enum { JOB, KIND, NAME, ROUTE, START, END, BYTES, NUMBER, SOURCE, TARGET, NODE, RATE, CANCELLED };
+enum {
+    JOB,
+    KIND,
+    NAME,
+    ROUTE,
+    START,
+    END,
+    BYTES,
+    NUMBER,
+    SOURCE,
+    TARGET,
+    NODE,
+    RATE,
+    CANCELLED,
+    ASKED
+};
 enum kind { STAGE_IN, STAGE_OUT, REPLICA, READ };
 
 struct route {
@@ -19,6 +34,7 @@ struct transfer {
     enum kind kind;
     int32_t job, file, target, node;
     int32_t from, to; /* sites; the parts of a file may come from several */
+    int64_t asked;    /* NEVER if the folder does not say */
     int64_t start, arrival;
     sum_t bytes;
     bool cancelled;
@@ -184,7 +200,8 @@ static void share_route(const struct ledger *ledger, const struct transfer *part
     for (guint i = 0; i < route->hops->len; i++)
         g_array_append_vals(loads,
                             &(struct load){ LOAD_HOP, g_array_index(route->hops, int32_t, i) }, 1);
-    sharing_add(ledger, loads, draw->start, draw->end, (int64_t)part->bytes, draw->origin);
+    sharing_add(ledger, loads, part->asked, draw->start, draw->end, (int64_t)part->bytes,
+                draw->origin);
 }
 
 static void check_up(const struct ledger *ledger, const struct draw *draw, enum element element,
@@ -317,6 +334,7 @@ static void take_stretch(struct row *row, void *context)
         .node = cell_in_grid(ledger, row, NODE, topology_find_node),
         .from = route->from,
         .to = route->to,
+        .asked = cell_is_set(row, ASKED) ? cell_time(row, ASKED) : NEVER,
         .start = draw.start,
         .arrival = draw.end + route->latency,
         .bytes = cell_number(row, BYTES),
@@ -445,7 +463,7 @@ int transfers_read(struct ledger *ledger, struct error *err)
 {
     static const char *const columns[] = { "job_id", "kind",  "file",      "route",  "start",
                                            "end",    "bytes", "transfer",  "source", "target",
-                                           "node",   "rate",  "cancelled", NULL };
+                                           "node",   "rate",  "cancelled", "asked",  NULL };
     g_autoptr(GHashTable) routes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_route);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
@@ -454,10 +472,12 @@ int transfers_read(struct ledger *ledger, struct error *err)
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(struct read));
     struct traffic traffic = { ledger, true, routes, numbers, transfers, draws, reads };
 
-    if (table_read(ledger_path(ledger, "transfers.csv"), columns, take_stretch, &traffic, err) < 0)
+    if (table_read_optional(ledger_path(ledger, "transfers.csv"), columns, ASKED, take_stretch,
+                            &traffic, err) < 0)
         return -1;
     traffic.between_sites = false;
-    if (table_read(ledger_path(ledger, "local.csv"), columns, take_stretch, &traffic, err) < 0)
+    if (table_read_optional(ledger_path(ledger, "local.csv"), columns, ASKED, take_stretch,
+                            &traffic, err) < 0)
         return -1;
     for (guint i = 0; i < draws->len; i++) {
         const struct draw *draw = &g_array_index(draws, struct draw, i);

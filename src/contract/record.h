@@ -96,6 +96,7 @@ struct stretch_record {
     int32_t source, target; /* storage elements; NONE where that end is the job's node */
     int32_t node;           /* whose port it passes, or NONE */
     int64_t start, end, rate, bytes;
+    int64_t asked;  /* when its transfer was asked for; undefined for a read */
     bool cancelled; /* its transfer never arrives */
 };
 

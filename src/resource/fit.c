@@ -104,6 +104,10 @@ void allocation_claims(const struct allocation *allocation, const struct tables 
         tables_claim(tables, claims,
                      (struct claim){ cores + NODE_MEMORY, start, end, share->memory });
         tables_claim(tables, claims, (struct claim){ cores + NODE_GPUS, start, end, share->gpus });
+        if (share->scratch > 0)
+            tables_claim(
+                tables, claims,
+                (struct claim){ tables_scratch(tables, share->node), start, end, share->scratch });
     }
 }
 
@@ -237,6 +241,16 @@ static const struct profile *profiles_of(const struct search *search, int32_t no
     return &tables->profiles[tables_node(tables, node, NODE_CORES)];
 }
 
+static int64_t scratch_wanted(const struct search *search)
+{
+    return search->query->need->shape.chunks[0].scratch;
+}
+
+static const struct profile *scratch_of(const struct search *search, int32_t node)
+{
+    return &search->query->tables->profiles[tables_scratch(search->query->tables, node)];
+}
+
 /* No start from that one on, and before the result, is let onto the node by the query's terms. */
 static int64_t barred_until(const struct search *search, int32_t node, int64_t start)
 {
@@ -266,6 +280,9 @@ static struct room *room_on(const struct search *search, int32_t node, int64_t s
     if (must_be_empty(search, node) && room->cores < profiles[NODE_CORES].capacity)
         room->cores = 0;
     if (room->cores > 0 && search->query->terms && barred_until(search, node, start) > start)
+        room->cores = 0;
+    if (room->cores > 0 && scratch_wanted(search) > 0 &&
+        profile_min(scratch_of(search, node), start, end) < scratch_wanted(search))
         room->cores = 0;
     if (room->cores > 0) {
         room->memory = profile_min(&profiles[NODE_MEMORY], start, end);
@@ -301,7 +318,8 @@ static void put_pieces(const struct search *search, const struct part *part, int
 
     if (room->share == NONE) {
         room->share = found->shares.count;
-        LIST_APPEND(found->shares, ((struct share){ .node = node }));
+        LIST_APPEND(found->shares,
+                    ((struct share){ .node = node, .scratch = scratch_wanted(search) }));
         found->speed = MIN(found->speed, n->speed);
     }
 
@@ -464,13 +482,16 @@ static int64_t piece_earliest(const struct search *search, const struct part *pa
     const int64_t cores = must_be_empty(search, node) ? profiles[NODE_CORES].capacity : part->cores;
     int64_t time = profile_earliest(&profiles[NODE_CORES], from, search->length, cores);
 
-    /* Memory and GPUs are held only with cores, so a node that is wholly free has all of them. */
+    /* All else is held only with cores, so a node that is wholly free has all of it. */
     if (cores == profiles[NODE_CORES].capacity)
         return time;
     if (part->memory)
         time = profile_earliest(&profiles[NODE_MEMORY], time, search->length, part->memory);
     if (part->gpus)
         time = profile_earliest(&profiles[NODE_GPUS], time, search->length, part->gpus);
+    if (scratch_wanted(search) > 0)
+        time = profile_earliest(scratch_of(search, node), time, search->length,
+                                scratch_wanted(search));
     return search->query->terms && time != NEVER ? barred_until(search, node, time) : time;
 }
 
@@ -506,10 +527,14 @@ static int64_t next_change(const struct search *search, int64_t time)
     if (search->query->terms && search->query->terms->reservations)
         next = MIN(next, reservations_next_edge(search->query->terms->reservations, time));
     for (int32_t i = 0; i < nodes->count; i++) {
-        for (int32_t part = NODE_CORES; part <= NODE_GPUS; part++) {
-            int64_t until;
+        int64_t until;
 
+        for (int32_t part = NODE_CORES; part <= NODE_GPUS; part++) {
             profile_at(&profiles_of(search, nodes->items[i])[part], time, &until);
+            next = MIN(next, until);
+        }
+        if (scratch_wanted(search) > 0) {
+            profile_at(scratch_of(search, nodes->items[i]), time, &until);
             next = MIN(next, until);
         }
     }

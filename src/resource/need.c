@@ -78,11 +78,22 @@ static bool has_scratch(const struct node *node, const struct chunk *chunk)
     return node->scratch == 0 || node->scratch >= chunk->scratch;
 }
 
+/* The most scratch space of a node that has too little, or 0. Chunks that agree in it rule out the
+ * same nodes. */
+static int64_t scratch_short_of(const struct needs *needs, const struct chunk *chunk)
+{
+    GTreeNode *enough = g_tree_lower_bound(needs->scratches, &chunk->scratch);
+    GTreeNode *short_of =
+        enough ? g_tree_node_previous(enough) : g_tree_node_last(needs->scratches);
+
+    return short_of ? *(const int64_t *)g_tree_node_key(short_of) : 0;
+}
+
 static const bool *nodes_with(struct needs *needs, const struct chunk *chunk)
 {
     const char *properties = chunk->properties ? chunk->properties : "";
-    g_autofree char *key =
-        g_strdup_printf("%" PRId64 ":%" PRId64 ":%s", chunk->speed, chunk->scratch, properties);
+    g_autofree char *key = g_strdup_printf("%" PRId64 ":%" PRId64 ":%s", chunk->speed,
+                                           scratch_short_of(needs, chunk), properties);
     bool *allowed = g_hash_table_lookup(needs->allowed, key);
 
     if (allowed)
@@ -113,9 +124,10 @@ static const struct index_list *shortlist_for(struct needs *needs, const struct 
         return NULL;
 
     const int64_t memory = *(const int64_t *)g_tree_node_key(least);
-    g_autofree char *key = g_strdup_printf("%" PRId64 ":%" PRId64 ":%" PRId64 ":%s",
-                                           part->chunk->speed, part->chunk->scratch, memory,
-                                           part->chunk->properties ? part->chunk->properties : "");
+    g_autofree char *key =
+        g_strdup_printf("%" PRId64 ":%" PRId64 ":%" PRId64 ":%s", part->chunk->speed,
+                        scratch_short_of(needs, part->chunk), memory,
+                        part->chunk->properties ? part->chunk->properties : "");
     struct index_list *list = g_hash_table_lookup(needs->shortlists, key);
 
     if (list)
@@ -184,7 +196,7 @@ static void match_parts(struct needs *needs, struct need *need)
             .per_node = chunk->per_node,
             .memory = chunk->memory,
             .host = chunk->host ? topology_find_node(needs->topology, chunk->host) : NONE,
-            .allowed = chunk->properties || chunk->speed || chunk->scratch
+            .allowed = chunk->properties || chunk->speed || scratch_short_of(needs, chunk)
                            ? nodes_with(needs, chunk)
                            : NULL,
             .chunk = chunk,
@@ -192,7 +204,7 @@ static void match_parts(struct needs *needs, struct need *need)
         need->parts[i].shortlist = shortlist_for(needs, &need->parts[i]);
         need->hostless |= chunk->host && need->parts[i].host == NONE;
         if (chunk->cores > 1 || chunk->gpus || chunk->memory || chunk->host || chunk->per_node ||
-            need->parts[i].allowed)
+            chunk->scratch || need->parts[i].allowed)
             need->fluid = false;
     }
     qsort(need->parts, (size_t)shape->chunk_count, sizeof *need->parts, compare_parts);
@@ -295,11 +307,8 @@ const struct need *needs_intern(struct needs *needs, const struct shape *shape)
 
 const struct need *needs_with_scratch(struct needs *needs, const struct need *need, int64_t bytes)
 {
-    GTreeNode *enough = g_tree_lower_bound(needs->scratches, &bytes);
-    GTreeNode *short_of =
-        enough ? g_tree_node_previous(enough) : g_tree_node_last(needs->scratches);
-    /* The least that rules out the same nodes, so that jobs share a need. */
-    const int64_t scratch = short_of ? *(const int64_t *)g_tree_node_key(short_of) + 1 : 0;
+    /* Where no node has a limit, jobs go on sharing a need. */
+    const int64_t scratch = g_tree_nnodes(needs->scratches) > 0 ? bytes : 0;
     struct shape shape;
 
     if (need->shape.chunks[0].scratch == scratch)

@@ -43,7 +43,7 @@ void needs_destroy(struct needs *needs);
 /* The result lives as long as needs. */
 const struct need *needs_intern(struct needs *needs, const struct shape *shape);
 
-/* The same need, but only of nodes whose scratch space holds so many bytes. */
+/* The same need, with so many bytes of scratch space on each of its nodes. */
 const struct need *needs_with_scratch(struct needs *needs, const struct need *need, int64_t bytes);
 
 /* Why no set of the site's nodes (NONE: of any one site's) can hold it. The caller frees it. */

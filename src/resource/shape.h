@@ -18,7 +18,7 @@ struct chunk {
     char *host;          /* the node that it must be on, or NULL */
     char *properties;    /* that its nodes must all have, separated by colons, or NULL */
     int64_t speed;       /* that its nodes must have at least; 0 for any */
-    int64_t scratch;     /* likewise */
+    int64_t scratch;     /* that the job takes on each of its nodes; the same in all its chunks */
 };
 
 enum arrangement {

@@ -10,6 +10,7 @@ struct share {
     int32_t slots; /* the cores that it asked for there */
     int32_t gpus;
     int64_t memory;
+    int64_t scratch; /* for all its files, however many of its pieces lie there */
 };
 
 /* Cores first to first + count - 1, numbered within the node. */

@@ -9,7 +9,8 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
     tables->first_storage = topology->site_count;
     tables->first_link = tables->first_storage + topology->storage_count;
     tables->first_node = tables->first_link + 2 * topology->link_count;
-    tables->count = tables->first_node + NODE_PARTS * topology->node_count;
+    tables->first_scratch = tables->first_node + NODE_PARTS * topology->node_count;
+    tables->count = tables->first_scratch + topology->node_count;
     tables->profiles = g_new0(struct profile, (gsize)tables->count);
 
     struct profile *profiles = tables->profiles;
@@ -25,6 +26,8 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
         profiles[tables_node(tables, i, NODE_MEMORY)].capacity = topology->nodes[i].memory;
         profiles[tables_node(tables, i, NODE_GPUS)].capacity = topology->nodes[i].gpus;
         profiles[tables_node(tables, i, NODE_PORT)].capacity = topology->nodes[i].rate;
+        profiles[tables_scratch(tables, i)].capacity =
+            topology->nodes[i].scratch > 0 ? topology->nodes[i].scratch : UNLIMITED;
     }
     return tables;
 }
@@ -100,6 +103,9 @@ char *tables_describe(const struct tables *tables, int32_t resource)
                                topology->vertices[topology_hop_start(topology, hop)].name,
                                topology->vertices[topology_hop_end(topology, hop)].name);
     }
+    if (resource >= tables->first_scratch)
+        return g_strconcat("the scratch space of ",
+                           topology->nodes[resource - tables->first_scratch].name, NULL);
 
     static const char *const parts[] = { "cores", "memory", "GPUs", "network port" };
     const int32_t index = resource - tables->first_node;

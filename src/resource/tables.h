@@ -13,7 +13,7 @@ struct tables {
     const struct topology *topology;
     const int64_t *now; /* the owner's clock: what lies before it is dropped */
     struct profile *profiles;
-    int32_t first_storage, first_link, first_node, count;
+    int32_t first_storage, first_link, first_node, first_scratch, count;
 };
 
 struct claim {
@@ -41,6 +41,11 @@ static inline int32_t tables_hop(const struct tables *tables, int32_t hop)
 static inline int32_t tables_node(const struct tables *tables, int32_t node, enum node_part part)
 {
     return tables->first_node + node * NODE_PARTS + (int32_t)part;
+}
+
+static inline int32_t tables_scratch(const struct tables *tables, int32_t node)
+{
+    return tables->first_scratch + node;
 }
 
 /* Where a site's cores are counted together. For a site of one node that is the node itself. */

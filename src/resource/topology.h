@@ -22,7 +22,7 @@ struct node {
     int32_t first_core; /* the grid-wide number of its core 0; topology_add_node sets it */
     int64_t speed;      /* FACTOR_ONE is the speed that run times are given for */
     int64_t memory;
-    int64_t scratch;        /* room for one job's files; 0 for no limit */
+    int64_t scratch;        /* room for its jobs' files; 0 for no limit */
     int64_t rate;           /* of its network port */
     const char *properties; /* separated by spaces; NULL for none */
     const char *arch, *os;  /* NULL when not stated */

@@ -20,8 +20,8 @@ static const struct {
     const char *name, *opening;
 } results[RESULT_COUNT] = {
     [RESULT_JOBS] = { "jobs.csv", JOBS_OPENING },
-    [RESULT_TRANSFERS] = { "transfers.csv", TRANSFERS_HEADER },
-    [RESULT_LOCAL] = { "local.csv", TRANSFERS_HEADER },
+    [RESULT_TRANSFERS] = { "transfers.csv", TRANSFERS_OPENING },
+    [RESULT_LOCAL] = { "local.csv", TRANSFERS_OPENING },
     [RESULT_RUNS] = { "runs.csv", RUNS_HEADER },
     [RESULT_NEEDS] = { "needs.csv", NEEDS_HEADER },
     [RESULT_SHARES] = { "shares.csv", SHARES_HEADER },
@@ -38,6 +38,8 @@ char *result_path(const char *folder, enum result result)
 
 const char *result_header(enum result result)
 {
+    if (result == RESULT_TRANSFERS || result == RESULT_LOCAL)
+        return TRANSFERS_HEADER;
     return result == RESULT_JOBS ? JOBS_HEADER : results[result].opening;
 }
 

@@ -289,6 +289,7 @@ void result_row_transfer(GString *out, const struct replay *replay,
     add_text(out, stretch->node == NONE ? NULL : replay->grid->nodes[stretch->node].name);
     add_optional(out, stretch->rate);
     add_integer(out, stretch->cancelled);
+    add_time(out, stretch->kind == TRANSFER_READ ? NEVER : stretch->asked);
     end_row(out);
 }
 

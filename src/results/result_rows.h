@@ -10,8 +10,9 @@
     "final_state,starting_time,execution_time,finish_time,waiting_time,turnaround_time,stretch," \
     "allocated_resources,user,site,deadline,recorded_wait,reason"
 #define JOBS_HEADER JOBS_OPENING ",eligible_time"
-#define TRANSFERS_HEADER \
+#define TRANSFERS_OPENING \
     "job_id,kind,file,route,start,end,bytes,transfer,source,target,node,rate,cancelled"
+#define TRANSFERS_HEADER TRANSFERS_OPENING ",asked"
 #define RUNS_HEADER "job_id,kind,start,end,allocated_resources,exclusive,user,group,queue,exempt"
 #define NEEDS_HEADER "job_id,need,name,amount,site"
 #define SHARES_HEADER "job_id,node,start,end,memory,gpus"

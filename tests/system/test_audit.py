@@ -245,3 +245,25 @@ def test_real_logs_pass(run, tmp_path, shared, model):
     for logs in sorted(shared("data/accounting").iterdir()):
         if logs.is_dir():
             assert replay(run, tmp_path / "out", logs, "--model", model).rows
+
+
+def test_the_queue_of_a_link(run, tmp_path):
+    (tmp_path / "grid.xml").write_text(GRID.replace('latency="1"', 'active="1"'))
+    (tmp_path / "jobs.csv").write_text("id,submit,runtime,origin,nodes,inputs\n" + "".join(
+        f"j{name},{submit},1,a,1:a,{name}\n" for submit, name in enumerate("fgh")))
+
+    def fresh():
+        result = replay(run, tmp_path / "out", "--grid", "grid.xml", "jobs.csv",
+                        "--replication", "none")
+        assert [(row["asked"], row["start"]) for row in result.transfers] == [
+            ("0", "0"), ("1", "10"), ("2", "20")]
+        return Folder(run, result.folder)
+
+    folder = fresh()
+    folder.names(folder.set("transfers.csv", "jh", start=25, end=35),
+                 "it waits until 25, though at 20 every link of its route has a place")
+    folder = fresh()
+    folder.set("transfers.csv", "jh", asked=0.5)
+    folder.names(folder.set("transfers.csv", "jg"), "at 10 it passes the transfer of")
+    folder = fresh()
+    folder.names(folder.set("transfers.csv", "jg", asked=11), "before it is asked for at 11")

@@ -48,10 +48,18 @@ def test_a_move_delays_no_other_booking(starts):
 @pytest.mark.parametrize("model", "1234")
 @pytest.mark.parametrize("link, transfers, start", [
     ('rate="1mb/s"', "eager", 100), ('rate="10mb/s"', "eager", 60),
-    ('rate="10mb/s"', "paced", 1000), ('rate="unlimited"', "paced", 60)])
+    ('rate="10mb/s"', "paced", 69.4), ('rate="unlimited"', "paced", 60)])
 def test_a_job_moves_only_with_its_data(starts, model, link, transfers, start):
     assert starts(two_sites(link=link), table("j1,0,60,1000,1d", "j2,0,10,10,1d,,f"),
                   f"--model {model} --transfers {transfers}") == {"j1": 0, "j2": start}
+
+
+@pytest.mark.parametrize("model", "1234")
+def test_only_as_many_inputs_are_hastened_as_cores_are_free(starts, model):
+    """At 100 a tenth of f has been sent, and g takes 0.05mb/s of the link until its own turn."""
+    jobs = table("j1,0,100,1000,1d", "j2,0,300,1000,1d,,f", "j3,0,10,10,1d,,g")
+    started = starts(two_sites(link='rate="1.05mb/s"'), jobs, f"--model {model}")
+    assert started == pytest.approx({"j1": 0, "j2": 190, "j3": 490 + 75.5 / 1.05}, abs=0.01)
 
 
 @pytest.mark.parametrize("model, start", [("1", 60), ("2", 500)])
@@ -116,6 +124,16 @@ def test_a_site_chooses_its_nodes(run, tmp_path, choice, node, deadline):
     first = {"big": 0, "wide": 8, "half": 30, "small": 32}[node]
     assert result.jobs["j2"]["allocated_resources"] == f"{first}-{first + 1}"
     assert again.rows == result.rows
+
+
+@pytest.mark.parametrize("discipline", ["maui", "fcfs", "easy", "conservative"])
+@pytest.mark.parametrize("choice, cores", [
+    ("first-fit", "0-1"), ("best-fit", "30-31"), ("worst-fit", "8-9"), ("smallest", "32-33")])
+def test_a_sites_choice_holds_under_a_policy(run, tmp_path, choice, cores, discipline):
+    grid = f'<site name="a" node-choice="{choice}">{NODES}</site><priority queue-time="1"/>'
+    jobs = table("j1,0,1000,1000,,half:ppn=6", "j2,200,10,10,,1:ppn=2")
+    result = replay_table(run, tmp_path, grid, jobs, "--discipline", discipline)
+    assert result.jobs["j2"]["allocated_resources"] == cores
 
 
 def test_a_choice_of_nodes_never_keeps_a_job_out(starts):

@@ -97,6 +97,37 @@ def test_files_must_fit_in_scratch_space(simulate, model, deadline):
         "200.0 MiB": 1}
 
 
+@MODELS
+@DEADLINES
+@DISCIPLINES
+def test_jobs_on_one_node_share_its_scratch_space(simulate, model, deadline, discipline):
+    rows = [f"{name},0,10,{deadline},{name}:{size}mb"
+            for name, size in (("a", 60), ("b", 40), ("c", 41), ("d", 60))]
+    result = simulate(site("a", 'cores="4" scratch="100mb"'), "deadline,outputs", rows,
+                      f"--model {model} --discipline {discipline}")
+    assert result.starts() == {"a": 0, "b": 0, "c": 10, "d": 20}
+
+
+def test_the_audit_finds_overfilled_scratch_space(simulate, run, tmp_path):
+    grid = site("a", 'cores="2" scratch="100mb"') + '<file name="f" size="30mb" at="a-disk"/>'
+    simulate(grid, "inputs,outputs", ["a,0,10,f,x:20mb", "b,0,10,f,y:20mb"], "")
+    written = tmp_path / "out" / "grid.xml"
+    written.write_text(written.read_text().replace('scratch="100mb"', 'scratch="99mb"'))
+    audit = run("pbsgrid", "audit", "out", status=1)
+    assert f"{100 << 20} bytes of scratch space on node" in audit.stdout
+
+
+def test_scratch_space_stays_booked_over_a_restart(live, tmp_path):
+    (tmp_path / "scratch.xml").write_text(
+        '<grid><site name="a"><nodes cores="2" scratch="100mb"/><storage/></site>'
+        '<file name="/f" size="60mb" at="a-disk"/></grid>')
+    system = live("--grid", tmp_path / "scratch.xml")
+    system.qsub("-l", "walltime=100", "-W", "stagein=f@a:/f")
+    system.restart()
+    system.qsub("-l", "walltime=100", "-W", "stagein=f@a:/f")
+    assert system.states() == "RQ"
+
+
 def test_scratch_space_binds_after_a_restart(live, tmp_path):
     (tmp_path / "scratch.xml").write_text(
         '<grid><site name="a"><nodes names="small" scratch="1mb"/>'
@@ -181,3 +212,12 @@ def test_the_figures_of_files(simulate):
         "stageout": {"count": 1, "mean": 30, "longest": 30}}
     assert summary["stage_out"] == {"count": 1, "mean": 30, "longest": 30}
     assert (summary["mean_time_until_stored"], summary["stored_makespan"]) == (28, 254)
+
+
+@pytest.mark.parametrize("policy", ["nearest-data", "data-earliest"])
+def test_no_job_queues_to_save_the_latency_of_a_link(simulate, policy):
+    grid = (site("near") + site("far") + STORE + link("store", "near", 10)
+            + '<link from="store" to="far" rate="10mb/s" latency="20ms"/>'
+            + '<file name="f" size="100mb" at="d"/>')
+    result = simulate(grid, "inputs", ["a,0,1000,f", "b,20,1000,f"], f"--placement {policy}")
+    assert result.column("site") == {"a": "near", "b": "far"}

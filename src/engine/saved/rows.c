@@ -228,6 +228,7 @@ void row_site(struct archive archive, struct grid *grid, int32_t site)
     FLAG(queue, vetoed);
     NUMBER(agent, used, 0);
     NUMBER(agent, used_since, 0);
+    NUMBER(agent, given_back_until, 0);
     if (grid->steward)
         steward_archive_ledger(only_item(archive, "policy"), grid, site);
     /* Under its name, so that another discipline starts afresh. */
@@ -359,6 +360,7 @@ void row_transfer(struct archive archive, struct grid *grid, struct transfer *tr
     refer_to_file(archive, grid, &transfer->file);
     refer_to_replica(archive, transfer->file, &transfer->replica);
     NUMBER(transfer, job, NONE);
+    NUMBER(transfer, asked, 0);
     FLAG(transfer, shareable);
     FLAG(transfer, unconfirmed);
     row_movement(archive, grid, &transfer->movement);
@@ -414,6 +416,7 @@ static void row_share(struct archive archive, struct grid *grid, struct share *s
     INT32(share, slots);
     INT32(share, gpus);
     NUMBER(share, memory, 0);
+    NUMBER(share, scratch, 0);
 }
 
 static void row_allocation(struct archive archive, struct grid *grid, struct allocation *nodes)

@@ -31,6 +31,16 @@ static void mirror(struct grid *grid, const struct allocation *nodes, const clai
         run_queue_break_promises(grid, grid->agents[part.site].queue);
 }
 
+static void note_given_back(struct grid *grid, int32_t site, int64_t end)
+{
+    struct site_agent *agent = &grid->agents[site];
+
+    if (end <= MAX(grid->now, agent->given_back_until))
+        return;
+    agent->given_back_until = end;
+    grid_touch(grid, ROW_SITE, site);
+}
+
 static void give_back(struct grid *grid, const struct allocation *nodes, enum node_booking booking)
 {
     const claim_list *claims = claims_of(grid, nodes);
@@ -41,6 +51,7 @@ static void give_back(struct grid *grid, const struct allocation *nodes, enum no
         tables_release(grid->books->promised, claims);
     for (struct site_cores part = { 0 }; allocation_next_site(nodes, grid->topology, &part);) {
         if (booking == NODES_FIRM) {
+            note_given_back(grid, part.site, nodes->end);
             wait_lists_wake_resource(grid, part.site);
             wait_lists_wake_booked(grid, part.site);
         }

@@ -168,3 +168,83 @@ const struct transfer_method transfers_booked = {
     .finish = finish,
     .cancel = cancel,
 };
+
+/* ---- A change of pace ---- */
+
+static void drop_future_stretches(struct flow *flow, int64_t now)
+{
+    while (flow->stretches.count > 0) {
+        struct stretch *last = &flow->stretches.items[flow->stretches.count - 1];
+
+        if (last->end <= now)
+            return;
+        if (last->start < now) {
+            last->bytes = scale_down(last->bytes, now - last->start, last->end - last->start);
+            last->end = now;
+            return;
+        }
+        flow->stretches.count--;
+    }
+}
+
+/* Gives rest, which shares the transfer's routes, the stretches that its own bookings and the free
+ * bandwidth would allow. */
+static void plan_rest(struct grid *grid, const claim_list *held, struct movement *rest)
+{
+    const struct movement_request request = { .tables = grid->firm,
+                                              .from = grid->now,
+                                              .due = NEVER };
+    struct trial_booking trial = { 0 };
+
+    trial_begin(&trial, grid, grid->firm);
+    for (int32_t i = 0; i < held->count; i++) {
+        struct claim returned = held->items[i];
+
+        returned.amount = -returned.amount;
+        LIST_APPEND(trial.claims, returned);
+    }
+    trial_take(&trial);
+    estimate(&request, rest, &trial, NULL);
+    trial_end(&trial);
+    LIST_FREE(trial.claims);
+}
+
+static void take_rest(struct grid *grid, struct transfer *transfer, const struct movement *rest)
+{
+    for (int32_t i = 0; i < rest->flow_count; i++) {
+        struct flow *flow = &transfer->movement.flows[i];
+
+        drop_future_stretches(flow, grid->now);
+        for (int32_t j = 0; j < rest->flows[i].stretches.count; j++)
+            LIST_APPEND(flow->stretches, rest->flows[i].stretches.items[j]);
+    }
+    transfer->movement.arrival = rest->arrival;
+    transfer_set_timer(grid, transfer, rest->arrival);
+    grid_touch(grid, ROW_TRANSFER, transfer->id);
+}
+
+void booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
+{
+    struct movement rest = transfer->movement;
+    claim_list held = { 0 };
+    claim_list wanted = { 0 };
+
+    for (int32_t i = 0; i < rest.flow_count; i++) {
+        struct flow *flow = &rest.flows[i];
+
+        flow->bytes -= transfer_bytes_sent(grid, transfer, i);
+        flow->stretches = (__typeof__(flow->stretches)){ 0 };
+        if (flow->bytes == 0)
+            return;
+    }
+    movement_claims(grid->firm, &transfer->movement, &held);
+    plan_rest(grid, &held, &rest);
+    movement_claims(grid->firm, &rest, &wanted);
+    if (rest.arrival <= transfer->movement.arrival - SECOND &&
+        bandwidth_exchange(grid, &held, &wanted))
+        take_rest(grid, transfer, &rest);
+    for (int32_t i = 0; i < rest.flow_count; i++)
+        LIST_FREE(rest.flows[i].stretches);
+    LIST_FREE(held);
+    LIST_FREE(wanted);
+}

@@ -153,6 +153,7 @@ struct transfer *transfer_submit(struct grid *grid, enum transfer_kind kind, str
         .kind = kind,
         .file = file,
         .job = job ? job->id : NONE,
+        .asked = grid->now,
         .movement = *movement,
         .traffic = for_deadline ? CLASS_DEADLINE : CLASS_BEST_EFFORT,
         .shareable = !job || (kind == TRANSFER_STAGE_IN && !for_deadline),
@@ -277,6 +278,7 @@ static void report_flow(const struct grid *grid, const struct transfer *transfer
                                      .source = flow->source,
                                      .target = transfer->movement.target,
                                      .node = transfer->movement.node,
+                                     .asked = transfer->asked,
                                      .cancelled = !whole };
 
     for (int32_t i = 0; i < flow->stretches.count; i++) {

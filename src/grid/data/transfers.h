@@ -32,6 +32,7 @@ struct transfer {
     enum transfer_class traffic;
     struct file *file;
     int64_t job; /* that asked first, or NONE */
+    int64_t asked;
     struct movement movement;
     struct replica *replica; /* that it makes, or NULL */
     bool shareable;
@@ -68,6 +69,9 @@ struct transfer_method {
 };
 
 extern const struct transfer_method transfers_booked, transfers_shared;
+
+/* Books the rest of a booked transfer eagerly, on the same routes, if that gains a second. */
+void booked_transfer_hasten(struct grid *grid, struct transfer *transfer);
 
 /* What EVENT_SHARE and EVENT_TRANSFER_QUEUE are for. */
 void shared_transfers_advance(struct grid *grid, int32_t resource);

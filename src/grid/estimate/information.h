@@ -10,7 +10,7 @@ struct index_list information_sites_for(struct grid *grid, const struct need *ne
 /* Whether any site could, with all its nodes up. */
 bool information_could_ever_hold(struct grid *grid, const struct need *need);
 
-/* Narrows the job's need to nodes with scratch space for its files, as large as they now are. */
+/* Adds to the job's need the scratch space for its files, as large as they now are. */
 void information_size_scratch(struct grid *grid, struct job *job);
 
 /* Those of the sites that the job's files can reach. Valid until the next call. */

@@ -6,6 +6,7 @@
 #include "grid/run/invoker.h"
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
+#include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
 
 /* A paced transfer is under way until the booked start, even where nothing limits it. */
@@ -136,14 +137,42 @@ static void start_early(struct grid *grid, struct job *job, const struct allocat
     invoker_start(grid, job);
 }
 
+static int64_t free_cores(const struct grid *grid, int32_t list)
+{
+    return list == grid->topology->site_count
+               ? UNLIMITED
+               : profile_min(&grid->firm->profiles[tables_pool(grid->firm, list)], grid->now,
+                             grid->now);
+}
+
 static struct queue_filter narrow_enough(const struct grid *grid, int32_t list)
 {
-    const int64_t cores = list == grid->topology->site_count
-                              ? UNLIMITED
-                              : profile_min(&grid->firm->profiles[tables_pool(grid->firm, list)],
-                                            grid->now, grid->now);
+    const int64_t cores = free_cores(grid, list);
 
     return (struct queue_filter){ cores, cores, NEVER };
+}
+
+static bool could_run_now(struct grid *grid, struct job *job)
+{
+    return has_cores_meanwhile(grid, job) && !job_veto(grid, job, true) &&
+           !job_machine_full(grid, job);
+}
+
+/* Whether the job was booked behind cores that have been given back, and lacks only its paced
+ * inputs. spoken_for counts the free cores that jobs ahead of it await their inputs for. */
+static bool lacks_only_data(struct grid *grid, struct job *job, int32_t list, int64_t spoken_for,
+                            struct allocation *found)
+{
+    return !grid->options.eager && job->nodes.start <= grid->agents[job->site].given_back_until &&
+           job->need->cores <= free_cores(grid, list) - spoken_for && could_run_now(grid, job) &&
+           nodes_free_now(grid, job, has_data_on_node(grid, job), found);
+}
+
+static void hasten_inputs(struct grid *grid, const struct job *job)
+{
+    for (int32_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].transfer && job->inputs[i].transfer->traffic == CLASS_DEADLINE)
+            booked_transfer_hasten(grid, job->inputs[i].transfer);
 }
 
 void move_up_bookings(struct grid *grid, int32_t list)
@@ -151,13 +180,20 @@ void move_up_bookings(struct grid *grid, int32_t list)
     const struct job_queue *booked = wait_list_jobs(grid, WAIT_START, list);
     struct queue_cursor cursor = { 0 };
     struct allocation found = { 0 };
+    int64_t spoken_for = 0;
 
     /* What one job leaves may let an earlier one move, in a further round. */
     wait_list_rearm(grid, WAIT_START, list);
-    for (struct job *job; (job = job_queue_seek(booked, &cursor, narrow_enough(grid, list)));)
-        if (job->nodes.start > grid->now && has_its_data(grid, job) &&
-            has_cores_meanwhile(grid, job) && !job_veto(grid, job, true) &&
-            !job_machine_full(grid, job) && find_and_move_reads(grid, job, &found))
-            start_early(grid, job, &found);
+    for (struct job *job; (job = job_queue_seek(booked, &cursor, narrow_enough(grid, list)));) {
+        if (job->nodes.start <= grid->now)
+            continue;
+        if (has_its_data(grid, job)) {
+            if (could_run_now(grid, job) && find_and_move_reads(grid, job, &found))
+                start_early(grid, job, &found);
+        } else if (lacks_only_data(grid, job, list, spoken_for, &found)) {
+            hasten_inputs(grid, job);
+            spoken_for += job->need->cores;
+        }
+    }
     LIST_FREE(found.shares);
 }

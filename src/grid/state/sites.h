@@ -20,6 +20,7 @@ struct site_agent {
     /* The outputs of the jobs that wait, are booked or run here: the bytes that will stay, those
      * that will leave, and the latter over each job's walltime. */
     work_t kept_bytes, sent_bytes, sent_rate;
+    int64_t given_back_until; /* the latest end of any booking of nodes that was cut short */
     int64_t used, used_since; /* core-milliseconds, counted up to that time */
 };
 
