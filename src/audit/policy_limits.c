@@ -42,7 +42,8 @@ static void judge(const struct tally *tally, const struct audited_job *run,
 
     for (size_t kind = 0; kind < G_N_ELEMENTS(amounts); kind++) {
         const bool alone = kind == MOST_CORES && held->policy.wide_alone && held->jobs == 1;
-        const bool soft = tally->soft_binds && !run->unsuspended;
+        const bool soft =
+            tally->soft_binds && !run->unsuspended && held->policy.most[kind][LEVEL_SOFT] > 0;
         const int64_t most = held->policy.most[kind][soft ? LEVEL_SOFT : LEVEL_HARD];
 
         if (most > 0 && amounts[kind] > most && !alone)
