@@ -36,9 +36,7 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
     job->exclusive |= need->kind == NEED_EXCLUSIVE;
     job->exempt |= need->kind == NEED_EXEMPT;
     job->recorded_parts |= need->kind == NEED_PAUSES;
-    if (need->kind >= NEED_ARRAY)
-        need->subject = ledger_file(ledger, row->cells[NEED_NAME]);
-    else if (need->kind == NEED_GROUP || need->kind == NEED_QUEUE)
+    if (need->kind == NEED_GROUP || need->kind == NEED_QUEUE)
         *(need->kind == NEED_GROUP ? &job->group : &job->queue) = cell_name(ledger, row, NEED_NAME);
     else if (need->kind == NEED_PART)
         need->subject = need->site;
@@ -48,7 +46,7 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
         need->subject = ledger_job(ledger, need->job)->start == NEVER
                             ? NONE
                             : cell_in_grid(ledger, row, NEED_NAME, topology_find_node);
-    else if (need->kind < NEED_MEMORY)
+    else if (need->kind < NEED_MEMORY || need->kind >= NEED_ARRAY)
         need->subject = ledger_file(ledger, row->cells[NEED_NAME]);
     if (need->kind == NEED_CHECKPOINT) {
         job->resumes = job->earlier != NONE;

@@ -177,8 +177,9 @@ static int32_t choose_cluster(const struct survey *survey, int32_t number)
 
 static void form_clusters(const struct survey *survey)
 {
-    qsort_r(survey->order.items, (size_t)survey->order.count, sizeof *survey->order.items,
-            compare_servers, survey->workload->names);
+    if (survey->order.count > 1)
+        qsort_r(survey->order.items, (size_t)survey->order.count, sizeof *survey->order.items,
+                compare_servers, survey->workload->names);
     for (int32_t i = 0; i < survey->order.count; i++)
         survey->servers[survey->order.items[i]].cluster = NONE;
     for (int32_t i = 0; i < survey->order.count; i++) {
