@@ -37,9 +37,11 @@ class Case:
         yield f'<site name="{name}">'
         for _ in range(self.dice.randint(1, 3) if first or self.chance(0.8) else 0):
             self.nodes.append(f"n{len(self.nodes)}")
+            scratch = f' scratch="{self.pick(["160mb", "400mb"])}"' if self.chance(0.3) else ""
             yield (f'<nodes name="{self.nodes[-1]}" cores="{self.pick([2, 4])}" '
                    f'gpus="{self.pick([0, 1, 2])}"{self.maybe("memory", "4gb", "8gb")}'
-                   f'{self.maybe("speed", 1, 2, 0.7)}{self.maybe("rate", "7mb/s", "30mb/s")}/>')
+                   f'{self.maybe("speed", 1, 2, 0.7)}{self.maybe("rate", "7mb/s", "30mb/s")}'
+                   f'{scratch}/>')
         for _ in range(self.dice.randint(first, 2)):
             self.disks.append(f"d{len(self.disks)}")
             yield (f'<storage name="{self.disks[-1]}"{self.maybe("capacity", "400mb", "900mb")}'
