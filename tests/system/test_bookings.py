@@ -55,6 +55,24 @@ def test_a_job_moves_only_with_its_data(starts, model, link, transfers, start):
 
 
 @pytest.mark.parametrize("model", "1234")
+def test_under_drop_no_input_is_hastened_into_the_way_of_the_next_job(starts, model):
+    jobs = table("j1,0,60,1000,1d", "j2,0,10,10,1d,,f", "j3,61,10,10,100,,g")
+    started = starts(two_sites(link='rate="10mb/s"'), jobs, f"--model {model} --on-failure drop")
+    assert started == pytest.approx({"j1": 0, "j2": 1000, "j3": 61 + 100 / 9.9}, abs=0.01)
+
+
+@pytest.mark.parametrize("model", "1234")
+def test_inputs_keep_their_pace_where_no_job_ends_early(run, tmp_path, model):
+    """On loaded links many data requests fail, and their nodes are cancelled."""
+    run("pbsgrid", "generate", "--out", "star", "--topology", "star", "--jobs", 200,
+        "--data", "size=20gb")
+    result = replay(run, tmp_path / "out", "--grid", "star/grid.xml", "star/jobs.csv",
+                    "--model", model)
+    stretches = [row["transfer"] for row in result.transfers]
+    assert len(stretches) == len(set(stretches)) > 200
+
+
+@pytest.mark.parametrize("model", "1234")
 def test_only_as_many_inputs_are_hastened_as_cores_are_free(starts, model):
     """At 100 a tenth of f has been sent, and g takes 0.05mb/s of the link until its own turn."""
     jobs = table("j1,0,100,1000,1d", "j2,0,300,1000,1d,,f", "j3,0,10,10,1d,,g")

@@ -31,14 +31,20 @@ static void mirror(struct grid *grid, const struct allocation *nodes, const clai
         run_queue_break_promises(grid, grid->agents[part.site].queue);
 }
 
-static void note_given_back(struct grid *grid, int32_t site, int64_t end)
+/* Nodes that are cancelled for want of data were held for no time, so nobody is behind them. */
+static void note_given_back(struct grid *grid, const struct job *job)
 {
-    struct site_agent *agent = &grid->agents[site];
-
-    if (end <= MAX(grid->now, agent->given_back_until))
+    if (job->booking != NODES_FIRM || (job->state != JOB_BOOKED && job->state != JOB_RUNNING))
         return;
-    agent->given_back_until = end;
-    grid_touch(grid, ROW_SITE, site);
+    for (struct site_cores part = { 0 };
+         allocation_next_site(&job->nodes, grid->topology, &part);) {
+        struct site_agent *agent = &grid->agents[part.site];
+
+        if (job->nodes.end > MAX(grid->now, agent->given_back_until)) {
+            agent->given_back_until = job->nodes.end;
+            grid_touch(grid, ROW_SITE, part.site);
+        }
+    }
 }
 
 static void give_back(struct grid *grid, const struct allocation *nodes, enum node_booking booking)
@@ -51,7 +57,6 @@ static void give_back(struct grid *grid, const struct allocation *nodes, enum no
         tables_release(grid->books->promised, claims);
     for (struct site_cores part = { 0 }; allocation_next_site(nodes, grid->topology, &part);) {
         if (booking == NODES_FIRM) {
-            note_given_back(grid, part.site, nodes->end);
             wait_lists_wake_resource(grid, part.site);
             wait_lists_wake_booked(grid, part.site);
         }
@@ -119,6 +124,7 @@ void nodes_move_end(struct grid *grid, struct job *job, int64_t end)
     difference.start = MIN(end, job->nodes.end);
     difference.end = MAX(end, job->nodes.end);
     if (end < job->nodes.end) {
+        note_given_back(grid, job);
         give_back(grid, &difference, NODES_FIRM);
     } else {
         const claim_list *claims = claims_of(grid, &difference);
@@ -138,6 +144,7 @@ void nodes_release(struct grid *grid, struct job *job)
 {
     if (job->booking == NODES_NONE)
         return;
+    note_given_back(grid, job);
     give_back(grid, &job->nodes, job->booking);
     count_ahead(grid, job, -1);
     job->booking = NODES_NONE;

@@ -163,7 +163,9 @@ static bool could_run_now(struct grid *grid, struct job *job)
 static bool lacks_only_data(struct grid *grid, struct job *job, int32_t list, int64_t spoken_for,
                             struct allocation *found)
 {
-    return !grid->options.eager && job->nodes.start <= grid->agents[job->site].given_back_until &&
+    /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
+    return !grid->options.eager && !grid->options.drop &&
+           job->nodes.start <= grid->agents[job->site].given_back_until &&
            job->need->cores <= free_cores(grid, list) - spoken_for && could_run_now(grid, job) &&
            nodes_free_now(grid, job, has_data_on_node(grid, job), found);
 }
