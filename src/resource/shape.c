@@ -153,6 +153,7 @@ uint32_t shape_hash(const struct shape *shape)
         hash = hash * 1021 + (uint32_t)chunk->count;
         hash = hash * 1021 + (uint32_t)chunk->cores;
         hash = hash * 1021 + (uint32_t)(chunk->memory ^ chunk->memory >> 29);
+        hash = hash * 1021 + (uint32_t)(chunk->scratch ^ chunk->scratch >> 29);
         hash = hash * 1021 + (chunk->host ? g_str_hash(chunk->host) : 0);
         hash = hash * 1021 + (chunk->properties ? g_str_hash(chunk->properties) : 0);
     }
