@@ -103,7 +103,8 @@ bin_qselect_SOURCES = cmd/qselect.c
 bin_qsig_SOURCES = cmd/qsig.c
 bin_qstart_SOURCES = cmd/qstart.c
 bin_qstop_SOURCES = cmd/qstop.c
-bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/interactive.c cmd/qsub/interactive.h
+bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/interactive.c cmd/qsub/interactive.h \
+	cmd/qsub/site_config.c cmd/qsub/site_config.h
 bin_qterm_SOURCES = cmd/qterm.c
 
 bin_PROGRAMS += bin/momctl bin/pbs_tmrsh bin/pbsdsh bin/pbspart

@@ -3,6 +3,7 @@
 #include "cmd/common/command.h"
 #include "cmd/common/job_attributes.h"
 #include "cmd/qsub/interactive.h"
+#include "cmd/qsub/site_config.h"
 #include "lib/base/units.h"
 #include "lib/script/directives.h"
 #include "lib/script/job_values.h"
@@ -12,6 +13,7 @@
 #include "lib/wire/refusals.h"
 
 #include <errno.h>
+#include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +52,7 @@ static const char help[] =
     "  -c interval=N  a checkpoint every N minutes\n"
     "  -m, -M         when mail is sent, and to whom\n"
     "  -K SECONDS     the time between SIGTERM and SIGKILL\n"
+    "  -T NAME        run the site's prologue.NAME and epilogue.NAME\n"
     "  -I             an interactive job; with -x, SCRIPT is its command\n"
     "  -b SECONDS     keep trying to reach the server for this long\n"
     "  -C PREFIX      another prefix for directives\n"
@@ -70,6 +73,7 @@ struct qsub {
     char **arguments;
     struct job_request request;
     struct script script;
+    struct attribute_list config; /* torque.cfg */
     struct attribute_list sent;
     struct submit_origin origin;
     int listener; /* of an interactive job; else 0 */
@@ -78,6 +82,13 @@ struct qsub {
 static const char *setting(const struct qsub *qsub, const char *name)
 {
     return attributes_value(&qsub->request.settings, name, NULL);
+}
+
+static const char *configured(const struct qsub *qsub, const char *name)
+{
+    const char *value = attributes_value(&qsub->config, name, NULL);
+
+    return value && *value ? value : NULL;
 }
 
 /* Makes the entry of that name, if there is one, the absolute path of a folder that exists. */
@@ -89,7 +100,7 @@ static int resolve_folder(struct qsub *qsub, struct attribute_list *list, const 
 
     if (!given)
         return 0;
-    if (!is_folder(given->value)) {
+    if (!is_folder(given->value) && !site_config_is(&qsub->config, "VALIDATEPATH", false)) {
         qsub->request.error_line = given->line;
         return error_set(err, ERR_INVALID, "cannot chdir to '%s': there is no such directory",
                          given->value);
@@ -131,6 +142,8 @@ static void add_variables(struct qsub *qsub)
                        attributes_value(&qsub->sent, "init_work_dir", NULL));
     value_add_variable(&list, "PBS_O_HOST", qsub->origin.host);
     value_add_variable(&list, "PBS_O_SERVER", *pbs_server ? pbs_server : qsub->origin.host);
+    if (configured(qsub, "QSUBSENDUID"))
+        fprintf(list.stream, ",PBS_O_UID=%u", getuid());
     if (setting(qsub, SETTING_EXPORT_ALL))
         write_environment(qsub, &list);
     value_close(&list, &qsub->sent, "Variable_List");
@@ -165,6 +178,20 @@ static void add_joined_path(struct qsub *qsub)
         add_default(qsub, to_output ? ATTR_e : ATTR_o, path);
 }
 
+static void add_site_defaults(struct qsub *qsub)
+{
+    const struct group *group = configured(qsub, "QSUBSENDGROUPLIST") ? getgrgid(getgid()) : NULL;
+
+    if (configured(qsub, "DEFAULTCKPT"))
+        add_default(qsub, "Checkpoint", configured(qsub, "DEFAULTCKPT"));
+    if (site_config_is(&qsub->config, "RERUNNABLEBYDEFAULT", false))
+        add_default(qsub, "Rerunable", "FALSE");
+    if (site_config_is(&qsub->config, "FAULT_TOLERANT_BY_DEFAULT", true))
+        add_default(qsub, "fault_tolerant", "TRUE");
+    if (group)
+        add_default(qsub, "group_list", group->gr_name);
+}
+
 /* In Torque's order. */
 static void build_attributes(struct qsub *qsub)
 {
@@ -172,6 +199,7 @@ static void build_attributes(struct qsub *qsub)
 
     for (size_t i = 0; i < sizeof defaults / sizeof *defaults; i++)
         add_default(qsub, defaults[i][0], defaults[i][1]);
+    add_site_defaults(qsub);
     add_arguments(qsub);
     add_default(qsub, "Job_Name", qsub->script.name);
     add_given_attributes(&qsub->sent, &qsub->request.attributes, &qsub->origin);
@@ -198,12 +226,51 @@ static int load_script(struct qsub *qsub, struct error *err)
     return 0;
 }
 
+/* What follows the @ of -q, else the site's SERVERHOST, else the local system. */
+static const char *server_of(const struct qsub *qsub)
+{
+    const char *destination = setting(qsub, SETTING_QUEUE);
+    const char *at = destination ? strchr(destination, '@') : NULL;
+    const char *usual = configured(qsub, "SERVERHOST");
+
+    return at ? at + 1 : usual ? usual : "";
+}
+
+static int filter_script(struct qsub *qsub, struct error *err)
+{
+    const char *program = configured(qsub, "SUBMITFILTER");
+
+    if (!program)
+        return 0;
+    /* A filter must have something to pass on, and an interactive job may have no script. */
+    if (qsub->script.length == 1 && *qsub->script.text == '\n') {
+        free(qsub->script.text);
+        qsub->script.text = format_text("#!/bin/sh\n");
+        qsub->script.length = strlen(qsub->script.text);
+    }
+    if (submit_filter_apply(program, qsub->arguments - 1, &qsub->script, err) == 0)
+        return 0;
+    qsub->request.exit_status = EXIT_FILTERED;
+    return -1;
+}
+
+static void name_host(struct qsub *qsub)
+{
+    const char *host = configured(qsub, "QSUBHOST");
+    const char *suffix = configured(qsub, "HOST_NAME_SUFFIX");
+    char *name = format_text("%s%s", host ? host : qsub->origin.host, suffix ? suffix : "");
+
+    snprintf(qsub->origin.host, sizeof qsub->origin.host, "%s", name);
+    free(name);
+}
+
 static int prepare(struct qsub *qsub, size_t argument_count, struct error *err)
 {
     struct job_request *request = &qsub->request;
 
     if (job_request_read(request, qsub->arguments, argument_count, 0, err) < 0 ||
-        load_script(qsub, err) < 0 || directives_read(request, qsub->script.text, err) < 0)
+        site_config_read(&qsub->config, server_of(qsub), err) < 0 || load_script(qsub, err) < 0 ||
+        filter_script(qsub, err) < 0 || directives_read(request, qsub->script.text, err) < 0)
         return -1;
     qsub->listener = has_attribute(qsub, "interactive") ? interactive_prepare(request, err) : 0;
     if (qsub->listener < 0)
@@ -212,6 +279,7 @@ static int prepare(struct qsub *qsub, size_t argument_count, struct error *err)
         resolve_folder(qsub, &request->settings, SETTING_START_DIR, err) < 0 ||
         resolve_folder(qsub, &request->settings, SETTING_ROOT_DIR, err) < 0)
         return -1;
+    name_host(qsub);
     return resolve_folder(qsub, &request->attributes, "init_work_dir", err);
 }
 
@@ -240,12 +308,16 @@ static int report_own_error(const struct qsub *qsub, const struct error *err)
 static void submit(struct qsub *qsub, const char *destination)
 {
     struct command *command = &qsub->command;
-    const char *patience = setting(qsub, SETTING_RETRY);
-    const char *at = destination ? strchr(destination, '@') : NULL;
+    const char *asked = setting(qsub, SETTING_RETRY);
+    const char *patience = asked ? asked : configured(qsub, "CLIENTRETRY");
+    const char *pause = configured(qsub, "QSUBSLEEP");
+    int64_t seconds;
 
+    if (pause && parse_integer(pause, 0, INT32_MAX, &seconds, NULL) == 0)
+        sleep((unsigned)seconds);
     if (patience)
         parse_integer(patience, 0, INT32_MAX, &command->patience, NULL);
-    if (!command_connect(command, at ? at + 1 : ""))
+    if (!command_connect(command, server_of(qsub)))
         return;
     build_attributes(qsub);
 
@@ -276,6 +348,7 @@ int main(int argc, char **argv)
         qsub.command.status = report_own_error(&qsub, &err);
     else
         submit(&qsub, setting(&qsub, SETTING_QUEUE));
+    attributes_clear(&qsub.config);
     attributes_clear(&qsub.sent);
     job_request_clear(&qsub.request);
     script_clear(&qsub.script);

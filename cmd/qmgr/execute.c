@@ -103,9 +103,14 @@ static void show(const struct target *target, enum mgr_obj kind, struct attrl *w
 
 static void change(const struct target *target, char *name, struct attropl *attributes)
 {
-    if (pbs_manager(target->qmgr->command.connection, target->statement->verb,
-                    target->statement->object, name, attributes, NULL) != 0)
+    const struct command *command = &target->qmgr->command;
+
+    if (pbs_manager(command->connection, target->statement->verb, target->statement->object, name,
+                    attributes, NULL) != 0)
         report_refusal(target, name);
+    else if (pbs_geterrmsg(command->connection))
+        command_say(command, "qmgr: %s%s", pbs_geterrmsg(command->connection),
+                    place_of(target->qmgr).text);
 }
 
 static void change_all(const struct target *target, struct attropl *attributes)

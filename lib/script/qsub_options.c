@@ -348,6 +348,9 @@ static int read_variables(const struct option_use *use, char *text)
         const char *name = strsep(&item, "=");
         const char *value = item ? item : getenv(name);
 
+        for (char *escape = item; escape && (escape = strstr(escape, "\\ "));)
+            memmove(escape, escape + 1, strlen(escape));
+
         if (value && put(use, &use->request->variables, name, NULL, value) < 0)
             return -1;
     }

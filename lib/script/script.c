@@ -25,6 +25,7 @@ static int read_all(struct script *script, FILE *stream, struct error *err)
 
     if (!text)
         return cannot_load(script, err);
+    free(script->text);
     script->text = text;
     script->length = fread(text, 1, SCRIPT_MAX_BYTES + 1, stream);
     text[script->length] = '\0';
@@ -83,24 +84,11 @@ static bool nul_hides_directive(const struct script *script, size_t nul)
            memmem(script->text + nul, script->length - nul, "\n#PBS", strlen("\n#PBS"));
 }
 
-int script_load(struct script *script, const char *path, struct error *err)
+int script_reread(struct script *script, FILE *stream, struct error *err)
 {
-    const bool piped = !path || strcmp(path, "-") == 0;
-    const char *label = piped ? "STDIN" : path;
-    const char *slash = strrchr(label, '/');
+    const char *label = script->label;
 
-    *script = (struct script){ .label = label, .name = slash ? slash + 1 : label };
-
-    FILE *stream = piped ? stdin : fopen(path, "re");
-
-    if (!stream)
-        return cannot_load(script, err);
-
-    const int result = read_all(script, stream, err);
-
-    if (!piped)
-        fclose(stream);
-    if (result < 0)
+    if (read_all(script, stream, err) < 0)
         return -1;
 
     const size_t text_length = strlen(script->text);
@@ -114,6 +102,26 @@ int script_load(struct script *script, const char *path, struct error *err)
     if (strspn(script->text, " \t\r\n") == script->length)
         return error_set(err, ERR_INVALID, "script file '%s' is empty", label);
     return 0;
+}
+
+int script_load(struct script *script, const char *path, struct error *err)
+{
+    const bool piped = !path || strcmp(path, "-") == 0;
+    const char *label = piped ? "STDIN" : path;
+    const char *slash = strrchr(label, '/');
+
+    *script = (struct script){ .label = label, .name = slash ? slash + 1 : label };
+
+    FILE *stream = piped ? stdin : fopen(path, "re");
+
+    if (!stream)
+        return cannot_load(script, err);
+
+    const int result = script_reread(script, stream, err);
+
+    if (!piped)
+        fclose(stream);
+    return result;
 }
 
 void script_clear(struct script *script)

@@ -217,12 +217,18 @@ bool call_exchange(struct call *call, struct batch_request request, enum batch_r
 
 int call_end(struct call *call)
 {
+    /* A request that succeeds may have a remark. */
+    const char *said = call_failed(call)                        ? call->err.message
+                       : call->reply.choice == BATCH_REPLY_TEXT ? call->reply.text
+                                                                : NULL;
+    char *message = said && call->connection ? strdup(said) : NULL;
+
     attributes_clear(&call->attributes);
     attributes_clear(&call->wanted);
     batch_reply_clear(&call->reply);
     if (call->connection) {
         free(call->connection->message);
-        call->connection->message = call_failed(call) ? strdup(call->err.message) : NULL;
+        call->connection->message = message;
         pthread_mutex_unlock(&call->connection->turn);
     }
     pbs_errno = call->err.pbs_code;

@@ -7,10 +7,12 @@
 #include "grid/schedule/stranded.h"
 #include "grid/state/conditions.h"
 #include "grid/state/run_queue.h"
+#include "resource/node_choice.h"
 
 void engine_install_rules(struct engine *engine, const struct run_rules *rules)
 {
     struct grid *grid = engine->grid;
+    const char *choice = rules->pack_nodes ? "best-fit" : rules->spread_nodes ? "worst-fit" : NULL;
     struct limits *limits = limits_create(rules, &grid->topology->rules);
     GHashTableIter iter;
     gpointer value;
@@ -18,6 +20,7 @@ void engine_install_rules(struct engine *engine, const struct run_rules *rules)
     limits_destroy(engine->limits);
     engine->limits = limits;
     grid->hook = limits_hook(limits);
+    fitter_set_choice(grid->fitter, choice ? node_choice_find(choice, NULL) : NULL);
     g_hash_table_iter_init(&iter, grid->jobs);
     while (g_hash_table_iter_next(&iter, NULL, &value)) {
         struct job *job = value;

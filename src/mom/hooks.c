@@ -1,68 +1,107 @@
 #include "mom/hooks.h"
 
 #include "lib/base/units.h"
+#include "lib/script/site_settings.h"
+#include "lib/wire/ownership.h"
 #include "live/folder.h"
-#include "mom/hook_check.h"
-#include "mom/launch.h"
 #include "mom/watch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-/* The site's, then the job's own; epilogues go in the reverse order. */
-static GPtrArray *find_hooks(const struct run *run, const char *name, const char *own)
+static void clear_hook(void *hook)
 {
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_free((char *)((struct hook *)hook)->path);
+}
+
+/* Takes the path, which may be NULL. */
+static void add(GArray *hooks, struct hook hook)
+{
+    if (hook.path)
+        g_array_append_val(hooks, hook);
+}
+
+static char *find_named(const struct run *run, const char *kind, const char *suffix)
+{
+    g_autofree char *name = g_strconcat(kind, suffix, NULL);
+
+    return hook_find(run, name);
+}
+
+/* For each of the job's hosts but the first. */
+static void add_parallel(GArray *hooks, const struct run *run, const char *kind)
+{
+    g_autofree char *site = find_named(run, kind, ".parallel");
+    g_autofree char *user = find_named(run, kind, ".user.parallel");
+
+    for (u_int part = 0; part < run->job->parts.parts_len; part++) {
+        for (u_int host = part == 0; host < run->job->parts.parts_val[part].hosts.hosts_len;
+             host++) {
+            add(hooks, (struct hook){ g_strdup(site), .part = part, .host = host });
+            add(hooks, (struct hook){ g_strdup(user), .part = part, .host = host });
+        }
+    }
+}
+
+/* In the order of prologues; epilogues go in the reverse. */
+static GArray *list_hooks(const struct run *run, const char *kind, const char *own)
+{
+    GArray *hooks = g_array_new(false, false, sizeof(struct hook));
     const char *folder = g_environ_getenv(run->environment, "PBS_O_WORKDIR");
 
-    for (int user = 0; user < 2; user++) {
-        g_autofree char *path = g_strconcat(run->setting->system, "/" FOLDER_MOM_PRIVATE "/", name,
-                                            user ? ".user" : "", NULL);
-
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
+    g_array_set_clear_func(hooks, clear_hook);
+    add_parallel(hooks, run, kind);
+    add(hooks, (struct hook){ .path = find_named(run, kind, "") });
+    add(hooks, (struct hook){ .path = find_named(run, kind, ".user") });
     if (*own)
-        g_ptr_array_add(paths, g_build_filename(*own != '/' && folder ? folder : "", own, NULL));
-    return paths;
+        add(hooks, (struct hook){
+                       .path = g_build_filename(*own != '/' && folder ? folder : "", own, NULL) });
+    return hooks;
 }
 
-/* Says why in the job's error stream too. */
-static bool is_refused(const struct run *run, const char *kind, const char *path, struct error *err)
+/* Takes $presetup_prologue and $prologalarm from the moms' config, if there is one. */
+static int read_config(struct run *run, GArray *hooks, struct error *err)
 {
-    if (hook_check(path, err) == 0)
-        return false;
-    error_prefix(err, "its %s was not run: ", kind);
-    dprintf(run->streams[STREAM_ERROR], "PBS: %s\n", err->message);
-    return true;
-}
+    g_autofree char *folder = g_build_filename(run->setting->system, FOLDER_MOM_PRIVATE, NULL);
+    g_autofree char *path = g_build_filename(folder, "config", NULL);
+    struct attribute_list config = { 0 };
+    int64_t seconds = 0;
+    bool sound = !g_file_test(path, G_FILE_TEST_EXISTS) ||
+                 (ownership_check(path, folder, TRUST_TO_SERVE, err) == 0 &&
+                  site_settings_load(&config, path, err) == 0);
+    const char *alarm = attributes_value(&config, "$PROLOGALARM", NULL);
+    const char *first = attributes_value(&config, "$PRESETUP_PROLOGUE", NULL);
 
-static int32_t run_hook(struct run *run, enum phase phase, const char *const *words)
-{
-    const pid_t pid = launch_hook(run, words, HOOK_ABORTS_JOB);
+    if (sound && alarm && parse_integer(alarm, 1, INT32_MAX, &seconds, err) < 0)
+        sound = error_prefix(err, "%s: $prologalarm: ", path) == 0;
+    if (sound && first) {
+        const struct hook hook = { g_canonicalize_filename(first, folder), .silent = true };
 
-    return pid < 0 ? -1 : watch(run, phase, &pid, 1);
+        g_array_prepend_val(hooks, hook);
+    }
+    run->hook_limit = seconds * SECOND;
+    attributes_clear(&config);
+    if (!sound)
+        dprintf(run->streams[STREAM_ERROR], "PBS: %s\n", err->message);
+    return sound ? 0 : -1;
 }
 
 int32_t hooks_run_prologues(struct run *run, struct error *err)
 {
-    const mom_job *job = run->job;
-    g_autoptr(GPtrArray) paths = find_hooks(run, "prologue", job->prologue);
-    g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
+    g_autoptr(GArray) hooks = list_hooks(run, "prologue", run->job->prologue);
 
-    for (guint i = 0; i < paths->len && watch_may_start(run); i++) {
-        const char *const words[] = { paths->pdata[i], job->id,
-                                      job->user,       job->group,
-                                      job->name,       job->resources,
-                                      job->queue,      *job->account ? job->account : NULL,
-                                      script,          NULL };
+    if (read_config(run, hooks, err) < 0)
+        return HOOK_ABORTS_JOB;
+    for (guint i = 0; i < hooks->len && watch_may_start(run); i++) {
+        const struct hook *hook = &g_array_index(hooks, struct hook, i);
+        const pid_t pid = hook_start(run, hook, err);
 
-        if (is_refused(run, "prologue", words[0], err))
+        if (pid == 0)
             return HOOK_ABORTS_JOB;
 
-        const int32_t status = run_hook(run, PHASE_PROLOGUE, words);
+        const int32_t status = pid < 0 ? -1 : watch(run, PHASE_PROLOGUE, &pid, 1);
         if (status != 0 && watch_may_start(run)) {
-            error_set(err, ERR_STATE, "its prologue %s ended with status %" PRId32, words[0],
+            error_set(err, ERR_STATE, "its prologue %s ended with status %" PRId32, hook->path,
                       status);
             return status;
         }
@@ -72,21 +111,16 @@ int32_t hooks_run_prologues(struct run *run, struct error *err)
 
 void hooks_run_epilogues(struct run *run, int32_t status, struct error *err)
 {
-    const mom_job *job = run->job;
-    const mom_usage *usage = &run->usage;
-    g_autoptr(GPtrArray) paths = find_hooks(run, "epilogue", job->epilogue);
-    g_autofree char *script = g_build_filename(run->folder, RUN_SCRIPT, NULL);
-    g_autofree char *session = g_strdup_printf("%" PRId64, (int64_t)usage->session);
-    g_autofree char *ending = g_strdup_printf("%" PRId32, status);
-    g_autofree char *used =
-        g_strdup_printf("cput=%s,energy_used=0,mem=%" PRId64 "kb,vmem=%" PRId64 "kb,walltime=%s",
-                        format_clock(usage->cput).text, (int64_t)usage->mem / 1024,
-                        (int64_t)usage->vmem / 1024, format_clock(usage->walltime).text);
+    g_autoptr(GArray) hooks = list_hooks(run, "epilogue", run->job->epilogue);
 
-    for (guint i = paths->len; i-- > 0;)
-        if (!is_refused(run, "epilogue", paths->pdata[i], err))
-            run_hook(run, PHASE_EPILOGUE,
-                     (const char *[]){ paths->pdata[i], job->id, job->user, job->group, job->name,
-                                       session, job->resources, used, job->queue, job->account,
-                                       ending, script, NULL });
+    for (guint i = hooks->len; i-- > 0;) {
+        struct hook hook = g_array_index(hooks, struct hook, i);
+
+        hook.is_epilogue = true;
+        hook.status = status;
+
+        const pid_t pid = hook_start(run, &hook, err);
+        if (pid > 0)
+            watch(run, PHASE_EPILOGUE, &pid, 1);
+    }
 }

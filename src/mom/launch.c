@@ -1,5 +1,6 @@
 #include "mom/launch.h"
 
+#include "lib/base/units.h"
 #include "lib/wire/parts.h"
 #include "live/login_path.h"
 #include "mom/environment.h"
@@ -41,6 +42,23 @@ static void limit_files(rlim_t wanted)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MIN(wanted, files.rlim_max), files.rlim_max });
 }
 
+static void lower_limit(unsigned resource, int64_t wanted)
+{
+    struct rlimit limit;
+
+    if (wanted > 0 && getrlimit(resource, &limit) == 0 && (rlim_t)wanted < limit.rlim_cur)
+        setrlimit(resource, &(struct rlimit){ (rlim_t)wanted, (rlim_t)wanted });
+}
+
+/* -l pcput, file and nice. */
+static void limit_process(const mom_job *job)
+{
+    lower_limit(RLIMIT_CPU, scale_up(job->process_cput, 1, SECOND));
+    lower_limit(RLIMIT_FSIZE, job->file_size);
+    if (job->nice > 0)
+        setpriority(PRIO_PROCESS, 0, job->nice);
+}
+
 static G_NORETURN void become(const struct run *run, const struct launch *launch)
 {
     const char *usual = run->job_folder ? run->job_folder : environment_start_folder(run);
@@ -58,6 +76,8 @@ static G_NORETURN void become(const struct run *run, const struct launch *launch
         give_up(launch, "take", "the terminal");
     umask(run->job->umask < 0 ? run->job->usual_umask : (mode_t)run->job->umask);
     limit_files(run->job->file_limit);
+    if (launch->failure_status == EXIT_NO_SHELL) /* so it is no hook */
+        limit_process(run->job);
     if (chdir(folder) < 0)
         give_up(launch, "enter", folder);
     for (int number = 1; number < NSIG; number++)

@@ -55,6 +55,10 @@ struct mom_job {
     mom_part parts<>;
     int asked_nodes; /* by -l nodes=, and the ppn of its first part; 0 without that */
     int asked_ppn;
+    mom_text type; /* of qsub -T */
+    hyper process_cput; /* limits on each process; 0 for none */
+    hyper file_size;
+    int nice;
     mom_text prologue;
     mom_text epilogue;
     mom_text terminal; /* where qsub -I waits */

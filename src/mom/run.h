@@ -39,6 +39,7 @@ struct run {
     int signals;   /* a signalfd */
     sigset_t sent; /* the signals that were passed to the job */
     mom_usage usage;
+    int64_t hook_limit;       /* how long a hook may take; 0 for the usual */
     int64_t output_with_room; /* the size of its streams when their disk last had room */
     bool saw_full_disk;
     bool cut_pipe;        /* a process was killed while output still went through it */

@@ -4,8 +4,10 @@
 #include "mom/environment.h"
 #include "mom/files.h"
 
+#include <glob.h>
 #include <string.h>
 
+#define WILDCARDS "*?["
 /* Any absolute path would do. */
 #define STAND_IN "/" JOB_FOLDER_PREFIX
 
@@ -22,8 +24,36 @@ static void clear_staged(void *data)
     g_free(file->remote);
     g_free(file->name);
     g_free(file->shared);
+    g_free(file->pattern);
     for (int i = 0; i < OUTSIDE_PLACES; i++)
         g_free(file->outside[i].path);
+}
+
+static char *escape_wildcards(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+
+    for (; *text; text++)
+        g_string_append_c(g_string_append(escaped, strchr(WILDCARDS "\\", *text) ? "\\" : ""),
+                          *text);
+    return g_string_free(escaped, false);
+}
+
+/* Only what was typed is wild: an array member's PBS_JOBID has brackets. */
+static char *pattern_of(const struct run *run, GStrv environment, const char *local, bool private)
+{
+    g_auto(GStrv) escaped = g_new0(char *, g_strv_length(environment) + 1);
+    g_autofree char *home = escape_wildcards(run->setting->home);
+
+    for (guint i = 0; environment[i]; i++)
+        escaped[i] = escape_wildcards(environment[i]);
+
+    g_autofree char *path = environment_path(escaped, local, private ? STAND_IN : home);
+    g_autofree char *plain = g_canonicalize_filename(path, "/");
+
+    if (!private)
+        return g_steal_pointer(&path);
+    return g_str_has_prefix(plain, STAND_IN "/") ? g_strdup(plain + strlen(STAND_IN "/")) : NULL;
 }
 
 static struct staged resolve(const struct run *run, GStrv environment, const mom_staged *given)
@@ -40,6 +70,8 @@ static struct staged resolve(const struct run *run, GStrv environment, const mom
     } else {
         file.shared = environment_path(run->environment, given->local, run->setting->home);
     }
+    if (strpbrk(given->local, WILDCARDS))
+        file.pattern = pattern_of(run, environment, given->local, file.name != NULL);
     return file;
 }
 
@@ -56,6 +88,25 @@ GArray *staged_list(const struct run *run, const mom_staged *files, u_int count)
         g_array_append_val(list, file);
     }
     return list;
+}
+
+GPtrArray *staged_matches(const struct staged *file, const char *folder)
+{
+    g_autofree char *start = escape_wildcards(file->name ? folder : "");
+    g_autofree char *pattern = g_build_filename(start, file->pattern, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    glob_t found = { 0 };
+
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        g_autofree char *name = g_path_get_basename(found.gl_pathv[i]);
+
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
+            !g_str_has_prefix(name, STAGING_PREFIX))
+            g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
+    }
+    globfree(&found);
+    return paths;
 }
 
 bool staged_in_place(const struct staged *file)

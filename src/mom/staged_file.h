@@ -10,6 +10,7 @@ struct staged {
     char *remote;
     char *name;       /* within the private folder, with no "..", or NULL if it is not there */
     char *shared;     /* where it is otherwise, or where a job that left that folder would put it */
+    char *pattern;    /* for glob, if LOCAL has a wildcard; relative if it has a name. Else NULL */
     bool into_folder; /* LOCAL ends with a slash or a dot */
     /* For an output: where the job may write it outside its private folder. */
     struct place {
@@ -20,6 +21,9 @@ struct staged {
 
 /* An array of struct staged. Call it before the private folder is made. */
 GArray *staged_list(const struct run *run, const mom_staged *files, u_int count);
+
+/* The paths that its pattern matches, in order. A relative one starts from folder. */
+GPtrArray *staged_matches(const struct staged *file, const char *folder);
 
 /* Whether LOCAL and REMOTE are one path, so that there is nothing to copy. */
 bool staged_in_place(const struct staged *file);

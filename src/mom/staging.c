@@ -22,6 +22,7 @@ struct staging {
     GArray *inputs, *outputs; /* of struct staged */
     struct ledger *ledger;    /* NULL until something may be made */
     struct snapshot *before;
+    GHashTable *matched; /* the paths that outputs' wildcards matched before the job */
     int claims;
     bool tried, delivered; /* the outputs; all of them */
     GString *notes;        /* for the job's error stream */
@@ -50,6 +51,7 @@ struct staging *staging_create(struct run *run)
         .inputs = staged_list(run, job->inputs.inputs_val, job->inputs.inputs_len),
         .outputs = staged_list(run, job->outputs.outputs_val, job->outputs.outputs_len),
         .before = snapshot_create(),
+        .matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .claims = -1,
         .notes = g_string_new(NULL),
     };
@@ -170,16 +172,44 @@ static int prepare_output(const struct staging *staging, const struct staged *fi
     if (!file->name)
         return 0;
 
-    g_autofree char *path = prepare_name(staging, file->name);
+    /* No folder is made with a wildcard for its name. */
+    g_autofree char *tame = g_strndup(file->name, strcspn(file->name, file->pattern ? "*?" : ""));
+    g_autofree char *path = prepare_name(staging, tame);
     g_hash_table_add(own, file->name);
     claim_interest(staging->claims, file->shared);
-    if (!file->outside[0].existed || !g_file_test(file->shared, G_FILE_TEST_EXISTS) ||
-        file_exists(path))
+    if (strcmp(tame, file->name) != 0 || !file->outside[0].existed ||
+        !g_file_test(file->shared, G_FILE_TEST_EXISTS) || file_exists(path))
         return 0;
     if (copy_checked(file->shared, path, (struct copying){ .ledger = staging->ledger }, err) < 0)
         return -1;
     snapshot_add(staging->before, path, ORIGIN_EARLIER);
     return 0;
+}
+
+/* Where a wildcard is tried, in turn; NULL after the last. */
+static const char *match_folder(const struct run *run, const struct staged *file, int turn)
+{
+    const char *const folders[] = { file->name ? run->job_folder : "",
+                                    file->outside[0].path && file->name
+                                        ? environment_start_folder(run)
+                                        : NULL,
+                                    file->outside[1].path ? run->setting->home : NULL, NULL };
+
+    return folders[turn];
+}
+
+static void note_matches(const struct staging *staging, const struct staged *file)
+{
+    const char *folder;
+
+    for (int turn = 0; file->pattern && (folder = match_folder(staging->run, file, turn)); turn++) {
+        g_autoptr(GPtrArray) paths = staged_matches(file, folder);
+
+        for (guint i = 0; i < paths->len; i++) {
+            snapshot_add(staging->before, paths->pdata[i], ORIGIN_EARLIER);
+            g_hash_table_add(staging->matched, g_strdup(paths->pdata[i]));
+        }
+    }
 }
 
 int stage_in(struct staging *staging, struct error *err)
@@ -207,6 +237,8 @@ int stage_in(struct staging *staging, struct error *err)
             return -1;
     if (run->job_folder && !run->job->sandboxed && !g_hash_table_contains(own, "."))
         job_folder_link(run, staging->ledger, own);
+    for (guint i = 0; i < staging->outputs->len; i++)
+        note_matches(staging, file_at(staging->outputs, i));
     return 0;
 }
 
@@ -243,9 +275,56 @@ static int copy_place(const struct staging *staging, const struct staged *file, 
         g_string_append_printf(staging->notes,
                                "PBS: what %s held before the job is not staged out with it\n",
                                file->shared);
-    if (private ? is_within(settled, staging->run->job_folder)
-                : !place.existed && !is_real_folder(place.path))
+    if (!place.existed &&
+        (private ? is_within(settled, staging->run->job_folder) : !is_real_folder(place.path)))
         g_ptr_array_add(delivery->spent, g_steal_pointer(&settled));
+    return 0;
+}
+
+/* The job's own among the matches, in the first folder that has any. */
+static GPtrArray *find_written(const struct staging *staging, const struct staged *file)
+{
+    GPtrArray *written = g_ptr_array_new_with_free_func(g_free);
+    const char *folder;
+
+    for (int turn = 0; written->len == 0 && (folder = match_folder(staging->run, file, turn));
+         turn++) {
+        g_autoptr(GPtrArray) paths = staged_matches(file, folder);
+
+        for (guint i = 0; i < paths->len; i++) {
+            const struct tally tally = snapshot_tally(staging->before, paths->pdata[i]);
+
+            if (tally.of[ORIGIN_JOB] + tally.of[ORIGIN_INPUT] > 0 &&
+                !is_same_file(paths->pdata[i], file->remote))
+                g_ptr_array_add(written, g_strdup(paths->pdata[i]));
+        }
+    }
+    return written;
+}
+
+/* A match outside the private folder may be anybody's, so it is not removed. */
+static int copy_matches(const struct staging *staging, const struct staged *file,
+                        struct delivery *delivery, struct error *err)
+{
+    g_autoptr(GPtrArray) paths = find_written(staging, file);
+    const bool into_folder = g_file_test(file->remote, G_FILE_TEST_IS_DIR);
+
+    if (paths->len == 0 || (paths->len > 1 && !into_folder))
+        return error_set(err, ERR_STATE, "Unable to copy file %s to %s: %s",
+                         file->name ? file->name : file->shared, file->remote,
+                         paths->len ? "several files match, and that is no folder"
+                                    : "the job wrote no file that matches");
+    for (guint i = 0; i < paths->len; i++) {
+        char *path = paths->pdata[i];
+        g_autofree char *name = g_path_get_basename(path);
+        char *target = g_build_filename(file->remote, into_folder ? name : NULL, NULL);
+        const bool stays = !file->name || !is_within(path, staging->run->job_folder) ||
+                           g_hash_table_contains(staging->matched, path);
+
+        g_ptr_array_add(delivery->made, target);
+        if (copy_place(staging, file, (struct place){ path, stays }, target, delivery, err) < 0)
+            return -1;
+    }
     return 0;
 }
 
@@ -278,6 +357,8 @@ static int copy_output(const struct staging *staging, const struct staged *file,
         if (tally.of[ORIGIN_JOB] > 0 || (folder && tally.of[ORIGIN_INPUT] > 0))
             g_array_append_val(chosen, places[i]);
     }
+    if (file->pattern && !file_exists(fallback.path))
+        return copy_matches(staging, file, delivery, err);
     if (chosen->len == 0)
         g_array_append_val(chosen, fallback);
     target = staged_target(staging->run, g_array_index(chosen, struct place, 0).path, file->remote);
@@ -403,6 +484,7 @@ void staging_finish(struct staging *staging, bool failed, GString *failures)
         close(staging->claims);
     ledger_close(staging->ledger);
     snapshot_destroy(staging->before);
+    g_hash_table_destroy(staging->matched);
     g_array_unref(staging->inputs);
     g_array_unref(staging->outputs);
     g_string_free(staging->notes, true);

@@ -3,6 +3,7 @@
 #include "contract/record.h"
 #include "lib/base/units.h"
 #include "lib/wire/parts.h"
+#include "mom/hook_start.h"
 #include "mom/pipes.h"
 #include "mom/processes.h"
 #include "mom/streams.h"
@@ -36,6 +37,7 @@ struct watch {
     int32_t *statuses;
     u_int count, running;
     bool suspended;
+    pid_t precancel;      /* while it runs, the job is not yet told to end */
     int64_t now, elapsed; /* elapsed leaves out suspensions */
     int64_t kill_at, sample_at;
     int64_t drain_until; /* 0 until the script has ended */
@@ -143,6 +145,21 @@ static void note_end(struct watch *watch, u_int rank, int status)
         g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }
 
+static int64_t hook_limit(const struct run *run)
+{
+    return run->hook_limit ? run->hook_limit : HOOK_LIMIT;
+}
+
+static void terminate(struct watch *watch)
+{
+    watch->precancel = 0;
+    watch->kill_at = watch->now + watch->run->steering.kill_delay;
+    processes_signal(SIGTERM);
+    if (watch->suspended)
+        processes_signal(SIGCONT);
+    watch->suspended = false;
+}
+
 /* Returns whether any process is left. */
 static bool reap(struct watch *watch)
 {
@@ -151,6 +168,8 @@ static bool reap(struct watch *watch)
 
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
         task_service_note_end(watch->run->task_service, pid, status);
+        if (pid == watch->precancel)
+            terminate(watch);
         for (u_int i = 0; i < watch->count; i++)
             if (watch->children[i] == pid && watch->statuses[i] == RUNNING)
                 note_end(watch, i, status);
@@ -183,11 +202,12 @@ static void report(const struct run *run)
 static void stop(struct watch *watch, int32_t status)
 {
     watch->run->stopped_with = status;
-    watch->kill_at = watch->now + watch->run->steering.kill_delay;
-    processes_signal(SIGTERM);
-    if (watch->suspended)
-        processes_signal(SIGCONT);
-    watch->suspended = false;
+    if (watch->phase == PHASE_SCRIPT && status != EXIT_NODE_LOST)
+        watch->precancel = hook_start_precancel(watch->run, status);
+    if (watch->precancel)
+        watch->kill_at = watch->now + hook_limit(watch->run);
+    else
+        terminate(watch);
 }
 
 static void sample(struct watch *watch)
@@ -213,7 +233,8 @@ static void stop_over_limit(struct watch *watch, const char *resource, int64_t u
 /* How much longer it may run; negative once it is over. */
 static int64_t time_left(const struct watch *watch)
 {
-    const int64_t limit = watch->phase == PHASE_SCRIPT ? watch->run->steering.walltime : HOOK_LIMIT;
+    const int64_t limit =
+        watch->phase == PHASE_SCRIPT ? watch->run->steering.walltime : hook_limit(watch->run);
 
     return limit > 0 && watch->kill_at == NEVER && !watch->suspended ? limit - watch->elapsed
                                                                      : NEVER;
@@ -272,6 +293,8 @@ static void keep_watch(struct watch *watch)
             sample(watch);
         if (watch->kill_at == NEVER)
             enforce(watch);
+        if (watch->now >= watch->kill_at && watch->precancel)
+            terminate(watch);
         if (watch->now >= watch->kill_at &&
             (watch->running > 0 || watch->run->stopped_with || !drain(watch))) {
             processes_sweep(NULL);

@@ -28,6 +28,7 @@ struct ranked_node {
 
 struct fitter {
     const struct topology *topology;
+    const struct node_choice *choice; /* for all sites, or NULL */
     number_list *speeds;   /* by site: those of its nodes, fastest first; and last, the grid's */
     int32_t *closed_nodes; /* by site */
     struct room *rooms;    /* by node */
@@ -166,6 +167,11 @@ void fitter_destroy(struct fitter *fitter)
     g_free(fitter->speeds);
     g_free(fitter->rooms);
     g_free(fitter);
+}
+
+void fitter_set_choice(struct fitter *fitter, const struct node_choice *choice)
+{
+    fitter->choice = choice;
 }
 
 void fitter_close_node(struct fitter *fitter, int32_t node, bool closed)
@@ -456,7 +462,8 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
     const struct fit_terms *terms = search->query->terms;
     const struct need *need = search->query->need;
     const struct node_choice *choice =
-        search->fitter->topology->sites[search->query->site].node_choice;
+        search->fitter->choice ? search->fitter->choice
+                               : search->fitter->topology->sites[search->query->site].node_choice;
 
     found->site = search->query->site;
     found->start = start;

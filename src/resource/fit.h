@@ -54,6 +54,8 @@ struct fit_query {
 struct fitter;
 
 struct fitter *fitter_create(const struct topology *topology);
+/* Takes the place of each site's own choice of nodes, unless it is NULL. */
+void fitter_set_choice(struct fitter *fitter, const struct node_choice *choice);
 void fitter_destroy(struct fitter *fitter);
 
 /* The earliest start, and among those the fastest nodes. False, with found undefined, for none. */

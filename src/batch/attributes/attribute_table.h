@@ -10,6 +10,8 @@
 /* Not an attribute of a job, but qsub's -q and a criterion travel under this name. */
 #define JOB_DESTINATION "destination"
 
+#define ONLY_KEPT "it is only kept"
+
 enum attribute_type {
     TYPE_TEXT,
     TYPE_BOOLEAN,
@@ -34,6 +36,7 @@ struct attribute_def {
     enum rank reader;
     /* For one that is kept and shown but has no effect: why, and the values that ask nothing. */
     const char *inert_because, *idle_values;
+    bool quiet; /* every site's set-up sets it for its daemons, so only the log tells that */
 };
 
 /* Each ends with a NULL name. */

@@ -47,15 +47,40 @@ bool batch_sends_mail(const struct batch *batch)
     return batch->terms.execute && attributes_find(&batch->config->server, "sendmail_path", NULL);
 }
 
+const char *batch_new_suffix(const struct batch *batch)
+{
+    const struct attribute_list *server = &batch->config->server;
+    const char *alias = attributes_value(server, "job_suffix_alias", NULL);
+
+    if (g_strcmp0(attributes_value(server, "display_job_server_suffix", NULL), "False") == 0)
+        return g_intern_string(alias ? alias : "");
+
+    g_autofree char *both = alias ? g_strconcat(batch->terms.name, ".", alias, NULL) : NULL;
+    return both ? g_intern_string(both) : batch->terms.name;
+}
+
+const char *batch_suffix_of(const struct batch *batch, const struct family *family)
+{
+    const char *own = packed_value(family->attributes, JOB_SUFFIX, NULL);
+
+    return own ? own : batch->terms.name;
+}
+
 struct job_name batch_name_of(const struct batch *batch, int64_t number, int64_t index)
 {
+    const struct family *family = g_tree_lookup(batch->jobs->families, &number);
     struct job_name name;
 
-    job_name_format(number, index, batch->terms.name, name.text);
+    job_name_format(number, index,
+                    family ? batch_suffix_of(batch, family) : batch_new_suffix(batch), name.text);
     return name;
 }
 
 struct job_name batch_job_name(const struct batch *batch, const struct live_job *job)
 {
-    return batch_name_of(batch, job->family->number, job->index);
+    struct job_name name;
+
+    job_name_format(job->family->number, job->index, batch_suffix_of(batch, job->family),
+                    name.text);
+    return name;
 }

@@ -98,6 +98,11 @@ int64_t batch_take_number(struct batch *batch);
 
 bool batch_sends_mail(const struct batch *batch);
 
+/* What follows the number in the id of a job that is submitted now, and in that family's. A job
+ * keeps its id when the settings change. */
+const char *batch_new_suffix(const struct batch *batch);
+const char *batch_suffix_of(const struct batch *batch, const struct family *family);
+
 struct job_name {
     char text[JOB_ID_SIZE];
 };

@@ -13,6 +13,7 @@
 /* Stored beside a job's attributes, and not shown under these names. So is JOB_DESTINATION. */
 #define JOB_VERBATIM "(verbatim)" /* its resources are the attributes that take no -INDEX */
 #define JOB_ASSUMED_WALLTIME "(assumed walltime)" /* its hour is a default, and never kills */
+#define JOB_SUFFIX "(suffix)" /* of its id, if that was not the server's name; may be empty */
 
 /* The engine holds a job for as long as it has any of these. */
 enum hold {

@@ -64,6 +64,9 @@ void batch_attach(struct batch *batch, struct engine *engine)
     batch->engine = engine;
     engine_set_reaction(engine, (struct reaction){ react, batch, cancellation_ring });
     cancellation_arm_all(batch);
+    for (guint i = 0; i < batch->config->queues->len; i++)
+        ((struct queue *)batch->config->queues->pdata[i])->next_expiry =
+            0; /* to set its alarm anew */
     if (!engine_rules(engine)->replace_queues)
         administer_adopt_grid(batch);
 }

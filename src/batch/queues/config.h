@@ -13,6 +13,7 @@ struct queue {
     struct attribute_list attributes;
     bool stock;            /* it came with the system, and nobody has changed it */
     bool assumes_walltime; /* its default walltime is ours, and kills no script */
+    int64_t next_expiry;   /* no job passes its route_lifetime before; not stored */
     /* The rest is kept by jobs.c. */
     struct census census;
     GQueue retired;  /* families that are wholly done, oldest first */

@@ -1,6 +1,7 @@
 #include "batch/queues/queue_rules.h"
 
 #include "batch/attributes/attribute_table.h"
+#include "batch/queues/task_limits.h"
 #include "engine/run_rules.h"
 #include "lib/base/pbs_error.h"
 #include "lib/base/units.h"
@@ -43,7 +44,7 @@ static int spell_type(struct attribute_list *attributes, struct error *err)
 
 int queue_check_attributes(struct attribute_list *attributes, struct error *err)
 {
-    if (spell_type(attributes, err) < 0)
+    if (spell_type(attributes, err) < 0 || task_limits_check_values(attributes, err) < 0)
         return -1;
 
     const char *type = attributes_value(attributes, "queue_type", NULL);
@@ -116,19 +117,25 @@ static int32_t disallowed_type(const struct attribute_list *queue, const struct 
     return PBSE_NONE;
 }
 
-static int32_t barred_by_lists(const struct attribute_list *queue, const struct person *person)
+static bool either_sets(const struct queue_view *queue, const char *flag)
 {
+    return list_flag(queue->attributes, flag) || list_flag(queue->server, flag);
+}
+
+static int32_t barred_by_lists(const struct queue_view *view, const struct person *person)
+{
+    const struct attribute_list *queue = view->attributes;
     const bool by_user = list_flag(queue, "acl_user_enable");
     const bool by_group = list_flag(queue, "acl_group_enable");
     const bool user = by_user && access_allows(queue, "acl_users", ACCESS_USER, person);
     const enum access_kind groups =
-        list_flag(queue, "acl_group_sloppy") ? ACCESS_ANY_GROUP : ACCESS_GROUP;
+        either_sets(view, "acl_group_sloppy") ? ACCESS_ANY_GROUP : ACCESS_GROUP;
     const bool group = by_group && access_allows(queue, "acl_groups", groups, person);
 
     if (list_flag(queue, "acl_host_enable") &&
         !access_allows(queue, "acl_hosts", ACCESS_HOST, person))
         return PBSE_BADHOST;
-    if (list_flag(queue, "acl_logic_or") && (user || group))
+    if (either_sets(view, "acl_logic_or") && (user || group))
         return PBSE_NONE;
     return user == by_user && group == by_group ? PBSE_NONE : PBSE_PERM;
 }
@@ -163,7 +170,7 @@ int queue_admit(const struct queue_view *queue, const struct entrant *entrant, s
     if (!code)
         code = disallowed_type(queue->attributes, entrant->attributes);
     if (!code)
-        code = barred_by_lists(queue->attributes, &entrant->person);
+        code = barred_by_lists(queue, &entrant->person);
     if (!code && entrant->count > 1 && passes(queue->attributes, "max_array_size", entrant->count))
         code = PBSE_BAD_ARRAY_REQ;
     if (!code)
@@ -203,11 +210,27 @@ static void add_defaults_from(const struct attribute_list *source, struct attrib
     }
 }
 
+static void add_features(const struct attribute_list *queue, struct attribute_list *job)
+{
+    g_auto(GStrv) required = list_items(queue, "features_required");
+
+    for (char **name = required; *name; name++) {
+        const char *own = attributes_value(job, RESOURCE_LIST, "feature");
+        g_auto(GStrv) present = g_strsplit(own ? own : "", ",", -1);
+        g_autofree char *all = own ? g_strconcat(own, ",", *name, NULL) : g_strdup(*name);
+
+        if (!g_strv_contains((const char *const *)present, *name))
+            list_set(job, RESOURCE_LIST, "feature", all);
+    }
+}
+
 void queue_add_defaults(const struct queue_view *queue, struct attribute_list *job)
 {
     add_defaults_from(queue->attributes, job);
     if (!queue_routes(queue->attributes))
         add_defaults_from(queue->server, job);
+    add_features(queue->attributes, job);
+    task_limits_add_defaults(queue->attributes, job);
 }
 
 /* What a shape comes to, for the resources that a job can ask for in several ways. */
@@ -296,7 +319,7 @@ int queue_check_resources(const struct queue_view *queue, const struct attribute
                                      limit->name + strlen("resources_"), limit->resource);
         }
     }
-    return 0;
+    return task_limits_check_job(queue->attributes, job, err);
 }
 
 /* ---- Run limits ---- */

@@ -53,8 +53,7 @@ int request_read_gpu_mode(struct request *request)
 {
     const struct attribute *gpus = request_resource(request, "gpus");
     const char *words = gpus ? strchr(gpus->value, ':') : NULL;
-    const struct attribute_list *server = request->context->server;
-    const char *usual = server ? attributes_value(server, "default_gpu_mode", NULL) : NULL;
+    const char *usual = request_setting(request, "default_gpu_mode");
 
     request->submission->gpu_flags = g_strcmp0(usual, "exclusive_process") == 0 ? GPU_ONE_PROCESS
                                      : usual && word_listed("shared default", usual)

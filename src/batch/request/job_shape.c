@@ -184,7 +184,8 @@ static void add_exclusion(struct request *request)
     const struct attribute *extension = attributes_find(request->attributes, "x", NULL);
     bool *exclusive = &request->submission->shape.exclusive;
 
-    if (flag && value_is_true(flag))
+    if ((flag && value_is_true(flag)) ||
+        g_strcmp0(request_setting(request, "job_exclusive_on_use"), "True") == 0)
         *exclusive = true;
     if (policy && g_ascii_strcasecmp(policy->value, "singlejob") == 0)
         *exclusive = true;
@@ -246,6 +247,26 @@ static int check_sites(const struct topology *topology, const struct shape *shap
     return 0;
 }
 
+/* Whether it only lacks more nodes like those that are there, and so many are expected. */
+static bool awaits_nodes(const struct request *request)
+{
+    const struct shape *shape = &request->submission->shape;
+    int64_t pieces = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count; i++) {
+        struct chunk one = shape->chunks[i];
+
+        pieces += one.count;
+        one.count = 1;
+        if (pieces > request->context->expected_nodes ||
+            (request->context->topology->node_count > 0 &&
+             grid_check_shape(request->context->grid,
+                              &(struct shape){ &one, 1, 1, ARRANGE_FREE, false }, NULL) < 0))
+            return false;
+    }
+    return true;
+}
+
 static bool is_feasible(struct request *request)
 {
     const struct shape *shape = &request->submission->shape;
@@ -253,7 +274,8 @@ static bool is_feasible(struct request *request)
     if (request->context->skip_fit_check)
         return true;
     return check_sites(request->context->topology, shape, request->err) == 0 &&
-           grid_check_shape(request->context->grid, shape, request->err) == 0;
+           (grid_check_shape(request->context->grid, shape, request->err) == 0 ||
+            awaits_nodes(request));
 }
 
 static int refuse(struct request *request, const struct attribute *about)
@@ -294,7 +316,11 @@ static int read_size(struct request *request, const struct attribute *size)
 int request_read_shape(struct request *request)
 {
     static const char *const requirements[] = { "host", "feature", "arch", "opsys", "mpplabels" };
-    const struct attribute *size = choose_size(request);
+    const struct attribute usual = { .name = RESOURCE_LIST,
+                                     .resource = "nodes",
+                                     .value = (char *)request_setting(request, "default_node") };
+    const struct attribute *given = choose_size(request);
+    const struct attribute *size = given || !usual.value ? given : &usual;
     const struct attribute *memory = first_given(request, "mem pmem mppmem");
 
     if (read_size(request, size) < 0 || request_read_place(request) < 0 ||

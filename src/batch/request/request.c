@@ -13,6 +13,13 @@ const struct attribute *request_resource(const struct request *request, const ch
     return attributes_find(request->attributes, RESOURCE_LIST, name);
 }
 
+const char *request_setting(const struct request *request, const char *name)
+{
+    const struct attribute_list *server = request->context->server;
+
+    return server ? attributes_value(server, name, NULL) : NULL;
+}
+
 static int64_t amount(const struct request *request, const char *name,
                       int (*parse)(const char *, int64_t *, struct error *))
 {

@@ -14,6 +14,9 @@ struct request {
 /* NULL if the job does not ask for it. */
 const struct attribute *request_resource(const struct request *request, const char *name);
 
+/* An attribute of the server, or NULL. */
+const char *request_setting(const struct request *request, const char *name);
+
 /* The value of a time, size or count that resource_check has passed, or 0 if it is absent. */
 int64_t request_time(const struct request *request, const char *name);
 int64_t request_size(const struct request *request, const char *name);

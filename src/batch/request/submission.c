@@ -13,7 +13,7 @@ static const char effective_resources[] =
     "arch deadline feature gpus host mem mppdepth mpplabels mppmem mppnppn mppwidth naccesspolicy "
     "ncpus neednodes ngpus nodect nodes "
     "opsys origin place pmem procs runtime select size walltime";
-static const char executed_resources[] = "cput epilogue prologue";
+static const char executed_resources[] = "cput epilogue file nice pcput prologue";
 static const char executed_attributes[] = "inter_cmd interactive";
 
 static int check_resource(struct request *request, const struct attribute *item)

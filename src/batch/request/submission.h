@@ -23,9 +23,10 @@ struct submission_context {
     bool lenient;      /* ignore, with a note, what only another cluster has */
     bool any_name; /* take a name that the topology lacks for a property, as a log's job needs */
     bool skip_fit_check;                 /* do not ask whether any node could run it */
-    const struct attribute_list *server; /* its attributes, for extra_resc; may be NULL */
-    const char *queue_property;          /* what its queue asks of every node; may be NULL */
-    bool executed;                       /* the script is really run */
+    const struct attribute_list *server; /* its attributes; may be NULL */
+    int64_t expected_nodes;     /* a job may ask for so many, though the grid has fewer as yet */
+    const char *queue_property; /* what its queue asks of every node; may be NULL */
+    bool executed;              /* the script is really run */
     /* The size of the real file at path, or SIZE_UNKNOWN. May be NULL. A relative path has already
      * been joined to the attribute init_work_dir, if the job has one. */
     int64_t (*file_size)(const char *path, void *data);

@@ -8,14 +8,20 @@
 #include <string.h>
 
 #define DEFAULT_MAX_RUNNING 64
+#define ALIAS_MAX 64
 
 static void set_rules(struct batch *batch, int64_t scripts)
 {
     g_autoptr(GArray) limits = config_run_limits(batch->config);
+    const struct attribute_list *server = &batch->config->server;
+    const bool packs = list_flag(server, "node_pack");
     const struct run_rules rules = { .limits = (const struct run_limit *)limits->data,
                                      .limit_count = (int32_t)limits->len,
                                      .scripts = scripts,
                                      .replace_queues = true,
+                                     .pack_nodes = packs,
+                                     .spread_nodes =
+                                         !packs && attributes_find(server, "node_pack", NULL),
                                      .waits_for_nodes = batch->terms.grid_may_grow };
 
     engine_set_rules(batch->engine, &rules);
@@ -52,6 +58,12 @@ int administer_edit_server(struct batch *batch, const struct attribute_edit *edi
 
     if (edit_copy(&list, &batch->config->server, edit, err) < 0)
         return -1;
+
+    const char *alias = attributes_value(&list, "job_suffix_alias", NULL);
+    if (alias && attributes_find(edit->changes, "job_suffix_alias", NULL) &&
+        (strlen(alias) > ALIAS_MAX ||
+         alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")]))
+        return error_set_pbs(err, PBSE_BADATVAL, "job_suffix_alias: write it as a host's name");
 
     const int64_t number = list_number(&list, "next_job_number", batch->next_number);
     if (number < batch->next_number)

@@ -99,6 +99,14 @@ static void record_findings(admission_t *admission)
     list_set(list, RESOURCE_LIST, "nodect", count);
 }
 
+static int64_t expected_nodes(const struct attribute_list *list)
+{
+    const char *text = attributes_value(list, "resources_available", "nodect");
+    int64_t count;
+
+    return text && resource_amount("nodect", text, &count) ? count : 0;
+}
+
 static int build(struct batch *batch, const struct applicant *applicant, admission_t *admission,
                  struct error *err)
 {
@@ -113,6 +121,8 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
         .skip_fit_check = topology->node_count == 0 &&
                           !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes"),
         .server = &batch->config->server,
+        .expected_nodes = MAX(expected_nodes(&batch->config->server),
+                              expected_nodes(&admission->queue->attributes)),
         .queue_property = queue_property(admission->queue),
         /* Other users must not learn of the owner's files. */
         .file_size = uid_owns_system(applicant->uid) ? real_file_size : NULL,

@@ -119,7 +119,7 @@ struct draft *draft_create(struct batch *batch, const struct caller *caller,
         return NULL;
     }
     job_name_format(draft->number, prospect.range.count ? JOB_ID_WHOLE_ARRAY : JOB_ID_NO_INDEX,
-                    batch->terms.name, draft->id);
+                    batch_new_suffix(batch), draft->id);
     return draft;
 }
 

@@ -250,6 +250,8 @@ struct queue *intake_submission(const struct intake *intake, const struct attrib
         list_set(intake->attributes, "Rerunable", NULL, "False");
     set_defaults(intake);
     set_owner(intake);
+    if (strcmp(batch_new_suffix(intake->batch), intake->batch->terms.name) != 0)
+        list_set(intake->attributes, JOB_SUFFIX, NULL, batch_new_suffix(intake->batch));
     if (check_user_list(intake, err) < 0 || choose_group(intake, err) < 0)
         return NULL;
     return choose_queue(intake, destination, err);

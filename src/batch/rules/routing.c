@@ -153,6 +153,32 @@ static bool retry_queue(struct batch *batch, const struct queue *queue)
     return moved;
 }
 
+/* Aborts the jobs that have waited for route_lifetime, and has the engine wake it for the next.
+ * They are held, so each leaves its queue only at a later event. */
+static void expire(struct batch *batch, struct queue *queue)
+{
+    const int64_t now = batch_now(batch);
+    int64_t next = NEVER;
+
+    if (queue->unrouted.length == 0 || now < queue->next_expiry)
+        return;
+
+    const int64_t lifetime = list_number(&queue->attributes, "route_lifetime", 0) * SECOND;
+    for (const GList *link = queue->unrouted.head; lifetime > 0 && link;) {
+        const struct live_job *job = link->data;
+
+        link = link->next;
+        if (job->queued + lifetime > now)
+            next = MIN(next, job->queued + lifetime);
+        else
+            engine_abort(batch->engine, live_job_id(job), "its route_lifetime is over", NULL);
+    }
+    if (next != NEVER) {
+        queue->next_expiry = next;
+        engine_set_alarm(batch->engine, next, NONE);
+    }
+}
+
 bool routing_retry(struct batch *batch)
 {
     const GPtrArray *queues = batch->config->queues;
@@ -166,14 +192,17 @@ bool routing_retry(struct batch *batch)
         if (queue->unrouted.length > 0 && is_routing(queue))
             moved |= retry_queue(batch, queue);
     }
+    for (guint i = 0; batch->jobs->unrouted > 0 && i < queues->len; i++)
+        expire(batch, queues->pdata[i]);
     return moved;
 }
 
 void routing_start_over(struct batch *batch)
 {
     for (guint i = 0; i < batch->config->queues->len; i++) {
-        const struct queue *queue = batch->config->queues->pdata[i];
+        struct queue *queue = batch->config->queues->pdata[i];
 
+        queue->next_expiry = 0;
         for (const GList *link = queue->unrouted.head; link; link = link->next)
             ((struct live_job *)link->data)->refused_routes = 0;
     }

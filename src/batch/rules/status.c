@@ -13,10 +13,15 @@ void status_take(struct batch *batch, const struct job_status *status)
     const bool requeued = job->state == JOB_RUNNING && (status->state < JOB_RUNNING || started);
     const bool finished = status->state == JOB_DONE;
     const char *by = batch->requested.job == job ? batch->requested.by : NULL;
+    const int64_t cancelled_status =
+        finished ? list_number(&batch->config->server, "exit_code_canceled_job", 0) : 0;
+    struct job_status told = *status;
 
     if (finished)
         job->really_done = batch->real;
-    jobs_update(batch->jobs, job, status, batch_topology(batch), batch_now(batch));
+    if (status->outcome == OUTCOME_DELETED && cancelled_status != 0)
+        told.exit_status = (int32_t)cancelled_status;
+    jobs_update(batch->jobs, job, &told, batch_topology(batch), batch_now(batch));
     if (requeued)
         batch_notify(batch, (struct notice){ NOTICE_REQUEUED, job, .by = by });
     if (started)

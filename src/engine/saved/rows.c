@@ -167,6 +167,8 @@ void row_rules(struct archive archive, struct engine *engine)
     FLAG(&rules, replace_queues);
     NUMBER(&rules, cycle, 0);
     FLAG(&rules, one_user_per_node);
+    FLAG(&rules, pack_nodes);
+    FLAG(&rules, spread_nodes);
     archive_flag(archive, "patient", &rules.waits_for_nodes);
     ARRAY("limits", limits, rules.limit_count, row_limit);
     if (!archive.loading)

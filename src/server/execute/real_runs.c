@@ -144,8 +144,13 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
     const bool rerunnable =
         g_strcmp0(packed_value(job->attributes, "Rerunable", NULL), "True") == 0;
 
+    const bool asks_again = end->verdict == MOM_RAN && !run->ending &&
+                            end->status == list_number(&system->batch->config->server,
+                                                       "automatic_requeue_exit_code", INT64_MIN);
+
     take_progress(system, job, &end->usage);
-    run->trouble = text_or_null(end->trouble);
+    run->trouble =
+        text_or_null(asks_again ? "it ended with automatic_requeue_exit_code" : end->trouble);
     run->undelivered = text_or_null(end->undelivered);
     run->lacked_input = end->verdict == MOM_NO_INPUT;
     run->lost_output = end->verdict == MOM_NO_OUTPUT;
@@ -154,7 +159,7 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
     if (run->undelivered)
         log_job(system, LOG_JOB, job, "%s", run->undelivered);
     mail_copy_failures(system, job);
-    if (unstarted || (end->verdict == MOM_LOST && rerunnable))
+    if (unstarted || asks_again || (end->verdict == MOM_LOST && rerunnable))
         engine_requeue(system->batch->engine, live_job_id(job), NULL);
     engine_confirm_end(system->batch->engine, live_job_id(job), (int32_t)job->run_count,
                        run->ending && (unstarted || end->verdict == MOM_LOST) ? EXIT_DELETED

@@ -87,14 +87,15 @@ static mom_stream describe_stream(const struct live_job *job, const char *name, 
     g_autofree char *given = live_job_text(job, name);
     g_autofree char *base = g_path_get_basename(stored(job, "Job_Name", NULL));
     const char *host_end = given + strcspn(given, ":/");
+    const bool keep = strchr(stored(job, "Keep_Files", NULL), letter) != NULL;
+    g_autofree char *index =
+        job->index >= 0 ? g_strdup_printf("-%" PRId64, job->index) : g_strdup("");
     GString *leaf = g_string_new(NULL);
 
-    g_string_printf(leaf, "%s.%c%" PRId64, base, letter, job->family->number);
-    if (job->index >= 0)
-        g_string_append_printf(leaf, "-%" PRId64, job->index);
+    g_string_printf(leaf, "%s%s.%c%" PRId64 "%s", base, keep ? index : "", letter,
+                    job->family->number, keep ? "" : index);
     return (mom_stream){ g_strdup(*host_end == ':' ? host_end + 1 : given),
-                         g_string_free(leaf, false),
-                         strchr(stored(job, "Keep_Files", NULL), letter) != NULL };
+                         g_string_free(leaf, false), keep };
 }
 
 static void list_staged(const struct live_job *job, const char *name, mom_staged **files,
@@ -203,6 +204,9 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
                                           : MOM_APART,
         .streams = { describe_stream(job, "Output_Path", 'o'),
                      describe_stream(job, "Error_Path", 'e') },
+        .type = g_strdup(stored(job, "jobtype", NULL)),
+        .process_cput = limit_of(job, "pcput"),
+        .nice = (int)number_or(stored(job, RESOURCE_LIST, "nice"), INT32_MAX, 0),
         .prologue = g_strdup(stored(job, RESOURCE_LIST, "prologue")),
         .epilogue = g_strdup(stored(job, RESOURCE_LIST, "epilogue")),
         .terminal = g_strdup(stored(job, "interactive", NULL)),
@@ -216,6 +220,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     };
     list_staged(job, "stagein", &described->inputs.inputs_val, &described->inputs.inputs_len);
     list_staged(job, "stageout", &described->outputs.outputs_val, &described->outputs.outputs_len);
+    parse_size(stored(job, RESOURCE_LIST, "file"), &described->file_size, NULL);
     describe_asked_nodes(job, described);
     list_parts(system->nodes->topology, job, described);
     if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)

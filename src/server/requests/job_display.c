@@ -310,7 +310,11 @@ static void show_exit_status(const struct job_display *view, const char *name)
 {
     const struct live_job *job = view->job;
 
-    if (has_run(view) && job->state > JOB_RUNNING)
+    const bool cancelled = job && job->outcome == OUTCOME_DELETED && job->exit_status != 0 &&
+                           job->exit_status == list_number(&view->system->batch->config->server,
+                                                           "exit_code_canceled_job", 0);
+
+    if ((has_run(view) && job->state > JOB_RUNNING) || cancelled)
         list_add_number(view->out, name, NULL, job->exit_status);
     else if (job && was_given_up(job))
         list_add_number(view->out, name, NULL, EXIT_DELETED);

@@ -1,11 +1,14 @@
 /* manager.c - what qmgr, pbsnodes, qenable and their like change. */
 #include "batch/rules/administer.h"
 #include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
 #include "server/requests/exchange.h"
 #include "server/state/logs.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#define NOTES_LENGTH 2000
 
 static struct attribute_edit edit_of(const struct exchange *exchange,
                                      const struct attribute_def *table)
@@ -43,13 +46,42 @@ static int manage_queue(struct exchange *exchange, struct error *err)
     return administer_edit_queues(batch, request->id, &edit, err);
 }
 
+static bool changes_state(const struct attribute *item, const char *word, bool adds)
+{
+    return strcmp(item->name, "state") == 0 && strcmp(item->value, word) == 0 &&
+           (adds ? item->op == BATCH_OP_INCR || item->op == BATCH_OP_INCR_OLD
+                 : item->op == BATCH_OP_DECR);
+}
+
+/* pbsnodes -r clears offline and sets down, until the node's mom next reports. Ours has no need to,
+ * so the node never is down. */
+static void revise_node_changes(struct attribute_list *changes, const struct exchange *exchange)
+{
+    const struct attribute_list *given = &exchange->request->attributes;
+    const int64_t slots = list_number(&exchange->system->batch->config->server, "np_default", 0);
+
+    if (exchange->request->command == BATCH_CREATE && slots > 0)
+        list_add_number(changes, "np", NULL, slots);
+    for (size_t i = 0; i < given->count; i++) {
+        const struct attribute *item = &given->items[i];
+
+        if (i > 0 && changes_state(item - 1, "offline", false) && changes_state(item, "down", true))
+            continue;
+        list_add(changes, item->name, item->resource, item->value);
+        changes->items[changes->count - 1].op = item->op;
+    }
+}
+
 static int manage_node(struct exchange *exchange, struct error *err)
 {
     struct system *system = exchange->system;
-    const struct attribute_edit edit = edit_of(exchange, node_attributes);
+    struct attribute_edit edit = edit_of(exchange, node_attributes);
+    g_auto(attribute_list_t) changes = { 0 };
     const struct node_change change = { system->store, system->batch->engine, exchange->request->id,
                                         &edit };
 
+    revise_node_changes(&changes, exchange);
+    edit.changes = &changes;
     if (exchange->request->command == BATCH_CREATE)
         return nodes_create(system->nodes, &change, err);
     if (exchange->request->command == BATCH_DELETE)
@@ -78,15 +110,64 @@ static void log_change(struct exchange *exchange, const char *kind)
               "%s at request of %s", text->str, exchange->caller.address);
 }
 
+/* NULL if the change has an effect, or asks for none. */
+static const char *why_idle(const struct attribute_def *def, const struct attribute *item)
+{
+    g_autofree char *value = attribute_normalise(def, item->resource, item->value, NULL);
+    const char *counted = def == attribute_find(node_attributes, def->name) ? "ncpus ngpus mem"
+                                                                            : "ncpus procct nodect";
+
+    if (!value || !*value || item->op == BATCH_OP_UNSET || item->op == BATCH_OP_DECR)
+        return NULL;
+    if (word_listed("resources_available max_run_res", def->name))
+        return word_listed(*def->name == 'm' ? "ncpus procct" : counted, item->resource)
+                   ? NULL
+                   : ONLY_KEPT;
+    return def->inert_because && !word_listed(def->idle_values, value) ? def->inert_because : NULL;
+}
+
+/* The log gets all that has no effect. The reply is still a success, and its text is for qmgr. */
+static int tell_idle(struct exchange *exchange, const struct attribute_def *table, const char *kind,
+                     struct error *err)
+{
+    const struct batch_request *request = exchange->request;
+    g_autoptr(GString) lines = g_string_new(NULL);
+
+    for (size_t i = 0; i < request->attributes.count; i++) {
+        const struct attribute *item = &request->attributes.items[i];
+        const struct attribute_def *def = attribute_find(table, item->name);
+        const char *why = def ? why_idle(def, item) : NULL;
+
+        if (!why)
+            continue;
+
+        g_autofree char *line =
+            g_strdup_printf("%s%s%.100s has no effect: %s", def->name, item->resource ? "." : "",
+                            item->resource ? item->resource : "", why);
+
+        log_event(exchange->system, LOG_ADMIN, kind, *request->id ? request->id : "PBS_Server",
+                  "%s", line);
+        if (!def->quiet && lines->len < NOTES_LENGTH)
+            g_string_append_printf(lines, "%s%s", lines->len ? "; " : "", line);
+    }
+
+    const struct batch_reply reply = { .version = request->version,
+                                       .choice = BATCH_REPLY_TEXT,
+                                       .text = lines->str };
+
+    return lines->len ? batch_reply_encode(exchange->out, &reply, err) : 0;
+}
+
 int answer_manager(struct exchange *exchange, struct error *err)
 {
     static const struct {
         request_handler *manage;
         const char *kind;
+        const struct attribute_def *table;
     } objects[] = {
-        [BATCH_OBJECT_SERVER] = { manage_server, "Svr" },
-        [BATCH_OBJECT_QUEUE] = { manage_queue, "Que" },
-        [BATCH_OBJECT_NODE] = { manage_node, "node" },
+        [BATCH_OBJECT_SERVER] = { manage_server, "Svr", server_attributes },
+        [BATCH_OBJECT_QUEUE] = { manage_queue, "Que", queue_attributes },
+        [BATCH_OBJECT_NODE] = { manage_node, "node", node_attributes },
     };
     const struct batch_request *request = exchange->request;
     const uint32_t type = request->object_type;
@@ -102,5 +183,7 @@ int answer_manager(struct exchange *exchange, struct error *err)
         return -1;
     log_change(exchange, objects[type].kind);
     batch_settle(exchange->system->batch);
-    return 0;
+    if (request->command == BATCH_DELETE || request->command == BATCH_UNSET)
+        return 0;
+    return tell_idle(exchange, objects[type].table, objects[type].kind, err);
 }

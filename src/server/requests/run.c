@@ -51,7 +51,9 @@ static void delete_all(struct exchange *exchange)
          node = g_tree_node_next(node)) {
         struct family *family = g_tree_node_value(node);
 
-        for (int64_t i = 0; family->uid == exchange->caller.uid && i < family->size; i++)
+        if (caller_require_job(&exchange->caller, family, NULL) < 0)
+            continue;
+        for (int64_t i = 0; i < family->size; i++)
             delete_member(exchange, &family->members[i], NULL);
     }
     batch_settle(exchange->system->batch);

@@ -249,8 +249,8 @@ static void list_job(struct listing *listing, const struct family *family,
             return;
     for (size_t i = 0; i < listing->column_count; i++)
         show_column(view, &listing->columns[i]);
-    job_name_format(family->number, job ? job->index : JOB_ID_WHOLE_ARRAY, system->setup.name,
-                    name);
+    job_name_format(family->number, job ? job->index : JOB_ID_WHOLE_ARRAY,
+                    batch_suffix_of(system->batch, family), name);
     if (listing->ids)
         g_ptr_array_add(listing->ids, g_strdup(name));
     else

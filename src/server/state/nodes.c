@@ -116,8 +116,12 @@ GArray *nodes_select(const struct nodes *nodes, const char *id, struct error *er
 
 static enum condition condition_of(const struct attribute_list *notes)
 {
+    const char *power = attributes_value(notes, "power_state", NULL);
+
     if (list_has_item(notes, "state", "down"))
         return CONDITION_DOWN;
+    if (power && g_ascii_strcasecmp(power, "Running") != 0)
+        return CONDITION_OFFLINE;
     return list_has_item(notes, "state", "offline") ? CONDITION_OFFLINE : CONDITION_UP;
 }
 
