@@ -2,6 +2,7 @@
 
 #include "cmd/common/status.h"
 #include "lib/base/units.h"
+#include "lib/wire/node_status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static int64_t number_of(const struct batch_status *node, const char *name)
     return amount_of(node, name, NULL);
 }
 
-/* A size in the node's status, where key is "physmem="; -1 if it has none. */
+/* A size in the node's status, where key is "physmem="; -1 if it has none, or no limit. */
 static int64_t size_of(const struct batch_status *node, const char *key)
 {
     for (const char *at = status_value(node, ATTR_NODE_status, NULL); at; at = strchr(at, ',')) {
@@ -33,7 +34,9 @@ static int64_t size_of(const struct batch_status *node, const char *key)
 
             at += strlen(key);
             snprintf(size.text, sizeof size.text, "%.*s", (int)strcspn(at, ","), at);
-            return parse_size(size.text, &bytes, NULL) == 0 ? bytes : -1;
+            return parse_size(size.text, &bytes, NULL) == 0 && bytes != STATUS_UNLIMITED_MEMORY
+                       ? bytes
+                       : -1;
         }
     }
     return -1;

@@ -1,5 +1,6 @@
 #include "engine/inquiry.h"
 
+#include "engine/limits.h"
 #include "grid/booking/catalogue.h"
 #include "grid/estimate/information.h"
 #include "grid/policy/steward.h"
@@ -40,4 +41,11 @@ int64_t grid_file_size(const struct grid *grid, const char *name)
     const struct file *file = catalogue_find(grid->catalogue, name);
 
     return file ? file->size : SIZE_UNKNOWN;
+}
+
+bool grid_job_has_parts(struct grid *grid, int64_t id)
+{
+    const struct job *job = job_find(grid, id);
+
+    return job && job_own_need(job)->split;
 }

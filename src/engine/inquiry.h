@@ -1,4 +1,4 @@
-/* inquiry.h - what may be asked of a grid before a job is submitted to it. */
+/* inquiry.h - what may be asked of a grid about jobs and files. */
 #ifndef PBSGRID_ENGINE_INQUIRY_H
 #define PBSGRID_ENGINE_INQUIRY_H
 
@@ -11,6 +11,9 @@ int shape_check(const struct shape *shape, struct error *err);
 
 /* Also returns -1 (ERR_LIMIT) with the cause if no site could ever run a job of that shape. */
 int grid_check_shape(struct grid *grid, const struct shape *shape, struct error *err);
+
+/* Whether the job asked for parts at several sites, wherever an operator has put it. */
+bool grid_job_has_parts(struct grid *grid, int64_t id);
 
 /* The file's size in the catalogue, or SIZE_UNKNOWN. */
 int64_t grid_file_size(const struct grid *grid, const char *name);

@@ -137,7 +137,7 @@ static const GPtrArray *tallies_of(struct limits *limits, struct job *job)
 
 static int64_t scripts_of(const struct job *job)
 {
-    return MAX(job->need->split_count, 1);
+    return MAX(job_own_need(job)->split_count, 1);
 }
 
 /* A job with more parts than the limit runs alone. */

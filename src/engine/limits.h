@@ -7,6 +7,12 @@
 
 struct limits;
 
+/* What the job asked for, whatever nodes an operator has chosen. Its parts are its scripts. */
+static inline const struct need *job_own_need(const struct job *job)
+{
+    return job->own_need ? job->own_need : job->need;
+}
+
 /* Enforces both sets: it copies the rules, and borrows the grid's.
  * No run is counted yet, and jobs' hook_data must be NULL. */
 struct limits *limits_create(const struct run_rules *rules, const struct site_rules *of_grid);

@@ -2,6 +2,7 @@
 
 #include "import/host.h"
 #include "lib/script/job_values.h"
+#include "lib/wire/node_status.h"
 #include "text/host_list.h"
 #include "workload/accounting/accounting_record.h"
 
@@ -134,7 +135,7 @@ static void read_status(struct host *host, const char *status)
         if (!value)
             continue;
         if (g_str_equal(name, "physmem") && parse_size(value, &size, NULL) == 0)
-            host->memory = size;
+            host->memory = size == STATUS_UNLIMITED_MEMORY ? UNLIMITED : size;
         else if (g_str_equal(name, "ncpus"))
             change_count(&host->cores[CORES_DETECTED], HOST_SET, value, NULL);
         else if (g_str_equal(name, "opsys"))

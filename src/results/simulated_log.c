@@ -215,7 +215,7 @@ static void follow_part(const struct entry *entry, enum record_kind kind)
 
         if (run->suspended)
             write_event(entry, 'r', NULL, NULL);
-        exec_host_write(hosts, (const struct host_slots *)slots->data, (int32_t)slots->len);
+        exec_host_write(hosts, (const struct host_slots *)slots->data, (int32_t)slots->len, false);
         if (workload_shape(workload, run->part) != workload_shape(workload, run->part - 1))
             write_event(entry, 'c', "exec_host", hosts->str);
     }

@@ -81,7 +81,7 @@ static void write_each(GString *text, const struct host_slots *slots, int32_t co
     }
 }
 
-void exec_host_write(GString *text, const struct host_slots *slots, int32_t count)
+static void write_slots(GString *text, const struct host_slots *slots, int32_t count)
 {
     write_each(text, slots, count, "");
 }
@@ -102,6 +102,11 @@ static void write_ranges(GString *text, const struct host_slots *slots, int32_t 
         if (slots[i].count > 1)
             g_string_append_printf(text, "-%" PRId32, slots[i].first + slots[i].count - 1);
     }
+}
+
+void exec_host_write(GString *text, const struct host_slots *slots, int32_t count, bool in_ranges)
+{
+    (in_ranges ? write_ranges : write_slots)(text, slots, count);
 }
 
 static int64_t host_slots_total(const struct host_slots *slots, int32_t count)
@@ -157,8 +162,8 @@ static void write_common(GString *log, const struct accounted_run *run)
     if (run->rank)
         g_string_append_printf(log, "queue_rank=%" PRId32 " ", run->rank);
     if (run->slot_count > 0) {
-        (run->in_ranges ? write_ranges : exec_host_write)(g_string_append(log, "exec_host="),
-                                                          run->slots, run->slot_count);
+        exec_host_write(g_string_append(log, "exec_host="), run->slots, run->slot_count,
+                        run->in_ranges);
         g_string_append_c(log, ' ');
     }
     if (run->gpu_range_count > 0) {

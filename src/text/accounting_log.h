@@ -57,8 +57,8 @@ struct measured_use accounted_use(const struct accounted_run *run);
 /* "Exit_status=0 resources_used.cput=...", with which an E record ends. */
 void accounting_write_usage(GString *log, const struct accounted_run *run);
 
-/* One entry for each slot, as in n1/0+n1/1: the only form that all clients count correctly. */
-void exec_host_write(GString *text, const struct host_slots *slots, int32_t count);
+/* One entry for each slot, as in n1/0+n1/1, is the only form that all clients count correctly. */
+void exec_host_write(GString *text, const struct host_slots *slots, int32_t count, bool in_ranges);
 
 /* Likewise for GPUs: n1-gpu/0+n1-gpu/1. */
 void exec_gpus_write(GString *text, const struct host_slots *gpus, int32_t count);

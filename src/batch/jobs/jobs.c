@@ -218,6 +218,8 @@ void jobs_changed(struct jobs *jobs, struct live_job *job)
     job->unsaved = true;
 
     const bool finished = job->letter == 'C' && old.entry.letter != 'C';
+    jobs->one_queued |= job->letter == 'Q' && (old.entry.letter != 'Q' || moved);
+    jobs->one_left |= old.on_nodes && !job->counted.on_nodes;
     jobs->room_made |= finished || (moved && (old.queue || job->counted.unrouted));
     if (finished && family_is_complete(family)) {
         family->retired_in = family_queue(family);

@@ -106,6 +106,9 @@ struct jobs {
     int64_t unrouted;
     int64_t suspended, stuck; /* how many are S; are so by live_job_is_stuck */
     bool room_made;           /* a queue may now take a job that waits to be routed */
+    /* Since a driver last cleared these, a job has become Q in some queue; one has left its nodes.
+     */
+    bool one_queued, one_left;
 };
 
 /* Members that follow each other in one family. */

@@ -58,6 +58,8 @@ int administer_edit_server(struct batch *batch, const struct attribute_edit *edi
 
     if (edit_copy(&list, &batch->config->server, edit, err) < 0)
         return -1;
+    if (list_number(&list, "scheduler_port", 0) > UINT16_MAX)
+        return error_set_pbs(err, PBSE_BADATVAL, "scheduler_port: a port is at most 65535");
 
     const char *alias = attributes_value(&list, "job_suffix_alias", NULL);
     if (alias && attributes_find(edit->changes, "job_suffix_alias", NULL) &&

@@ -31,6 +31,22 @@ static int64_t count_slots(const char *text)
     return count;
 }
 
+/* Chunks are placed at several sites only if their properties name those. */
+static void name_sites(struct shape *shape, const struct topology *topology)
+{
+    for (int32_t i = 0; i < shape->chunk_count && topology->site_count > 1; i++) {
+        struct chunk *chunk = &shape->chunks[i];
+        const int32_t node = chunk->host ? topology_find_node(topology, chunk->host) : NONE;
+
+        if (node == NONE)
+            continue;
+
+        g_autofree char *others = chunk->properties;
+        chunk->properties =
+            g_strjoin(":", topology->sites[topology->nodes[node].site].name, others, NULL);
+    }
+}
+
 /* Schedulers send a node request, or hosts and slots as in exec_host. */
 static int read_hosts(struct shape *shape, const char *hosts, const struct topology *topology,
                       struct error *err)
@@ -55,6 +71,7 @@ static int read_hosts(struct shape *shape, const char *hosts, const struct topol
         if (host && !topology_any_node_has(topology, host))
             return error_set_pbs(err, PBSE_UNKNODE, "%s", host);
     }
+    name_sites(shape, topology);
     return 0;
 }
 

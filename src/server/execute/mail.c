@@ -69,7 +69,7 @@ static char *compose(const struct system *system, const struct live_job *job, co
     add_line(letter, "Job Name:   ", job, "Job_Name");
     if (live_job_has_run(job)) {
         g_string_append(letter, "Exec host:  ");
-        exec_host_write(letter, job->slots, job->slot_count);
+        exec_host_write(letter, job->slots, job->slot_count, system_shows_ranges(system));
         g_string_append_c(letter, '\n');
     }
     g_string_append_printf(letter, "%s\n", news);

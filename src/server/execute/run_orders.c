@@ -1,6 +1,7 @@
 #include "server/execute/run_orders.h"
 
 #include "daemon/daemon.h"
+#include "engine/inquiry.h"
 #include "lib/script/job_values.h"
 #include "lib/script/script.h"
 
@@ -146,13 +147,16 @@ static void describe_asked_nodes(const struct live_job *job, mom_job *described)
     shape_clear(&shape);
 }
 
-static void list_parts(const struct topology *topology, const struct live_job *job,
-                       mom_job *described)
+/* A job that only a scheduler has spread over several sites still runs its script once. */
+static void list_parts(const struct batch *batch, const struct live_job *job, mom_job *described)
 {
+    const struct topology *topology = batch_topology(batch);
+    const bool has_parts = grid_job_has_parts(engine_grid(batch->engine), live_job_id(job));
+
     for (int32_t i = 0; i < job->slot_count; i++) {
         const struct host_slots *range = &job->slots[i];
         const int32_t node = topology_find_node(topology, range->host);
-        const int64_t site = node == NONE ? job->site : topology->nodes[node].site;
+        const int64_t site = node == NONE || !has_parts ? job->site : topology->nodes[node].site;
         mom_part *part = part_at(described, topology->sites[site].name);
 
         if (!part->hosts.hosts_val)
@@ -222,7 +226,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     list_staged(job, "stageout", &described->outputs.outputs_val, &described->outputs.outputs_len);
     parse_size(stored(job, RESOURCE_LIST, "file"), &described->file_size, NULL);
     describe_asked_nodes(job, described);
-    list_parts(system->nodes->topology, job, described);
+    list_parts(system->batch, job, described);
     if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
         return -1;
     if (!described->script.script_val)

@@ -8,6 +8,7 @@
 #include "server/net/connection.h"
 #include "server/net/forks.h"
 #include "server/net/gate_keeper.h"
+#include "server/net/scheduler_call.h"
 #include "server/requests/refused.h"
 
 #include <signal.h>
@@ -26,6 +27,7 @@ struct loop {
     GSList *listeners;
     struct gate_keeper *gate;
     struct moms *moms;
+    struct scheduler_call *scheduler;
     struct forks forks;
     struct folder_watch *watch;
     struct event *timer, *gather_timer, *signals[G_N_ELEMENTS(stop_signals)];
@@ -63,7 +65,8 @@ static bool add_events(struct loop *loop)
             return false;
     }
     loop->watch = folder_watch_create(base, FOLDER_LOCK, stop, loop);
-    return loop->timer && loop->gather_timer && loop->watch;
+    loop->scheduler = scheduler_call_create(base);
+    return loop->timer && loop->gather_timer && loop->watch && loop->scheduler;
 }
 
 static int equip(struct loop *loop, struct error *err)
@@ -116,6 +119,7 @@ void loop_destroy(struct loop *loop)
         return;
     g_slist_free_full(loop->listeners, (GDestroyNotify)listener_destroy);
     moms_destroy(loop->moms);
+    scheduler_call_destroy(loop->scheduler);
     forks_clear(&loop->forks);
     connections_close_all(&loop->connections);
     gate_keeper_destroy(loop->gate);
@@ -205,6 +209,8 @@ static int take_turn(struct loop *loop, struct error *err)
     if (!committed && system_reload(system, err) < 0)
         return -1;
     (committed ? moms_act : moms_start_over)(loop->moms);
+    if (committed)
+        scheduler_call_after_turn(loop->scheduler, system);
 
     const int64_t wait = system_wait(system, g_get_real_time());
     if (wait == NEVER)

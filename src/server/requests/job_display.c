@@ -372,7 +372,8 @@ static void show_hosts(const struct job_display *view, const char *name)
         return;
 
     g_autoptr(GString) hosts = g_string_new(NULL);
-    exec_host_write(hosts, view->job->slots, view->job->slot_count);
+    exec_host_write(hosts, view->job->slots, view->job->slot_count,
+                    system_shows_ranges(view->system));
     list_add(view->out, name, NULL, hosts->str);
 }
 

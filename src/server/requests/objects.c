@@ -1,5 +1,6 @@
 /* objects.c - the status of queues, the server and nodes. */
 #include "lib/base/pbs_error.h"
+#include "lib/wire/node_status.h"
 #include "server/requests/exchange.h"
 
 #include <inttypes.h>
@@ -91,6 +92,37 @@ int answer_status_server(struct exchange *exchange, struct error *err)
 
 /* ---- Nodes ---- */
 
+/* Maui, which a scheduler_port suggests, counts a node's slots only if each has its entry. */
+static bool lists_jobs_in_ranges(const struct system *system)
+{
+    const struct attribute_list *server = &system->batch->config->server;
+
+    return attributes_find(server, "node_jobs_ranges", NULL)
+               ? list_flag(server, "node_jobs_ranges")
+               : list_number(server, "scheduler_port", 0) == 0;
+}
+
+/* Adds "0-1,4/ID", or "0/ID,1/ID,4/ID". */
+static void list_job_slots(GString *text, const struct live_job *job, const char *host,
+                           const char *id, bool in_ranges)
+{
+    for (int32_t i = 0; i < job->slot_count; i++) {
+        const struct host_slots *slots = &job->slots[i];
+
+        if (slots->host != host)
+            continue;
+        for (int32_t j = 0; j < slots->count && !in_ranges; j++)
+            g_string_append_printf(text, "%s%" PRId32 "/%s", text->len ? "," : "", slots->first + j,
+                                   id);
+        if (in_ranges)
+            g_string_append_printf(text, "%s%" PRId32, text->len ? "," : "", slots->first);
+        if (in_ranges && slots->count > 1)
+            g_string_append_printf(text, "-%" PRId32, slots->first + slots->count - 1);
+    }
+    if (in_ranges)
+        g_string_append_printf(text, "/%s", id);
+}
+
 /* How many of the node's slots are taken. ranges and ids may be NULL. */
 static int64_t describe_use(const struct system *system, const struct node *node, GString *ranges,
                             GString *ids)
@@ -101,26 +133,27 @@ static int64_t describe_use(const struct system *system, const struct node *node
     for (const GList *link = jobs_on_host(system->batch->jobs, host); link; link = link->next) {
         const struct live_job *job = link->data;
 
-        for (int32_t i = 0; i < job->slot_count; i++) {
-            const struct host_slots *slots = &job->slots[i];
-
-            if (slots->host != host)
-                continue;
-            taken += job->exclusive ? node->cores : slots->count;
-            if (!ranges)
-                continue;
-            g_string_append_printf(ranges, "%s%" PRId32, ranges->len ? "," : "", slots->first);
-            if (slots->count > 1)
-                g_string_append_printf(ranges, "-%" PRId32, slots->first + slots->count - 1);
-        }
+        for (int32_t i = 0; i < job->slot_count; i++)
+            if (job->slots[i].host == host)
+                taken += job->exclusive ? node->cores : job->slots[i].count;
         if (!ranges)
             continue;
 
         const struct job_name name = batch_job_name(system->batch, job);
-        g_string_append_printf(ranges, "/%s", name.text);
+        list_job_slots(ranges, job, host, name.text, lists_jobs_in_ranges(system));
         g_string_append_printf(ids, "%s%s", ids->len ? " " : "", name.text);
     }
     return MIN(taken, node->cores);
+}
+
+/* An outside scheduler knows only the properties that a node lists. */
+static void add_site_property(struct attribute_list *list, const char *site)
+{
+    const char *others = attributes_value(list, "properties", NULL);
+    g_autofree char *all = g_strconcat(others ? others : "", others ? "," : "", site, NULL);
+
+    if (!list_has_item(list, "properties", site))
+        list_set(list, "properties", NULL, all);
 }
 
 static void add_gpus_in_use(struct attribute_list *list, const struct system *system,
@@ -143,15 +176,14 @@ static void add_gpus_in_use(struct attribute_list *list, const struct system *sy
 static void add_status(struct attribute_list *list, const struct system *system,
                        const struct node *node, int64_t taken, const char *ids)
 {
+    const int64_t kb = (node->memory == UNLIMITED ? STATUS_UNLIMITED_MEMORY : node->memory) >> 10;
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text, "opsys=%s", node->os ? node->os : "linux");
     if (node->arch)
         g_string_append_printf(text, ",arch=%s", node->arch);
-    if (node->memory != UNLIMITED)
-        g_string_append_printf(text,
-                               ",totmem=%" PRId64 "kb,availmem=%" PRId64 "kb,physmem=%" PRId64 "kb",
-                               node->memory >> 10, node->memory >> 10, node->memory >> 10);
+    g_string_append_printf(
+        text, ",totmem=%" PRId64 "kb,availmem=%" PRId64 "kb,physmem=%" PRId64 "kb", kb, kb, kb);
     g_string_append_printf(
         text, ",ncpus=%" PRId32 ",loadave=%" PRId64 ".00,state=free,rectime=%" PRId64 ",jobs=%s",
         node->cores, taken, engine_now(system->batch->engine) / SECOND, ids);
@@ -173,6 +205,8 @@ static void report_node(struct report *report, const struct system *system, int3
     g_auto(attribute_list_t) all = { 0 };
 
     nodes_describe(system->nodes, system->batch->engine, index, &all);
+    if (system->nodes->topology->site_count > 1)
+        add_site_property(&all, system->nodes->topology->sites[node->site].name);
     if (!list_has_item(&all, "state", "down"))
         add_status(&all, system, node, taken, ids->str);
 

@@ -109,6 +109,7 @@ static void account_run(struct system *system, const struct live_job *job, bool 
         .exit_status = (int32_t)job->exit_status,
         .slots = job->slots,
         .slot_count = job->slot_count,
+        .in_ranges = system_shows_ranges(system),
         .gpus = job->gpus,
         .gpu_range_count = job->gpu_range_count,
         .attributes = &attributes,

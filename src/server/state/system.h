@@ -27,4 +27,10 @@ struct system {
     bool changed;      /* this turn needs a durable commit */
 };
 
+/* Whether exec_host is written as n1/0-1. */
+static inline bool system_shows_ranges(const struct system *system)
+{
+    return list_flag(&system->batch->config->server, "exec_host_ranges");
+}
+
 #endif
