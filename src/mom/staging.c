@@ -13,6 +13,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define CLAIM_INTERVAL (SECOND / 20)
@@ -22,7 +23,6 @@ struct staging {
     GArray *inputs, *outputs; /* of struct staged */
     struct ledger *ledger;    /* NULL until something may be made */
     struct snapshot *before;
-    GHashTable *matched; /* the paths that outputs' wildcards matched before the job */
     int claims;
     bool tried, delivered; /* the outputs; all of them */
     GString *notes;        /* for the job's error stream */
@@ -51,7 +51,6 @@ struct staging *staging_create(struct run *run)
         .inputs = staged_list(run, job->inputs.inputs_val, job->inputs.inputs_len),
         .outputs = staged_list(run, job->outputs.outputs_val, job->outputs.outputs_len),
         .before = snapshot_create(),
-        .matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .claims = -1,
         .notes = g_string_new(NULL),
     };
@@ -165,6 +164,28 @@ static void note_outside(const struct staging *staging, struct staged *file)
     }
 }
 
+/* Through a link, what another job writes to such a file would pass for this one's output. */
+static void copy_earlier_matches(const struct staging *staging, const struct staged *file,
+                                 GHashTable *own)
+{
+    const char *start = environment_start_folder(staging->run);
+    g_autoptr(GPtrArray) paths = staged_matches(file, start);
+
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        char *name = g_path_get_basename(path);
+        g_autofree char *copy = g_build_filename(staging->run->job_folder, name, NULL);
+        struct stat status;
+        struct error err;
+
+        g_hash_table_add(own, name);
+        /* The job did not ask for the file, which may be changing, so it runs without it. */
+        if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !file_exists(copy) &&
+            copy_checked(path, copy, (struct copying){ .ledger = staging->ledger }, &err) < 0)
+            g_string_append_printf(staging->notes, "PBS: %s\n", err.message);
+    }
+}
+
 /* The job works on a copy of an output that exists already. own gets its name. */
 static int prepare_output(const struct staging *staging, const struct staged *file, GHashTable *own,
                           struct error *err)
@@ -175,8 +196,10 @@ static int prepare_output(const struct staging *staging, const struct staged *fi
     /* No folder is made with a wildcard for its name. */
     g_autofree char *tame = g_strndup(file->name, strcspn(file->name, file->pattern ? "*?" : ""));
     g_autofree char *path = prepare_name(staging, tame);
-    g_hash_table_add(own, file->name);
+    g_hash_table_add(own, g_strdup(file->name));
     claim_interest(staging->claims, file->shared);
+    if (file->pattern && file->outside[0].path && !strchr(file->name, '/'))
+        copy_earlier_matches(staging, file, own);
     if (strcmp(tame, file->name) != 0 || !file->outside[0].existed ||
         !g_file_test(file->shared, G_FILE_TEST_EXISTS) || file_exists(path))
         return 0;
@@ -205,17 +228,15 @@ static void note_matches(const struct staging *staging, const struct staged *fil
     for (int turn = 0; file->pattern && (folder = match_folder(staging->run, file, turn)); turn++) {
         g_autoptr(GPtrArray) paths = staged_matches(file, folder);
 
-        for (guint i = 0; i < paths->len; i++) {
+        for (guint i = 0; i < paths->len; i++)
             snapshot_add(staging->before, paths->pdata[i], ORIGIN_EARLIER);
-            g_hash_table_add(staging->matched, g_strdup(paths->pdata[i]));
-        }
     }
 }
 
 int stage_in(struct staging *staging, struct error *err)
 {
     struct run *run = staging->run;
-    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     if ((!run->job->sandboxed && staging->inputs->len + staging->outputs->len == 0) ||
         !await_claims(staging))
@@ -318,8 +339,7 @@ static int copy_matches(const struct staging *staging, const struct staged *file
         char *path = paths->pdata[i];
         g_autofree char *name = g_path_get_basename(path);
         char *target = g_build_filename(file->remote, into_folder ? name : NULL, NULL);
-        const bool stays = !file->name || !is_within(path, staging->run->job_folder) ||
-                           g_hash_table_contains(staging->matched, path);
+        const bool stays = !file->name || !is_within(path, staging->run->job_folder);
 
         g_ptr_array_add(delivery->made, target);
         if (copy_place(staging, file, (struct place){ path, stays }, target, delivery, err) < 0)
@@ -484,7 +504,6 @@ void staging_finish(struct staging *staging, bool failed, GString *failures)
         close(staging->claims);
     ledger_close(staging->ledger);
     snapshot_destroy(staging->before);
-    g_hash_table_destroy(staging->matched);
     g_array_unref(staging->inputs);
     g_array_unref(staging->outputs);
     g_string_free(staging->notes, true);

@@ -60,14 +60,17 @@ def names(folder):
 
 def test_a_wildcard_stages_out_what_the_job_wrote(cluster):
     (cluster.work / "out").mkdir()
-    for name in "old.dat", "grown.dat":
+    for name in "old.dat", "grown.dat", "rival.dat":
         (cluster.home / name).write_text("before\n")
     job, _, error = cluster.finish(
-        "mkdir d1; echo >>grown.dat; touch a.dat 'b c.dat' other d1/x.log $HOME/z.txt",
+        "mkdir d1; cat old.dat >>grown.dat; echo >>$HOME/rival.dat;"
+        "touch a.dat 'b c.dat' other d1/x.log $HOME/z.txt",
         "-W", "stageout=*.dat@east:out,d?/*.log@east:out/,$HOME/*.txt@east:out")
     assert (error, job.get("sched_hint")) == ("", None)
     assert names(cluster.work / "out") == ["a.dat", "b c.dat", "grown.dat", "x.log", "z.txt"]
-    assert names(cluster.home) == ["d1", "grown.dat", "old.dat", "other", "z.txt"]
+    assert names(cluster.home) == ["d1", "grown.dat", "old.dat", "other", "rival.dat", "z.txt"]
+    assert (cluster.work / "out" / "grown.dat").read_text() == "before\n" * 2
+    assert (cluster.home / "grown.dat").read_text() == "before\n"
 
 
 def test_the_brackets_of_a_members_id_are_not_wild(cluster):
