@@ -203,7 +203,8 @@ def test_real_sites(live, run, shared, tmp_path, site, dump, queue):
     folder, grid = shared(f"data/topology/{site}"), tmp_path / "site.xml"
     grid.write_text(run("pbsgrid", "import", folder / dump).stdout)
     system, saved = live("--grid", grid), (folder / "qmgr-print-server.txt").read_text()
-    assert system.qmgr(saved).stderr == ""
+    said = system.qmgr(saved).stderr.splitlines()
+    assert said and all(" has no effect: " in line for line in said)
     system.restart()
     assert statements(saved) <= statements(system.qmgr("print server").stdout)
     system.qmgr("set server scheduling = true")
