@@ -2,6 +2,8 @@
 
 #include "base/events.h"
 
+#define NO_SOURCE INT64_MIN
+
 struct label {
     int64_t width, cost;
     bool settled;
@@ -14,7 +16,10 @@ struct network {
     int32_t *component; /* by vertex */
     bool is_forest, is_connected;
     int32_t **idle_trees; /* by site, made on first use */
+    int64_t **distances;  /* by site and vertex, the least cost; only where cost comes first */
     int32_t *tree;
+    int64_t *usable; /* by vertex, the width of its source; NO_SOURCE between searches */
+    LIST_OF(int32_t) opened;
     struct label *labels;
     struct event_queue frontier;
 };
@@ -65,7 +70,11 @@ struct network *network_create(const struct topology *topology, struct route_met
                              : g_new0(bool, (gsize)topology->link_count);
     network->component = g_new0(int32_t, vertices);
     network->idle_trees = g_new0(int32_t *, (gsize)topology->site_count);
+    network->distances = g_new0(int64_t *, (gsize)topology->site_count);
     network->tree = g_new(int32_t, vertices);
+    network->usable = g_new(int64_t, vertices);
+    for (gsize i = 0; i < vertices; i++)
+        network->usable[i] = NO_SOURCE;
     network->labels = g_new(struct label, vertices);
     find_components(network);
     return network;
@@ -73,8 +82,13 @@ struct network *network_create(const struct topology *topology, struct route_met
 
 void network_destroy(struct network *network)
 {
-    for (int32_t i = 0; i < network->topology->site_count; i++)
+    for (int32_t i = 0; i < network->topology->site_count; i++) {
         g_free(network->idle_trees[i]);
+        g_free(network->distances[i]);
+    }
+    g_free(network->distances);
+    g_free(network->usable);
+    LIST_FREE(network->opened);
     g_free(network->idle_trees);
     g_free(network->closed);
     g_free(network->component);
@@ -118,7 +132,7 @@ static void reach(struct network *network, const struct route_metric *metric, in
 }
 
 static void reach_neighbours(struct network *network, int32_t vertex,
-                             const struct route_metric *metric)
+                             const struct route_metric *metric, int64_t least_width)
 {
     const struct topology *topology = network->topology;
     const struct index_list *links = &topology->vertices[vertex].links;
@@ -141,6 +155,8 @@ static void reach_neighbours(struct network *network, int32_t vertex,
         const int64_t width = metric->width(hop, metric->context);
         const struct label label = { .width = MIN(here.width, width), .cost = cost };
 
+        if (label.width < least_width)
+            continue;
         if (rival == NO_ROUTE || (metric->cost_first && cost < known->cost) ||
             label.width > known->width ||
             (label.width == known->width &&
@@ -149,23 +165,111 @@ static void reach_neighbours(struct network *network, int32_t vertex,
     }
 }
 
-const int32_t *network_search(struct network *network, int32_t target_site,
-                              const struct route_metric *metric, int64_t ceiling)
+static void begin_search(struct network *network, bool settled)
 {
+    network->frontier.count = 0;
     for (int32_t i = 0; i < network->topology->vertex_count; i++) {
         network->tree[i] = NO_ROUTE;
-        network->labels[i].settled = false;
+        network->labels[i].settled = settled;
     }
+}
+
+/* Where width comes first, it ends once no source can do as well as one that it has reached. */
+static const int32_t *grow_tree(struct network *network, int32_t target_site,
+                                const struct route_metric *metric, int64_t ceiling)
+{
+    struct label best = { .width = NO_SOURCE, .cost = NEVER };
+    /* A ceiling is a width that some source has. */
+    const int64_t least_width = ceiling == UNLIMITED ? NO_SOURCE : ceiling;
+
     reach(network, metric, network->topology->sites[target_site].vertex, NONE,
           (struct label){ .width = ceiling });
     while (events_first(&network->frontier)) {
         const int32_t vertex = (int32_t)events_pop(&network->frontier).id;
+        struct label *label = &network->labels[vertex];
+        const int64_t usable = MIN(label->width, network->usable[vertex]);
 
-        if (network->labels[vertex].settled)
+        if (label->settled)
             continue;
-        network->labels[vertex].settled = true;
-        reach_neighbours(network, vertex, metric);
+        if (label->width < best.width || (label->width == best.width && label->cost > best.cost))
+            break;
+        if (usable > best.width)
+            best = (struct label){ .width = usable, .cost = label->cost };
+        label->settled = true;
+        reach_neighbours(network, vertex, metric, MAX(best.width, least_width));
     }
+    return network->tree;
+}
+
+static const int64_t *distances_to(struct network *network, int32_t target_site)
+{
+    int64_t **distances = &network->distances[target_site];
+
+    if (*distances)
+        return *distances;
+    begin_search(network, false);
+    grow_tree(network, target_site, &network->idle, UNLIMITED);
+    *distances = g_new(int64_t, (gsize)network->topology->vertex_count);
+    for (int32_t i = 0; i < network->topology->vertex_count; i++)
+        (*distances)[i] = network->tree[i] == NO_ROUTE ? NEVER : network->labels[i].cost;
+    return *distances;
+}
+
+static void open_vertex(struct network *network, int32_t vertex)
+{
+    if (network->labels[vertex].settled)
+        LIST_APPEND(network->opened, vertex);
+    network->labels[vertex].settled = false;
+}
+
+/* Begins a search among the vertices that lead from the nearest sources ever nearer the target. */
+static void open_cheapest_ways(struct network *network, int32_t target_site,
+                               const source_list *sources)
+{
+    const struct topology *topology = network->topology;
+    const int64_t *distances = distances_to(network, target_site);
+    int64_t nearest = NEVER;
+
+    begin_search(network, true);
+    network->opened.count = 0;
+    for (int32_t i = 0; i < sources->count; i++)
+        nearest = MIN(nearest, distances[topology->sites[sources->items[i].site].vertex]);
+    for (int32_t i = 0; i < sources->count; i++)
+        if (distances[topology->sites[sources->items[i].site].vertex] == nearest)
+            open_vertex(network, topology->sites[sources->items[i].site].vertex);
+    for (int32_t i = 0; i < network->opened.count; i++) {
+        const int32_t vertex = network->opened.items[i];
+        const struct index_list *links = &topology->vertices[vertex].links;
+
+        for (int32_t j = 0; j < links->count; j++) {
+            const struct link *link = &topology->links[links->items[j]];
+            const int32_t neighbour = link->from == vertex ? link->to : link->from;
+
+            if (distances[neighbour] < distances[vertex])
+                open_vertex(network, neighbour);
+        }
+    }
+}
+
+const int32_t *network_search(struct network *network, int32_t target_site,
+                              const source_list *sources, const struct route_metric *metric,
+                              int64_t ceiling)
+{
+    const struct site *sites = network->topology->sites;
+
+    if (metric->cost_first) {
+        open_cheapest_ways(network, target_site, sources);
+        return grow_tree(network, target_site, metric, ceiling);
+    }
+    begin_search(network, false);
+    for (int32_t i = 0; i < sources->count; i++) {
+        int64_t *usable = &network->usable[sites[sources->items[i].site].vertex];
+
+        *usable = MAX(*usable, sources->items[i].width);
+    }
+    grow_tree(network, target_site, metric, ceiling);
+    for (int32_t i = 0; i < sources->count; i++)
+        network->usable[sites[sources->items[i].site].vertex] = NO_SOURCE;
     return network->tree;
 }
 
@@ -173,8 +277,10 @@ const int32_t *network_idle_tree(struct network *network, int32_t target_site)
 {
     int32_t **tree = &network->idle_trees[target_site];
 
-    if (!*tree)
-        *tree = g_memdup2(network_search(network, target_site, &network->idle, UNLIMITED),
+    if (!*tree) {
+        begin_search(network, false);
+        *tree = g_memdup2(grow_tree(network, target_site, &network->idle, UNLIMITED),
                           (gsize)network->topology->vertex_count * sizeof **tree);
+    }
     return *tree;
 }

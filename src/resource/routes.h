@@ -2,6 +2,7 @@
 #ifndef PBSGRID_ROUTES_H
 #define PBSGRID_ROUTES_H
 
+#include "base/array.h"
 #include "resource/topology.h"
 
 /* The better way has the wider narrowest hop, and then the lower total cost; or the reverse. */
@@ -32,9 +33,20 @@ bool network_joins(const struct network *network, int32_t site, int32_t other);
 /* Kept for as long as the network. */
 const int32_t *network_idle_tree(struct network *network, int32_t target_site);
 
-/* Widths above ceiling count as ceiling, so that no detour is made for width that is of no use.
+/* A site that a way may begin at, and the most width that it can use. */
+struct route_source {
+    int32_t site;
+    int64_t width;
+};
+
+typedef LIST_OF(struct route_source) source_list;
+
+/* A tree that has the best way from each of the best sources; from any other it has a worse one, or
+ * none. The metric's costs must be those of the idle one. ceiling is UNLIMITED, or the best
+ * source's width: more counts as that much, so that no detour is made for width that is of no use.
  * Valid until the next search. */
 const int32_t *network_search(struct network *network, int32_t target_site,
-                              const struct route_metric *metric, int64_t ceiling);
+                              const source_list *sources, const struct route_metric *metric,
+                              int64_t ceiling);
 
 #endif

@@ -4,12 +4,16 @@
 #include "grid/state/policy_views.h"
 #include "policy/policies.h"
 
+#define UNKNOWN INT64_MIN
+
 struct chooser {
     const struct grid *grid;
     const struct movement_request *request; /* NULL for the idle grid */
     const struct movement *movement;        /* its flows so far use what widths has */
     int64_t widths[MAX_FLOWS];
-    bool one_way; /* there is nothing to compare */
+    bool one_way;   /* there is nothing to compare */
+    int64_t *known; /* by resource, what is left, or UNKNOWN; NULL where each is asked about once */
+    source_list sources;
 };
 
 struct way {
@@ -19,7 +23,7 @@ struct way {
 };
 
 /* For an eager transfer this is the rate that the resource alone would average. */
-static int64_t left_on(const struct chooser *chooser, int32_t resource)
+static int64_t left_by_others(const struct chooser *chooser, int32_t resource)
 {
     const struct movement_request *request = chooser->request;
     const struct movement *movement = chooser->movement;
@@ -45,11 +49,33 @@ static int64_t left_on(const struct chooser *chooser, int32_t resource)
         if (takes > scale_up(movement->size, SECOND, left))
             left = scale_down(movement->size, SECOND, takes);
     }
-    for (int32_t i = 0; i < movement->flow_count; i++)
-        for (int32_t j = 0; j < flow_resource_count(&movement->flows[i]); j++)
-            if (flow_resource(request->tables, movement, &movement->flows[i], j) == resource)
-                left -= chooser->widths[i];
     return left;
+}
+
+static int64_t left_on(const struct chooser *chooser, int32_t resource)
+{
+    if (!chooser->known)
+        return left_by_others(chooser, resource);
+    if (chooser->known[resource] == UNKNOWN)
+        chooser->known[resource] = left_by_others(chooser, resource);
+    return chooser->known[resource];
+}
+
+/* What the movement's last flow takes is not left for the next. */
+static void deduct_last_flow(const struct chooser *chooser)
+{
+    const struct movement *movement = chooser->movement;
+    const struct tables *tables = chooser->request->tables;
+    const struct flow *flow = &movement->flows[movement->flow_count - 1];
+
+    for (int32_t i = 0; i < flow_resource_count(flow); i++) {
+        const int32_t resource = flow_resource(tables, movement, flow, i);
+
+        if (resource != NONE && resource < tables->first_node &&
+            tables->profiles[resource].capacity != UNLIMITED)
+            chooser->known[resource] =
+                left_on(chooser, resource) - chooser->widths[movement->flow_count - 1];
+    }
 }
 
 static int64_t width_of(const struct chooser *chooser, int32_t resource)
@@ -147,6 +173,34 @@ static void consider(const struct chooser *chooser, const int32_t *tree, struct 
         *best = way;
 }
 
+static bool may_send(const struct movement_request *request, const struct replica *replica)
+{
+    return replica_is_readable(replica) && (!request->source || request->source == replica) &&
+           (request->from_site == NONE || request->from_site == replica->site);
+}
+
+static void list_sources(struct chooser *chooser)
+{
+    const struct movement_request *request = chooser->request;
+
+    chooser->sources.count = 0;
+    if (!request->file)
+        LIST_APPEND(chooser->sources, ((struct route_source){ request->from_site, UNLIMITED }));
+    for (int32_t i = 0; request->file && i < request->file->replicas.count; i++) {
+        const struct replica *replica = request->file->replicas.items[i];
+
+        if (!may_send(request, replica))
+            continue;
+
+        const int64_t width =
+            routing_puts_cost_first(chooser->grid)
+                ? UNLIMITED
+                : width_of(chooser, tables_storage(chooser->grid->idle, replica->storage));
+
+        LIST_APPEND(chooser->sources, ((struct route_source){ replica->site, width }));
+    }
+}
+
 static struct way best_in_tree(const struct chooser *chooser, const int32_t *tree)
 {
     const struct movement_request *request = chooser->request;
@@ -159,14 +213,13 @@ static struct way best_in_tree(const struct chooser *chooser, const int32_t *tre
     for (int32_t i = 0; i < request->file->replicas.count; i++) {
         const struct replica *replica = request->file->replicas.items[i];
 
-        if (replica_is_readable(replica) && (!request->source || request->source == replica) &&
-            (request->from_site == NONE || request->from_site == replica->site))
+        if (may_send(request, replica))
             consider(chooser, tree, (struct way){ replica, replica->site, UNLIMITED, 0 }, &best);
     }
     return best;
 }
 
-static struct way best_way(const struct chooser *chooser, const int32_t **tree)
+static struct way best_way(struct chooser *chooser, const int32_t **tree)
 {
     struct network *network = chooser->grid->network;
     const int32_t target = chooser->movement->to_site;
@@ -178,13 +231,14 @@ static struct way best_way(const struct chooser *chooser, const int32_t **tree)
         return best_in_tree(chooser, *tree);
     }
     /* First how wide a way there is, and then the cheapest that is as wide. */
-    *tree = network_search(network, target, &metric, UNLIMITED);
+    list_sources(chooser);
+    *tree = network_search(network, target, &chooser->sources, &metric, UNLIMITED);
 
     const struct way widest = best_in_tree(chooser, *tree);
 
     if (widest.site == NONE || widest.cost == 0 || metric.cost_first)
         return widest;
-    *tree = network_search(network, target, &metric, widest.width);
+    *tree = network_search(network, target, &chooser->sources, &metric, widest.width);
     return best_in_tree(chooser, *tree);
 }
 
@@ -231,6 +285,12 @@ bool routing_choose(struct grid *grid, const struct movement_request *request,
                                .one_way = has_one_way(grid, request) };
     const int32_t most = MIN(1 + grid->options.routing->extra_paths, MAX_FLOWS);
 
+    if (most > 1 || (!network_is_forest(grid->network) && grid->options.routing->width &&
+                     !routing_puts_cost_first(grid))) {
+        chooser.known = g_new(int64_t, (gsize)grid->firm->first_node);
+        for (int32_t i = 0; i < grid->firm->first_node; i++)
+            chooser.known[i] = UNKNOWN;
+    }
     for (movement->flow_count = 0; movement->flow_count < most;) {
         const int32_t *tree;
         const struct way way = best_way(&chooser, &tree);
@@ -239,9 +299,12 @@ bool routing_choose(struct grid *grid, const struct movement_request *request,
             break;
         follow(grid->topology, tree, &way, &movement->flows[movement->flow_count]);
         chooser.widths[movement->flow_count++] = way.width;
-        if (way.width <= 0 || way.width == UNLIMITED)
+        if (way.width <= 0 || way.width == UNLIMITED || movement->flow_count == most)
             break;
+        deduct_last_flow(&chooser);
     }
+    g_free(chooser.known);
+    LIST_FREE(chooser.sources);
     share_bytes(movement, chooser.widths);
     return movement->flow_count > 0;
 }
