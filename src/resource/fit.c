@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OUTLOOKS 256
+#define OUTLOOK_LEAST_NODES 16
+
 /* What is left of a node in the attempt at hand. */
 struct room {
     int64_t attempt;
@@ -26,6 +29,17 @@ struct ranked_node {
     int32_t node;
 };
 
+/* A deep queue asks about the same piece and length again and again, while few nodes change. */
+struct outlook {
+    const struct tables *tables; /* NULL if this is about nothing */
+    const struct part *part;
+    int32_t site;
+    int64_t speed, length;
+    int64_t from, changes; /* when, and at which of the tables' changes, it was last right */
+    number_list times;     /* by candidate: a time before which it cannot hold one piece */
+    int32_t widest;        /* of the nodes that suit */
+};
+
 struct fitter {
     const struct topology *topology;
     const struct node_choice *choice; /* for all sites, or NULL */
@@ -39,6 +53,7 @@ struct fitter {
     LIST_OF(struct ranked_node) ranked;
     LIST_OF(int32_t) preferred;
     struct allocation trial, part;
+    struct outlook outlooks[OUTLOOKS];
 };
 
 /* One query, with nodes of at least one speed. */
@@ -46,6 +61,7 @@ struct search {
     struct fitter *fitter;
     const struct fit_query *query;
     int64_t speed, length;
+    const struct outlook *outlook; /* of its only part, or NULL */
 };
 
 static void append_shares(struct allocation *to, const struct allocation *from)
@@ -156,6 +172,8 @@ void fitter_destroy(struct fitter *fitter)
 {
     for (int32_t i = 0; i <= fitter->topology->site_count; i++)
         LIST_FREE(fitter->speeds[i]);
+    for (int32_t i = 0; i < OUTLOOKS; i++)
+        LIST_FREE(fitter->outlooks[i].times);
     LIST_FREE(fitter->times);
     LIST_FREE(fitter->ranked);
     LIST_FREE(fitter->preferred);
@@ -177,6 +195,8 @@ void fitter_set_choice(struct fitter *fitter, const struct node_choice *choice)
 void fitter_close_node(struct fitter *fitter, int32_t node, bool closed)
 {
     fitter->closed_nodes[fitter->topology->nodes[node].site] += closed - fitter->closed[node];
+    for (int32_t i = 0; i < OUTLOOKS && closed != fitter->closed[node]; i++)
+        fitter->outlooks[i].tables = NULL;
     fitter->closed[node] = closed;
 }
 
@@ -355,6 +375,13 @@ static int32_t skip_full(const struct search *search, const struct index_list *n
     return first;
 }
 
+static int32_t skip_busy(const struct outlook *outlook, int32_t first, int64_t start)
+{
+    while (first < outlook->times.count && outlook->times.items[first] > start)
+        first++;
+    return first;
+}
+
 static int by_rank(const void *left, const void *right)
 {
     const struct ranked_node *a = left;
@@ -400,7 +427,8 @@ static bool fit_part(const struct search *search, const struct part *part,
     int32_t left = part->count;
 
     for (int32_t i = 0; left > 0; i++) {
-        i = skip_full(search, &nodes, i, found->start, part->cores);
+        i = search->outlook && !choice ? skip_busy(search->outlook, i, found->start)
+                                       : skip_full(search, &nodes, i, found->start, part->cores);
         if (nodes.count - i < (one_each ? left : 1))
             return false;
 
@@ -502,6 +530,12 @@ static int64_t piece_earliest(const struct search *search, const struct part *pa
     return search->query->terms && time != NEVER ? barred_until(search, node, time) : time;
 }
 
+/* Pieces that may share a node still need so many nodes. */
+static int64_t nodes_wanted(const struct part *part, int32_t widest)
+{
+    return MAX(part->rivals, (part->count - 1) / (widest / part->cores) + 1);
+}
+
 /* A time before which too few nodes can hold the part's pieces. */
 static int64_t part_earliest(const struct search *search, const struct part *part, int64_t from)
 {
@@ -512,14 +546,96 @@ static int64_t part_earliest(const struct search *search, const struct part *par
     times->count = 0;
     for (int32_t i = 0; i < nodes.count; i++) {
         if (suits(search, part, nodes.items[i])) {
-            LIST_APPEND(*times, piece_earliest(search, part, nodes.items[i], from));
+            const int64_t known = search->outlook ? search->outlook->times.items[i] : from;
+
+            LIST_APPEND(*times,
+                        known > from ? known : piece_earliest(search, part, nodes.items[i], from));
             widest = MAX(widest, search->fitter->topology->nodes[nodes.items[i]].cores);
         }
     }
 
-    /* Pieces that may share a node still need so many nodes. */
-    const int64_t wanted = MAX(part->rivals, (part->count - 1) / (widest / part->cores) + 1);
+    const int64_t wanted = nodes_wanted(part, widest);
 
+    return times->count < wanted ? NEVER
+                                 : nth_smallest(times->items, times->count, (int32_t)wanted - 1);
+}
+
+static void update_outlook(const struct search *search, struct outlook *outlook)
+{
+    const struct index_list nodes = candidates(search, outlook->part);
+    const int64_t *changed_at = outlook->tables->changed_at;
+    const int64_t from = search->query->from;
+    const int64_t seen = outlook->from <= from ? outlook->changes : NONE;
+
+    LIST_RESERVE(outlook->times, nodes.count);
+
+    int64_t *times = outlook->times.items;
+
+    for (int32_t i = 0; i < nodes.count; i++) {
+        const int32_t node = nodes.items[i];
+
+        if (changed_at[node] <= seen && times[i] >= from)
+            continue;
+        times[i] = NEVER;
+        if (suits(search, outlook->part, node)) {
+            times[i] = piece_earliest(search, outlook->part, node, from);
+            outlook->widest = MAX(outlook->widest, search->fitter->topology->nodes[node].cores);
+        }
+    }
+    outlook->times.count = nodes.count;
+    outlook->from = from;
+    outlook->changes = outlook->tables->changes;
+}
+
+/* NULL for a query that is not plain, or is the first of its kind. */
+static const struct outlook *outlook_for(const struct search *search)
+{
+    const struct fit_query *query = search->query;
+    const struct part *part = query->need->parts;
+
+    if (search->fitter->topology->sites[query->site].nodes.count < OUTLOOK_LEAST_NODES ||
+        query->need->shape.chunk_count != 1 || query->need->split || query->terms || query->user ||
+        query->even_closed)
+        return NULL;
+
+    const uint64_t key =
+        (uint64_t)search->length * 31 + (uint64_t)query->need->index * 1021 + (uint64_t)query->site;
+    struct outlook *outlook =
+        &search->fitter->outlooks[(key * 0x9e3779b97f4a7c15U >> 32) % OUTLOOKS];
+
+    if (outlook->tables != query->tables || outlook->part != part || outlook->site != query->site ||
+        outlook->speed != search->speed || outlook->length != search->length) {
+        *outlook = (struct outlook){ query->tables,
+                                     part,
+                                     query->site,
+                                     search->speed,
+                                     search->length,
+                                     .changes = NONE,
+                                     .times = outlook->times,
+                                     .widest = part->cores };
+        return NULL;
+    }
+    update_outlook(search, outlook);
+    return outlook;
+}
+
+/* By the outlook alone. Any time after until stands for all of them. */
+static int64_t first_chance(const struct search *search, int64_t until)
+{
+    const struct outlook *outlook = search->outlook;
+    const int64_t wanted = nodes_wanted(outlook->part, outlook->widest);
+    number_list *times = &search->fitter->times;
+    int64_t first = NEVER;
+
+    if (wanted == 1) {
+        for (int32_t i = 0; i < outlook->times.count; i++)
+            first = MIN(first, outlook->times.items[i]);
+        return first;
+    }
+    times->count = 0;
+    for (int32_t i = 0; i < outlook->times.count; i++)
+        if (outlook->times.items[i] <= until)
+            LIST_APPEND(*times, outlook->times.items[i]);
     return times->count < wanted ? NEVER
                                  : nth_smallest(times->items, times->count, (int32_t)wanted - 1);
 }
@@ -601,7 +717,8 @@ static bool search_until(const struct search *search, int64_t until, struct allo
 
     if (query->terms && until > query->from)
         until = MIN(until, last_worth_trying(search));
-    for (int64_t start = query->from; start <= until; start = next_chance(search, start)) {
+    for (int64_t start = search->outlook ? first_chance(search, until) : query->from;
+         start <= until; start = next_chance(search, start)) {
         start = first_opening(search, start, until);
         if (start > until)
             return false;
@@ -621,7 +738,7 @@ static bool search_together(const struct search *search, int64_t until, struct a
     const struct need *need = search->query->need;
     struct allocation *part = &search->fitter->part;
     struct fit_query query = *search->query;
-    const struct search there = { search->fitter, &query, search->speed, search->length };
+    const struct search there = { search->fitter, &query, search->speed, search->length, NULL };
 
     if (query.site != need->split[0].site)
         return false;
@@ -664,9 +781,11 @@ bool fitter_find(struct fitter *fitter, const struct fit_query *query, struct al
     /* Slower nodes mean a longer run, so each speed is a search of its own. */
     for (int32_t i = 0; i < speeds->count && !query->need->hostless; i++) {
         const int64_t length = at_speed(query->walltime, speeds->items[i]);
-        const struct search search = { fitter, query, speeds->items[i], MAX(length, 1) };
+        struct search search = { fitter, query, speeds->items[i], MAX(length, 1), NULL };
         const int64_t last = MIN(query->deadline, NEVER - 1) - length;
 
+        if (!query->by_count && query->until > query->from)
+            search.outlook = outlook_for(&search);
         if (!(split ? search_together : search_until)(&search, MIN(until, last),
                                                       any ? &fitter->trial : found))
             continue;

@@ -12,6 +12,8 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
     tables->first_scratch = tables->first_node + NODE_PARTS * topology->node_count;
     tables->count = tables->first_scratch + topology->node_count;
     tables->profiles = g_new0(struct profile, (gsize)tables->count);
+    tables->changes = 0;
+    tables->changed_at = g_new0(int64_t, (gsize)topology->node_count);
 
     struct profile *profiles = tables->profiles;
 
@@ -39,6 +41,7 @@ void tables_destroy(struct tables *tables)
     for (int32_t i = 0; i < tables->count; i++)
         profile_clear(&tables->profiles[i]);
     g_free(tables->profiles);
+    g_free(tables->changed_at);
     g_free(tables);
 }
 
@@ -52,6 +55,10 @@ static void apply(struct tables *tables, const claim_list *claims, int32_t first
 
         profile_forget(profile, now);
         profile_add(profile, MAX(claim->start, now), claim->end, sign * claim->amount);
+        /* Scratch space changes only with cores. */
+        if (claim->resource >= tables->first_node && claim->resource < tables->first_scratch)
+            tables->changed_at[(claim->resource - tables->first_node) / NODE_PARTS] =
+                ++tables->changes;
     }
 }
 

@@ -14,6 +14,8 @@ struct tables {
     const int64_t *now; /* the owner's clock: what lies before it is dropped */
     struct profile *profiles;
     int32_t first_storage, first_link, first_node, first_scratch, count;
+    int64_t changes;     /* counts those of the nodes' profiles */
+    int64_t *changed_at; /* by node: that count at its last */
 };
 
 struct claim {
