@@ -115,18 +115,24 @@ int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t le
 {
     if (amount > profile->capacity)
         return NEVER;
+    if (profile->steps.count == 0)
+        return from;
 
-    int64_t start = from;
+    const struct step *step = &profile->steps.items[step_at(profile, from)];
+    const struct step *last = &profile->steps.items[profile->steps.count - 1];
 
-    for (int32_t i = step_at(profile, from); i < profile->steps.count; i++) {
-        const int64_t end = step_end(profile, i);
+    for (int64_t start = from;; start = step->time) {
+        /* The steps that begin by then decide. */
+        const int64_t decided = MIN(later_by(start, length) - 1, profile->last_fall);
 
-        if (profile->steps.items[i].free < amount)
-            start = end;
-        else if (end - start >= length || end > profile->last_fall)
-            break;
+        for (; step->free >= amount; step++)
+            if (step == last || step[1].time > decided)
+                return start;
+        while (step < last && step->free < amount)
+            step++;
+        if (step->free < amount)
+            return NEVER;
     }
-    return start;
 }
 
 int64_t profile_at(const struct profile *profile, int64_t time, int64_t *until)
@@ -154,4 +160,33 @@ int64_t profile_passed(const struct profile *profile, int64_t from, int64_t byte
         time = step_end(profile, i);
     }
     return later_by(time, scale_up(bytes, SECOND, profile->capacity));
+}
+
+int64_t profile_passed_evenly(const struct profile *profile, int64_t from, int64_t bytes)
+{
+    if (profile->steps.count == 0)
+        return profile_passed(profile, from, bytes);
+
+    /* Rising rates, each with the time since which it has been free. */
+    g_autofree struct step *open = g_new(struct step, (gsize)profile->steps.count);
+    int32_t count = 0;
+    int64_t first = NEVER;
+
+    for (int32_t i = step_at(profile, from); i <= profile->steps.count; i++) {
+        const struct step step =
+            i < profile->steps.count ? profile->steps.items[i] : (struct step){ NEVER, 0 };
+        int64_t since = MAX(step.time, from);
+
+        for (; count > 0 && open[count - 1].free >= step.free; count--) {
+            since = open[count - 1].time;
+
+            const int64_t end = later_by(since, scale_up(bytes, SECOND, open[count - 1].free));
+
+            if (end <= step.time)
+                first = MIN(first, end);
+        }
+        if (step.free > 0)
+            open[count++] = (struct step){ since, step.free };
+    }
+    return first;
 }

@@ -45,6 +45,10 @@ int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t le
 /* What is free at time; *until is when that next changes, or NEVER. */
 int64_t profile_at(const struct profile *profile, int64_t time, int64_t *until);
 
+/* For a profile of bytes per second: the first time by which so many bytes could have passed at one
+ * rate, from any start >= from, or NEVER. */
+int64_t profile_passed_evenly(const struct profile *profile, int64_t from, int64_t bytes);
+
 /* For a profile of bytes per second: when so many bytes would have passed, using all that is free
  * from the given time on. */
 int64_t profile_passed(const struct profile *profile, int64_t from, int64_t bytes);

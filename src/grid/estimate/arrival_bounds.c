@@ -26,7 +26,7 @@ struct arrival_bounds {
     struct gateway *gateways;
     const struct job *job;
     int64_t round, from;
-    bool paced;
+    enum sending sending;
     parcel_list all, some; /* the inputs; those that the site at hand lacks */
     LIST_OF(int64_t) sent; /* by input, when its sources could have sent it; empty until asked */
     int64_t all_bytes, all_sent;
@@ -102,11 +102,11 @@ static inline const struct gateway *gateway_of(struct arrival_bounds *bounds, in
 }
 
 void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from,
-                          bool paced)
+                          enum sending sending)
 {
     bounds->job = job;
     bounds->from = from;
-    bounds->paced = paced;
+    bounds->sending = sending;
     bounds->round++;
     bounds->all.count = bounds->sent.count = 0;
     bounds->all_bytes = bounds->idle.rate = bounds->spans[0].rate = bounds->spans[1].rate = 0;
@@ -167,7 +167,7 @@ static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_l
     const struct profile *profile = &firm->profiles[tables_hop(firm, hop)];
     const int64_t from = bounds->from;
 
-    if (bytes == 0 || !bounds->paced)
+    if (bytes == 0 || bounds->sending != SENT_PACED)
         return bytes == 0 ? from : profile_passed(profile, from, bytes);
     for (int64_t available = profile_min(profile, from, from); available > 0;) {
         const int64_t end = later_by(from, span_at(bounds, parcels, available, profile->capacity));
@@ -178,6 +178,17 @@ static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_l
         available = least;
     }
     return NEVER;
+}
+
+static int64_t sent_over(struct arrival_bounds *bounds, int32_t hop, const parcel_list *one)
+{
+    const struct tables *firm = bounds->grid->firm;
+    const int64_t bytes = one->items->bytes;
+    const bool splits = bounds->grid->options.routing->extra_paths > 0;
+
+    if (bounds->sending == SENT_PACED_LATER && bytes > 0 && !splits)
+        return profile_passed_evenly(&firm->profiles[tables_hop(firm, hop)], bounds->from, bytes);
+    return passed(bounds, hop, one, bytes, splits ? TIME_MAX : 0);
 }
 
 static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input)
@@ -191,10 +202,8 @@ static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input)
         return bounds->from;
     for (int32_t i = 0; i < file->replicas.count; i++) {
         const struct gateway *source = gateway_of(bounds, file->replicas.items[i]->site);
-        const int64_t spread = bounds->grid->options.routing->extra_paths ? TIME_MAX : 0;
-        const int64_t sent = source->hop == NONE
-                                 ? bounds->from
-                                 : passed(bounds, source->hop ^ 1, &one, one.items->bytes, spread);
+        const int64_t sent =
+            source->hop == NONE ? bounds->from : sent_over(bounds, source->hop ^ 1, &one);
 
         soonest = MIN(soonest, sent);
     }

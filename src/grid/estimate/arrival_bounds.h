@@ -8,12 +8,18 @@
 
 struct arrival_bounds;
 
+enum sending {
+    SENT_EAGERLY,
+    SENT_PACED,
+    SENT_PACED_LATER, /* from whichever time suits */
+};
+
 struct arrival_bounds *arrival_bounds_create(struct grid *grid);
 void arrival_bounds_destroy(struct arrival_bounds *bounds);
 
 /* Turns it to the job, whose transfers would begin at from. Bookings must then stay as they are. */
 void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from,
-                          bool paced);
+                          enum sending sending);
 
 /* With nothing booked, and with what is. */
 int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site);

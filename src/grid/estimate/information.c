@@ -282,12 +282,20 @@ static int64_t unload(struct grid *grid)
     return longest;
 }
 
+bool information_has_one_way(const struct grid *grid, const struct job *job)
+{
+    for (int32_t i = 0; i < job->input_count; i++)
+        if (job->inputs[i].file->replicas.count != 1)
+            return false;
+    return network_is_forest(grid->network);
+}
+
 struct data_estimate information_estimate_data(struct grid *grid, const struct job *job,
                                                int32_t site)
 {
     const struct topology *topology = grid->topology;
     const bool in_place = grid->options.model->dissemination->destination == INPUTS_TO_SITE;
-    struct data_estimate estimate = { .exact = true, .slowest_source = NONE, .slowest_hop = NONE };
+    struct data_estimate estimate = { .slowest_source = NONE, .slowest_hop = NONE };
     int64_t slowest = -1;
     int64_t latency = NEVER;
 
@@ -299,7 +307,6 @@ struct data_estimate information_estimate_data(struct grid *grid, const struct j
         const struct way way =
             local && in_place ? (struct way){ 0 } : quickest_way(grid, tree, file);
 
-        estimate.exact &= file->replicas.count == 1 && network_is_forest(grid->network);
         if (!way.replica)
             continue;
         estimate.remote_bytes = later_by(estimate.remote_bytes, local ? 0 : file->size);

@@ -23,10 +23,12 @@ struct index_list information_able_sites(struct grid *grid, const struct job *jo
 /* Why the site (NONE: every site) cannot run the job. */
 struct reason information_why_not(struct grid *grid, const struct job *job, int32_t site);
 
+/* Whether there is no choice of sources or routes, so that no plan is quicker than the estimate. */
+bool information_has_one_way(const struct grid *grid, const struct job *job);
+
 struct data_estimate {
     int64_t transfer_time; /* of all inputs together */
     int64_t remote_bytes;
-    bool exact; /* no choice of sources or routes could be quicker */
     const struct file *slowest_file;
     int32_t slowest_source, slowest_hop;
 };

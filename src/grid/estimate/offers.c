@@ -22,8 +22,8 @@ struct offers {
     bool wants_gpus;
     int64_t job_id, turn, round;
     struct answers *answers; /* by site */
-    struct arrival_bounds *bounds, *eager_bounds;
-    int64_t bounds_round, eager_round;
+    struct arrival_bounds *bounds, *eager_bounds, *later_bounds;
+    int64_t bounds_round, eager_round, later_round;
     struct output_times *output_times;
     struct booking_plan *trial;
     struct allocation found;
@@ -39,6 +39,7 @@ struct offers *offers_create(struct grid *grid)
     offers->job_id = NONE;
     offers->bounds = arrival_bounds_create(grid);
     offers->eager_bounds = arrival_bounds_create(grid);
+    offers->later_bounds = arrival_bounds_create(grid);
     offers->answers = g_new0(struct answers, (gsize)grid->topology->site_count);
     offers->output_times = output_times_create();
     for (int32_t i = 0; i < grid->topology->node_count; i++)
@@ -51,6 +52,7 @@ void offers_destroy(struct offers *offers)
 {
     arrival_bounds_destroy(offers->bounds);
     arrival_bounds_destroy(offers->eager_bounds);
+    arrival_bounds_destroy(offers->later_bounds);
     output_times_destroy(offers->output_times);
     booking_plan_free(offers->trial);
     LIST_FREE(offers->found.shares);
@@ -187,7 +189,9 @@ static struct arrival_bounds *bounds_of(struct offers *offers)
 {
     if (offers->bounds_round != offers->round)
         arrival_bounds_begin(offers->bounds, offers->job, booking_time(offers),
-                             job_has_deadline(offers->job) && !offers->grid->options.eager);
+                             job_has_deadline(offers->job) && !offers->grid->options.eager
+                                 ? SENT_PACED
+                                 : SENT_EAGERLY);
     offers->bounds_round = offers->round;
     return offers->bounds;
 }
@@ -214,14 +218,18 @@ bool offers_have_hope(struct offers *offers, int32_t site, bool bookings)
 static struct arrival_bounds *eager_bounds_of(struct offers *offers)
 {
     if (offers->eager_round != offers->round)
-        arrival_bounds_begin(offers->eager_bounds, offers->job, booking_time(offers), false);
+        arrival_bounds_begin(offers->eager_bounds, offers->job, booking_time(offers), SENT_EAGERLY);
     offers->eager_round = offers->round;
     return offers->eager_bounds;
 }
 
 bool offers_have_later_hope(struct offers *offers, int32_t site)
 {
-    return find_nodes(offers, site, arrival_bound_booked(eager_bounds_of(offers), site),
+    if (offers->later_round != offers->round)
+        arrival_bounds_begin(offers->later_bounds, offers->job, booking_time(offers),
+                             offers->grid->options.eager ? SENT_EAGERLY : SENT_PACED_LATER);
+    offers->later_round = offers->round;
+    return find_nodes(offers, site, arrival_bound_booked(offers->later_bounds, site),
                       offers->job->deadline);
 }
 
@@ -271,13 +279,10 @@ static inline const struct offer *rough_offer(struct offers *offers, int32_t sit
  * and no transfer could be joined. */
 static int64_t least_ready(struct offers *offers, int32_t site)
 {
-    if (job_has_deadline(offers->job) && offers->job->input_count > 0) {
-        const struct data_estimate data =
-            information_estimate_data(offers->grid, offers->job, site);
-
-        if (data.exact)
-            return later_by(booking_time(offers), data.transfer_time);
-    }
+    if (job_has_deadline(offers->job) && offers->job->input_count > 0 &&
+        information_has_one_way(offers->grid, offers->job))
+        return later_by(booking_time(offers),
+                        information_estimate_data(offers->grid, offers->job, site).transfer_time);
     return arrival_bound_idle(bounds_of(offers), site);
 }
 

@@ -3,6 +3,7 @@
 #include "grid/booking/trial.h"
 #include "grid/data/input_plan.h"
 #include "grid/policy/accounts.h"
+#include "grid/state/file.h"
 #include "grid/state/model.h"
 
 /* A paced transfer that fills a link leaves a few bytes a second over, from rounding. */
@@ -125,15 +126,48 @@ static struct booking_plan *begin_for(struct grid *grid, struct job *job, int32_
 
 /* ---- Proposals ---- */
 
-static void claim_present_load(const struct grid *grid, int32_t resource, claim_list *claims)
+/* A second call for one resource adds nothing. */
+static void take_present_load(const struct grid *grid, int32_t resource, struct trial_booking *load)
 {
     if (grid->firm->profiles[resource].steps.count < 2)
         return;
 
-    const int64_t load = profile_min(&grid->idle->profiles[resource], grid->now, grid->now) -
+    const int64_t rate = profile_min(&grid->idle->profiles[resource], grid->now, grid->now) -
                          profile_min(&grid->firm->profiles[resource], grid->now, grid->now);
 
-    tables_claim(grid->idle, claims, (struct claim){ resource, grid->now, NEVER, load });
+    tables_claim(grid->idle, &load->claims, (struct claim){ resource, grid->now, NEVER, rate });
+    trial_take(load);
+}
+
+/* Of every link and storage that the job's inputs could pass on their way to the site. */
+static void take_load_on_ways(struct grid *grid, const struct job *job, int32_t site,
+                              struct trial_booking *load)
+{
+    const struct topology *topology = grid->topology;
+    const struct tables *firm = grid->firm;
+
+    if (!network_is_forest(grid->network)) {
+        for (int32_t i = firm->first_storage; i < firm->first_node; i++)
+            take_present_load(grid, i, load);
+        return;
+    }
+
+    const int32_t *tree = network_idle_tree(grid->network, site);
+
+    for (int32_t i = 0; i < topology->sites[site].storage.count; i++)
+        take_present_load(grid, tables_storage(firm, topology->sites[site].storage.items[i]), load);
+    for (int32_t i = 0; i < job->input_count; i++) {
+        const struct file *file = job->inputs[i].file;
+
+        for (int32_t j = 0; j < file->replicas.count; j++) {
+            const struct replica *replica = file->replicas.items[j];
+
+            take_present_load(grid, tables_storage(firm, replica->storage), load);
+            for (int32_t hop = tree[topology->sites[replica->site].vertex]; hop >= 0;
+                 hop = tree[topology_hop_end(topology, hop)])
+                take_present_load(grid, tables_hop(firm, hop), load);
+        }
+    }
 }
 
 /* Puts the plan's start off as far as its transfers need if the present load lasts. */
@@ -145,11 +179,9 @@ static bool allow_for_present_load(struct grid *grid, const struct job *job,
     struct trial_booking load = { 0 };
 
     trial_begin(&load, grid, grid->idle);
-    for (int32_t i = grid->firm->first_storage; i < grid->firm->first_node; i++)
-        claim_present_load(grid, i, &load.claims);
+    take_load_on_ways(grid, job, plan->nodes.site, &load);
     for (int32_t i = 0; i < nodes->count; i++)
-        claim_present_load(grid, tables_node(grid->firm, nodes->items[i], NODE_PORT), &load.claims);
-    trial_take(&load);
+        take_present_load(grid, tables_node(grid->firm, nodes->items[i], NODE_PORT), &load);
     search.plan_inputs = input_plan_transfers_for_start;
 
     const bool found = find_start(&search, plan, plan->nodes.start);

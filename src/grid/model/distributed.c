@@ -71,7 +71,8 @@ static void queue_without_deadline(struct grid *grid, struct job *job)
 static bool plan_later_start(struct grid *grid, struct job *job)
 {
     if (!grid->options.drop)
-        return plan_without_waiting(grid, job, job->site);
+        return offers_have_later_hope(offers_for(grid, job), job->site) &&
+               plan_without_waiting(grid, job, job->site);
     return offers_have_hope(offers_for(grid, job), job->site, true) &&
            plan_past_busy_storage(grid, job, job->site);
 }
