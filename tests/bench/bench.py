@@ -5,9 +5,10 @@ from pathlib import Path
 
 import live
 import replays
+import sharing
 from measure import heading
 
-CASES = {case.__name__: case for case in replays.CASES + live.CASES}
+CASES = {case.__name__: case for case in replays.CASES + sharing.CASES + live.CASES}
 
 
 def main(names):

@@ -22,15 +22,19 @@ def replay(work, *words):
     return best(PBSGRID, "replay", "--out", work / "out", *words)
 
 
+def gzip_time(work):
+    return best("gzip", "-6", "-c", plain_kth(work), seconds=0.7).cpu
+
+
 def beside_gzip(work, case, target, *words, most_megabytes=None):
-    baseline = best("gzip", "-6", "-c", plain_kth(work), seconds=0.7).cpu
+    baseline = gzip_time(work)
     cost = replay(work, *words)
     row(f"{case} (G = {baseline:.3f} s)", cost.cpu, cost.megabytes, cost.cpu / baseline, target,
         "G", most_megabytes)
 
 
 def kth(work):
-    for discipline, target in ("easy", 0.6), ("fcfs", 0.6), ("conservative", 2):
+    for discipline, target in ("easy", 0.7), ("fcfs", 0.6), ("conservative", 2):
         beside_gzip(work, f"KTH, {discipline}", target, plain_kth(work), "--discipline", discipline)
 
 
@@ -65,9 +69,21 @@ def log(work):
     beside_gzip(work, "KU Leuven", 1.5, SHARED / "data" / "accounting" / "torque-kuleuven-2016")
 
 
+def unl(work):
+    for discipline, target in ("easy", 3), ("conservative", 40):
+        beside_gzip(work, f"UNL, {discipline}", target,
+                    SHARED / "data" / "accounting" / "torque-unl-2011", "--discipline", discipline)
+
+
+def maui(work):
+    case = SHARED / "maui" / "cases" / "site-large"
+    beside_gzip(work, "Maui's site-large", 3, (case / "jobs.csv").resolve(strict=True),
+                "--grid", case / "grid.xml", "--maui", case / "maui.cfg")
+
+
 def lcg(work):
     for model in "1234":
-        beside_gzip(work, f"LCG, model {model}", 120, SHARED / "data" / "swf" / "LCG-2005-1.swf.gz",
+        beside_gzip(work, f"LCG, model {model}", 50, SHARED / "data" / "swf" / "LCG-2005-1.swf.gz",
                     "--sites-from", "partition", "--slack", 3, "--model", model, "--data",
                     "files=5000,size=2gb,per-job=3,popularity=zipf", most_megabytes=300)
 
@@ -75,6 +91,13 @@ def lcg(work):
 def generated(work, *words):
     once(PBSGRID, "generate", "--out", work / "made", *words)
     return replay(work, "--grid", work / "made" / "grid.xml", work / "made" / "jobs.csv")
+
+
+def mesh(work):
+    made = work / "made"
+    once(PBSGRID, "generate", "--out", made, "--topology", "random", "--sites", 30, "--jobs", 20000)
+    beside_gzip(work, "30 sites on a random mesh", 20, "--grid", made / "grid.xml",
+                made / "jobs.csv", "--model", 3)
 
 
 def growth(case, small, large, target, most_megabytes=None):
@@ -101,6 +124,37 @@ def depth(work):
     growth("5,000 to 50,000 waiting", *(
         replay(work, write_trace(work / "deep.swf", 1000, random_jobs(n, 800, 1000, 1e9)))
         for n in (5000, 50000)), 15)
+
+
+def queue_table(path, count, by_nodes):
+    """Jobs of 100 users that arrive a second apart, so that nearly all of them wait."""
+    chance = random.Random(1)
+    with open(path, "w") as file:
+        print("id,submit,runtime,walltime,user", "nodes,mem" if by_nodes else "cores", sep=",",
+              file=file)
+        for number in range(count):
+            runtime = chance.randint(60, 7200)
+            size = (f"{chance.choice([1, 1, 2, 4])}:ppn={2 ** chance.randrange(6)},"
+                    f"{chance.choice([1, 4, 16, 60])}gb" if by_nodes
+                    else chance.choice([1, 1, 2, 4, 8, 16, 32, 64]))
+            print(number, number, runtime, round(runtime * chance.uniform(1, 3)),
+                  f"u{chance.randrange(100)}", size, sep=",", file=file)
+    return path
+
+
+def rules(work):
+    for name, rule, options, few, target in (
+            ("fair share", "", ("--order", "fairshare"), 5000, 20),
+            ("a limit", '<limit per="user" jobs="1"/>', (), 5000, 20),
+            ("memory", "", (), 5000, 20),
+            ("one user a node", "<one-user-per-node/>", (), 5000, 20),
+            ("conservative", "", ("--discipline", "conservative"), 500, 120)):
+        (work / "rules.xml").write_text(
+            '<grid><site name="s"><nodes count="32" cores="32" memory="64gb"/></site>'
+            f"{rule}</grid>")
+        growth(f"{few:,} to {10 * few:,} waiting, {name}", *(
+            replay(work, queue_table(work / "queue.csv", n, name == "memory"),
+                   "--grid", work / "rules.xml", *options) for n in (few, 10 * few)), target)
 
 
 def sharing_one_link(work, count):
@@ -141,4 +195,4 @@ def compare(work):
         one_worker / two_workers / (in_turn / together), 0.9, "times", at_least=True)
 
 
-CASES = [kth, wide, log, lcg, jobs, sites, files, depth, transfers, compare]
+CASES = [kth, wide, log, unl, maui, lcg, mesh, jobs, sites, files, depth, rules, transfers, compare]

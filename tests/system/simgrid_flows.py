@@ -6,10 +6,10 @@ import json
 import sys
 
 
-def simulate(simgrid, links, flows):
-    # With latency, SimGrid 3.32's lazy updates give other times than its full ones.
+def build(simgrid, links, flows, updates):
+    """Returns the engine, and the two hosts at the ends of each route."""
     engine = simgrid.Engine(["flows", "--cfg=network/model:CM02", "--cfg=network/crosstraffic:0",
-                             "--cfg=network/TCP-gamma:0", "--cfg=network/optim:Full",
+                             "--cfg=network/TCP-gamma:0", f"--cfg=network/optim:{updates}",
                              "--log=root.thres:error"])
     zone = simgrid.NetZone.create_full_zone("all")
     made = {name: zone.create_link(name, float(rate)).set_latency(float(latency)).seal()
@@ -20,6 +20,12 @@ def simulate(simgrid, links, flows):
         zone.add_route(ends[route][0].netpoint, ends[route][1].netpoint, None, None,
                        [simgrid.LinkInRoute(made[name]) for name in route], False)
     zone.seal()
+    return engine, ends
+
+
+def simulate(simgrid, links, flows):
+    # With latency, SimGrid 3.32's lazy updates give other times than its full ones.
+    engine, ends = build(simgrid, links, flows, "Full")
     arrivals = {}
 
     def send(flow):
