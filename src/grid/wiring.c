@@ -19,6 +19,7 @@
 #include "grid/schedule/stage_in.h"
 #include "grid/state/conditions.h"
 #include "grid/state/discipline.h"
+#include "grid/state/queue_lines.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
 
@@ -110,6 +111,8 @@ static void destroy_state(struct grid *grid)
     wait_lists_destroy(grid->wait_lists);
     catalogue_destroy(grid->catalogue);
     g_free(grid->agents);
+    for (int32_t i = 0; i < grid->topology->site_count; i++)
+        queue_lines_drop(&grid->queues[i]);
     run_queues_destroy(grid->queues, grid->topology);
     conditions_destroy(grid->conditions);
     network_destroy(grid->network);

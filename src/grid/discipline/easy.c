@@ -1,15 +1,19 @@
 /* EASY backfilling: a job may go ahead of the queue's head if the head can still start at its
  * shadow time. On a flat pool that is the usual rule of extra processors. */
 #include "grid/booking/trial.h"
+#include "grid/estimate/information.h"
 #include "grid/policy/accounts.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
 #include "grid/state/model.h"
+#include "grid/state/queue_lines.h"
 #include "grid/state/sites.h"
 
 struct shadow {
     const struct job *head;
     bool known, exists;
+    int32_t tried_site;      /* where a job was last tried */
+    bool lacked_room;        /* there, even without the head */
     struct allocation nodes; /* one way for the head to start then */
     struct allocation moved; /* scratch space, as is the trial */
     struct trial_booking trial;
@@ -103,13 +107,16 @@ static bool may_backfill_at(struct grid *grid, const struct job *job, int32_t si
     struct shadow *shadow = context;
     const bool contested = shadow->exists && shadow->nodes.site == site;
 
-    if (job->need->cores > grid->topology->sites[site].cores - grid->agents[site].busy_cores ||
-        (contested && takes_too_many(grid, shadow, job)))
+    shadow->tried_site = site;
+    shadow->lacked_room =
+        job->need->cores > grid->topology->sites[site].cores - grid->agents[site].busy_cores;
+    if (shadow->lacked_room || (contested && takes_too_many(grid, shadow, job)))
         return false;
 
     const struct fit_query query = queued_job_query(grid, job, grid->firm, site, grid->now, false);
 
-    if (!fitter_find(grid->fitter, &query, found))
+    shadow->lacked_room = !fitter_find(grid->fitter, &query, found);
+    if (shadow->lacked_room)
         return false;
     if (!contested || found->end <= shadow->nodes.start || head_still_fits(grid, shadow, found))
         return true;
@@ -125,18 +132,41 @@ static struct miss *miss_of(struct easy *easy, const struct need *need)
     return &easy->misses.items[need->index];
 }
 
-static void backfill(struct grid *grid, struct easy *easy, struct job *job)
+/* Where nothing is booked ahead, room only grows with time. So a job that lacks room speaks for
+ * wider ones of any length, and one that is in the head's way for wider ones that outlast the
+ * shadow time. Without one-user-per-node the misses see to the latter. */
+static void skip_its_like(struct grid *grid, const struct shadow *shadow, const struct job *job)
+{
+    const int32_t site = shadow->tried_site;
+
+    if (!job->line || site == NONE || job->need->shape.chunk_count != 1 ||
+        grid->agents[site].booked_cores > 0 || !fitter_one_speed(grid->fitter, site) ||
+        (job->site == NONE && information_sites_for(grid, job->need).count > 1))
+        return;
+    if (shadow->lacked_room)
+        queue_walk_skip_wide(job, job->need->cores);
+    else if (grid->hook.one_user_per_node && shadow->head->need->shape.chunk_count == 1)
+        queue_walk_doubt_narrow(job);
+}
+
+static void backfill(struct grid *grid, struct run_queue *queue, struct easy *easy, struct job *job)
 {
     struct miss *miss = miss_of(easy, job->need);
 
     /* What was refused in this pass is refused for any longer time too. */
-    if (miss->turn == grid->turn && miss->site == job->site && miss->walltime <= job->walltime)
-        return;
-    find_shadow(grid, &easy->shadow);
-    if (queued_job_place(grid, job, may_backfill_at, &easy->shadow, &easy->found)) {
-        queued_job_start(grid, job, &easy->found);
+    if (miss->turn == grid->turn && miss->site == job->site && miss->walltime <= job->walltime) {
+        queue_walk_skip_long(job);
         return;
     }
+    find_shadow(grid, &easy->shadow);
+    easy->shadow.tried_site = NONE;
+    if (queued_job_place(grid, job, may_backfill_at, &easy->shadow, &easy->found)) {
+        queued_job_start(grid, job, &easy->found);
+        if (grid->hook.one_user_per_node)
+            queue_walk_reconsider(queue);
+        return;
+    }
+    skip_its_like(grid, &easy->shadow, job);
     /* Its outputs or its credentials can narrow the choice; then it speaks for no other job. */
     if ((job->site != NONE || job->output_count == 0) && !grid->hook.one_user_per_node &&
         !job_terms(grid, job))
@@ -152,12 +182,13 @@ static struct queue_filter filter_for(const struct grid *grid, const struct run_
 
     if (!shadow->exists || (model_has_one_queue(grid->options.model) &&
                             grid->topology->sites[head->site].cores < grid->topology->cores))
-        return (struct queue_filter){ queue->idle_cores, UNLIMITED, NEVER };
+        return (struct queue_filter){ queue->idle_cores, NEVER, UNLIMITED, NEVER };
 
     const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, head->site)];
 
     return (struct queue_filter){
         .cores = queue->idle_cores,
+        .walltime = NEVER,
         .narrow_cores = profile_min(pool, head->start, head->start) - shadow->head->need->cores,
         .short_walltime = scale_down(head->start - grid->now,
                                      fitter_top_speed(grid->fitter, head->site), FACTOR_ONE),
@@ -173,18 +204,19 @@ static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
     shadow->head = queued_jobs_start_heads(grid, queue, &cursor);
     shadow->known = shadow->exists = false;
     while (shadow->head && queue->idle_cores > 0) {
-        struct job *job = job_queue_seek(&queue->jobs, &cursor, filter_for(grid, queue, shadow));
+        struct job *job = queue_walk(grid, queue, &cursor, filter_for(grid, queue, shadow));
 
         if (!job)
             break;
         if (queued_job_is_allowed(grid, queue, job))
-            backfill(grid, easy, job);
+            backfill(grid, queue, easy, job);
     }
     return NEVER;
 }
 
 const struct discipline discipline_easy = {
     .choice = { "easy", "backfill any job that does not delay the head of the queue" },
+    .walks = true,
     .create = create,
     .destroy = destroy,
     .pass = pass,

@@ -43,5 +43,6 @@ static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
 
 const struct discipline discipline_fcfs = {
     .choice = { "fcfs", "strictly in queue order" },
+    .walks = true,
     .pass = pass,
 };

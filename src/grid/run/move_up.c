@@ -149,7 +149,7 @@ static struct queue_filter narrow_enough(const struct grid *grid, int32_t list)
 {
     const int64_t cores = free_cores(grid, list);
 
-    return (struct queue_filter){ cores, cores, NEVER };
+    return (struct queue_filter){ cores, NEVER, cores, NEVER };
 }
 
 static bool could_run_now(struct grid *grid, struct job *job)

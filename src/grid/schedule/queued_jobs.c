@@ -10,6 +10,7 @@
 #include "grid/schedule/dispatch.h"
 #include "grid/state/discipline.h"
 #include "grid/state/model.h"
+#include "grid/state/queue_lines.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
 
@@ -39,8 +40,11 @@ void queued_jobs_pass(struct grid *grid, struct run_queue *queue)
     queue->timer = NEVER;
     queue->vetoed = false;
     grid_touch(grid, ROW_SITE, queue->index);
-    if (!grid->steward)
-        wait_list_update_ranks(grid, queue);
+    if (!grid->steward) {
+        queue_lines_review(grid, queue, wait_list_rank);
+        if (!queue->lines)
+            wait_list_update_ranks(grid, queue);
+    }
 
     const int64_t timer = grid->steward
                               ? ruled_pass(grid, queue)
@@ -209,8 +213,14 @@ bool queued_job_start_if_fits(struct grid *grid, struct run_queue *queue, struct
 
 bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct job *job)
 {
-    if (!job_veto(grid, job, false))
+    const struct reason *veto = job_veto(grid, job, false);
+
+    if (!veto)
         return !grid->steward || ruled_pass_allows(grid, queue, job);
+    queue_walk_skip_wide(job,
+                         veto->code == REASON_CORE_LIMIT || veto->code == REASON_CORE_LIMIT_TOO_LOW
+                             ? job->need->cores
+                             : 1);
     queue->vetoed = true;
     return false;
 }
@@ -218,7 +228,8 @@ bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct jo
 struct job *queued_jobs_start_heads(struct grid *grid, struct run_queue *queue,
                                     struct queue_cursor *cursor)
 {
-    for (struct job *job; queue->idle_cores > 0 && (job = job_queue_next(&queue->jobs, cursor));)
+    for (struct job *job;
+         queue->idle_cores > 0 && (job = queue_walk(grid, queue, cursor, QUEUE_ANY));)
         if (queued_job_is_allowed(grid, queue, job) && !queued_job_start_if_fits(grid, queue, job))
             return job;
     return NULL;

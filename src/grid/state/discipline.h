@@ -20,6 +20,7 @@ struct discipline {
     struct choice choice;
     bool promises; /* waiting jobs hold reservations, in grid->promised */
     bool polls;    /* it passes at the polls of the site's policy, and applies that policy itself */
+    bool walks;    /* without a site policy, it sees the queue only through queue_walk */
     bool unruled;  /* the site's policy does not bind it */
 
     void *(*create)(const struct grid *grid);

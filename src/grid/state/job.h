@@ -106,6 +106,7 @@ struct job {
     } owing;
     struct site_agent *retries_at; /* that counts it among its jobs that wait for another try */
     int32_t awaited;               /* transfers of inputs or outputs still to end */
+    struct queue_line *line;       /* in its run queue, if that has lines */
     void *hook_data;               /* the start hook's */
 };
 

@@ -2,7 +2,6 @@
 
 #include "grid/state/job.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define BLOCK_SIZE 256
@@ -25,11 +24,8 @@ struct queue_block {
     LIST_OF(struct entry) entries;
 };
 
-static int compare_entries(const void *left, const void *right)
+static inline int compare_entries(const struct entry *a, const struct entry *b)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
-
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
     return (a->serial > b->serial) - (a->serial < b->serial);
@@ -155,8 +151,13 @@ struct job *job_queue_first(const struct job_queue *queue)
 
 static bool passes(struct extent extent, struct queue_filter filter)
 {
-    return extent.cores <= filter.cores &&
+    return extent.cores <= filter.cores && extent.walltime <= filter.walltime &&
            (extent.cores <= filter.narrow_cores || extent.walltime <= filter.short_walltime);
+}
+
+bool queue_filter_passes(struct queue_filter filter, const struct job *job)
+{
+    return passes((struct extent){ job->need->cores, job->walltime }, filter);
 }
 
 static bool covers(struct extent a, struct extent b)
@@ -226,13 +227,42 @@ struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *c
 {
     if (cursor->changes == 0 || cursor->changes != queue->changes ||
         cursor->index == queue->blocks.items[cursor->block]->entries.count)
-        return job_queue_seek(queue, cursor, (struct queue_filter){ UNLIMITED, UNLIMITED, NEVER });
+        return job_queue_seek(queue, cursor, QUEUE_ANY);
 
     const struct entry *entry = &queue->blocks.items[cursor->block]->entries.items[cursor->index++];
 
     cursor->rank = entry->rank;
     cursor->serial = entry->serial;
     return entry->job;
+}
+
+static void merge(struct entry *first, const struct entry *second, const struct entry *end,
+                  struct entry *spare)
+{
+    const struct entry *spare_end = spare + (second - first);
+
+    memcpy(spare, first, (size_t)(second - first) * sizeof *first);
+    while (spare < spare_end)
+        *first++ = second < end && compare_entries(second, spare) < 0 ? *second++ : *spare++;
+}
+
+/* Merges neighbouring runs of entries that are in order, so that a queue which is nearly so costs
+ * little. */
+static void sort_entries(struct entry *all, size_t count)
+{
+    g_autofree struct entry *spare = g_new(struct entry, count);
+    size_t starts[64]; /* of the runs so far, each more than twice as long as the next */
+    size_t runs = 0;
+
+    for (size_t end = 0; end < count;) {
+        starts[runs++] = end++;
+        while (end < count && compare_entries(&all[end - 1], &all[end]) < 0)
+            end++;
+        for (; runs > 1 && (end == count ||
+                            starts[runs - 1] - starts[runs - 2] <= 2 * (end - starts[runs - 1]));
+             runs--)
+            merge(&all[starts[runs - 2]], &all[starts[runs - 1]], &all[end], spare);
+    }
 }
 
 void job_queue_sort(struct job_queue *queue, void (*rank_of)(struct job *job, void *context),
@@ -248,7 +278,7 @@ void job_queue_sort(struct job_queue *queue, void (*rank_of)(struct job *job, vo
             all[count].rank = all[count].job->rank;
         }
     }
-    qsort(all, count, sizeof *all, compare_entries);
+    sort_entries(all, count);
     count = 0;
     for (int32_t i = 0; i < queue->blocks.count; i++) {
         queue->blocks.items[i]->frontier.count = 0;

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct job;
@@ -30,11 +31,15 @@ struct queue_cursor {
     int32_t block, index;
 };
 
-/* Lets through a job of at most so many cores, if it is also narrow or short. */
+/* Lets through a job of at most so many cores and so much time, if it is also narrow or short. */
 struct queue_filter {
-    int64_t cores;
+    int64_t cores, walltime;
     int64_t narrow_cores, short_walltime;
 };
+
+#define QUEUE_ANY ((struct queue_filter){ UNLIMITED, NEVER, UNLIMITED, NEVER })
+
+bool queue_filter_passes(struct queue_filter filter, const struct job *job);
 
 /* The next job, or the next that the filter lets through; NULL after the last. */
 struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *cursor);

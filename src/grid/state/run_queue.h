@@ -9,12 +9,13 @@
 struct run_queue {
     int32_t index;
     struct job_queue jobs;
-    GPtrArray *yielded;      /* the jobs that preemption has suspended, in order of submission */
-    int64_t timer;           /* of its next pass */
-    int64_t ranked;          /* how many runs had been charged when its jobs were last ranked */
-    int32_t idle_cores;      /* that no running job holds */
-    bool vetoed;             /* the start hook held back one of its jobs in the last pass */
-    struct allocation found; /* scratch space of schedule/queued_jobs.c */
+    struct queue_lines *lines; /* or NULL; see queue_lines.h */
+    GPtrArray *yielded;        /* the jobs that preemption has suspended, in order of submission */
+    int64_t timer;             /* of its next pass */
+    int64_t ranked;            /* how many runs had been charged when its jobs were last ranked */
+    int32_t idle_cores;        /* that no running job holds */
+    bool vetoed;               /* the start hook held back one of its jobs in the last pass */
+    struct allocation found;   /* scratch space of schedule/queued_jobs.c */
 };
 
 /* As many as there are sites, with no cores yet. */

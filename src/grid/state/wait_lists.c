@@ -2,6 +2,7 @@
 
 #include "grid/state/policy_state.h"
 #include "grid/state/policy_views.h"
+#include "grid/state/queue_lines.h"
 #include "grid/state/sites.h"
 
 struct waiters {
@@ -94,6 +95,8 @@ void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int
     job->retries_at = list == WAIT_RESOURCE && job->site != NONE ? &grid->agents[job->site] : NULL;
     if (job->retries_at)
         job->retries_at->retrying++;
+    if (list == WAIT_RUN)
+        queue_lines_add(&grid->queues[index], job);
     job_queue_insert(jobs_of(grid, list, index), job);
     grid_touch(grid, ROW_JOB, job->id);
 }
@@ -102,6 +105,7 @@ void wait_list_leave(struct grid *grid, struct job *job)
 {
     if (job->waits_in == WAIT_NONE)
         return;
+    queue_lines_remove(job);
     job_queue_remove(jobs_of(grid, job->waits_in, job->wait_index), job);
     if (job->retries_at)
         job->retries_at->retrying--;

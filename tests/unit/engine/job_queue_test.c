@@ -20,7 +20,7 @@ static const struct job *next_by_brute_force(const struct job *last, struct queu
     const struct job *next = NULL;
 
     for (int32_t i = 0; i < JOBS; i++)
-        if (queued[i] && needs[i].cores <= filter.cores &&
+        if (queued[i] && needs[i].cores <= filter.cores && jobs[i].walltime <= filter.walltime &&
             (needs[i].cores <= filter.narrow_cores || jobs[i].walltime <= filter.short_walltime) &&
             (!last || goes_before(last, &jobs[i])) && (!next || goes_before(&jobs[i], next)))
             next = &jobs[i];
@@ -53,8 +53,8 @@ START_TEST(finds_the_jobs_in_order_while_it_changes)
         toggle(&queue, i);
     }
     for (int32_t round = 0; queue.count > 0; round++) {
-        const struct queue_filter filter = { 1 + round, rng_below(&rng, 3 + round / 4),
-                                             rng_below(&rng, 40) };
+        const struct queue_filter filter = { 1 + round, 150 + rng_below(&rng, 100),
+                                             rng_below(&rng, 3 + round / 4), rng_below(&rng, 40) };
         struct queue_cursor cursor = { 0 };
 
         if (round % 40 == 20)
@@ -71,9 +71,7 @@ START_TEST(finds_the_jobs_in_order_while_it_changes)
             if (rng_below(&rng, 4) == 0)
                 toggle(&queue, rng_below(&rng, JOBS));
         }
-        ck_assert_ptr_eq(
-            job_queue_first(&queue),
-            next_by_brute_force(NULL, (struct queue_filter){ UNLIMITED, UNLIMITED, 0 }));
+        ck_assert_ptr_eq(job_queue_first(&queue), next_by_brute_force(NULL, QUEUE_ANY));
     }
     job_queue_clear(&queue);
 }
