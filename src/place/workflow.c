@@ -86,6 +86,8 @@ static void record_among_others(const struct record *any, void *context)
         struct job_status job = *any->job;
 
         job.id -= visit->first_id;
+        if (job.outcome == OUTCOME_DELETED)
+            job.reason = "cancelled";
         replay_visitor_learn(visit->visitor, &job);
         record(&(struct record){ .kind = RECORD_JOB, .job = &job }, visit->attempt);
     } else if (any->kind == RECORD_STRETCH && is_task(visit, any->stretch->job)) {

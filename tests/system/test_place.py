@@ -175,6 +175,15 @@ def test_a_workflow_behind_others(run, tmp_path, behind, free, dispatch):
         assert got["done"] == 5030 and got["notes"] == []
 
 
+@pytest.mark.parametrize("behind", [[], ["--behind=busy.csv"]])
+def test_a_cancelled_task_says_so(run, tmp_path, behind):
+    (tmp_path / "busy.csv").write_text("id,submit,runtime\na,0,100\n")
+    (tmp_path / "flow.csv").write_text("id,submit,runtime,after,cancel\nx,0,10,,\ny,0,20,x,5\n")
+    done = run("pbsgrid", "place", "--json", "flow.csv", *behind)
+    for got in json.loads(done.stdout)["scripts"][0]["placements"]:
+        assert [task["reason"] for task in got["tasks"]] == [None, "cancelled"]
+
+
 def test_a_faulty_workload_ahead(place, run, tmp_path):
     place("-l walltime=1")
     (tmp_path / "busy.csv").write_text("id,submit,runtime\na,0,soon\n")
