@@ -6,6 +6,8 @@ import pytest
 
 STUDIES = [("tiered", 1), ("star", 2), ("random", 3)]
 ASKING_NOTHING = {"origin", "round-robin", "random"}
+# These send jobs in a row to one site, or by chance, and never ask whether its link is full.
+BLIND_TO_LINKS = {"first-feasible", "random-feasible", "least-used"}
 
 
 def summary(run, grid, *options):
@@ -49,12 +51,14 @@ def test_jobs_without_deadlines_wait_no_longer(run, tmp_path, topology, seed):
             assert after <= 1.1 * before, (better, model)
 
 
-@pytest.mark.parametrize("model", "1234")
-def test_a_placement_that_asks_a_service_meets_most_deadlines(run, model):
+@pytest.mark.parametrize("model, on_failure", [
+    *((model, "retry") for model in "1234"), ("1", "drop"), ("2", "drop")])
+def test_a_placement_that_asks_a_service_meets_most_deadlines(run, model, on_failure):
     run("pbsgrid", "generate", "--out", 1)
     listed = re.search(r"--placement=\S+ +[^:\n]*: (.*)", run("pbsgrid", "replay", "--help").stdout)
-    met = {name: summary(run, "1/grid.xml", "--model", model, "--placement",
-                         name)["deadline_satisfaction"]
+    met = {name: summary(run, "1/grid.xml", "--model", model, "--on-failure", on_failure,
+                         "--placement", name)["deadline_satisfaction"]
            for name in set(listed[1].replace(" (default)", "").split(", ")) - ASKING_NOTHING}
     assert len(met) >= 11
-    assert {name: share for name, share in met.items() if share < 0.9} == {}
+    poor = {name for name, share in met.items() if share < 0.9}
+    assert poor <= (BLIND_TO_LINKS if on_failure == "drop" else set()), met

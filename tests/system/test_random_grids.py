@@ -110,7 +110,7 @@ class Case:
             "user": self.pick(["ann", "bob", "cy"]), "group": self.pick(["", "red", "blue"]),
             "queue": self.pick(["short", "long"]), "priority": self.pick([0, 0, 5]),
             "checkpoint": self.pick(["", "", 7, 25]), "checkpoint_size": self.pick([0, "20mb"]),
-            "rerunnable": self.pick(["yes", "yes", "no"]),
+            "rerunnable": self.pick(["yes", "no"]),
         }
 
     def jobs(self):
