@@ -29,8 +29,12 @@ libserver_a_SOURCES =
 libmom_a_SOURCES =
 
 # etc/grid.xsd becomes the string embedded_grid_xsd, and so on.
-EMBEDDED = etc/builtin-grid.xml etc/grid.xsd etc/report.css etc/workflow.xsd
-dist_pkgdata_DATA = $(EMBEDDED)
+dist_pkgdata_DATA = etc/builtin-grid.xml etc/grid.xsd etc/workflow.xsd
+EMBEDDED = $(dist_pkgdata_DATA) \
+	etc/pages/common.css etc/pages/common.js \
+	etc/pages/report.css etc/pages/report.js etc/pages/report-gantt.js etc/pages/report-jobs.js \
+	etc/pages/report-save.js etc/pages/report-zoom.js
+EXTRA_DIST += etc/pages
 nodist_libcore_a_SOURCES = embedded.c
 CLEANFILES = embedded.c
 
@@ -259,7 +263,7 @@ tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 include $(srcdir)/tests/sources.am
 
 # These drive outside tools, which take minutes to install and to start: make check-recipes.
-RECIPE_TESTS = tests/system/test_recipes.py
+RECIPE_TESTS = tests/system/test_pages_at_size.py tests/system/test_recipes.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
 	tests/system/frozen

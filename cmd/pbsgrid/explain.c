@@ -1,5 +1,6 @@
 /* explain.c - why a job of a live system is where it is. */
 #include "batch/attributes/attribute_list.h"
+#include "cmd/pbsgrid/explain_finished.h"
 #include "cmd/pbsgrid/live_answer.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/control.h"
@@ -302,7 +303,8 @@ int verb_explain(int argc, char **argv)
     g_auto(GStrv) ids = NULL;
     const GOptionEntry entries[] = {
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", NULL },
-        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&ids, NULL, "JOB" },
+        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&ids, NULL,
+          "[RESULT] JOB" },
         { 0 },
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
@@ -310,13 +312,18 @@ int verb_explain(int argc, char **argv)
     struct location location;
     struct error err = { 0 };
 
-    g_option_context_set_summary(context,
-                                 "Says why a job of a live system is where it is, and when "
-                                 "it would start.\nIt changes nothing.");
+    g_option_context_set_summary(
+        context, "Says why a job of a live system is where it is, and when "
+                 "it would start.\nWith the RESULT folder of a replay, says what the job "
+                 "waited for and where it ran.\nIt changes nothing.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, &err) < 0)
         return verb_fail(&err);
+    if (ids && g_strv_length(ids) == 2 && g_file_test(ids[0], G_FILE_TEST_IS_DIR))
+        return explain_finished(ids[0], ids[1], as_json, &err) < 0 ? verb_fail(&err) : EXIT_SUCCESS;
     if (!ids || g_strv_length(ids) != 1) {
-        error_set(&err, ERR_USAGE, "explain needs one job id; \"pbsgrid forecast\" lists all jobs");
+        error_set(&err, ERR_USAGE,
+                  "explain needs one job id, or a result folder and one; \"pbsgrid forecast\" "
+                  "lists all jobs");
         return verb_fail(&err);
     }
     list_add(&arguments, CONTROL_JOB, NULL, ids[0]);

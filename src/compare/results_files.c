@@ -1,5 +1,6 @@
 #include "compare/results.h"
 
+#include "results/replay_report.h"
 #include "results/result_rows.h"
 #include "results/waiting_report.h"
 #include "text/json_values.h"
@@ -157,6 +158,9 @@ char *comparison_json(const struct ranking *ranking)
                   "ranking", standings, "left_out", left_out, "invented", texts_json(notes),
                   "warnings", texts_json(ranking->cells->workload->warnings));
 
+    json_object_set_new(
+        root, "inputs",
+        json_pack("{so}", "workload", summary_json_input_names(ranking->cells->workload)));
     json_object_set_new(root, "comparisons", json_integer(ranking->comparisons));
     json_object_set_new(root, "baseline",
                         text_to_json(variants->has_baseline ? cases_today(variants)->label : NULL));

@@ -1,5 +1,6 @@
 #include "report/chart.h"
 
+#include "finished/story.h"
 #include "text/wording.h"
 
 #include <inttypes.h>
@@ -9,17 +10,8 @@
 #define MAX_TIME_TICKS 9
 #define MAX_NARROW_TICKS 4
 #define VALUE_TICKS 4
+#define MINOR_FINENESS 8
 #define YEAR (365 * DAY)
-
-struct unit_text chart_date(int64_t time, const char *format)
-{
-    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(time / SECOND);
-    g_autofree char *text = date ? g_date_time_format(date, format) : NULL;
-    struct unit_text out;
-
-    g_strlcpy(out.text, text ? text : "", sizeof out.text);
-    return out;
-}
 
 char *chart_short_name(const char *name, glong length)
 {
@@ -61,6 +53,16 @@ void chart_label(xmlNodePtr frame, double down, const char *text)
     page_set_share(label, "y", down);
 }
 
+void chart_label_below(xmlNodePtr frame, double across, const char *text, bool only_wide)
+{
+    xmlNodePtr label = page_say(frame, "text", only_wide ? "below wide" : "below", "%s", text);
+
+    page_set_share(label, "x", across);
+    page_set_share(label, "y", 1);
+    page_set(label, "dy", "18");
+    chart_line(frame, "rule", across, 0, across, 1);
+}
+
 static int64_t time_step(int64_t length)
 {
     static const int64_t steps[] = { SECOND,   2 * SECOND, 5 * SECOND, 10 * SECOND, 30 * SECOND,
@@ -78,18 +80,19 @@ static int64_t time_step(int64_t length)
     return step;
 }
 
+/* time is the wall clock's. */
 static struct unit_text tick_text(const struct run_survey *survey, int64_t time, int64_t step)
 {
     const int64_t unit = step >= DAY ? DAY : step >= HOUR ? HOUR : step >= MINUTE ? MINUTE : SECOND;
     struct unit_text out;
 
-    if (survey->dated)
-        return chart_date(time, step >= 120 * DAY  ? "%b %Y"
-                                : time % DAY == 0  ? "%-d %b"
-                                : step >= 6 * HOUR ? "%a %H:%M"
-                                : step >= MINUTE   ? "%H:%M"
-                                                   : "%H:%M:%S");
-    g_snprintf(out.text, sizeof out.text, "%" PRId64 "%s", (time - survey->span.start) / unit,
+    if (survey->replay.dated)
+        return story_local_date(time, step >= 120 * DAY  ? "%b %Y"
+                                      : time % DAY == 0  ? "%-d %b"
+                                      : step >= 6 * HOUR ? "%a %H:%M"
+                                      : step >= MINUTE   ? "%H:%M"
+                                                         : "%H:%M:%S");
+    g_snprintf(out.text, sizeof out.text, "%" PRId64 "%s", time / unit,
                unit == DAY      ? "d"
                : unit == HOUR   ? "h"
                : unit == MINUTE ? "m"
@@ -97,32 +100,39 @@ static struct unit_text tick_text(const struct run_survey *survey, int64_t time,
     return out;
 }
 
-xmlNodePtr chart_frame(xmlNodePtr parent, const struct run_survey *survey, const char *style)
+xmlNodePtr chart_figure(xmlNodePtr parent, const char *style)
 {
-    const struct time_span *span = &survey->span;
-    const int64_t step = time_step(span->end - span->start);
-    const int64_t first = survey->dated ? (span->start + step - 1) / step * step : span->start;
-    const bool crowded = (span->end - first) / step >= MAX_NARROW_TICKS;
-    xmlNodePtr frame = page_add(page_add(parent, "div", style), "svg", NULL);
+    return page_add(parent, "figure", style);
+}
+
+xmlNodePtr chart_frame(xmlNodePtr figure, const char *title)
+{
+    xmlNodePtr frame = page_add(figure, "svg", "frame");
+    g_autofree char *name = chart_short_name(title, 200);
 
     page_set(frame, "role", "img");
-    page_set(frame, "aria-label", "A chart over time");
-    for (int64_t time = first, i = 0; time <= span->end; time += step, i++) {
-        const double across = span_share(span, time);
-        xmlNodePtr label = page_say(frame, "text", crowded && i % 2 ? "below wide" : "below", "%s",
-                                    tick_text(survey, time, step).text);
-
-        page_set_share(label, "x", across);
-        page_set_share(label, "y", 1);
-        page_set(label, "dy", "18");
-        chart_line(frame, "rule", across, 0, across, 1);
-    }
+    page_set(frame, "aria-label", "%s", name);
     return frame;
+}
+
+void chart_time_axis(xmlNodePtr frame, const struct run_survey *survey)
+{
+    const struct time_span *span = &survey->span;
+    const struct local_clock *clock = &survey->clock;
+    const int64_t step = time_step(span->end - span->start);
+    const int64_t first = (local_clock_reading(clock, span->start) + step - 1) / step * step;
+    const int64_t last = local_clock_reading(clock, span->end);
+    const bool crowded = (last - first) / step >= MAX_NARROW_TICKS;
+    xmlNodePtr ticks = page_add(frame, "g", "times");
+
+    for (int64_t local = first, i = 0; local <= last && i <= MAX_TIME_TICKS; local += step, i++)
+        chart_label_below(ticks, span_share(span, local_clock_reaches(clock, local)),
+                          tick_text(survey, local, step).text, crowded && i % 2);
 }
 
 xmlNodePtr chart_canvas(xmlNodePtr frame, int32_t width, int32_t height)
 {
-    xmlNodePtr canvas = page_add(frame, "svg", NULL);
+    xmlNodePtr canvas = page_add(frame, "svg", "canvas");
 
     page_set(canvas, "viewBox", "0 0 %d %d", width, height);
     page_set(canvas, "preserveAspectRatio", "none");
@@ -142,15 +152,14 @@ void chart_key(xmlNodePtr legend, const char *style, const char *label)
     page_say(key, "span", NULL, "%s", label);
 }
 
-/* The round step that reaches the peak in VALUE_TICKS or fewer. */
-static double value_step(enum scale scale, double peak)
+double chart_step(enum scale scale, double peak)
 {
     const double least = fmax(peak / VALUE_TICKS, 1);
     const double power = pow(10, floor(log10(least)));
 
     if (scale == SCALE_SHARE)
         return 1.0 / VALUE_TICKS;
-    if (scale == SCALE_BYTES)
+    if (scale >= SCALE_BYTES)
         return exp2(ceil(log2(least)));
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
@@ -161,55 +170,100 @@ static struct unit_text value_text(enum scale scale, double value)
 
     if (scale == SCALE_SHARE)
         g_strlcat(out.text, "%", sizeof out.text);
-    return scale == SCALE_BYTES ? size_of(value) : out;
+    if (scale >= SCALE_BYTES)
+        out = size_of(value);
+    if (scale == SCALE_RATE)
+        g_strlcat(out.text, "/s", sizeof out.text);
+    return out;
 }
 
-static void draw_curve(xmlNodePtr canvas, const struct run_survey *survey,
-                       const struct curve *curve, double top, bool filled)
+/* From the top, in so many steps. */
+static long depth_at(const struct run_survey *survey, const struct curve *curve, double top,
+                     int32_t point, int32_t points)
+{
+    const double value = series_part(curve->series, &survey->span, point, points) / curve->unit;
+
+    return lround(HEIGHT * (1 - fmin(value / top, 1)));
+}
+
+/* The scripts zoom into the group's finer points. */
+static void draw_curve(xmlNodePtr group, const struct run_survey *survey, const struct curve *curve,
+                       double top, int32_t points)
 {
     g_autoptr(GString) path = g_string_new(NULL);
-    xmlNodePtr group = page_add(canvas, "g", curve->style);
+    g_autoptr(GString) fine = g_string_new(NULL);
 
-    for (int32_t i = 0; i < CHART_POINTS; i++) {
-        const double value =
-            series_part(curve->series, &survey->span, i, CHART_POINTS) / curve->unit;
-        const long y = lround(HEIGHT * (1 - fmin(value / top, 1)));
-
-        if (i == 0)
-            g_string_append_printf(path, "M0 %ld", y);
-        g_string_append_printf(path, " %d.5 %ld", i, y);
-    }
+    g_string_printf(path, "M0 %ld", depth_at(survey, curve, top, 0, CHART_POINTS));
+    for (int32_t i = 0; i < CHART_POINTS; i++)
+        g_string_append_printf(path, " %d.5 %ld", i, depth_at(survey, curve, top, i, CHART_POINTS));
     g_string_append_printf(path, "H%d", CHART_POINTS);
-    if (filled)
+    if (!group->prev)
         page_set(page_add(group, "path", "area"), "d", "%sV%dH0z", path->str, HEIGHT);
     page_set(page_add(group, "path", "curve"), "d", "%s", path->str);
+    for (int32_t i = 0; i < points; i++)
+        g_string_append_printf(fine, "%c%ld", i ? ',' : '[',
+                               depth_at(survey, curve, top, i, points));
+
+    g_autofree char *packed = page_pack(g_string_append_c(fine, ']'));
+
+    page_set(group, "data-points", "%s", packed);
 }
 
-void chart_curves(xmlNodePtr parent, const struct run_survey *survey, enum scale scale,
-                  const struct curve *curves, int32_t count)
+void chart_curves(xmlNodePtr parent, const struct run_survey *survey, struct chart chart)
 {
-    xmlNodePtr legend = count > 1 ? chart_legend(parent) : NULL;
-    xmlNodePtr frame = chart_frame(parent, survey, "chart");
+    const int32_t points =
+        MIN(survey->span.bins, chart.minor ? MINOR_FINENESS * CHART_POINTS : INT32_MAX);
+    int32_t count = 0;
     double peak = 0;
 
-    for (int32_t i = 0; i < count; i++)
-        peak =
-            fmax(peak, series_peak(curves[i].series, &survey->span, CHART_POINTS) / curves[i].unit);
+    for (size_t i = 0; i < G_N_ELEMENTS(chart.curves); i++) {
+        const struct curve curve = chart.curves[i];
 
-    const double step = value_step(scale, peak);
+        if (i > 0 && !(curve.series && curve.series->bins))
+            continue;
+        chart.curves[count++] = curve;
+        peak = fmax(peak, series_peak(curve.series, &survey->span, points) / curve.unit);
+    }
+
+    xmlNodePtr figure = chart_figure(parent, "chart timed");
+    xmlNodePtr legend = count > 1 ? chart_legend(figure) : NULL;
+    xmlNodePtr frame = chart_frame(figure, chart.title);
+    const double step = chart_step(chart.scale, peak);
     const int32_t ticks =
-        scale == SCALE_SHARE ? VALUE_TICKS : (int32_t)fmax(ceil(peak / step - 1e-6), 1);
+        chart.scale == SCALE_SHARE ? VALUE_TICKS : (int32_t)fmax(ceil(peak / step - 1e-6), 1);
 
+    chart_time_axis(frame, survey);
     for (int32_t i = 0; i <= ticks; i++) {
         chart_rule(frame, 1 - (double)i / ticks);
-        chart_label(frame, 1 - (double)i / ticks, value_text(scale, i * step).text);
+        chart_label(frame, 1 - (double)i / ticks, value_text(chart.scale, i * step).text);
     }
 
     xmlNodePtr canvas = chart_canvas(frame, CHART_POINTS, HEIGHT);
 
     for (int32_t i = 0; i < count; i++) {
-        draw_curve(canvas, survey, &curves[i], ticks * step, i == 0);
+        draw_curve(page_add(canvas, "g", chart.curves[i].style), survey, &chart.curves[i],
+                   ticks * step, points);
         if (legend)
-            chart_key(legend, curves[i].style, curves[i].label);
+            chart_key(legend, chart.curves[i].style, chart.curves[i].label);
     }
+    page_say(figure, "figcaption", "note", "Each point is the mean over %s.",
+             describe_time((survey->span.end - survey->span.start) / CHART_POINTS).text);
+}
+
+void chart_bandwidth(xmlNodePtr parent, const struct run_survey *survey,
+                     const struct resource *resource)
+{
+    const bool limited = resource->capacity != UNLIMITED;
+    g_autofree char *name = resource_name(survey->replay.grid, resource);
+
+    chart_curves(
+        parent, survey,
+        (struct chart){
+            name,
+            limited ? SCALE_SHARE : SCALE_RATE,
+            true,
+            { { "in use, of its full rate", "blue", &resource->used,
+                limited ? (double)resource->capacity : 1 },
+              { "taken away by its daily rate", "amber", limited ? &resource->slowed : NULL, 1 },
+              { "out of service", "red", limited ? &resource->down : NULL, 1 } } });
 }

@@ -1,17 +1,19 @@
 #include "report/chart.h"
 #include "report/sections.h"
 
-#include "compare/measures.h"
+#include "compare/findings.h"
 #include "text/wording.h"
 
-#include "compare/findings.h"
 #include <math.h>
 
-#define MAX_PLOTTED 30
-#define MAX_LISTED 200
+#define MAX_PLOTTED 200 /* of a case */
+#define MAX_LEFT_OUT 30
+#define MAX_PLOTTED_IN_ALL 600
+#define COLUMNS 5
 
 struct shown_comparison {
     json_t *summary, *ranking;
+    json_t *cases; /* a label -> the first of its standings */
     enum measure_id measure;
 };
 
@@ -65,44 +67,67 @@ static void draw_estimate(xmlNodePtr cell, const json_t *standing, const json_t 
 }
 
 /* The scale includes 0, so that bars keep their proportions. */
-static void draw_plot(xmlNodePtr section, const struct shown_comparison *comparison,
+static void draw_case(xmlNodePtr section, const json_t *standings, enum measure_id measure,
                       struct plot plot)
 {
-    const size_t count = MIN(json_array_size(comparison->ranking), MAX_PLOTTED);
     xmlNodePtr rows = page_add(section, "div", "estimates");
     double low = 0;
     double high = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        const json_t *estimate = estimate_in(json_array_get(comparison->ranking, i), &plot);
+    for (size_t i = 0; i < json_array_size(standings); i++) {
+        const json_t *estimate = estimate_in(json_array_get(standings, i), &plot);
 
         low = fmin(low, number_at(estimate, "mean", NULL) - margin_of(estimate));
         high = fmax(high, number_at(estimate, "mean", NULL) + margin_of(estimate));
     }
-    for (size_t i = 0; i < count; i++) {
-        const json_t *standing = json_array_get(comparison->ranking, i);
+    for (size_t i = 0; i < json_array_size(standings); i++) {
+        const json_t *standing = json_array_get(standings, i);
         const json_t *estimate = estimate_in(standing, &plot);
         const double margin = margin_of(estimate);
         xmlNodePtr row = page_add(rows, "div", NULL);
 
-        page_say(row, "span", NULL, "%s", text_at(standing, "combination", NULL));
+        page_say(row, "span", NULL, "%.200s", text_at(standing, "combination", NULL));
         draw_estimate(row, standing, estimate, low, high > low ? high : 1);
         page_say(row, "b", NULL, "%s%s%s",
-                 plot.describe(comparison->measure, number_at(estimate, "mean", NULL)).text,
+                 plot.describe(measure, number_at(estimate, "mean", NULL)).text,
                  margin > 0 ? " ± " : "",
-                 margin > 0 ? measure_describe_gap(comparison->measure, margin).text : "");
+                 margin > 0 ? measure_describe_gap(measure, margin).text : "");
     }
-    if (json_array_size(comparison->ranking) > count)
-        page_say(section, "p", "note", "These are the first %zu.", count);
 }
 
-static bool any_standing(const struct shown_comparison *comparison, const char *group,
-                         const char *key, const char *figure)
+static void say_what_is_shown(xmlNodePtr section, const struct shown_comparison *comparison)
 {
-    const struct plot plot = { group, key, NULL };
+    const char *label;
+    json_t *standings;
+    size_t shown = 0;
 
-    for (size_t i = 0; i < json_array_size(comparison->ranking); i++)
-        if (number_at(estimate_in(json_array_get(comparison->ranking, i), &plot), figure, NULL) > 0)
+    json_object_foreach(comparison->cases, label, standings) shown += json_array_size(standings);
+    if (shown < json_array_size(comparison->ranking))
+        page_say(section, "p", "note", "These are the first %s of %s%s. compare.csv has all.",
+                 count_of((int64_t)shown).text,
+                 count_of((int64_t)json_array_size(comparison->ranking)).text,
+                 json_object_size(comparison->cases) > 1 ? ", taken from each case in turn" : "");
+}
+
+static void draw_plot(xmlNodePtr section, const struct shown_comparison *comparison,
+                      struct plot plot)
+{
+    const char *label;
+    json_t *standings;
+
+    json_object_foreach(comparison->cases, label, standings)
+    {
+        if (json_object_size(comparison->cases) > 1)
+            page_say(section, "h3", NULL, "%s", label);
+        draw_case(section, standings, comparison->measure, plot);
+    }
+    say_what_is_shown(section, comparison);
+}
+
+static bool has_noisy_gap(const json_t *ranking)
+{
+    for (size_t i = 0; i < json_array_size(ranking); i++)
+        if (number_at(json_array_get(ranking, i), "gap", "ci95", NULL) > 0)
             return true;
     return false;
 }
@@ -111,11 +136,11 @@ static void section_plots(xmlNodePtr content, const struct shown_comparison *com
 {
     const struct measure *measure = &measures[comparison->measure];
     const bool based = *text_at(comparison->summary, "baseline", NULL);
-    const bool noisy = any_standing(comparison, "gap", NULL, "ci95");
+    const bool noisy = has_noisy_gap(comparison->ranking);
     g_autofree char *heading = g_strdup_printf("Ranking by %s", measure->title);
     g_autofree char *note =
         g_strdup_printf("%s is better.%s", measure->more_is_better ? "More" : "Less",
-                        any_standing(comparison, "figures", measure->key, "ci95")
+                        ranking_has(comparison->ranking, comparison->measure, "ci95")
                             ? " Whiskers are 95% confidence intervals of the mean."
                             : "");
     xmlNodePtr section = page_section(content, "ranking", heading, note);
@@ -133,38 +158,53 @@ static void section_plots(xmlNodePtr content, const struct shown_comparison *com
                   comparison, (struct plot){ "gap", NULL, measure_describe_gap });
 }
 
-static void section_measures(xmlNodePtr content, const struct shown_comparison *comparison)
+static void list_measures(xmlNodePtr section, const struct shown_comparison *comparison,
+                          const enum measure_id *ids, size_t count)
 {
-    const size_t count = json_array_size(comparison->ranking);
     g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
-    bool shown[MEASURE_COUNT];
+    const char *label;
+    json_t *standings;
 
     g_ptr_array_add(headings, g_strdup(">Rank"));
     g_ptr_array_add(headings, g_strdup("Combination"));
-    for (enum measure_id id = 0; id < MEASURE_COUNT; id++) {
-        shown[id] = any_standing(comparison, "figures", measures[id].key, "mean");
-        if (shown[id])
-            g_ptr_array_add(headings, g_strconcat(">", measures[id].title, NULL));
-    }
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(headings, g_strconcat(">", measures[ids[i]].title, NULL));
     g_ptr_array_add(headings, NULL);
 
-    xmlNodePtr section = page_section(content, "measures", "All measures",
-                                      "Means over the seeds. compare.csv has every replay.");
     xmlNodePtr table = page_table(section, (const char *const *)headings->pdata);
 
-    for (size_t i = 0; i < MIN(count, MAX_LISTED); i++) {
-        const json_t *standing = json_array_get(comparison->ranking, i);
-        xmlNodePtr row = page_add(table, "tr", NULL);
+    json_object_foreach(comparison->cases, label, standings)
+    {
+        for (size_t i = 0; i < json_array_size(standings); i++) {
+            const json_t *standing = json_array_get(standings, i);
+            xmlNodePtr row = page_add(table, "tr", NULL);
 
-        page_number(row, decimal("%.0f", number_at(standing, "rank", NULL)));
-        page_say(row, "td", "long", "%s", text_at(standing, "combination", NULL));
-        for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
-            if (shown[id])
-                page_number(row, measure_describe(id, number_at(standing, "figures",
-                                                                measures[id].key, "mean", NULL)));
+            page_number(row, decimal("%.0f", number_at(standing, "rank", NULL)));
+            page_say(row, "td", "long", "%.200s", text_at(standing, "combination", NULL));
+            for (size_t j = 0; j < count; j++)
+                page_number(
+                    row, measure_describe(ids[j], number_at(standing, "figures",
+                                                            measures[ids[j]].key, "mean", NULL)));
+        }
     }
-    if (count > MAX_LISTED)
-        page_say(section, "p", "note", "These are the first %d.", MAX_LISTED);
+}
+
+/* In several tables, each of which fits a sheet of paper. */
+static void section_measures(xmlNodePtr content, const struct shown_comparison *comparison)
+{
+    enum measure_id shown[MEASURE_COUNT];
+    size_t count = 0;
+    xmlNodePtr section = page_section(
+        content, "measures", "All measures",
+        "Means over the seeds. The mean wait is over all jobs that ran; that in the window leaves "
+        "out those that a log shows waiting or running when it begins.");
+
+    for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
+        if (id == comparison->measure || ranking_has(comparison->ranking, id, "mean"))
+            shown[count++] = id;
+    for (size_t first = 0; first < count; first += COLUMNS)
+        list_measures(section, comparison, shown + first, MIN(count - first, COLUMNS));
+    say_what_is_shown(section, comparison);
 }
 
 static void section_findings_told(xmlNodePtr content, const json_t *findings)
@@ -197,11 +237,11 @@ static void section_caveats(xmlNodePtr content, json_t *summary)
 
     page_items(list, "Warning: ", json_object_get(summary, "warnings"));
     page_items(list, "Assumed: ", json_object_get(summary, "invented"));
-    for (size_t i = 0; i < MIN(json_array_size(left_out), MAX_PLOTTED); i++)
+    for (size_t i = 0; i < MIN(json_array_size(left_out), MAX_LEFT_OUT); i++)
         page_say(list, "li", NULL, "Left out: %s, because %s",
                  text_at(json_array_get(left_out, i), "combination", NULL),
                  text_at(json_array_get(left_out, i), "reason", NULL));
-    if (json_array_size(left_out) > MAX_PLOTTED)
+    if (json_array_size(left_out) > MAX_LEFT_OUT)
         page_say(list, "li", NULL, "summary.json names the others that were left out.");
     page_say(options, "span", NULL, "The options of the first:");
     json_object_foreach(
@@ -209,26 +249,63 @@ static void section_caveats(xmlNodePtr content, json_t *summary)
         value) page_say(options, "code", NULL, "--%s %s", name, text_at(value, NULL));
 }
 
-char *comparison_page(json_t *summary, const char *path, struct error *err)
+/* The first release named no cases, but its loads must not crowd each other out either. */
+static char *case_of(const json_t *standing)
 {
-    struct shown_comparison comparison = { summary, json_object_get(summary, "ranking"), 0 };
-    const int64_t count = (int64_t)json_array_size(comparison.ranking);
+    return json_object_get(standing, "case")
+               ? g_strdup(text_at(standing, "case", NULL))
+               : g_strconcat("load ", text_at(standing, "options", "load", NULL), NULL);
+}
+
+/* Every case gets the same share of the page. */
+static json_t *divide_into_cases(const json_t *ranking)
+{
+    json_t *cases = json_object();
+
+    for (size_t i = 0; i < json_array_size(ranking); i++) {
+        g_autofree char *label = case_of(json_array_get(ranking, i));
+
+        if (json_object_size(cases) < MAX_PLOTTED_IN_ALL)
+            json_object_set_new(cases, label, json_array());
+    }
+
+    const size_t each = MIN(MAX_PLOTTED_IN_ALL / MAX(json_object_size(cases), 1), MAX_PLOTTED);
+
+    for (size_t i = 0; i < json_array_size(ranking); i++) {
+        g_autofree char *label = case_of(json_array_get(ranking, i));
+        json_t *standings = json_object_get(cases, label);
+
+        if (standings && json_array_size(standings) < each)
+            json_array_append(standings, json_array_get(ranking, i));
+    }
+    return cases;
+}
+
+char *comparison_page(json_t *summary, const char *folder, struct error *err)
+{
+    json_t *ranking = json_object_get(summary, "ranking");
+    json_auto_t *cases = divide_into_cases(ranking);
+    struct shown_comparison comparison = { summary, ranking, cases, 0 };
+    const int64_t count = (int64_t)json_array_size(ranking);
     const int64_t seeds = (int64_t)json_array_size(json_object_get(summary, "seeds"));
 
     if (count == 0 ||
         measure_find(text_at(summary, "ranked_by", NULL), &comparison.measure, NULL) < 0) {
-        error_set(err, ERR_INVALID, "%s has no ranking", path);
+        error_set(err, ERR_INVALID, "%s/summary.json has no ranking", folder);
         return NULL;
     }
 
+    g_autofree char *input = input_names(summary);
     g_autofree char *subtitle =
-        g_strdup_printf("%s combination%s · %s seed%s", count_of(count).text, plural(count),
-                        count_of(seeds).text, plural(seeds));
+        g_strdup_printf("%.200s%s%s combination%s · %s seed%s", input, *input ? " · " : "",
+                        count_of(count).text, plural(count), count_of(seeds).text, plural(seeds));
     xmlNodePtr content = page_begin("Comparison", subtitle);
 
     section_findings_told(content, json_object_get(summary, "findings"));
+    section_trends(content, ranking, comparison.measure);
     section_plots(content, &comparison);
     section_measures(content, &comparison);
+    section_recorded_causes(content, summary);
     section_caveats(content, summary);
     return page_end(content);
 }

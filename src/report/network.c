@@ -8,9 +8,9 @@
 #include "report/largest.h"
 #include <math.h>
 
-#define MAX_DRAWN 2000
+#define MAX_DRAWN 1000
 #define MAX_LABELS 40
-#define SHOWN_LINKS 8
+#define CHARTED_LINKS 12
 #define NAME_LENGTH 16
 #define CROWD 60
 
@@ -36,8 +36,8 @@ static const struct resource *hop_at(const struct run_survey *survey, int32_t ho
 
 static double link_load(const struct run_survey *survey, int32_t link)
 {
-    return fmax(resource_load(survey, hop_at(survey, 2 * link), NULL),
-                resource_load(survey, hop_at(survey, 2 * link + 1), NULL));
+    return fmax(resource_load(survey, hop_at(survey, 2 * link)),
+                resource_load(survey, hop_at(survey, 2 * link + 1)));
 }
 
 static double link_bytes(const struct run_survey *survey, int32_t link)
@@ -62,7 +62,7 @@ static void draw_links(xmlNodePtr svg, xmlNodePtr legend, const struct run_surve
     static const char *const styles[] = { "grey", "blue", "amber", "red" };
     static const char *const labels[] = { "unused", "under 40% in use", "under 80%",
                                           "80% or more" };
-    const struct topology *grid = survey->grid;
+    const struct topology *grid = survey->replay.grid;
     xmlNodePtr groups[LOAD_CLASSES];
     double most = 1;
 
@@ -130,7 +130,7 @@ static bool collides(const struct map_label *label, const struct map_label *othe
 /* Those at the most loaded links go first. */
 static void draw_names(xmlNodePtr svg, const struct run_survey *survey, const struct point *points)
 {
-    const struct topology *grid = survey->grid;
+    const struct topology *grid = survey->replay.grid;
     g_autofree double *interest = g_new0(double, (gsize)grid->vertex_count);
     struct map_label labels[MAX_LABELS];
     int32_t count = 0;
@@ -167,37 +167,47 @@ static void draw_names(xmlNodePtr svg, const struct run_survey *survey, const st
 
 static void list_busiest(xmlNodePtr section, const struct run_survey *survey)
 {
-    const struct topology *grid = survey->grid;
+    const struct topology *grid = survey->replay.grid;
     g_autofree double *scores = g_new(double, 2 * (gsize)grid->link_count);
 
     /* Unlimited links follow the others, by their bytes. */
     for (int32_t hop = 0; hop < 2 * grid->link_count; hop++)
         scores[hop] =
-            resource_load(survey, hop_at(survey, hop), NULL) + hop_at(survey, hop)->bytes * 1e-30;
+            resource_load(survey, hop_at(survey, hop)) + hop_at(survey, hop)->bytes * 1e-30;
 
-    g_autoptr(GArray) hops = largest_of(scores, 2 * grid->link_count, SHOWN_LINKS);
-    xmlNodePtr table = hops->len
-                           ? page_table(section, (const char *[]){ "Busiest links", ">Rate",
-                                                                   ">Carried", ">In use", NULL })
-                           : NULL;
+    g_autoptr(GArray) hops = largest_of(scores, 2 * grid->link_count, G_MAXUINT);
+    struct long_table table = {
+        section, (const char *[]){ "Busiest links", ">Rate", ">Carried", ">In use", NULL },
+        .count = hops->len
+    };
+    xmlNodePtr row;
 
-    for (guint i = 0; i < hops->len; i++) {
+    for (guint i = 0; i < hops->len && (row = page_row(&table)); i++) {
         const struct resource *hop = hop_at(survey, g_array_index(hops, int32_t, i));
-        xmlNodePtr row = page_add(table, "tr", NULL);
 
-        page_say(row, "td", NULL, "%s → %s",
+        page_say(row, "td", NULL, "%.80s → %.80s",
                  grid->vertices[topology_hop_start(grid, hop->index)].name,
                  grid->vertices[topology_hop_end(grid, hop->index)].name);
-        page_number(row, rate_text(hop->capacity));
+        page_say(row, "td", "number", "%s%s",
+                 grid->links[hop->index / 2].daily_count ? "up to " : "",
+                 rate_text(hop->capacity).text);
         page_number(row, size_of(hop->bytes));
         page_number(row, hop->capacity == UNLIMITED ? (struct unit_text){ "-" }
-                                                    : percent_of(resource_load(survey, hop, NULL)));
+                                                    : percent_of(resource_load(survey, hop)));
+    }
+    for (guint i = 0; i < MIN(hops->len, CHARTED_LINKS); i++) {
+        const struct resource *hop = hop_at(survey, g_array_index(hops, int32_t, i));
+        g_autofree char *title = g_strdup_printf(
+            "Over time: %.80s → %.80s", grid->vertices[topology_hop_start(grid, hop->index)].name,
+            grid->vertices[topology_hop_end(grid, hop->index)].name);
+
+        chart_bandwidth(page_details(section, i == 0, title), survey, hop);
     }
 }
 
 void section_network(xmlNodePtr content, const struct run_survey *survey)
 {
-    const struct topology *grid = survey->grid;
+    const struct topology *grid = survey->replay.grid;
     const bool drawn = grid->vertex_count <= MAX_DRAWN && grid->link_count <= 2 * MAX_DRAWN;
 
     if (grid->link_count == 0)
@@ -205,18 +215,18 @@ void section_network(xmlNodePtr content, const struct run_survey *survey)
 
     xmlNodePtr section = page_section(
         content, "network", "Network",
-        drawn ? "A link's colour is its mean load over the whole window, in the busier direction; "
-                "bursts can fill a link whose mean is low. Its width shows the bytes carried. Dots "
-                "are sites, larger for more cores, and rings are routers."
-              : "The grid is too large to draw.");
+        drawn
+            ? "A link's colour is the share that it carried of what it could have, over the whole "
+              "window and in the busier direction. Its width shows the bytes carried. Dots are "
+              "sites, larger for more cores, and rings are routers."
+            : "The grid is too large to draw.");
 
     if (drawn) {
         g_autofree struct point *points = layout_grid(grid);
-        xmlNodePtr legend = chart_legend(section);
-        xmlNodePtr svg = page_add(section, "svg", "network");
+        xmlNodePtr figure = chart_figure(section, "network");
+        xmlNodePtr legend = chart_legend(figure);
+        xmlNodePtr svg = chart_frame(figure, "The grid's sites and links");
 
-        page_set(svg, "role", "img");
-        page_set(svg, "aria-label", "The grid's sites and links");
         draw_links(svg, legend, survey, points);
         draw_vertices(svg, grid, points);
         draw_names(svg, survey, points);

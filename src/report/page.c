@@ -2,11 +2,14 @@
 
 #include "results/earlier_result.h"
 #include "text/embedded.h"
+#include "text/wording.h"
 
 #include <libxml/HTMLtree.h>
 #include <math.h>
+#include <zlib.h>
 
 #define MAX_TEXT 600
+#define FIRST_ROWS 12
 
 #define XML(text) ((const xmlChar *)(text))
 
@@ -70,19 +73,44 @@ static void add_meta(xmlNodePtr head, const char *kind, const char *name, const 
         page_set(meta, "content", "%s", content);
 }
 
+static char *scripts(void)
+{
+    return g_strconcat(embedded_common_js, embedded_report_save_js, embedded_report_zoom_js,
+                       embedded_report_jobs_js, embedded_report_gantt_js, embedded_report_js, NULL);
+}
+
+/* The browser is to run the page's own scripts alone, and fetch nothing. */
+static char *security_policy(void)
+{
+    g_autofree char *code = scripts();
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    guint8 digest[32];
+    gsize length = sizeof digest;
+
+    g_checksum_update(checksum, XML(code), -1);
+    g_checksum_get_digest(checksum, digest, &length);
+
+    g_autofree char *hash = g_base64_encode(digest, length);
+
+    return g_strdup_printf(
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-%s'",
+        hash);
+}
+
 xmlNodePtr page_begin(const char *title, const char *subtitle)
 {
     xmlDocPtr document = htmlNewDocNoDtD(NULL, NULL);
     xmlNodePtr html = xmlNewDocNode(document, NULL, XML("html"), NULL);
     xmlNodePtr head = page_add(html, "head", NULL);
     xmlNodePtr content = page_add(page_add(html, "body", NULL), "main", NULL);
+    g_autofree char *policy = security_policy();
+    g_autofree char *style = g_strconcat(embedded_common_css, embedded_report_css, NULL);
 
     xmlDocSetRootElement(document, html);
     page_set(html, "lang", "en");
     add_meta(head, "charset", "utf-8", NULL);
     add_meta(head, "name", "viewport", "width=device-width, initial-scale=1");
-    add_meta(head, "http-equiv", "Content-Security-Policy",
-             "default-src 'none'; style-src 'unsafe-inline'; img-src data:");
+    add_meta(head, "http-equiv", "Content-Security-Policy", policy);
     page_say(head, "title", NULL, "%s", title);
 
     /* Without one, a browser asks the server for an icon. */
@@ -90,7 +118,7 @@ xmlNodePtr page_begin(const char *title, const char *subtitle)
 
     page_set(icon, "rel", "icon");
     page_set(icon, "href", "data:,");
-    xmlNodeAddContent(page_add(head, "style", NULL), XML(embedded_report_css));
+    xmlNodeAddContent(page_add(head, "style", NULL), XML(style));
     page_say(content, "h1", NULL, "%s", title);
     page_say(content, "p", "note", "%s", subtitle);
     return content;
@@ -102,16 +130,62 @@ static int append(void *out, const char *piece, int length)
     return length;
 }
 
-char *page_end(xmlNodePtr content)
+static GString *text_of_page(xmlDocPtr document)
 {
-    xmlDocPtr document = content->doc;
     GString *out = g_string_new(PAGE_OPENING);
     xmlOutputBufferPtr buffer = xmlOutputBufferCreateIO(append, NULL, out, NULL);
 
     htmlNodeDumpFormatOutput(buffer, document, xmlDocGetRootElement(document), "UTF-8", 0);
     xmlOutputBufferClose(buffer);
-    xmlFreeDoc(document);
-    return g_string_free(g_string_append_c(out, '\n'), FALSE);
+    return g_string_append_c(out, '\n');
+}
+
+size_t page_size(xmlNodePtr content)
+{
+    g_autoptr(GString) text = text_of_page(content->doc);
+    g_autofree char *code = scripts();
+
+    return text->len + strlen(code);
+}
+
+char *page_end(xmlNodePtr content)
+{
+    g_autofree char *code = scripts();
+
+    xmlNodeAddContent(page_add(content->parent, "script", NULL), XML(code));
+
+    GString *text = text_of_page(content->doc);
+
+    xmlFreeDoc(content->doc);
+    return g_string_free(text, FALSE);
+}
+
+char *page_pack(const GString *json)
+{
+    uLongf length = compressBound(json->len);
+    g_autofree Bytef *packed = g_malloc(length);
+
+    compress(packed, &length, XML(json->str), json->len);
+    return g_base64_encode(packed, length);
+}
+
+void page_data(xmlNodePtr content, const char *id, const char *text, bool packed)
+{
+    xmlNodePtr script = page_add(content->parent, "script", NULL);
+
+    page_set(script, "id", "%s", id);
+    page_set(script, "type", "application/%s", packed ? "zlib" : "json");
+    xmlNodeAddContent(script, XML(text));
+}
+
+xmlNodePtr page_details(xmlNodePtr parent, bool open, const char *summary)
+{
+    xmlNodePtr details = page_add(parent, "details", NULL);
+
+    if (open)
+        page_set(details, "open", "open");
+    page_say(details, "summary", NULL, "%s", summary);
+    return details;
 }
 
 xmlNodePtr page_section(xmlNodePtr content, const char *id, const char *heading, const char *note)
@@ -138,10 +212,37 @@ xmlNodePtr page_table(xmlNodePtr parent, const char *const *headings)
     xmlNodePtr table = page_add(page_add(parent, "div", "scrolls"), "table", NULL);
     xmlNodePtr row = page_add(page_add(table, "thead", NULL), "tr", NULL);
 
+    page_set(table->parent, "tabindex", "0"); /* so that the keys scroll it */
     for (; *headings; headings++)
         page_say(row, "th", **headings == '>' ? "number" : NULL, "%s",
                  *headings + (**headings == '>'));
     return page_add(table, "tbody", NULL);
+}
+
+xmlNodePtr page_row(struct long_table *table)
+{
+    if (table->added == 0)
+        table->body = page_table(table->parent, table->headings);
+    if (table->added == FIRST_ROWS) {
+        g_autofree char *more =
+            g_strdup_printf("%s more", count_of(table->count - FIRST_ROWS).text);
+
+        table->parent = page_details(table->parent, false, more);
+        table->body = page_table(table->parent, table->headings);
+    }
+    if (table->added == LONG_TABLE_ROWS)
+        page_say(table->parent, "p", "note", "The last %s are left out.",
+                 count_of(table->count - LONG_TABLE_ROWS).text);
+    return table->added++ < LONG_TABLE_ROWS ? page_add(table->body, "tr", NULL) : NULL;
+}
+
+void page_job(xmlNodePtr row, const char *id)
+{
+    g_autofree char *valid = g_utf8_make_valid(id, (gssize)strnlen(id, MAX_TEXT));
+    g_autofree char *escaped = g_uri_escape_string(valid, NULL, FALSE);
+
+    page_set(page_say(page_add(row, "td", "long"), "a", NULL, "%s", id), "href", "#job=%s",
+             escaped);
 }
 
 void page_number(xmlNodePtr row, struct unit_text value)
@@ -170,31 +271,4 @@ void page_items(xmlNodePtr list, const char *prefix, json_t *texts)
         page_say(list, "li", NULL, "%s%s", prefix, text_at(text, NULL));
     json_object_foreach(texts, key, text)
         page_say(list, "li", NULL, "%s%s: %s", prefix, key, text_at(text, NULL));
-}
-
-static const json_t *follow(const json_t *json, va_list keys)
-{
-    for (const char *key; (key = va_arg(keys, const char *));)
-        json = json_object_get(json, key);
-    return json;
-}
-
-double number_at(const json_t *json, ...)
-{
-    va_list keys;
-
-    va_start(keys, json);
-    json = follow(json, keys);
-    va_end(keys);
-    return json_is_number(json) ? json_number_value(json) : NAN;
-}
-
-const char *text_at(const json_t *json, ...)
-{
-    va_list keys;
-
-    va_start(keys, json);
-    json = follow(json, keys);
-    va_end(keys);
-    return json_is_string(json) ? json_string_value(json) : "";
 }

@@ -1,7 +1,7 @@
 /* The top of a run's page: what happened, in words and numbers. */
 #include "report/sections.h"
 
-#include "compare/measures.h"
+#include "finished/story.h"
 #include "text/wording.h"
 
 #include <math.h>
@@ -37,15 +37,28 @@ static void add_measure(xmlNodePtr tiles, const json_t *summary, enum measure_id
         page_tile(tiles, measures[id].title, measure_describe(id, value).text);
 }
 
-static void add_tiles(xmlNodePtr section, const json_t *summary)
+/* A log also has jobs that waited or ran when it began, and the summary's waits leave those out. */
+static double jobs_outside(const json_t *summary)
 {
+    return number_at(summary, "jobs", "completed", NULL) -
+           fmax(number_at(summary, "waits", "simulated", "jobs", NULL), 0);
+}
+
+static void add_tiles(xmlNodePtr section, const struct run_survey *survey)
+{
+    const json_t *summary = survey->summary;
     xmlNodePtr tiles = page_add(section, "dl", "tiles");
 
     page_tile(tiles, "jobs run", count_at(summary, "completed").text);
     add_measure(tiles, summary, MEASURE_UTILIZATION, true);
-    page_tile(tiles, "mean wait", wait_at(summary, "simulated", "mean").text);
+    if (jobs_outside(summary) > 0)
+        add_measure(tiles, summary, MEASURE_WINDOW_WAIT, true);
+    add_measure(tiles, summary, MEASURE_MEAN_WAIT, true);
+    if (survey->replay.edges.count > 0 && !survey->replay.has_record)
+        add_measure(tiles, summary, MEASURE_MAKESPAN, true);
     add_measure(tiles, summary, MEASURE_DEADLINES, true);
     add_measure(tiles, summary, MEASURE_REJECTED, false);
+    add_measure(tiles, summary, MEASURE_LOST, false);
     add_measure(tiles, summary, MEASURE_WAN_BYTES, false);
 }
 
@@ -60,6 +73,7 @@ static void add_headline(xmlNodePtr section, const struct run_survey *survey)
 {
     const double recorded = number_at(survey->summary, "waits", "recorded", "mean", NULL);
     const double simulated = number_at(survey->summary, "waits", "simulated", "mean", NULL);
+    const double no_room = number_at(survey->summary, "recorded_waiting", "no_room", NULL);
     const bool unexplained =
         is_as_recorded(survey) && recorded >= SLIGHT_WAIT && simulated < EXPLAINED * recorded;
     g_autoptr(GString) verdict = g_string_new(NULL);
@@ -69,15 +83,54 @@ static void add_headline(xmlNodePtr section, const struct run_survey *survey)
     if (unexplained) {
         page_say(section, "p", "headline", "This replay does not explain the recorded waits.");
         page_say(section, "p", NULL,
-                 "Its cores and scheduler account for %s of the real waiting. If they are the "
-                 "site's own, look to outages, run limits and other rules for the real bottleneck.",
+                 "Within the window its waits add up to %s of the real ones. If its cores and "
+                 "scheduler are the site's own, look to outages, run limits and other rules.",
                  percent_of(simulated / recorded).text);
         page_say(section, "p", NULL, "Within the simulation, %c%s %s",
                  g_ascii_tolower(*verdict->str), verdict->str + 1, evidence->str);
-    } else {
-        page_say(section, "p", "headline", "%s", verdict->str);
-        page_say(section, "p", NULL, "%s", evidence->str);
+        return;
     }
+    page_say(section, "p", "headline", "%s", verdict->str);
+    page_say(section, "p", NULL, "%s", evidence->str);
+    if (is_as_recorded(survey) && recorded >= SLIGHT_WAIT && no_room < EXPLAINED)
+        page_say(
+            section, "p", "caution",
+            "That is the simulation. In the record, jobs did not fit for only %s of their wait.",
+            percent_of(no_room).text);
+}
+
+static void say_spread(xmlNodePtr list, const struct run_survey *survey)
+{
+    const json_t *summary = survey->summary;
+    const double counted = number_at(summary, "waits", "simulated", "jobs", NULL);
+    int64_t longest = 0;
+
+    for (int32_t i = 0; i < survey->replay.jobs.count; i++) {
+        const struct finished_job *job = &survey->replay.jobs.items[i];
+
+        longest = MAX(longest, fate_ran(job->fate) ? job->start - job->eligible : 0);
+    }
+    if (longest == 0)
+        return;
+    if (jobs_outside(summary) == 0) {
+        page_say(
+            list, "li", NULL,
+            "Half of the jobs that ran started %s, and nine in ten %s. The longest wait was %s.",
+            within(summary, "median").text, within(summary, "p90").text,
+            describe_time(longest).text);
+        return;
+    }
+    if (counted > 0)
+        page_say(list, "li", NULL,
+                 "%s of the jobs that ran became eligible within the window. Half of those started "
+                 "%s, nine in ten %s, and all %s.",
+                 measure_describe(MEASURE_REJECTED, counted).text, within(summary, "median").text,
+                 within(summary, "p90").text, within(summary, "longest").text);
+    page_say(list, "li", NULL,
+             "%s became eligible outside the window. With those, the mean wait was %s and the "
+             "longest wait was %s.",
+             measure_describe(MEASURE_REJECTED, jobs_outside(summary)).text,
+             duration_of(number_at(summary, "mean_wait", NULL)).text, describe_time(longest).text);
 }
 
 static void say_waits(xmlNodePtr list, const struct run_survey *survey)
@@ -85,19 +138,63 @@ static void say_waits(xmlNodePtr list, const struct run_survey *survey)
     const json_t *summary = survey->summary;
     const double error = measure_read(MEASURE_WAIT_ERROR, summary);
 
-    if (number_at(summary, "waits", "simulated", "longest", NULL) > 0)
-        page_say(list, "li", NULL,
-                 "Half of the jobs started %s, and nine in ten %s. The longest wait was %s.",
-                 within(summary, "median").text, within(summary, "p90").text,
-                 wait_at(summary, "simulated", "longest").text);
+    say_spread(list, survey);
+    if (survey->diverted > 0)
+        page_say(
+            list, "li", NULL,
+            "These waits last until a job's final start. For %s job%s they include waiting for "
+            "other jobs, or runs that were lost. Without that the mean%s is %s.",
+            count_of(survey->diverted).text, plural(survey->diverted),
+            jobs_outside(summary) > 0 ? " in the window" : "",
+            duration_of(survey->mean_queued).text);
     if (!is_as_recorded(survey) || isnan(error))
         return;
     page_say(list, "li", error >= POOR_WAIT_ERROR ? "caution" : NULL,
-             "%sThe recorded mean wait is %s, against %s here. The wait error is %s, where 0 is "
+             "%sThe recorded mean wait in the window is %s, against %s here. The wait error is %s, "
+             "where 0 is "
              "exact and predicting no wait scores 1.",
              error >= POOR_WAIT_ERROR ? "These waits are not the real site's. " : "",
              wait_at(summary, "recorded", "mean").text, wait_at(summary, "simulated", "mean").text,
              decimal("%.2f", error).text);
+}
+
+static void say_outcomes(xmlNodePtr list, const struct run_survey *survey)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (enum fate fate = FATE_SUCCEEDED + 1; fate < FATE_BACKGROUND; fate++)
+        if (survey->fates[fate] > 0)
+            g_string_append_printf(text, ", %s %s", count_of(survey->fates[fate]).text,
+                                   fate_names[fate].words);
+    if (text->len > 0)
+        page_say(list, "li", NULL, "Outcomes: %s succeeded%s.",
+                 count_of(survey->fates[FATE_SUCCEEDED]).text, text->str);
+}
+
+static void say_lost_runs(xmlNodePtr list, const char *cause, double runs, double core_seconds)
+{
+    if (runs > 0)
+        page_say(list, "li", NULL, "%s %s run%s, after %s core-hours, and sent the job%s back.",
+                 cause, measure_describe(MEASURE_REJECTED, runs).text, runs == 1 ? "" : "s",
+                 measure_describe(MEASURE_REJECTED, core_seconds / 3600).text,
+                 runs == 1 ? "" : "s");
+}
+
+static void say_faults(xmlNodePtr list, const struct run_survey *survey)
+{
+    const json_t *summary = survey->summary;
+
+    if (survey->closed.bins)
+        page_say(
+            list, "li", NULL,
+            "Nodes that were down, offline or in an outage took %s of the window's core time.",
+            percent_of(series_mean(&survey->closed, &survey->span) / survey->replay.grid->cores)
+                .text);
+    say_lost_runs(list, "Faults interrupted", number_at(summary, "faults", "interruptions", NULL),
+                  number_at(summary, "faults", "interrupted_core_seconds", NULL));
+    say_lost_runs(list, "Other jobs preempted",
+                  number_at(summary, "preemption", "requeued_runs", NULL),
+                  number_at(summary, "preemption", "requeued_core_seconds", NULL));
 }
 
 static void say_rejections(xmlNodePtr list, json_t *summary)
@@ -119,12 +216,14 @@ static void say_storage(xmlNodePtr list, const struct run_survey *survey)
 {
     int32_t full = 0;
 
-    for (int32_t i = 0; i < survey->grid->storage_count; i++)
-        full += survey->spaces[i].peak > NEARLY_FULL * (double)survey->grid->storage[i].capacity;
+    for (int32_t i = 0; i < survey->replay.grid->storage_count; i++)
+        full +=
+            survey->spaces[i].peak > NEARLY_FULL * (double)survey->replay.grid->storage[i].capacity;
     if (full > 0)
         page_say(list, "li", NULL, "%d of %d storage element%s filled up, and %s cop%s removed.",
-                 full, survey->grid->storage_count, plural(survey->grid->storage_count),
-                 count_of(survey->removals).text, survey->removals == 1 ? "y was" : "ies were");
+                 full, survey->replay.grid->storage_count,
+                 plural(survey->replay.grid->storage_count), count_of(survey->removals).text,
+                 survey->removals == 1 ? "y was" : "ies were");
 }
 
 void section_findings(xmlNodePtr content, const struct run_survey *survey)
@@ -132,12 +231,14 @@ void section_findings(xmlNodePtr content, const struct run_survey *survey)
     xmlNodePtr section = page_section(content, "findings", "Findings", NULL);
 
     add_headline(section, survey);
-    add_tiles(section, survey->summary);
+    add_tiles(section, survey);
 
     xmlNodePtr list = page_add(section, "ul", NULL);
 
     say_waits(list, survey);
+    say_outcomes(list, survey);
     say_rejections(list, survey->summary);
+    say_faults(list, survey);
     say_storage(list, survey);
     if (json_object_size(json_object_get(survey->summary, "synthetic")) > 0)
         page_say(list, "li", NULL, "Part of this replay is made up; the last section says what.");

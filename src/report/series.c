@@ -37,11 +37,13 @@ void series_finish(struct series *series, const struct time_span *span)
 {
     double level = 0;
     double largest = 0;
+    double sum = 0;
 
-    for (int32_t i = 0; series->bins && i < span->bins; i++) {
+    for (int32_t i = 0; series->bins && i <= span->bins; i++) {
         largest = MAX(largest, fabs(series->bins[i]));
         level += series->bins[i];
-        series->bins[i] = level > largest * RESIDUE ? level : 0;
+        series->bins[i] = sum;
+        sum += level > largest * RESIDUE ? level : 0;
     }
 }
 
@@ -54,11 +56,9 @@ double series_part(const struct series *series, const struct time_span *span, in
                    int32_t parts)
 {
     const int32_t width = span->bins / parts;
-    double sum = 0;
+    const int32_t first = part * width;
 
-    for (int32_t i = 0; series->bins && i < width; i++)
-        sum += series->bins[part * width + i];
-    return sum / width;
+    return series->bins ? (series->bins[first + width] - series->bins[first]) / width : 0;
 }
 
 double series_peak(const struct series *series, const struct time_span *span, int32_t parts)
@@ -70,15 +70,18 @@ double series_peak(const struct series *series, const struct time_span *span, in
     return peak;
 }
 
-double series_weighted(const struct series *series, const struct series *weights,
-                       const struct time_span *span)
+double series_between(const struct series *series, const struct time_span *span, int64_t from,
+                      int64_t to)
 {
-    double sum = 0;
-    double weight = 0;
+    const double left = span_share(span, from) * span->bins;
+    const double right = span_share(span, to) * span->bins;
+    const int32_t first = MIN((int32_t)left, span->bins - 1);
+    const int32_t last = MIN((int32_t)right, span->bins - 1);
+    const double at_first = series_part(series, span, first, span->bins);
 
-    for (int32_t i = 0; series->bins && weights->bins && i < span->bins; i++) {
-        sum += series->bins[i] * weights->bins[i];
-        weight += weights->bins[i];
-    }
-    return weight > 0 ? sum / weight : 0;
+    if (!series->bins || last <= first)
+        return at_first;
+    return (at_first * (first + 1 - left) + (series->bins[last] - series->bins[first + 1]) +
+            series_part(series, span, last, span->bins) * (right - last)) /
+           (right - left);
 }

@@ -12,7 +12,7 @@ struct time_span {
 
 /* Zero it to start. */
 struct series {
-    double *bins; /* NULL while nothing has been added; until series_finish, the changes */
+    double *bins; /* NULL while nothing is added; the changes, and once finished the running sums */
 };
 
 /* Where a time lies: 0 at the span's start or before, 1 at its end or after. */
@@ -29,9 +29,9 @@ void series_clear(struct series *series);
 double series_part(const struct series *series, const struct time_span *span, int32_t part,
                    int32_t parts);
 double series_peak(const struct series *series, const struct time_span *span, int32_t parts);
-/* The mean over the times that weights stresses; 0 if it stresses none. */
-double series_weighted(const struct series *series, const struct series *weights,
-                       const struct time_span *span);
+/* The mean between two times, as far as the span goes; for an instant, that of its bin. */
+double series_between(const struct series *series, const struct time_span *span, int64_t from,
+                      int64_t to);
 
 static inline double series_mean(const struct series *series, const struct time_span *span)
 {

@@ -1,115 +1,58 @@
-/* transfers.csv, local.csv and events.csv: the use of links, storage bandwidth and space. */
+/* The use of links, ports, storage bandwidth, space, memory and GPUs, and what each could offer. */
 #include "report/survey.h"
 
-#include "audit/table.h"
+#include "text/json_values.h"
 
-enum { KIND, ROUTE, START, END, BYTES, SOURCE, TARGET };
-enum { TIME, EVENT, STORAGE, SIZE };
+#include <math.h>
 
-struct surveyed_route {
-    struct index_list hops;
-    int32_t site; /* where it ends */
-};
+/* All three tables have the first three. */
+enum { START, END, PLACE, ROUTE, BYTES, SOURCE, TARGET };
+enum { MEMORY = PLACE + 1, GPUS };
+enum { TIME, EVENT, SIZE = PLACE + 1 };
 
-struct surveyed_traffic {
-    struct run_survey *survey;
-    GHashTable *routes; /* text -> struct surveyed_route */
-};
-
-struct surveyed_stretch {
-    int64_t start, end;
-    double bytes;
-    struct site_survey *fed; /* the site whose job waits for it, or NULL */
-};
-
-static void free_route(gpointer route)
+static void carry(struct run_survey *survey, enum resource_kind kind, int32_t index,
+                  struct period when, double bytes)
 {
-    index_list_clear(&((struct surveyed_route *)route)->hops);
-    g_free(route);
-}
-
-/* NULL for one that the grid does not have. */
-static const struct surveyed_route *find_route(const struct surveyed_traffic *traffic,
-                                               const char *text)
-{
-    const struct topology *grid = traffic->survey->grid;
-    struct surveyed_route *route = g_hash_table_lookup(traffic->routes, text);
-
-    if (route)
-        return route;
-
-    g_auto(GStrv) names = g_strsplit(text, " ", -1);
-    int32_t here = names[0] ? topology_find_vertex(grid, names[0]) : NONE;
-
-    route = g_new0(struct surveyed_route, 1);
-    for (int32_t i = 1; here != NONE && names[i]; i++) {
-        const int32_t next = topology_find_vertex(grid, names[i]);
-        const int32_t hop = next == NONE ? NONE : topology_find_hop(grid, here, next);
-
-        index_list_add(&route->hops, hop);
-        here = hop == NONE ? NONE : next;
-    }
-    if (here == NONE || grid->vertices[here].site == NONE) {
-        free_route(route);
-        return NULL;
-    }
-    route->site = grid->vertices[here].site;
-    g_hash_table_insert(traffic->routes, g_strdup(text), route);
-    return route;
-}
-
-static void carry(struct run_survey *survey, struct resource *resource,
-                  const struct surveyed_stretch *stretch)
-{
-    resource->bytes += stretch->bytes;
-    if (stretch->end > stretch->start)
-        series_add(&resource->used, &survey->span, stretch->start, stretch->end,
-                   stretch->bytes * (double)SECOND / (double)(stretch->end - stretch->start));
-    if (!stretch->fed)
+    if (index == NONE)
         return;
-    if (!stretch->fed->feeds)
-        stretch->fed->feeds = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    double *bytes = g_hash_table_lookup(stretch->fed->feeds, resource);
+    struct resource *resource = &survey->resources[kind][index];
 
-    if (!bytes) {
-        bytes = g_new0(double, 1);
-        g_hash_table_insert(stretch->fed->feeds, resource, bytes);
-    }
-    *bytes += stretch->bytes;
-}
-
-/* NONE for an empty cell. */
-static int32_t storage_in(const struct run_survey *survey, struct row *row, int32_t column)
-{
-    const int32_t storage = topology_find_storage(survey->grid, row->cells[column]);
-
-    if (storage == NONE && cell_is_set(row, column))
-        cell_refuse(row, column, "is not in the grid");
-    return storage;
+    resource->bytes += bytes;
+    if (when.end > when.start && (kind != RESOURCE_PORT || resource->capacity != UNLIMITED))
+        series_add(&resource->used, &survey->span, when.start, when.end,
+                   bytes * (double)SECOND / (double)(when.end - when.start));
 }
 
 static void take_stretch(struct row *row, void *context)
 {
-    struct run_survey *survey = ((const struct surveyed_traffic *)context)->survey;
-    const struct surveyed_route *route = find_route(context, row->cells[ROUTE]);
-    const int32_t ends[] = { storage_in(survey, row, SOURCE), storage_in(survey, row, TARGET) };
-    struct surveyed_stretch stretch = { cell_time(row, START), cell_time(row, END),
-                                        (double)cell_number(row, BYTES), NULL };
+    struct run_survey *survey = context;
+    const struct finished_replay *replay = &survey->replay;
+    const struct finished_route *route = finished_route_in(replay, row, ROUTE);
+    const struct period when = { cell_time(row, START), cell_time(row, END) };
+    const double bytes = (double)cell_number(row, BYTES);
 
-    if (!route) {
-        cell_refuse(row, ROUTE, "is not in the grid");
-        return;
+    for (int32_t i = 0; route && i < route->hops.count; i++)
+        carry(survey, RESOURCE_LINK, route->hops.items[i], when, bytes);
+    for (int32_t column = SOURCE; column <= TARGET; column++)
+        carry(survey, RESOURCE_STORAGE,
+              finished_name_in(replay, row, column, topology_find_storage), when, bytes);
+    carry(survey, RESOURCE_PORT, finished_name_in(replay, row, PLACE, topology_find_node), when,
+          bytes);
+}
+
+static void take_share(struct row *row, void *context)
+{
+    struct run_survey *survey = context;
+    const int32_t node = finished_name_in(&survey->replay, row, PLACE, topology_find_node);
+
+    for (int32_t column = MEMORY; node != NONE && column <= GPUS; column++) {
+        struct resource *sites =
+            survey->resources[column == MEMORY ? RESOURCE_MEMORY : RESOURCE_GPUS];
+
+        series_add(&sites[survey->replay.grid->nodes[node].site].used, &survey->span,
+                   cell_time(row, START), cell_time(row, END), (double)cell_number(row, column));
     }
-    if (g_str_equal(row->cells[KIND], "stagein")) {
-        stretch.fed = &survey->sites[route->site];
-        stretch.fed->bytes_in += stretch.bytes;
-    }
-    for (int32_t i = 0; i < route->hops.count; i++)
-        carry(survey, &survey->resources[RESOURCE_LINK][route->hops.items[i]], &stretch);
-    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
-        if (ends[i] != NONE)
-            carry(survey, &survey->resources[RESOURCE_STORAGE][ends[i]], &stretch);
 }
 
 static void hold(struct run_survey *survey, int32_t storage, int64_t time, double bytes)
@@ -130,7 +73,7 @@ static void take_event(struct row *row, void *context)
     if (!removed && !g_str_equal(row->cells[EVENT], "booked"))
         return;
 
-    const int32_t storage = storage_in(survey, row, STORAGE);
+    const int32_t storage = finished_name_in(&survey->replay, row, PLACE, topology_find_storage);
     const double bytes = (double)cell_number(row, SIZE);
 
     survey->removals += removed;
@@ -138,26 +81,92 @@ static void take_event(struct row *row, void *context)
         hold(survey, storage, cell_time(row, TIME), removed ? -bytes : bytes);
 }
 
-int survey_read_data(struct run_survey *survey, const char *folder, struct error *err)
+static void take_closures(struct run_survey *survey, struct resource *resource,
+                          const GArray *closures, double share)
 {
-    static const char *const stretch_columns[] = { "kind",  "route",  "start",  "end",
-                                                   "bytes", "source", "target", NULL };
-    static const char *const event_columns[] = { "time", "event", "resource", "bytes", NULL };
-    g_autofree char *transfers = g_build_filename(folder, "transfers.csv", NULL);
-    g_autofree char *local = g_build_filename(folder, "local.csv", NULL);
-    g_autofree char *events = g_build_filename(folder, "events.csv", NULL);
-    g_autoptr(GHashTable) routes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_route);
-    struct surveyed_traffic traffic = { survey, routes };
+    for (guint i = 0; closures && i < closures->len; i++) {
+        const struct period when = g_array_index(closures, struct period, i);
 
-    for (int32_t i = 0; i < survey->grid->file_count; i++) {
-        const struct initial_file *file = &survey->grid->files[i];
+        series_add(&resource->down, &survey->span, when.start, when.end, share);
+    }
+}
+
+static void take_node_closures(struct run_survey *survey, int32_t index)
+{
+    const struct node *node = &survey->replay.grid->nodes[index];
+    const GArray *closures = finished_closures(&survey->replay, ELEMENT_NODE, index);
+
+    for (enum resource_kind kind = RESOURCE_MEMORY; kind <= RESOURCE_GPUS; kind++) {
+        struct resource *whole = &survey->resources[kind][node->site];
+
+        if (whole->capacity != UNLIMITED && whole->capacity > 0)
+            take_closures(survey, whole, closures,
+                          (double)(kind == RESOURCE_GPUS ? node->gpus : node->memory) /
+                              (double)whole->capacity);
+    }
+}
+
+/* Where a bin is longer than a day, the mean of the day serves. */
+static void take_daily_rates(struct run_survey *survey, struct resource *hop, int64_t ahead)
+{
+    const struct link *link = &survey->replay.grid->links[hop->index / 2];
+    const struct time_span *span = &survey->span;
+    const bool coarse = (span->end - span->start) / DAY > span->bins;
+
+    for (int32_t i = 0; i < link->daily_count; i++) {
+        const int64_t from = link->daily[i].time;
+        const int64_t to =
+            i + 1 < link->daily_count ? link->daily[i + 1].time : link->daily[0].time + DAY;
+        const double lost = 1 - (double)link->daily[i].rate / (double)link->rate;
+
+        if (coarse)
+            series_add(&hop->slowed, span, span->start, span->end,
+                       lost * (double)(to - from) / (double)DAY);
+        for (int64_t day = (span->start / DAY - 1) * DAY - ahead; !coarse && day < span->end;
+             day += DAY)
+            series_add(&hop->slowed, span, day + from, day + to, lost);
+    }
+}
+
+static void take_limits(struct run_survey *survey)
+{
+    const struct finished_replay *replay = &survey->replay;
+    const double ahead = fmax(number_at(survey->summary, "time_of_day_at_zero", NULL), 0);
+
+    for (int32_t i = 0; i < survey->resource_counts[RESOURCE_LINK]; i++) {
+        struct resource *hop = &survey->resources[RESOURCE_LINK][i];
+
+        if (hop->bytes == 0)
+            continue;
+        take_closures(survey, hop, finished_closures(replay, ELEMENT_LINK, i / 2), 1);
+        take_daily_rates(survey, hop, llround(fmin(ahead * (double)SECOND, (double)DAY)));
+    }
+    for (int32_t i = 0; i < replay->grid->storage_count; i++)
+        take_closures(survey, &survey->resources[RESOURCE_STORAGE][i],
+                      finished_closures(replay, ELEMENT_STORAGE, i), 1);
+    for (int32_t i = 0; i < replay->grid->node_count; i++)
+        take_node_closures(survey, i);
+}
+
+int survey_read_data(struct run_survey *survey, struct error *err)
+{
+    static const char *const stretches[] = { "start", "end",    "node",   "route",
+                                             "bytes", "source", "target", NULL };
+    static const char *const shares[] = { "start", "end", "node", "memory", "gpus", NULL };
+    static const char *const events[] = { "time", "event", "resource", "bytes", NULL };
+    const struct finished_replay *replay = &survey->replay;
+
+    for (int32_t i = 0; i < replay->grid->file_count; i++) {
+        const struct initial_file *file = &replay->grid->files[i];
 
         for (int32_t copy = 0; copy < file->storage.count; copy++)
             hold(survey, file->storage.items[copy], 0, (double)file->size);
     }
-    if (table_read(transfers, stretch_columns, take_stretch, &traffic, err) < 0 ||
-        table_read(local, stretch_columns, take_stretch, &traffic, err) < 0)
+    if (finished_table(replay, "transfers.csv", stretches, take_stretch, survey, err) < 0 ||
+        finished_table(replay, "local.csv", stretches, take_stretch, survey, err) < 0 ||
+        finished_table(replay, "shares.csv", shares, take_share, survey, err) < 0 ||
+        finished_table(replay, "events.csv", events, take_event, survey, err) < 0)
         return -1;
-    return table_read(events, event_columns, take_event, survey, err);
+    take_limits(survey);
+    return 0;
 }

@@ -24,4 +24,7 @@ struct replay_report {
 char *summary_json_format(const struct replay_report *report);
 char *summary_table_format(const struct replay_report *report);
 
+/* The names of the workload's files, as an array that the caller owns. */
+struct json_t *summary_json_input_names(const struct workload *workload);
+
 #endif

@@ -91,15 +91,20 @@ static json_t *file_name(const char *path)
     return text_to_json(name);
 }
 
-static void put_inputs(json_t *root, const struct replay_report *report)
+json_t *summary_json_input_names(const struct workload *workload)
 {
-    const GPtrArray *paths = report->replay->workload->inputs;
     json_t *names = json_array();
 
-    for (guint i = 0; i < paths->len; i++)
-        json_array_append_new(names, file_name(paths->pdata[i]));
+    for (guint i = 0; i < workload->inputs->len; i++)
+        json_array_append_new(names, file_name(workload->inputs->pdata[i]));
+    return names;
+}
+
+static void put_inputs(json_t *root, const struct replay_report *report)
+{
     put(root, "inputs",
-        json_pack("{so so}", "workload", names, "grid", file_name(report->grid_path)));
+        json_pack("{so so}", "workload", summary_json_input_names(report->replay->workload), "grid",
+                  file_name(report->grid_path)));
 }
 
 static json_t *clock_changes(const struct grid_clock *clock)
@@ -130,6 +135,9 @@ static void put_setting(json_t *root, const struct replay_report *report)
     put(root, "window",
         json_pack("{so so}", "start", seconds(report->summary->window_start), "end",
                   seconds(report->summary->window_end)));
+    put(root, "local_time_at_zero",
+        clock.calendar->points.count > 0 ? seconds(calendar_offset(clock.calendar, clock.start))
+                                         : json_null());
     put(root, "time_of_day_at_zero", seconds(grid_clock_day_offset(&clock)));
     put(root, "time_of_week_at_zero", seconds(grid_clock_week_offset(&clock)));
     put(root, "clock_changes", clock_changes(&clock));

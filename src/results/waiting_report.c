@@ -34,6 +34,14 @@ static const struct {
     const char *key, *words;
 } shortages[SHORTAGE_COUNT] = { { "cores", "cores" }, { "memory", "memory" }, { "gpus", "GPUs" } };
 
+const char *waiting_cause_words(const char *key)
+{
+    for (enum wait_cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (g_str_equal(key, causes[cause].key))
+            return causes[cause].words;
+    return key;
+}
+
 static enum shortage chief_shortage(const struct waiting *waiting)
 {
     enum shortage chief = 0;

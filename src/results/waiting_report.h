@@ -12,6 +12,9 @@
  * frees the result. */
 char *waiting_conclusion(const struct waiting *waiting);
 
+/* For a key of recorded_waiting; one that is not known is returned as it is. */
+const char *waiting_cause_words(const char *key);
+
 /* Each adds nothing where there is nothing to say. waiting may be NULL. */
 void waiting_add_causes(GString *out, const struct waiting *waiting);
 void waiting_add_users(GString *out, const struct summary *summary);

@@ -5,6 +5,9 @@
 extern const char embedded_grid_xsd[];
 extern const char embedded_workflow_xsd[];
 extern const char embedded_builtin_grid_xml[];
-extern const char embedded_report_css[];
+
+extern const char embedded_common_css[], embedded_common_js[];
+extern const char embedded_report_css[], embedded_report_js[], embedded_report_gantt_js[],
+    embedded_report_jobs_js[], embedded_report_save_js[], embedded_report_zoom_js[];
 
 #endif

@@ -8,12 +8,14 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 
 from conftest import lacking
 
 ARGUMENTS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
              "--disable-background-networking", "--disable-component-update", "--hide-scrollbars",
-             "--host-resolver-rules=MAP * ~NOTFOUND"]
+             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+TAB, ENTER, RIGHT = "\ue004", "\ue007", "\ue014"
 
 
 class Browser:
@@ -38,22 +40,66 @@ class Browser:
         return self.evaluate(
             f"[...document.querySelectorAll({selector!r})].map(node => node.textContent)")
 
-    def open(self, path, width=1000, scheme="light"):
-        """Every page that a test looks at fits its window, asks for nothing and logs nothing."""
-        assert path.exists()
+    def until(self, expression):
+        """Waits for it to be true, and returns it."""
+        deadline = time.monotonic() + 120
+        while not (value := self.evaluate(expression)):
+            assert time.monotonic() < deadline, (expression, self.errors(), self.texts("main"))
+            time.sleep(0.02)
+        return value
+
+    def until_text(self, selector, text):
+        self.until(f"[...document.querySelectorAll({selector!r})].some("
+                   f"node => node.textContent.includes({json.dumps(text)}))")
+
+    def press(self, keys, on=None):
+        """Types as a user does, having first put the focus on the element that on selects."""
+        if on:
+            self.evaluate(f"document.querySelector({on!r}).focus()")
+        self.ask("/actions", actions=[{"type": "key", "id": "keys", "actions": [
+            {"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]}])
+
+    def push(self, label):
+        """A visible button, by the keyboard."""
+        self.until("[...document.querySelectorAll('button')].some(button => button.offsetWidth && "
+                   f"!button.disabled && button.textContent === {label!r} && !button.focus())")
+        self.press(ENTER)
+
+    def drag(self, selector, *points):
+        """Through points, as shares of the element's width and height; one point is a click."""
+        box = self.evaluate(f"(node => (node.scrollIntoView({{block: 'center'}}), node."
+                            f"getBoundingClientRect()))(document.querySelector({selector!r}))")
+        moves = [{"type": "pointerMove", "duration": 0, "x": round(box["x"] + x * box["width"]),
+                  "y": round(box["y"] + y * box["height"])} for x, y in points]
+        self.ask("/actions", actions=[{"type": "pointer", "id": "mouse", "actions": [
+            moves[0], {"type": "pointerDown", "button": 0}, *moves[1:],
+            {"type": "pointerUp", "button": 0}]}])
+
+    def errors(self):
+        return self.ask("/se/log", type="browser")
+
+    def visit(self, address, width=1000, scheme="light", media="screen"):
+        """Every page that a test looks at fits its window and logs nothing. Returns what it asked
+        for."""
         self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=800,
                       deviceScaleFactor=1, mobile=False)
-        self.devtools("Emulation.setEmulatedMedia",
+        self.devtools("Emulation.setEmulatedMedia", media=media,
                       features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.ask("/url", url="about:blank")
         self.ask("/se/log", type="performance")
-        self.ask("/url", url=path.as_uri())
+        self.ask("/url", url=address)
+        self.until("document.body.classList.contains('ready')")
         events = [json.loads(entry["message"])["message"]
                   for entry in self.ask("/se/log", type="performance")]
-        assert [event["params"]["request"]["url"] for event in events
-                if event["method"] == "Network.requestWillBeSent"] == [path.as_uri()]
-        assert self.ask("/se/log", type="browser") == []
+        assert self.errors() == []
         assert self.evaluate("document.documentElement.scrollWidth") <= width
+        return [event["params"]["request"]["url"] for event in events
+                if event["method"] == "Network.requestWillBeSent"]
+
+    def open(self, path, *look, **more):
+        """A report also asks for nothing."""
+        assert path.exists()
+        assert self.visit(path.as_uri(), *look, **more) == [path.as_uri()]
 
     def screenshot(self):
         """Of the whole page, as PNG."""

@@ -1,6 +1,7 @@
-"""pbsgrid report: what its page says, and how it behaves in a real browser."""
+"""pbsgrid report in a real browser. test_report_findings.py checks its sentences."""
 import json
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -81,8 +82,8 @@ def test_charts_show_the_schedule(report, chromium, tmp_path):
     """a runs from 0 to 100 and c to 50, on one core each; then b has both until 110."""
     (tmp_path / "jobs.csv").write_text(BACKFILL)
     chromium.open(report("jobs.csv"))
-    assert chromium.texts("h2") == ["Findings", "Utilisation", "Queue length", "Waits",
-                                    "Gantt chart", "What was simulated"]
+    assert chromium.texts("h2") == ["Findings", "Utilisation", "Queue length", "Gantt chart",
+                                    "Jobs", "Waits", "What was simulated"]
     assert chromium.texts(".tiles dd") == ["3", "77.3%", "33s"]
     busy, waiting = curve(chromium, "utilisation"), curve(chromium, "queue")
     moments = [round(len(busy) * second / 110) for second in (25, 75, 105)]
@@ -105,10 +106,13 @@ def test_links_storage_and_rejections(report, chromium, tmp_path):
     carried = summary["wan_bytes"] / 2 ** 30
     load = summary["wan_bytes"] / (100 * 2 ** 20) / summary["window"]["end"]
     chromium.open(page)
+    assert chromium.texts("#network summary")[0] == "Over time: far → hub"
+    assert max(curve(chromium, "network")) == 1
+    assert "Over time: near" in chromium.texts("#storage summary")
     assert chromium.texts("#network tbody tr:first-child td") == [
         "far → hub", "100mb/s", f"{carried:.1f} GiB", f"{load:.1%}"]
     assert chromium.texts("#network .red title")[0].startswith("far – hub")
-    assert sorted(chromium.texts("#network text")) == ["far", "hub", "work"]
+    assert sorted(chromium.texts("#network .name")) == ["far", "hub", "work"]
     assert max(curve(chromium, "storage")) == 1
     assert summary["jobs"]["rejected"] > 0
     assert dict(zip(chromium.texts("#rejections dt"), map(int, chromium.texts("#rejections dd")))
@@ -124,7 +128,7 @@ def test_recorded_waits_stand_beside_simulated_ones(report, chromium, tmp_path):
     chromium.open(page)
     assert chromium.texts("#waits dd:last-child span") == ["0.0%", "100.0%"]
     assert max(curve(chromium, "queue", "amber")) == 1
-    assert "from 15 Nov 2023, 12:00 UTC" in chromium.texts("main > .note")[0]
+    assert "from 2023-11-15 12:00:10" in chromium.texts("main > .note")[0]
     assert "held until their recorded starts" in findings(report("log", "--discipline", "recorded"))
 
 
@@ -138,14 +142,17 @@ def test_users_text_stays_text(report, run, chromium, tmp_path):
     (tmp_path / "jobs.csv").write_bytes(f'id,submit,runtime\n"{quoted}",0,9\n'.encode() +
                                         b"caf\xe9\x01,0,9\n")
     chromium.open(report("--grid", grid, "jobs.csv"), width=360)
-    assert chromium.texts("script, img") == []
+    assert len(chromium.texts("script:not([id]), img")) == 1
     assert HOSTILE in chromium.texts("#sites td")
     assert f"{HOSTILE}: ran 9s, waited 0s" in chromium.texts(".box title")
+    chromium.press("alert" + browser.ENTER, on="#jobs input")
+    chromium.until_text("#job h3", f"Job {HOSTILE}")
+    assert chromium.texts("img") == chromium.errors() == []
     (tmp_path / "plain.xml").write_text(grid.read_text())
     compare(run, tmp_path / "study", "jobs.csv", "--grid", grid.name, "--grid", "plain.xml")
     run("pbsgrid", "report", "study")
     chromium.open(tmp_path / "study" / "report.html", width=360)
-    assert chromium.texts("script, img") == []
+    assert len(chromium.texts("script, img")) == 1
     assert f"grid {grid.name}" in chromium.texts("#ranking .estimates span")
 
 
@@ -157,7 +164,8 @@ def test_a_large_grid_is_readable_at_any_width_and_in_the_dark(report, run, chro
     for width, scheme in (1200, "light"), (340, "dark"):
         chromium.open(page, width, scheme)
         papers.append(chromium.evaluate("getComputedStyle(document.body).backgroundColor"))
-        boxes = chromium.evaluate("[...document.querySelectorAll('svg text')].map("
+        boxes = chromium.evaluate("[...document.querySelectorAll('svg text')].filter("
+                                  "text => !text.closest('details:not([open])')).map("
                                   "text => text.getBoundingClientRect()).filter(box => box.width)")
         assert len(chromium.texts("circle.site")) >= 170 and len(boxes) > 20
         for i, a in enumerate(boxes):
@@ -167,16 +175,56 @@ def test_a_large_grid_is_readable_at_any_width_and_in_the_dark(report, run, chro
     assert papers[0] != papers[1]
 
 
-def test_the_page_does_not_grow_with_the_jobs(report, chromium, tmp_path):
+def test_any_of_50000_jobs_is_found(report, chromium, tmp_path):
     (tmp_path / "t.swf").write_text("; MaxProcs: 500\n" + "".join(
         swf_line(i, 3 * i, 1 + i * 7919 % 500, 1 + i % 8) for i in range(1, 50001)))
     page = report("t.swf")
-    assert page.stat().st_size < MEGABYTE / 2
+    assert page.stat().st_size < 2 * MEGABYTE
     chromium.open(page)
     assert chromium.texts(".box") == [] and len(chromium.texts(".cells path")) == 5
     busy = curve(chromium, "utilisation")
     assert sum(busy) / len(busy) == pytest.approx(
         json.loads((page.parent / "summary.json").read_text())["utilization"], abs=0.001)
+    chromium.press("49999" + browser.ENTER, on="#jobs input")
+    chromium.until_text("#job", "Submitted at 149997 s by 7, for 8 cores")
+    chromium.push("Show in the Gantt chart")
+    assert chromium.evaluate("document.querySelector('.cells').getBoundingClientRect().width") == 0
+    assert len(chromium.texts("path.box")) == 4 and chromium.errors() == []
+
+
+def test_zooming_picking_and_saving(report, run, chromium, tmp_path):
+    """The schedule of test_charts_show_the_schedule."""
+    def view():
+        return chromium.texts("#zoom .note")[0]
+
+    (tmp_path / "jobs.csv").write_text(BACKFILL)
+    chromium.open(report("jobs.csv"))
+    chromium.drag("#gantt .frame", (0.95, 0.5))
+    chromium.until_text("#job h3", "Job b")
+    told = json.loads(run("pbsgrid", "explain", "--json", "out", "b").stdout)
+    assert chromium.texts("#job td.long") == [phase["words"] for phase in told["phases"]]
+    chromium.press(browser.ENTER, on="#job td a")
+    chromium.until_text("#job h3", "Job a")
+
+    chromium.push("Zoom in")
+    assert view() == "55s from 27.5 s"
+    chromium.press("+" + browser.RIGHT * 2, on="#queue .frame")
+    assert view() == "28s from 55 s"
+    assert chromium.texts("#utilisation .times text") == ["55s", "1m", "1m 5s", "1m 10s", "1m 15s",
+                                                          "1m 20s"]
+    chromium.until("/^M\\S+ 500(H[^V]+V500)+H/.test("
+                   "document.querySelector('#utilisation .curve').getAttribute('d'))")
+    chromium.press("0")
+    chromium.drag("#utilisation .frame", (0.5, 0.5), (1, 0.5))
+    assert view().startswith("55s from 5")
+
+    chromium.evaluate("URL.createObjectURL = blob => blob.text().then(text => window.saved = text),"
+                      "HTMLAnchorElement.prototype.click = () => {}")
+    chromium.push("Save SVG")
+    saved = ElementTree.fromstring(chromium.until("window.saved"))
+    assert [(path.get("fill"), path.get("stroke")) for path in saved.findall(".//{*}path")] == [
+        ("rgb(47, 111, 208)", "none"), ("none", "rgb(47, 111, 208)")]
+    assert {"Utilisation", "100%"} <= set(saved.itertext()) and chromium.errors() == []
 
 
 @pytest.mark.parametrize("jobs", ["a,0,0,1", "a,5,10,9", "a,0,300000d,1"])
@@ -207,6 +255,21 @@ def test_a_comparison(run, chromium, tmp_path):
     assert chromium.texts("#gaps .whisker")
 
 
+def test_every_load_is_drawn_and_every_column_printed(run, chromium, tmp_path):
+    generate(run)
+    result = compare(run, tmp_path / "out", *RANDOM_STUDY, "--load", "0.5,1,2", "--seeds", 2)
+    run("pbsgrid", "report", "out")
+    chromium.open(tmp_path / "out" / "report.html", width=680, media="print")
+    assert chromium.texts("#ranking h3") == ["load 0.5", "load 1", "load 2"]
+    assert chromium.texts("#against-load details[open] .below") == ["0.5", "1", "2"]
+    assert sorted(text.split(" ± ")[0] for text in chromium.texts("details[open] .dot")) == sorted(
+        f"{entry['combination']}: {entry['figures']['deadline_satisfaction']['mean']:.1%}"
+        for entry in result.ranking)
+    assert chromium.texts("details[open] .interval") and len(chromium.texts("#measures th")) > 13
+    assert chromium.evaluate("[...document.querySelectorAll('.scrolls')].every("
+                             "box => box.scrollWidth <= box.clientWidth)")
+
+
 def test_the_folder_alone_decides_the_page(report, run, tmp_path):
     page = report(*write_two_sites(tmp_path, link="100mb/s"))
     first = page.read_bytes()
@@ -224,11 +287,14 @@ def test_the_folder_alone_decides_the_page(report, run, tmp_path):
     ("summary.json", '"window"', '"door"', "has no window"),
     ("grid.xml", 'cores="40"', 'cores="1"', "is not a list of the grid's cores"),
     ("transfers.csv", "far hub work", "far work", 'transfers.csv:2: route "far work"'),
+    ("jobs.csv", r"j19,.*\n", "", "jobs.csv is cut off or edited: it has 19 jobs"),
+    ("jobs.csv", r"9\n\Z", "", "jobs.csv is cut off: its last line has no end"),
+    ("transfers.csv", r"j19,.*\n", "", "transfers.csv is cut off or edited"),
 ])
 def test_a_damaged_folder_is_refused(report, run, tmp_path, name, old, new, cause):
     page = report(*write_two_sites(tmp_path))
     path = page.parent / name
-    path.write_text(path.read_text().replace(old, new))
+    path.write_text(re.sub(old, new, path.read_text()))
     before = page.read_bytes()
     assert cause in run("pbsgrid", "report", "out", status=1).stderr
     assert page.read_bytes() == before
