@@ -108,6 +108,8 @@ bin_qsig_SOURCES = cmd/qsig.c
 bin_qstart_SOURCES = cmd/qstart.c
 bin_qstop_SOURCES = cmd/qstop.c
 bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/interactive.c cmd/qsub/interactive.h \
+	cmd/qsub/blocking.c cmd/qsub/blocking.h cmd/qsub/program.c cmd/qsub/program.h \
+	cmd/qsub/server_defaults.c cmd/qsub/server_defaults.h \
 	cmd/qsub/site_config.c cmd/qsub/site_config.h
 bin_qterm_SOURCES = cmd/qterm.c
 
@@ -124,7 +126,7 @@ bin_qstat_SOURCES = \
 	cmd/qstat/counts.c \
 	cmd/qstat/documents.c \
 	cmd/qstat/formats.h \
-	cmd/qstat/full.c \
+	cmd/qstat/dsv.c cmd/qstat/full.c \
 	cmd/qstat/table.c \
 	cmd/qstat/wide.c
 

@@ -84,6 +84,8 @@ static int read_parameters(struct live_options *options, struct attribute_list *
         list_add(parameters, SETUP_NODES, NULL, options->nodes);
     if (options->execute)
         list_add(parameters, SETUP_EXECUTE, NULL, "");
+    if (options->no_profile)
+        list_add(parameters, SETUP_NO_PROFILE, NULL, "");
     if (options->empty)
         list_add(parameters, SETUP_EMPTY, NULL, "");
     if (options->strict || options->lenient)
@@ -136,6 +138,8 @@ static int serve(struct system *system, int lock, struct ports ports, const stru
 
     if (loop && open_sockets(loop, ports, err) == 0 &&
         folder_set_dialect(".", system->setup.dialect, err) == 0 &&
+        (!attributes_find(&system->batch->config->server, "default_qsub_arguments", NULL) ||
+         folder_mark_defaults(".", err) == 0) &&
         folder_publish(lock, system->setup.name, access, err) == 0 &&
         daemon_announce_ready(err) == 0)
         result = loop_run(loop, err);

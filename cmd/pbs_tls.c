@@ -169,8 +169,11 @@ static int greet(const struct location *location, const char *server, struct err
         client ? client_status(client, BATCH_STATUS_SERVER, NULL, NULL, NULL, &reply, err) : -1;
 
     if (result == 0)
-        result = folder_name_server(location->folder,
-                                    reply.objects.count ? reply.objects.items[0].name : "", err);
+        result =
+            folder_mark_defaults(location->folder, err) < 0
+                ? -1
+                : folder_name_server(location->folder,
+                                     reply.objects.count ? reply.objects.items[0].name : "", err);
     batch_reply_clear(&reply);
     client_disconnect(client);
     if (result == 0)

@@ -21,13 +21,15 @@ static const char help[] =
     "  -m  give a reason\n"
     "  -p  purge: drop the job without asking its nodes\n"
     "  -t  delete only these elements of an array, as in 1,4-6\n"
-    "  -W  the time between SIGTERM and SIGKILL\n";
+    "  -W  the time between SIGTERM and SIGKILL; with \"force\", none\n"
+    "  -x  forget the job too, even if it has completed\n";
 
 /* Apart from -b there is one option at most, which travels as the request's extension. */
 struct qdel {
     struct command command;
     int option;
     char *extension;
+    bool forgets; /* -x, which goes with any of them */
 };
 
 static void check_message(const struct command *command, const char *message)
@@ -65,6 +67,8 @@ static char *extension_for(const struct command *command, int option, const char
     case 't':
         return command_array_range(command, argument);
     case 'W':
+        if (strcmp(argument, "force") == 0)
+            return format_text(DELDELAY "0");
         return format_text(DELDELAY "%lld", (long long)read_seconds(command, option, argument));
     default:
         return NULL;
@@ -80,6 +84,11 @@ static void read_options(struct qdel *qdel, int argc, char *argv[])
             qdel->command.patience = read_seconds(&qdel->command, option, optarg);
             continue;
         }
+        qdel->forgets |= option == 'x';
+        if (option == 'W' && strstr(optarg, "suppress_email=") == optarg)
+            command_say(&qdel->command, "qdel: suppress_email is ignored");
+        if (option == 'x' || (option == 'W' && strstr(optarg, "suppress_email=") == optarg))
+            continue;
         if (qdel->option)
             command_usage(&qdel->command, NULL);
         qdel->option = option;
@@ -94,13 +103,42 @@ static void read_options(struct qdel *qdel, int argc, char *argv[])
 
 static void delete_job(struct qdel *qdel, int connection, char *id, const char *operand)
 {
-    if (!connection || pbs_deljob(connection, id, qdel->extension) == 0)
+    if (!connection)
+        return;
+
+    const bool deleted = pbs_deljob(connection, id, qdel->extension) == 0;
+    const bool forgetting = qdel->forgets && (deleted || pbs_errno == PBSE_BADSTATE);
+
+    if (forgetting ? pbs_deljob(connection, id, DELPURGE "1") == 0 || deleted : deleted)
         return;
     if (pbs_errno == PBSE_UNKJOBID && *operand)
         command_fail(&qdel->command, pbs_errno, "nonexistent job id: %.*s",
                      (int)strcspn(operand, "\r\n"), operand);
     else
         command_refused(&qdel->command, id);
+}
+
+/* PBS Pro's 8[3-4] is "-t 3-4 8[]". Returns whether the operand is of that form. */
+static bool delete_range(struct qdel *qdel, const char *operand)
+{
+    struct command *command = &qdel->command;
+    const char *open = strchr(operand, '[');
+    const size_t length = open ? strspn(open + 1, "0123456789-:,") : 0;
+    char id[JOB_ID_SIZE];
+
+    if (!open || qdel->option == 't' || open[1 + length] != ']' ||
+        strspn(open + 1, "0123456789") == length)
+        return false;
+
+    char *array = format_text("%.*s[%s", (int)(open - operand), operand, open + 1 + length);
+    char *range = format_text(ARRAY_RANGE "%.*s", (int)length, open + 1);
+    const int connection = command_find_job(command, array, id);
+
+    if (connection && pbs_deljob(connection, id, range) != 0)
+        command_refused(command, operand);
+    free(range);
+    free(array);
+    return true;
 }
 
 static void delete_operand(struct qdel *qdel, const char *operand)
@@ -110,6 +148,8 @@ static void delete_operand(struct qdel *qdel, const char *operand)
     const bool all = destination_parse(operand, &word, NULL) == 0 &&
                      (strcmp(word.queue, "all") == 0 || strcmp(word.queue, "ALL") == 0);
 
+    if (delete_range(qdel, operand))
+        return;
     if (!all)
         delete_job(qdel, command_find_job(&qdel->command, operand, id), id, operand);
     else if (qdel->option == 't')
@@ -121,7 +161,7 @@ static void delete_operand(struct qdel *qdel, const char *operand)
 int main(int argc, char *argv[])
 {
     struct qdel qdel = {
-        .command = { .name = "qdel", .options = ":ab:cm:pt:W:", .usage = usage, .help = help }
+        .command = { .name = "qdel", .options = ":ab:cm:pt:W:x", .usage = usage, .help = help }
     };
 
     read_options(&qdel, argc, argv);

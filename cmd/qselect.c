@@ -24,10 +24,15 @@ static const char help[] =
     "usage: qselect [CRITERION]...\n"
     "  -a [OP]DATE  -A ACCOUNT  -c [OP]CHECKPOINT  -h HOLDS  -N NAME  -p [OP]PRIORITY  -r y|n\n"
     "  -e                      only jobs in execution queues\n"
+    "  -H                      only completed jobs, which -x includes, as always\n"
+    "  -J                      only arrays, or with -T only their members\n"
     "  -l NAME.OP.VALUE,...    resources, as in walltime.gt.1:00:00\n"
     "  -P PROJECT              jobs of that project, such as a workflow's\n"
     "  -q [QUEUE][@SERVER]     jobs there\n"
     "  -s STATES               any of these letters\n"
+    "  -t LETTER[OP]DATE       by a time: c submitted, q queued, g eligible, s started, e ended,\n"
+    "                          m modified, or a as -a\n"
+    "  -T                      the members of arrays, as always\n"
     "  -u USER,...             any of these owners\n"
     "OP is .eq. (the default), .ne., .ge., .gt., .le. or .lt.\n";
 
@@ -36,6 +41,7 @@ struct qselect {
     struct attribute_list criteria;
     struct destination destination;
     char *extension;
+    bool arrays_only, members;
 };
 
 /* The comparison that text starts with, or SET if it has none. */
@@ -95,6 +101,10 @@ static void add_resources(struct qselect *qselect, const char *list)
 /* For the options whose value may follow a comparison. */
 static bool add_compared(struct qselect *qselect, int option, const char *text)
 {
+    static const char letters[] = "acegmqs";
+    static const char *const times[] = { ATTR_a,     ATTR_ctime, ATTR_comp_time, ATTR_etime,
+                                         ATTR_mtime, ATTR_qtime, ATTR_start_time };
+    const char *letter = option != 't' ? letters : *text ? strchr(letters, *text++) : NULL;
     const bool given = comparison_at(text) != SET;
     const enum batch_op op = given ? comparison_at(text) : EQ;
     const char *value = given ? text + COMPARISON_LENGTH : text;
@@ -107,10 +117,10 @@ static bool add_compared(struct qselect *qselect, int option, const char *text)
     if (option == 'p')
         return parse_integer(value, -1024, 1023, &priority, NULL) == 0 &&
                add(qselect, ATTR_p, NULL, op, value);
-    if (parse_date(value, time(NULL), &date, NULL) < 0)
+    if (!letter || parse_date(value, time(NULL), &date, NULL) < 0)
         return false;
     snprintf(seconds, sizeof seconds, "%lld", (long long)date);
-    return add(qselect, ATTR_a, NULL, op, seconds);
+    return add(qselect, times[letter - letters], NULL, op, seconds);
 }
 
 /* Returns whether the value is legal. */
@@ -125,6 +135,16 @@ static bool read_option(struct qselect *qselect, int option, const char *text)
     case 'h':
         check_holds(&qselect->command, text);
         return add(qselect, ATTR_h, NULL, EQ, text);
+    case 'H':
+        return add(qselect, ATTR_state, NULL, EQ, "C");
+    case 'J':
+        qselect->arrays_only = true;
+        return true;
+    case 'T':
+        qselect->members = true;
+        return true;
+    case 'x':
+        return true;
     case 'l':
         add_resources(qselect, text);
         return true;
@@ -145,6 +165,31 @@ static bool read_option(struct qselect *qselect, int option, const char *text)
     }
 }
 
+static int by_number(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void print_arrays(char **ids)
+{
+    size_t count = 0;
+
+    while (ids[count])
+        count++;
+    qsort((void *)ids, count, sizeof *ids, by_number);
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = strcspn(ids[i], "[") + 1;
+        const char *rest = strchr(ids[i], ']');
+
+        if (rest && (i == 0 || strncmp(ids[i - 1], ids[i], length) != 0)) {
+            char *array = format_text("%.*s%s", (int)length, ids[i], rest);
+
+            print_text("", array, "\n");
+            free(array);
+        }
+    }
+}
+
 static void print_selection(struct qselect *qselect, int connection)
 {
     struct attropl *criteria = linked_attributes(&qselect->criteria);
@@ -152,8 +197,12 @@ static void print_selection(struct qselect *qselect, int connection)
 
     if (!ids)
         command_refused(&qselect->command, NULL);
-    for (char **id = ids; id && *id; id++)
-        print_text("", *id, "\n");
+    else if (qselect->arrays_only && !qselect->members)
+        print_arrays(ids);
+    else
+        for (char **id = ids; *id; id++)
+            if (!qselect->arrays_only || strchr(*id, '['))
+                print_text("", *id, "\n");
     free(ids);
     free(criteria);
 }
@@ -161,7 +210,7 @@ static void print_selection(struct qselect *qselect, int connection)
 int main(int argc, char *argv[])
 {
     struct qselect qselect = { .command = { .name = "qselect",
-                                            .options = ":a:A:c:eh:l:N:p:P:q:r:s:u:",
+                                            .options = ":a:A:c:eh:HJl:N:p:P:q:r:s:t:Tu:x",
                                             .usage = usage,
                                             .help = help } };
 

@@ -1,6 +1,5 @@
 /* qstat - shows the status of jobs, queues and servers. */
 #include "cmd/common/command.h"
-#include "cmd/common/json_output.h"
 #include "cmd/common/status.h"
 #include "cmd/qstat/formats.h"
 
@@ -8,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define USAGE_LINE(text) "                          qstat " text "\n"
@@ -31,6 +31,8 @@ static const char help[] =
     "  -f       every attribute; -1 does not fold long lines\n"
     "  -x       every attribute, as XML\n"
     "  -F json  every attribute, as PBS Pro's JSON\n"
+    "  -F dsv   every attribute, on one line, joined by a bar or by the text of -D\n"
+    "  -w       whole names in tables, and with -f no folding\n"
     "  -a       the wide table, which -i -r -u -n -s -R -G and -M also choose\n"
     "  -n       with each job's hosts; -1 keeps them on its line\n"
     "  -s       with each job's comment\n"
@@ -42,6 +44,9 @@ static const char help[] =
     "  -i, -r   only those that wait, or that run\n"
     "  -u LIST  only those of these users\n"
     "  -c       not the completed ones\n"
+    "  -H       only the completed ones, in the wide table\n"
+    "  -J       only arrays, or with -t only their elements\n"
+    "  -E       in the order of their numbers, even if the ids are given in another\n"
     "  -e       only those in execution queues, with the elements of arrays\n"
     "  -t       the elements of arrays\n"
     "  -C       let the server shorten the status of jobs that have not changed\n"
@@ -52,6 +57,7 @@ struct qstat {
     struct command command;
     bool given[UCHAR_MAX + 1]; /* by the option's letter */
     char *users;
+    const char *document, *delimiter; /* of -F and -D */
     const struct format *format;
     struct view view;
     struct attrl *wanted;
@@ -71,9 +77,9 @@ static size_t count_given(const struct qstat *qstat, const char *letters)
 
 static void check_options(const struct qstat *qstat)
 {
-    static const char *const exclusive[] = { "QqB", "ir", "GM" };
+    static const char *const exclusive[] = { "QqB", "irH", "GM" };
     const bool whole = count_given(qstat, "fxF");
-    bool conflict = (count_given(qstat, "QqB") && count_given(qstat, "airunsR")) ||
+    bool conflict = (count_given(qstat, "QqB") && count_given(qstat, "airunsRHJ")) ||
                     (count_given(qstat, "QB") && count_given(qstat, "GM")) ||
                     (qstat->given['q'] && whole);
 
@@ -91,14 +97,14 @@ static const struct format *choose_format(const struct qstat *qstat)
 
     /* Beside -F, -x is PBS Pro's and asks for finished jobs, which are always shown. */
     if (given['F'])
-        return &format_json;
+        return strcasecmp(qstat->document, "dsv") == 0 ? &format_dsv : &format_json;
     if (given['x'] || given['f'])
         return given['x'] ? &format_xml : &format_full;
     if (given['Q'] || given['q'])
         return given['Q'] ? &format_queues : &format_queue_limits;
     if (given['B'])
         return &format_servers;
-    return count_given(qstat, "airunsRGM") ? &format_jobs_wide : &format_jobs;
+    return count_given(qstat, "airunsRGMH") ? &format_jobs_wide : &format_jobs;
 }
 
 static void read_options(struct qstat *qstat, int argc, char *argv[])
@@ -110,17 +116,25 @@ static void read_options(struct qstat *qstat, int argc, char *argv[])
         if (option == 'u')
             qstat->users = optarg;
         else if (option == 'F')
-            json_output_check_format(&qstat->command, optarg);
+            qstat->document = optarg;
+        else if (option == 'D')
+            qstat->delimiter = optarg;
         else if (option == 'W')
             command_say(&qstat->command, "qstat: option -W is ignored");
     }
+    if (given['F'] && strcasecmp(qstat->document, "dsv") != 0 &&
+        strcasecmp(qstat->document, "json") != 0)
+        command_usage(&qstat->command, "option -F: the formats are json and dsv, not '%s'",
+                      qstat->document);
     check_options(qstat);
     qstat->format = choose_format(qstat);
     qstat->view = (struct view){
         .kind = given['B']                 ? MGR_OBJ_SERVER
                 : given['Q'] || given['q'] ? MGR_OBJ_QUEUE
                                            : MGR_OBJ_JOB,
-        .one_line = given['1'],
+        .one_line = given['1'] || (given['w'] && given['f']),
+        .whole_names = given['w'],
+        .delimiter = qstat->delimiter ? qstat->delimiter : "|",
         .hosts = given['n'],
         .comments = given['s'],
         .disks = given['R'],
@@ -163,6 +177,13 @@ static void ask_for_heading(struct qstat *qstat)
     memcpy(qstat->known_server, qstat->command.server, sizeof qstat->known_server);
 }
 
+static bool is_left_out(const struct qstat *qstat, const struct batch_status *object)
+{
+    const bool complete = list_has(status_value(object, ATTR_state, NULL), "C");
+
+    return qstat->given[complete ? 'c' : 'H'] || (qstat->given['J'] && !strchr(object->name, '['));
+}
+
 /* Prints and frees what a status call has just returned. Returns false if that failed. */
 static bool show(struct qstat *qstat, struct batch_status *list)
 {
@@ -173,7 +194,7 @@ static bool show(struct qstat *qstat, struct batch_status *list)
     if (format->begin)
         format->begin(&qstat->view, qstat->command.connection);
     for (const struct batch_status *object = list; object; object = object->next) {
-        if (qstat->given['c'] && list_has(status_value(object, ATTR_state, NULL), "C"))
+        if (is_left_out(qstat, object))
             continue;
         if (format->header && !qstat->view.header_printed)
             fputs(format->header, stdout);
@@ -262,11 +283,16 @@ static void show_operand(struct qstat *qstat, const char *operand)
         show_destination(qstat, operand);
 }
 
+static int by_number(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
 int main(int argc, char *argv[])
 {
     struct qstat qstat = { .command = { .name = "qstat",
-                                        .options = ":1aBcCefF:GilMnqQrRstu:W:x",
-                                        .unsupported = "pE",
+                                        .options = ":1aBcCD:eEfF:GHiJlMnqQrRstu:wW:x",
+                                        .unsupported = "pT",
                                         .usage = usage,
                                         .help = help,
                                         .version_on_stdout = true } };
@@ -275,6 +301,8 @@ int main(int argc, char *argv[])
     read_options(&qstat, argc, argv);
     list_wanted(&qstat, &wanted);
     qstat.wanted = linked_attributes(&wanted);
+    if (qstat.given['E'])
+        qsort((void *)(argv + optind), (size_t)(argc - optind), sizeof *argv, by_number);
     if (optind == argc)
         show_operand(&qstat, "");
     for (int i = optind; i < argc; i++)

@@ -2,7 +2,10 @@
  * that it writes, even to stderr, as the id. */
 #include "cmd/common/command.h"
 #include "cmd/common/job_attributes.h"
+#include "cmd/qsub/blocking.h"
 #include "cmd/qsub/interactive.h"
+#include "cmd/qsub/program.h"
+#include "cmd/qsub/server_defaults.h"
 #include "cmd/qsub/site_config.h"
 #include "lib/base/units.h"
 #include "lib/script/directives.h"
@@ -31,12 +34,13 @@ static const char usage[] =
     "    [-W additional_attributes] [-v variable_list] [-V ] [-x] [-X] [-z] [script]\n\n";
 
 static const char help[] =
-    "usage: qsub [OPTION]... [SCRIPT]\n"
+    "usage: qsub [OPTION]... [SCRIPT | -- PROGRAM [ARGUMENT]...]\n"
     "Submits the script, or standard input, and prints the job's id. Options may also be #PBS "
     "lines.\n"
     "  -l NAME=VALUE  resources: nodes, select, walltime, mem; also runtime, deadline, origin\n"
     "  -L tasks=N:... a group of tasks, with lprocs, memory, gpus, place or maxtpn for each\n"
     "  -W NAME=VALUE  depend, stagein, stageout, umask, or another attribute\n"
+    "  -W block=true  wait for the job, and exit with its status\n"
     "  -q QUEUE       the queue\n"
     "  -t, -J RANGE   an array, as in 1-10 or 1,3,5-9%4\n"
     "  -a DATE        the earliest start, as [[[[CC]YY]MM]DD]hhmm[.SS]\n"
@@ -46,6 +50,7 @@ static const char help[] =
     "  -N, -A, -P     its name, account and project\n"
     "  -v A=1,B       pass these variables; -V passes all\n"
     "  -o, -e PATH    where its output and errors go; -j oe joins them, and -k keeps them\n"
+    "  -R oe          remove them if it succeeds\n"
     "  -d, -w DIR     where it starts, and its PBS_O_WORKDIR\n"
     "  -S SHELL       what runs it; -F gives the script arguments\n"
     "  -r y|n         whether it may be run again\n"
@@ -218,8 +223,15 @@ static bool has_attribute(const struct qsub *qsub, const char *name)
 /* An interactive job's script only gives directives, and standard input is the user's. */
 static int load_script(struct qsub *qsub, struct error *err)
 {
+    const bool is_program = program_is_given(&qsub->request);
     const char *path = qsub->request.script;
 
+    if (is_program && has_attribute(qsub, "interactive"))
+        return error_set(err, ERR_INVALID, "give an interactive job its command with -x");
+    if (is_program) {
+        program_prepare(&qsub->request, &qsub->script);
+        return 0;
+    }
     if (!has_attribute(qsub, "interactive") || (path && !has_attribute(qsub, "inter_cmd")))
         return script_load(&qsub->script, path, err);
     qsub->script = (struct script){ need_memory(strdup("\n")), 1, "STDIN", "STDIN" };
@@ -268,6 +280,7 @@ static int prepare(struct qsub *qsub, size_t argument_count, struct error *err)
 {
     struct job_request *request = &qsub->request;
 
+    request->takes_program = true;
     if (job_request_read(request, qsub->arguments, argument_count, 0, err) < 0 ||
         site_config_read(&qsub->config, server_of(qsub), err) < 0 || load_script(qsub, err) < 0 ||
         filter_script(qsub, err) < 0 || directives_read(request, qsub->script.text, err) < 0)
@@ -305,12 +318,21 @@ static int report_own_error(const struct qsub *qsub, const struct error *err)
     return request->exit_status ? request->exit_status : EXIT_FAILURE;
 }
 
-static void submit(struct qsub *qsub, const char *destination)
+static bool blocks(const struct qsub *qsub)
+{
+    const char *value = attributes_value(&qsub->sent, "block", NULL);
+    int64_t flag;
+
+    return value && !qsub->listener && parse_flag(value, &flag, NULL) == 0 && flag;
+}
+
+static void submit(struct qsub *qsub)
 {
     struct command *command = &qsub->command;
     const char *asked = setting(qsub, SETTING_RETRY);
     const char *patience = asked ? asked : configured(qsub, "CLIENTRETRY");
     const char *pause = configured(qsub, "QSUBSLEEP");
+    struct error err = { 0 };
     int64_t seconds;
 
     if (pause && parse_integer(pause, 0, INT32_MAX, &seconds, NULL) == 0)
@@ -319,11 +341,17 @@ static void submit(struct qsub *qsub, const char *destination)
         parse_integer(patience, 0, INT32_MAX, &command->patience, NULL);
     if (!command_connect(command, server_of(qsub)))
         return;
+    if (server_defaults_apply(command, &qsub->request, &err) < 0) {
+        command_fail(command, 0, "%s", err.message);
+        return;
+    }
     build_attributes(qsub);
+    if (blocks(qsub))
+        blocking_prepare();
 
     struct attropl *attributes = linked_attributes(&qsub->sent);
     char *id = submit_script_text(command->connection, attributes, qsub->script.text,
-                                  qsub->script.length, destination);
+                                  qsub->script.length, setting(qsub, SETTING_QUEUE));
 
     if (!id) {
         command_fail(command, pbs_errno, "submit error (%s)", command_cause(command));
@@ -333,6 +361,8 @@ static void submit(struct qsub *qsub, const char *destination)
         command_fail(command, 0, "submitted %s, but cannot print that: %s", id, strerror(errno));
         clearerr(stdout);
     }
+    if (id && command->status == 0 && blocks(qsub))
+        blocking_attend(command, id);
     free(attributes);
     free(id);
 }
@@ -347,7 +377,7 @@ int main(int argc, char **argv)
     if (prepare(&qsub, (size_t)argc - 1, &err) < 0)
         qsub.command.status = report_own_error(&qsub, &err);
     else
-        submit(&qsub, setting(&qsub, SETTING_QUEUE));
+        submit(&qsub);
     attributes_clear(&qsub.config);
     attributes_clear(&qsub.sent);
     job_request_clear(&qsub.request);

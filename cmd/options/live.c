@@ -94,6 +94,8 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
           "accept other clusters' queues and resources (the default without --grid)", NULL },
         { "execute", 0, 0, G_OPTION_ARG_NONE, &options->execute,
           "really run the scripts, as you and for you alone", NULL },
+        { "no-profile", 0, 0, G_OPTION_ARG_NONE, &options->no_profile,
+          "with --execute, start jobs without the login shell's profile", NULL },
         { "max-running", 0, 0, G_OPTION_ARG_FILENAME, &options->max_running,
           "with --execute, how many scripts may run at once (default: 64)", "N" },
         { "empty", 0, 0, G_OPTION_ARG_NONE, &options->empty,

@@ -9,7 +9,7 @@
 typedef struct live_options {
     struct simulation simulation;
     char *dir, *clock, *name, *dialect, *nodes, *port, *tls, *max_running;
-    gboolean strict, lenient, shared, execute, empty;
+    gboolean strict, lenient, shared, execute, no_profile, empty;
     bool makes_folder;    /* set by a verb whose help is not to offer --dir */
     uint16_t port_number; /* the value of port, where that is given */
 } live_options_t;

@@ -96,8 +96,12 @@ static int64_t count_cores(const char *parts, const char *key)
 
 static const char *tasks(const struct batch_status *job, struct unit_text *shown)
 {
-    const char *nodes = asked(job, "nodes"), *chunks = asked(job, "select");
+    const char *nodes = asked(job, "nodes");
 
+    if (!nodes && asked(job, "select") && asked(job, "ncpus"))
+        return asked(job, "ncpus");
+
+    const char *chunks = asked(job, "select");
     if (!nodes && !chunks)
         return either(asked(job, "procs"), either(asked(job, "ncpus"), asked(job, "mppwidth")));
     snprintf(shown->text, sizeof shown->text, "%" PRId64,
@@ -164,10 +168,10 @@ static void print_row(struct view *view, const struct batch_status *job)
     if (!view->header_printed)
         print_header(view);
     print_cell(job->name, ID_WIDTH, FIT_WHOLE, " ");
-    print_owner(job, USER_WIDTH);
-    print_cell(status_value(job, ATTR_queue, NULL), QUEUE_WIDTH, FIT_START, " ");
+    print_owner(view, job, USER_WIDTH);
+    print_cell(status_value(job, ATTR_queue, NULL), QUEUE_WIDTH, name_fit(view, FIT_START), " ");
     if (!view->disks) {
-        print_cell(status_value(job, ATTR_N, NULL), NAME_WIDTH, FIT_START, " ");
+        print_cell(status_value(job, ATTR_N, NULL), NAME_WIDTH, name_fit(view, FIT_START), " ");
         print_amount(status_value(job, ATTR_session, NULL), SESSION_WIDTH, " ");
     }
     print_amount(asked(job, "nodect"), NODES_WIDTH, " ");

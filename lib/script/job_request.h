@@ -26,6 +26,9 @@ struct job_request {
     struct attribute_list settings;   /* options that are no attribute */
     struct attribute_list warnings;   /* the text is the value */
     const char *script;               /* the command line's operand, borrowed; or NULL */
+    bool takes_program;               /* set by the caller: the words after "--" are no operands */
+    char *const *program;             /* those words, borrowed */
+    size_t program_words;
     size_t values_read;
     /* After a failure: */
     int32_t error_line;

@@ -66,6 +66,11 @@ int job_request_read(struct job_request *request, char *const *words, size_t cou
         const char *word = words[i];
         int taken = 1;
 
+        if (request->takes_program && !line && !request->script && strcmp(word, "--") == 0) {
+            request->program = words + i + 1;
+            request->program_words = count - i - 1;
+            return 0;
+        }
         if (!options_ended && strcmp(word, "--") == 0)
             options_ended = true;
         else if (!options_ended && word[0] == '-' && word[1])

@@ -233,8 +233,8 @@ static int read_array(const struct option_use *use, char *text)
         return error_set_pbs(use->err, pbs_code, "%s", cause.message);
     }
     array_range_clear(&range);
-    /* A strict system takes steps from PBS Pro's -J alone. */
-    if (use->option->letter == 'J' && strchr(text, ':') &&
+    /* An array of -J has PBS Pro's names, and may have a step on a strict system. */
+    if (use->option->letter == 'J' && *text &&
         put(use, list_of(use), "array_indices_submitted", NULL, text) < 0)
         return -1;
     return read_text(use, text);

@@ -12,7 +12,8 @@
 /* Within a system's folder. */
 #define LOCATE_SOCKET "server_priv/socket"
 #define LOCATE_NAME_FILE "server_name"
-#define LOCATE_DIALECT_FILE "dialect" /* absent for Torque's */
+#define LOCATE_DIALECT_FILE "dialect"       /* absent for Torque's */
+#define LOCATE_DEFAULTS_MARK "has_defaults" /* without it, there are no default_qsub_arguments */
 #define LOCATE_MOMS "mom_priv/sites"
 /* Within a mom's folder. */
 #define LOCATE_MONITOR "monitor"

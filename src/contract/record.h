@@ -33,6 +33,8 @@ enum job_outcome {
 };
 
 /* A time that has not come, or does not apply, is NEVER. */
+struct need;
+
 struct job_status {
     int64_t id;
     enum job_state state;
@@ -57,6 +59,7 @@ struct job_status {
     bool suspended;
     bool in_pieces;             /* preemption has suspended this run, now or earlier */
     bool displaced;             /* a fault, or something late, took away its booking or its run */
+    const struct need *need;    /* that the shares meet; NULL if they were chosen for it */
     const struct share *shares; /* once booked or started; the script runs on the first */
     const struct slot_range *slots; /* once started */
     int32_t share_count, slot_count;

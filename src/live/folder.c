@@ -208,6 +208,13 @@ int folder_set_dialect(const char *folder, enum dialect dialect, struct error *e
     return unlink(path) < 0 && errno != ENOENT ? fail("remove", path, err) : 0;
 }
 
+int folder_mark_defaults(const char *folder, struct error *err)
+{
+    g_autofree char *path = g_build_filename(folder, LOCATE_DEFAULTS_MARK, NULL);
+
+    return write_line(path, "", err);
+}
+
 int folder_publish(int lock, const char *name, const struct access *access, struct error *err)
 {
     g_autofree char *text =

@@ -49,6 +49,9 @@ int folder_name_server(const char *folder, const char *name, struct error *err);
 /* Writes what the commands learn the dialect from. It stays when the system goes down. */
 int folder_set_dialect(const char *folder, enum dialect dialect, struct error *err);
 
+/* Makes qsub ask the server for its default arguments. */
+int folder_mark_defaults(const char *folder, struct error *err);
+
 /* What the last server published; a killed one leaves that behind. */
 struct access folder_access(const char *folder);
 

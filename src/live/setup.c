@@ -87,6 +87,7 @@ int setup_read(struct setup *setup, GBytes *parameters, struct error *err)
     setup->short_name = g_strndup(setup->name, strcspn(setup->name, "."));
     setup->empty = packed_value(parameters, SETUP_EMPTY, NULL) != NULL;
     setup->execute = packed_value(parameters, SETUP_EXECUTE, NULL) != NULL;
+    setup->skips_profile = packed_value(parameters, SETUP_NO_PROFILE, NULL) != NULL;
     setup->lenient = rules ? strcmp(rules, "lenient") == 0
                            : !setup->empty && !packed_value(parameters, SETUP_GRID, NULL);
 
@@ -127,6 +128,8 @@ GBytes *setup_write(const struct setup *setup)
     list_add(&parameters, SETUP_GRID, NULL, grid);
     if (setup->execute)
         list_add(&parameters, SETUP_EXECUTE, NULL, "");
+    if (setup->skips_profile)
+        list_add(&parameters, SETUP_NO_PROFILE, NULL, "");
     if (setup->empty)
         list_add(&parameters, SETUP_EMPTY, NULL, "");
     for (size_t i = 0; i < setup->plugins.count; i++)
@@ -209,6 +212,8 @@ int setup_agrees(const struct setup *setup, GBytes *parameters, struct error *er
         error_set(err, ERR_STATE, "the system was made without --empty");
     else if (packed_value(parameters, SETUP_EXECUTE, NULL) && !setup->execute)
         error_set(err, ERR_STATE, "the system was made without --execute");
+    else if (packed_value(parameters, SETUP_NO_PROFILE, NULL) && !setup->skips_profile)
+        error_set(err, ERR_STATE, "the system was made without --no-profile");
     else if (policy && !has_policy(setup, policy))
         error_set(err, ERR_STATE, "the system was made with another policy than --maui gives");
     else if (nodes && !has_nodes(setup, nodes))

@@ -20,6 +20,7 @@
 #define SETUP_POLICY "policy" /* of --maui, as grid_xml_format_policy writes it */
 #define SETUP_EMPTY "empty"   /* start with no queue, and no node but those of SETUP_GRID */
 #define SETUP_EXECUTE "execute"
+#define SETUP_NO_PROFILE "no-profile"
 #define SETUP_OPTION "option"
 #define SETUP_PLUGIN "plugin"           /* its resource is an absolute path */
 #define SETUP_CLOCK "clock"             /* not part of the set-up, for it may change */
@@ -31,7 +32,7 @@ struct setup {
     char *name;
     char *short_name; /* up to its first dot */
     enum dialect dialect;
-    bool lenient, empty, execute;
+    bool lenient, empty, execute, skips_profile;
     struct topology *topology; /* as it was made; system->nodes has the present one */
     struct grid_options options;
     struct plugins plugins;

@@ -8,6 +8,7 @@
 #include "live/path_mark.h"
 #include "mom/interpreter.h"
 #include "mom/mpi.h"
+#include "mom/temporary_folder.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -61,6 +62,15 @@ static int64_t count_slots(const mom_part *part)
     return slots;
 }
 
+static int64_t count_lines(const mom_part *part)
+{
+    int64_t lines = 0;
+
+    for (u_int i = 0; i < part->lines.lines_len; i++)
+        lines += part->lines.lines_val[i].count;
+    return lines;
+}
+
 /* An Open MPI that was built for Torque opens the file of the job's id beside PBS_NODEFILE. That
  * is only a link, for the brackets of an array's id would trouble scripts. */
 static int make_part_folder(const struct run *run, u_int rank, struct error *err)
@@ -73,7 +83,7 @@ static int make_part_folder(const struct run *run, u_int rank, struct error *err
 
     if (mkdir(folder, S_IRWXU) < 0 || symlink(nodes, link) < 0)
         return error_set(err, ERR_SYSTEM, "cannot write %s: %s", link, g_strerror(errno));
-    mpi_describe_hosts(text, count_slots(&run->job->parts.parts_val[rank]));
+    mpi_describe_hosts(text, count_lines(&run->job->parts.parts_val[rank]));
     return write_file(local, text, S_IRUSR | S_IWUSR, err);
 }
 
@@ -91,9 +101,10 @@ int environment_write_files(const struct run *run, struct error *err)
         g_autofree char *path = node_file(run, rank, "");
 
         g_string_truncate(text, 0);
-        for (u_int i = 0; i < part->hosts.hosts_len; i++)
-            for (int slot = 0; slot < part->hosts.hosts_val[i].slots; slot++)
-                g_string_append_printf(text, "%s\n", part->hosts.hosts_val[i].name);
+        for (u_int i = 0; i < part->lines.lines_len; i++)
+            for (int line = 0; line < part->lines.lines_val[i].count; line++)
+                g_string_append_printf(text, "%s\n",
+                                       part->hosts.hosts_val[part->lines.lines_val[i].host].name);
         if (make_part_folder(run, rank, err) < 0 ||
             write_file(path, text, S_IRUSR | S_IWUSR, err) < 0 ||
             write_gpu_file(run, rank, err) < 0)
@@ -128,7 +139,8 @@ static void put_given(GHashTable *table, const char *list, const char *system)
         char *value = entry;
         const char *name = strsep(&value, "=");
 
-        if (value && *name && !word_listed(stale_variables, name))
+        if (value && *name && !word_listed(stale_variables, name) &&
+            !(strcmp(name, "TMPDIR") == 0 && is_temporary_folder(value)))
             put(table, name,
                 strcmp(name, "PATH") == 0 ? path_without_other_marks(value, system)
                                           : g_strdup(value));
@@ -156,7 +168,11 @@ static void put_place(GHashTable *table, const struct run *run, u_int rank)
     put_number(table, "PBS_NP", count_slots(part));
     put_number(table, "PBS_NUM_NODES", as_asked ? job->asked_nodes : (int)part->hosts.hosts_len);
     put_number(table, "PBS_NUM_PPN", as_asked ? job->asked_ppn : part->hosts.hosts_val[0].slots);
-    put_number(table, "NCPUS", part->hosts.hosts_val[0].slots);
+    put_number(table, "NCPUS", part->threads ? part->threads : part->hosts.hosts_val[0].slots);
+    if (part->threads)
+        put_number(table, "OMP_NUM_THREADS", part->threads);
+    if (run->temporary_folder)
+        put(table, "TMPDIR", g_strdup(run->temporary_folder));
 }
 
 static void put_identity(GHashTable *table, const struct run *run)

@@ -198,7 +198,11 @@ static GStrv shell_words(const struct run *run, const char *shell, const char *g
         g_autofree char *login_name = g_strconcat("-", name, NULL);
         g_autofree char *command = login_command(run, shell, script, given_path);
 
-        g_strv_builder_add(words, login_name);
+        g_strv_builder_add(words, run->job->skips_profile ? name : login_name);
+        /* These two read a file of the user's even when they are no login shell. */
+        if (run->job->skips_profile &&
+            (shell_kind_of(shell) == SHELL_C || g_str_has_suffix(shell, "zsh")))
+            g_strv_builder_add(words, "-f");
         g_strv_builder_add(words, "-c");
         g_strv_builder_add(words, command);
     } else {

@@ -9,6 +9,7 @@
 #include "mom/shepherd.h"
 #include "mom/staging.h"
 #include "mom/streams.h"
+#include "mom/temporary_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,6 +105,7 @@ static void declare_lost(struct charge *charge, const char *trouble)
 
     staging_salvage(setting, charge->id, charge->folder, kept);
     streams_salvage(setting, charge->id, charge->folder, kept);
+    temporary_folder_remove(charge->folder);
     declare_end(charge, (mom_end){ MOM_LOST, EXIT_NODE_LOST, .trouble = g_strdup(trouble),
                                    .undelivered = g_strchomp(g_string_free(kept, false)) });
 }

@@ -15,16 +15,27 @@ struct mom_host {
     int gpus<>; /* their numbers */
 };
 
+/* So many lines of the node file, for the part's host of that index. */
+struct mom_lines {
+    unsigned host;
+    int count;
+};
+
 /* What a job has at one site. The script runs once for each part. */
 struct mom_part {
     mom_text site;
     mom_host hosts<>;
+    mom_lines lines<>;
+    int threads; /* of its first chunk; 0 for a job without a select */
 };
 
 struct mom_stream {
     mom_text path; /* without a host */
     mom_text leaf; /* the file's name if path is a folder, or the stream is kept */
     bool keep;
+    bool direct;     /* it is written at its path, and not spooled */
+    bool shared;     /* other members of its array write to that path too */
+    bool disposable; /* it is removed if the job succeeds */
 };
 
 struct mom_staged {
@@ -65,6 +76,8 @@ struct mom_job {
     mom_text command;  /* of qsub -I -x */
     mom_text work_folder; /* where it was submitted */
     bool sandboxed;       /* sandbox=PRIVATE */
+    bool has_tmpdir;
+    bool skips_profile;
     int dialect;          /* an enum dialect */
     /* Those of the shell that started the system. */
     unsigned usual_umask;

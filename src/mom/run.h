@@ -26,18 +26,20 @@ struct run {
     mom_key key;
     const mom_job *job;
     mom_steering steering;
-    const char *folder; /* absolute */
-    int folder_handle;  /* the same folder, whatever has taken its name since */
-    char *job_folder;   /* its private folder, or NULL */
-    GStrv environment;  /* of the first part */
+    const char *folder;     /* absolute */
+    int folder_handle;      /* the same folder, whatever has taken its name since */
+    char *job_folder;       /* its private folder, or NULL */
+    char *temporary_folder; /* its TMPDIR, or NULL */
+    GStrv environment;      /* of the first part */
     char *cookie;
     uint16_t task_port; /* 0 if there is none */
     struct tasks *tasks;
     struct task_service *task_service;
     int input, streams[STREAM_COUNT];
-    int channel;   /* to the mom; -1 once that is gone */
-    int signals;   /* a signalfd */
-    sigset_t sent; /* the signals that were passed to the job */
+    char *direct_paths[STREAM_COUNT]; /* NULL for a stream that is spooled or kept */
+    int channel;                      /* to the mom; -1 once that is gone */
+    int signals;                      /* a signalfd */
+    sigset_t sent;                    /* the signals that were passed to the job */
     mom_usage usage;
     int64_t hook_limit;       /* how long a hook may take; 0 for the usual */
     int64_t output_with_room; /* the size of its streams when their disk last had room */

@@ -11,6 +11,7 @@
 #include "mom/streams.h"
 #include "mom/task_service.h"
 #include "mom/tasks.h"
+#include "mom/temporary_folder.h"
 #include "mom/watch.h"
 
 #include <errno.h>
@@ -103,6 +104,7 @@ static bool see_through(struct run *run, struct outcome *outcome, struct staging
 {
     disk_reserve(run->setting);
     if (reserve_end(run, &outcome->trouble) < 0 ||
+        temporary_folder_make(run, &outcome->trouble) < 0 ||
         environment_write_files(run, &outcome->trouble) < 0) {
         outcome->verdict = MOM_TRY_LATER;
         return false;
@@ -132,8 +134,12 @@ static void conduct(struct run *run, struct outcome *outcome)
     const bool has_output = see_through(run, outcome, staging);
 
     staging_finish(staging, outcome->status != 0 || run->stopped_with, outcome->undelivered);
+
+    const bool succeeded = outcome->verdict == MOM_RAN && outcome->status == 0 &&
+                           !run->stopped_with && outcome->undelivered->len == 0;
     if (has_output)
-        streams_deliver(run, outcome->undelivered);
+        streams_deliver(run, succeeded, outcome->undelivered);
+    temporary_folder_remove(run->folder);
     if (run->usage.session && disk_is_full(run->folder))
         disk_relieve(run->setting);
 }
@@ -197,6 +203,7 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
     prctl(PR_SET_NAME, SHEPHERD_NAME);
     sigemptyset(&run.sent);
     task_service_open(&run);
+    temporary_folder_choose(&run);
     run.environment = environment_for(&run, 0);
     if (run.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) {
         error_set(&outcome.trouble, ERR_SYSTEM, "cannot watch it: %s", g_strerror(errno));

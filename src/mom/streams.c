@@ -44,6 +44,39 @@ static char *written_path(const struct run *run, int stream)
                                 : g_build_filename(run->folder, suffixes[stream], NULL);
 }
 
+static char *destination(const struct run *run, int stream)
+{
+    const mom_stream *wanted = &run->job->streams[stream];
+    g_autofree char *path = environment_path(run->environment, wanted->path, run->setting->home);
+
+    return g_build_filename(path, g_file_test(path, G_FILE_TEST_IS_DIR) ? wanted->leaf : NULL,
+                            NULL);
+}
+
+/* What is already there, such as /dev/null or a link, is written to and never replaced. */
+static int open_destination(const char *path, mode_t mode, int flags)
+{
+    const mode_t before = umask(0);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags, mode);
+
+    umask(before);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, flags);
+    return fd;
+}
+
+/* If this fails the stream is spooled, so that the usual account is given of it. */
+static bool open_directly(struct run *run, int stream)
+{
+    g_autofree char *path = destination(run, stream);
+
+    run->streams[stream] = open_destination(
+        path, file_mode(run->job), O_APPEND | (run->job->streams[stream].shared ? 0 : O_TRUNC));
+    if (run->streams[stream] >= 0)
+        run->direct_paths[stream] = g_steal_pointer(&path);
+    return run->streams[stream] >= 0;
+}
+
 static int open_terminal(struct run *run, struct error *err)
 {
     if (terminal_take(run->job->terminal, &run->input) < 0)
@@ -60,7 +93,7 @@ int streams_open(struct run *run, struct error *err)
     for (int i = 0; i < STREAM_COUNT; i++) {
         g_autofree char *path = written_path(run, i);
 
-        if (!has_file(run->job, i))
+        if (!has_file(run->job, i) || (run->job->streams[i].direct && open_directly(run, i)))
             continue;
         run->streams[i] = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
         if (run->streams[i] < 0)
@@ -82,7 +115,7 @@ bool streams_overflow(struct run *run)
     struct stat status;
 
     for (int i = 0; i < STREAM_COUNT; i++) {
-        if (has_file(job, i) && fstat(run->streams[i], &status) == 0) {
+        if (has_file(job, i) && !run->direct_paths[i] && fstat(run->streams[i], &status) == 0) {
             *(is_kept(run, i) ? &kept : &spooled) = true;
             size += status.st_size;
         }
@@ -95,20 +128,15 @@ bool streams_overflow(struct run *run)
     return size >= MUCH_OUTPUT && size > run->output_with_room;
 }
 
-/* What is already there, such as /dev/null or a link, is written to and never replaced. */
 static bool pour(int spool, const char *to, mode_t mode, bool append)
 {
     g_autofree char *from = g_strdup_printf("/proc/self/fd/%d", spool); /* its folder may be gone */
-    const mode_t before = umask(0);
-    const int flags = O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | (append ? O_APPEND : O_TRUNC);
     const int source = open(from, O_RDONLY | O_CLOEXEC);
-    const int target = source < 0 ? -1 : open(to, flags | O_CLOEXEC, mode);
+    const int target = source < 0 ? -1 : open_destination(to, mode, append ? O_APPEND : O_TRUNC);
     const off_t start = target < 0 ? -1 : lseek(target, 0, SEEK_END);
-    const bool copied = target >= 0 && fcntl(target, F_SETFL, flags & ~O_NONBLOCK) == 0 &&
-                        copy_to_end(source, target);
+    const bool copied = target >= 0 && copy_to_end(source, target);
     const int cause = errno;
 
-    umask(before);
     if (!copied && start >= 0) /* a part of it would only take the room of the whole */
         TEMP_FAILURE_RETRY(ftruncate(target, start));
     if (source >= 0)
@@ -117,15 +145,6 @@ static bool pour(int spool, const char *to, mode_t mode, bool append)
         return false;
     errno = cause;
     return copied;
-}
-
-static char *destination(const struct run *run, int stream)
-{
-    const mom_stream *wanted = &run->job->streams[stream];
-    g_autofree char *path = environment_path(run->environment, wanted->path, run->setting->home);
-
-    return g_build_filename(path, g_file_test(path, G_FILE_TEST_IS_DIR) ? wanted->leaf : NULL,
-                            NULL);
 }
 
 static void deliver(const struct run *run, int stream, const char *to, bool append,
@@ -146,19 +165,38 @@ static void deliver(const struct run *run, int stream, const char *to, bool appe
     undelivered_keep(run->setting, run->job->id, suffixes[stream], spool, failures);
 }
 
-void streams_deliver(const struct run *run, GString *failures)
+/* Neither a device, nor a link, nor what other members write to is this job's to remove. */
+static void dispose_of(const struct run *run, int stream)
+{
+    const char *direct = run->direct_paths[stream];
+    g_autofree char *path = direct ? g_strdup(direct) : written_path(run, stream);
+    struct stat status;
+
+    if (!(direct && run->job->streams[stream].shared) && lstat(path, &status) == 0 &&
+        S_ISREG(status.st_mode))
+        unlink(path);
+}
+
+void streams_deliver(const struct run *run, bool succeeded, GString *failures)
 {
     g_autofree char *previous = NULL;
 
     if (run->saw_full_disk)
         g_string_append_printf(failures, "Output may be cut short: %s\n", g_strerror(ENOSPC));
     for (int i = 0; i < STREAM_COUNT; i++) {
-        if (!has_file(run->job, i) || is_kept(run, i))
+        const bool unwanted = succeeded && run->job->streams[i].disposable;
+
+        if (has_file(run->job, i) && unwanted)
+            dispose_of(run, i);
+        if (!has_file(run->job, i) || is_kept(run, i) || run->direct_paths[i] || unwanted)
             continue;
 
         char *to = destination(run, i);
         /* With one path for both streams, neither may wipe out the other. */
-        deliver(run, i, to, g_strcmp0(previous, to) == 0, failures);
+        deliver(run, i, to,
+                run->job->streams[i].shared || g_strcmp0(previous, to) == 0 ||
+                    g_strcmp0(run->direct_paths[STREAM_ERROR - i], to) == 0,
+                failures);
         g_free(previous);
         previous = to;
     }

@@ -13,7 +13,7 @@ int streams_open(struct run *run, struct error *err);
 bool streams_overflow(struct run *run);
 
 /* Appends to failures what may be incomplete, and what it had to leave in undelivered/. */
-void streams_deliver(const struct run *run, GString *failures);
+void streams_deliver(const struct run *run, bool succeeded, GString *failures);
 
 /* Keeps what was spooled for a run whose shepherd was killed. */
 void streams_salvage(const struct setting *setting, const char *id, const char *run_folder,

@@ -142,8 +142,9 @@ static bool find_place(const struct question *question, struct task_place *place
     int64_t left = question->request->node;
 
     *place = (struct task_place){ question->caller->place.rank, 0, question->request->node };
-    for (; left >= 0 && place->host < part->hosts.hosts_len; place->host++) {
-        left -= part->hosts.hosts_val[place->host].slots;
+    for (u_int i = 0; left >= 0 && i < part->lines.lines_len; i++) {
+        place->host = part->lines.lines_val[i].host;
+        left -= part->lines.lines_val[i].count;
         if (left < 0)
             return true;
     }
@@ -161,8 +162,8 @@ static int32_t answer_init(struct question *question)
     const struct task *parent = find_task(question->tasks, question->caller->parent);
     struct task_reply *reply = &question->reply;
 
-    for (u_int i = 0; i < part->hosts.hosts_len; i++)
-        for (int slot = 0; slot < part->hosts.hosts_val[i].slots; slot++)
+    for (u_int i = 0; i < part->lines.lines_len; i++)
+        for (int slot = 0; slot < part->lines.lines_val[i].count; slot++)
             dis_put_signed(&question->scratch, reply->number++);
     reply->ids = scratch_of(question);
     reply->data = question->request->job;

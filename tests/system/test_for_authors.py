@@ -24,3 +24,11 @@ def test_jobs_queue_on_a_small_cluster_whose_nodes_resolve(live):
 @pytest.mark.parametrize("words", ["2", "0x4", "2x", "2x4x1", "2x-4", "99999x1", "2x4 --empty"])
 def test_a_bad_cluster_is_refused(live, words):
     assert "--nodes" in live.stopped().up("--nodes", *words.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("options, output", [([], "profile\njob\n"), (["--no-profile"], "job\n")])
+def test_the_profile_can_be_skipped(home, live, tmp_path, options, output):
+    (home / ".profile").write_text("echo profile\n")
+    system = live("--execute", "--nodes", "1x1", *options)
+    system.qsub("-W", "block=true", "-S", "/bin/bash", "-o", "out", script="echo job")
+    assert (tmp_path / "out").read_text() == output

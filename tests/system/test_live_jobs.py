@@ -108,14 +108,15 @@ def test_listing_a_queue(live):
     assert "Unknown Job Id" in system.run("qstat", "9", status=153).stderr
 
 
-@pytest.mark.parametrize("option", ["-t", "-J"])
-def test_array_with_a_slot_limit(live, option):
+@pytest.mark.parametrize("option, name, output", [("-t", "sweep-3", "sweep.o0-3"),
+                                                  ("-J", "sweep", "sweep.o0.3")])
+def test_array_with_a_slot_limit(live, option, name, output):
     system = live.small()
     assert system.qsub(option, "1-5%2", "-N", "sweep", "-l", "walltime=10") == "0[]"
     assert system.states() == "RRHHH"
     member = system.job("0[3]")
-    assert (member["Hold_Types"], member["Job_Name"]) == ("l", "sweep-3")
-    assert member["job_array_id"] == "3" and member["Output_Path"].endswith("sweep.o0-3")
+    assert (member["Hold_Types"], member["Job_Name"]) == ("l", name)
+    assert member["job_array_id"] == "3" and member["Output_Path"].endswith(output)
     summary = parse_jobs(system.run("qstat", "-f").stdout)
     assert list(summary) == ["0[]"] and summary["0[]"]["job_state"] == "R"
     system.advance(1000)

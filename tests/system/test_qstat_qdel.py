@@ -76,7 +76,7 @@ def test_qdel_goes_on_and_an_unknown_id_hides_no_other_failure(run, server):
 
 @pytest.mark.parametrize("words, code, cause", [
     ("qstat -p", 2, "-p is not supported"), ("qstat -Qu ann", 2, "conflicting"),
-    ("qstat -ir", 2, "conflicting"), ("qstat -F dsv", 2, "json"),
+    ("qstat -ir", 2, "conflicting"), ("qstat -F yaml", 2, "json"),
     ("qstat -1", 2, "needs -f"), ("qstat --wide", 2, "--wide"),
     ("qdel -c 1", 2, "takes no id"), ("qdel -p -a 1", 2, "mutually exclusive"),
     ("qdel -W soon 1", 2, "soon"), ("qdel 1 -W", 2, "requires an argument"),

@@ -1,7 +1,9 @@
 #include "batch/jobs/jobs.h"
 
+#include "batch/attributes/select_text.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "resource/pieces.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,6 +35,7 @@ static void destroy_family(void *data)
         g_free(family->members[i].reason);
         g_free(family->members[i].slots);
         g_free(family->members[i].gpus);
+        g_free(family->members[i].pieces);
         real_run_destroy(family->members[i].real);
         g_bytes_unref(family->members[i].attributes);
     }
@@ -255,6 +258,45 @@ static void take_slots(struct live_job *job, const struct job_status *status,
     }
 }
 
+static void put_hosts_in_order_of_pieces(struct live_job *job)
+{
+    g_autofree struct host_slots *ranges = job->slots;
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    int32_t count = 0;
+
+    job->slots = g_new(struct host_slots, (gsize)job->slot_count);
+    for (int32_t i = job->slot_count; i-- > 0;)
+        g_hash_table_insert(firsts, (void *)ranges[i].host, &ranges[i]);
+    for (int32_t i = 0; i < job->piece_count; i++) {
+        const char *host = job->pieces[i].host;
+
+        for (const struct host_slots *range = g_hash_table_lookup(firsts, host);
+             range && range < ranges + job->slot_count && range->host == host; range++)
+            job->slots[count++] = *range;
+        g_hash_table_remove(firsts, host);
+    }
+    job->slot_count = count;
+}
+
+/* The engine places the hardest chunk first, and in PBS Pro the script runs on the first. */
+static void take_pieces(struct live_job *job, const struct job_status *status,
+                        const struct topology *topology)
+{
+    pieces_list dealt = { 0 };
+
+    if (status->need && status->need->shape.chunk_count > 1 && select_of(job->attributes))
+        pieces_deal(status->need, status->shares, status->share_count, &dealt);
+    job->pieces = g_renew(struct host_slots, job->pieces, (gsize)dealt.count);
+    job->piece_count = dealt.count;
+    for (int32_t i = 0; i < dealt.count; i++)
+        job->pieces[i] =
+            (struct host_slots){ g_intern_string(topology->nodes[dealt.items[i].node].name),
+                                 dealt.items[i].chunk, dealt.items[i].count, 0 };
+    if (dealt.count > 0)
+        put_hosts_in_order_of_pieces(job);
+    LIST_FREE(dealt);
+}
+
 /* The lowest number, from that one on, of a GPU of the host that no running job has. */
 static int32_t free_gpu(const struct jobs *jobs, const char *host, int32_t number)
 {
@@ -314,6 +356,7 @@ void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_statu
     if (status->run_count > job->run_count || (status->in_pieces && status->state == JOB_RUNNING)) {
         place_on_nodes(jobs, job, false);
         take_slots(job, status, topology);
+        take_pieces(job, status, topology);
         if (status->run_count > job->run_count)
             number_gpus(jobs, job);
     }
@@ -468,8 +511,16 @@ char *live_job_text(const struct live_job *job, const char *name)
 {
     const char *text = packed_value(job->attributes, name, NULL);
 
+    if (text && job->index >= 0 && strstr(text, ARRAY_INDEX_MARK)) {
+        GString *filled = g_string_new(text);
+        g_autofree char *index = g_strdup_printf("%" PRId64, job->index);
+
+        g_string_replace(filled, ARRAY_INDEX_MARK, index, 0);
+        return g_string_free(filled, false);
+    }
     if (!text || job->index < 0 || g_str_has_suffix(text, ":/dev/null") ||
-        packed_value(job->attributes, JOB_VERBATIM, name))
+        g_str_has_prefix(name, "stage") || packed_value(job->attributes, JOB_VERBATIM, name) ||
+        packed_value(job->attributes, JOB_PRO_ARRAY, NULL))
         return g_strdup(text);
     return g_strdup_printf("%s-%" PRId64, text, job->index);
 }

@@ -15,6 +15,9 @@
 #define JOB_ASSUMED_WALLTIME "(assumed walltime)" /* its hour is a default, and never kills */
 #define JOB_SUFFIX "(suffix)" /* of its id, if that was not the server's name; may be empty */
 
+#define JOB_PRO_ARRAY "array_indices_submitted" /* the array is one of -J */
+#define ARRAY_INDEX_MARK "^array_index^"
+
 /* The engine holds a job for as long as it has any of these. */
 enum hold {
     HOLD_SYSTEM = 1 << 0,
@@ -33,7 +36,9 @@ struct real_run {
     char *trouble;                  /* why it did not run, or not to its end; may be NULL */
     char *undelivered;              /* what could not be copied back; may be NULL */
     bool lacked_input, lost_output; /* a stage-in failed; a stage-out did */
-    bool ending;                    /* not stored, for the engine repeats the order */
+    bool has_kill_delay;            /* qdel gave it one, in seconds; not stored */
+    int64_t kill_delay;
+    bool ending; /* not stored, for the engine repeats the order */
 };
 
 void real_run_destroy(struct real_run *run); /* may be NULL */
@@ -57,7 +62,9 @@ struct live_job {
     char *reason;                 /* why it did not succeed; may be NULL */
     struct host_slots *slots;     /* host names are interned */
     struct host_slots *gpus;      /* the numbers of its GPUs, in the same form */
-    int32_t slot_count, gpu_range_count;
+    /* For a job of unlike chunks: count of them on the host, with first for the chunk's index. */
+    struct host_slots *pieces;
+    int32_t slot_count, gpu_range_count, piece_count;
     struct real_run *real; /* NULL unless it has been executed */
     char letter;
     bool unsaved, attributes_unsaved;
@@ -166,7 +173,8 @@ struct ending {
 
 struct ending live_job_ending(const struct live_job *job);
 
-/* A name or an output path, with an array member's -INDEX. Free it; NULL if it is absent. */
+/* A name, an output path or a list of staged files, with an array member's index in the place of
+ * ARRAY_INDEX_MARK, or else after a name or path of Torque's arrays. Free it; NULL if absent. */
 char *live_job_text(const struct live_job *job, const char *name);
 
 /* Adds Resource_List.neednodes, which is nodes unless a scheduler has set it. */

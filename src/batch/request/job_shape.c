@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define MOST_EVEN_PIECES 4096
+
 /* After -L, the first that a job gives decides. */
 static const char *const size_resources[] = { "nodes", "select",   "procs",
                                               "ncpus", "mppwidth", "size" };
@@ -40,13 +42,31 @@ static const struct attribute *choose_size(struct request *request)
     return chosen;
 }
 
-static int32_t widest_node(const struct topology *topology)
+static bool one_node_has(const struct topology *topology, int32_t cores, int32_t gpus)
 {
-    int32_t cores = 0;
-
     for (int32_t i = 0; i < topology->node_count; i++)
-        cores = MAX(cores, topology->nodes[i].cores);
-    return cores;
+        if (topology->nodes[i].cores >= cores && topology->nodes[i].gpus >= gpus)
+            return true;
+    return false;
+}
+
+/* As few equal pieces as there are nodes for, so that each GPU has its part of the cores beside it.
+ * False if the numbers do not divide so. */
+static bool spread_evenly(struct request *request, int32_t cores, int32_t gpus)
+{
+    struct shape *shape = &request->submission->shape;
+    const struct topology *topology = request->context->topology;
+
+    for (int32_t count = 2; count <= MIN(gpus, MIN(topology->node_count, MOST_EVEN_PIECES));
+         count++) {
+        if (cores % count == 0 && gpus % count == 0 &&
+            one_node_has(topology, cores / count, gpus / count)) {
+            shape_add(shape, &(struct chunk){
+                                 .count = count, .cores = cores / count, .gpus = gpus / count });
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Single cores anywhere in a site, with the GPUs dealt out among them. */
@@ -91,9 +111,11 @@ static int read_core_count(struct request *request, const struct attribute *size
     }
     /* Some sites count a whole parallel job's cores with ncpus. */
     if (size && one_node && request->context->lenient &&
-        cores > widest_node(request->context->topology)) {
-        request_assume(request, size, "ncpus=%d is spread over several nodes: none has so many",
-                       cores);
+        !one_node_has(request->context->topology, cores, request_gpus(request))) {
+        request_assume(request, size, "ncpus=%d is spread over several nodes: none has so many%s",
+                       cores, request_gpus(request) ? " beside its GPUs" : "");
+        if (spread_evenly(request, cores, request_gpus(request)))
+            return 0;
         one_node = false;
     }
     if (is_resource(size, "mppwidth") &&

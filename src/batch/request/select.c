@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* It bounds the node file. */
+#define MPIPROCS_PER_CORE 1024
+
 struct selection {
     struct request *request;
     const struct attribute *select;
@@ -68,7 +71,9 @@ static int read_field(struct selection *selection, char *field)
         return request_pin(request, selection->chunk, field)
                    ? 0
                    : request_lacks(request, selection->select, "host", field);
-    if (field && word_listed("ompthreads vmem", name))
+    if (field && strcmp(name, "ompthreads") == 0)
+        return 0; /* for the job's environment */
+    if (field && strcmp(name, "vmem") == 0)
         request_ignore(request, selection->select, "%s=%s ignored: it does not affect placement",
                        name, field);
     else
@@ -93,9 +98,11 @@ static int read_chunk(struct request *request, const struct attribute *select, c
         if (read_field(&selection, field) < 0)
             return -1;
     chunk->cores = MAX(1, selection.ncpus == NONE ? selection.mpiprocs : selection.ncpus);
-    if (selection.mpiprocs != NONE && selection.mpiprocs != chunk->cores)
-        request_ignore(request, select, "mpiprocs=%d ignored: ncpus=%d decides the cores",
-                       selection.mpiprocs, chunk->cores);
+    if (selection.mpiprocs > (int64_t)chunk->cores * MPIPROCS_PER_CORE) {
+        error_set(request->err, ERR_LIMIT, "mpiprocs=%d: a chunk may have at most %d for each core",
+                  selection.mpiprocs, MPIPROCS_PER_CORE);
+        return request_blame(request, select, PBSE_BADATVAL);
+    }
     return 0;
 }
 

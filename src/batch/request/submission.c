@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const char unsupported_attributes[] =
-    "Remove_Files forward_x11 idle_slot_limit inter_cmd interactive job_id proxy_user";
+    "forward_x11 idle_slot_limit inter_cmd interactive job_id proxy_user";
 static const char effective_resources[] =
     "arch deadline feature gpus host mem mppdepth mpplabels mppmem mppnppn mppwidth naccesspolicy "
     "ncpus neednodes ngpus nodect nodes "

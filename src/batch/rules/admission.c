@@ -1,5 +1,6 @@
 #include "batch/rules/admission.h"
 
+#include "batch/attributes/select_text.h"
 #include "batch/jobs/notes.h"
 #include "batch/rules/caller.h"
 #include "lib/base/pbs_error.h"
@@ -148,14 +149,27 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
     return 0;
 }
 
+static int check_limits(const struct queue_view *view, const admission_t *admission,
+                        struct error *err)
+{
+    const struct attribute_list *job = &admission->attributes;
+    g_auto(attribute_list_t) totalled = { 0 };
+
+    if (attributes_find(job, RESOURCE_LIST, "select")) {
+        list_copy(&totalled, job, NULL, NULL);
+        select_add_totals(&totalled, view->server);
+        job = &totalled;
+    }
+    return queue_check_resources(view, job, &admission->submission.shape, err);
+}
+
 static admission_t *finish(struct batch *batch, const struct applicant *applicant,
                            admission_t *admission, bool limited, struct error *err)
 {
     const struct queue_view view = config_view(batch->config, admission->queue, applicant->uid);
 
     if (build(batch, applicant, admission, err) == 0 &&
-        (!limited || queue_check_resources(&view, &admission->attributes,
-                                           &admission->submission.shape, err) == 0))
+        (!limited || check_limits(&view, admission, err) == 0))
         return admission;
     admission_destroy(admission);
     return NULL;

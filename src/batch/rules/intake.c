@@ -89,6 +89,8 @@ static void set_output_path(const struct intake *job, const char *name, char let
     if (folder && !g_str_has_suffix(path->str, "/"))
         g_string_append_c(path, '/');
     g_string_append_printf(path, "%s.%c%" PRId64, base, letter, job->number);
+    if (value_of(job, JOB_PRO_ARRAY))
+        g_string_append(path, "." ARRAY_INDEX_MARK);
     list_set(job->attributes, name, NULL, path->str);
 }
 

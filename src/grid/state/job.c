@@ -69,6 +69,7 @@ void job_describe(const struct job *job, struct job_status *status)
         .in_pieces = job->in_pieces,
         .displaced = job->displaced,
         .shares = job->nodes.shares.items,
+        .need = job->start == NEVER || job->own_need ? NULL : job->need,
         .share_count = job->start == NEVER ? 0 : job->nodes.shares.count,
         .slots = job->slots.items,
         .slot_count = job->slots.count,

@@ -1,5 +1,6 @@
 #include "server/execute/run_orders.h"
 
+#include "batch/jobs/chunks.h"
 #include "daemon/daemon.h"
 #include "engine/inquiry.h"
 #include "lib/script/job_values.h"
@@ -45,20 +46,24 @@ mom_steering run_steering(const struct system *system, const struct live_job *jo
                                     list_number(&job->queue->attributes, "kill_delay", usual));
     const bool assumed = packed_value(job->attributes, JOB_ASSUMED_WALLTIME, NULL) != NULL;
 
-    return (mom_steering){ .ending = job->real->ending,
-                           .suspended = job->paused_since != NEVER,
-                           .walltime = assumed ? 0 : limit_of(job, "walltime"),
-                           .cput = limit_of(job, "cput"),
-                           .kill_delay = MIN(delay, INT32_MAX) * SECOND };
+    return (mom_steering){
+        .ending = job->real->ending,
+        .suspended = job->paused_since != NEVER,
+        .walltime = assumed ? 0 : limit_of(job, "walltime"),
+        .cput = limit_of(job, "cput"),
+        .kill_delay =
+            MIN(job->real->has_kill_delay ? job->real->kill_delay : delay, INT32_MAX) * SECOND
+    };
 }
 
-static char *list_resources(const struct live_job *job)
+static char *list_resources(const struct system *system, const struct live_job *job)
 {
     GString *text = g_string_new(NULL);
     g_auto(attribute_list_t) all = { 0 };
 
     packed_to_list(job->attributes, &all);
     job_add_neednodes(&all);
+    select_add_totals(&all, &system->batch->config->server);
     for (size_t i = 0; i < all.count; i++)
         if (strcmp(all.items[i].name, RESOURCE_LIST) == 0)
             g_string_append_printf(text, "%s%s=%s", text->len ? "," : "", all.items[i].resource,
@@ -88,21 +93,32 @@ static mom_stream describe_stream(const struct live_job *job, const char *name, 
     g_autofree char *given = live_job_text(job, name);
     g_autofree char *base = g_path_get_basename(stored(job, "Job_Name", NULL));
     const char *host_end = given + strcspn(given, ":/");
-    const bool keep = strchr(stored(job, "Keep_Files", NULL), letter) != NULL;
-    g_autofree char *index =
-        job->index >= 0 ? g_strdup_printf("-%" PRId64, job->index) : g_strdup("");
-    GString *leaf = g_string_new(NULL);
+    const char *keep_files = stored(job, "Keep_Files", NULL);
+    const bool direct = strchr(keep_files, letter) && strchr(keep_files, 'd');
+    const bool keep = strchr(keep_files, letter) && !direct;
+    const bool pro_member = job->index >= 0 && *stored(job, JOB_PRO_ARRAY, NULL);
+    const bool index_last = pro_member || !keep;
+    g_autofree char *index = job->index >= 0
+                                 ? g_strdup_printf("%c%" PRId64, pro_member ? '.' : '-', job->index)
+                                 : g_strdup("");
 
-    g_string_printf(leaf, "%s%s.%c%" PRId64 "%s", base, keep ? index : "", letter,
-                    job->family->number, keep ? "" : index);
-    return (mom_stream){ g_strdup(*host_end == ':' ? host_end + 1 : given),
-                         g_string_free(leaf, false), keep };
+    return (mom_stream){
+        .path = g_strdup(*host_end == ':' ? host_end + 1 : given),
+        .leaf = g_strdup_printf("%s%s.%c%" PRId64 "%s", base, index_last ? "" : index, letter,
+                                job->family->number, index_last ? index : ""),
+        .keep = keep,
+        .direct = direct,
+        .shared =
+            pro_member && !strstr(stored(job, name, NULL), ARRAY_INDEX_MARK) && !strchr(given, '$'),
+        .disposable = strchr(stored(job, "Remove_Files", NULL), letter) != NULL,
+    };
 }
 
 static void list_staged(const struct live_job *job, const char *name, mom_staged **files,
                         u_int *count)
 {
-    g_auto(GStrv) entries = g_strsplit(stored(job, name, NULL), ",", -1);
+    g_autofree char *list = live_job_text(job, name);
+    g_auto(GStrv) entries = g_strsplit(list ? list : "", ",", -1);
     struct staged_file file;
 
     *files = g_new(mom_staged, g_strv_length(entries));
@@ -167,6 +183,49 @@ static void list_parts(const struct batch *batch, const struct live_job *job, mo
     }
 }
 
+/* PBS Pro's node file has a line for each of a chunk's mpiprocs, and Torque's for each core. */
+static void list_lines(const struct chunk_layout *layout, bool by_chunks, mom_part *part)
+{
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    LIST_OF(mom_lines) lines = { 0 };
+
+    for (u_int i = 0; i < part->hosts.hosts_len; i++) {
+        const mom_host *host = &part->hosts.hosts_val[i];
+
+        g_hash_table_insert(hosts, host->name, (void *)host);
+        if (!by_chunks)
+            LIST_APPEND(lines, ((mom_lines){ i, host->slots }));
+    }
+    for (int32_t i = 0; i < layout->placed.count; i++) {
+        const struct placed_chunks *placed = &layout->placed.items[i];
+        const mom_host *host = g_hash_table_lookup(hosts, placed->host);
+        const int64_t count =
+            (int64_t)placed->count * select_chunk_number(placed->chunk, "mpiprocs", 1);
+
+        if (host && !part->threads)
+            part->threads =
+                MAX(select_chunk_number(placed->chunk, "ompthreads", placed->chunk->cores), 1);
+        if (host && count > 0)
+            LIST_APPEND(lines, ((mom_lines){ (u_int)(host - part->hosts.hosts_val), (int)count }));
+    }
+    if (lines.count == 0) /* the script itself is a task, and needs a place */
+        LIST_APPEND(lines, ((mom_lines){ 0, 1 }));
+    part->lines.lines_len = (u_int)lines.count;
+    part->lines.lines_val = lines.items;
+}
+
+static void describe_chunks(const struct live_job *job, mom_job *described)
+{
+    const bool by_chunks = select_of(job->attributes) != NULL;
+    g_auto(chunk_layout_t) layout = { 0 };
+
+    if (by_chunks)
+        chunk_layout_of(job, &layout);
+    for (u_int i = 0; i < described->parts.parts_len; i++)
+        list_lines(&layout, by_chunks, &described->parts.parts_val[i]);
+    described->has_tmpdir = by_chunks;
+}
+
 static int take_script(const struct store_row *row, void *context, struct error *err)
 {
     mom_job *described = context;
@@ -197,7 +256,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
         .group = g_strdup(stored(job, "egroup", NULL)),
         .queue = g_strdup(job->queue->name),
         .account = g_strdup(stored(job, "Account_Name", NULL)),
-        .resources = list_resources(job),
+        .resources = list_resources(system, job),
         .index = job->index,
         .arguments = g_strdup(stored(job, "job_arguments", NULL)),
         .shell = choose_shell(job),
@@ -218,6 +277,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
             g_strdup(*stored(job, "interactive", NULL) ? stored(job, "inter_cmd", NULL) : ""),
         .work_folder = g_strdup(stored(job, "init_work_dir", NULL)),
         .sandboxed = g_ascii_strcasecmp(stored(job, "sandbox", NULL), "PRIVATE") == 0,
+        .skips_profile = system->setup.skips_profile,
         .dialect = (int)system->setup.dialect,
         .usual_umask = daemon_inheritance().umask,
         .file_limit = daemon_inheritance().file_limit,
@@ -227,6 +287,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     parse_size(stored(job, RESOURCE_LIST, "file"), &described->file_size, NULL);
     describe_asked_nodes(job, described);
     list_parts(system->batch, job, described);
+    describe_chunks(job, described);
     if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
         return -1;
     if (!described->script.script_val)

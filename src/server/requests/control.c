@@ -1,6 +1,7 @@
 /* control.c - what pbsgrid's own verbs ask of a running server. */
 #include "live/control.h"
 #include "lib/base/pbs_error.h"
+#include "lib/wire/block_request.h"
 #include "live/workflow_request.h"
 #include "server/requests/exchange.h"
 #include "server/requests/transfers.h"
@@ -117,6 +118,7 @@ static const struct control_command {
     { CONTROL_SET, answer_set, RANK_MANAGER, false },
     { CONTROL_ADD, answer_add, RANK_MANAGER, false },
     { CONTROL_SUBMIT, answer_workflow, RANK_USER, false },
+    { BLOCK_COMMAND, answer_block, RANK_USER, false },
     { CONTROL_EXPLAIN, answer_explain, RANK_USER, true },
     { CONTROL_FORECAST, answer_forecast, RANK_USER, true },
 };

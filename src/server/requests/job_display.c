@@ -1,6 +1,7 @@
 #include "server/requests/job_display.h"
 
 #include "batch/attributes/task_text.h"
+#include "batch/jobs/chunks.h"
 #include "batch/jobs/notes.h"
 #include "batch/rules/prerequisites.h"
 #include "lib/script/job_values.h"
@@ -74,11 +75,15 @@ static void show_resources(const struct job_display *view, const char *name)
 
     aside.out = &all;
     show_stored(&aside, name);
+    if (attributes_find(&all, name, "select") && select_of(attributes_of(view))) {
+        show_stored(&aside, JOB_FULL_SELECT);
+        select_add_totals(&all, &view->system->batch->config->server);
+    }
     if (view->rank >= RANK_OPERATOR)
         job_add_neednodes(&all);
     else
         attributes_remove(&all, name, "neednodes");
-    list_copy(view->out, &all, NULL, NULL);
+    list_copy(view->out, &all, name, NULL);
 }
 
 static void show_queue(const struct job_display *view, const char *name)
@@ -377,6 +382,22 @@ static void show_hosts(const struct job_display *view, const char *name)
     list_add(view->out, name, NULL, hosts->str);
 }
 
+static void show_chunks(const struct job_display *view, const char *name)
+{
+    if (!has_run(view) || !select_of(view->job->attributes))
+        return;
+
+    g_autoptr(GString) chunks = g_string_new(NULL);
+    exec_vnode_write(chunks, view->job, &view->system->batch->config->server);
+    list_add(view->out, name, NULL, chunks->str);
+}
+
+static void show_start_of_chunks(const struct job_display *view, const char *name)
+{
+    if (select_of(attributes_of(view)))
+        show_started(view, name);
+}
+
 static void show_gpus(const struct job_display *view, const char *name)
 {
     if (!has_run(view) || view->job->gpu_range_count == 0)
@@ -494,6 +515,8 @@ job_shower *job_shower_for(const struct attribute_def *def)
         { "Error_Path", show_member_text },
         { "exec_host", show_hosts },
         { "exec_gpus", show_gpus },
+        { "exec_vnode", show_chunks },
+        { "stime", show_start_of_chunks },
         { JOB_TASKS, show_tasks },
         { "Hold_Types", show_holds },
         { "mtime", show_modified },

@@ -1,7 +1,9 @@
 /* manager.c - what qmgr, pbsnodes, qenable and their like change. */
 #include "batch/rules/administer.h"
 #include "lib/base/pbs_error.h"
+#include "lib/script/directives.h"
 #include "lib/script/job_values.h"
+#include "live/folder.h"
 #include "server/requests/exchange.h"
 #include "server/state/logs.h"
 
@@ -24,12 +26,36 @@ static struct attribute_edit edit_of(const struct exchange *exchange,
                                                   : &system->batch->config->server };
 }
 
+/* A faulty value would refuse every job, so it is refused itself. */
+static int announce_defaults(const struct attribute_list *changes, struct error *err)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        if (g_ascii_strcasecmp(changes->items[i].name, "default_qsub_arguments") != 0)
+            continue;
+
+        g_autofree char *directive = g_strconcat("#PBS ", changes->items[i].value, "\n", NULL);
+        struct job_request request = { 0 };
+        const int result = directives_read(&request, directive, err);
+
+        job_request_clear(&request);
+        if (result < 0) {
+            err->pbs_code = PBSE_BADATVAL;
+            return error_prefix(err, "default_qsub_arguments: ");
+        }
+        if (folder_mark_defaults(".", err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int manage_server(struct exchange *exchange, struct error *err)
 {
     const struct attribute_edit edit = edit_of(exchange, server_attributes);
 
     if (exchange->request->command < BATCH_SET)
         return error_set_pbs(err, PBSE_IVALREQ, "a server cannot be created or deleted");
+    if (announce_defaults(edit.changes, err) < 0)
+        return -1;
     return administer_edit_server(exchange->system->batch, &edit, err);
 }
 

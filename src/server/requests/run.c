@@ -38,7 +38,12 @@ static int find_and_act(struct exchange *exchange, const char *states, member_ac
 
 static int delete_member(struct exchange *exchange, struct live_job *job, struct error *err)
 {
+    const char *delay = extension_value(exchange, "deldelay=");
+
     (void)err;
+    if (delay && job->real)
+        job->real->has_kill_delay =
+            parse_integer(delay, 0, INT32_MAX, &job->real->kill_delay, NULL) == 0;
     if (job->state != JOB_DONE)
         run_delete(exchange->system->batch, job, &exchange->caller);
     return 0;

@@ -1,5 +1,6 @@
 #include "server/state/logs.h"
 
+#include "batch/attributes/select_text.h"
 #include "batch/rules/prerequisites.h"
 #include "lib/script/job_values.h"
 
@@ -89,6 +90,7 @@ static void account_run(struct system *system, const struct live_job *job, bool 
 
     packed_to_list(job->attributes, &attributes);
     job_add_neednodes(&attributes);
+    select_add_totals(&attributes, &system->batch->config->server);
 
     const struct accounted_run run = {
         .id = id.text,

@@ -110,6 +110,11 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
         job->gpus = g_new(struct host_slots, (gsize)job->gpu_range_count);
     for (int32_t i = 0; i < job->gpu_range_count; i++)
         archive_slots(archive_item(archive, "gpus", i), &job->gpus[i], strings);
+    job->piece_count = archive_list(archive, "pieces", job->piece_count);
+    if (archive.loading)
+        job->pieces = g_new(struct host_slots, (gsize)job->piece_count);
+    for (int32_t i = 0; i < job->piece_count; i++)
+        archive_slots(archive_item(archive, "pieces", i), &job->pieces[i], strings);
     if (archive_list(archive, "real", job->real != NULL) == 0)
         return;
     if (archive.loading)

@@ -1,0 +1,12 @@
+/* server_defaults.h - the server's default_qsub_arguments. */
+#ifndef PBSGRID_QSUB_SERVER_DEFAULTS_H
+#define PBSGRID_QSUB_SERVER_DEFAULTS_H
+
+#include "cmd/common/command.h"
+#include "lib/script/job_request.h"
+
+/* Adds to the request what they give and it does not. The command must be connected. */
+int server_defaults_apply(const struct command *command, struct job_request *request,
+                          struct error *err);
+
+#endif
