@@ -265,7 +265,8 @@ tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 include $(srcdir)/tests/sources.am
 
 # These drive outside tools, which take minutes to install and to start: make check-recipes.
-RECIPE_TESTS = tests/system/test_pages_at_size.py tests/system/test_recipes.py
+RECIPE_TESTS = tests/system/test_join_network.py tests/system/test_pages_at_size.py \
+	tests/system/test_recipes.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
 	tests/system/frozen
@@ -288,13 +289,14 @@ FUZZ_TARGET_FILES = \
 	cmd/qmgr/statement.c \
 	tests/fuzz/files.c \
 	tests/fuzz/languages.c \
+	tests/fuzz/moms.c \
 	tests/fuzz/targets.c tests/fuzz/targets.h \
 	tests/fuzz/wire.c
 EXTRA_DIST += tests/fuzz/corpus
 
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = $(FUZZ_TARGET_FILES) src/auth/auth_exchange.c tests/fuzz/fuzzer.c
-tests_fuzz_fuzzer_LDADD = $(COMMAND) $(CORE)
+tests_fuzz_fuzzer_LDADD = libmom.a libxdr.a $(COMMAND) $(CORE) $(SERVER_LIBS)
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 FUZZ_CFLAGS = -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
@@ -306,7 +308,7 @@ FUZZ_TARGETS = $$(ls '$(FUZZ_CORPUS)')
 fuzzer:
 	test -f fuzz/Makefile || { $(MKDIR_P) fuzz && cd fuzz && \
 	    '$(abs_srcdir)/configure' --quiet CC=clang CFLAGS='$(FUZZ_CFLAGS)'; }
-	$(MAKE) -C fuzz tests/fuzz/fuzzer
+	$(MAKE) -C fuzz $(BUILT_SOURCES) && $(MAKE) -C fuzz tests/fuzz/fuzzer
 
 fuzz: fuzzer
 	cd fuzz && for target in $(FUZZ_TARGETS); do $(MKDIR_P) found/$$target && \

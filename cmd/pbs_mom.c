@@ -1,11 +1,14 @@
-/* pbs_mom - runs one site's jobs. The server of a system with --execute starts it. */
+/* pbs_mom - runs one site's jobs, or carries the files of a run on a joined node.
+ * The server of a system with --execute starts it. */
 #include "cmd/common/command.h"
+#include "courier/courier.h"
 #include "daemon/daemon.h"
 #include "mom/mom.h"
 #include "mom/wire.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool is_listening(int fd)
 {
@@ -26,10 +29,12 @@ int main(int argc, char **argv)
 
     if (command_describe(&command, argc, argv))
         return EXIT_SUCCESS;
-    if (argc != 2 || !is_listening(MOM_SERVER_FD) || !is_listening(MOM_MONITOR_FD))
+
+    const bool carries = argc == 2 && strcmp(argv[1], COURIER_OPTION) == 0;
+    if (!carries && (argc != 2 || !is_listening(MOM_SERVER_FD) || !is_listening(MOM_MONITOR_FD)))
         command_usage(&command, NULL);
     daemon_prepare();
-    if (mom_serve(argv[1], &err) == 0)
+    if ((carries ? courier_serve(&err) : mom_serve(argv[1], &err)) == 0)
         return EXIT_SUCCESS;
     fprintf(stderr, "pbs_mom: %s\n", err.message);
     return EXIT_FAILURE;

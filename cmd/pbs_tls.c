@@ -1,8 +1,9 @@
 /* pbs_tls - does all that needs OpenSSL. No other program then pays for loading it. pbsgrid runs it
- * for certify and connect, and the server for its gate. */
+ * for certify, connect and join, and the server for its gate. */
 #include "cmd/options/live.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "daemon/daemon.h"
+#include "join/join.h"
 #include "live/endpoint.h"
 #include "live/folder.h"
 #include "live/gate_protocol.h"
@@ -11,6 +12,7 @@
 #include "tls/proxy.h"
 
 #include <pwd.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,8 +117,9 @@ static int certify(int argc, char **argv, struct error *err)
     struct location location;
     struct identity holder = { 0 };
 
-    g_option_context_set_summary(context, "Writes the key and certificates with which \"pbsgrid "
-                                          "connect\" reaches this system from another machine.");
+    g_option_context_set_summary(
+        context, "Writes the key and certificates with which \"pbsgrid "
+                 "connect\" or \"pbsgrid join\" reaches this system from another machine.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, err) < 0 ||
         find_holder(user, node, &holder, err) < 0)
         return -1;
@@ -218,6 +221,94 @@ static int connect_to_system(int argc, char **argv, struct error *err)
                      : greet(&location, argv[1], err);
 }
 
+/* ---- join ---- */
+
+struct joining {
+    const char *server, *node;
+    char *folder;
+};
+
+static void tell_standing(void *context, const char *trouble)
+{
+    const struct joining *joining = context;
+
+    if (trouble)
+        fprintf(stderr, "pbsgrid: no contact with %s, so trying on: %s\n", joining->server,
+                trouble);
+    else
+        printf("This machine is node %s of the system at %s; its folder is %s.\n", joining->node,
+               joining->server, joining->folder);
+    fflush(stdout);
+}
+
+static int check_node(const struct credentials *credentials, const char *file, const char *node,
+                      struct identity *holder, struct error *err)
+{
+    if (!authority_identify(credentials->own, holder) || holder->role != IDENTITY_NODE)
+        return error_set(
+            err, ERR_INVALID,
+            "%s is not a node's certificate; \"pbsgrid certify --node NAME\" makes one", file);
+    if (node && strcmp(node, holder->name) != 0)
+        return error_set(err, ERR_INVALID, "%s is the certificate of node %s, and not of %s", file,
+                         holder->name, node);
+    return 0;
+}
+
+/* It holds the node's folder as a proxy would, so no system is made there. */
+static int run_node(const struct joining *joining, const struct join_orders *orders,
+                    struct error *err)
+{
+    const int lock = folder_enter(joining->folder, err);
+
+    if (lock < 0)
+        return -1;
+    if (!folder_claim(lock, false))
+        return error_set(err, ERR_STATE, "%s has joined from this machine already", joining->node);
+    /* Jobs inherit this input, and shepherds must be waited for. */
+    if (!freopen("/dev/null", "r", stdin) || signal(SIGCHLD, SIG_DFL) == SIG_ERR)
+        return error_set(err, ERR_SYSTEM, "cannot open /dev/null");
+    if (folder_publish(lock, "", &(struct access){ .proxy = true }, err) < 0)
+        return -1;
+
+    const int result = join_run(orders, err);
+    folder_withdraw(lock, NULL);
+    return result < 0 ? error_prefix(err, "cannot be a node of %s: ", joining->server) : 0;
+}
+
+static int join_system(int argc, char **argv, struct error *err)
+{
+    g_autoptr(GOptionContext) options = g_option_context_new("HOST:PORT FILE");
+    g_auto(credentials_t) credentials = { 0 };
+    g_autofree char *node = NULL;
+    const GOptionEntry entries[] = {
+        { "node", 0, 0, G_OPTION_ARG_FILENAME, &node,
+          "the node that this machine is (default: the one that FILE names)", "NAME" },
+        { 0 },
+    };
+    struct location location;
+    struct identity holder;
+
+    g_option_context_set_summary(
+        options, "Runs jobs on this machine, as a node of a system that is up with --execute and "
+                 "--tls, until it is stopped.\nFILE comes from \"pbsgrid certify --node\" there.");
+    if (live_parse_verb(options, entries, &argc, &argv, &location, err) < 0)
+        return -1;
+    if (argc != 3)
+        return error_set(err, ERR_USAGE, "join needs HOST:PORT and a certificate's file");
+    if (credentials_read(argv[2], &credentials, err) < 0 ||
+        check_node(&credentials, argv[2], node, &holder, err) < 0)
+        return -1;
+
+    g_autoptr(addrinfo_t) addresses = endpoint_find(argv[1], err);
+    g_autofree char *commands = g_canonicalize_filename(location.folder, NULL);
+    g_autofree char *folder = g_build_filename(commands, "nodes", holder.name, NULL);
+    struct joining joining = { argv[1], holder.name, folder };
+    const struct join_orders orders = { &credentials, addresses, commands, tell_standing,
+                                        &joining };
+
+    return addresses ? run_node(&joining, &orders, err) : -1;
+}
+
 /* Returns an exit status, or -1. */
 static int dispatch(int argc, char **argv, struct error *err)
 {
@@ -229,11 +320,13 @@ static int dispatch(int argc, char **argv, struct error *err)
         return certify(argc - 1, argv + 1, err);
     if (strcmp(verb, "connect") == 0)
         return connect_to_system(argc - 1, argv + 1, err);
+    if (strcmp(verb, "join") == 0)
+        return join_system(argc - 1, argv + 1, err);
     if (strcmp(verb, GATE_VERB) == 0)
         return gate_run(err);
 
     static const char purpose[] =
-        TLS_PROGRAM " is run by \"pbsgrid certify\", \"pbsgrid connect\" and "
+        TLS_PROGRAM " is run by \"pbsgrid certify\", \"pbsgrid connect\", \"pbsgrid join\" and "
                     "\"pbsgrid up --tls\"";
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 

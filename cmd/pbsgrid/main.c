@@ -35,8 +35,9 @@ static const struct verb {
     { "fail", verb_fail_jobs, "make a job fail" },
     { "requeue", verb_requeue, "end a job's run, and queue it again" },
     { "set", verb_set, "take a node, site, storage element or link down, or bring it back" },
-    { "certify", verb_tls, "write a certificate for a user on another machine" },
+    { "certify", verb_tls, "write a certificate for a user or a node on another machine" },
     { "connect", verb_tls, "let this machine's commands use another machine's system" },
+    { "join", verb_tls, "run jobs on this machine, as a node of another machine's system" },
     { "add", verb_add, "add sites, nodes, storage or links to a live system" },
     { NULL, NULL, NULL },
 };

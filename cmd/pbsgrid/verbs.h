@@ -27,7 +27,7 @@ int verb_wait(int argc, char **argv);
 int verb_fail_jobs(int argc, char **argv);
 int verb_requeue(int argc, char **argv);
 int verb_set(int argc, char **argv);
-/* certify and connect, which another program does. */
+/* certify, connect and join, which another program does. */
 int verb_tls(int argc, char **argv);
 int verb_add(int argc, char **argv);
 

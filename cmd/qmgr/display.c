@@ -18,7 +18,7 @@ static const char unprinted[] =
     "server_state total_jobs state_count resources_assigned pbs_version net_counter mtime "
     "power_state jobs mom_service_port mom_manager_port gpu_status mic_status total_sockets "
     "total_numa_nodes total_cores total_threads dedicated_sockets dedicated_numa_nodes "
-    "dedicated_cores dedicated_threads";
+    "dedicated_cores dedicated_threads joined";
 
 /* The attributes that += can extend, an entry at a time. */
 static const char lists[] =

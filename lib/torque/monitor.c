@@ -5,6 +5,7 @@
 #include "lib/wire/batch.h"
 #include "lib/wire/client.h"
 #include "lib/wire/monitor_protocol.h"
+#include "lib/wire/node_status.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -239,7 +240,11 @@ static bool connect_to_live(const char *host, int *fd, int *code)
                       NULL, &reply, &err) == 0 &&
         reply.objects.count > 0;
 
-    if (found) {
+    /* Its mom listens on nothing, and the site's would describe another machine. */
+    if (found && strcmp(host, LOOPBACK_NAME) != 0 &&
+        attributes_value(&reply.objects.items[0].attributes, NODE_JOINED, NULL)) {
+        *code = EOPNOTSUPP;
+    } else if (found) {
         *fd = connect_to_site(client_location(client)->folder,
                               attributes_value(&reply.objects.items[0].attributes, "site", NULL));
         *code = *fd < 0 ? ECONNREFUSED : 0;

@@ -8,4 +8,7 @@
  * short of 1 TiB: no real or stated size, and small enough for Maui's sums of megabytes. */
 #define STATUS_UNLIMITED_MEMORY ((INT64_C(1) << 40) - 1024)
 
+/* The attribute that only a node has which is a machine of its own. */
+#define NODE_JOINED "joined"
+
 #endif

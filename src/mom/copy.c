@@ -66,6 +66,18 @@ static bool has_content(const char *path, int source, const struct stat *status)
     return found && g_strcmp0(found, expected) == 0;
 }
 
+bool has_same_content(const char *path, const char *other)
+{
+    const int fd = open(other, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    const bool same = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+                      has_content(path, fd, &status);
+
+    if (fd >= 0)
+        close(fd);
+    return same;
+}
+
 bool displace(const char *path, GString *notes)
 {
     for (;;) {
@@ -127,7 +139,9 @@ static int copy_file(const char *from, const char *to, const struct stat *status
     const int source = open(from, O_RDONLY | O_CLOEXEC);
     if (source < 0)
         return refuse(from, to, g_strerror(errno), err);
-    if (how.displaced || !file_exists(path))
+    if (how.consumes && rename_to_new(from, path))
+        ledger_note(how.ledger, path);
+    else if (how.displaced || !file_exists(path))
         cause = create(source, path, status, how);
     else if (!has_content(path, source, status))
         cause = IN_THE_WAY;
@@ -210,8 +224,13 @@ int copy_checked(const char *from, const char *to, struct copying how, struct er
     const bool is_new = !file_exists(to);
     const int result = copy_tree(from, to, to, how, err);
     if (is_new && is_real_folder(to))
-        setxattr(to, COPY_MARK, "", 0, 0);
+        mark_copied_folder(to);
     return result;
+}
+
+void mark_copied_folder(const char *path)
+{
+    setxattr(path, COPY_MARK, "", 0, 0);
 }
 
 bool is_copied_folder(const char *path)

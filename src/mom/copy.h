@@ -15,6 +15,7 @@ struct copying {
     GString *displaced;
     struct snapshot *inputs;        /* is told of each file that is then in place; may be NULL */
     const struct snapshot *earlier; /* a folder's earlier files are left out; may be NULL */
+    bool consumes;                  /* the originals are spare copies, which may be moved */
 };
 
 /* Copies a file or a folder's tree to exactly that path, as cp -rp would, and compares each file's
@@ -24,6 +25,10 @@ int copy_checked(const char *from, const char *to, struct copying how, struct er
 
 /* Whether copy_checked made that folder as the top of a copy. */
 bool is_copied_folder(const char *path);
+void mark_copied_folder(const char *path);
+
+/* Whether both are plain files with one SHA-256. */
+bool has_same_content(const char *path, const char *other);
 
 /* Renames, or copies to another disk and then removes. to must not exist. A link stays a link. */
 int move_checked(const char *from, const char *to, struct error *err);

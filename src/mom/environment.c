@@ -189,7 +189,7 @@ static void put_identity(GHashTable *table, const struct run *run)
         { "PBS_VNODENUM", "0" },
         { "PBS_JOBCOOKIE", run->cookie },
         { "PBS_VERSION", "TORQUE-" TORQUE_VERSION },
-        { "PBSGRID_DIR", run->setting->system },
+        { "PBSGRID_DIR", run->setting->commands },
         { PART_FOLDER, run->folder },
     };
 
@@ -214,10 +214,11 @@ static const char *value_in(GHashTable *table, const char *name)
 
 static gboolean is_mpi_file_in(void *name, void *entry, void *folder)
 {
-    return strstr(name, "_MCA_") && strstr(entry, folder);
+    return (strstr(name, "_MCA_") && strstr(entry, folder)) || mpi_is_about_machines(entry);
 }
 
-/* What qsub -V passed on from another job's defaults would name that job's files. */
+/* What qsub -V passed on from another job's defaults would name that job's files, and suit its
+ * machines. */
 static void put_mpi_defaults(GHashTable *table, const struct run *run, u_int rank)
 {
     g_auto(GStrv) entries = mpi_variables(run, rank);

@@ -4,6 +4,7 @@
 #include "lib/script/site_settings.h"
 #include "lib/wire/ownership.h"
 #include "live/folder.h"
+#include "mom/team.h"
 #include "mom/watch.h"
 
 #include <inttypes.h>
@@ -28,7 +29,7 @@ static char *find_named(const struct run *run, const char *kind, const char *suf
     return hook_find(run, name);
 }
 
-/* For each of the job's hosts but the first. */
+/* For each of the job's hosts on this machine, but the job's first. */
 static void add_parallel(GArray *hooks, const struct run *run, const char *kind)
 {
     g_autofree char *site = find_named(run, kind, ".parallel");
@@ -37,6 +38,8 @@ static void add_parallel(GArray *hooks, const struct run *run, const char *kind)
     for (u_int part = 0; part < run->job->parts.parts_len; part++) {
         for (u_int host = part == 0; host < run->job->parts.parts_val[part].hosts.hosts_len;
              host++) {
+            if (team_machine_of(run, part, host) != run->placing->machine)
+                continue;
             add(hooks, (struct hook){ g_strdup(site), .part = part, .host = host });
             add(hooks, (struct hook){ g_strdup(user), .part = part, .host = host });
         }
@@ -51,6 +54,8 @@ static GArray *list_hooks(const struct run *run, const char *kind, const char *o
 
     g_array_set_clear_func(hooks, clear_hook);
     add_parallel(hooks, run, kind);
+    if (run_is_sister(run))
+        return hooks;
     add(hooks, (struct hook){ .path = find_named(run, kind, "") });
     add(hooks, (struct hook){ .path = find_named(run, kind, ".user") });
     if (*own)

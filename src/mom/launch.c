@@ -112,14 +112,16 @@ static char *search_path(const struct run *run, const char *given)
     return g_strconcat(programs, ":", given ? given : BASIC_PATH, NULL);
 }
 
-/* A script that goes to PBS_O_WORKDIR stays with its staged files, if it started there. */
+/* A script that goes to PBS_O_WORKDIR stays with its staged files, if it started there or this
+ * machine has no such folder. */
 static GStrv enter_job_folder(const struct run *run, GStrv environment)
 {
     const char *start = environment_start_folder(run);
 
     if (!run->job_folder || run->job->sandboxed)
         return environment;
-    if (is_same_file(run->job->work_folder, start))
+    if (is_same_file(run->job->work_folder, start) ||
+        (run->setting->joined && !file_exists(run->job->work_folder)))
         environment = g_environ_setenv(environment, "PBS_O_WORKDIR", run->job_folder, true);
     return g_environ_setenv(environment, PART_STANDS_FOR, start, true);
 }
@@ -240,6 +242,13 @@ pid_t launch_hook(const struct run *run, const char *const *words, int failure_s
     complete(run, &environment);
     return start(run, &(struct launch){ all[0], (const char *const *)all, environment, false,
                                         .failure_status = failure_status });
+}
+
+GStrv launch_find_commands(const struct run *run, GStrv environment)
+{
+    g_autofree char *path = search_path(run, g_environ_getenv(environment, "PATH"));
+
+    return g_environ_setenv(environment, "PATH", path, true);
 }
 
 GStrv launch_environment(const struct run *run, u_int rank)

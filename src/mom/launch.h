@@ -15,6 +15,9 @@ pid_t launch_hook(const struct run *run, const char *const *words, int failure_s
 /* All the variables that the script of that part starts with. */
 GStrv launch_environment(const struct run *run, u_int rank);
 
+/* Puts this machine's commands on PATH. It takes the environment, as g_environ_setenv does. */
+GStrv launch_find_commands(const struct run *run, GStrv environment);
+
 /* Turns a new child into the program, which is looked up on the environment's PATH. folder is NULL
  * for the job's. */
 G_NORETURN void launch_become_task(const struct run *run, GStrv words, GStrv environment,

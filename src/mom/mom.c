@@ -2,8 +2,10 @@
 
 #include "contract/record.h"
 #include "daemon/folder_watch.h"
+#include "lib/base/descriptors.h"
 #include "lib/wire/locate.h"
-#include "live/folder.h"
+#include "live/removal.h"
+#include "mom/machine.h"
 #include "mom/monitor.h"
 #include "mom/processes.h"
 #include "mom/shepherd.h"
@@ -14,7 +16,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -23,20 +24,18 @@
 #include <unistd.h>
 
 /* What a shepherd keeps open. */
-#define SHEPHERD_LOCK_FD 3
-#define SHEPHERD_CHANNEL_FD 4
-
-/* For an account that has none. Others may be able to write the system's folder itself. */
-#define SPARE_HOME FOLDER_MOM_PRIVATE "/home"
+enum { SHEPHERD_LOCK_FD = 3, SHEPHERD_CHANNEL_FD, SHEPHERD_HATCH_FD, SHEPHERD_FD_LIMIT };
 
 struct mom {
     struct setting setting;
     char *runs_folder, *lock_path;
     int lock;
     struct event_base *base;
-    struct channel *server; /* or NULL */
-    GHashTable *charges;    /* by name */
-    GHashTable *shepherds;  /* the set of their pids */
+    const struct mom_keeper *keeper; /* a joined node's, which owns server; else NULL */
+    struct channel *server;          /* or NULL */
+    GHashTable *charges;             /* by name */
+    GHashTable *shepherds;           /* the set of their pids */
+    bool dismissed;
 };
 
 /* A run that the mom knows of. */
@@ -47,6 +46,7 @@ struct charge {
     mom_key key;
     pid_t shepherd;
     struct channel *channel; /* NULL once the shepherd has exited */
+    int hatch;               /* the other end of the shepherd's, or -1 */
     mom_message latest;      /* its last MOM_PROGRESS or its MOM_END, if it has made one */
     bool wanted;             /* the present server has named it */
 };
@@ -56,11 +56,19 @@ static char *name_of(mom_key key)
     return g_strdup_printf(MOM_RUN_NAME, (int64_t)key.job, key.run);
 }
 
+static void close_to_shepherd(struct charge *charge)
+{
+    g_clear_pointer(&charge->channel, channel_close);
+    if (charge->hatch >= 0)
+        close(charge->hatch);
+    charge->hatch = -1;
+}
+
 static void free_charge(void *data)
 {
     struct charge *charge = data;
 
-    channel_close(charge->channel);
+    close_to_shepherd(charge);
     message_clear(&charge->latest);
     g_free(charge->name);
     g_free(charge->id);
@@ -71,20 +79,18 @@ static void free_charge(void *data)
 static void forget(struct mom *mom, const char *name)
 {
     g_autofree char *path = g_build_filename(mom->runs_folder, name, NULL);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 
-    for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
-        g_autofree char *file = g_build_filename(path, entry, NULL);
-
-        unlink(file);
-    }
-    rmdir(path);
+    remove_tree(path, NULL, NULL);
     g_hash_table_remove(mom->charges, name);
 }
 
 static void leave_if_idle(const struct mom *mom)
 {
-    if (!mom->server && g_hash_table_size(mom->shepherds) == 0)
+    if (g_hash_table_size(mom->shepherds) > 0)
+        return;
+    if (mom->keeper)
+        mom->keeper->idle(mom->keeper->context);
+    else if (!mom->server)
         event_base_loopbreak(mom->base);
 }
 
@@ -117,10 +123,30 @@ static void report(const struct charge *charge)
         channel_send(charge->mom->server, &charge->latest);
 }
 
+/* The shepherd waits for this answer, which has no socket while the server is out of reach. */
+static void pass_courier(const struct charge *charge)
+{
+    const struct mom_keeper *keeper = charge->mom->keeper;
+    const int fd =
+        keeper && charge->mom->server ? keeper->call_courier(keeper->context, charge->key) : -1;
+
+    if (fd < 0 || !send_with_descriptor(charge->hatch, "", 1, fd))
+        send(charge->hatch, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (fd >= 0)
+        close(fd);
+}
+
 static void hear_shepherd(void *context, mom_message *message)
 {
     struct charge *charge = context;
 
+    message->key = charge->key;
+    if (message->body.kind == MOM_PARCEL)
+        channel_send(charge->mom->server, message);
+    if (message->body.kind == MOM_FILES)
+        pass_courier(charge);
+    if (message->body.kind != MOM_PROGRESS && message->body.kind != MOM_END)
+        return;
     message_clear(&charge->latest);
     charge->latest = *message;
     *message = (mom_message){ 0 };
@@ -132,7 +158,7 @@ static void shepherd_ended(void *context)
     struct charge *charge = context;
     struct mom *mom = charge->mom;
 
-    g_clear_pointer(&charge->channel, channel_close);
+    close_to_shepherd(charge);
     waitpid(charge->shepherd, NULL, 0);
     g_hash_table_remove(mom->shepherds, GINT_TO_POINTER(charge->shepherd));
     if (charge->latest.body.kind != MOM_END) {
@@ -144,31 +170,43 @@ static void shepherd_ended(void *context)
 }
 
 static G_NORETURN void become_shepherd(const struct charge *charge, const mom_message *start,
-                                       int channel)
+                                       int channel, int hatch)
 {
-    /* These two numbers were the listening sockets, so neither source is overwritten. */
-    dup2(charge->mom->lock, SHEPHERD_LOCK_FD);
-    dup2(channel, SHEPHERD_CHANNEL_FD);
-    closefrom(SHEPHERD_CHANNEL_FD + 1);
-    shepherd_run(&charge->mom->setting, start, charge->folder, SHEPHERD_CHANNEL_FD);
+    int kept[] = { charge->mom->lock, channel, hatch };
+
+    /* First out of the way, so that none overwrites another. */
+    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
+        kept[i] = fcntl(kept[i], F_DUPFD, SHEPHERD_FD_LIMIT);
+    for (int fd = SHEPHERD_LOCK_FD; fd < SHEPHERD_FD_LIMIT; fd++)
+        if (dup2(kept[fd - SHEPHERD_LOCK_FD], fd) < 0)
+            close(fd);
+    closefrom(SHEPHERD_FD_LIMIT);
+    shepherd_run(&charge->mom->setting, start, charge->folder, SHEPHERD_CHANNEL_FD,
+                 hatch < 0 ? -1 : SHEPHERD_HATCH_FD);
 }
 
 static bool start_shepherd(struct charge *charge, const mom_message *start)
 {
     static const struct channel_handlers handlers = { hear_shepherd, shepherd_ended };
-    int ends[2];
+    int ends[2] = { -1, -1 };
+    int hatch[2] = { -1, -1 };
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return false;
-    charge->channel = channel_open(charge->mom->base, ends[0], &handlers, charge);
+    if ((!charge->mom->keeper ||
+         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, hatch) == 0) &&
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0)
+        charge->channel = channel_open(charge->mom->base, ends[0], &handlers, charge);
+    charge->hatch = hatch[0];
     charge->shepherd = charge->channel ? fork() : -1;
     if (charge->shepherd == 0)
-        become_shepherd(charge, start, ends[1]);
+        become_shepherd(charge, start, ends[1], hatch[1]);
 
     const int cause = errno;
-    close(ends[1]);
+    if (ends[1] >= 0)
+        close(ends[1]);
+    if (hatch[1] >= 0)
+        close(hatch[1]);
     if (charge->shepherd < 0)
-        g_clear_pointer(&charge->channel, channel_close);
+        close_to_shepherd(charge);
     else
         g_hash_table_add(charge->mom->shepherds, GINT_TO_POINTER(charge->shepherd));
     errno = cause;
@@ -187,21 +225,38 @@ static void recover(struct charge *charge)
         close(fd);
 }
 
+/* Why a joined node does not take the job, or NULL. */
+static char *objection_to(const struct mom *mom, const mom_job *job)
+{
+    g_autofree char *account = mom->keeper ? machine_account() : NULL;
+
+    if (account && strcmp(account, job->user) != 0)
+        return g_strdup_printf("its node's mom takes only the jobs of the account %s", account);
+    return mom->dismissed ? g_strdup("its node's mom is being stopped") : NULL;
+}
+
+static void declare_unstarted(struct charge *charge, const char *trouble, const char *cause)
+{
+    declare_end(charge, (mom_end){ MOM_TRY_LATER, .trouble = g_strconcat(trouble, cause, NULL),
+                                   .undelivered = g_strdup("") });
+}
+
 static struct charge *take_charge(struct mom *mom, const mom_message *start)
 {
     struct charge *charge = g_new(struct charge, 1);
+    g_autofree char *objection = objection_to(mom, &start->body.mom_body_u.start.job);
 
-    *charge = (struct charge){ .mom = mom, .name = name_of(start->key), .key = start->key };
+    *charge =
+        (struct charge){ .mom = mom, .name = name_of(start->key), .key = start->key, .hatch = -1 };
     charge->id = g_strdup(start->body.mom_body_u.start.job.id);
     charge->folder = g_build_filename(mom->runs_folder, charge->name, NULL);
     g_hash_table_insert(mom->charges, charge->name, charge);
     if (start->body.mom_body_u.start.begun || g_file_test(charge->folder, G_FILE_TEST_EXISTS))
         recover(charge);
+    else if (objection)
+        declare_unstarted(charge, objection, NULL);
     else if (mkdir(charge->folder, S_IRWXU) < 0 || !start_shepherd(charge, start))
-        declare_end(charge, (mom_end){ MOM_TRY_LATER,
-                                       .trouble = g_strconcat(
-                                           "its mom cannot start it: ", g_strerror(errno), NULL),
-                                       .undelivered = g_strdup("") });
+        declare_unstarted(charge, "its mom cannot start it: ", g_strerror(errno));
     return charge;
 }
 
@@ -230,9 +285,8 @@ static void drop_unwanted(struct mom *mom)
     }
 }
 
-static void hear_server(void *context, mom_message *message)
+void mom_hear(struct mom *mom, const mom_message *message)
 {
-    struct mom *mom = context;
     g_autofree char *name = name_of(message->key);
     struct charge *charge = g_hash_table_lookup(mom->charges, name);
     const mom_kind kind = message->body.kind;
@@ -250,7 +304,48 @@ static void hear_server(void *context, mom_message *message)
         channel_send(charge->channel, message);
     } else if (kind == MOM_FORGET) {
         forget(mom, name);
+    } else if (charge && kind == MOM_REPEAT) {
+        report(charge);
     }
+}
+
+static void tell_shepherds(const struct mom *mom, mom_kind kind)
+{
+    GHashTableIter iter;
+    void *value;
+
+    g_hash_table_iter_init(&iter, mom->charges);
+    while (g_hash_table_iter_next(&iter, NULL, &value)) {
+        const struct charge *charge = value;
+
+        channel_send(charge->channel, &(mom_message){ charge->key, { .kind = kind } });
+    }
+}
+
+void mom_attach(struct mom *mom, struct channel *server)
+{
+    GHashTableIter iter;
+    void *charge;
+
+    if (server != mom->server)
+        tell_shepherds(mom, MOM_REPEAT);
+    mom->server = server;
+    g_hash_table_iter_init(&iter, mom->charges);
+    while (g_hash_table_iter_next(&iter, NULL, &charge))
+        ((struct charge *)charge)->wanted = false;
+    leave_if_idle(mom);
+}
+
+void mom_dismiss(struct mom *mom)
+{
+    mom->dismissed = true;
+    tell_shepherds(mom, MOM_LEAVE);
+    leave_if_idle(mom);
+}
+
+static void hear_server(void *mom, mom_message *message)
+{
+    mom_hear(mom, message);
 }
 
 static void server_ended(void *context)
@@ -266,38 +361,13 @@ static void server_came(void *context, int fd, int family)
 {
     static const struct channel_handlers handlers = { hear_server, server_ended };
     struct mom *mom = context;
-    GHashTableIter iter;
-    void *charge;
 
     (void)family;
-    channel_close(mom->server);
-    mom->server = channel_open(mom->base, fd, &handlers, mom);
-    g_hash_table_iter_init(&iter, mom->charges);
-    while (g_hash_table_iter_next(&iter, NULL, &charge))
-        ((struct charge *)charge)->wanted = false;
-    leave_if_idle(mom);
+    g_clear_pointer(&mom->server, channel_close);
+    mom_attach(mom, channel_open(mom->base, fd, &handlers, mom));
 }
 
 /* ---- Setting up ---- */
-
-/* An account in a container may have no entry, or no home. */
-static void find_setting(struct setting *setting)
-{
-    const struct passwd *account = getpwuid(geteuid());
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    const char *home = g_get_home_dir();
-
-    setting->system = g_get_current_dir();
-    setting->programs = g_path_get_dirname(program ? program : "/usr/bin/pbs_mom");
-    setting->shell = g_strdup(account ? account->pw_shell : "");
-    if (g_file_test(home, G_FILE_TEST_IS_DIR)) {
-        setting->home = g_strdup(home);
-    } else {
-        setting->home = g_build_filename(setting->system, SPARE_HOME, NULL);
-        setting->homeless = true;
-        mkdir(setting->home, S_IRWXU);
-    }
-}
 
 static int settle_in(struct mom *mom, const char *own, struct error *err)
 {
@@ -333,24 +403,48 @@ static int run_loop(struct mom *mom, struct error *err)
     return served ? 0 : error_set(err, ERR_SYSTEM, "the event loop failed");
 }
 
+struct mom *mom_create(struct event_base *base, const char *folder, const struct mom_keeper *keeper,
+                       struct error *err)
+{
+    struct mom *mom = g_new(struct mom, 1);
+
+    *mom =
+        (struct mom){ .base = base,
+                      .keeper = keeper,
+                      .charges = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_charge),
+                      .shepherds = g_hash_table_new(NULL, NULL) };
+    setting_find(&mom->setting);
+    if (keeper) {
+        g_free(mom->setting.commands);
+        mom->setting.commands = g_strdup(keeper->commands);
+        mom->setting.joined = true;
+    }
+    if (settle_in(mom, folder, err) < 0)
+        g_clear_pointer(&mom, mom_destroy);
+    return mom;
+}
+
+void mom_destroy(struct mom *mom)
+{
+    if (!mom)
+        return;
+    if (!mom->keeper)
+        channel_close(mom->server);
+    g_hash_table_destroy(mom->charges);
+    g_hash_table_destroy(mom->shepherds);
+    g_free(mom->runs_folder);
+    g_free(mom->lock_path);
+    setting_clear(&mom->setting);
+    g_free(mom);
+}
+
 int mom_serve(const char *folder, struct error *err)
 {
-    struct mom mom = { .base = event_base_new(),
-                       .charges = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_charge),
-                       .shepherds = g_hash_table_new(NULL, NULL) };
+    struct event_base *base = event_base_new();
+    struct mom *mom = mom_create(base, folder, NULL, err);
+    const int result = mom ? run_loop(mom, err) : -1;
 
-    find_setting(&mom.setting);
-
-    const int result = settle_in(&mom, folder, err) < 0 ? -1 : run_loop(&mom, err);
-    channel_close(mom.server);
-    g_hash_table_destroy(mom.charges);
-    g_hash_table_destroy(mom.shepherds);
-    g_clear_pointer(&mom.base, event_base_free);
-    g_free(mom.runs_folder);
-    g_free(mom.lock_path);
-    g_free(mom.setting.system);
-    g_free(mom.setting.programs);
-    g_free(mom.setting.home);
-    g_free(mom.setting.shell);
+    mom_destroy(mom);
+    g_clear_pointer(&base, event_base_free);
     return result;
 }

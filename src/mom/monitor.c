@@ -2,6 +2,7 @@
 
 #include "lib/wire/dis.h"
 #include "lib/wire/monitor_protocol.h"
+#include "mom/machine.h"
 #include "mom/processes.h"
 
 #include <event2/buffer.h>
@@ -18,19 +19,9 @@
 #define QUERIES_MAX 1024
 #define QUERY_MAX 1024
 
-/* In kb. */
-static int64_t memory_figure(const char *name)
+static char *describe_memory(uint64_t kb)
 {
-    g_autofree char *text = NULL;
-    const char *line =
-        g_file_get_contents("/proc/meminfo", &text, NULL, NULL) ? strstr(text, name) : NULL;
-
-    return line ? g_ascii_strtoll(line + strlen(name), NULL, 10) : 0;
-}
-
-static char *describe_memory(const char *main, const char *swap)
-{
-    return g_strdup_printf("%" PRId64 "kb", memory_figure(main) + (swap ? memory_figure(swap) : 0));
+    return g_strdup_printf("%" PRIu64 "kb", kb);
 }
 
 /* The sessions, or the users, of the processes that are not root's. */
@@ -73,18 +64,18 @@ static char *describe_idleness(void)
 static char *value_of(const char *name)
 {
     struct utsname system;
-    double load;
+    const mom_load load = machine_load();
 
     if (strcmp(name, "ncpus") == 0)
-        return g_strdup_printf("%u", g_get_num_processors());
+        return g_strdup_printf("%u", load.cores);
     if (strcmp(name, "physmem") == 0)
-        return describe_memory("MemTotal:", NULL);
+        return describe_memory(load.physical_kb);
     if (strcmp(name, "totmem") == 0)
-        return describe_memory("MemTotal:", "SwapTotal:");
+        return describe_memory(load.total_kb);
     if (strcmp(name, "availmem") == 0)
-        return describe_memory("MemAvailable:", "SwapFree:");
-    if (strcmp(name, "loadave") == 0 && getloadavg(&load, 1) == 1)
-        return g_strdup_printf("%.2f", load);
+        return describe_memory(load.available_kb);
+    if (strcmp(name, "loadave") == 0)
+        return g_strdup_printf("%.2f", load.hundredths / 100.0);
     if (strcmp(name, "nsessions") == 0 || strcmp(name, "nusers") == 0)
         return count_activity(strcmp(name, "nusers") == 0);
     if (strcmp(name, "idletime") == 0)

@@ -9,6 +9,31 @@
 
 #define REMOTE_SHELL "pbs_tmrsh"
 
+/* Where all the hosts are this machine, MPICH starts every rank itself, and no rank needs a
+ * network. Open MPI 5 hangs with two daemons on one machine, so it must start none. */
+static const char *const on_one_machine[] = {
+    "HYDRA_LAUNCHER=fork",
+    "HYDRA_IFACE=lo",
+    "OMPI_MCA_oob_tcp_if_include=lo",
+    "OMPI_MCA_btl_tcp_if_include=lo",
+    "PRTE_MCA_plm_ssh_agent=false",
+    NULL,
+};
+
+/* These find the command on PATH, which differs between machines. */
+static const char *const on_several_machines[] = {
+    "HYDRA_LAUNCHER=rsh",
+    "HYDRA_LAUNCHER_EXEC=" REMOTE_SHELL,
+    "PRTE_MCA_plm_ssh_agent=" REMOTE_SHELL,
+    "PRTE_MCA_plm_ssh_no_tree_spawn=1",
+    NULL,
+};
+
+bool mpi_is_about_machines(const char *entry)
+{
+    return g_strv_contains(on_one_machine, entry) || g_strv_contains(on_several_machines, entry);
+}
+
 /* Open MPI splits this setting at spaces and colons, so a path with one is left to PATH. */
 static char *remote_shell(const struct run *run)
 {
@@ -35,20 +60,13 @@ GStrv mpi_variables(const struct run *run, u_int rank)
     g_autofree char *local = mpi_host_file(run, rank);
     const bool one_host = run->job->parts.parts_val[rank].hosts.hosts_len == 1;
     const char *const pairs[][2] = {
-        /* MPICH starts every rank itself. */
-        { "HYDRA_LAUNCHER", "fork" },
-        { "HYDRA_IFACE", "lo" },
         /* Open MPI 4 starts a daemon on each node, as a task. It looks no name up. */
         { "OMPI_MCA_orte_default_hostfile", one_host ? local : nodes },
         { "OMPI_MCA_plm_rsh_agent", shell },
         { "OMPI_MCA_plm_rsh_no_tree_spawn", "1" },
         { "OMPI_MCA_if_base_do_not_resolve", "1" },
-        { "OMPI_MCA_oob_tcp_if_include", "lo" },
-        { "OMPI_MCA_btl_tcp_if_include", "lo" },
-        /* Open MPI 5 hangs with two daemons on one machine, so it must start none. */
         { "PRTE_MCA_ras", "^pbs" },
-        { "PRTE_MCA_prte_default_hostfile", local },
-        { "PRTE_MCA_plm_ssh_agent", "false" },
+        { "PRTE_MCA_prte_default_hostfile", run->team && !one_host ? nodes : local },
         /* A job may have more slots than this machine has cores. */
         { "OMPI_MCA_hwloc_base_binding_policy", "none" },
         { "PRTE_MCA_hwloc_default_binding_policy", "none" },
@@ -61,6 +79,8 @@ GStrv mpi_variables(const struct run *run, u_int rank)
 
         g_strv_builder_add(variables, entry);
     }
+    g_strv_builder_addv(variables,
+                        (const char **)(run->team ? on_several_machines : on_one_machine));
     /* Jobs run as the system's owner, who in a container is often root. */
     if (geteuid() == 0)
         g_strv_builder_add_many(variables, "OMPI_ALLOW_RUN_AS_ROOT=1",

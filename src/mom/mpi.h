@@ -16,4 +16,7 @@ void mpi_describe_hosts(GString *text, int64_t slots);
  * machine. Takes environment and returns the new one, as g_environ_setenv does. */
 GStrv mpi_separate_host(GStrv environment, const struct run *run, u_int rank, u_int host);
 
+/* Whether NAME=VALUE is a default that depends on how many machines a job has. */
+bool mpi_is_about_machines(const char *entry);
+
 #endif

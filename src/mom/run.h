@@ -2,6 +2,7 @@
 #ifndef PBSGRID_MOM_RUN_H
 #define PBSGRID_MOM_RUN_H
 
+#include "mom/setting.h"
 #include "mom/wire.h"
 
 #include <signal.h>
@@ -12,19 +13,11 @@
 
 enum { STREAM_OUTPUT, STREAM_ERROR, STREAM_COUNT };
 
-/* What a mom finds out once. Paths are absolute. */
-struct setting {
-    char *system;   /* the system's folder */
-    char *programs; /* the folder of qsub and the rest */
-    char *home;
-    bool homeless; /* home is only a folder of the system's, and may go with that */
-    char *shell;   /* the account's, which may be no shell at all */
-};
-
 struct run {
     const struct setting *setting;
     mom_key key;
     const mom_job *job;
+    const mom_placing *placing;
     mom_steering steering;
     const char *folder;     /* absolute */
     int folder_handle;      /* the same folder, whatever has taken its name since */
@@ -46,6 +39,23 @@ struct run {
     bool saw_full_disk;
     bool cut_pipe;        /* a process was killed while output still went through it */
     int32_t stopped_with; /* the exit status of a run that the shepherd ended; else 0 */
+    struct team *team;    /* NULL if all its hosts are on this machine */
+    /* On a joined node. */
+    int hatch;               /* on which the mom passes connections to the courier */
+    int courier;             /* the present one, or -1 */
+    bool connection_changed; /* the mom's has, since that was made */
+    bool dismissed;          /* the mom is leaving */
 };
+
+static inline bool run_is_sister(const struct run *run)
+{
+    return run->placing->machine > 0;
+}
+
+/* Its mom has gone, or is about to. */
+static inline bool run_is_abandoned(const struct run *run)
+{
+    return run->channel < 0 || run->dismissed;
+}
 
 #endif

@@ -4,13 +4,16 @@
 #include "lib/wire/surroundings.h"
 #include "mom/disk.h"
 #include "mom/environment.h"
+#include "mom/ferry.h"
 #include "mom/hooks.h"
 #include "mom/launch.h"
 #include "mom/processes.h"
+#include "mom/sisters.h"
 #include "mom/staging.h"
 #include "mom/streams.h"
 #include "mom/task_service.h"
 #include "mom/tasks.h"
+#include "mom/team.h"
 #include "mom/temporary_folder.h"
 #include "mom/watch.h"
 
@@ -38,8 +41,10 @@ struct outcome {
 
 static bool run_prologues(struct run *run, struct outcome *outcome)
 {
-    const int32_t status = hooks_run_prologues(run, &outcome->trouble);
+    int32_t status = sisters_begin(run, &outcome->trouble);
 
+    if (status == 0)
+        status = hooks_run_prologues(run, &outcome->trouble);
     if (status == 0)
         return watch_may_start(run);
     outcome->verdict = status == HOOK_ABORTS_JOB ? MOM_RAN : MOM_TRY_LATER;
@@ -79,12 +84,15 @@ static void run_script(struct run *run, struct outcome *outcome)
         tasks_note_script(run->tasks, rank, children[rank]);
     }
     outcome->status = watch(run, PHASE_SCRIPT, children, count);
+    sisters_clear(run);
     leave_if_replaced(run);
     if (run->cut_pipe)
         g_string_append(outcome->undelivered,
                         "Output is missing: a process that read it from a pipe had to be killed\n");
-    hooks_run_epilogues(run, run->stopped_with ? run->stopped_with : outcome->status,
-                        &outcome->trouble);
+
+    const int32_t status = run->stopped_with ? run->stopped_with : outcome->status;
+    hooks_run_epilogues(run, status, &outcome->trouble);
+    sisters_finish(run, status, &outcome->trouble);
 }
 
 /* Else a disk that fills meanwhile could lose the end, and the job would be run again. */
@@ -99,16 +107,22 @@ static int reserve_end(const struct run *run, struct error *err)
     return cause ? error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, g_strerror(cause)) : 0;
 }
 
+static bool write_files(const struct run *run, struct outcome *outcome)
+{
+    disk_reserve(run->setting);
+    if (reserve_end(run, &outcome->trouble) == 0 &&
+        temporary_folder_make(run, &outcome->trouble) == 0 &&
+        environment_write_files(run, &outcome->trouble) == 0)
+        return true;
+    outcome->verdict = MOM_TRY_LATER;
+    return false;
+}
+
 /* Returns whether there is output to deliver. */
 static bool see_through(struct run *run, struct outcome *outcome, struct staging *staging)
 {
-    disk_reserve(run->setting);
-    if (reserve_end(run, &outcome->trouble) < 0 ||
-        temporary_folder_make(run, &outcome->trouble) < 0 ||
-        environment_write_files(run, &outcome->trouble) < 0) {
-        outcome->verdict = MOM_TRY_LATER;
+    if (!write_files(run, outcome))
         return false;
-    }
     if (stage_in(staging, &outcome->trouble) < 0) {
         outcome->verdict = MOM_NO_INPUT;
         return false;
@@ -137,9 +151,11 @@ static void conduct(struct run *run, struct outcome *outcome)
 
     const bool succeeded = outcome->verdict == MOM_RAN && outcome->status == 0 &&
                            !run->stopped_with && outcome->undelivered->len == 0;
-    if (has_output)
+    if (has_output && run->setting->joined)
+        ferry_deliver_streams(run, succeeded, outcome->undelivered);
+    else if (has_output)
         streams_deliver(run, succeeded, outcome->undelivered);
-    temporary_folder_remove(run->folder);
+    ferry_close(run);
     if (run->usage.session && disk_is_full(run->folder))
         disk_relieve(run->setting);
 }
@@ -155,6 +171,10 @@ static void take_stop(const struct run *run, struct outcome *outcome)
     if (run->stopped_with == EXIT_NODE_LOST) {
         outcome->verdict = MOM_LOST;
         error_set(&outcome->trouble, ERR_STATE, "its mom was stopped while it ran");
+    }
+    if (run->stopped_with == EXIT_NODE_LOST && run->team && run->team->loss) {
+        outcome->verdict = run->usage.session ? MOM_LOST : MOM_TRY_LATER;
+        error_set(&outcome->trouble, ERR_STATE, "%s", run->team->loss);
     }
 }
 
@@ -186,31 +206,38 @@ static int open_signals(void)
 }
 
 void shepherd_run(const struct setting *setting, const mom_message *start, const char *folder,
-                  int channel)
+                  int channel, int hatch)
 {
     struct run run = { .setting = setting,
                        .key = start->key,
                        .job = &start->body.mom_body_u.start.job,
+                       .placing = &start->body.mom_body_u.start.placing,
                        .steering = start->body.mom_body_u.start.steering,
                        .folder = folder,
                        .folder_handle = open(folder, O_PATH | O_CLOEXEC),
                        .streams = { -1, -1 },
                        .channel = channel,
+                       .hatch = hatch,
+                       .courier = -1,
                        .signals = open_signals() };
     struct outcome outcome = { .verdict = MOM_RAN, .undelivered = g_string_new(NULL) };
 
     setsid();
     prctl(PR_SET_NAME, SHEPHERD_NAME);
     sigemptyset(&run.sent);
+    team_form(&run);
     task_service_open(&run);
     temporary_folder_choose(&run);
     run.environment = environment_for(&run, 0);
     if (run.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) {
         error_set(&outcome.trouble, ERR_SYSTEM, "cannot watch it: %s", g_strerror(errno));
         outcome.status = EXIT_NO_LAUNCH;
-    } else {
+    } else if (!run_is_sister(&run)) {
         conduct(&run, &outcome);
+    } else if (write_files(&run, &outcome) && !sister_serve(&run)) {
+        run.stopped_with = EXIT_NODE_LOST;
     }
+    temporary_folder_remove(run.folder);
     take_stop(&run, &outcome);
     tell_end(&run, &outcome);
     _exit(EXIT_SUCCESS);

@@ -7,6 +7,6 @@
 
 /* For a new child of the mom. It leaves its MOM_END in the folder and on the channel, and exits. */
 G_NORETURN void shepherd_run(const struct setting *setting, const mom_message *start,
-                             const char *folder, int channel);
+                             const char *folder, int channel, int hatch);
 
 #endif

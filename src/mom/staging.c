@@ -5,6 +5,7 @@
 #include "mom/claims.h"
 #include "mom/copy.h"
 #include "mom/environment.h"
+#include "mom/ferry.h"
 #include "mom/files.h"
 #include "mom/job_folder.h"
 #include "mom/staged_file.h"
@@ -128,7 +129,9 @@ static void tell_namesakes(const struct staging *staging, const char *name, cons
 
 static int copy_input(const struct staging *staging, const struct staged *file, struct error *err)
 {
-    const struct copying how = { .ledger = staging->ledger, .inputs = staging->before };
+    const struct copying how = { .ledger = staging->ledger,
+                                 .inputs = staging->before,
+                                 .consumes = staging->run->setting->joined };
     g_autofree char *target = NULL;
 
     if (file->name) {
@@ -233,7 +236,7 @@ static void note_matches(const struct staging *staging, const struct staged *fil
     }
 }
 
-int stage_in(struct staging *staging, struct error *err)
+static int place_inputs(struct staging *staging, struct error *err)
 {
     struct run *run = staging->run;
     g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -263,17 +266,50 @@ int stage_in(struct staging *staging, struct error *err)
     return 0;
 }
 
+int stage_in(struct staging *staging, struct error *err)
+{
+    struct run *run = staging->run;
+
+    if (!run->setting->joined)
+        return place_inputs(staging, err);
+
+    const bool fetched = ferry_fetch(run, staging->inputs, err) == 0;
+    const int result = !fetched ? -1 : run->stopped_with ? 0 : place_inputs(staging, err);
+
+    ferry_drop_fetched(run);
+    return result;
+}
+
 /* ---- Out ---- */
 
 struct delivery {
     GPtrArray *spent; /* local copies that are to be removed */
     GPtrArray *made;
+    guint matches; /* of the wildcard that is being delivered; else 0 */
 };
+
+/* On a joined node the courier works out the target, and REMOTE may or may not be on this disk. */
+static int send_place(const struct staging *staging, const struct staged *file, struct place *place,
+                      const char *target, const struct delivery *delivery, struct error *err)
+{
+    const struct copying how = { .displaced = staging->notes, .earlier = staging->before };
+    const u_int index = (u_int)(file - file_at(staging->outputs, 0));
+    struct shipment shipment = { { index, place->path, delivery->matches },
+                                 how.earlier,
+                                 .displaced = how.displaced };
+
+    if (!staging->run->setting->joined)
+        return copy_checked(place->path, target, how, err);
+    if (ferry_ship(staging->run, &shipment, err) < 0)
+        return -1;
+    place->existed |=
+        shipment.was_there && !(file->name && is_within(place->path, staging->run->job_folder));
+    return 0;
+}
 
 static int copy_place(const struct staging *staging, const struct staged *file, struct place place,
                       const char *target, struct delivery *delivery, struct error *err)
 {
-    const struct copying how = { .displaced = staging->notes, .earlier = staging->before };
     const struct tally tally = snapshot_tally(staging->before, place.path);
     const unsigned earlier = tally.of[ORIGIN_EARLIER];
     const bool private = file->name && is_within(place.path, staging->run->job_folder);
@@ -290,7 +326,7 @@ static int copy_place(const struct staging *staging, const struct staged *file, 
                          "Unable to copy file %s to %s: it was written outside PBS_JOBDIR, and "
                          "may be another running job's",
                          place.path, file->remote);
-    if (copy_checked(place.path, target, how, err) < 0)
+    if (send_place(staging, file, &place, target, delivery, err) < 0)
         return -1;
     if (earlier > 0 && !is_same_file(file->shared, target))
         g_string_append_printf(staging->notes,
@@ -330,7 +366,8 @@ static int copy_matches(const struct staging *staging, const struct staged *file
     g_autoptr(GPtrArray) paths = find_written(staging, file);
     const bool into_folder = g_file_test(file->remote, G_FILE_TEST_IS_DIR);
 
-    if (paths->len == 0 || (paths->len > 1 && !into_folder))
+    delivery->matches = paths->len;
+    if (paths->len == 0 || (paths->len > 1 && !into_folder && !staging->run->setting->joined))
         return error_set(err, ERR_STATE, "Unable to copy file %s to %s: %s",
                          file->name ? file->name : file->shared, file->remote,
                          paths->len ? "several files match, and that is no folder"
@@ -379,6 +416,7 @@ static int copy_output(const struct staging *staging, const struct staged *file,
     }
     if (file->pattern && !file_exists(fallback.path))
         return copy_matches(staging, file, delivery, err);
+    delivery->matches = 0;
     if (chosen->len == 0)
         g_array_append_val(chosen, fallback);
     target = staged_target(staging->run, g_array_index(chosen, struct place, 0).path, file->remote);
@@ -399,7 +437,7 @@ bool stage_out(struct staging *staging, GString *failures)
 {
     g_autoptr(GPtrArray) spent = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
-    struct delivery delivery = { spent, made };
+    struct delivery delivery = { spent, made, 0 };
     struct error err;
 
     staging->tried = staging->delivered = true;

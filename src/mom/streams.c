@@ -65,9 +65,13 @@ static int open_destination(const char *path, mode_t mode, int flags)
     return fd;
 }
 
-/* If this fails the stream is spooled, so that the usual account is given of it. */
+/* If this fails the stream is spooled, so that the usual account is given of it. So it is on a
+ * joined node, for the path is the server's. */
 static bool open_directly(struct run *run, int stream)
 {
+    if (run->setting->joined)
+        return false;
+
     g_autofree char *path = destination(run, stream);
 
     run->streams[stream] = open_destination(
@@ -79,6 +83,8 @@ static bool open_directly(struct run *run, int stream)
 
 static int open_terminal(struct run *run, struct error *err)
 {
+    if (run->setting->joined)
+        return error_set(err, ERR_STATE, "qsub -I has no terminal on a joined node");
     if (terminal_take(run->job->terminal, &run->input) < 0)
         return error_set(err, ERR_SYSTEM, "the qsub that asked for it is gone");
     run->streams[STREAM_OUTPUT] = run->streams[STREAM_ERROR] = run->input;
@@ -177,18 +183,33 @@ static void dispose_of(const struct run *run, int stream)
         unlink(path);
 }
 
+char *streams_spool(const struct run *run, int stream, bool succeeded)
+{
+    const bool due = has_file(run->job, stream) && !is_kept(run, stream) &&
+                     !run->direct_paths[stream] &&
+                     !(succeeded && run->job->streams[stream].disposable);
+
+    return due ? written_path(run, stream) : NULL;
+}
+
+void streams_conclude(const struct run *run, bool succeeded, GString *failures)
+{
+    if (run->saw_full_disk)
+        g_string_append_printf(failures, "Output may be cut short: %s\n", g_strerror(ENOSPC));
+    for (int i = 0; i < STREAM_COUNT; i++)
+        if (has_file(run->job, i) && succeeded && run->job->streams[i].disposable)
+            dispose_of(run, i);
+}
+
 void streams_deliver(const struct run *run, bool succeeded, GString *failures)
 {
     g_autofree char *previous = NULL;
 
-    if (run->saw_full_disk)
-        g_string_append_printf(failures, "Output may be cut short: %s\n", g_strerror(ENOSPC));
+    streams_conclude(run, succeeded, failures);
     for (int i = 0; i < STREAM_COUNT; i++) {
-        const bool unwanted = succeeded && run->job->streams[i].disposable;
+        g_autofree char *spool = streams_spool(run, i, succeeded);
 
-        if (has_file(run->job, i) && unwanted)
-            dispose_of(run, i);
-        if (!has_file(run->job, i) || is_kept(run, i) || run->direct_paths[i] || unwanted)
+        if (!spool)
             continue;
 
         char *to = destination(run, i);

@@ -12,6 +12,12 @@ int streams_open(struct run *run, struct error *err);
 /* Notes in the run if the streams' disk is full. True if this job's output has been filling it. */
 bool streams_overflow(struct run *run);
 
+/* The path of a stream that is to be delivered; NULL for any other. */
+char *streams_spool(const struct run *run, int stream, bool succeeded);
+
+/* What comes before any delivery: tells of a full disk, and removes what is not wanted. */
+void streams_conclude(const struct run *run, bool succeeded, GString *failures);
+
 /* Appends to failures what may be incomplete, and what it had to leave in undelivered/. */
 void streams_deliver(const struct run *run, bool succeeded, GString *failures);
 

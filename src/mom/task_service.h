@@ -1,4 +1,5 @@
-/* task_service.h - the sockets on which a shepherd serves its job's task manager. */
+/* task_service.h - the sockets on which a shepherd serves its job's task manager. A sister only
+ * passes on what is said there, for the mother superior to answer. */
 #ifndef PBSGRID_MOM_TASK_SERVICE_H
 #define PBSGRID_MOM_TASK_SERVICE_H
 
@@ -15,5 +16,10 @@ void task_service_work(struct task_service *service);
 
 /* For each child that is reaped, with the status of waitpid. */
 void task_service_note_end(struct task_service *service, pid_t pid, int status);
+
+/* For what another of the team has sent. */
+void task_service_note_far_end(struct task_service *service, u_int machine,
+                               const mom_task_number *ended);
+void task_service_hear_talk(struct task_service *service, u_int machine, const mom_talk *talk);
 
 #endif

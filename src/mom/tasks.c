@@ -1,7 +1,8 @@
 #include "mom/tasks.h"
 
-#include "mom/processes.h"
-#include "mom/task_start.h"
+#include "mom/far_tasks.h"
+#include "mom/launch.h"
+#include "mom/team.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,7 +19,8 @@
 struct task {
     tm_task_id parent;
     struct task_place place;
-    pid_t pid; /* also its session; 0 for a script that has not started */
+    u_int machine;
+    pid_t pid; /* also its session; 0 for a script that has not started, and on a sister */
     int32_t status;
     GSList *waits;
     GHashTable *published; /* GBytes by GBytes, or NULL */
@@ -84,13 +86,9 @@ void tasks_note_script(struct tasks *tasks, u_int rank, pid_t pid)
     note_start(tasks, tasks->all->pdata[rank], pid);
 }
 
-bool tasks_note_end(struct tasks *tasks, pid_t pid, int status)
+static void end_task(struct tasks *tasks, struct task *task, int32_t status)
 {
-    struct task *task = g_hash_table_lookup(tasks->by_pid, GINT_TO_POINTER(pid));
-
-    if (!task)
-        return false;
-    task->status = WIFEXITED(status) ? WEXITSTATUS(status) : TASK_SIGNALLED + WTERMSIG(status);
+    task->status = status;
     for (const GSList *link = task->waits; link; link = link->next) {
         const struct wait *wait = link->data;
 
@@ -99,7 +97,26 @@ bool tasks_note_end(struct tasks *tasks, pid_t pid, int status)
     }
     g_clear_slist(&task->waits, g_free);
     g_hash_table_remove(tasks->awaited, task);
+}
+
+bool tasks_note_end(struct tasks *tasks, pid_t pid, int status)
+{
+    struct task *task = g_hash_table_lookup(tasks->by_pid, GINT_TO_POINTER(pid));
+
+    if (!task)
+        return false;
+    end_task(tasks, task, task_status_of(status));
     g_hash_table_remove(tasks->by_pid, GINT_TO_POINTER(pid));
+    return true;
+}
+
+bool tasks_note_far_end(struct tasks *tasks, u_int machine, const mom_task_number *ended)
+{
+    struct task *task = find_task(tasks, ended->task);
+
+    if (!task || task->machine != machine || task->status != RUNNING)
+        return false;
+    end_task(tasks, task, MAX(ended->number, 0));
     return true;
 }
 
@@ -206,6 +223,17 @@ static GStrv read_words(struct dis_reader *in, int32_t count)
     return (GStrv)g_ptr_array_free(words, false);
 }
 
+static int32_t spawn_far(struct question *question, u_int machine, const struct task_order *order)
+{
+    struct task *task = add_task(question->tasks, question->request->caller, order->place);
+
+    task->machine = machine;
+    if (far_task_order(question->tasks->run, machine, order) < 0)
+        task->status = EXIT_NO_SHELL;
+    question->reply.number = (int32_t)order->id;
+    return TM_SUCCESS;
+}
+
 static int32_t answer_spawn(struct question *question)
 {
     const struct task_request *request = question->request;
@@ -223,6 +251,11 @@ static int32_t answer_spawn(struct question *question)
     if (!find_place(question, &order.place))
         return TM_ENOTFOUND;
 
+    const u_int machine = team_machine_of(tasks->run, order.place.rank, order.place.host);
+    order.is_foreign = machine != client->machine;
+    if (machine != MOTHER_SUPERIOR)
+        return spawn_far(question, machine, &order);
+
     const pid_t pid = task_start(tasks->run, &order);
     if (pid < 0) {
         dprintf(tasks->run->streams[STREAM_ERROR], "PBS: cannot start a task: %s\n",
@@ -239,23 +272,21 @@ static int32_t answer_signal(struct question *question)
     const struct task *task = find_task(question->tasks, question->request->task);
     const int32_t number = question->request->number;
 
-    if (!task || !task->pid)
+    if (!task || (!task->pid && !task->machine))
         return TM_ENOTFOUND;
     if (number < 0 || number >= NSIG)
         return TM_ESYSTEM;
-    /* Its process id may have gone to a later task. */
-    if (task->status != RUNNING &&
-        g_hash_table_contains(question->tasks->by_pid, GINT_TO_POINTER(task->pid)))
+    if (task->machine) {
+        const mom_errand errand = { ERRAND_SIGNAL,
+                                    { .signal = { question->request->task, number } } };
+
+        flows_send_errand(question->tasks->run->team->flows, task->machine, &errand);
         return TM_SUCCESS;
-
-    g_autoptr(GArray) all = processes_descendants();
-    for (guint i = 0; i < all->len; i++) {
-        const struct process *process = &g_array_index(all, struct process, i);
-
-        /* A task that has only just been forked has no session yet. */
-        if (process->session == task->pid || (process->pid == task->pid && task->status == RUNNING))
-            kill(process->pid, number);
     }
+    /* Its process id may have gone to a later task. */
+    if (task->status == RUNNING ||
+        !g_hash_table_contains(question->tasks->by_pid, GINT_TO_POINTER(task->pid)))
+        task_signal(task->pid, task->status == RUNNING, number);
     return TM_SUCCESS;
 }
 
@@ -265,10 +296,10 @@ static int32_t answer_obit(struct question *question)
     const struct wait wait = { question->client, question->request->event };
     siginfo_t unused;
 
-    if (!task || !task->pid)
+    if (!task || (!task->pid && !task->machine))
         return TM_ENOTFOUND;
     /* An epilogue may ask about one that the sweep after the script has reaped. */
-    if (task->status == RUNNING &&
+    if (task->status == RUNNING && task->pid &&
         waitid(P_PID, (id_t)task->pid, &unused, WEXITED | WNOHANG | WNOWAIT) < 0)
         tasks_note_end(question->tasks, task->pid, W_EXITCODE(0, SIGKILL));
     question->reply.number = task->status;

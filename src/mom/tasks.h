@@ -12,6 +12,7 @@ struct task_client {
     struct dis_buffer replies;
     char *folder;              /* NULL until it shares anything */
     int streams[STREAM_COUNT]; /* those that it shares, or -1 */
+    u_int machine;             /* the one that it is on */
 };
 
 struct tasks *tasks_create(const struct run *run);
@@ -27,5 +28,7 @@ void tasks_forget_client(struct tasks *tasks, struct task_client *client);
 void tasks_note_script(struct tasks *tasks, u_int rank, pid_t pid);
 /* For each child that is reaped, with the status of waitpid. Returns whether it was a task. */
 bool tasks_note_end(struct tasks *tasks, pid_t pid, int status);
+/* The same for one that a sister tells of. */
+bool tasks_note_far_end(struct tasks *tasks, u_int machine, const mom_task_number *ended);
 
 #endif

@@ -3,11 +3,14 @@
 #include "contract/record.h"
 #include "lib/base/units.h"
 #include "lib/wire/parts.h"
+#include "mom/errands.h"
+#include "mom/far_tasks.h"
 #include "mom/hook_start.h"
 #include "mom/pipes.h"
 #include "mom/processes.h"
 #include "mom/streams.h"
 #include "mom/task_service.h"
+#include "mom/team.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -19,8 +22,6 @@
 #include <unistd.h>
 
 #define HOOK_LIMIT (300 * SECOND)
-/* What a script leaves running gets this long to end by itself. */
-#define LINGER (SECOND / 5)
 /* What reads a pipe gets longer, however idle it looks: it may hold output that it has read. */
 #define DRAIN_LIMIT (300 * SECOND)
 #define DRAIN_INTERVAL (SECOND / 10)
@@ -66,7 +67,11 @@ static void hear_mom(struct run *run)
         write_note(run, &body->mom_body_u.note);
     } else if (body->kind == MOM_SIGNAL) {
         sigaddset(&run->sent, body->mom_body_u.signal);
-        processes_signal(body->mom_body_u.signal);
+        team_signal(run, body->mom_body_u.signal);
+    } else if (body->kind == MOM_LEAVE) {
+        run->dismissed = true;
+    } else {
+        errands_hear(run, body);
     }
 }
 
@@ -79,6 +84,7 @@ static bool listen_for(struct run *run, int64_t wait)
         { run->channel, POLLIN, 0 },
         { run->signals, POLLIN, 0 },
         { serves ? task_service_descriptor(run->task_service) : -1, POLLIN, 0 },
+        { run->team ? flows_descriptor(run->team->flows) : -1, POLLIN, 0 },
     };
     struct signalfd_siginfo received;
 
@@ -90,6 +96,8 @@ static bool listen_for(struct run *run, int64_t wait)
         run->steering.ending |= received.ssi_signo != SIGCHLD;
     if (sources[2].revents)
         task_service_work(run->task_service);
+    if (sources[3].revents && run->team)
+        flows_work(run->team->flows);
     return true;
 }
 
@@ -107,14 +115,20 @@ static int32_t early_status(const struct run *run)
     return 0;
 }
 
+static bool has_lost_a_sister(const struct run *run)
+{
+    return run->team && run->team->loss;
+}
+
 bool watch_may_start(struct run *run)
 {
     while (listen_for(run, 0))
         continue;
     if (!run->stopped_with)
-        run->stopped_with = run->channel < 0       ? EXIT_NODE_LOST
-                            : run->steering.ending ? EXIT_DELETED
-                                                   : early_status(run);
+        run->stopped_with = run_is_abandoned(run)    ? EXIT_NODE_LOST
+                            : run->steering.ending   ? EXIT_DELETED
+                            : has_lost_a_sister(run) ? EXIT_NODE_LOST
+                                                     : early_status(run);
     return !run->stopped_with;
 }
 
@@ -154,10 +168,29 @@ static void terminate(struct watch *watch)
 {
     watch->precancel = 0;
     watch->kill_at = watch->now + watch->run->steering.kill_delay;
-    processes_signal(SIGTERM);
+    team_signal(watch->run, SIGTERM);
     if (watch->suspended)
-        processes_signal(SIGCONT);
+        team_signal(watch->run, SIGCONT);
     watch->suspended = false;
+}
+
+static void note_reaped(const struct run *run, pid_t pid, int status)
+{
+    if (run_is_sister(run))
+        far_tasks_note_end(run, pid, status);
+    else
+        task_service_note_end(run->task_service, pid, status);
+}
+
+bool watch_attend(struct run *run, int64_t wait)
+{
+    int status;
+    pid_t pid;
+
+    listen_for(run, wait);
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+        note_reaped(run, pid, status);
+    return pid == 0;
 }
 
 /* Returns whether any process is left. */
@@ -167,7 +200,7 @@ static bool reap(struct watch *watch)
     pid_t pid;
 
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-        task_service_note_end(watch->run->task_service, pid, status);
+        note_reaped(watch->run, pid, status);
         if (pid == watch->precancel)
             terminate(watch);
         for (u_int i = 0; i < watch->count; i++)
@@ -177,18 +210,24 @@ static bool reap(struct watch *watch)
     return pid == 0;
 }
 
-static void measure(const struct watch *watch, struct process living)
+void watch_measure(struct run *run, struct process living)
 {
-    mom_usage *usage = &watch->run->usage;
+    mom_usage *usage = &run->usage;
     struct rusage reaped;
 
+    team_add_usage(run, &living);
     getrusage(RUSAGE_CHILDREN, &reaped);
     living.cput += (reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) * SECOND +
                    reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec;
-    usage->walltime = watch->elapsed;
     usage->cput = MAX(usage->cput, living.cput);
     usage->mem = MAX(usage->mem, MAX(living.mem, reaped.ru_maxrss * 1024));
     usage->vmem = MAX(usage->vmem, MAX(living.vmem, usage->mem));
+}
+
+static void measure(const struct watch *watch, struct process living)
+{
+    watch->run->usage.walltime = watch->elapsed;
+    watch_measure(watch->run, living);
 }
 
 static void report(const struct run *run)
@@ -247,10 +286,11 @@ static void enforce(struct watch *watch)
     const bool script = watch->phase == PHASE_SCRIPT;
 
     if (watch->running == 0) {
-        watch->kill_at = watch->now + LINGER;
+        watch->kill_at = watch->now + WATCH_LINGER;
     } else if (steering->ending && watch->phase != PHASE_EPILOGUE) {
         stop(watch, EXIT_DELETED);
-    } else if (run->channel < 0 && watch->phase != PHASE_EPILOGUE) {
+    } else if ((run_is_abandoned(run) || has_lost_a_sister(run)) &&
+               watch->phase != PHASE_EPILOGUE) {
         stop(watch, EXIT_NODE_LOST);
     } else if (time_left(watch) <= 0 && !script) {
         watch->kill_at = watch->now;
@@ -260,7 +300,7 @@ static void enforce(struct watch *watch)
         stop_over_limit(watch, "cput", run->usage.cput, steering->cput, EXIT_CPUT);
     } else if (script && steering->suspended != watch->suspended) {
         watch->suspended = steering->suspended;
-        processes_signal(watch->suspended ? SIGSTOP : SIGCONT);
+        team_signal(run, watch->suspended ? SIGSTOP : SIGCONT);
     }
 }
 
@@ -274,7 +314,7 @@ static bool drain(struct watch *watch)
     if (!watch->drain_until)
         watch->drain_until =
             watch->now + MIN(DRAIN_LIMIT, walltime > 0 ? walltime - watch->elapsed : NEVER);
-    if (run->steering.ending || run->channel < 0)
+    if (run->steering.ending || run_is_abandoned(run))
         watch->drain_until = MIN(watch->drain_until, watch->now + run->steering.kill_delay);
     if (reading && watch->now < watch->drain_until) {
         watch->kill_at = watch->now + DRAIN_INTERVAL;

@@ -6,12 +6,14 @@
 
 const struct fuzz_target fuzz_targets[] = {
     { "accounting", fuzz_accounting },
+    { "cargo", fuzz_cargo },
     { "directives", fuzz_directives },
     { "dis", fuzz_dis },
     { "grid", fuzz_grid },
     { "import", fuzz_import },
     { "maui", fuzz_maui },
     { "messages", fuzz_messages },
+    { "mom", fuzz_mom },
     { "qmgr", fuzz_qmgr },
     { "resources", fuzz_resources },
     { "row", fuzz_row },

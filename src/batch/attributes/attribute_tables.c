@@ -203,7 +203,7 @@ const struct attribute_def server_attributes[] = {
     { "resources_cost", TYPE_RESOURCES, KEPT },
     { "scheduler_iteration", TYPE_COUNT, MANAGER },
     { "node_ping_rate", TYPE_COUNT, KEPT },
-    { "node_check_rate", TYPE_COUNT, KEPT },
+    { "node_check_rate", TYPE_COUNT, MANAGER },
     { "tcp_timeout", TYPE_COUNT, KEPT },
     { "comment", TYPE_TEXT, KEPT },
     { "default_node", TYPE_TEXT, MANAGER },
@@ -368,5 +368,6 @@ const struct attribute_def node_attributes[] = {
     { "resv_enable", TYPE_BOOLEAN, KEPT },
     /* Ours. */
     { "site", TYPE_TEXT, MANAGER },
+    { "joined", TYPE_TEXT, COUNTED },
     { .name = NULL },
 };

@@ -1,5 +1,6 @@
-/* moms.h - the server's connections to its moms, which it starts, and starts again if they die.
- * Every function accepts NULL, which is what a system that only simulates has. */
+/* moms.h - the server's connections to its moms: the sites', which it starts, and starts again if
+ * they die, and those of nodes that join. Every function accepts NULL, which is what a system that
+ * only simulates has. */
 #ifndef PBSGRID_EXECUTE_MOMS_H
 #define PBSGRID_EXECUTE_MOMS_H
 
@@ -14,6 +15,9 @@ struct moms *moms_create(struct system *system, struct event_base *base, bool *d
                          struct error *err);
 /* The moms carry on for as long as they have running jobs. */
 void moms_destroy(struct moms *moms);
+
+/* Takes a connection that has shown that node's certificate. */
+void moms_adopt(struct moms *moms, int fd, const char *node);
 
 /* Within a turn: gives the system what they have said. */
 void moms_hear(struct moms *moms);

@@ -21,17 +21,20 @@ void outgoing_destroy(void *outgoing)
     g_free(own);
 }
 
-static void post(struct system *system, int32_t site, mom_key key, mom_body body)
+static void post(struct system *system, struct mom_address mom, mom_key key, mom_body body)
 {
     struct outgoing *outgoing = g_new(struct outgoing, 1);
 
-    *outgoing = (struct outgoing){ .site = site, .message = { key, body } };
+    *outgoing = (struct outgoing){ .mom = mom, .message = { key, body } };
     g_ptr_array_add(system->outbox, outgoing);
 }
 
+/* The first host's, which passes on what concerns its sisters. */
 static void tell_mom(struct system *system, const struct live_job *job, mom_body body)
 {
-    post(system, (int32_t)job->site, run_key(job), body);
+    const char *node = job->slot_count > 0 ? machine_of_host(system, job->slots[0].host) : NULL;
+
+    post(system, (struct mom_address){ node, (int32_t)job->site }, run_key(job), body);
 }
 
 static void steer(struct system *system, const struct live_job *job)
@@ -91,11 +94,18 @@ void real_run_note(struct system *system, const struct live_job *job, uint32_t s
 
 /* ---- What moms say ---- */
 
+/* Another machine's figures must not overflow a sum. */
+static int64_t plausible(int64_t figure)
+{
+    return CLAMP(figure, 0, INT64_C(1) << 56);
+}
+
 static void take_usage(struct real_run *run, const mom_usage *usage)
 {
     if (usage->session)
-        run->use = (struct measured_use){ usage->session, usage->walltime, usage->cput, usage->mem,
-                                          usage->vmem };
+        run->use = (struct measured_use){ usage->session, plausible(usage->walltime),
+                                          plausible(usage->cput), plausible(usage->mem),
+                                          plausible(usage->vmem) };
 }
 
 static void take_progress(struct system *system, struct live_job *job, const mom_usage *usage)
@@ -169,17 +179,45 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
     batch_settle(system->batch);
 }
 
-void real_run_hear(struct system *system, int32_t site, const mom_message *message)
+/* The sister's end is kept until the run's, so that it is not started again. */
+static void tell_of_sister(struct system *system, const struct live_job *job, u_int machine,
+                           const char *node, const mom_end *end)
 {
-    struct live_job *job = jobs_by_id(system->batch->jobs, message->key.job);
-    const bool current =
-        job && job->real && job->state == JOB_RUNNING && job->run_count == message->key.run;
+    const mom_gone gone = { machine,
+                            g_strdup_printf("on %s, %s", node ? node : "the server's machine",
+                                            *end->trouble ? end->trouble : "it has ended") };
 
-    if (current && message->body.kind == MOM_PROGRESS)
+    tell_mom(system, job, (mom_body){ MOM_GONE, { .gone = gone } });
+}
+
+static void dismiss_sisters(struct system *system, const struct live_job *job,
+                            const GPtrArray *machines)
+{
+    for (guint i = 1; i < machines->len; i++) {
+        const struct mom_address sister = run_mom(job, machines, i);
+
+        post(system, sister, run_key(job), (mom_body){ MOM_STEER, { .steering.ending = true } });
+        post(system, sister, run_key(job), (mom_body){ .kind = MOM_FORGET });
+    }
+}
+
+void real_run_hear(struct system *system, struct mom_address mom, const mom_message *message)
+{
+    struct live_job *job = run_find(system, message->key);
+    g_autoptr(GPtrArray) machines = job ? run_machines(system, job) : NULL;
+    const int32_t number = job ? run_machine_number(job, machines, mom) : NONE;
+
+    if (number == 0 && message->body.kind == MOM_PROGRESS)
         take_progress(system, job, &message->body.mom_body_u.usage);
     if (message->body.kind != MOM_END)
         return;
-    post(system, site, message->key, (mom_body){ .kind = MOM_FORGET });
-    if (current)
+    if (number > 0) {
+        tell_of_sister(system, job, (u_int)number, mom.node, &message->body.mom_body_u.end);
+        return;
+    }
+    post(system, mom, message->key, (mom_body){ .kind = MOM_FORGET });
+    if (number == 0) {
+        dismiss_sisters(system, job, machines);
         take_end(system, job, &message->body.mom_body_u.end);
+    }
 }

@@ -3,14 +3,13 @@
 #ifndef PBSGRID_EXECUTE_REAL_RUNS_H
 #define PBSGRID_EXECUTE_REAL_RUNS_H
 
-#include "mom/wire.h"
-#include "server/state/system.h"
+#include "server/execute/run_machines.h"
 
-/* A message for a site's mom, or a mail. */
+/* A message for a mom, or a mail. */
 struct outgoing {
-    int32_t site;
-    mom_message message; /* a MOM_START has only its key, for the script may not be stored yet */
-    GStrv mailer;        /* a command, or NULL */
+    struct mom_address mom; /* a MOM_START goes to all of its run's */
+    mom_message message;    /* a MOM_START has only its key, for the script may not be stored yet */
+    GStrv mailer;           /* a command, or NULL */
     char *letter;
 };
 
@@ -24,7 +23,7 @@ void real_run_take_order(struct system *system, const struct order_record *order
 bool real_runs_confirm_copies(struct system *system);
 
 /* Takes a mom's MOM_PROGRESS or MOM_END. Hearing one twice is harmless. */
-void real_run_hear(struct system *system, int32_t site, const mom_message *message);
+void real_run_hear(struct system *system, struct mom_address mom, const mom_message *message);
 
 /* For a job that runs. */
 void real_run_note(struct system *system, const struct live_job *job, uint32_t streams,

@@ -5,6 +5,7 @@
 #include "engine/inquiry.h"
 #include "lib/script/job_values.h"
 #include "lib/script/script.h"
+#include "server/execute/run_machines.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -226,6 +227,26 @@ static void describe_chunks(const struct live_job *job, mom_job *described)
     described->has_tmpdir = by_chunks;
 }
 
+static void list_machines(const struct system *system, const struct live_job *job, mom_start *start)
+{
+    g_autoptr(GPtrArray) machines = run_machines(system, job);
+    LIST_OF(u_int) numbers = { 0 };
+
+    for (u_int i = 0; i < start->job.parts.parts_len; i++) {
+        const mom_part *part = &start->job.parts.parts_val[i];
+
+        for (u_int j = 0; j < part->hosts.hosts_len; j++) {
+            guint number = 0;
+
+            g_ptr_array_find(machines, machine_of_host(system, part->hosts.hosts_val[j].name),
+                             &number);
+            LIST_APPEND(numbers, number);
+        }
+    }
+    start->placing.hosts.hosts_len = (u_int)numbers.count;
+    start->placing.hosts.hosts_val = numbers.items;
+}
+
 static int take_script(const struct store_row *row, void *context, struct error *err)
 {
     mom_job *described = context;
@@ -238,8 +259,8 @@ static int take_script(const struct store_row *row, void *context, struct error 
     return 0;
 }
 
-int run_describe(const struct system *system, const struct live_job *job, mom_message *message,
-                 struct error *err)
+int run_describe(const struct system *system, const struct live_job *job, guint machine,
+                 mom_message *message, struct error *err)
 {
     const char *join = stored(job, "Join_Path", NULL);
     mom_start *start = &message->body.mom_body_u.start;
@@ -248,7 +269,11 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     message->key = run_key(job);
     message->body.kind = MOM_START;
     start->begun = job->real->use.session != 0;
+    start->placing.machine = machine;
     start->steering = run_steering(system, job);
+    /* The mother superior suspends and ends a sister's processes. */
+    if (machine > 0)
+        start->steering.ending = start->steering.suspended = false;
     *described = (mom_job){
         .id = g_strdup(batch_job_name(system->batch, job).text),
         .name = live_job_text(job, "Job_Name"),
@@ -288,6 +313,7 @@ int run_describe(const struct system *system, const struct live_job *job, mom_me
     describe_asked_nodes(job, described);
     list_parts(system->batch, job, described);
     describe_chunks(job, described);
+    list_machines(system, job, start);
     if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
         return -1;
     if (!described->script.script_val)

@@ -8,8 +8,9 @@
 mom_key run_key(const struct live_job *job);
 mom_steering run_steering(const struct system *system, const struct live_job *job);
 
-/* Fills a zeroed message with the job's MOM_START, from what is committed. Clear it either way. */
-int run_describe(const struct system *system, const struct live_job *job, mom_message *message,
-                 struct error *err);
+/* Fills a zeroed message with the job's MOM_START for that one of its machines, from what is
+ * committed. Clear it either way. */
+int run_describe(const struct system *system, const struct live_job *job, guint machine,
+                 mom_message *message, struct error *err);
 
 #endif

@@ -14,6 +14,7 @@
 
 struct gate_keeper {
     struct connections *connections;
+    struct moms *moms;
     char *program;
     int listener; /* it outlives a gate, so clients wait for the next one */
     int channel;  /* -1 between two gates */
@@ -39,7 +40,7 @@ static void admit(const struct gate_keeper *keeper, int fd, const struct identit
     if (who->role == IDENTITY_USER)
         connection_adopt(keeper->connections, fd, who->uid);
     else
-        close(fd);
+        moms_adopt(keeper->moms, fd, who->name);
 }
 
 /* A message has no socket if it is a new gate's first, or if we had no descriptor left for it. */
@@ -112,12 +113,13 @@ static int await_gate(const struct gate_keeper *keeper, struct error *err)
     return err->code == ERR_NONE ? 0 : -1;
 }
 
-struct gate_keeper *gate_keeper_create(struct connections *connections, const char *program,
-                                       int listener, struct error *err)
+struct gate_keeper *gate_keeper_create(struct connections *connections, struct moms *moms,
+                                       const char *program, int listener, struct error *err)
 {
     struct gate_keeper *keeper = g_new(struct gate_keeper, 1);
 
     *keeper = (struct gate_keeper){ .connections = connections,
+                                    .moms = moms,
                                     .program = g_strdup(program),
                                     .listener = listener,
                                     .channel = -1,

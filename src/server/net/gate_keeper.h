@@ -2,13 +2,15 @@
 #ifndef PBSGRID_NET_GATE_KEEPER_H
 #define PBSGRID_NET_GATE_KEEPER_H
 
+#include "server/execute/moms.h"
 #include "server/net/connection.h"
 
 struct gate_keeper;
 
-/* Returns once the gate is ready; NULL on failure. It borrows the listening socket. */
-struct gate_keeper *gate_keeper_create(struct connections *connections, const char *program,
-                                       int listener, struct error *err);
+/* Returns once the gate is ready; NULL on failure. It borrows the listening socket, and moms,
+ * which may be NULL. */
+struct gate_keeper *gate_keeper_create(struct connections *connections, struct moms *moms,
+                                       const char *program, int listener, struct error *err);
 /* Waits for the gate to pass on the last replies and exit. keeper may be NULL. */
 void gate_keeper_destroy(struct gate_keeper *keeper);
 

@@ -109,7 +109,7 @@ int loop_listen(struct loop *loop, int fd, struct error *err)
 
 int loop_open_gate(struct loop *loop, const char *program, int fd, struct error *err)
 {
-    loop->gate = gate_keeper_create(&loop->connections, program, fd, err);
+    loop->gate = gate_keeper_create(&loop->connections, loop->moms, program, fd, err);
     return loop->gate ? 0 : -1;
 }
 

@@ -177,17 +177,33 @@ static void add_status(struct attribute_list *list, const struct system *system,
                        const struct node *node, int64_t taken, const char *ids)
 {
     const int64_t kb = (node->memory == UNLIMITED ? STATUS_UNLIMITED_MEMORY : node->memory) >> 10;
+    const char *real = g_hash_table_lookup(system->loads, g_intern_string(node->name));
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text, "opsys=%s", node->os ? node->os : "linux");
     if (node->arch)
         g_string_append_printf(text, ",arch=%s", node->arch);
-    g_string_append_printf(
-        text, ",totmem=%" PRId64 "kb,availmem=%" PRId64 "kb,physmem=%" PRId64 "kb", kb, kb, kb);
-    g_string_append_printf(
-        text, ",ncpus=%" PRId32 ",loadave=%" PRId64 ".00,state=free,rectime=%" PRId64 ",jobs=%s",
-        node->cores, taken, engine_now(system->batch->engine) / SECOND, ids);
+    if (real)
+        g_string_append_printf(text, ",%s", real);
+    else
+        g_string_append_printf(text,
+                               ",totmem=%" PRId64 "kb,availmem=%" PRId64 "kb,physmem=%" PRId64
+                               "kb,ncpus=%" PRId32 ",loadave=%" PRId64 ".00",
+                               kb, kb, kb, node->cores, taken);
+    g_string_append_printf(text, ",state=free,rectime=%" PRId64 ",jobs=%s",
+                           engine_now(system->batch->engine) / SECOND, ids);
     list_add(list, "status", NULL, text->str);
+}
+
+/* It comes on top of the state that a manager has set, which it must not replace. */
+static void add_reach(struct attribute_list *list, enum reach reach)
+{
+    const char *set = attributes_value(list, "state", NULL);
+    const char *word = reach == REACH_LOST ? "down" : "state-unknown";
+    g_autofree char *state = g_strconcat(word, set ? "," : NULL, set, NULL);
+
+    if (!list_has_item(list, "state", "down"))
+        list_set(list, "state", NULL, state);
 }
 
 static void report_node(struct report *report, const struct system *system, int32_t index)
@@ -202,12 +218,15 @@ static void report_node(struct report *report, const struct system *system, int3
     g_autoptr(GString) ranges = g_string_new(NULL);
     g_autoptr(GString) ids = g_string_new(NULL);
     const int64_t taken = describe_use(system, node, ranges, ids);
+    const enum reach reach = nodes_reach(system->nodes, node->name);
     g_auto(attribute_list_t) all = { 0 };
 
     nodes_describe(system->nodes, system->batch->engine, index, &all);
     if (system->nodes->topology->site_count > 1)
         add_site_property(&all, system->nodes->topology->sites[node->site].name);
-    if (!list_has_item(&all, "state", "down"))
+    if (reach == REACH_SILENT || reach == REACH_LOST)
+        add_reach(&all, reach);
+    else if (!list_has_item(&all, "state", "down"))
         add_status(&all, system, node, taken, ids->str);
 
     const char *set = attributes_value(&all, "state", NULL);

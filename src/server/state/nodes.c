@@ -114,12 +114,33 @@ GArray *nodes_select(const struct nodes *nodes, const char *id, struct error *er
     return NULL;
 }
 
+const char *const reach_words[REACH_COUNT] = { "", "connected", "silent", "lost" };
+
+static enum reach reach_in(const struct attribute_list *notes)
+{
+    const char *word = attributes_value(notes, NODE_JOINED, NULL);
+
+    for (int reach = REACH_CONNECTED; word && reach < REACH_COUNT; reach++)
+        if (strcmp(word, reach_words[reach]) == 0)
+            return (enum reach)reach;
+    return REACH_NOT_JOINED;
+}
+
+enum reach nodes_reach(const struct nodes *nodes, const char *name)
+{
+    const struct notes *notes = g_hash_table_lookup(nodes->notes, name);
+
+    return notes ? reach_in(&notes->attributes) : REACH_NOT_JOINED;
+}
+
 static enum condition condition_of(const struct attribute_list *notes)
 {
     const char *power = attributes_value(notes, "power_state", NULL);
 
-    if (list_has_item(notes, "state", "down"))
+    if (list_has_item(notes, "state", "down") || reach_in(notes) == REACH_LOST)
         return CONDITION_DOWN;
+    if (reach_in(notes) == REACH_SILENT)
+        return CONDITION_OFFLINE;
     if (power && g_ascii_strcasecmp(power, "Running") != 0)
         return CONDITION_OFFLINE;
     return list_has_item(notes, "state", "offline") ? CONDITION_OFFLINE : CONDITION_UP;

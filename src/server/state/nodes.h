@@ -4,6 +4,7 @@
 
 #include "batch/attributes/attribute_table.h"
 #include "engine/engine.h"
+#include "lib/wire/node_status.h"
 #include "server/store/store.h"
 
 struct nodes {
@@ -23,6 +24,16 @@ void nodes_destroy(struct nodes *nodes); /* may be NULL */
 /* The indexes of the nodes that id names: one, those with ":PROPERTY", or with "" or "ALL" all.
  * NULL, with Torque's number, if there are none. */
 GArray *nodes_select(const struct nodes *nodes, const char *id, struct error *err);
+
+/* Whether a node is a machine of its own, and then how its mom was last found. No job starts on one
+ * that is silent, and one that is lost is down. */
+enum reach { REACH_NOT_JOINED, REACH_CONNECTED, REACH_SILENT, REACH_LOST, REACH_COUNT };
+
+/* The values of NODE_JOINED. */
+extern const char *const reach_words[REACH_COUNT];
+
+/* REACH_NOT_JOINED also if there is no such node. */
+enum reach nodes_reach(const struct nodes *nodes, const char *name);
 
 /* Appends what can be set of a node. Its state is only offline, down, both, or absent. */
 void nodes_describe(const struct nodes *nodes, const struct engine *engine, int32_t index,

@@ -23,6 +23,7 @@ struct system {
     struct feed feed;
     GPtrArray *outbox; /* struct outgoing: what is to be sent once this turn is committed */
     GArray *copies;    /* the ids of the transfers whose orders are unanswered */
+    GHashTable *loads; /* by interned name, what each connected node says of its memory and load */
     int64_t real;      /* the real time at the start of this turn */
     bool changed;      /* this turn needs a durable commit */
 };

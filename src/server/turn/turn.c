@@ -304,6 +304,7 @@ static void release(struct system *system)
     store_close(system->store);
     g_ptr_array_unref(system->outbox);
     g_array_unref(system->copies);
+    g_hash_table_destroy(system->loads);
     g_free(system);
 }
 
@@ -314,6 +315,7 @@ struct system *system_open(const char *path, GBytes *parameters, struct error *e
     system->real = g_get_real_time();
     system->outbox = g_ptr_array_new_with_free_func(outgoing_destroy);
     system->copies = g_array_new(false, false, sizeof(int64_t));
+    system->loads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     system->store = store_open(path, store_migrations, err);
     if (system->store && load_or_make(system, parameters, err) == 0 &&
         read_nodes_file(system, err) == 0 && system_commit(system, err) == 0) {

@@ -1,0 +1,44 @@
+#include "server/execute/run_machines.h"
+
+const char *machine_of_host(const struct system *system, const char *host)
+{
+    return nodes_reach(system->nodes, host) == REACH_NOT_JOINED ? NULL : g_intern_string(host);
+}
+
+GPtrArray *run_machines(const struct system *system, const struct live_job *job)
+{
+    GPtrArray *machines = g_ptr_array_new();
+
+    for (int32_t i = 0; i < job->slot_count; i++) {
+        const char *machine = machine_of_host(system, job->slots[i].host);
+
+        if (!g_ptr_array_find(machines, machine, NULL))
+            g_ptr_array_add(machines, (void *)machine);
+    }
+    if (machines->len == 0)
+        g_ptr_array_add(machines, NULL);
+    return machines;
+}
+
+struct mom_address run_mom(const struct live_job *job, const GPtrArray *machines, guint number)
+{
+    return (struct mom_address){ machines->pdata[number], (int32_t)job->site };
+}
+
+int32_t run_machine_number(const struct live_job *job, const GPtrArray *machines,
+                           struct mom_address mom)
+{
+    guint number;
+
+    if ((!mom.node && mom.site != job->site) ||
+        !g_ptr_array_find((GPtrArray *)machines, mom.node, &number))
+        return NONE;
+    return (int32_t)number;
+}
+
+struct live_job *run_find(const struct system *system, mom_key key)
+{
+    struct live_job *job = jobs_by_id(system->batch->jobs, key.job);
+
+    return job && job->real && job->state == JOB_RUNNING && job->run_count == key.run ? job : NULL;
+}
