@@ -119,6 +119,13 @@ bin_pbs_tmrsh_SOURCES = cmd/pbs_tmrsh.c
 bin_pbsdsh_SOURCES = cmd/pbsdsh.c
 bin_pbspart_SOURCES = cmd/pbspart.c
 
+bin_PROGRAMS += bin/pbs_ralter bin/pbs_rdel bin/pbs_rstat bin/pbs_rsub
+RESERVATION_REQUESTS = cmd/reservations/requests.c cmd/reservations/requests.h
+bin_pbs_ralter_SOURCES = cmd/pbs_ralter.c $(RESERVATION_REQUESTS)
+bin_pbs_rdel_SOURCES = cmd/pbs_rdel.c $(RESERVATION_REQUESTS)
+bin_pbs_rstat_SOURCES = cmd/pbs_rstat.c $(RESERVATION_REQUESTS)
+bin_pbs_rsub_SOURCES = cmd/pbs_rsub.c $(RESERVATION_REQUESTS)
+
 bin_PROGRAMS += bin/qstat
 bin_qstat_LDADD = $(LDADD) $(JANSSON_LIBS) -ldl
 bin_qstat_SOURCES = \

@@ -9,6 +9,10 @@ static const struct {
 } examples[] = {
     { "momctl", EXAMPLE "momctl -q loadave -q ncpus" },
     { "pbs_mom", EXAMPLE "pbsgrid up --execute" },
+    { "pbs_ralter", EXAMPLE "pbs_ralter -D 3:00:00 R12" },
+    { "pbs_rdel", EXAMPLE "pbs_rdel R12" },
+    { "pbs_rstat", EXAMPLE "pbs_rstat -f R12" },
+    { "pbs_rsub", EXAMPLE "pbs_rsub -I 1 -R 1400 -D 2:00:00 -l select=2:ncpus=4" },
     { "pbs_server", EXAMPLE "pbs_server --dir ~/test-grid --clock manual" },
     { "pbs_tls", EXAMPLE "pbsgrid up --tls 0.0.0.0:15443" },
     { "pbs_tmrsh", EXAMPLE "pbs_tmrsh north02 'echo $PBS_NODENUM'" },

@@ -4,6 +4,7 @@
 #include "cmd/common/status.h"
 #include "cmd/qmgr/statement.h"
 #include "lib/script/job_values.h"
+#include "lib/wire/reservation_request.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -112,6 +113,9 @@ void display_print(const struct batch_status *objects, enum mgr_obj kind)
     if (objects)
         printf("#\n# %s\n#\n", headings[kind]);
     for (; objects; objects = objects->next) {
+        /* No statement could make such a queue again. */
+        if (kind == MGR_OBJ_QUEUE && status_value(objects, QUEUE_RESERVATION, NULL))
+            continue;
         if (kind != MGR_OBJ_SERVER) {
             printf("#\n# Create and define %s", object_word(kind));
             print_text(" ", objects->name, "\n#\n");

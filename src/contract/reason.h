@@ -25,6 +25,8 @@ enum reason_code {
     REASON_BOOKING_SENT,
     REASON_RESOURCE, /* number: which one */
     REASON_NODES_DOWN,
+    REASON_RESERVATION_AHEAD,
+    REASON_RESERVATION_FULL,
     REASON_INPUTS_OUT_OF_REACH,
 
     /* A run rule holds it back. place: the queue; of a limit also number, scope and name: whose. */
@@ -71,6 +73,7 @@ enum reason_code {
     REASON_REQUEUED,
     REASON_PREEMPTED,
     REASON_WALLTIME,
+    REASON_RESERVATION_ENDED,
 
     /* Its stage-out failed. */
     REASON_OUTPUT_NEVER_FITS,    /* name: the file; place: the site */

@@ -6,7 +6,7 @@
 #include "grid/run/invoker.h"
 #include "grid/schedule/stranded.h"
 #include "grid/state/conditions.h"
-#include "grid/state/run_queue.h"
+#include "grid/state/wait_lists.h"
 #include "resource/node_choice.h"
 
 void engine_install_rules(struct engine *engine, const struct run_rules *rules)
@@ -39,6 +39,7 @@ void engine_set_rules(struct engine *engine, const struct run_rules *rules)
     grid_touch(grid, ROW_RULES, 0);
     stranded_review(grid);
     invoker_retry_starts(grid);
+    wait_lists_wake_members(grid);
     run_queues_break_promises(grid);
     grid_tidy(grid);
 }

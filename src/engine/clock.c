@@ -10,6 +10,8 @@
 #include "grid/run/invoker.h"
 #include "grid/run/move_up.h"
 #include "grid/run/stage_out.h"
+#include "grid/schedule/advance_booking.h"
+#include "grid/schedule/advance_members.h"
 #include "grid/schedule/coallocation.h"
 #include "grid/schedule/deadline_jobs.h"
 #include "grid/schedule/preemption.h"
@@ -17,6 +19,7 @@
 #include "grid/schedule/reception.h"
 #include "grid/schedule/workflow_manager.h"
 #include "grid/state/model.h"
+#include "grid/state/wait_lists.h"
 
 /* What the event concerns, or NULL if it is out of date. */
 static void *owner_of(struct grid *grid, const struct event *event)
@@ -27,6 +30,11 @@ static void *owner_of(struct grid *grid, const struct event *event)
 
         return transfer && transfer->timer == event->time ? transfer : NULL;
     }
+    case EVENT_OCCURRENCE: {
+        struct advance *advance = advance_find(grid, event->id);
+
+        return advance && advance_edge(advance) == event->time ? advance : NULL;
+    }
     case EVENT_SHARE:
         return fair_share_timer(grid->fair_share, (int32_t)event->id) == event->time ? grid : NULL;
     case EVENT_PASS:
@@ -35,6 +43,7 @@ static void *owner_of(struct grid *grid, const struct event *event)
         return reception_timer(grid) == event->time ? grid : NULL;
     case EVENT_ALARM:
     case EVENT_CHANGE:
+    case EVENT_MEMBERS:
     case EVENT_MIDNIGHT:
     case EVENT_MOVE_UP:
     case EVENT_OFFER:
@@ -104,6 +113,12 @@ static void handle(struct engine *engine, const struct event *event, void *owner
         break;
     case EVENT_PASS:
         preemption_pass(grid, owner);
+        break;
+    case EVENT_OCCURRENCE:
+        advance_pass_edge(grid, owner);
+        break;
+    case EVENT_MEMBERS:
+        advance_members_pass(grid);
         break;
     case EVENT_BATCH:
         reception_end_period(grid);
@@ -182,7 +197,8 @@ void engine_run_until(struct engine *engine, int64_t time)
     grid->turn++;
 }
 
-int64_t engine_next_event(struct engine *engine)
+/* Without the edges of advance reservations. */
+static int64_t next_event(struct engine *engine)
 {
     struct event_queue *events = &engine->grid->events;
 
@@ -193,6 +209,14 @@ int64_t engine_next_event(struct engine *engine)
     const int64_t change = timeline_next(engine->grid);
 
     return g_hash_table_size(engine->grid->jobs) > 0 ? MIN(next, change) : next;
+}
+
+int64_t engine_next_event(struct engine *engine)
+{
+    const int64_t next = next_event(engine);
+    const int64_t edge = advances_next_edge(engine->grid);
+
+    return MIN(next, edge);
 }
 
 static bool holds_live(struct grid *grid, const struct event_queue *queue, uint32_t kinds,
@@ -216,11 +240,28 @@ static bool is_held_up(struct grid *grid, int64_t next)
            !holds_live(grid, &grid->events, ~starts, NEVER);
 }
 
+/* A clock that runs ahead must not use up a reservation that nothing waits for, nor cut short a
+ * real run. */
+static bool edge_is_awaited(struct grid *grid)
+{
+    bool awaited = wait_list_jobs(grid, WAIT_MEMBER, 0)->count > 0;
+
+    for (int32_t i = 0; i < grid->topology->site_count; i++)
+        awaited |= grid->queues[i].jobs.count > 0;
+    for (guint i = 0; i < grid->advances->len; i++)
+        awaited |= advance_is_in_use(grid, grid->advances->pdata[i]);
+    return awaited && !holds_live(grid, &grid->housekeeping, 1U << EVENT_OVERRUN, NEVER);
+}
+
 int64_t engine_next_progress(struct engine *engine)
 {
-    const int64_t next = engine_next_event(engine);
+    struct grid *grid = engine->grid;
+    const int64_t next = next_event(engine);
+    const int64_t edge = advances_next_edge(grid);
 
-    return next != NEVER && is_held_up(engine->grid, next) ? NEVER : next;
+    if (edge < next && edge_is_awaited(grid))
+        return edge;
+    return next != NEVER && is_held_up(grid, next) ? NEVER : next;
 }
 
 void engine_drain(struct engine *engine)

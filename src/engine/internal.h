@@ -1,5 +1,5 @@
 /* internal.h - what the engine's own files share. Drivers include engine.h, foresight.h, inquiry.h,
- * options.h, policy_set.h and run_rules.h, and nothing else from here or from grid/. */
+ * options.h, policy_set.h, reserve.h and run_rules.h, and nothing else from here or from grid/. */
 #ifndef PBSGRID_ENGINE_INTERNAL_H
 #define PBSGRID_ENGINE_INTERNAL_H
 

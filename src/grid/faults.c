@@ -8,6 +8,7 @@
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
 #include "grid/run/stage_out.h"
+#include "grid/schedule/advance_booking.h"
 #include "grid/schedule/stranded.h"
 #include "grid/state/conditions.h"
 #include "grid/state/wait_lists.h"
@@ -109,6 +110,8 @@ static bool has_lost_an_input(const struct grid *grid, const struct job *job)
 
 static bool has_lost_its_site(struct grid *grid, const struct job *job)
 {
+    if (job->waits_in == WAIT_MEMBER)
+        return false;
     if (job->site == NONE)
         return information_able_sites(grid, job).count == 0;
 
@@ -158,6 +161,7 @@ void faults_review(struct grid *grid)
                 stage_out_redo(grid, job, &job->outputs[j]);
     }
     cancel_cut_pushes(grid);
+    advances_review(grid);
     stranded_review(grid);
     wait_lists_wake_offers(grid);
     run_queues_break_promises(grid);

@@ -107,6 +107,7 @@ static void destroy_services(struct grid *grid)
 
 static void destroy_state(struct grid *grid)
 {
+    g_clear_pointer(&grid->advances, g_ptr_array_unref);
     steward_destroy(grid);
     wait_lists_destroy(grid->wait_lists);
     catalogue_destroy(grid->catalogue);

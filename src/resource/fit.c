@@ -79,6 +79,7 @@ void allocation_copy(struct allocation *to, const struct allocation *from)
     to->speed = from->speed;
     to->cores = from->cores;
     to->spans = from->spans;
+    to->cover = from->cover;
     to->shares.count = 0;
     append_shares(to, from);
 }
@@ -103,12 +104,28 @@ bool allocation_next_site(const struct allocation *allocation, const struct topo
     return true;
 }
 
+static void claim_uncovered(const struct allocation *allocation, const struct tables *tables,
+                            claim_list *claims)
+{
+    for (int32_t i = 0; allocation->cover == COVER_CORES && i < allocation->shares.count; i++) {
+        const struct share *share = &allocation->shares.items[i];
+
+        tables_claim(tables, claims,
+                     (struct claim){ tables_node(tables, share->node, NODE_MEMORY),
+                                     allocation->start, allocation->end, share->memory });
+    }
+}
+
 void allocation_claims(const struct allocation *allocation, const struct tables *tables,
                        claim_list *claims)
 {
     const int64_t start = allocation->start;
     const int64_t end = allocation->end;
 
+    if (allocation->cover != COVER_NONE) {
+        claim_uncovered(allocation, tables, claims);
+        return;
+    }
     for (struct site_cores part = { 0 }; allocation_next_site(allocation, tables->topology, &part);)
         tables_claim(tables, claims,
                      (struct claim){ tables_pool(tables, part.site), start, end, part.cores });
@@ -780,7 +797,8 @@ bool fitter_find(struct fitter *fitter, const struct fit_query *query, struct al
 
     /* Slower nodes mean a longer run, so each speed is a search of its own. */
     for (int32_t i = 0; i < speeds->count && !query->need->hostless; i++) {
-        const int64_t length = at_speed(query->walltime, speeds->items[i]);
+        const int64_t length =
+            query->at_any_speed ? query->walltime : at_speed(query->walltime, speeds->items[i]);
         struct search search = { fitter, query, speeds->items[i], MAX(length, 1), NULL };
         const int64_t last = MIN(query->deadline, NEVER - 1) - length;
 

@@ -8,6 +8,9 @@
 #include "resource/share.h"
 #include "resource/tables.h"
 
+/* What an advance reservation has booked already, so that a run inside it claims it no more. */
+enum cover { COVER_NONE, COVER_CORES /* and GPUs */, COVER_ALL };
+
 /* Zero it to start. Without shares it only counts cores at the site: nodes are chosen later. */
 struct allocation {
     int32_t site;
@@ -15,6 +18,7 @@ struct allocation {
     int64_t speed; /* of its slowest node */
     int64_t cores; /* held in all */
     bool spans;    /* several sites: site is the first, and the shares go site by site */
+    enum cover cover;
     LIST_OF(struct share) shares;
 };
 
@@ -47,6 +51,7 @@ struct fit_query {
     int64_t deadline;    /* by which it must end, or NEVER */
     bool by_count;       /* for a fluid need: count cores, and leave the nodes open */
     bool even_closed;    /* as if every node were open */
+    bool at_any_speed;   /* walltime is the span itself; the end that is found means nothing */
     uint64_t user;       /* unless 0, it shares a node only with this user; see fitter_user */
     const struct fit_terms *terms; /* may be NULL */
 };

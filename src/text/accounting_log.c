@@ -144,6 +144,19 @@ void accounting_write_event(GString *log, const char *date, char type, const cha
     g_string_append_c(log, '\n');
 }
 
+void accounting_write_fields(GString *log, const char *date, char type, const char *id,
+                             const struct attribute_list *fields)
+{
+    write_lead(log, date, type, id);
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct attribute *item = &fields->items[i];
+        g_autofree char *key = g_strjoin(".", item->name, item->resource, NULL);
+
+        write_pair(log, key, item->value, i + 1 < fields->count || item->resource ? " " : "");
+    }
+    g_string_append_c(log, '\n');
+}
+
 static void write_common(GString *log, const struct accounted_run *run)
 {
     write_pair(log, "user", run->user, " ");

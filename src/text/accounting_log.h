@@ -48,6 +48,8 @@ struct unit_text log_date_at_site(int64_t local);
  * with NULL none. */
 void accounting_write_event(GString *log, const char *date, char type, const char *id,
                             const char *key, const char *value);
+void accounting_write_fields(GString *log, const char *date, char type, const char *id,
+                             const struct attribute_list *fields);
 void accounting_write_start(GString *log, const char *date, const struct accounted_run *run);
 void accounting_write_end(GString *log, const char *date, const struct accounted_run *run);
 

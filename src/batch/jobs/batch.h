@@ -33,6 +33,8 @@ enum notice_kind {
     NOTICE_SIGNAL_DUE,       /* signal, which its real processes must get */
     NOTICE_REQUEUED,         /* by, or NULL for a fault */
     NOTICE_FINISHED,
+    /* What happens to an advance reservation. */
+    NOTICE_RESERVATION, /* reservation */
 };
 
 /* It is borrowed for the call. */
@@ -46,6 +48,11 @@ struct notice {
     const char *by; /* who asked for it */
     const char *signal_name;
     int signal;
+    struct reservation_record {
+        char type; /* as in PBS Pro's accounting log */
+        const char *id;
+        const struct attribute_list *fields;
+    } reservation;
 };
 
 /* Any function may be NULL. Only react may call the engine. */
@@ -74,7 +81,8 @@ struct batch {
     int64_t next_number; /* of a family */
     int64_t next_id;     /* of a job in the engine */
     int64_t next_prerequisite;
-    int64_t real; /* the real time, which the driver keeps up */
+    int64_t reservation_due; /* no reservation begins or ends before this */
+    int64_t real;            /* the real time, which the driver keeps up */
     /* While a request starts or requeues a job: which, and who sent it. */
     struct requested {
         const struct live_job *job;

@@ -4,6 +4,7 @@
 #include "batch/rules/arrays.h"
 #include "batch/rules/cancellation.h"
 #include "batch/rules/prerequisites.h"
+#include "batch/rules/reservations.h"
 #include "batch/rules/routing.h"
 #include "batch/rules/status.h"
 
@@ -52,7 +53,8 @@ static void react(void *context)
     struct batch *batch = context;
 
     for (bool more = true; more;) {
-        more = prerequisites_enforce(batch);
+        more = reservations_follow(batch);
+        more |= prerequisites_enforce(batch);
         arrays_fill_slots(batch);
         more |= batch->observer.react && batch->observer.react(batch->observer.context);
         more |= routing_retry(batch);
@@ -102,4 +104,12 @@ void batch_forget_completed(struct batch *batch)
 {
     for (guint i = 0; i < batch->config->queues->len; i++)
         forget_completed_in(batch, batch->config->queues->pdata[i]);
+    for (guint i = batch->config->queues->len; i-- > 0;) {
+        struct queue *queue = batch->config->queues->pdata[i];
+
+        if (queue->closed && queue->census.total == 0) {
+            batch_notify(batch, (struct notice){ NOTICE_QUEUE_REMOVED, .queue = queue });
+            config_remove_queue(batch->config, queue);
+        }
+    }
 }

@@ -10,6 +10,7 @@ static void destroy_queue(void *data)
     struct queue *queue = data;
 
     attributes_clear(&queue->attributes);
+    attributes_clear(&queue->reservation);
     census_clear(&queue->census);
     g_free(queue->name);
     g_free(queue);
@@ -59,9 +60,16 @@ struct queue *config_add_queue(struct config *config, const char *name)
     return queue;
 }
 
+void config_close_queue(struct config *config, struct queue *queue)
+{
+    if (config_find_queue(config, queue->name) == queue)
+        g_hash_table_remove(config->by_name, queue->name);
+    queue->closed = true;
+}
+
 void config_remove_queue(struct config *config, struct queue *queue)
 {
-    g_hash_table_remove(config->by_name, queue->name);
+    config_close_queue(config, queue);
     g_ptr_array_remove(config->queues, queue);
 }
 

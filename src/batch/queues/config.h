@@ -11,9 +11,11 @@ struct queue {
     int64_t key; /* in the store, and in its jobs' rows */
     char *name;
     struct attribute_list attributes;
-    bool stock;            /* it came with the system, and nobody has changed it */
-    bool assumes_walltime; /* its default walltime is ours, and kills no script */
-    int64_t next_expiry;   /* no job passes its route_lifetime before; not stored */
+    bool stock;                        /* it came with the system, and nobody has changed it */
+    bool assumes_walltime;             /* its default walltime is ours, and kills no script */
+    int64_t next_expiry;               /* no job passes its route_lifetime before; not stored */
+    struct attribute_list reservation; /* empty, unless it is an advance reservation's */
+    bool closed; /* that has ended: no name finds the queue, which waits to be rid of its jobs */
     /* The rest is kept by jobs.c. */
     struct census census;
     GQueue retired;  /* families that are wholly done, oldest first */
@@ -37,6 +39,7 @@ struct queue *config_queue_by_key(const struct config *config, int64_t key);    
 struct queue *config_add_queue(struct config *config, const char *name);
 /* An open execution queue, as the system supplies it. */
 struct queue *config_add_stock_queue(struct config *config, const char *name);
+void config_close_queue(struct config *config, struct queue *queue);
 /* For a queue without jobs. */
 void config_remove_queue(struct config *config, struct queue *queue);
 

@@ -159,6 +159,8 @@ int administer_delete_queue(struct batch *batch, const char *name, struct error 
 
     if (!queue)
         return error_set_pbs(err, PBSE_UNKQUE, "%s", "");
+    if (queue->reservation.count > 0)
+        return error_set_pbs(err, PBSE_QUEBUSY, "it is a reservation, which pbs_rdel deletes");
     if (queue->census.total > 0)
         return error_set_pbs(err, PBSE_QUEBUSY, "%s", "");
     batch_notify(batch, (struct notice){ NOTICE_QUEUE_REMOVED, .queue = queue });

@@ -135,6 +135,8 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
     g_free(asked.items);
     if (result < 0)
         return -1;
+    if (admission->queue->reservation.count > 0 && spec->deadline != NEVER)
+        return error_set_pbs(err, PBSE_BADATVAL, "a job in a reservation has no deadline");
     spell_resources(&admission->attributes);
     record_findings(admission);
 

@@ -8,6 +8,7 @@
 #include "grid/faults.h"
 #include "grid/run/lifecycle.h"
 #include "grid/schedule/reception.h"
+#include "grid/state/advances.h"
 #include "grid/state/conditions.h"
 #include "grid/state/run_queue.h"
 
@@ -43,6 +44,32 @@ static int check_runs(const struct grid *grid, const GPtrArray *jobs,
             if (!keeps_its_work(grid, job->nodes.shares.items[j].node, topology))
                 return error_set(err, ERR_STATE, "a job is using node %s",
                                  grid->topology->nodes[job->nodes.shares.items[j].node].name);
+    }
+    return 0;
+}
+
+static bool keeps_its_size(const struct node *old, const struct topology *topology)
+{
+    const int32_t found = topology_find_node(topology, old->name);
+    const struct node *node = found == NONE ? NULL : &topology->nodes[found];
+
+    return node && node->site == old->site && node->cores >= old->cores &&
+           node->memory >= old->memory && node->gpus >= old->gpus;
+}
+
+static int check_advance(const struct grid *grid, const struct advance *advance,
+                         const struct topology *topology, struct error *err)
+{
+    for (int32_t i = 0; i < advance->occurrences.count; i++) {
+        const struct allocation *occurrence = &advance->occurrences.items[i];
+
+        for (int32_t j = 0; j < occurrence->shares.count; j++) {
+            const struct node *node = &grid->topology->nodes[occurrence->shares.items[j].node];
+
+            if (!keeps_its_size(node, topology))
+                return error_set(err, ERR_STATE, "the reservation %s has node %s", advance->queue,
+                                 node->name);
+        }
     }
     return 0;
 }
@@ -128,6 +155,9 @@ int engine_reshape(struct engine *engine, const struct topology *topology, struc
 
     if (check_runs(engine->grid, jobs, topology, err) < 0)
         return -1;
+    for (guint i = 0; engine->grid->advances && i < engine->grid->advances->len; i++)
+        if (check_advance(engine->grid, engine->grid->advances->pdata[i], topology, err) < 0)
+            return -1;
     let_go_of_nodes(engine->grid, jobs, topology);
     return rebuild(engine, topology, &engine->grid->options, err);
 }

@@ -49,14 +49,17 @@ static const char *const states[] = { "held",    "staging-in",  "queued", "booke
                                       "running", "staging-out", NULL };
 static const char *const outcomes[] = { "none", "succeeded", "failed", "killed", "deleted", NULL };
 static const char *const wait_lists[] = {
-    [WAIT_NONE] = "none",         [WAIT_PERIOD] = "batch", [WAIT_RUN] = "run",
-    [WAIT_RESOURCE] = "resource", [WAIT_SPACE] = "space",  [WAIT_STRANDED] = "stranded",
-    [WAIT_OFFER] = "offered",     [WAIT_START] = "booked", NULL,
+    [WAIT_NONE] = "none",     [WAIT_PERIOD] = "batch",
+    [WAIT_RUN] = "run",       [WAIT_RESOURCE] = "resource",
+    [WAIT_SPACE] = "space",   [WAIT_STRANDED] = "stranded",
+    [WAIT_OFFER] = "offered", [WAIT_START] = "booked",
+    [WAIT_MEMBER] = "member", NULL,
 };
 static const char *const scopes[] = { "all", "user", "group", NULL };
 static const char *const elements[] = { "site", "node", "storage", "link", NULL };
 static const char *const conditions[] = { "up", "offline", "down", NULL };
 static const char *const node_bookings[] = { "none", "promised", "firm", NULL };
+static const char *const covers[] = { "none", "cores", "all", NULL };
 static const char *const arrangements[] = { "free", "nodes", "scatter", NULL };
 static const char *const transfer_kinds[] = { "stage-in", "stage-out", "replica", NULL };
 static const char *const fetch_kinds[] = { "local", "shared", "move", NULL };
@@ -429,7 +432,20 @@ static void row_allocation(struct archive archive, struct grid *grid, struct all
     NUMBER(nodes, speed, FACTOR_ONE);
     NUMBER(nodes, cores, 0);
     FLAG(nodes, spans);
+    WORD(nodes, cover, covers);
     LIST(nodes, shares, row_share);
+}
+
+void row_advance(struct archive archive, struct grid *grid, struct advance *advance)
+{
+    TEXT(advance, queue);
+    TEXT(advance, user);
+    TEXT(advance, group);
+    FLAG(advance, begun);
+    row_need(archive, grid, &advance->need);
+    LIST(advance, occurrences, row_allocation);
+    if (advance->occurrences.count == 0 || advance_edge(advance) < grid->now)
+        archive_fail(archive, "occurrences");
 }
 
 static void row_fetch(struct archive archive, struct grid *grid, struct fetch *fetch)

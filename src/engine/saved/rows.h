@@ -6,6 +6,7 @@
 #include "base/archive.h"
 #include "engine/internal.h"
 #include "grid/data/transfers.h"
+#include "grid/state/advances.h"
 
 void row_header(struct archive archive, struct grid *grid);
 void row_rules(struct archive archive, struct engine *engine);
@@ -17,6 +18,7 @@ struct file *row_file(struct archive archive, struct grid *grid, struct file *fi
 
 /* Files must be loaded before transfers, and both before jobs. */
 void row_transfer(struct archive archive, struct grid *grid, struct transfer *transfer);
+void row_advance(struct archive archive, struct grid *grid, struct advance *advance);
 void row_job(struct archive archive, struct grid *grid, struct job *job);
 
 #endif

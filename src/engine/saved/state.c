@@ -21,8 +21,9 @@
 #define HEADER_KIND "engine"
 
 static const char *const kind_names[ROW_KINDS] = {
-    [ROW_RULES] = "rules", [ROW_CONDITIONS] = "conditions", [ROW_SITE] = "site",
-    [ROW_FILE] = "file",   [ROW_TRANSFER] = "transfer",     [ROW_JOB] = "job",
+    [ROW_RULES] = "rules",         [ROW_CONDITIONS] = "conditions", [ROW_SITE] = "site",
+    [ROW_FILE] = "file",           [ROW_TRANSFER] = "transfer",     [ROW_JOB] = "job",
+    [ROW_ADVANCE] = "reservation",
 };
 
 static char *save_header(struct engine *engine)
@@ -39,8 +40,10 @@ static char *save_row(struct engine *engine, enum row_kind kind, int64_t key)
     struct grid *grid = engine->grid;
     struct job *job = kind == ROW_JOB ? job_find(grid, key) : NULL;
     struct transfer *transfer = kind == ROW_TRANSFER ? transfer_find(grid, key) : NULL;
+    struct advance *advance = kind == ROW_ADVANCE ? advance_find(grid, key) : NULL;
 
-    if ((kind == ROW_JOB && !job) || (kind == ROW_TRANSFER && !transfer))
+    if ((kind == ROW_JOB && !job) || (kind == ROW_TRANSFER && !transfer) ||
+        (kind == ROW_ADVANCE && !advance))
         return NULL;
 
     g_auto(archive_t) archive = archive_create();
@@ -49,6 +52,8 @@ static char *save_row(struct engine *engine, enum row_kind kind, int64_t key)
         row_job(archive, grid, job);
     else if (transfer)
         row_transfer(archive, grid, transfer);
+    else if (advance)
+        row_advance(archive, grid, advance);
     else if (kind == ROW_FILE)
         row_file(archive, grid, grid->catalogue->files.items[key]);
     else if (kind == ROW_SITE)
@@ -70,6 +75,12 @@ static GList *all_keys(struct engine *engine, enum row_kind kind)
         return g_list_prepend(NULL, ID_KEY(0));
     if (kind == ROW_JOB)
         return g_hash_table_get_keys(grid->jobs);
+    if (kind == ROW_ADVANCE) {
+        for (guint i = 0; grid->advances && i < grid->advances->len; i++)
+            keys = g_list_prepend(keys,
+                                  ID_KEY(((const struct advance *)grid->advances->pdata[i])->id));
+        return keys;
+    }
     if (kind == ROW_TRANSFER) {
         keys = transfers_in_order(grid);
         for (GList *link = keys; link; link = link->next)
@@ -188,10 +199,28 @@ static void load_transfer(struct archive archive, struct grid *grid, int64_t key
     transfer_resume(grid, transfer);
 }
 
+static void load_advance(struct archive archive, struct grid *grid, int64_t key)
+{
+    struct advance *advance = g_new0(struct advance, 1);
+
+    advance->id = key;
+    row_advance(archive, grid, advance);
+    if (*archive.fault) {
+        advance_free(advance);
+        return;
+    }
+    for (int32_t i = 0; i < advance->occurrences.count; i++)
+        nodes_reserve(grid, &advance->occurrences.items[i]);
+    advance_add(grid, advance);
+}
+
 static void resume_job(struct engine *engine, struct job *job)
 {
     struct grid *grid = engine->grid;
+    struct advance *advance = advance_of(grid, job);
 
+    if (advance && job->state == JOB_RUNNING)
+        LIST_APPEND(advance->runs, job->id);
     segments_enter(engine->segments, job);
     inputs_resume(grid, job);
     outputs_resume(job);
@@ -252,6 +281,8 @@ static int load_row(struct engine *engine, const struct state_row *row, struct e
         load_file(archive, grid, row->key);
     else if (kind == ROW_TRANSFER)
         load_transfer(archive, grid, row->key);
+    else if (kind == ROW_ADVANCE)
+        load_advance(archive, grid, row->key);
     else if (kind == ROW_JOB)
         load_job(archive, engine, row->key);
     else

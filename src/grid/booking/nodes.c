@@ -150,6 +150,39 @@ void nodes_release(struct grid *grid, struct job *job)
     job->booking = NODES_NONE;
 }
 
+void nodes_reserve(struct grid *grid, const struct allocation *nodes)
+{
+    const claim_list *claims = claims_of(grid, nodes);
+
+    tables_take(grid->books->firm, claims, 0);
+    mirror(grid, nodes, claims);
+    grid->agents[nodes->site].bound_ahead++;
+}
+
+void nodes_unreserve(struct grid *grid, const struct allocation *nodes)
+{
+    give_back(grid, nodes, NODES_FIRM);
+    grid->agents[nodes->site].bound_ahead--;
+}
+
+void nodes_uncover(struct grid *grid, struct job *job)
+{
+    nodes_release(grid, job);
+    job->nodes.cover = COVER_NONE;
+    job->nodes.end = grid->now;
+    note_booking(grid, job, NODES_FIRM);
+}
+
+bool nodes_are_free(struct grid *grid, const struct allocation *nodes)
+{
+    const claim_list *claims = claims_of(grid, nodes);
+
+    if (tables_book(grid->books->firm, claims) != NONE)
+        return false;
+    tables_release(grid->books->firm, claims);
+    return true;
+}
+
 void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone)
 {
     nodes_use_slots(grid, job, gone ? -1 : 1);
@@ -164,13 +197,7 @@ static bool same_nodes_fit_now(struct grid *grid, const struct job *job, struct 
     allocation_copy(found, &job->nodes);
     found->start = grid->now;
     found->end = grid->now + (job->nodes.end - job->nodes.start);
-
-    const claim_list *claims = claims_of(grid, found);
-
-    if (!steward_admits(grid, job, found) || tables_book(grid->books->firm, claims) != NONE)
-        return false;
-    tables_release(grid->books->firm, claims);
-    return true;
+    return steward_admits(grid, job, found) && nodes_are_free(grid, found);
 }
 
 bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found)

@@ -28,6 +28,14 @@ void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone);
  * up its booking. With same, only those that it has booked will do. No table is changed. */
 bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found);
 
+/* For an occurrence of an advance reservation: books it whether it fits or not, and gives back what
+ * is left of it. */
+void nodes_reserve(struct grid *grid, const struct allocation *nodes);
+void nodes_unreserve(struct grid *grid, const struct allocation *nodes);
+/* A run that its reservation covered claims all that it holds, whether that fits or not. */
+void nodes_uncover(struct grid *grid, struct job *job);
+
+bool nodes_are_free(struct grid *grid, const struct allocation *nodes);
 bool nodes_are_overbooked(struct grid *grid, const struct job *job);
 
 /* Fills job->slots, and marks those as used (1) or free again (-1). */

@@ -433,7 +433,7 @@ void invoker_end(struct grid *grid, struct job *job, int32_t exit_status)
     job_cancel_bookings(grid, job);
     if (job->outcome == OUTCOME_KILLED)
         job_set_reason(job, BECAUSE(REASON_WALLTIME));
-    else if (job->ending != OUTCOME_FAILED)
+    else if (job->ending != OUTCOME_FAILED && job->reason.code != REASON_RESERVATION_ENDED)
         job_set_reason(job, NULL);
     stage_out_begin(grid, job);
 }

@@ -51,7 +51,7 @@ static bool can_give_way(const struct grid *grid, const struct run_queue *queue,
     return rule->preemptee && !rule->preemptor && job_run_has_length(job) &&
            (grid->steward->policy->preemption == PREEMPT_SUSPEND || job->rerunnable) &&
            !job->unyielding && !job_has_deadline(job) && !job->need->split && !job->forced &&
-           job->suspended_at == NEVER;
+           job->nodes.cover == COVER_NONE && job->suspended_at == NEVER;
 }
 
 /* Those to spare come first: by priority for each core, and then the ones with most to lose. */

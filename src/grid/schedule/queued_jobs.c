@@ -7,6 +7,7 @@
 #include "grid/policy/ruled_pass.h"
 #include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
+#include "grid/schedule/advance_members.h"
 #include "grid/schedule/dispatch.h"
 #include "grid/state/discipline.h"
 #include "grid/state/model.h"
@@ -18,6 +19,10 @@ void queued_job_join(struct grid *grid, struct job *job)
 {
     struct run_queue *queue = grid->agents[MAX(job->site, 0)].queue;
 
+    if (advance_of(grid, job)) {
+        advance_member_join(grid, job);
+        return;
+    }
     if (job->need->split) {
         site_uncount_queued(grid, job);
         job_set_timer(grid, job, EVENT_TOGETHER, grid->now);

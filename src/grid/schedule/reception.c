@@ -2,8 +2,10 @@
 
 #include "grid/estimate/information.h"
 #include "grid/estimate/offers.h"
+#include "grid/schedule/stage_in.h"
 #include "grid/schedule/stranded.h"
 #include "grid/schedule/workflow_manager.h"
+#include "grid/state/advances.h"
 #include "grid/state/model.h"
 #include "grid/state/wait_lists.h"
 
@@ -39,6 +41,7 @@ void reception_set_timer(struct grid *grid, int64_t time)
 void reception_accept(struct grid *grid, struct job *job)
 {
     const int64_t period = grid->options.period;
+    const struct advance *advance = advance_of(grid, job);
 
     job->released = MIN(job->released, grid->now);
     trace_message(grid, job->id, CENTRAL(USER),
@@ -46,6 +49,11 @@ void reception_accept(struct grid *grid, struct job *job)
     information_size_scratch(grid, job);
     if (stranded_take(grid, job))
         return;
+    if (advance) {
+        job->site = advance->occurrences.items[0].site;
+        stage_in_begin(grid, job);
+        return;
+    }
     if (job->segment && !job_has_deadline(job)) {
         workflow_manager_accept(grid, job);
         return;

@@ -2,6 +2,7 @@
 
 #include "grid/policy/steward.h"
 #include "grid/policy/usage_limits.h"
+#include "grid/schedule/advance_members.h"
 #include "grid/schedule/queued_jobs.h"
 
 struct reason queued_job_rule(struct grid *grid, struct job *job)
@@ -41,6 +42,8 @@ static struct reason policy_hindrance(struct grid *grid, const struct job *job)
 
 struct reason job_present_reason(struct grid *grid, struct job *job)
 {
+    if (job->waits_in == WAIT_MEMBER)
+        return advance_member_reason(grid, job);
     if (job->waits_in != WAIT_RUN)
         return job->reason;
 

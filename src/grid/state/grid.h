@@ -16,6 +16,7 @@ enum event_kind {
     EVENT_RUN_END,        /* job */
     EVENT_CHECKPOINT,     /* job */
     EVENT_OVERRUN,        /* job: a real or suspended run has outlived its booking */
+    EVENT_OCCURRENCE,     /* advance reservation: one of its occurrences begins or ends */
     EVENT_SHARE,          /* resource: a shared flow on it is sent, or a booking begins or ends */
     EVENT_TRANSFER_END,   /* transfer */
     EVENT_CHANGE,         /* the timeline has something due */
@@ -28,6 +29,7 @@ enum event_kind {
     EVENT_ARRIVE,         /* job: it may be free to go to the scheduler */
     EVENT_BATCH,          /* an offline scheduler's period ends */
     EVENT_OFFER,          /* sites that have room ask the workflow manager for work */
+    EVENT_MEMBERS,        /* the members of advance reservations get another try */
     EVENT_PASS,           /* run queue */
     EVENT_TOGETHER,       /* job: its parts at several sites are booked */
     EVENT_GIVE_UP,        /* job: its deadline is out of reach after this instant */
@@ -37,7 +39,16 @@ enum event_kind {
 };
 
 /* What is saved separately, so that saving costs in proportion to the change. */
-enum row_kind { ROW_RULES, ROW_CONDITIONS, ROW_SITE, ROW_FILE, ROW_TRANSFER, ROW_JOB, ROW_KINDS };
+enum row_kind {
+    ROW_RULES,
+    ROW_CONDITIONS,
+    ROW_SITE,
+    ROW_FILE,
+    ROW_TRANSFER,
+    ROW_ADVANCE,
+    ROW_JOB,
+    ROW_KINDS
+};
 
 /* The batch system's say in which jobs may start. Without rules its functions are NULL. */
 struct start_hook {
@@ -91,6 +102,7 @@ struct grid {
     struct site_agent *agents; /* by site */
     struct run_queue *queues;  /* by site; a model with one queue uses the first */
     struct catalogue *catalogue;
+    GPtrArray *advances; /* struct advance, by id; NULL while there are none */
 
     /* Each is private to the service of that name. */
     struct wait_lists *wait_lists;
@@ -120,7 +132,8 @@ static inline void grid_touch(struct grid *grid, enum row_kind kind, int64_t key
 
 static inline void grid_post(struct grid *grid, enum event_kind kind, int64_t time, int64_t id)
 {
-    const bool housekeeping = kind == EVENT_PUSH || kind == EVENT_CHANGE || kind == EVENT_MIDNIGHT;
+    const bool housekeeping = kind == EVENT_PUSH || kind == EVENT_CHANGE ||
+                              kind == EVENT_MIDNIGHT || kind == EVENT_OCCURRENCE;
 
     events_push(housekeeping ? &grid->housekeeping : &grid->events,
                 (struct event){ .time = time, .turn = id, .id = id, .kind = (int32_t)kind });

@@ -43,6 +43,7 @@ enum wait_list {
     WAIT_STRANDED, /* those that wait for the grid or its rules to change */
     WAIT_OFFER,    /* the workflow manager's */
     WAIT_START,    /* those booked at site wait_index; after the last site, the co-allocated */
+    WAIT_MEMBER,   /* the members of advance reservations */
 };
 
 struct job {

@@ -7,7 +7,8 @@
 
 __extension__ typedef __int128 work_t; /* core-microseconds */
 
-/* Only the functions below change it, but for retrying, which the wait lists count. */
+/* Only the functions below change it, but for retrying, which the wait lists count, and
+ * bound_ahead, to which advance reservations add. */
 struct site_agent {
     struct run_queue *queue;
     int32_t busy_cores;

@@ -11,7 +11,7 @@ struct waiters {
 };
 
 struct wait_lists {
-    struct waiters period, stranded, offer;
+    struct waiters period, stranded, offer, members;
     struct waiters *space;      /* by site */
     struct waiters *booked;     /* by site, and one more */
     struct waiters **resources; /* each made on first use */
@@ -47,6 +47,7 @@ void wait_lists_destroy(struct wait_lists *lists)
     job_queue_clear(&lists->period.jobs);
     job_queue_clear(&lists->stranded.jobs);
     job_queue_clear(&lists->offer.jobs);
+    job_queue_clear(&lists->members.jobs);
     policy_state_clear(&lists->order);
     g_free(lists->resources);
     g_free(lists->space);
@@ -64,6 +65,8 @@ static struct waiters *waiters_of(struct wait_lists *lists, enum wait_list list,
         return &lists->stranded;
     case WAIT_OFFER:
         return &lists->offer;
+    case WAIT_MEMBER:
+        return &lists->members;
     case WAIT_SPACE:
         return &lists->space[index];
     case WAIT_START:
@@ -182,6 +185,12 @@ void wait_lists_wake_booked(struct grid *grid, int32_t site)
 
     wake(grid, &lists->booked[site], EVENT_MOVE_UP, site);
     wake(grid, &lists->booked[lists->site_count], EVENT_MOVE_UP, lists->site_count);
+    wait_lists_wake_members(grid);
+}
+
+void wait_lists_wake_members(struct grid *grid)
+{
+    wake(grid, &grid->wait_lists->members, EVENT_MEMBERS, 0);
 }
 
 void wait_lists_wake_offers(struct grid *grid)

@@ -30,7 +30,8 @@ struct policy_state *wait_lists_order_state(struct grid *grid);
  */
 void wait_lists_wake_resource(struct grid *grid, int32_t resource);
 void wait_lists_wake_space(struct grid *grid, int32_t site);
-void wait_lists_wake_booked(struct grid *grid, int32_t site);
+void wait_lists_wake_booked(struct grid *grid, int32_t site); /* and the members */
+void wait_lists_wake_members(struct grid *grid);
 void wait_lists_wake_offers(struct grid *grid);
 void wait_list_rearm(struct grid *grid, enum wait_list list, int32_t index);
 

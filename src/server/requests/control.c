@@ -2,6 +2,7 @@
 #include "live/control.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/block_request.h"
+#include "lib/wire/reservation_request.h"
 #include "live/workflow_request.h"
 #include "server/requests/exchange.h"
 #include "server/requests/transfers.h"
@@ -44,6 +45,8 @@ static json_t *describe_queues(const struct config *config)
     for (guint i = 0; i < config->queues->len; i++) {
         const struct queue *queue = config->queues->pdata[i];
 
+        if (queue->closed)
+            continue;
         json_array_append_new(json, json_pack("{so sb sb so}", "name", text_to_json(queue->name),
                                               "enabled", list_flag(&queue->attributes, "enabled"),
                                               "started", list_flag(&queue->attributes, "started"),
@@ -119,6 +122,10 @@ static const struct control_command {
     { CONTROL_ADD, answer_add, RANK_MANAGER, false },
     { CONTROL_SUBMIT, answer_workflow, RANK_USER, false },
     { BLOCK_COMMAND, answer_block, RANK_USER, false },
+    { CONTROL_RESERVE, answer_reserve, RANK_USER, false },
+    { CONTROL_ALTER_RESERVATION, answer_alter_reservation, RANK_USER, false },
+    { CONTROL_DELETE_RESERVATION, answer_delete_reservation, RANK_USER, false },
+    { CONTROL_RESERVATIONS, answer_reservations, RANK_USER, false },
     { CONTROL_EXPLAIN, answer_explain, RANK_USER, true },
     { CONTROL_FORECAST, answer_forecast, RANK_USER, true },
 };

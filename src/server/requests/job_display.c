@@ -258,7 +258,7 @@ static const char *explain_wait(const struct system *system, const struct live_j
 static char *explain_end(const struct live_job *job)
 {
     if (job->outcome == OUTCOME_DELETED)
-        return g_strdup("deleted");
+        return g_strjoin(": ", "deleted", job->reason, NULL);
     if (job->outcome == OUTCOME_KILLED)
         return g_strdup("killed at its walltime");
     if (job->outcome == OUTCOME_REJECTED && job->reason)

@@ -1,6 +1,8 @@
 /* objects.c - the status of queues, the server and nodes. */
+#include "batch/jobs/reservation_status.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/node_status.h"
+#include "lib/wire/reservation_request.h"
 #include "server/requests/exchange.h"
 
 #include <inttypes.h>
@@ -44,11 +46,20 @@ static void report_add(struct report *report, const char *name, const struct att
     batch_status_add(&report->writer, report->type, name, &chosen);
 }
 
-static void report_queue(struct report *report, const struct queue *queue)
+static void report_queue(struct report *report, const struct batch *batch,
+                         const struct queue *queue)
 {
     g_auto(attribute_list_t) all = { 0 };
+    struct reservation_status reservation;
 
+    if (queue->closed)
+        return;
     list_copy(&all, &queue->attributes, NULL, NULL);
+    if (reservation_status(batch, queue, &reservation)) {
+        list_add(&all, QUEUE_RESERVATION, NULL, reservation_id(queue));
+        if (!reservation.begun)
+            list_set(&all, "started", NULL, "False");
+    }
     census_describe(&queue->census, &all);
     report_add(report, queue->name, &all);
 }
@@ -66,9 +77,9 @@ int answer_status_queue(struct exchange *exchange, struct error *err)
     if (report_start(&report, exchange, err) < 0)
         return -1;
     if (named)
-        report_queue(&report, named);
+        report_queue(&report, exchange->system->batch, named);
     for (guint i = 0; !named && i < config->queues->len; i++)
-        report_queue(&report, config->queues->pdata[i]);
+        report_queue(&report, exchange->system->batch, config->queues->pdata[i]);
     return batch_status_end(&report.writer, err);
 }
 
@@ -236,6 +247,10 @@ static void report_node(struct report *report, const struct system *system, int3
     list_set(&all, "state", NULL, state);
     if (ranges->len > 0)
         list_add(&all, "jobs", NULL, ranges->str);
+
+    g_autofree char *reservations = reservations_of_node(system->batch, index);
+    if (reservations)
+        list_add(&all, "resv", NULL, reservations);
     if (node->gpus > 0)
         add_gpus_in_use(&all, system, node);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)

@@ -156,6 +156,14 @@ static void log_submitted(struct system *system, const struct live_job *job, con
             packed_value(job->attributes, "Job_Owner", NULL), name, job->queue->name);
 }
 
+static void log_reservation(struct system *system, const struct reservation_record *record)
+{
+    const int64_t now = engine_now(system->batch->engine);
+
+    accounting_write_fields(journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text,
+                            record->type, record->id, record->fields);
+}
+
 void log_notice(struct system *system, const struct notice *notice)
 {
     const struct live_job *job = notice->job;
@@ -194,6 +202,9 @@ void log_notice(struct system *system, const struct notice *notice)
         break;
     case NOTICE_FINISHED:
         log_finished(system, job);
+        break;
+    case NOTICE_RESERVATION:
+        log_reservation(system, &notice->reservation);
         break;
     default:
         break;

@@ -20,9 +20,10 @@ static int load_counters(const struct store_row *row, void *batch, struct error 
 
 /* ---- The server and its queues ---- */
 
-/* A queue's row starts with its name, marked if it is stock, and may have the second entry. */
+/* A queue's row starts with its name, marked if it is stock, and may have the other two. */
 #define QUEUE_HEAD "queue"
 #define QUEUE_ASSUMES_WALLTIME "(assumes walltime)"
+#define QUEUE_CLOSED "(closed)"
 
 static void save_queue(struct store *store, const struct queue *queue)
 {
@@ -32,7 +33,18 @@ static void save_queue(struct store *store, const struct queue *queue)
     list_copy(&row, &queue->attributes, NULL, NULL);
     if (queue->assumes_walltime)
         list_add(&row, QUEUE_ASSUMES_WALLTIME, NULL, "");
+    if (queue->closed)
+        list_add(&row, QUEUE_CLOSED, NULL, "");
     row_put_list(store, "queue", queue->key, &row);
+    if (queue->reservation.count > 0)
+        row_put_list(store, "reservation", queue->key, &queue->reservation);
+}
+
+static int load_reservation(const struct store_row *row, void *config, struct error *err)
+{
+    struct queue *queue = config_queue_by_key(config, row->key);
+
+    return queue ? row_read_list(row, &queue->reservation, err) : row_damaged(row, err);
 }
 
 static int load_queue(const struct store_row *row, void *config, struct error *err)
@@ -51,6 +63,8 @@ static int load_queue(const struct store_row *row, void *config, struct error *e
 
         if (strcmp(item->name, QUEUE_ASSUMES_WALLTIME) == 0)
             queue->assumes_walltime = true;
+        else if (strcmp(item->name, QUEUE_CLOSED) == 0)
+            config_close_queue(config, queue);
         else if (attribute_find(queue_attributes, item->name))
             list_add(&queue->attributes, item->name, item->resource, item->value);
         else
@@ -172,6 +186,7 @@ void batch_rows_take_notice(struct store *store, struct batch *batch, const stru
         break;
     case NOTICE_QUEUE_REMOVED:
         store_delete(store, STORE_SERVER, "queue", notice->queue->key);
+        store_delete(store, STORE_SERVER, "reservation", notice->queue->key);
         break;
     case NOTICE_FAMILY_ADDED:
         job_rows_add(store, notice->family, notice->script);
@@ -207,6 +222,7 @@ int batch_rows_load(struct store *store, struct batch *batch, const struct topol
     if (store_each(store, STORE_SERVER, "counters", load_counters, batch, err) < 0 ||
         store_each(store, STORE_SERVER, "server", load_server, batch->config, err) < 0 ||
         store_each(store, STORE_SERVER, "queue", load_queue, batch->config, err) < 0 ||
+        store_each(store, STORE_SERVER, "reservation", load_reservation, batch->config, err) < 0 ||
         store_each(store, STORE_SERVER, "history", load_history, batch->history, err) < 0 ||
         job_rows_load(store, batch->jobs, batch->config, topology, err) < 0)
         return -1;
