@@ -150,8 +150,15 @@ def test_a_server_ends_with_its_folder_and_spares_the_next(live, how):
 def test_jobs_end_with_their_folder_and_spare_the_next(cluster):
     _, old = cluster.start("echo old", "-N", "old", "-l", "nodes=1:east")
     daemons = [cluster.pid, cluster.mom(), int(Path(f"/proc/{old}/stat").read_text().split()[3])]
-    shutil.rmtree(cluster.folder)
-    cluster.up("--execute", "--grid", "pair.xml")
+    # They must not notice the removal until the next system is there.
+    for pid in daemons:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        shutil.rmtree(cluster.folder)
+        cluster.up("--execute", "--grid", "pair.xml")
+    finally:
+        for pid in daemons:
+            os.kill(pid, signal.SIGCONT)
     pause, proceed = cluster.gate()
     cluster.qsub("-N", "new", "-l", "nodes=1:east", script=f"echo new; {pause}")
     wait_until(lambda: not any(map(is_alive, [old, *daemons])))
