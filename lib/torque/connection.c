@@ -221,16 +221,15 @@ int call_end(struct call *call)
     const char *said = call_failed(call)                        ? call->err.message
                        : call->reply.choice == BATCH_REPLY_TEXT ? call->reply.text
                                                                 : NULL;
-    char *message = said && call->connection ? strdup(said) : NULL;
 
+    if (call->connection) {
+        free(call->connection->message);
+        call->connection->message = said ? strdup(said) : NULL;
+        pthread_mutex_unlock(&call->connection->turn);
+    }
     attributes_clear(&call->attributes);
     attributes_clear(&call->wanted);
     batch_reply_clear(&call->reply);
-    if (call->connection) {
-        free(call->connection->message);
-        call->connection->message = message;
-        pthread_mutex_unlock(&call->connection->turn);
-    }
     pbs_errno = call->err.pbs_code;
     return call->err.pbs_code;
 }

@@ -34,9 +34,9 @@ struct attribute_def {
      * that have it: E and R. */
     const char *when;
     enum rank reader;
+    bool quiet; /* it has no effect, but every site's set-up sets it, so only the log tells that */
     /* For one that is kept and shown but has no effect: why, and the values that ask nothing. */
     const char *inert_because, *idle_values;
-    bool quiet; /* every site's set-up sets it for its daemons, so only the log tells that */
 };
 
 /* Each ends with a NULL name. */
