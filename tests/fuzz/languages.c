@@ -1,4 +1,4 @@
-/* languages.c - scripts, the values of a job, qmgr's statements and RSL. */
+/* languages.c - scripts, the values of a job, qmgr's statements, RSL and a site's settings. */
 #include "base/row_codec.h"
 #include "batch/request/submission.h"
 #include "cmd/qmgr/statement.h"
@@ -10,6 +10,7 @@
 #include "lib/script/depend.h"
 #include "lib/script/directives.h"
 #include "lib/script/script.h"
+#include "lib/script/site_settings.h"
 #include "tests/fuzz/targets.h"
 #include "workload/rsl/rsl.h"
 
@@ -176,4 +177,19 @@ bool fuzz_row(const char *data, size_t size)
 
     g_assert(read_again && again.count == codec.count);
     return true;
+}
+
+bool fuzz_settings(const char *data, size_t size)
+{
+    struct fuzz_file file = fuzz_file_open(data, size);
+    struct attribute_list settings = { 0 };
+    struct error err = { 0 };
+    const bool accepted = site_settings_load(&settings, file.path, &err) == 0;
+
+    g_assert(accepted || *err.message);
+    for (size_t i = 0; i < settings.count; i++)
+        g_assert(*settings.items[i].name && !strpbrk(settings.items[i].value, "#\n"));
+    attributes_clear(&settings);
+    fuzz_file_close(&file);
+    return accepted;
 }

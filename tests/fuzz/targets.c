@@ -18,6 +18,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "resources", fuzz_resources },
     { "row", fuzz_row },
     { "rsl", fuzz_rsl },
+    { "settings", fuzz_settings },
     { "swf", fuzz_swf },
     { "table", fuzz_table },
     { "tasks", fuzz_tasks },
