@@ -13,6 +13,7 @@ GRID = """<grid><site name="one"><nodes names="n[1-2]" cores="8" memory="32gb"/>
 FROM_TORQUE = """    req[0]
       task count: 2
       lprocs: 3
+      total_mem: 2097152kb
       mem: 1048576kb
       gpus: 1
       gpu mode: exclusive_process
@@ -43,7 +44,7 @@ def slots(job):
 @pytest.mark.parametrize("options", [
     ("-L", "tasks=2:lprocs=3:memory=1gb:gpus=1:exclusive_process:maxtpn=1",
      "-L", "tasks=1:place=core=2:feature=fast"),
-    ("-W", f"req_information={FROM_TORQUE}")])
+    ("-W", f"req_information={FROM_TORQUE}", "-W", "L_Request=-L tasks=2 -L tasks=1")])
 def test_tasks(live, grid, options):
     system = live("--grid", grid)
     system.qmgr("set queue batch resources_default.nodes=1")

@@ -76,6 +76,7 @@ const struct attribute_def job_attributes[] = {
     { "user_kill_delay", TYPE_INTEGER, BEFORE_START },
     { JOB_TASKS, TYPE_TEXT, AT_SUBMISSION },
     { "request_version", TYPE_INTEGER, AT_SUBMISSION },
+    { "L_Request", TYPE_TEXT, AT_SUBMISSION },
     /* Not Torque's. */
     { "project", TYPE_TEXT, BEFORE_START },
     { "description", TYPE_TEXT, UNTIL_END },

@@ -15,9 +15,9 @@ static void append_line(GString *text, char *value)
 {
     const char *name = strsep(&value, ":");
 
-    /* The placement type repeats these counts. */
+    /* The placement type repeats these counts, and the totals follow from a task's sizes. */
     if (!*name || g_str_has_prefix(name, "req[") ||
-        word_listed("node socket numanode core thread", name))
+        word_listed("node socket numanode core thread total_mem total_swap", name))
         return;
     for (size_t i = 0; value && i < G_N_ELEMENTS(leads); i++) {
         if (strcmp(name, leads[i][0]) == 0) {
