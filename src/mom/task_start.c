@@ -1,5 +1,6 @@
 #include "mom/task_start.h"
 
+#include "daemon/loopback.h"
 #include "lib/base/units.h"
 #include "lib/wire/locate.h"
 #include "lib/wire/parts.h"
@@ -16,6 +17,9 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define ACCEPT_PATIENCE (5 * SECOND)
+#define ACCEPT_INTERVAL (SECOND / 200)
 
 static GStrv set_number(GStrv environment, const char *name, int64_t number)
 {
@@ -144,6 +148,21 @@ void task_close_streams(const struct task_streams *streams)
             close(streams->outputs[i]);
 }
 
+/* Torque's pbsdsh -o stops accepting once its tasks have ended, and would lose a quick one's
+ * output. The other end of a connection has an owner only after it is accepted. */
+static void await_collector(int fd)
+{
+    const int64_t until = g_get_monotonic_time() + ACCEPT_PATIENCE;
+    struct sockaddr_in address = { 0 };
+    socklen_t size = sizeof address;
+    uid_t owner;
+
+    if (getsockname(fd, (struct sockaddr *)&address, &size) < 0 || address.sin_family != AF_INET)
+        return;
+    while (!loopback_peer(fd, &address, &owner) && g_get_monotonic_time() < until)
+        g_usleep(ACCEPT_INTERVAL);
+}
+
 pid_t task_start(const struct run *run, const struct task_order *order)
 {
     const pid_t pid = fork();
@@ -159,6 +178,9 @@ pid_t task_start(const struct run *run, const struct task_order *order)
         streams = *order->opened;
     else if (task_open_streams(run, order, environment, &streams) < 0)
         _exit(EXIT_NO_SHELL);
+    for (int i = 0; !order->opened && i < STREAM_COUNT; i++)
+        if (order->streams[i] < 0)
+            await_collector(streams.outputs[i]);
     own.input = streams.input >= 0 ? streams.input : open("/dev/null", O_RDONLY);
     memcpy(own.streams, streams.outputs, sizeof own.streams);
     launch_become_task(&own, order->words, environment, folder_of(run, order));

@@ -1,6 +1,8 @@
 """The task manager: through tm.h, through our commands, and on the wire."""
 import os
+import select
 import socket
+import time
 from pathlib import Path
 
 import pytest
@@ -106,6 +108,19 @@ def test_the_wire(cluster):
             dis(5, 2, 0, 9, 2))
         with collector.accept()[0] as stream:
             assert stream.recv(100) == b"1\n"
+
+
+def test_a_task_waits_for_its_collector(cluster):
+    wire = Wire(cluster)
+    with socket.create_server(("127.0.0.1", 0)) as collector, \
+            socket.create_connection(wire.address) as mom:
+        variable = f"TM_STDOUT_PORT={collector.getsockname()[1]}"
+        mom.sendall(wire.request(102, 0, 2, "touch", "ran", variable, ""))
+        assert select.select([collector], [], [], 120)[0]
+        time.sleep(0.1)
+        assert not (cluster.home / "ran").exists()
+        with collector.accept()[0] as stream:
+            assert stream.recv(1) == b"" and (cluster.home / "ran").exists()
 
 
 def test_another_user_cannot_use_the_cookie(cluster):
