@@ -56,6 +56,7 @@ static void remove_endpoint(struct task_service *service, struct endpoint *endpo
     /* A task that has just been forked still shares the socket, so closing is not enough. */
     if (endpoint->fd >= 0) {
         epoll_ctl(service->epoll, EPOLL_CTL_DEL, endpoint->fd, NULL);
+        shutdown(endpoint->fd, SHUT_RDWR);
         close(endpoint->fd);
     }
     if (endpoint->descriptor >= 0)
