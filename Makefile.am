@@ -146,6 +146,7 @@ bin_qmgr_SOURCES = \
 	cmd/qmgr.c \
 	cmd/qmgr/display.c cmd/qmgr/display.h \
 	cmd/qmgr/execute.c cmd/qmgr/execute.h \
+	cmd/qmgr/resources.c cmd/qmgr/resources.h \
 	cmd/qmgr/statement.c cmd/qmgr/statement.h
 
 ## Sources

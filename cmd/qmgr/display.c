@@ -2,6 +2,7 @@
 
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
+#include "cmd/qmgr/resources.h"
 #include "cmd/qmgr/statement.h"
 #include "lib/script/job_values.h"
 #include "lib/wire/reservation_request.h"
@@ -58,7 +59,8 @@ void display_list(const struct batch_status *objects, enum mgr_obj kind)
         printf("%c%s", toupper(*word), word + 1);
         print_text(" ", objects->name, "\n");
         for (const struct attrl *item = objects->attribs; item; item = item->next)
-            list_attribute(item);
+            if (!resources_own(item->name))
+                list_attribute(item);
         putchar('\n');
     }
 }
@@ -123,7 +125,7 @@ void display_print(const struct batch_status *objects, enum mgr_obj kind)
             print_text(" ", objects->name, "\n");
         }
         for (const struct attrl *item = objects->attribs; item; item = item->next)
-            if (!word_listed(unprinted, item->name))
+            if (!word_listed(unprinted, item->name) && !resources_own(item->name))
                 print_statements(objects, kind, item);
     }
 }

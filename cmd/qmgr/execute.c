@@ -2,6 +2,7 @@
 
 #include "cmd/qmgr/display.h"
 
+#include "cmd/qmgr/resources.h"
 #include "lib/wire/batch.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,6 +102,19 @@ static void show(const struct target *target, enum mgr_obj kind, struct attrl *w
     pbs_statfree(objects);
 }
 
+/* Torque asks for the queues first, but they may use the resources that the server declares. */
+static void print_whole_server(const struct target *target)
+{
+    struct batch_status *queues = fetch(target, MGR_OBJ_QUEUE, NULL);
+    struct batch_status *server = fetch(target, MGR_OBJ_SERVER, NULL);
+
+    resources_display(server, MGR_CMD_PRINT, "");
+    display_print(queues, MGR_OBJ_QUEUE);
+    display_print(server, MGR_OBJ_SERVER);
+    pbs_statfree(queues);
+    pbs_statfree(server);
+}
+
 static void change(const struct target *target, char *name, struct attropl *attributes)
 {
     const struct command *command = &target->qmgr->command;
@@ -142,8 +156,12 @@ static void act_on(struct qmgr *qmgr, struct statement *statement, const char *s
     void *attributes = linked_attributes(&statement->attributes);
 
     if (verb == MGR_CMD_PRINT && kind == MGR_OBJ_SERVER && !attributes)
-        show(&target, MGR_OBJ_QUEUE, NULL);
-    if (verb == MGR_CMD_LIST || verb == MGR_CMD_PRINT)
+        print_whole_server(&target);
+    else if (kind == OBJECT_RESOURCE && (verb == MGR_CMD_LIST || verb == MGR_CMD_PRINT))
+        resources_show(&qmgr->command, verb, name);
+    else if (kind == OBJECT_RESOURCE)
+        resources_change(&qmgr->command, statement, name);
+    else if (verb == MGR_CMD_LIST || verb == MGR_CMD_PRINT)
         show(&target, kind, attributes);
     else if (kind != MGR_OBJ_SERVER && verb != MGR_CMD_CREATE && (!*name || *name == ':'))
         change_all(&target, attributes);
@@ -235,6 +253,9 @@ void execute(struct qmgr *qmgr, struct statement *statement)
         return;
     }
     command_say(&qmgr->command, "No Active %s, nothing done.%s",
-                statement->object == MGR_OBJ_QUEUE ? "Queues" : "Nodes", place_of(qmgr).text);
+                statement->object == MGR_OBJ_QUEUE  ? "Queues"
+                : statement->object == MGR_OBJ_NODE ? "Nodes"
+                                                    : "Resources",
+                place_of(qmgr).text);
     qmgr->command.status = EXIT_USAGE;
 }

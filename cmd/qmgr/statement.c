@@ -25,6 +25,7 @@ static const struct keyword objects[] = {
     { "servers", MGR_OBJ_SERVER },
     { "queues", MGR_OBJ_QUEUE },
     { "nodes", MGR_OBJ_NODE },
+    { "resources", OBJECT_RESOURCE },
     { NULL, 0 },
 };
 
@@ -35,6 +36,8 @@ struct parser {
 
 const char *object_word(enum mgr_obj object)
 {
+    if (object == OBJECT_RESOURCE)
+        return "resource";
     return object == MGR_OBJ_SERVER ? "server" : object == MGR_OBJ_QUEUE ? "queue" : "node";
 }
 

@@ -10,6 +10,9 @@
 /* These follow on from enum mgr_cmd. */
 enum { VERB_HELP = MGR_CMD_ACTIVE + 1, VERB_QUIT, VERB_NONE };
 
+/* No statement is about a job, so PBS Pro's resource takes that place. */
+#define OBJECT_RESOURCE MGR_OBJ_JOB
+
 struct statement {
     const char *text; /* borrowed; it goes on to the end of the line */
     size_t length;
@@ -36,7 +39,7 @@ void statement_names_to_attributes(struct statement *statement);
 
 void statement_clear(struct statement *statement);
 
-/* "server", "queue" or "node". */
+/* "server", "queue", "node" or "resource". */
 const char *object_word(enum mgr_obj object);
 
 #endif

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 
 static const char torque_times[] = "walltime cput pcput";
@@ -47,6 +48,13 @@ static bool is_time(const char *name)
 bool resource_is_size(const char *name)
 {
     return word_listed(sizes, name);
+}
+
+bool resource_name_is_sound(const char *name)
+{
+    const size_t length = strspn(name, LETTERS DIGITS "-_");
+
+    return strspn(name, LETTERS) > 0 && !name[length] && length <= 64;
 }
 
 bool resource_is_known(const char *name)

@@ -12,12 +12,18 @@
 #define GPU_WORDS "default shared exclusive exclusive_thread exclusive_process prohibited reseterr"
 /* The resources that give a job's cores. */
 #define SIZE_RESOURCES "nodes select procs ncpus mppwidth size"
+/* Those that have their meaning whatever a site declares. */
+#define BUILT_IN_RESOURCES \
+    SIZE_RESOURCES " ngpus gpus mem vmem pmem mpiprocs ompthreads host vnode place walltime " \
+                   "nodect"
 
 /* Whether word is one of a list's, which single spaces separate. */
 bool word_listed(const char *list, const char *word);
 
 /* True for Torque's resources, PBS Pro's select, place and ngpus, and our own. */
 bool resource_is_known(const char *name);
+/* A letter, then up to 63 letters, digits, - and _. */
+bool resource_name_is_sound(const char *name);
 bool resource_is_size(const char *name);
 
 /* Refuses an empty value, but for procs, and a malformed time, size or count, also within nodes= or

@@ -35,6 +35,7 @@ enum reason_code {
     REASON_JOB_LIMIT,
     REASON_CORE_LIMIT,
     REASON_CORE_LIMIT_TOO_LOW,
+    REASON_RESOURCE_LIMIT, /* name: the resource, and whose limit it is */
     REASON_SCRIPT_LIMIT,
     REASON_NODE_LIMIT,
     REASON_WORK_LIMIT,

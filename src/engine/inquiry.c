@@ -4,6 +4,7 @@
 #include "grid/booking/catalogue.h"
 #include "grid/estimate/information.h"
 #include "grid/policy/steward.h"
+#include "resource/consumables.h"
 
 int shape_check(const struct shape *shape, struct error *err)
 {
@@ -34,6 +35,26 @@ int grid_check_shape(struct grid *grid, const struct shape *shape, struct error 
     g_autofree char *cause = need_explain(need, grid->topology, NONE);
 
     return error_set(err, ERR_LIMIT, "%s", cause);
+}
+
+int64_t grid_consumed_on(const struct grid *grid, int32_t node, const char *resource)
+{
+    return consumables_in_use(grid->firm, node, resource);
+}
+
+int64_t grid_used_in(const struct grid *grid, const char *queue, const char *resource)
+{
+    GHashTableIter iter;
+    int64_t total = 0;
+
+    g_hash_table_iter_init(&iter, grid->jobs);
+    for (void *value; g_hash_table_iter_next(&iter, NULL, &value);) {
+        const struct job *job = value;
+
+        if (job->state == JOB_RUNNING && (!queue || g_strcmp0(queue, job->queue) == 0))
+            total = MIN(total + shape_use(&job_own_need(job)->shape, resource), BYTES_MAX);
+    }
+    return total;
 }
 
 int64_t grid_file_size(const struct grid *grid, const char *name)

@@ -15,6 +15,11 @@ int grid_check_shape(struct grid *grid, const struct shape *shape, struct error 
 /* Whether the job asked for parts at several sites, wherever an operator has put it. */
 bool grid_job_has_parts(struct grid *grid, int64_t id);
 
+/* How much running jobs hold of a node's consumable; and of any resource in a queue, or with NULL
+ * in all. */
+int64_t grid_consumed_on(const struct grid *grid, int32_t node, const char *resource);
+int64_t grid_used_in(const struct grid *grid, const char *queue, const char *resource);
+
 /* The file's size in the catalogue, or SIZE_UNKNOWN. */
 int64_t grid_file_size(const struct grid *grid, const char *name);
 

@@ -5,8 +5,8 @@
 /* What runs under one limit, for one user or group or for all. */
 struct tally {
     const struct run_limit *limit;
-    int64_t jobs, cores;
-    struct reason too_many_jobs, too_many_cores, too_wide;
+    int64_t jobs, cores, amount;
+    struct reason too_many_jobs, too_many_cores, too_wide, used_up;
 };
 
 struct limits {
@@ -42,6 +42,7 @@ struct limits *limits_create(const struct run_rules *rules, const struct site_ru
         copies[i] = rules->limits[i];
         copies[i].queue = keep(limits, copies[i].queue);
         copies[i].name = keep(limits, copies[i].name);
+        copies[i].resource = keep(limits, copies[i].resource);
     }
     limits->rules.limits = copies;
     return limits;
@@ -79,7 +80,20 @@ static struct tally *tally_new(const struct run_limit *limit, const struct job *
     tally->too_wide.code = REASON_CORE_LIMIT_TOO_LOW;
     tally->too_many_jobs.number = limit->jobs;
     tally->too_many_cores.number = tally->too_wide.number = limit->cores;
+    if (limit->resource) {
+        g_autofree char *what =
+            g_strconcat(limit->resource, subject ? " for " : NULL, subject, NULL);
+
+        tally->used_up = (struct reason){ .code = REASON_RESOURCE_LIMIT,
+                                          .name = g_intern_string(what),
+                                          .place = reason.place };
+    }
     return tally;
+}
+
+static int64_t amount_of(const struct job *job, const struct run_limit *limit)
+{
+    return limit->resource ? shape_use(&job_own_need(job)->shape, limit->resource) : 0;
 }
 
 static int32_t limit_count(const struct limits *limits)
@@ -162,6 +176,10 @@ static const struct reason *veto(struct job *job, bool only_stops, void *context
         if (!only_stops && tally->cores + job->need->cores > tally->limit->cores)
             return job->need->cores > tally->limit->cores ? &tally->too_wide
                                                           : &tally->too_many_cores;
+
+        const int64_t amount = only_stops ? 0 : amount_of(job, tally->limit);
+        if (amount > 0 && amount > tally->limit->amount - tally->amount)
+            return &tally->used_up;
     }
     return only_stops ? NULL : machine_full(job, context);
 }
@@ -177,6 +195,7 @@ static void count(struct job *job, int32_t sign, void *context)
 
         tally->jobs += sign;
         tally->cores += sign * job->need->cores;
+        tally->amount += sign * amount_of(job, tally->limit);
     }
 }
 

@@ -35,6 +35,7 @@ static const struct {
     [REASON_CORE_LIMIT_TOO_LOW] = { "core-limit-too-low", "waiting under the {soft}limit of "
                                                           "{number} running core{s}{whose}, "
                                                           "which is less than it needs" },
+    [REASON_RESOURCE_LIMIT] = { "resource-limit", "waiting under the limit on {name}{whose}" },
     [REASON_SCRIPT_LIMIT] = { "script-limit", "waiting under the limit of {number} running "
                                               "script{s} (--max-running)" },
     [REASON_NODE_LIMIT] = { "node-limit",

@@ -1,6 +1,7 @@
 /* The <nodes> element, and the naming of its nodes. */
 #include "gridfile/grid_reader.h"
 
+#include "lib/script/job_values.h"
 #include "text/host_list.h"
 
 #include <string.h>
@@ -212,15 +213,39 @@ static int read_hardware(struct grid_reader *reader, const xmlNode *element, str
     return read_power(reader, element, node);
 }
 
+static int check_consumables(const char *list, struct error *err)
+{
+    g_auto(GStrv) words = g_strsplit(list ? list : "", " ", -1);
+
+    for (char **word = words; *word; word++) {
+        char *value = *word;
+        const char *name = strsep(&value, "=");
+        int64_t amount;
+
+        if (!value || !resource_name_is_sound(name) || word_listed(BUILT_IN_RESOURCES, name))
+            return error_set(err, ERR_INVALID,
+                             "consumables: \"%s\" is not a site's own resource with its amount, as "
+                             "fpga=2 is",
+                             name);
+        if (parse_size(value, &amount, err) < 0)
+            return error_prefix(err, "consumables: %s: ", name);
+    }
+    return 0;
+}
+
 int grid_read_nodes(struct grid_reader *reader, const xmlNode *element)
 {
     g_auto(naming_t) naming = { 0 };
     g_autofree char *properties = read_words(element, "properties");
     g_autofree char *arch = xml_attribute(element, "arch");
     g_autofree char *os = xml_attribute(element, "os");
-    struct node node = { .properties = properties, .arch = arch, .os = os };
+    g_autofree char *consumables = read_words(element, "consumables");
+    struct node node = {
+        .properties = properties, .arch = arch, .os = os, .consumables = consumables
+    };
 
-    if (read_naming(reader, element, &naming) < 0 || read_hardware(reader, element, &node) < 0)
+    if (read_naming(reader, element, &naming) < 0 || read_hardware(reader, element, &node) < 0 ||
+        check_consumables(consumables, reader->err) < 0)
         return -1;
     node.site = naming.site;
     for (int64_t i = 0; i < naming.count; i++) {

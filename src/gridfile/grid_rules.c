@@ -1,5 +1,6 @@
 /* The elements that state a grid's rules. */
 #include "gridfile/grid_reader.h"
+#include "lib/script/job_values.h"
 
 #include <string.h>
 
@@ -24,7 +25,9 @@ int grid_read_limit(struct grid_reader *reader, const xmlNode *element)
     g_autofree char *queue = xml_attribute(element, "queue");
     g_autofree char *user = xml_attribute(element, "user");
     g_autofree char *group = xml_attribute(element, "group");
+    g_autofree char *resource = xml_attribute(element, "resource");
     struct site_limit stated = { .limit = { .queue = queue,
+                                            .resource = resource,
                                             .name = user ? user : group,
                                             .jobs = UNLIMITED,
                                             .cores = UNLIMITED } };
@@ -32,16 +35,23 @@ int grid_read_limit(struct grid_reader *reader, const xmlNode *element)
 
     if (grid_has(element, "per") + (user != NULL) + (group != NULL) > 1)
         return error_set(reader->err, ERR_INVALID, "<limit> takes only one of per, user and group");
-    if (!grid_has(element, "jobs") && !grid_has(element, "cores"))
-        return error_set(reader->err, ERR_INVALID, "<limit> needs jobs or cores");
+    if (!grid_has(element, "jobs") && !grid_has(element, "cores") && !resource)
+        return error_set(reader->err, ERR_INVALID, "<limit> needs jobs or cores, or a resource");
+    if (grid_has(element, "amount") != (resource != NULL))
+        return error_set(reader->err, ERR_INVALID, "<limit> takes resource and amount together");
+    if (resource && !word_listed("mem ngpus", resource) &&
+        (!resource_name_is_sound(resource) || word_listed(BUILT_IN_RESOURCES, resource)))
+        return error_set(reader->err, ERR_INVALID,
+                         "resource: \"%s\" is not mem, ngpus or a site's own resource", resource);
     if (grid_read_value(reader, element, "per", parse_scope, &scope) < 0 ||
         grid_read_value(reader, element, "jobs", parse_most, &stated.limit.jobs) < 0 ||
         grid_read_value(reader, element, "cores", parse_most, &stated.limit.cores) < 0 ||
+        grid_read_value(reader, element, "amount", parse_size, &stated.limit.amount) < 0 ||
         grid_read_fitted(reader, element, &stated.fitted) < 0)
         return -1;
     stated.limit.scope = (enum limit_scope)scope;
     /* A limit that says "unlimited" for both holds nothing back. */
-    if (stated.limit.jobs != UNLIMITED || stated.limit.cores != UNLIMITED)
+    if (stated.limit.jobs != UNLIMITED || stated.limit.cores != UNLIMITED || resource)
         topology_add_limit(reader->topology, stated);
     return 0;
 }

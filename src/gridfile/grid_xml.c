@@ -140,6 +140,7 @@ static void write_nodes(struct writer *writer, bool inside)
     write_unless(xml, "idle-power", node->idle_power, 0, format_seconds);
     write_unless(xml, "busy-power", node->busy_power, 0, format_seconds);
     write_attribute("properties", node->properties, xml);
+    write_attribute("consumables", node->consumables, xml);
     write_attribute("arch", node->arch, xml);
     write_attribute("os", node->os, xml);
     xmlTextWriterEndElement(xml);
@@ -354,6 +355,9 @@ static void write_limit(xmlTextWriter *xml, const struct run_limit *limit, bool 
         write_number(xml, "jobs", limit->jobs);
     if (limit->cores != UNLIMITED)
         write_number(xml, "cores", limit->cores);
+    write_attribute("resource", limit->resource, xml);
+    if (limit->resource)
+        write_number(xml, "amount", limit->amount);
     close_rule(xml, fitted);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/rng.h"
 #include "base/select.h"
+#include "resource/consumables.h"
 #include "resource/node_choice.h"
 
 #include <stdlib.h>
@@ -138,6 +139,8 @@ void allocation_claims(const struct allocation *allocation, const struct tables 
         tables_claim(tables, claims,
                      (struct claim){ cores + NODE_MEMORY, start, end, share->memory });
         tables_claim(tables, claims, (struct claim){ cores + NODE_GPUS, start, end, share->gpus });
+        if (share->consumed)
+            consumables_claim(tables, share, start, end, claims);
         if (share->scratch > 0)
             tables_claim(
                 tables, claims,
@@ -268,12 +271,23 @@ static inline bool suits(const struct search *search, const struct part *part, i
            (!search->fitter->closed[node] || search->query->even_closed);
 }
 
+static bool takes_whole(const struct search *search, int32_t node)
+{
+    const struct shape *shape = &search->query->need->shape;
+    const enum node_sharing sharing = search->fitter->topology->nodes[node].sharing;
+
+    if (sharing == SHARING_AS_ASKED)
+        return shape->exclusive;
+    return sharing == SHARING_NEVER ||
+           (sharing == SHARING_ON_REQUEST && (shape->exclusive || !shape->shared));
+}
+
 static bool must_be_empty(const struct search *search, int32_t node)
 {
     const uint64_t user = search->query->user;
     const struct tenants *tenants = &search->fitter->tenants[node];
 
-    return search->query->need->shape.exclusive ||
+    return takes_whole(search, node) ||
            (user && (tenants->runs == 0 || fitter_has_other_user(search->fitter, node, user)));
 }
 
@@ -370,9 +384,11 @@ static void put_pieces(const struct search *search, const struct part *part, int
 
     found->cores -= share->cores;
     share->slots += pieces * part->cores;
-    share->cores = search->query->need->shape.exclusive ? n->cores : share->slots;
+    share->cores = takes_whole(search, node) ? n->cores : share->slots;
     share->gpus += pieces * part->gpus;
     share->memory = later_by(share->memory, scale_up(pieces, part->memory, 1));
+    if (part->consumes)
+        consumables_add(search->fitter->topology, part, pieces, share);
     found->cores += share->cores;
     room->cores -= (int64_t)pieces * part->cores;
     room->gpus -= (int64_t)pieces * part->gpus;
@@ -435,6 +451,16 @@ static struct index_list preferred(const struct search *search, const struct par
     return index_list_of(fitter->preferred.items, fitter->preferred.count);
 }
 
+static int64_t pieces_supplied(const struct search *search, const struct part *part, int32_t node,
+                               const struct allocation *found)
+{
+    const int32_t share = search->fitter->rooms[node].share;
+
+    return consumables_pieces(search->query->tables, part, node,
+                              share == NONE ? NULL : &found->shares.items[share], found->start,
+                              later_by(found->start, search->length));
+}
+
 static bool fit_part(const struct search *search, const struct part *part,
                      const struct node_choice *choice, struct allocation *found)
 {
@@ -454,8 +480,11 @@ static bool fit_part(const struct search *search, const struct part *part,
         if (!suits(search, part, node))
             continue;
 
-        const int64_t fitting = pieces_that_fit(search, part, room_on(search, node, found->start));
+        const struct room *room = room_on(search, node, found->start);
+        int64_t fitting = pieces_that_fit(search, part, room);
 
+        if (fitting > 0 && part->consumes)
+            fitting = MIN(fitting, pieces_supplied(search, part, node, found));
         if (fitting > 0) {
             const int32_t pieces = (int32_t)MIN(fitting, left);
 
@@ -541,6 +570,8 @@ static int64_t piece_earliest(const struct search *search, const struct part *pa
         time = profile_earliest(&profiles[NODE_MEMORY], time, search->length, part->memory);
     if (part->gpus)
         time = profile_earliest(&profiles[NODE_GPUS], time, search->length, part->gpus);
+    if (part->consumes)
+        time = consumables_earliest(search->query->tables, part, node, time, search->length);
     if (scratch_wanted(search) > 0)
         time = profile_earliest(scratch_of(search, node), time, search->length,
                                 scratch_wanted(search));
@@ -673,6 +704,8 @@ static int64_t next_change(const struct search *search, int64_t time)
             profile_at(&profiles_of(search, nodes->items[i])[part], time, &until);
             next = MIN(next, until);
         }
+        if (search->fitter->topology->consumable_count > 0)
+            next = MIN(next, consumables_next_change(search->query->tables, nodes->items[i], time));
         if (scratch_wanted(search) > 0) {
             profile_at(scratch_of(search, nodes->items[i]), time, &until);
             next = MIN(next, until);

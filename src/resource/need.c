@@ -1,4 +1,5 @@
 #include "resource/need.h"
+#include "resource/amounts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,6 +27,8 @@ static void need_free(gpointer data)
 {
     struct need *need = data;
 
+    for (int32_t i = 0; i < need->shape.chunk_count; i++)
+        g_free(need->parts[i].consumes);
     shape_clear(&need->shape);
     g_free(need->split);
     g_free(need->parts);
@@ -148,6 +151,7 @@ static int compare_parts(const void *left, const void *right)
     const int64_t differences[] = { (b->host != NONE) - (a->host != NONE),
                                     (b->allowed != NULL) - (a->allowed != NULL),
                                     b->gpus - a->gpus,
+                                    (b->consumes != NULL) - (a->consumes != NULL),
                                     (b->per_node > 0) - (a->per_node > 0),
                                     b->cores - a->cores,
                                     b->memory - a->memory,
@@ -180,12 +184,28 @@ static int64_t count_rivals(const struct need *need, int32_t index)
     return rivals;
 }
 
+static int64_t *consumed_by(const struct topology *topology, const struct chunk *chunk)
+{
+    int64_t *amounts = NULL;
+
+    for (int32_t i = 0; chunk->properties && i < topology->consumable_count; i++) {
+        const int64_t amount = amounts_of(chunk->properties, topology->consumables[i]);
+
+        if (amount > 0 && !amounts)
+            amounts = g_new0(int64_t, (gsize)topology->consumable_count);
+        if (amount > 0)
+            amounts[i] = amount;
+    }
+    return amounts;
+}
+
 static void match_parts(struct needs *needs, struct need *need)
 {
     const struct shape *shape = &need->shape;
 
     need->parts = g_new(struct part, (gsize)shape->chunk_count);
-    need->fluid = !shape->exclusive && (shape->arrangement == ARRANGE_FREE || need->cores == 1);
+    need->fluid = !shape->exclusive && !needs->topology->has_unshared_nodes &&
+                  (shape->arrangement == ARRANGE_FREE || need->cores == 1);
     for (int32_t i = 0; i < shape->chunk_count; i++) {
         const struct chunk *chunk = &shape->chunks[i];
 
@@ -200,6 +220,7 @@ static void match_parts(struct needs *needs, struct need *need)
                            ? nodes_with(needs, chunk)
                            : NULL,
             .chunk = chunk,
+            .consumes = consumed_by(needs->topology, chunk),
         };
         need->parts[i].shortlist = shortlist_for(needs, &need->parts[i]);
         need->hostless |= chunk->host && need->parts[i].host == NONE;
@@ -212,8 +233,27 @@ static void match_parts(struct needs *needs, struct need *need)
         need->parts[i].rivals = count_rivals(need, i);
 }
 
+/* An amount that each piece uses up is multiplied. */
+static void join_properties(GString *joined, const struct topology *topology,
+                            const struct chunk *chunk)
+{
+    g_auto(GStrv) words = g_strsplit(chunk->properties, ":", -1);
+
+    for (char **word = words; *word; word++) {
+        g_autofree char *name = g_strndup(*word, strcspn(*word, "="));
+
+        if (strchr(*word, '=') && topology_find_consumable(topology, name) != NONE)
+            g_string_append_printf(
+                joined, ":%s=%" PRId64, name,
+                MIN(scale_down(amounts_of(*word, name), chunk->count, 1), BYTES_MAX));
+        else
+            g_string_append_printf(joined, ":%s", *word);
+    }
+}
+
 /* A host's name is one of its properties, so every demand becomes one on the single node. */
-static void join_pieces(struct shape *joined, const struct shape *shape)
+static void join_pieces(struct shape *joined, const struct topology *topology,
+                        const struct shape *shape)
 {
     g_autoptr(GString) properties = g_string_new(NULL);
     struct chunk whole = { .count = 1, .cores = (int32_t)shape_cores(shape) };
@@ -228,10 +268,13 @@ static void join_pieces(struct shape *joined, const struct shape *shape)
         if (chunk->host)
             g_string_append_printf(properties, ":%s", chunk->host);
         if (chunk->properties)
-            g_string_append_printf(properties, ":%s", chunk->properties);
+            join_properties(properties, topology, chunk);
     }
     whole.properties = properties->len ? properties->str + 1 : NULL;
-    *joined = (struct shape){ .arrangement = ARRANGE_NODES, .exclusive = shape->exclusive };
+    *joined = (struct shape){ .arrangement = ARRANGE_NODES,
+                              .exclusive = shape->exclusive,
+                              .shared = shape->shared,
+                              .uses = g_strdup(shape->uses) };
     shape_add(joined, &whole);
 }
 
@@ -259,7 +302,9 @@ static void split_by_site(struct needs *needs, struct need *need)
     if (sites.count > 1)
         need->split = g_new(struct site_need, (gsize)sites.count);
     for (int32_t s = 0; s < sites.count && sites.count > 1; s++) {
-        struct shape there = { .arrangement = shape->arrangement, .exclusive = shape->exclusive };
+        struct shape there = { .arrangement = shape->arrangement,
+                               .exclusive = shape->exclusive,
+                               .shared = shape->shared };
 
         for (int32_t i = 0; i < shape->chunk_count; i++)
             if (named[i] == sites.items[s] || (named[i] == NONE && s == 0))
@@ -297,7 +342,7 @@ const struct need *needs_intern(struct needs *needs, const struct shape *shape)
 
     struct shape joined;
 
-    join_pieces(&joined, shape);
+    join_pieces(&joined, needs->topology, shape);
 
     struct need *need = intern(needs, &joined);
 

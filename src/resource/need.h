@@ -13,6 +13,7 @@ struct part {
     const bool *allowed; /* by node, whether it has the properties; NULL when any will do */
     int64_t rivals;      /* how many distinct nodes the job needs that can each hold this piece */
     const struct chunk *chunk;
+    int64_t *consumes; /* by the grid's consumable, what one piece uses up; NULL for none */
     /* The nodes with its properties and memory, which spares a search the rest; or NULL. */
     const struct index_list *shortlist;
 };

@@ -1,6 +1,7 @@
 #include "resource/shape.h"
 
 #include "lib/base/units.h"
+#include "resource/amounts.h"
 
 #include <glib.h>
 #include <string.h>
@@ -20,7 +21,10 @@ void shape_add(struct shape *shape, const struct chunk *chunk)
 
 void shape_copy(struct shape *shape, const struct shape *from)
 {
-    *shape = (struct shape){ .arrangement = from->arrangement, .exclusive = from->exclusive };
+    *shape = (struct shape){ .arrangement = from->arrangement,
+                             .exclusive = from->exclusive,
+                             .shared = from->shared,
+                             .uses = g_strdup(from->uses) };
     for (int32_t i = 0; i < from->chunk_count; i++)
         shape_add(shape, &from->chunks[i]);
 }
@@ -125,10 +129,26 @@ int64_t shape_cores(const struct shape *shape)
     return cores;
 }
 
+int64_t shape_use(const struct shape *shape, const char *resource)
+{
+    int64_t total = amounts_of(shape->uses, resource);
+
+    for (int32_t i = 0; i < shape->chunk_count; i++) {
+        const struct chunk *chunk = &shape->chunks[i];
+        const int64_t each = strcmp(resource, "mem") == 0 ? chunk->memory
+                             : strcmp(resource, "ngpus") == 0
+                                 ? chunk->gpus
+                                 : amounts_of(chunk->properties, resource);
+
+        total += MIN(scale_down(each, chunk->count, 1), BYTES_MAX - total);
+    }
+    return total;
+}
+
 bool shape_equal(const struct shape *a, const struct shape *b)
 {
     if (a->chunk_count != b->chunk_count || a->arrangement != b->arrangement ||
-        a->exclusive != b->exclusive)
+        a->exclusive != b->exclusive || a->shared != b->shared || g_strcmp0(a->uses, b->uses) != 0)
         return false;
     for (int32_t i = 0; i < a->chunk_count; i++) {
         const struct chunk *x = &a->chunks[i];
@@ -145,7 +165,7 @@ bool shape_equal(const struct shape *a, const struct shape *b)
 
 uint32_t shape_hash(const struct shape *shape)
 {
-    uint32_t hash = 0;
+    uint32_t hash = shape->uses ? g_str_hash(shape->uses) : 0;
 
     for (int32_t i = 0; i < shape->chunk_count; i++) {
         const struct chunk *chunk = &shape->chunks[i];
@@ -167,5 +187,6 @@ void shape_clear(struct shape *shape)
         g_free(shape->chunks[i].properties);
     }
     g_free(shape->chunks);
+    g_free(shape->uses);
     *shape = (struct shape){ 0 };
 }

@@ -16,7 +16,8 @@ struct chunk {
     int32_t per_node;    /* under ARRANGE_FREE, the most of its pieces on one node; 0 for any */
     int64_t memory;      /* of one piece; 0 asks for none */
     char *host;          /* the node that it must be on, or NULL */
-    char *properties;    /* that its nodes must all have, separated by colons, or NULL */
+    char *properties;    /* that its nodes must all have, separated by colons, or NULL; each piece
+                          * uses up those that are amounts of the grid's consumables */
     int64_t speed;       /* that its nodes must have at least; 0 for any */
     int64_t scratch;     /* that the job takes on each of its nodes; the same in all its chunks */
 };
@@ -36,6 +37,8 @@ struct shape {
     int32_t chunk_count, chunk_capacity;
     enum arrangement arrangement;
     bool exclusive; /* no other job may use its nodes */
+    bool shared;    /* it asks to share even the nodes that by default are not */
+    char *uses;     /* as in amounts.h: what run limits count of it, beside its chunks; or NULL */
 };
 
 /* Appends a copy of chunk. */
@@ -52,6 +55,8 @@ int shape_parse_nodes(struct shape *shape, const char *text, struct error *err);
 void shape_spread_memory(struct shape *shape, int64_t bytes);
 
 int64_t shape_cores(const struct shape *shape);
+/* How much of a resource the whole job takes: mem, ngpus, or a site's own. */
+int64_t shape_use(const struct shape *shape, const char *resource);
 bool shape_equal(const struct shape *a, const struct shape *b);
 uint32_t shape_hash(const struct shape *shape);
 

@@ -10,7 +10,8 @@ struct share {
     int32_t slots; /* the cores that it asked for there */
     int32_t gpus;
     int64_t memory;
-    int64_t scratch; /* for all its files, however many of its pieces lie there */
+    int64_t scratch;      /* for all its files, however many of its pieces lie there */
+    const char *consumed; /* of the node's consumables, as in amounts.h; interned, or NULL */
 };
 
 /* Cores first to first + count - 1, numbered within the node. */

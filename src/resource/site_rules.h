@@ -22,8 +22,10 @@ enum limit_scope {
 struct run_limit {
     const char *queue; /* NULL for every queue together */
     enum limit_scope scope;
-    const char *name;    /* the one user or group that it is for, or NULL */
-    int64_t jobs, cores; /* UNLIMITED for no limit */
+    const char *name;     /* the one user or group that it is for, or NULL */
+    int64_t jobs, cores;  /* UNLIMITED for no limit */
+    const char *resource; /* if not NULL, jobs may use at most amount of it; see shape_use */
+    int64_t amount;
 };
 
 struct site_limit {

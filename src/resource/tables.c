@@ -1,4 +1,5 @@
 #include "resource/tables.h"
+#include "resource/amounts.h"
 
 struct tables *tables_create(const struct topology *topology, const int64_t *now)
 {
@@ -10,7 +11,8 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
     tables->first_link = tables->first_storage + topology->storage_count;
     tables->first_node = tables->first_link + 2 * topology->link_count;
     tables->first_scratch = tables->first_node + NODE_PARTS * topology->node_count;
-    tables->count = tables->first_scratch + topology->node_count;
+    tables->first_consumable = tables->first_scratch + topology->node_count;
+    tables->count = tables->first_consumable + topology->node_count * topology->consumable_count;
     tables->profiles = g_new0(struct profile, (gsize)tables->count);
     tables->changes = 0;
     tables->changed_at = g_new0(int64_t, (gsize)topology->node_count);
@@ -30,6 +32,9 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
         profiles[tables_node(tables, i, NODE_PORT)].capacity = topology->nodes[i].rate;
         profiles[tables_scratch(tables, i)].capacity =
             topology->nodes[i].scratch > 0 ? topology->nodes[i].scratch : UNLIMITED;
+        for (int32_t j = 0; j < topology->consumable_count; j++)
+            profiles[tables_consumable(tables, i, j)].capacity =
+                amounts_of(topology->nodes[i].consumables, topology->consumables[j]);
     }
     return tables;
 }
@@ -109,6 +114,13 @@ char *tables_describe(const struct tables *tables, int32_t resource)
         return g_strdup_printf("the link from %s to %s",
                                topology->vertices[topology_hop_start(topology, hop)].name,
                                topology->vertices[topology_hop_end(topology, hop)].name);
+    }
+    if (resource >= tables->first_consumable) {
+        const int32_t index = resource - tables->first_consumable;
+
+        return g_strdup_printf("the %s of %s",
+                               topology->consumables[index % topology->consumable_count],
+                               topology->nodes[index / topology->consumable_count].name);
     }
     if (resource >= tables->first_scratch)
         return g_strconcat("the scratch space of ",

@@ -13,7 +13,7 @@ struct tables {
     const struct topology *topology;
     const int64_t *now; /* the owner's clock: what lies before it is dropped */
     struct profile *profiles;
-    int32_t first_storage, first_link, first_node, first_scratch, count;
+    int32_t first_storage, first_link, first_node, first_scratch, first_consumable, count;
     int64_t changes;     /* counts those of the nodes' profiles */
     int64_t *changed_at; /* by node: that count at its last */
 };
@@ -48,6 +48,11 @@ static inline int32_t tables_node(const struct tables *tables, int32_t node, enu
 static inline int32_t tables_scratch(const struct tables *tables, int32_t node)
 {
     return tables->first_scratch + node;
+}
+
+static inline int32_t tables_consumable(const struct tables *tables, int32_t node, int32_t which)
+{
+    return tables->first_consumable + node * tables->topology->consumable_count + which;
 }
 
 /* Where a site's cores are counted together. For a site of one node that is the node itself. */

@@ -1,4 +1,5 @@
 #include "resource/topology.h"
+#include "resource/amounts.h"
 
 #include <string.h>
 
@@ -135,6 +136,45 @@ int32_t topology_add_router(struct topology *topology, const char *name, struct 
     return add_vertex(topology, name, NONE, err);
 }
 
+static int32_t consumable_of(const struct topology *topology, const struct amount *amount)
+{
+    for (int32_t i = 0; i < topology->consumable_count; i++)
+        if (amount_is_of(amount, topology->consumables[i]))
+            return i;
+    return NONE;
+}
+
+int32_t topology_find_consumable(const struct topology *topology, const char *name)
+{
+    return consumable_of(topology, &(struct amount){ .name = name, .name_length = strlen(name) });
+}
+
+static int add_consumables(struct topology *topology, const char *list, struct error *err)
+{
+    for (struct amount amount = { 0 }; amounts_next(list, &amount);) {
+        if (consumable_of(topology, &amount) != NONE)
+            continue;
+        if (topology->consumable_count == TOPOLOGY_MAX_CONSUMABLES)
+            return error_set(err, ERR_LIMIT, "a grid's nodes may have at most %d consumables",
+                             TOPOLOGY_MAX_CONSUMABLES);
+        topology->consumables[topology->consumable_count++] = g_string_chunk_insert_len(
+            topology->index->strings, amount.name, (gssize)amount.name_length);
+    }
+    return 0;
+}
+
+static bool has_value(const struct node *node, const char *name)
+{
+    const size_t length = strlen(name);
+
+    for (const char *at = node->values; at; at = strchr(at, ' ')) {
+        at += *at == ' ';
+        if (strncmp(at, name, length) == 0 && at[length] == '=')
+            return true;
+    }
+    return false;
+}
+
 int32_t topology_add_node(struct topology *topology, const struct node *node, struct error *err)
 {
     struct node copy = *node;
@@ -145,11 +185,18 @@ int32_t topology_add_node(struct topology *topology, const struct node *node, st
         node->cores > TOPOLOGY_MAX_CORES - topology->cores)
         return error_set(err, ERR_LIMIT, "a grid may have at most %d nodes and %d cores",
                          TOPOLOGY_MAX_NODES, TOPOLOGY_MAX_CORES);
+    if (add_consumables(topology, node->consumables, err) < 0)
+        return -1;
     copy.name =
         claim_name(topology, topology->index->nodes, "node", node->name, topology->node_count, err);
     if (!copy.name)
         return -1;
     copy.properties = keep(topology, node->properties);
+    copy.consumables = keep(topology, node->consumables);
+    copy.values = keep(topology, node->values);
+    topology->has_unshared_nodes |=
+        node->sharing == SHARING_NEVER || node->sharing == SHARING_ON_REQUEST;
+    topology->has_queue_nodes |= has_value(node, "queue");
     copy.arch = keep(topology, node->arch);
     copy.os = keep(topology, node->os);
     copy.first_core = topology->cores;
@@ -241,6 +288,7 @@ void topology_add_limit(struct topology *topology, struct site_limit limit)
 {
     limit.limit.queue = keep(topology, limit.limit.queue);
     limit.limit.name = keep(topology, limit.limit.name);
+    limit.limit.resource = keep(topology, limit.limit.resource);
     APPEND(topology->rules.limits, topology->rules.limit_count, topology->index->capacity.limits,
            limit);
 }
@@ -401,13 +449,34 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
+static bool has_custom(const struct topology *topology, const struct node *node, const char *demand)
+{
+    struct amount amount = { 0 };
+
+    if (*demand == '!')
+        return !has_value(node, demand + 1);
+    if (!node->values && topology->consumable_count == 0)
+        return false;
+    if (has_word(node->values, demand))
+        return true;
+    if (!amounts_next(demand, &amount))
+        return false;
+
+    const bool at_least = amount.name_length > 0 && amount.name[amount.name_length - 1] == '>';
+    g_autofree char *name = g_strndup(amount.name, amount.name_length - at_least);
+
+    return (at_least || topology_find_consumable(topology, name) != NONE) &&
+           amounts_of(at_least ? node->values : node->consumables, name) >= amount.value;
+}
+
 bool topology_node_has(const struct topology *topology, int32_t node, const char *property)
 {
     const struct node *n = &topology->nodes[node];
 
     return has_word(n->properties, property) || strcmp(n->name, property) == 0 ||
            strcmp(topology->sites[n->site].name, property) == 0 ||
-           g_strcmp0(n->arch, property) == 0 || g_strcmp0(n->os, property) == 0;
+           g_strcmp0(n->arch, property) == 0 || g_strcmp0(n->os, property) == 0 ||
+           has_custom(topology, n, property);
 }
 
 bool topology_any_node_has(const struct topology *topology, const char *property)

@@ -14,6 +14,15 @@
 
 #define TOPOLOGY_MAX_NODES 1000000
 #define TOPOLOGY_MAX_CORES 1000000000
+#define TOPOLOGY_MAX_CONSUMABLES 32
+
+/* Whether jobs share a node. */
+enum node_sharing {
+    SHARING_AS_ASKED,   /* unless one asks for whole nodes */
+    SHARING_ON_REQUEST, /* only those that ask to */
+    SHARING_NEVER,
+    SHARING_ALWAYS,
+};
 
 struct node {
     const char *name;
@@ -28,6 +37,10 @@ struct node {
     const char *arch, *os;  /* NULL when not stated */
     /* Microwatts, with no core in use and with all; both are 0 when not stated. */
     int64_t idle_power, busy_power;
+    const char *consumables; /* as in amounts.h, parted by spaces; NULL for none */
+    /* Only a live system sets these two. */
+    const char *values; /* of custom resources, as NAME=VALUE; they count as properties */
+    enum node_sharing sharing;
 };
 
 /* In all but their names. */
@@ -145,7 +158,10 @@ struct topology {
     struct site_rules rules;
     int32_t site_count, node_count, storage_count, vertex_count, link_count, file_count;
     int32_t cores;
-    struct topology_index *index; /* private */
+    const char *consumables[TOPOLOGY_MAX_CONSUMABLES]; /* the names of those that nodes have */
+    int32_t consumable_count;
+    bool has_unshared_nodes, has_queue_nodes; /* by its sharing; by a value of "queue" */
+    struct topology_index *index;             /* private */
 };
 
 /* The most that a link carries in one direction. */
@@ -206,6 +222,7 @@ void topology_set_partners(struct topology *topology, int32_t site, const int32_
 int32_t topology_find_site(const struct topology *topology, const char *name);
 int32_t topology_find_vertex(const struct topology *topology, const char *name);
 int32_t topology_find_node(const struct topology *topology, const char *name);
+int32_t topology_find_consumable(const struct topology *topology, const char *name);
 int32_t topology_find_storage(const struct topology *topology, const char *name);
 int32_t topology_find_link(const struct topology *topology, int32_t vertex, int32_t other_vertex);
 int32_t topology_find_file(const struct topology *topology, const char *name);
@@ -213,7 +230,9 @@ int32_t topology_find_file(const struct topology *topology, const char *name);
 /* Where jobs are submitted unless they say: the first site with nodes, or NONE. */
 int32_t topology_default_origin(const struct topology *topology);
 
-/* A node's name, site, architecture and operating system count among its properties. */
+/* A node's name, site, architecture and operating system count among its properties. It also has
+ * NAME=AMOUNT with that much of a consumable, NAME>=AMOUNT with so large a value, and !NAME with no
+ * value of that name. */
 bool topology_node_has(const struct topology *topology, int32_t node, const char *property);
 bool topology_any_node_has(const struct topology *topology, const char *property);
 

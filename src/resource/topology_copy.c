@@ -7,7 +7,9 @@ bool nodes_are_alike(const struct node *a, const struct node *b)
            a->speed == b->speed && a->memory == b->memory && a->rate == b->rate &&
            a->scratch == b->scratch && a->idle_power == b->idle_power &&
            a->busy_power == b->busy_power && g_strcmp0(a->properties, b->properties) == 0 &&
-           g_strcmp0(a->arch, b->arch) == 0 && g_strcmp0(a->os, b->os) == 0;
+           g_strcmp0(a->arch, b->arch) == 0 && g_strcmp0(a->os, b->os) == 0 &&
+           g_strcmp0(a->consumables, b->consumables) == 0 && g_strcmp0(a->values, b->values) == 0 &&
+           a->sharing == b->sharing;
 }
 
 struct topology *topology_copy_network(const struct topology *grid)

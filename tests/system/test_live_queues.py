@@ -30,7 +30,8 @@ def test_defaults(live):
     assert [{name[14:]: value for name, value in job.items() if name.startswith("Resource_List")}
             for job in system.jobs().values()] == [
         {"nodes": "2", "neednodes": "2", "nodect": "2", "mem": "1gb", "walltime": "00:01:30"},
-        {"select": "3", "nodect": "3", "mem": "5mb", "walltime": "00:01:30"}]
+        {"select": "3", "nodect": "3", "mem": "5mb", "walltime": "00:01:30", "ncpus": "3",
+         "place": "free"}]
 
 
 @pytest.mark.parametrize("setting, within, beyond, code", [

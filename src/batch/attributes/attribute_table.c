@@ -1,5 +1,6 @@
 #include "batch/attributes/attribute_table.h"
 
+#include "batch/attributes/custom_resources.h"
 #include "lib/base/pbs_error.h"
 #include "lib/base/units.h"
 #include "lib/script/job_values.h"
@@ -29,12 +30,15 @@ bool resource_amount(const char *resource, const char *value, int64_t *amount)
         return parse_time(value, amount, NULL) == 0;
     if (resource_is_size(resource))
         return parse_size(value, amount, NULL) == 0;
-    return parse_integer(value, -INT64_MAX, INT64_MAX, amount, NULL) == 0;
+    return parse_integer(value, -INT64_MAX, INT64_MAX, amount, NULL) == 0 ||
+           (!resource_is_known(resource) && *resource && strpbrk(value, "bB") &&
+            parse_size(value, amount, NULL) == 0);
 }
 
 bool resource_is_extra(const struct attribute_list *server, const char *resource)
 {
-    return server && list_has_item(server, "extra_resc", resource);
+    return server && (list_has_item(server, "extra_resc", resource) ||
+                      attributes_find(server, RESOURCE_TYPE, resource));
 }
 
 /* ---- Spelling ---- */
@@ -186,7 +190,8 @@ static int check_resource(const struct attribute_edit *edit, const struct attrib
     if (binding && edit->strict && !resource_is_known(resource) &&
         !resource_is_extra(edit->strict, resource))
         return error_set_pbs(err, PBSE_UNKRESC, "%s.%s", def->name, resource);
-    if ((binding || *value != '[') && resource_check(resource, value, NULL) < 0)
+    if (!word_listed(RESOURCE_TYPE " " RESOURCE_FLAG, def->name) && (binding || *value != '[') &&
+        resource_check(resource, value, NULL) < 0)
         return refuse_value(def, resource, err);
     return 0;
 }

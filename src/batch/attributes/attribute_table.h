@@ -53,7 +53,7 @@ char *attribute_normalise(const struct attribute_def *def, const char *resource,
 /* A resource's value as microseconds, bytes or a count. False for any other kind of value. */
 bool resource_amount(const char *resource, const char *value, int64_t *amount);
 
-/* Whether the server's extra_resc names it. server may be NULL. */
+/* Whether the server's extra_resc names it, or it is declared. server may be NULL. */
 bool resource_is_extra(const struct attribute_list *server, const char *resource);
 
 /* One statement of qmgr. */

@@ -1,6 +1,7 @@
 /* The tables of attribute_table.h. Torque's attributes stand in the order of its replies. */
 #include "batch/attributes/attribute_table.h"
 
+#include "batch/attributes/custom_resources.h"
 #include "lib/script/job_values.h"
 #include "lib/script/tasks.h"
 
@@ -167,7 +168,7 @@ const struct attribute_def queue_attributes[] = {
     { "max_queued", TYPE_LIST, KEPT },
     { "max_run_soft", TYPE_LIST, KEPT },
     { "queued_jobs_threshold", TYPE_LIST, KEPT },
-    { "default_chunk", TYPE_RESOURCES, KEPT },
+    { "default_chunk", TYPE_RESOURCES, MANAGER },
     { "max_queued_res", TYPE_RESOURCES, KEPT },
     { "max_run_res_soft", TYPE_RESOURCES, KEPT },
     { "max_user_res", TYPE_RESOURCES, KEPT },
@@ -335,9 +336,11 @@ const struct attribute_def server_attributes[] = {
     { "max_queued", TYPE_LIST, KEPT },
     { "max_run_soft", TYPE_LIST, KEPT },
     { "queued_jobs_threshold", TYPE_LIST, KEPT },
-    { "default_chunk", TYPE_RESOURCES, KEPT },
+    { "default_chunk", TYPE_RESOURCES, MANAGER },
     { "max_queued_res", TYPE_RESOURCES, KEPT },
     { "max_run_res_soft", TYPE_RESOURCES, KEPT },
+    { RESOURCE_TYPE, TYPE_RESOURCES, MANAGER },
+    { RESOURCE_FLAG, TYPE_RESOURCES, MANAGER },
     { .name = NULL },
 };
 
@@ -364,8 +367,8 @@ const struct attribute_def node_attributes[] = {
     { "resv", TYPE_TEXT, COUNTED },
     { "comment", TYPE_TEXT, KEPT },
     { "Mom", TYPE_TEXT, KEPT },
-    { "queue", TYPE_TEXT, KEPT },
-    { "sharing", TYPE_TEXT, KEPT },
+    { "queue", TYPE_TEXT, MANAGER },
+    { "sharing", TYPE_TEXT, MANAGER },
     { "Port", TYPE_COUNT, KEPT },
     { "Priority", TYPE_INTEGER, KEPT },
     { "resv_enable", TYPE_BOOLEAN, KEPT },

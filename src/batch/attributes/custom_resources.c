@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define NAME_MAX_LENGTH 64
-
 static const char *const type_names[] = {
     [CUSTOM_BOOLEAN] = "boolean", [CUSTOM_LONG] = "long",
     [CUSTOM_SIZE] = "size",       [CUSTOM_FLOAT] = "float",
@@ -21,7 +19,6 @@ struct custom_resource custom_resource_find(const struct attribute_list *server,
     const char *flags = given ? given : "";
     struct custom_resource resource = { .on_hosts = strchr(flags, 'h') != NULL,
                                         .node_counted = strpbrk(flags, "nf") != NULL,
-                                        .first_only = strchr(flags, 'f') != NULL,
                                         .server_counted = strpbrk(flags, "qnf") != NULL };
 
     for (enum custom_type i = CUSTOM_BOOLEAN; type && i <= CUSTOM_STRING_ARRAY; i++)
@@ -53,6 +50,16 @@ bool custom_amount(struct custom_resource resource, const char *value, int64_t *
     }
 }
 
+struct unit_text custom_format(struct custom_resource resource, int64_t amount)
+{
+    struct unit_text shown;
+
+    if (resource.type == CUSTOM_SIZE || resource.type == CUSTOM_FLOAT)
+        return (resource.type == CUSTOM_SIZE ? format_size : format_seconds)(amount);
+    *print_integer(shown.text, amount) = '\0';
+    return shown;
+}
+
 int custom_check_value(const struct attribute_list *server, const char *name, const char *value,
                        struct error *err)
 {
@@ -72,8 +79,7 @@ static const char *fault_of(const struct attribute_list *server, const char *nam
     const struct custom_resource resource = custom_resource_find(server, name);
     const char *flags = attributes_value(server, RESOURCE_FLAG, name);
 
-    if (!g_ascii_isalpha(*name) || strlen(name) > NAME_MAX_LENGTH ||
-        name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-")])
+    if (!resource_name_is_sound(name))
         return "a name is a letter, then up to 63 letters, digits, - and _";
     if (resource.type == CUSTOM_UNDECLARED)
         return "its type is boolean, long, size, float, string or string_array";

@@ -4,7 +4,7 @@
 #define PBSGRID_ATTRIBUTES_CUSTOM_RESOURCES_H
 
 #include "batch/attributes/attribute_list.h"
-#include "lib/base/error.h"
+#include "lib/base/units.h"
 
 #define RESOURCE_TYPE "resource_type"
 #define RESOURCE_FLAG "resource_flag"
@@ -23,7 +23,6 @@ struct custom_resource {
     enum custom_type type;
     bool on_hosts;       /* h: chunks ask for it */
     bool node_counted;   /* n or f: a node's amount is used up */
-    bool first_only;     /* f: by the job's first chunk alone */
     bool server_counted; /* q, n or f: so is that of a queue or of the server */
 };
 
@@ -35,6 +34,8 @@ bool custom_is_number(struct custom_resource resource);
 /* A number as it is, a size in bytes, a float in millionths, and a boolean as 0 or 1. False for a
  * malformed or negative value, and for a string. */
 bool custom_amount(struct custom_resource resource, const char *value, int64_t *amount);
+
+struct unit_text custom_format(struct custom_resource resource, int64_t amount);
 
 /* These return 0, or -1 with Torque's number. Any value will do for an undeclared resource. */
 int custom_check_value(const struct attribute_list *server, const char *name, const char *value,

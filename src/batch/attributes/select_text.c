@@ -138,8 +138,7 @@ static char *total_of(const GArray *chunks, const char *name, struct custom_reso
     }
     if (resource.type == CUSTOM_SIZE)
         return g_strdup_printf("%" PRId64 "%s", total >> 10 * unit, units[unit]);
-    return resource.type == CUSTOM_FLOAT ? g_strdup(format_seconds(total).text)
-                                         : g_strdup_printf("%" PRId64, total);
+    return g_strdup(custom_format(resource, total).text);
 }
 
 static void add_total(struct attribute_list *totals, const GArray *chunks, const char *name,

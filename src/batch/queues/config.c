@@ -155,12 +155,12 @@ GArray *config_run_limits(const struct config *config)
 {
     GArray *limits = g_array_new(false, false, sizeof(struct run_limit));
 
-    queue_run_limits(NULL, &config->server, limits, NULL);
+    queue_run_limits(NULL, &config->server, &config->server, limits, NULL);
     for (guint i = 0; i < config->queues->len; i++) {
         const struct queue *queue = config->queues->pdata[i];
 
         if (!queue_routes(&queue->attributes))
-            queue_run_limits(queue->name, &queue->attributes, limits, NULL);
+            queue_run_limits(queue->name, &queue->attributes, &config->server, limits, NULL);
     }
     return limits;
 }

@@ -1,9 +1,15 @@
 #include "batch/queues/grid_queues.h"
 
+#include "batch/attributes/custom_resources.h"
 #include "batch/queues/queue_rules.h"
 #include "lib/base/units.h"
+#include "lib/script/job_values.h"
+#include "resource/amounts.h"
 
 #include <inttypes.h>
+
+/* No count of licences is as large. */
+#define LEAST_SIZE (1 << 20)
 
 static void add_name(GPtrArray *names, const char *name)
 {
@@ -59,6 +65,8 @@ static void add_limit(struct attribute_list *attributes, const struct run_limit 
 
     if (limit->cores != UNLIMITED)
         add_entity_limit(attributes, "max_run_res", "ncpus", limit, limit->cores);
+    if (limit->resource)
+        add_entity_limit(attributes, "max_run_res", limit->resource, limit, limit->amount);
     if (limit->jobs == UNLIMITED)
         return;
     /* Torque's own attributes name nobody, and take 0 for no limit. */
@@ -77,4 +85,31 @@ void grid_queue_attributes(const struct site_rules *rules, const char *queue,
     for (int32_t i = 0; i < rules->limit_count; i++)
         if (g_strcmp0(rules->limits[i].limit.queue, queue) == 0)
             add_limit(attributes, &rules->limits[i].limit);
+}
+
+static void declare(struct attribute_list *server, const char *name, bool is_size, const char *flag)
+{
+    if (word_listed(BUILT_IN_RESOURCES, name) || attributes_find(server, RESOURCE_TYPE, name))
+        return;
+    list_add(server, RESOURCE_TYPE, name, is_size ? "size" : "long");
+    list_add(server, RESOURCE_FLAG, name, flag);
+}
+
+void grid_declare_resources(const struct topology *grid, struct attribute_list *server)
+{
+    /* A size is known by its unit, so those come first. */
+    for (int sizes = 1; sizes >= 0; sizes--) {
+        for (int32_t i = 0; grid->consumable_count > 0 && i < grid->node_count; i++) {
+            for (struct amount amount = { 0 }; amounts_next(grid->nodes[i].consumables, &amount);) {
+                g_autofree char *name = g_strndup(amount.name, amount.name_length);
+
+                if (!sizes || !g_ascii_isdigit(amount.next[-1]))
+                    declare(server, name, sizes, "nh");
+            }
+        }
+    }
+    for (int32_t i = 0; i < grid->rules.limit_count; i++)
+        if (grid->rules.limits[i].limit.resource)
+            declare(server, grid->rules.limits[i].limit.resource,
+                    grid->rules.limits[i].limit.amount >= LEAST_SIZE, "q");
 }

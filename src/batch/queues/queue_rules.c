@@ -1,6 +1,7 @@
 #include "batch/queues/queue_rules.h"
 
 #include "batch/attributes/attribute_table.h"
+#include "batch/attributes/custom_resources.h"
 #include "batch/queues/task_limits.h"
 #include "engine/run_rules.h"
 #include "lib/base/pbs_error.h"
@@ -325,7 +326,8 @@ int queue_check_resources(const struct queue_view *queue, const struct attribute
 /* ---- Run limits ---- */
 
 /* Reads one of PBS Pro's limits: [o:PBS_ALL=8], [u:PBS_GENERIC=2] or [g:physics=4]. */
-static bool read_entity_limit(const char *text, struct run_limit *limit, int64_t *amount)
+static bool read_entity_limit(const char *text, struct custom_resource kind,
+                              struct run_limit *limit, int64_t *amount)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
         "^\\s*\\[\\s*([" LIMIT_SCOPE_LETTERS "])\\s*:(.*)=(.*)\\]\\s*$", text, G_REGEX_RAW, 0);
@@ -335,18 +337,49 @@ static bool read_entity_limit(const char *text, struct run_limit *limit, int64_t
     limit->scope = (enum limit_scope)strcspn(LIMIT_SCOPE_LETTERS, parts[1]);
     if (!word_listed("PBS_ALL PBS_GENERIC", g_strstrip(parts[2])))
         limit->name = g_intern_string(parts[2]);
-    return parse_integer(g_strstrip(parts[3]), 0, INT32_MAX, amount, NULL) == 0;
+    return custom_amount(kind, g_strstrip(parts[3]), amount);
 }
 
-static int add_entity_limits(const char *queue, const struct attribute *item, GArray *limits,
-                             struct error *err)
+static bool is_cores(const char *resource)
+{
+    return word_listed("ncpus procct", resource);
+}
+
+/* resource is NULL for a count of jobs. */
+static struct custom_resource kind_of(const struct attribute_list *server, const char *resource)
+{
+    if (!resource || is_cores(resource) || word_listed("ngpus mem", resource))
+        return (struct custom_resource){ .type = g_strcmp0(resource, "mem") ? CUSTOM_LONG
+                                                                            : CUSTOM_SIZE };
+    return custom_resource_find(server, resource);
+}
+
+bool queue_counts(const struct attribute_list *server, const char *attribute, const char *resource)
+{
+    if (word_listed(BUILT_IN_RESOURCES, resource) || is_cores(resource))
+        return is_cores(resource) || strcmp(resource, "ngpus") == 0 ||
+               (strcmp(resource, "mem") == 0 && strcmp(attribute, "max_run_res") == 0);
+    return custom_resource_find(server, resource).server_counted;
+}
+
+/* Makes the limit one on that resource, or with NULL on jobs, and gives the place of its bound. */
+static int64_t *bound_of(struct run_limit *limit, const char *resource)
+{
+    if (!resource || is_cores(resource))
+        return resource ? &limit->cores : &limit->jobs;
+    limit->resource = g_intern_string(resource);
+    return &limit->amount;
+}
+
+static int add_entity_limits(const char *queue, const struct attribute *item,
+                             struct custom_resource kind, GArray *limits, struct error *err)
 {
     g_auto(GStrv) texts = g_strsplit(item->value, ",", -1);
 
     for (char **text = texts; *text; text++) {
         struct run_limit limit = { .queue = queue, .jobs = UNLIMITED, .cores = UNLIMITED };
 
-        if (!read_entity_limit(*text, &limit, item->resource ? &limit.cores : &limit.jobs))
+        if (!read_entity_limit(*text, kind, &limit, bound_of(&limit, item->resource)))
             return error_set_pbs(err, PBSE_BADATVAL,
                                  "%s: %s is not like [u:PBS_GENERIC=2], with o, u or g", item->name,
                                  *text);
@@ -372,11 +405,9 @@ const char *queue_limit_name(enum limit_scope scope)
     return names[scope];
 }
 
-int queue_run_limits(const char *name, const struct attribute_list *attributes, GArray *limits,
-                     struct error *err)
+int queue_run_limits(const char *name, const struct attribute_list *attributes,
+                     const struct attribute_list *server, GArray *limits, struct error *err)
 {
-    int64_t amount;
-
     if (!list_flag(attributes, name ? "started" : "scheduling"))
         add_limit(limits, name, LIMIT_ALL, 0, UNLIMITED);
     /* Sites that run Maui write 0 for no limit, and qstat shows no limit as 0. */
@@ -387,14 +418,18 @@ int queue_run_limits(const char *name, const struct attribute_list *attributes, 
     for (size_t i = 0; i < attributes->count; i++) {
         const struct attribute *item = &attributes->items[i];
 
-        if (item->resource && !word_listed("ncpus procct", item->resource))
+        if (!word_listed("max_run max_run_res resources_available", item->name) ||
+            (item->resource && !queue_counts(server, item->name, item->resource)))
             continue;
-        if (word_listed("max_run max_run_res", item->name) &&
-            add_entity_limits(name, item, limits, err) < 0)
+
+        const struct custom_resource kind = kind_of(server, item->resource);
+        struct run_limit limit = { .queue = name, .jobs = UNLIMITED, .cores = UNLIMITED };
+
+        if (*item->name == 'm' && add_entity_limits(name, item, kind, limits, err) < 0)
             return -1;
-        if (strcmp(item->name, "resources_available") == 0 &&
-            parse_integer(item->value, 0, INT32_MAX, &amount, NULL) == 0)
-            add_limit(limits, name, LIMIT_ALL, UNLIMITED, amount);
+        if (*item->name == 'r' &&
+            custom_amount(kind, item->value, bound_of(&limit, item->resource)))
+            g_array_append_val(limits, limit);
     }
     return 0;
 }

@@ -46,9 +46,12 @@ int queue_check_resources(const struct queue_view *queue, const struct attribute
 #define LIMIT_SCOPE_LETTERS "oug"
 const char *queue_limit_name(enum limit_scope scope);
 
+/* Whether resources_available or max_run_res of a queue or the server limits that resource. */
+bool queue_counts(const struct attribute_list *server, const char *attribute, const char *resource);
+
 /* Appends to an array of struct run_limit what the attributes of a queue, or with a NULL name of
  * the server, allow to run. Names are interned. Fails for a malformed max_run. */
-int queue_run_limits(const char *name, const struct attribute_list *attributes, GArray *limits,
-                     struct error *err);
+int queue_run_limits(const char *name, const struct attribute_list *attributes,
+                     const struct attribute_list *server, GArray *limits, struct error *err);
 
 #endif

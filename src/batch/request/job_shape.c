@@ -283,7 +283,7 @@ static bool awaits_nodes(const struct request *request)
         if (pieces > request->context->expected_nodes ||
             (request->context->topology->node_count > 0 &&
              grid_check_shape(request->context->grid,
-                              &(struct shape){ &one, 1, 1, ARRANGE_FREE, false }, NULL) < 0))
+                              &(struct shape){ .chunks = &one, .chunk_count = 1 }, NULL) < 0))
             return false;
     }
     return true;
@@ -346,7 +346,7 @@ int request_read_shape(struct request *request)
     const struct attribute *memory = first_given(request, "mem pmem mppmem");
 
     if (read_size(request, size) < 0 || request_read_place(request) < 0 ||
-        add_queue_property(request) < 0)
+        add_queue_property(request) < 0 || request_read_custom(request) < 0)
         return -1;
     for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
         add_requirement(request, requirements[i]);

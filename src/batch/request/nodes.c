@@ -9,8 +9,12 @@
 static int read_property(struct request *request, const struct attribute *nodes,
                          struct chunk *chunk, const char *property)
 {
+    g_autofree char *name = g_strndup(property, strcspn(property, "="));
     int64_t cores;
 
+    if (request_custom(request, name).on_hosts)
+        return request_ask_custom(request, nodes, chunk, name,
+                                  strchr(property, '=') ? strchr(property, '=') + 1 : "True");
     if (!request->context->any_name && request_pin(request, chunk, property))
         return 0;
     if (chunk->gpus && is_gpu_word(property))

@@ -2,6 +2,7 @@
 #ifndef PBSGRID_REQUEST_REQUEST_H
 #define PBSGRID_REQUEST_REQUEST_H
 
+#include "batch/attributes/custom_resources.h"
 #include "batch/request/submission.h"
 
 struct request {
@@ -68,6 +69,19 @@ void request_prefer(struct request *request, const struct attribute *about, stru
 /* For a name that the grid lacks: a note if lenient, and otherwise -1. */
 int request_lacks(struct request *request, const struct attribute *about, const char *what,
                   const char *name);
+
+/* As the server has declared it, or without a server as the grid uses it. */
+struct custom_resource request_custom(const struct request *request, const char *name);
+/* For a resource that is declared. */
+int request_ask_custom(struct request *request, const struct attribute *about, struct chunk *chunk,
+                       const char *name, const char *value);
+/* For any that is not built in. value may be NULL. */
+int request_ask_of_chunk(struct request *request, const struct attribute *about,
+                         struct chunk *chunk, const char *name, const char *value);
+/* The select with the default_chunk of the queue and the server. The caller frees it. */
+char *request_complete_select(const struct request *request, const char *select);
+/* Those that are asked for the whole job; after its chunks. */
+int request_read_custom(struct request *request);
 
 /* Gives each label of a select's part= a site of its own. */
 int request_seat_parts(struct request *request, const struct attribute *select);

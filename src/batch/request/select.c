@@ -30,17 +30,19 @@ static int read_number(struct selection *selection, const char *name, const char
     return 0;
 }
 
-/* A site's own resource selects nodes by a property: NAME=VALUE, NAME if true, or VALUE. Torque
+/* One that is not declared selects nodes by a property: NAME=VALUE, NAME if true, or VALUE. Torque
  * stores any select, so even a strict system only notes one that matches nothing. */
-static void read_custom(struct selection *selection, const char *name, const char *value)
+int request_ask_of_chunk(struct request *request, const struct attribute *about,
+                         struct chunk *chunk, const char *name, const char *value)
 {
-    struct request *request = selection->request;
     g_autofree char *pair = value ? g_strconcat(name, "=", value, NULL) : g_strdup(name);
 
-    if (request_pin(request, selection->chunk, pair) ||
-        (value && request_pin(request, selection->chunk, value_is_true(value) ? name : value)))
-        return;
-    request_ignore(request, selection->select, "%s ignored: no node has such a property", pair);
+    if (request_custom(request, name).type != CUSTOM_UNDECLARED)
+        return request_ask_custom(request, about, chunk, name, value ? value : "True");
+    if (!request_pin(request, chunk, pair) &&
+        !(value && request_pin(request, chunk, value_is_true(value) ? name : value)))
+        request_ignore(request, about, "%s ignored: no node has such a property", pair);
+    return 0;
 }
 
 static int read_field(struct selection *selection, char *field)
@@ -77,7 +79,7 @@ static int read_field(struct selection *selection, char *field)
         request_ignore(request, selection->select, "%s=%s ignored: it does not affect placement",
                        name, field);
     else
-        read_custom(selection, name, field);
+        return request_ask_of_chunk(request, selection->select, selection->chunk, name, field);
     return 0;
 }
 
@@ -109,7 +111,10 @@ static int read_chunk(struct request *request, const struct attribute *select, c
 int request_read_select(struct request *request, const struct attribute *select)
 {
     struct shape *shape = &request->submission->shape;
-    g_autofree char *text = g_strdup(select->value);
+
+    request->submission->select = request_complete_select(request, select->value);
+
+    g_autofree char *text = g_strdup(request->submission->select);
     char *rest = text;
     int64_t cores = 0;
 
@@ -145,7 +150,9 @@ int request_read_place(struct request *request)
             shape->exclusive = true;
         } else if (g_str_has_prefix(word, "group=")) {
             request_ignore(request, place, "place=%s ignored: a job stays within one site", word);
-        } else if (strcmp(word, "shared") != 0) {
+        } else if (strcmp(word, "shared") == 0) {
+            shape->shared = true;
+        } else {
             error_set(request->err, ERR_INVALID,
                       "place: \"%s\" is not free, pack, scatter, excl, exclhost or shared", word);
             return request_blame(request, place, PBSE_BADATVAL);

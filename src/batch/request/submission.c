@@ -32,6 +32,7 @@ static int check_resource(struct request *request, const struct attribute *item)
     if (request->context->executed && strcmp(name, "runtime") == 0)
         request_ignore(request, item, "runtime=%s ignored: the script is really run", item->value);
     if (!word_listed(effective_resources, name) &&
+        request_custom(request, name).type == CUSTOM_UNDECLARED &&
         !(request->context->executed && word_listed(executed_resources, name)))
         request_ignore(request, item, "%s=%s ignored: %s", name, item->value,
                        known ? "it does not affect placement" : "this grid has no such resource");
@@ -158,6 +159,7 @@ static void free_files(struct job_file *files, int32_t count)
 void submission_clear(struct submission *submission)
 {
     shape_clear(&submission->shape);
+    g_free(submission->select);
     free_files(submission->inputs.items, submission->inputs.count);
     free_files(submission->outputs.items, submission->outputs.count);
     for (int32_t i = 0; i < submission->notes.count; i++)

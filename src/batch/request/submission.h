@@ -24,6 +24,10 @@ struct submission_context {
     bool any_name; /* take a name that the topology lacks for a property, as a log's job needs */
     bool skip_fit_check;                 /* do not ask whether any node could run it */
     const struct attribute_list *server; /* its attributes; may be NULL */
+    const struct attribute_list *queue;  /* likewise, with its name */
+    const char *queue_name;
+    /* If not NULL, it has the consumables and limits in the place of topology. */
+    const struct topology *described;
     int64_t expected_nodes;     /* a job may ask for so many, though the grid has fewer as yet */
     const char *queue_property; /* what its queue asks of every node; may be NULL */
     bool executed;              /* the script is really run */
@@ -44,6 +48,7 @@ struct submission_note {
 struct submission {
     struct job_spec spec;
     struct shape shape;
+    char *select; /* with default_chunk added, if that decides its cores; else NULL */
     LIST_OF(struct job_file) inputs, outputs;
     int32_t gpu_flags;     /* the mode of its GPUs, as Torque numbers it */
     bool default_walltime; /* the job gave none */

@@ -1,8 +1,10 @@
 #include "batch/rules/administer.h"
 
+#include "batch/attributes/custom_resources.h"
 #include "batch/queues/grid_queues.h"
 #include "batch/rules/routing.h"
 #include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,16 +41,31 @@ void administer_set_max_running(struct batch *batch, int64_t scripts)
     set_rules(batch, scripts);
 }
 
-/* Fills an empty list with from, as the edit would leave it. */
+/* Fills an empty list with from, as the edit would leave it. server may be that list. */
 static int edit_copy(struct attribute_list *list, const struct attribute_list *from,
-                     const struct attribute_edit *edit, struct error *err)
+                     const struct attribute_edit *edit, const struct attribute_list *server,
+                     struct error *err)
 {
     g_autoptr(GArray) limits = g_array_new(false, false, sizeof(struct run_limit));
 
     list_copy(list, from, NULL, NULL);
     if (attributes_edit(list, edit, err) < 0)
         return -1;
-    return queue_run_limits(NULL, list, limits, err);
+    for (const struct attribute *item = list->items; item < list->items + list->count; item++)
+        if (word_listed(
+                "resources_available resources_default resources_max resources_min default_chunk",
+                item->name) &&
+            custom_check_value(server, item->resource, item->value, err) < 0)
+            return -1;
+    return queue_run_limits(NULL, list, server, limits, err);
+}
+
+int administer_try_server(const struct batch *batch, const struct attribute_edit *edit,
+                          struct attribute_list *result, struct error *err)
+{
+    return edit_copy(result, &batch->config->server, edit, result, err) < 0
+               ? -1
+               : custom_check_declarations(result, err);
 }
 
 int administer_edit_server(struct batch *batch, const struct attribute_edit *edit,
@@ -56,7 +73,7 @@ int administer_edit_server(struct batch *batch, const struct attribute_edit *edi
 {
     g_auto(attribute_list_t) list = { 0 };
 
-    if (edit_copy(&list, &batch->config->server, edit, err) < 0)
+    if (administer_try_server(batch, edit, &list, err) < 0)
         return -1;
     if (list_number(&list, "scheduler_port", 0) > UINT16_MAX)
         return error_set_pbs(err, PBSE_BADATVAL, "scheduler_port: a port is at most 65535");
@@ -81,12 +98,14 @@ int administer_edit_server(struct batch *batch, const struct attribute_edit *edi
 
 /* ---- Queues ---- */
 
-static int revise_queue(struct attribute_list *list, const struct queue *queue,
-                        const struct attribute_edit *edit, struct error *err)
+static int revise_queue(const struct batch *batch, struct attribute_list *list,
+                        const struct queue *queue, const struct attribute_edit *edit,
+                        struct error *err)
 {
     const struct attribute_list none = { 0 };
 
-    if (edit_copy(list, queue ? &queue->attributes : &none, edit, err) < 0 ||
+    if (edit_copy(list, queue ? &queue->attributes : &none, edit, &batch->config->server, err) <
+            0 ||
         queue_check_attributes(list, err) < 0)
         return -1;
     if (queue && census_unfinished(&queue->census) > 0 &&
@@ -121,7 +140,7 @@ int administer_create_queue(struct batch *batch, const char *name,
 
     if (queue && (!queue->stock || queue->census.total > 0))
         return error_set_pbs(err, PBSE_QUEEXIST, "%s", "");
-    if (queue_check_name(name, err) < 0 || revise_queue(&list, NULL, edit, err) < 0)
+    if (queue_check_name(name, err) < 0 || revise_queue(batch, &list, NULL, edit, err) < 0)
         return -1;
     if (queue && !queue_routes(&list))
         grid_queue_attributes(&batch_topology(batch)->rules, name, &list);
@@ -146,7 +165,8 @@ int administer_edit_queues(struct batch *batch, const char *name, const struct a
     g_array_set_clear_func(lists, (GDestroyNotify)attributes_clear);
     g_array_set_size(lists, count);
     for (guint i = 0; i < count; i++)
-        if (revise_queue(&g_array_index(lists, struct attribute_list, i), queues[i], edit, err) < 0)
+        if (revise_queue(batch, &g_array_index(lists, struct attribute_list, i), queues[i], edit,
+                         err) < 0)
             return -1;
     for (guint i = 0; i < count; i++)
         replace_attributes(batch, queues[i], &g_array_index(lists, struct attribute_list, i), edit);
@@ -183,6 +203,7 @@ void administer_adopt_grid(struct batch *batch)
         queue_changed(batch, queue);
     }
     grid_queue_attributes(rules, NULL, &batch->config->server);
+    grid_declare_resources(batch_topology(batch), &batch->config->server);
     batch_notify(batch, (struct notice){ .kind = NOTICE_SERVER_CHANGED });
     set_rules(batch, batch->terms.execute ? DEFAULT_MAX_RUNNING : 0);
 }

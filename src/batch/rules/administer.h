@@ -6,6 +6,9 @@
 #include "batch/attributes/attribute_table.h"
 #include "batch/jobs/batch.h"
 
+/* Fills an empty list with the server's attributes as the edit would leave them. */
+int administer_try_server(const struct batch *batch, const struct attribute_edit *edit,
+                          struct attribute_list *result, struct error *err);
 int administer_edit_server(struct batch *batch, const struct attribute_edit *edit,
                            struct error *err);
 int administer_create_queue(struct batch *batch, const char *name,

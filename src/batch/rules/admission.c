@@ -83,6 +83,10 @@ static void record_findings(admission_t *admission)
     for (int32_t i = 0; i < submission->notes.count; i++)
         notes_add(list, JOB_FINDINGS, "%s", submission->notes.items[i].text);
     attributes_remove(list, "gpu_flags", NULL);
+    attributes_remove(list, JOB_FULL_SELECT, NULL);
+    if (submission->select &&
+        g_strcmp0(submission->select, attributes_value(list, RESOURCE_LIST, "select")) != 0)
+        list_add(list, JOB_FULL_SELECT, NULL, submission->select);
     for (int32_t i = 0; i < submission->shape.chunk_count; i++) {
         const struct chunk *chunk = &submission->shape.chunks[i];
 
@@ -122,6 +126,8 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
         .skip_fit_check = topology->node_count == 0 &&
                           !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes"),
         .server = &batch->config->server,
+        .queue = &admission->queue->attributes,
+        .queue_name = queue_routes(&admission->queue->attributes) ? NULL : admission->queue->name,
         .expected_nodes = MAX(expected_nodes(&batch->config->server),
                               expected_nodes(&admission->queue->attributes)),
         .queue_property = queue_property(admission->queue),

@@ -1,5 +1,6 @@
 #include "batch/rules/runs.h"
 
+#include "batch/request/request.h"
 #include "batch/rules/admission.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
@@ -104,6 +105,24 @@ static void carry_over(struct shape *to, const struct shape *own)
     to->exclusive = own->exclusive;
 }
 
+/* So does what it uses up of its nodes. */
+static void carry_consumables(struct shape *to, const struct shape *own,
+                              const struct topology *topology)
+{
+    int64_t pieces = 0;
+
+    for (int32_t i = 0; i < to->chunk_count; i++)
+        pieces += to->chunks[i].count;
+    for (int32_t i = 0; i < topology->consumable_count; i++) {
+        const char *name = topology->consumables[i];
+        const int64_t each = scale_up(shape_use(own, name), 1, pieces);
+        g_autofree char *demand = g_strdup_printf("%s=%" G_GINT64_FORMAT, name, each);
+
+        for (int32_t j = 0; each > 0 && j < to->chunk_count; j++)
+            chunk_require(&to->chunks[j], demand);
+    }
+}
+
 static int start_on(struct batch *batch, struct live_job *job, const char *hosts, struct error *err)
 {
     g_auto(attribute_list_t) attributes = { 0 };
@@ -117,6 +136,7 @@ static int start_on(struct batch *batch, struct live_job *job, const char *hosts
 
     if (result == 0) {
         carry_over(&shape, &own->submission.shape);
+        carry_consumables(&shape, &own->submission.shape, batch_topology(batch));
         result = engine_run_job(batch->engine, live_job_id(job), &shape, err);
     }
     shape_clear(&shape);

@@ -11,6 +11,8 @@
 #include "grid/state/advances.h"
 #include "grid/state/conditions.h"
 #include "grid/state/run_queue.h"
+#include "resource/amounts.h"
+#include "resource/consumables.h"
 
 #include <string.h>
 
@@ -29,6 +31,12 @@ static bool keeps_its_work(const struct grid *grid, int32_t index, const struct 
         const struct profile *profile = &grid->firm->profiles[tables_node(grid->firm, index, part)];
 
         if (capacities[part] < profile->capacity - profile_min(profile, grid->now, grid->now))
+            return false;
+    }
+    for (int32_t i = 0; i < grid->topology->consumable_count; i++) {
+        const char *name = grid->topology->consumables[i];
+
+        if (amounts_of(node->consumables, name) < consumables_in_use(grid->firm, index, name))
             return false;
     }
     return nodes_slots_end(grid, index) <= node->cores;

@@ -158,6 +158,8 @@ static void row_limit(struct archive archive, struct grid *grid, struct run_limi
     TEXT(limit, name);
     NUMBER(limit, jobs, UNLIMITED);
     NUMBER(limit, cores, UNLIMITED);
+    TEXT(limit, resource);
+    NUMBER(limit, amount, 0);
 }
 
 void row_rules(struct archive archive, struct engine *engine)
@@ -406,6 +408,8 @@ static void row_need(struct archive archive, struct grid *grid, const struct nee
 
     WORD(shape, arrangement, arrangements);
     FLAG(shape, exclusive);
+    FLAG(shape, shared);
+    archive_text(archive, "uses", (const char **)&shape->uses, grid->strings);
     ARRAY("chunks", shape->chunks, shape->chunk_count, row_chunk);
     if (shape->chunk_count == 0)
         archive_fail(archive, "chunks");
@@ -422,6 +426,9 @@ static void row_share(struct archive archive, struct grid *grid, struct share *s
     INT32(share, gpus);
     NUMBER(share, memory, 0);
     NUMBER(share, scratch, 0);
+    TEXT(share, consumed);
+    if (archive.loading)
+        share->consumed = g_intern_string(share->consumed);
 }
 
 static void row_allocation(struct archive archive, struct grid *grid, struct allocation *nodes)

@@ -62,7 +62,8 @@ static int set_node(struct exchange *exchange, const char *state, struct error *
     const struct node_change change = { .store = system->store,
                                         .engine = system->batch->engine,
                                         .id = exchange_argument(exchange, CONTROL_NAME),
-                                        .edit = &edit };
+                                        .edit = &edit,
+                                        .server = &system->batch->config->server };
 
     list_add(&changes, "state", NULL, strcmp(state, "up") == 0 ? "free" : state);
     return nodes_edit(system->nodes, &change, err);

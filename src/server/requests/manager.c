@@ -1,4 +1,6 @@
 /* manager.c - what qmgr, pbsnodes, qenable and their like change. */
+#include "batch/attributes/custom_resources.h"
+#include "batch/queues/queue_rules.h"
 #include "batch/rules/administer.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/directives.h"
@@ -48,13 +50,37 @@ static int announce_defaults(const struct attribute_list *changes, struct error 
     return 0;
 }
 
+/* What a node's resources_available mean follows from the declarations. */
+static int redeclare_on_nodes(struct system *system, const struct attribute_edit *edit,
+                              struct error *err)
+{
+    g_auto(attribute_list_t) server = { 0 };
+    const struct attribute_edit nothing = { node_attributes, &(struct attribute_list){ 0 },
+                                            .rank = RANK_MANAGER };
+    const struct node_change change = { system->store, system->batch->engine, "", &nothing,
+                                        &server };
+    bool declares = false;
+
+    for (size_t i = 0; i < edit->changes->count; i++) {
+        const struct attribute_def *def = attribute_find(edit->table, edit->changes->items[i].name);
+
+        declares |= def && word_listed(RESOURCE_TYPE " " RESOURCE_FLAG, def->name);
+    }
+    if (!declares || system->nodes->topology->node_count == 0)
+        return 0;
+    if (administer_try_server(system->batch, edit, &server, err) < 0)
+        return -1;
+    return nodes_edit(system->nodes, &change, err);
+}
+
 static int manage_server(struct exchange *exchange, struct error *err)
 {
     const struct attribute_edit edit = edit_of(exchange, server_attributes);
 
     if (exchange->request->command < BATCH_SET)
         return error_set_pbs(err, PBSE_IVALREQ, "a server cannot be created or deleted");
-    if (announce_defaults(edit.changes, err) < 0)
+    if (announce_defaults(edit.changes, err) < 0 ||
+        redeclare_on_nodes(exchange->system, &edit, err) < 0)
         return -1;
     return administer_edit_server(exchange->system->batch, &edit, err);
 }
@@ -104,7 +130,7 @@ static int manage_node(struct exchange *exchange, struct error *err)
     struct attribute_edit edit = edit_of(exchange, node_attributes);
     g_auto(attribute_list_t) changes = { 0 };
     const struct node_change change = { system->store, system->batch->engine, exchange->request->id,
-                                        &edit };
+                                        &edit, &system->batch->config->server };
 
     revise_node_changes(&changes, exchange);
     edit.changes = &changes;
@@ -136,19 +162,28 @@ static void log_change(struct exchange *exchange, const char *kind)
               "%s at request of %s", text->str, exchange->caller.address);
 }
 
+static bool resource_has_effect(const struct attribute_list *server,
+                                const struct attribute_def *def, const struct attribute *item)
+{
+    if (def != attribute_find(node_attributes, def->name))
+        return queue_counts(server, def->name, item->resource) ||
+               (*def->name == 'r' && strcmp(item->resource, "nodect") == 0);
+    if (word_listed(BUILT_IN_RESOURCES, item->resource))
+        return word_listed("ncpus ngpus mem", item->resource);
+    /* A number that is not declared is neither compared nor counted. */
+    return !g_ascii_isdigit(*item->value) || attributes_find(server, RESOURCE_TYPE, item->resource);
+}
+
 /* NULL if the change has an effect, or asks for none. */
-static const char *why_idle(const struct attribute_def *def, const struct attribute *item)
+static const char *why_idle(const struct attribute_list *server, const struct attribute_def *def,
+                            const struct attribute *item)
 {
     g_autofree char *value = attribute_normalise(def, item->resource, item->value, NULL);
-    const char *counted = def == attribute_find(node_attributes, def->name) ? "ncpus ngpus mem"
-                                                                            : "ncpus procct nodect";
 
     if (!value || !*value || item->op == BATCH_OP_UNSET || item->op == BATCH_OP_DECR)
         return NULL;
     if (word_listed("resources_available max_run_res", def->name))
-        return word_listed(*def->name == 'm' ? "ncpus procct" : counted, item->resource)
-                   ? NULL
-                   : ONLY_KEPT;
+        return resource_has_effect(server, def, item) ? NULL : ONLY_KEPT;
     return def->inert_because && !word_listed(def->idle_values, value) ? def->inert_because : NULL;
 }
 
@@ -162,7 +197,8 @@ static int tell_idle(struct exchange *exchange, const struct attribute_def *tabl
     for (size_t i = 0; i < request->attributes.count; i++) {
         const struct attribute *item = &request->attributes.items[i];
         const struct attribute_def *def = attribute_find(table, item->name);
-        const char *why = def ? why_idle(def, item) : NULL;
+        const char *why =
+            def ? why_idle(&exchange->system->batch->config->server, def, item) : NULL;
 
         if (!why)
             continue;

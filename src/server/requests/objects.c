@@ -3,6 +3,7 @@
 #include "lib/base/pbs_error.h"
 #include "lib/wire/node_status.h"
 #include "lib/wire/reservation_request.h"
+#include "server/requests/assigned.h"
 #include "server/requests/exchange.h"
 
 #include <inttypes.h>
@@ -61,6 +62,7 @@ static void report_queue(struct report *report, const struct batch *batch,
             list_set(&all, "started", NULL, "False");
     }
     census_describe(&queue->census, &all);
+    assigned_in_queue(batch, queue, &all);
     report_add(report, queue->name, &all);
 }
 
@@ -94,6 +96,7 @@ int answer_status_server(struct exchange *exchange, struct error *err)
     list_copy(&all, &system->batch->config->server, NULL, NULL);
     list_add(&all, "server_state", NULL, list_flag(&all, "scheduling") ? "Active" : "Idle");
     census_describe(&system->batch->jobs->census, &all);
+    assigned_in_queue(system->batch, NULL, &all);
     list_add(&all, "pbs_version", NULL, TORQUE_VERSION);
     if (system->batch->next_number > 0)
         list_add_number(&all, "next_job_number", NULL, system->batch->next_number);
@@ -253,6 +256,7 @@ static void report_node(struct report *report, const struct system *system, int3
         list_add(&all, "resv", NULL, reservations);
     if (node->gpus > 0)
         add_gpus_in_use(&all, system, node);
+    assigned_on_node(system->batch, index, &all);
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (!attributes_find(&all, defaults[i][0], NULL))
             list_add(&all, defaults[i][0], NULL, defaults[i][1]);

@@ -3,6 +3,7 @@
 #include "gridfile/grid_file.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "server/state/node_resources.h"
 #include "server/store/node_rows.h"
 #include "server/store/rows.h"
 
@@ -164,6 +165,7 @@ void nodes_describe(const struct nodes *nodes, const struct engine *engine, int3
         list_add(out, "site", NULL, nodes->topology->sites[node->site].name);
     if (notes)
         list_copy(out, &notes->attributes, NULL, NULL);
+    node_resources_describe(node, out);
 
     /* The grid's timeline may have changed it since it was set. */
     const enum condition condition = engine_node_condition(engine, index);
@@ -272,16 +274,18 @@ static GArray *revised_nodes_new(void)
     return all;
 }
 
-static int revise(GArray *all, const struct nodes *nodes, const struct engine *engine,
+static int revise(GArray *all, const struct nodes *nodes, const struct node_change *change,
                   struct revised_node start, const struct attribute_edit *edit, struct error *err)
 {
     g_array_append_val(all, start);
 
     struct revised_node *revised = &g_array_index(all, struct revised_node, all->len - 1);
     if (start.index != NONE)
-        nodes_describe(nodes, engine, start.index, &revised->notes);
+        nodes_describe(nodes, change->engine, start.index, &revised->notes);
     if (attributes_edit(&revised->notes, edit, err) == 0)
-        return read_node(revised, nodes->topology, err);
+        return read_node(revised, nodes->topology, err) < 0
+                   ? -1
+                   : node_resources_read(&revised->node, &revised->notes, change->server, err);
     if (err->pbs_code == PBSE_NOATTR)
         err->pbs_code = PBSE_UNKNODEATR;
     return -1;
@@ -405,8 +409,8 @@ static int apply(struct nodes *nodes, const struct node_change *change, GArray *
     return 0;
 }
 
-static int revise_new(GArray *all, const struct nodes *nodes, const char *name,
-                      const struct attribute_edit *edit, struct error *err)
+static int revise_new(GArray *all, const struct nodes *nodes, const struct node_change *change,
+                      const char *name, const struct attribute_edit *edit, struct error *err)
 {
     const struct node node = { .name = name,
                                .site = MAX(topology_default_origin(nodes->topology), 0),
@@ -418,18 +422,18 @@ static int revise_new(GArray *all, const struct nodes *nodes, const char *name,
         return error_set_pbs(err, PBSE_NODENBIG, "a name has at most %d bytes", NODE_NAME_MAX);
     if (!g_ascii_isalnum(*name) || name[strspn(name, WORD_BYTES)])
         return error_set_pbs(err, PBSE_BADHOST, "a node's name has letters, digits, - _ and .");
-    return revise(all, nodes, NULL, (struct revised_node){ .index = NONE, .node = node }, edit,
+    return revise(all, nodes, change, (struct revised_node){ .index = NONE, .node = node }, edit,
                   err);
 }
 
 /* With no edit, it is to be deleted. */
-static int revise_old(GArray *all, const struct nodes *nodes, const struct engine *engine,
+static int revise_old(GArray *all, const struct nodes *nodes, const struct node_change *change,
                       int32_t index, const struct attribute_edit *edit, struct error *err)
 {
     struct revised_node revised = { .index = index, .node = nodes->topology->nodes[index] };
 
     if (edit)
-        return revise(all, nodes, engine, revised, edit, err);
+        return revise(all, nodes, change, revised, edit, err);
     revised.node.cores = 0;
     g_array_append_val(all, revised);
     return 0;
@@ -441,7 +445,7 @@ int nodes_create(struct nodes *nodes, const struct node_change *change, struct e
 
     if (topology_find_node(nodes->topology, change->id) != NONE)
         return error_set_pbs(err, PBSE_NODEEXIST, "%s", "");
-    if (revise_new(all, nodes, change->id, change->edit, err) < 0)
+    if (revise_new(all, nodes, change, change->id, change->edit, err) < 0)
         return -1;
     return apply(nodes, change, all, err);
 }
@@ -462,14 +466,14 @@ int nodes_replace(struct nodes *nodes, const struct node_change *change, const G
         if (!g_hash_table_add(listed, line->name))
             return error_set(err, ERR_INVALID, "line %d: %s is listed twice", line->number,
                              line->name);
-        if ((index == NONE ? revise_new(all, nodes, line->name, &edit, err)
-                           : revise_old(all, nodes, change->engine, index, &edit, err)) < 0)
+        if ((index == NONE ? revise_new(all, nodes, change, line->name, &edit, err)
+                           : revise_old(all, nodes, change, index, &edit, err)) < 0)
             return error_prefix(err, "line %d: %s", line->number,
                                 err->pbs_code == PBSE_BADATVAL ? "a bad value for " : "");
     }
     for (int32_t i = 0; i < topology->node_count; i++)
         if (!g_hash_table_contains(listed, topology->nodes[i].name))
-            revise_old(all, nodes, change->engine, i, NULL, err);
+            revise_old(all, nodes, change, i, NULL, err);
     return apply(nodes, change, all, err);
 }
 
@@ -482,7 +486,7 @@ static int change_chosen(struct nodes *nodes, const struct node_change *change, 
     if (!chosen)
         return -1;
     for (guint i = 0; i < chosen->len; i++)
-        if (revise_old(all, nodes, change->engine, g_array_index(chosen, int32_t, i),
+        if (revise_old(all, nodes, change, g_array_index(chosen, int32_t, i),
                        deleting ? NULL : change->edit, err) < 0)
             return -1;
     return apply(nodes, change, all, err);

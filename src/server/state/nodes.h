@@ -44,6 +44,7 @@ struct node_change {
     struct engine *engine;
     const char *id;
     const struct attribute_edit *edit;
+    const struct attribute_list *server; /* its attributes, which declare custom resources */
 };
 
 /* Each does all of it or, returning -1, nothing. */

@@ -28,6 +28,8 @@ static void archive_run(struct archive item, struct unchanged_run *run, const st
 static void archive_node(struct archive item, struct node *node, const struct topology *grid,
                          GStringChunk *strings)
 {
+    static const char *const sharings[] = { "as-asked", "on-request", "never", "always", NULL };
+
     archive_text(item, "name", &node->name, strings);
     archive_index(item, "site", &node->site, 0, grid->site_count);
     archive_int32(item, "cores", &node->cores, 1);
@@ -39,6 +41,10 @@ static void archive_node(struct archive item, struct node *node, const struct to
     archive_number(item, "idle_power", &node->idle_power, 0);
     archive_number(item, "busy_power", &node->busy_power, 0);
     archive_text(item, "properties", &node->properties, strings);
+    archive_text(item, "consumables", &node->consumables, strings);
+    archive_text(item, "values", &node->values, strings);
+    node->sharing =
+        (enum node_sharing)archive_word(item, "sharing", (int32_t)node->sharing, sharings);
     archive_text(item, "arch", &node->arch, strings);
     archive_text(item, "os", &node->os, strings);
     if (!node->name)

@@ -286,7 +286,9 @@ static int load_or_make(struct system *system, GBytes *parameters, struct error 
 /* Jobs first catch up with the clock on the nodes that they had. */
 static int read_nodes_file(struct system *system, struct error *err)
 {
-    const struct node_change change = { .store = system->store, .engine = system->batch->engine };
+    const struct node_change change = { .store = system->store,
+                                        .engine = system->batch->engine,
+                                        .server = &system->batch->config->server };
 
     run_to(system, live_clock_read(&system->clock, system->real));
 

@@ -46,14 +46,13 @@ static void *create(struct workload *workload, const struct topology *grid)
 {
     struct accounting *log = g_new(struct accounting, 1);
 
-    (void)grid;
     *log = (struct accounting){ .workload = workload,
                                 .ids = names_create(),
                                 .server = NONE,
                                 .depends = g_string_chunk_new(1 << 10),
                                 .request = g_string_new(NULL),
                                 .run_text = g_string_new(NULL) };
-    seating_init(&log->seating, workload);
+    seating_init(&log->seating, workload, grid);
     return log;
 }
 

@@ -16,6 +16,7 @@ static const char idle_resources[] = "mpiprocs ompthreads mpphost mpparch mpplab
 
 struct log_requests {
     struct names *names;
+    const struct topology *grid; /* may be NULL; it says which resources are counted */
     GHashTable *by_text;
     struct topology
         *anywhere; /* one node that has room for any job, and a name that none asks for */
@@ -30,12 +31,13 @@ static void request_free(gpointer data)
     g_free(request);
 }
 
-struct log_requests *log_requests_create(struct names *names)
+struct log_requests *log_requests_create(struct names *names, const struct topology *grid)
 {
     struct log_requests *requests = g_new(struct log_requests, 1);
 
     *requests = (struct log_requests){
         .names = names,
+        .grid = grid,
         .by_text = g_hash_table_new_full(names_hash, g_str_equal, g_free, request_free),
         .anywhere = topology_create("anywhere"),
     };
@@ -92,10 +94,19 @@ static bool is_readable(const char *resource, const char *value)
     return true;
 }
 
-static void take_resource(struct log_request *request, struct attribute_list *list,
-                          const char *name, const char *value)
+static bool is_counted(const struct log_requests *requests, const char *name)
+{
+    const struct submission_context context = { .topology = requests->grid };
+
+    return requests->grid &&
+           request_custom(&(struct request){ .context = &context }, name).server_counted;
+}
+
+static void take_resource(const struct log_requests *requests, struct log_request *request,
+                          struct attribute_list *list, const char *name, const char *value)
 {
     if (word_listed(SIZE_RESOURCES, name) || strcmp(name, "partition") == 0 ||
+        is_counted(requests, name) ||
         (word_listed(shape_resources, name) && is_readable(name, value)))
         list_set(list, RESOURCE_LIST, name, value);
     else if (!word_listed(idle_resources, name) && !asks_nothing(value))
@@ -106,8 +117,8 @@ static void take_resource(struct log_request *request, struct attribute_list *li
         set_aside(request, FIELD("select: "), "vmem");
 }
 
-static void list_attributes(struct log_request *request, struct attribute_list *list,
-                            const char *text)
+static void list_attributes(const struct log_requests *requests, struct log_request *request,
+                            struct attribute_list *list, const char *text)
 {
     g_autofree char *copy = g_strdup(text);
     char *rest = copy;
@@ -116,7 +127,7 @@ static void list_attributes(struct log_request *request, struct attribute_list *
         const char *name = strsep(&value, "=");
 
         if (*name == '.')
-            take_resource(request, list, name + 1, value);
+            take_resource(requests, request, list, name + 1, value);
         else if (word_listed("node_exclusive " JOB_TASKS, name) ||
                  g_ascii_strcasecmp(value, "naccesspolicy:singlejob") == 0)
             list_set(list, name, NULL, value);
@@ -151,9 +162,11 @@ static const char *choose_size(const struct attribute_list *list)
 static bool read_shape(const struct log_requests *requests, const struct attribute_list *all,
                        const char *size, struct shape *shape)
 {
-    const struct submission_context context = {
-        .topology = requests->anywhere, .lenient = true, .skip_fit_check = true, .any_name = true
-    };
+    const struct submission_context context = { .topology = requests->anywhere,
+                                                .described = requests->grid,
+                                                .lenient = true,
+                                                .skip_fit_check = true,
+                                                .any_name = true };
     g_auto(attribute_list_t) list = { 0 };
     struct submission submission = { 0 };
     struct error ignored;
@@ -204,8 +217,9 @@ static void read_what_can_be(const struct log_requests *requests, struct log_req
     shape_of_cores(&request->shape, MAX(cores, 1));
 }
 
-/* A site's own resource is a property unless it is an amount, which nothing here counts. */
-static void sift_properties(struct log_request *request, struct chunk *chunk)
+/* A site's own resource is a property unless it is an amount that the grid does not count. */
+static void sift_properties(const struct log_requests *requests, struct log_request *request,
+                            struct chunk *chunk)
 {
     g_autofree char *properties = g_steal_pointer(&chunk->properties);
     char *rest = properties;
@@ -222,9 +236,11 @@ static void sift_properties(struct log_request *request, struct chunk *chunk)
         if (!*word || (equals && asks_nothing(equals + 1)))
             continue;
 
-        const bool usable = !is_amount && is_word(word);
+        g_autofree char *name = g_strndup(word, strcspn(word, "="));
+        const bool counted = is_amount && is_counted(requests, name);
+        const bool usable = counted || (!is_amount && is_word(word));
 
-        if (equals && (!usable || value_is_true(equals + 1)))
+        if (equals && !counted && (!usable || value_is_true(equals + 1)))
             *equals = '\0';
         if (usable)
             chunk_require(chunk, word);
@@ -297,11 +313,11 @@ static struct log_request *read_request(const struct log_requests *requests, con
 
     *request =
         (struct log_request){ .partition = NONE, .unused = g_ptr_array_new_with_free_func(g_free) };
-    list_attributes(request, &list, text);
+    list_attributes(requests, request, &list, text);
     sift_tasks(request, attributes_value(&list, JOB_TASKS, NULL));
     read_what_can_be(requests, request, &list, cores);
     for (int32_t i = 0; i < request->shape.chunk_count; i++)
-        sift_properties(request, &request->shape.chunks[i]);
+        sift_properties(requests, request, &request->shape.chunks[i]);
     share_gpus(request, text);
     request->vnodes_alone = has_word(resource_value(&list, "place"), "excl");
     if (resource_value(&list, "partition"))

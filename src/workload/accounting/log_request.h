@@ -3,6 +3,7 @@
 #ifndef PBSGRID_ACCOUNTING_LOG_REQUEST_H
 #define PBSGRID_ACCOUNTING_LOG_REQUEST_H
 
+#include "resource/topology.h"
 #include "workload/workload.h"
 
 struct log_request {
@@ -20,7 +21,7 @@ const char *log_size_prefix(const struct log_request *request);
 /* Reads each distinct text once. */
 struct log_requests;
 
-struct log_requests *log_requests_create(struct names *names);
+struct log_requests *log_requests_create(struct names *names, const struct topology *grid);
 void log_requests_destroy(struct log_requests *requests);
 
 /* text is that of accounting_fields. cores is 0, or the job's size where the text does not state

@@ -7,10 +7,10 @@
 /* A Cray's log names the login node alone, so its compute nodes are one pool. */
 #define POOL_NAME "compute"
 
-void seating_init(struct seating *seating, struct workload *workload)
+void seating_init(struct seating *seating, struct workload *workload, const struct topology *grid)
 {
     *seating = (struct seating){ .workload = workload,
-                                 .requests = log_requests_create(workload->names),
+                                 .requests = log_requests_create(workload->names, grid),
                                  .shares = g_array_new(FALSE, FALSE, sizeof(struct host_share)),
                                  .spare = g_array_new(FALSE, FALSE, sizeof(struct host_share)) };
 }

@@ -12,7 +12,7 @@ struct seating {
     GArray *spare;
 };
 
-void seating_init(struct seating *seating, struct workload *workload);
+void seating_init(struct seating *seating, struct workload *workload, const struct topology *grid);
 void seating_clear(struct seating *seating);
 
 /* Reads the record's hosts into shares. Returns why it cannot, or NULL. */

@@ -1,0 +1,215 @@
+/* A site's own resources: what they ask of nodes, and what they use up. */
+#include "batch/request/request.h"
+
+#include "batch/attributes/custom_resources.h"
+#include "batch/attributes/select_text.h"
+#include "lib/base/pbs_error.h"
+#include "lib/script/job_values.h"
+#include "resource/amounts.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool is_limited(const struct site_rules *rules, const char *name)
+{
+    for (int32_t i = 0; i < rules->limit_count; i++)
+        if (g_strcmp0(rules->limits[i].limit.resource, name) == 0)
+            return true;
+    return false;
+}
+
+struct custom_resource request_custom(const struct request *request, const char *name)
+{
+    const struct submission_context *context = request->context;
+    const struct topology *grid = context->described ? context->described : context->topology;
+
+    if (word_listed(BUILT_IN_RESOURCES, name))
+        return (struct custom_resource){ 0 };
+    if (context->server)
+        return custom_resource_find(context->server, name);
+    if (topology_find_consumable(grid, name) != NONE)
+        return (struct custom_resource){ CUSTOM_SIZE, true, true, true };
+    return is_limited(&grid->rules, name)
+               ? (struct custom_resource){ CUSTOM_SIZE, .server_counted = true }
+               : (struct custom_resource){ 0 };
+}
+
+static int read_amount(struct request *request, const struct attribute *about, const char *name,
+                       const char *value, int64_t *amount)
+{
+    const struct custom_resource resource = request_custom(request, name);
+
+    *amount = 0;
+    if ((resource.type != CUSTOM_BOOLEAN && !custom_is_number(resource)) ||
+        custom_amount(resource, value, amount))
+        return 0;
+    error_set(request->err, ERR_INVALID, "%s=%.200s: it is not %s", name, value,
+              resource.type == CUSTOM_BOOLEAN ? "True or False" : "an amount of that resource");
+    return request_blame(request, about, PBSE_BADATVAL);
+}
+
+/* What a node must have, in the terms of topology_node_has; NULL for nothing. */
+static char *demand_for(struct custom_resource resource, const char *name, const char *value,
+                        int64_t amount)
+{
+    if (resource.type == CUSTOM_BOOLEAN)
+        return g_strconcat(amount ? "" : "!", name, amount ? "=True" : NULL, NULL);
+    if (!custom_is_number(resource))
+        return g_strconcat(name, "=", value, NULL);
+    return amount ? g_strdup_printf("%s%s=%" PRId64, name, resource.node_counted ? "" : ">", amount)
+                  : NULL;
+}
+
+int request_ask_custom(struct request *request, const struct attribute *about, struct chunk *chunk,
+                       const char *name, const char *value)
+{
+    const struct custom_resource resource = request_custom(request, name);
+    int64_t amount;
+
+    if (!resource.on_hosts) {
+        error_set(request->err, ERR_INVALID, "%s is for a whole job, not a chunk: write -l %s=%s",
+                  name, name, value);
+        return request_blame(request, about, PBSE_BADATVAL);
+    }
+    if (read_amount(request, about, name, value, &amount) < 0)
+        return -1;
+
+    g_autofree char *demand = demand_for(resource, name, value, amount);
+    if (demand)
+        chunk_require(chunk, demand);
+    return 0;
+}
+
+/* ---- default_chunk ---- */
+
+/* The queue's come first. The entries are borrowed. */
+static GPtrArray *chunk_defaults(const struct request *request)
+{
+    const struct attribute_list *const sources[] = { request->context->queue,
+                                                     request->context->server };
+    GPtrArray *defaults = g_ptr_array_new();
+
+    for (size_t source = 0; source < G_N_ELEMENTS(sources); source++) {
+        for (size_t i = 0; sources[source] && i < sources[source]->count; i++) {
+            struct attribute *item = &sources[source]->items[i];
+
+            if (strcmp(item->name, "default_chunk") == 0 &&
+                (source == 0 || !sources[0] ||
+                 !attributes_find(sources[0], item->name, item->resource)))
+                g_ptr_array_add(defaults, item);
+        }
+    }
+    return defaults;
+}
+
+static bool chunk_states(const char *text, const char *name)
+{
+    g_autofree char *fields = g_strconcat(":", text, NULL);
+    g_autofree char *field = g_strconcat(":", name, "=", NULL);
+
+    return strstr(fields, field) != NULL;
+}
+
+char *request_complete_select(const struct request *request, const char *select)
+{
+    g_autoptr(GPtrArray) defaults = chunk_defaults(request);
+    g_auto(GStrv) chunks = g_strsplit(select, "+", -1);
+    GString *full = g_string_new(NULL);
+
+    for (char **chunk = chunks; *chunk; chunk++) {
+        g_string_append_printf(full, "%s%s", chunk == chunks ? "" : "+", *chunk);
+        for (guint i = 0; i < defaults->len; i++) {
+            const struct attribute *item = defaults->pdata[i];
+
+            /* A total that the job gives itself is not to be pushed aside by a default. */
+            if (!chunk_states(*chunk, item->resource) &&
+                (strcmp(item->resource, "ncpus") == 0 ||
+                 !request_resource(request, item->resource)))
+                g_string_append_printf(full, ":%s=%s", item->resource, item->value);
+        }
+    }
+    return g_string_free(full, false);
+}
+
+static int add_chunk_defaults(struct request *request)
+{
+    g_autoptr(GPtrArray) defaults = chunk_defaults(request);
+    struct shape *shape = &request->submission->shape;
+
+    for (guint i = 0; i < defaults->len; i++) {
+        const struct attribute *item = defaults->pdata[i];
+
+        if (word_listed(BUILT_IN_RESOURCES, item->resource) ||
+            request_resource(request, item->resource))
+            continue;
+        for (int32_t j = 0; j < shape->chunk_count; j++)
+            if (request_ask_of_chunk(request, item, &shape->chunks[j], item->resource,
+                                     item->value) < 0)
+                return -1;
+    }
+    return 0;
+}
+
+/* ---- For the whole job ---- */
+
+/* An amount is divided among the pieces, as PBS Pro does when it makes a select for a job. */
+static int ask_of_all(struct request *request, const struct attribute *item,
+                      struct custom_resource resource, int64_t amount)
+{
+    struct shape *shape = &request->submission->shape;
+    const char *select = request->submission->select;
+    int64_t pieces = 0;
+
+    if (select && chunk_states(select, item->resource)) {
+        request_ignore(request, item, "%s=%s ignored: the chunks name their own", item->resource,
+                       item->value);
+        return 0;
+    }
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        pieces += shape->chunks[i].count;
+
+    g_autofree char *demand = demand_for(resource, item->resource, item->value,
+                                         scale_up(amount, 1, resource.node_counted ? pieces : 1));
+    for (int32_t i = 0; demand && i < shape->chunk_count; i++)
+        chunk_require(&shape->chunks[i], demand);
+    return 0;
+}
+
+/* PBS Pro's node attribute "queue" binds both the node and the queue. */
+static void keep_to_queue(struct request *request)
+{
+    const struct topology *topology = request->context->topology;
+    struct shape *shape = &request->submission->shape;
+    g_autofree char *own = g_strconcat("queue=", request->context->queue_name, NULL);
+
+    if (!topology->has_queue_nodes || !request->context->queue_name)
+        return;
+
+    const char *demand = topology_any_node_has(topology, own) ? own : "!queue";
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        chunk_require(&shape->chunks[i], demand);
+}
+
+int request_read_custom(struct request *request)
+{
+    g_autoptr(GString) uses = g_string_new(NULL);
+
+    for (size_t i = 0; i < request->attributes->count; i++) {
+        const struct attribute *item = &request->attributes->items[i];
+        const struct custom_resource resource = item->resource
+                                                    ? request_custom(request, item->resource)
+                                                    : (struct custom_resource){ 0 };
+        int64_t amount;
+
+        if (resource.type == CUSTOM_UNDECLARED)
+            continue;
+        if (read_amount(request, item, item->resource, item->value, &amount) < 0 ||
+            (resource.on_hosts && ask_of_all(request, item, resource, amount) < 0))
+            return -1;
+        if (resource.server_counted && !resource.node_counted && amount > 0)
+            amounts_append(uses, item->resource, amount);
+    }
+    request->submission->shape.uses = uses->len ? g_strdup(uses->str) : NULL;
+    keep_to_queue(request);
+    return request->submission->select ? 0 : add_chunk_defaults(request);
+}
