@@ -27,6 +27,7 @@ static const struct {
     { "pbsgrid compare",
       EXAMPLE "pbsgrid compare accounting/ --discipline easy,fcfs --order fifo,sjf" },
     { "pbsgrid connect", EXAMPLE "pbsgrid connect head.example.org:15443 laptop.pem" },
+    { "pbsgrid disrupt", EXAMPLE "pbsgrid disrupt submit --times 2" },
     { "pbsgrid down", EXAMPLE "pbsgrid down --dir ~/test-grid" },
     { "pbsgrid explain", EXAMPLE "pbsgrid explain 12" },
     { "pbsgrid fail", EXAMPLE "pbsgrid fail --status 3 12" },

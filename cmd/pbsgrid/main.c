@@ -34,6 +34,7 @@ static const struct verb {
     { "wait", verb_wait, "wait until its jobs reach a state" },
     { "fail", verb_fail_jobs, "make a job fail" },
     { "requeue", verb_requeue, "end a job's run, and queue it again" },
+    { "disrupt", verb_disrupt, "make the next requests of a kind fail or hang" },
     { "set", verb_set, "take a node, site, storage element or link down, or bring it back" },
     { "certify", verb_tls, "write a certificate for a user or a node on another machine" },
     { "connect", verb_tls, "let this machine's commands use another machine's system" },

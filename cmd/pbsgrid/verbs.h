@@ -26,6 +26,7 @@ int verb_clock(int argc, char **argv);
 int verb_wait(int argc, char **argv);
 int verb_fail_jobs(int argc, char **argv);
 int verb_requeue(int argc, char **argv);
+int verb_disrupt(int argc, char **argv);
 int verb_set(int argc, char **argv);
 /* certify, connect and join, which another program does. */
 int verb_tls(int argc, char **argv);

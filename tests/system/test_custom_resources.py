@@ -45,7 +45,7 @@ def test_values_are_matched_by_type(site):
 def test_consumables_are_counted_on_nodes(site):
     site.qmgr("set node f1 resources_available.fpga = 2", "create resource fpga type=long,flag=nh",
               "set node f2 resources_available.fpga = 1")
-    assert [host(site, "-l", f"select={select}") for select in ("1:fpga=1", "2:fpga=1")] == ["f1"] * 2
+    assert [host(site, "-l", f"select={count}:fpga=1") for count in (1, 2)] == ["f1"] * 2
     job = site.job("1")
     assert (job["exec_vnode"], job["Resource_List.fpga"]) == (
         "(f1:fpga=1:ncpus=1)+(f2:fpga=1:ncpus=1)", "2")
@@ -75,7 +75,8 @@ def test_licences_are_counted_by_the_server_and_for_each_user(site):
 
 def test_declarations_are_checked_and_printed(site, live):
     site.qmgr("create resource ssd", "set resource ssd type = size", "set resource ssd flag = nh",
-              "set queue batch resources_max.ssd = 1gb", "set node n1 resources_available.ssd = 1tb")
+              "set queue batch resources_max.ssd = 1gb",
+              "set node n1 resources_available.ssd = 1tb")
     assert refusal(site, "select=2:ssd=600mb") == 190
     for bad in ["create resource ssd", "create resource x type=colour", "delete resource x",
                 "create resource x type=string,flag=nh", "create resource x type=long,flag=n",
@@ -112,8 +113,9 @@ def test_every_driver_counts_a_grid_s_consumables(live, run, tmp_path, disciplin
     def replayed(workload):
         run("pbsgrid", "replay", workload, *options, "--out", f"out-{len(str(workload))}")
         with (tmp_path / f"out-{len(str(workload))}" / "jobs.csv").open() as rows:
-            return [float(row["waiting_time"])
-                    for row in sorted(csv.DictReader(rows), key=lambda row: int(row["job_id"]))]
+            waited = {int(row["job_id"].split(".")[0]): float(row["waiting_time"])
+                      for row in csv.DictReader(rows)}
+        return [waited[job] for job in sorted(waited)]
 
     (tmp_path / "site.xml").write_text(COUNTING)
     options = ["--grid", "site.xml", "--discipline", discipline]
@@ -140,6 +142,7 @@ def test_every_driver_counts_a_grid_s_consumables(live, run, tmp_path, disciplin
 def test_place_waits_for_what_is_used_up(run, tmp_path, request_):
     (tmp_path / "site.xml").write_text(COUNTING)
     (tmp_path / "job.pbs").write_text(f"#PBS -l {request_},walltime=100\ntrue\n")
-    answer = run("pbsgrid", "place", "--grid", "site.xml", "--json", "--behind", "job.pbs", "job.pbs")
+    answer = run("pbsgrid", "place", "--grid", "site.xml", "--json",
+                 "--behind", "job.pbs", "job.pbs")
     placement = json.loads(answer.stdout)["scripts"][0]["placements"][0]
     assert (placement["start"], placement["notes"]) == (100, [])

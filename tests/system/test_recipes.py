@@ -103,3 +103,15 @@ def test_dask_jobqueue(cook):
 def test_parsl(cook, dialect):
     for makers, jobs in cook(python_with("parsl"), "contrib/parsl/recipe.py", dialect):
         assert makers == ["0"] * 3 and each(jobs, "exit_status") == {"0": DELETED}
+
+
+def test_snakemake_over_ssh(run, env, tmp_path):
+    """As the tester alone, for sshd admits no account without a shell."""
+    if not all(Path(path).exists() for path in ("/usr/bin/snakemake", "/usr/sbin/sshd")):
+        lacking("Debian's snakemake and openssh-server")
+    recipe = ROOT / "contrib" / "ssh"
+    run("pbsgrid", "with", "--execute", "--no-profile", "--nodes", "2x4", "--", "sh", "-c", DRIVER,
+        "sh", recipe / "with-sshd", recipe / "recipe.sh", env={**env, "HOME": str(tmp_path)})
+    assert (tmp_path / "result").read_text().split()[::2] == ["1", "4", "9"]
+    jobs = parse_jobs((tmp_path / "jobs").read_text())
+    assert list(each(jobs, "exit_status").values()) == ["0"] * 3

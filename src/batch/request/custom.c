@@ -104,7 +104,7 @@ static GPtrArray *chunk_defaults(const struct request *request)
 
 static bool chunk_states(const char *text, const char *name)
 {
-    g_autofree char *fields = g_strconcat(":", text, NULL);
+    g_autofree char *fields = g_strdelimit(g_strconcat(":", text, NULL), "+", ':');
     g_autofree char *field = g_strconcat(":", name, "=", NULL);
 
     return strstr(fields, field) != NULL;

@@ -24,7 +24,9 @@ static void note_idle_field(struct request *request, const struct attribute *tas
 static int32_t cores_of_whole_nodes(const struct request *request, struct chunk chunk)
 {
     const struct topology *topology = request->context->topology;
-    const struct shape shape = { &chunk, 1, 1, ARRANGE_SCATTER, false };
+    const struct shape shape = { .chunks = &chunk,
+                                 .chunk_count = 1,
+                                 .arrangement = ARRANGE_SCATTER };
     const int32_t least = chunk.cores;
 
     for (int32_t above = INT32_MAX; request->context->grid; above = chunk.cores) {

@@ -160,7 +160,8 @@ static int change_node(struct system *system, const char *node, enum reach reach
 {
     g_auto(attribute_list_t) changes = { 0 };
     const struct attribute_edit edit = { node_attributes, &changes, .rank = RANK_SERVER };
-    const struct node_change change = { system->store, system->batch->engine, node, &edit };
+    const struct node_change change = { system->store, system->batch->engine, node, &edit,
+                                        &system->batch->config->server };
 
     list_add(&changes, NODE_JOINED, NULL, reach_words[reach]);
     if (new_machine) {

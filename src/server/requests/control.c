@@ -3,7 +3,9 @@
 #include "lib/base/pbs_error.h"
 #include "lib/wire/block_request.h"
 #include "lib/wire/reservation_request.h"
+#include "live/disruption.h"
 #include "live/workflow_request.h"
+#include "server/requests/disrupt.h"
 #include "server/requests/exchange.h"
 #include "server/requests/transfers.h"
 #include "server/turn/turn.h"
@@ -118,6 +120,7 @@ static const struct control_command {
     { CONTROL_FOLLOW, answer_follow, RANK_MANAGER, false },
     { CONTROL_FAIL, answer_fail_or_requeue, RANK_MANAGER, false },
     { CONTROL_REQUEUE, answer_fail_or_requeue, RANK_MANAGER, false },
+    { CONTROL_DISRUPT, answer_disrupt, RANK_MANAGER, false },
     { CONTROL_SET, answer_set, RANK_MANAGER, false },
     { CONTROL_ADD, answer_add, RANK_MANAGER, false },
     { CONTROL_SUBMIT, answer_workflow, RANK_USER, false },

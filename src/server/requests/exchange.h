@@ -13,6 +13,8 @@ struct peer {
     gid_t gid;
     struct draft *draft; /* the job being sent, or NULL */
     bool draft_implied;  /* it was sent with JobScript2, which no Commit follows */
+    bool loses_reply;    /* by a disruption */
+    int64_t hangs_until; /* likewise: the count of clearings that frees its request, or 0 */
 };
 
 /* A request, and what comes of it. */

@@ -2,6 +2,7 @@
 
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "server/requests/disrupt.h"
 #include "server/requests/refused.h"
 #include "server/state/logs.h"
 
@@ -264,7 +265,7 @@ static void log_refusal(const struct exchange *exchange, const struct error *err
                   exchange->caller.address, *err->message ? ": " : "", err->message);
 }
 
-void request_answer(struct exchange *exchange)
+static void answer(struct exchange *exchange)
 {
     struct error err = { 0 };
 
@@ -278,4 +279,17 @@ void request_answer(struct exchange *exchange)
         use_torques_words(&err);
     if (!exchange->hang_up)
         reply_error(exchange->out, exchange->request->version, &err);
+}
+
+void request_answer(struct exchange *exchange)
+{
+    struct error err = { 0 };
+    const int disrupted = disrupt_request(exchange, &err);
+
+    if (disrupted < 0)
+        reply_error(exchange->out, exchange->request->version, &err);
+    if (disrupted != 0)
+        return;
+    answer(exchange);
+    disrupt_reply(exchange);
 }

@@ -6,6 +6,7 @@
 #include "batch/jobs/batch.h"
 #include "live/live_clock.h"
 #include "live/setup.h"
+#include "server/state/disruptions.h"
 #include "server/state/feed.h"
 #include "server/state/nodes.h"
 #include "server/state/transfer_log.h"
@@ -21,6 +22,7 @@ struct system {
     struct journal *journal;
     struct transfer_log transfers;
     struct feed feed;
+    struct disruptions disruptions;
     GPtrArray *outbox; /* struct outgoing: what is to be sent once this turn is committed */
     GArray *copies;    /* the ids of the transfers whose orders are unanswered */
     GHashTable *loads; /* by interned name, what each connected node says of its memory and load */
