@@ -11,6 +11,7 @@
 /* For the whole of a handshake, or of a closing: a trickle of bytes does not prolong it. */
 #define SETTLING_SECONDS 30
 #define BACKLOG_MAX (128U << 10)
+#define SMALL_READ (4U << 10)
 /* A peer that has vanished is noticed after five minutes. */
 #define KEEPALIVE_IDLE_SECONDS 120
 #define KEEPALIVE_INTERVAL_SECONDS 20
@@ -156,14 +157,26 @@ static struct bufferevent *opposite(const struct tunnel *tunnel, const struct bu
     return stream == tunnel->remote ? tunnel->local : tunnel->remote;
 }
 
+/* libevent reads a socket 4 KiB at a time, which would give each such piece of a large file a TLS
+ * record and a turn of the loop. The end or an error is left for it to find. */
+static bool carry_rest(struct bufferevent *local, struct bufferevent *remote)
+{
+    char block[BACKLOG_MAX];
+    const ssize_t count = recv(bufferevent_getfd(local), block, sizeof block, MSG_DONTWAIT);
+
+    return count <= 0 || bufferevent_write(remote, block, (size_t)count) == 0;
+}
+
 static void carry(struct bufferevent *from, void *context)
 {
     struct tunnel *tunnel = context;
     struct bufferevent *to = opposite(tunnel, from);
     struct evbuffer *input = bufferevent_get_input(from);
+    const bool may_be_more = from == tunnel->local && evbuffer_get_length(input) >= SMALL_READ;
 
     tunnel->heard |= from == tunnel->remote && evbuffer_get_length(input) > 0;
-    if (!to || !(bufferevent_get_enabled(to) & EV_WRITE) || bufferevent_write_buffer(to, input) < 0)
+    if (!to || !(bufferevent_get_enabled(to) & EV_WRITE) ||
+        bufferevent_write_buffer(to, input) < 0 || (may_be_more && !carry_rest(from, to)))
         discard(from, tunnel);
     else if (evbuffer_get_length(bufferevent_get_output(to)) > BACKLOG_MAX)
         bufferevent_disable(from, EV_READ);
