@@ -2,11 +2,14 @@
 
 #include "courier/settle.h"
 #include "lib/base/descriptors.h"
+#include "lib/wire/terminal.h"
 #include "live/folder.h"
 #include "live/removal.h"
 #include "mom/cargo.h"
 #include "mom/environment.h"
+#include "mom/far_terminal.h"
 #include "mom/files.h"
+#include "mom/machine.h"
 #include "mom/staged_file.h"
 #include "mom/streams.h"
 
@@ -16,10 +19,14 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #define SPOOL FOLDER_MOM_PRIVATE "/spool"
+/* Only a terminal's own processes are told when its size changes. */
+#define RESIZE_INTERVAL_MS 250
 
 /* A folder for what is on its way. It outlasts a connection. */
 struct draft {
@@ -199,6 +206,51 @@ static bool take_streams(struct courier *courier, u_int streams)
                                        false });
 }
 
+/* ---- The terminal of qsub -I ---- */
+
+static void relay(struct far_terminal *end)
+{
+    struct pollfd sources[1 + FAR_TERMINAL_SOURCES] = { { COURIER_OFFICE_FD, POLLIN, 0 } };
+    int64_t limit = INT64_MAX;
+
+    while (far_terminal_work(end) && g_get_monotonic_time() < limit) {
+        far_terminal_sources(end, &sources[1]);
+        poll(sources, G_N_ELEMENTS(sources), RESIZE_INTERVAL_MS);
+        /* The job's last output may still be on its way when the run is over. */
+        if (sources[0].revents) {
+            sources[0].fd = -1;
+            limit = g_get_monotonic_time() + FAR_TERMINAL_PATIENCE;
+        }
+    }
+}
+
+/* The node's terminal does the echo, the editing and the signals, so this one does none. */
+static bool lend_terminal(const struct courier *courier)
+{
+    int terminal = -1;
+    const int qsub =
+        *courier->job->terminal ? terminal_take(courier->job->terminal, &terminal) : -1;
+    struct winsize size = { 0 };
+    struct termios raw;
+
+    if (qsub < 0)
+        return cargo_write(&courier->line, (mom_cargo){ CARGO_FAULT, { .text = STREAMS_NO_QSUB } });
+    if (tcgetattr(terminal, &raw) == 0) {
+        cfmakeraw(&raw);
+        tcsetattr(terminal, TCSANOW, &raw);
+    }
+    ioctl(terminal, TIOCGWINSZ, &size);
+    cargo_write(
+        &courier->line,
+        (mom_cargo){ CARGO_TERMINAL, { .screen = { size.ws_row, .columns = size.ws_col } } });
+
+    struct far_terminal *end = far_terminal_create(dup(courier->line.fd), terminal, true);
+    relay(end);
+    far_terminal_destroy(end);
+    close(qsub);
+    return false;
+}
+
 /* ---- Connections ---- */
 
 static bool answer(struct courier *courier)
@@ -215,6 +267,8 @@ static bool answer(struct courier *courier)
         return take_output(courier, &request.mom_cargo_u.output);
     if (request.kind == CARGO_STREAMS)
         return take_streams(courier, request.mom_cargo_u.streams);
+    if (request.kind == CARGO_TERMINAL)
+        return lend_terminal(courier);
     courier->done = request.kind == CARGO_GOODBYE;
     return false;
 }
@@ -222,6 +276,7 @@ static bool answer(struct courier *courier)
 static void serve(struct courier *courier)
 {
     const mom_message welcome = { courier->run.key, { .kind = MOM_FILES } };
+    g_autofree char *account = machine_account();
     char unused;
 
     courier->line = (struct line){ .alarm = COURIER_OFFICE_FD, .goes_on = never };
@@ -229,7 +284,10 @@ static void serve(struct courier *courier)
            receive_with_descriptor(COURIER_OFFICE_FD, &unused, 1, &courier->line.fd, 0) > 0) {
         if (courier->line.fd < 0)
             continue;
-        if (line_write(&courier->line, (xdrproc_t)xdr_mom_message, &welcome))
+        if (strcmp(account, courier->job->user) != 0)
+            message_refuse(courier->line.fd, true,
+                           "the server cannot open files as the job's owner");
+        else if (line_write(&courier->line, (xdrproc_t)xdr_mom_message, &welcome))
             while (answer(courier))
                 continue;
         close(courier->line.fd);

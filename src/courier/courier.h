@@ -1,7 +1,8 @@
 /* courier.h - a run's hands on the server's machine, while the run is on a joined node.
  *
  * It reads that job's inputs and writes its outputs, at the paths which the server's own
- * description of the job gives. The node names only an entry of those lists. */
+ * description of the job gives. The node names only an entry of those lists. It works only as the
+ * job's owner. */
 #ifndef PBSGRID_COURIER_COURIER_H
 #define PBSGRID_COURIER_COURIER_H
 

@@ -4,11 +4,13 @@
 #include "lib/base/units.h"
 #include "live/removal.h"
 #include "mom/cargo.h"
+#include "mom/far_terminal.h"
 #include "mom/streams.h"
 #include "mom/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pty.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,7 +124,7 @@ static enum carriage try_fetch(const struct line *line, void *context, struct er
 static int fetch_one(struct run *run, u_int index, struct staged *file, struct error *err)
 {
     g_autofree char *folder = g_strdup_printf("%s/" FETCHED "/%u", run->folder, index);
-    g_autofree char *original = g_steal_pointer(&file->remote);
+    const char *original = file->fetched_from = g_steal_pointer(&file->remote);
     g_autofree char *name = cargo_name_like(original, folder, &file->remote);
     const int fd =
         g_mkdir_with_parents(folder, S_IRWXU) < 0 ? -1 : open(folder, O_PATH | O_CLOEXEC);
@@ -230,4 +232,47 @@ void ferry_deliver_streams(struct run *run, bool succeeded, GString *failures)
     }
     for (int i = 0; i < STREAM_COUNT; i++)
         g_free(spools.paths[i]);
+}
+
+/* ---- The terminal ---- */
+
+static enum carriage try_terminal(const struct line *line, void *context, struct error *err)
+{
+    struct run *run = context;
+    g_auto(mom_cargo) answer = { 0 };
+    int master;
+
+    if (!cargo_write(line, (mom_cargo){ CARGO_TERMINAL, { .screen = { 0 } } }) ||
+        !cargo_read(line, &answer))
+        return CARRIAGE_BROKEN;
+    if (answer.kind != CARGO_TERMINAL) {
+        error_set(err, ERR_SYSTEM, STREAMS_NO_QSUB);
+        return CARRIAGE_FAILED;
+    }
+    if (openpty(&master, &run->input, NULL, NULL, NULL) < 0) {
+        error_set(err, ERR_SYSTEM, "cannot make its terminal: %s", g_strerror(errno));
+        hang_up(run);
+        return CARRIAGE_FAILED;
+    }
+    far_terminal_set_size(master, &answer.mom_cargo_u.screen);
+    run->streams[STREAM_OUTPUT] = run->streams[STREAM_ERROR] = run->input;
+    run->terminal = far_terminal_create(run->courier, master, false);
+    run->courier = -1;
+    return CARRIAGE_DONE;
+}
+
+int ferry_open_terminal(struct run *run, struct error *err)
+{
+    return cross((struct crossing){ run, true, try_terminal, .context = run }, err);
+}
+
+void ferry_close_terminal(struct run *run)
+{
+    const int64_t limit = g_get_monotonic_time() + FAR_TERMINAL_PATIENCE;
+
+    for (int64_t now; run->terminal && far_terminal_work(run->terminal) &&
+                      !far_terminal_is_drained(run->terminal) &&
+                      (now = g_get_monotonic_time()) < limit;)
+        watch_attend(run, MIN(limit - now, SECOND / 100));
+    g_clear_pointer(&run->terminal, far_terminal_destroy);
 }

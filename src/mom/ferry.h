@@ -27,6 +27,11 @@ int ferry_ship(struct run *run, struct shipment *shipment, struct error *err);
 /* As streams_deliver. */
 void ferry_deliver_streams(struct run *run, bool succeeded, GString *failures);
 
+/* As streams_open, for a job of qsub -I. */
+int ferry_open_terminal(struct run *run, struct error *err);
+/* Shows the last of what the job wrote there, if it has such a terminal, and hangs up. */
+void ferry_close_terminal(struct run *run);
+
 /* Lets the courier go, if there is one. */
 void ferry_close(struct run *run);
 

@@ -349,6 +349,13 @@ struct mom_receipt {
     bool was_there;
 };
 
+/* What was typed or is to be shown, and the size of qsub's terminal. */
+struct mom_screen {
+    unsigned rows;
+    unsigned columns;
+    opaque bytes<MOM_ROOM>;
+};
+
 enum mom_cargo_kind {
     /* The shepherd's requests. A tree answers the first. One follows the second, and one for each
      * stream the third, and then comes a receipt. */
@@ -366,7 +373,10 @@ enum mom_cargo_kind {
     CARGO_LINK,
     CARGO_FOLDER,
     CARGO_UP,
-    CARGO_FAULT
+    CARGO_FAULT,
+    /* The shepherd of qsub -I asks with this. Unless a fault answers, both ends say only this until
+     * one hangs up. */
+    CARGO_TERMINAL
 };
 
 union mom_cargo switch (mom_cargo_kind kind) {
@@ -389,6 +399,8 @@ case CARGO_BYTES:
 case CARGO_DIGEST:
 case CARGO_FAULT:
     mom_text text;
+case CARGO_TERMINAL:
+    mom_screen screen;
 case CARGO_GOODBYE:
 case CARGO_UP:
     void;

@@ -41,10 +41,11 @@ struct run {
     int32_t stopped_with; /* the exit status of a run that the shepherd ended; else 0 */
     struct team *team;    /* NULL if all its hosts are on this machine */
     /* On a joined node. */
-    int hatch;               /* on which the mom passes connections to the courier */
-    int courier;             /* the present one, or -1 */
-    bool connection_changed; /* the mom's has, since that was made */
-    bool dismissed;          /* the mom is leaving */
+    int hatch;                     /* on which the mom passes connections to the courier */
+    int courier;                   /* the present one, or -1 */
+    bool connection_changed;       /* the mom's has, since that was made */
+    struct far_terminal *terminal; /* that of qsub -I, while it is joined to qsub's */
+    bool dismissed;                /* the mom is leaving */
 };
 
 static inline bool run_is_sister(const struct run *run)

@@ -127,7 +127,9 @@ static bool see_through(struct run *run, struct outcome *outcome, struct staging
         outcome->verdict = MOM_NO_INPUT;
         return false;
     }
-    if (streams_open(run, &outcome->trouble) < 0) {
+
+    const bool has_far_terminal = run->setting->joined && *run->job->terminal;
+    if ((has_far_terminal ? ferry_open_terminal : streams_open)(run, &outcome->trouble) < 0) {
         outcome->status = EXIT_NO_STREAMS;
         return false;
     }
@@ -135,6 +137,7 @@ static bool see_through(struct run *run, struct outcome *outcome, struct staging
         run_script(run, outcome);
     processes_sweep(NULL);
     leave_if_replaced(run);
+    ferry_close_terminal(run);
     streams_overflow(run);
     if (run->usage.session && run->stopped_with != EXIT_DELETED &&
         run->stopped_with != EXIT_NODE_LOST && !stage_out(staging, outcome->undelivered))

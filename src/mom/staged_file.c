@@ -22,6 +22,7 @@ static void clear_staged(void *data)
     struct staged *file = data;
 
     g_free(file->remote);
+    g_free(file->fetched_from);
     g_free(file->name);
     g_free(file->shared);
     g_free(file->pattern);

@@ -8,7 +8,8 @@
 
 struct staged {
     char *remote;
-    char *name;       /* within the private folder, with no "..", or NULL if it is not there */
+    char *fetched_from; /* on a joined node, the path that an input's remote is a copy of */
+    char *name;         /* within the private folder, with no "..", or NULL if it is not there */
     char *shared;     /* where it is otherwise, or where a job that left that folder would put it */
     char *pattern;    /* for glob, if LOCAL has a wildcard; relative if it has a name. Else NULL */
     bool into_folder; /* LOCAL ends with a slash or a dot */

@@ -138,7 +138,7 @@ static int copy_input(const struct staging *staging, const struct staged *file, 
         g_autofree char *name = private_name(file);
 
         target = prepare_name(staging, name);
-        tell_namesakes(staging, name, file->remote);
+        tell_namesakes(staging, name, file->fetched_from ? file->fetched_from : file->remote);
         /* Two inputs may have one LOCAL: a folder, and a file to go in it. */
         if (is_real_folder(target) && !g_file_test(file->remote, G_FILE_TEST_IS_DIR)) {
             g_autofree char *folder = target;

@@ -83,10 +83,8 @@ static bool open_directly(struct run *run, int stream)
 
 static int open_terminal(struct run *run, struct error *err)
 {
-    if (run->setting->joined)
-        return error_set(err, ERR_STATE, "qsub -I has no terminal on a joined node");
     if (terminal_take(run->job->terminal, &run->input) < 0)
-        return error_set(err, ERR_SYSTEM, "the qsub that asked for it is gone");
+        return error_set(err, ERR_SYSTEM, STREAMS_NO_QSUB);
     run->streams[STREAM_OUTPUT] = run->streams[STREAM_ERROR] = run->input;
     return 0;
 }

@@ -6,6 +6,8 @@
 #include "lib/base/error.h"
 #include "mom/run.h"
 
+#define STREAMS_NO_QSUB "the qsub that asked for it is gone"
+
 /* Fills run->input and run->streams, which stay open until the shepherd exits. */
 int streams_open(struct run *run, struct error *err);
 

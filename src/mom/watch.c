@@ -5,6 +5,7 @@
 #include "lib/wire/parts.h"
 #include "mom/errands.h"
 #include "mom/far_tasks.h"
+#include "mom/far_terminal.h"
 #include "mom/hook_start.h"
 #include "mom/pipes.h"
 #include "mom/processes.h"
@@ -80,7 +81,7 @@ static bool listen_for(struct run *run, int64_t wait)
 {
     /* A task that began during a suspension would run. */
     const bool serves = !run->steering.suspended || run->stopped_with;
-    struct pollfd sources[] = {
+    struct pollfd sources[4 + FAR_TERMINAL_SOURCES] = {
         { run->channel, POLLIN, 0 },
         { run->signals, POLLIN, 0 },
         { serves ? task_service_descriptor(run->task_service) : -1, POLLIN, 0 },
@@ -88,6 +89,7 @@ static bool listen_for(struct run *run, int64_t wait)
     };
     struct signalfd_siginfo received;
 
+    far_terminal_sources(run->terminal, &sources[4]);
     if (poll(sources, G_N_ELEMENTS(sources), (int)((CLAMP(wait, 0, HOUR) + 999) / 1000)) <= 0)
         return false;
     if (sources[0].revents)
@@ -98,6 +100,9 @@ static bool listen_for(struct run *run, int64_t wait)
         task_service_work(run->task_service);
     if (sources[3].revents && run->team)
         flows_work(run->team->flows);
+    /* Closing it hangs up on the job. */
+    if ((sources[4].revents || sources[5].revents) && !far_terminal_work(run->terminal))
+        g_clear_pointer(&run->terminal, far_terminal_destroy);
     return true;
 }
 

@@ -1,18 +1,23 @@
 """Nodes that join, here on loopback and on one disk. test_join_network.py has the networks."""
+import fcntl
 import hashlib
 import os
 import re
-import shutil
+import signal
 import socket
 import struct
+import termios
+from contextlib import ExitStack
 from pathlib import Path
 
 from conftest import built_with
-from executing import STAY, is_alive, script
-from joining import PAIR, await_state, node_attributes, stay_on
+from executing import STAY, Cluster, is_alive, script
+from joining import PAIR, Node, await_state, node_attributes, stay_on
 from live import wait_until
 from namespaces import require
+from test_execute_parallel import Terminal
 from test_live_tls import dial, tls_context
+from test_preemption import system_on
 
 pytest_plugins = ["live", "executing", "joining"]
 
@@ -63,7 +68,7 @@ def test_staging(head):
         "-l", "nodes=n1", "-W", "stagein=tree@h:tree,empty@h:empty",
         "-W", f"stageout=out@h:out,made@h:back,*.dat@h:many,{work}/same@h:same")
     assert (job["exit_status"], "sched_hint" in job) == ("0", False)
-    assert f"the earlier {work}/out is now {work}/out.~1~" in error
+    assert error == f"PBS: the earlier {work}/out is now {work}/out.~1~\n"
     assert [(work / name).read_text() for name in ["out", "out.~1~", "many/b.dat", "same"]] == [
         "ran\n", "earlier", "b\n", "x\n"]
     assert os.readlink(work / "back" / "link") == "inner/tool"
@@ -112,6 +117,8 @@ def test_a_job_ends_on_all_its_machines(head):
     name = head.qsub(*PAIR, script="pbsdsh -h n2 ./trap & pbsdsh -h n2 ./stay")
     task = two.started()
     wait_until((two.home / "ready").exists)
+    head.run("qsig", "-s", "suspend", name)
+    wait_until(lambda: ") T " in Path(f"/proc/{task}/stat").read_text())
     head.run("qdel", name)
     head.wait(name)
     assert not is_alive(task) and (head.work / f"STDIN.o{name}").read_text() == "told\n"
@@ -124,10 +131,56 @@ def test_a_job_ends_on_all_its_machines(head):
     wait_until(lambda: one.runs() == [])
 
 
+def test_a_mom_that_was_killed_accounts_for_its_runs(head):
+    node = head.node("n1").join()
+    name, pid = stay_on(head, node, before="echo so far")
+    node.process.kill()
+    node.process.wait()
+    await_state(head, "n1", "state-unknown")
+    assert node.join().started() != pid and not is_alive(pid)
+    assert (node.folder / "undelivered" / f"{name}.pbsgrid.OU").read_text() == "so far\n"
+    assert head.history(name) == "QSRS"
+
+
+def test_an_interactive_job(head):
+    node = head.node("n1").join()
+    user = Terminal(head, "-l", "nodes=n1")
+    with user.qsub, open(user.master), open(user.slave):
+        user.expect("qsub: job 0.pbsgrid ready")
+        user.type("echo $PWD $(stty size); sh -c 'echo $((6 * 7))!; exec sleep 1000'\n")
+        user.expect(f"{node.home} 31 97\r\n42!\r\n")
+        fcntl.ioctl(user.slave, termios.TIOCSWINSZ, struct.pack("4H", 20, 60, 0, 0))
+        user.qsub.send_signal(signal.SIGWINCH)
+        user.type("\x03")
+        user.expect("^C")
+        user.type("until [ \"$(stty size)\" = '20 60' ]; do sleep 0.05; done; seq 9999; exit 5\n")
+        user.expect("9998\r\n9999\r\n")
+        user.expect("qsub: job 0.pbsgrid completed")
+    head.wait("0")
+    assert head.job("0")["exit_status"] == "5"
+
+
+def test_a_preempted_job_outlasts_a_crash_of_the_server(home, live, tmp_path):
+    system = system_on(live, tmp_path, "suspend", "--execute", "--tls", "127.0.0.1:0", clock="real")
+    head = Cluster(system, tmp_path, home)
+    head.address = system.status()["tls"]
+    node = Node(head, "s01", tmp_path / "s01").certify()
+    with ExitStack() as stops:
+        stops.callback(node.stop)
+        low, pid = stay_on(head, node.join(), "-q", "low")
+        high, _ = stay_on(head, node, "-q", "high")
+        system.kill()
+        system.up("--tls", head.address)
+        head.run("qdel", high)
+        head.wait(high)
+        wait_until(lambda: head.job(low)["job_state"] == "R")
+        assert is_alive(pid) and head.history(low) == "QS"
+
+
 def test_who_may_join(head, live, run):
-    _, local = stay_on(head, type("Own", (), {"name": "n1", "started": head.started}))
+    _, local = head.start("", "-l", "nodes=n1")
     node = head.node("n1").start().says("still has jobs that run on the server's machine")
-    os.kill(local, 15)
+    os.kill(local, signal.SIGTERM)
     node.says("This machine is node n1")
     head.node("n1", disk="rival").start().says("n1 has another mom")
     assert "joined from this machine already" in run(
@@ -234,7 +287,6 @@ def test_a_certificate_reaches_only_its_own_nodes_files(head):
                    UP).startswith(delivered)
     assert (work / "tree" / "way" / "file").read_text() == "x"
     assert list((work / "outside").iterdir()) == [] and not (work / ".profile").exists()
-    shutil.rmtree(work / "tree")
 
     with Call(head, one) as call:
         assert call.ask(FILES, key=run)[0] == FILES

@@ -2,6 +2,7 @@
 import os
 import random
 import shutil
+import signal
 import subprocess
 import time
 from contextlib import ExitStack, suppress
@@ -14,6 +15,7 @@ from joining import PAIR, Node, await_state, make_head, node_attributes, stay_on
 from live import System, wait_until
 from namespaces import AS_ROOT, require
 from test_execute_parallel import SUM
+from test_live_tls import gate_of
 
 pytest_plugins = ["live", "executing", "joining"]
 
@@ -140,25 +142,22 @@ def test_a_staged_gigabyte_takes_constant_memory(machines):
         peaks |= peak_memory(machines.enter["head"]) | peak_memory(node.enter)
         time.sleep(0.3)
     assert (head.work / f"STDIN.o{name}").read_text() == head.run("sh", "-c", "cksum <big").stdout
-    print(peaks)
     # The server, its gate, its mom and the courier; the node's mom and the shepherd.
     assert len(peaks) >= 6 and max(peaks.values()) < 64 << 10
 
 
 def test_a_partition_and_a_restart_that_jobs_outlast(machines):
     head, (_, two) = machines.head, [node.join() for node in machines.nodes]
-    head.qmgr("set server node_check_rate = 3")
     os.mkfifo(two.home / "gate")
     name = head.qsub(*PAIR, script="pbs_tmrsh n2 'echo $$ >pid; mv pid started; read line <gate;"
                                    "seq 20000; touch done; exit 7'")
     two.started()
     machines.cut(two)
-    await_state(head, "n2", "state-unknown,job-exclusive")
-    head.qmgr("set server node_check_rate = 3600")
     (two.home / "gate").write_text("go\n")
     wait_until((two.home / "done").exists)
     head.kill()
     head.up("--tls", machines.listen)
+    await_state(head, "n2", "state-unknown,job-exclusive")
     assert head.job(name)["job_state"] == "R"
     machines.mend(two)
     head.wait(name)
@@ -169,8 +168,7 @@ def test_a_partition_and_a_restart_that_jobs_outlast(machines):
 
 def test_a_partition_that_outlasts_the_servers_patience(machines):
     head, (one, two) = machines.head, machines.nodes
-    head.qmgr("delete node own", "delete node n2", "set node n1 np = 3",
-              "set server node_check_rate = 2")
+    head.qmgr("delete node own", "delete node n2", "set node n1 np = 3")
     one.join()
     os.mkfifo(one.home / "gate")
     on_n1 = "hostname | tee result; [ $(hostname) = n1 ] || exit 0\n"
@@ -179,10 +177,13 @@ def test_a_partition_that_outlasts_the_servers_patience(machines):
     once, other = stay_on(head, one, "-r", "n")
     late = head.qsub("-W", "stageout=result@h:result", script=f"{on_n1} read line <$HOME/gate")
     head.wait(late, state="R")
+    head.qmgr("set server node_check_rate = 2")
     machines.cut(one)
     (one.home / "gate").write_text("go\n")
     await_state(head, "n1", "down")
     assert is_alive(pid) and is_alive(other) and head.states() == "QCQ"
+    news = [line[-1].split(":")[0] for line in head.log("server_logs") if line[-2] == "n1"]
+    assert news[-2:] == ["silent", "lost"]
     head.qmgr("set server node_check_rate = 3600")
     two.join()
     head.wait()
@@ -227,6 +228,38 @@ def test_a_partition_during_a_transfer_each_way(machines):
     assert (head.work / "out").read_bytes() == content and head.history(name) == "QSE"
     assert machines.bytes_to("n1") < most_in and machines.bytes_to("head") < most_out
     assert list(head.work.glob(".pbsgrid-*")) == []
+
+
+def test_no_byte_is_lost_or_doubled_while_connections_break(machines):
+    head, nodes = machines.head, [node.join() for node in machines.nodes]
+    rng = random.Random(int(os.environ.get("PBSGRID_SEED", "1")))
+    content = rng.randbytes(3 * MB)
+    (head.work / "in").write_bytes(content)
+    head.qmgr("set server node_check_rate = 3600")
+    talk = "for i in $(seq 30); do seq $((i * 1000 - 999)) $((i * 1000)); sleep 0.05; done"
+    for shape in "n1+n2", "n2+own", "own+n1", "n1", "n2":
+        head.qsub("-l", f"nodes={shape}", "-W", "stagein=in@h:in", "-W",
+                  "stageout=out@h:out.$PBS_JOBID",
+                  script=f"pbs_tmrsh $(tail -1 $PBS_NODEFILE) '{talk}' && cp in out")
+    for _ in range(4):
+        time.sleep(rng.uniform(0, 1.2))
+        fault = rng.choice(["server", "gate", "node"])
+        if fault == "server":
+            head.kill()
+            head.up("--tls", machines.listen)
+        elif fault == "gate" and (gate := gate_of(head)):
+            os.kill(gate, signal.SIGKILL)
+        elif fault == "node":
+            machines.cut(node := rng.choice(nodes))
+            time.sleep(0.3)
+            machines.mend(node)
+    head.run("pbsgrid", "wait", "--timeout", "120", "--exit-status")
+    for name in "01234":
+        assert (head.work / f"out.{name}.pbsgrid").read_bytes() == content
+        assert (head.work / f"STDIN.o{name}").read_text().split() == [
+            str(number) for number in range(1, 30001)]
+        assert (head.history(name), (head.work / f"STDIN.e{name}").read_text()) == ("QSE", "")
+    wait_until(lambda: [path for node in nodes for path in node.runs()] == [])
 
 
 def test_a_wrong_an_expired_and_a_revoked_certificate(machines, live):

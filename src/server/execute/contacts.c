@@ -178,9 +178,11 @@ void contact_synchronise(const struct contact *contact)
     void *job;
 
     if (contact->mom.node) {
-        for (const GList *link = jobs_on_host(jobs, contact->mom.node); link; link = link->next)
-            if (run_find(contact->all->system, run_key(link->data)))
-                synchronise_run(contact, link->data);
+        g_autoptr(GArray) keys = runs_on_node(contact->all->system, contact->mom.node);
+
+        for (guint i = 0; i < keys->len; i++)
+            if ((job = run_find(contact->all->system, g_array_index(keys, mom_key, i))))
+                synchronise_run(contact, job);
     } else {
         g_hash_table_iter_init(&iter, jobs->by_id);
         while (g_hash_table_iter_next(&iter, NULL, &job))

@@ -198,10 +198,11 @@ static int check_vacancy(const struct members *members, const char *node,
     const struct system *system = members->contacts->system;
     const struct member *member = g_hash_table_lookup(members->contacts->nodes, node);
     const bool joined = nodes_reach(system->nodes, node) != REACH_NOT_JOINED;
+    g_autoptr(GArray) runs = runs_on_node(system, node);
 
     if (!joined && arrival->is_returning)
         return error_set(err, ERR_INVALID, "the node %s has been deleted", node);
-    if (!joined && jobs_on_host(system->batch->jobs, node))
+    if (!joined && runs->len > 0)
         return error_set(err, ERR_STATE, "%s still has jobs that run on the server's machine",
                          node);
     if (member &&
@@ -238,15 +239,10 @@ static void give_up_runs(const struct member *member, const char *cause)
 {
     struct system *system = member->contact.all->system;
     const char *node = member->contact.mom.node;
-    g_autoptr(GArray) keys = g_array_new(false, false, sizeof(mom_key));
+    g_autoptr(GArray) keys = runs_on_node(system, node);
     g_autofree char *trouble = g_strdup_printf("node %s is down: %s", node, cause);
     const mom_end end = { MOM_LOST, EXIT_NODE_LOST, .trouble = trouble, .undelivered = "" };
 
-    for (const GList *link = jobs_on_host(system->batch->jobs, node); link; link = link->next) {
-        const struct live_job *job = link->data;
-
-        g_array_append_vals(keys, &(mom_key){ live_job_id(job), (int)job->run_count }, 1);
-    }
     for (guint i = 0; i < keys->len; i++)
         real_run_hear(
             system, member->contact.mom,
@@ -280,7 +276,8 @@ static gboolean review(void *node, void *value, void *context)
         return true;
     if (reach != before && change_node(system, node, reach, NULL, &err) == 0)
         log_event(system, LOG_ADMIN, "node", node, "%s: %s", reach_words[reach], cause);
-    if (reach == REACH_LOST)
+    /* The grid's timeline may have brought it up, and a job onto it. */
+    if (reach == REACH_LOST && (reach != before || jobs_on_host(system->batch->jobs, node)))
         give_up_runs(member, cause);
     return false;
 }

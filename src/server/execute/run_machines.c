@@ -42,3 +42,36 @@ struct live_job *run_find(const struct system *system, mom_key key)
 
     return job && job->real && job->state == JOB_RUNNING && job->run_count == key.run ? job : NULL;
 }
+
+static void add_run(GArray *keys, const struct live_job *job)
+{
+    const mom_key key = { live_job_id(job), (int)job->run_count };
+
+    g_array_append_val(keys, key);
+}
+
+/* A job that was suspended to make way holds no slots, but its processes are still there. */
+static bool has_yielded(const struct live_job *job, const char *node)
+{
+    for (int32_t i = 0; job->state == JOB_RUNNING && job->limit == NEVER && i < job->slot_count;
+         i++)
+        if (job->slots[i].host == node)
+            return true;
+    return false;
+}
+
+GArray *runs_on_node(const struct system *system, const char *node)
+{
+    const struct jobs *jobs = system->batch->jobs;
+    GArray *keys = g_array_new(false, false, sizeof(mom_key));
+    GHashTableIter iter;
+    void *job;
+
+    for (const GList *link = jobs_on_host(jobs, node); link; link = link->next)
+        add_run(keys, link->data);
+    g_hash_table_iter_init(&iter, jobs->by_id);
+    while (jobs->suspended > 0 && g_hash_table_iter_next(&iter, NULL, &job))
+        if (has_yielded(job, node))
+            add_run(keys, job);
+    return keys;
+}

@@ -26,4 +26,7 @@ int32_t run_machine_number(const struct live_job *job, const GPtrArray *machines
 /* The job whose present run that is, or NULL. */
 struct live_job *run_find(const struct system *system, mom_key key);
 
+/* The mom_key of each run that has a host on that node. */
+GArray *runs_on_node(const struct system *system, const char *node);
+
 #endif
