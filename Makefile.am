@@ -32,6 +32,8 @@ libmom_a_SOURCES =
 dist_pkgdata_DATA = etc/builtin-grid.xml etc/grid.xsd etc/workflow.xsd
 EMBEDDED = $(dist_pkgdata_DATA) \
 	etc/pages/common.css etc/pages/common.js \
+	etc/pages/live.css etc/pages/live.html etc/pages/live.js etc/pages/live-actions.js \
+	etc/pages/live-grid.js etc/pages/live-lists.js \
 	etc/pages/report.css etc/pages/report.js etc/pages/report-gantt.js etc/pages/report-jobs.js \
 	etc/pages/report-save.js etc/pages/report-zoom.js
 EXTRA_DIST += etc/pages
@@ -66,7 +68,7 @@ DAEMON = libserver.a libmom.a libxdr.a
 ## Programs
 
 bin_PROGRAMS = bin/pbsgrid
-bin_pbsgrid_LDADD = liboptions.a libcommand.a libapi.a $(CORE)
+bin_pbsgrid_LDADD = liboptions.a libcommand.a libapi.a $(CORE) $(WEB_LIBS)
 
 bin_PROGRAMS += bin/pbs_server
 bin_pbs_server_SOURCES = cmd/pbs_server.c
@@ -273,7 +275,8 @@ tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 include $(srcdir)/tests/sources.am
 
 # These drive outside tools, which take minutes to install and to start: make check-recipes.
-RECIPE_TESTS = tests/system/test_join_network.py tests/system/test_pages_at_size.py \
+RECIPE_TESTS = tests/system/test_join_network.py tests/system/test_report_size.py \
+	tests/system/test_web_page.py \
 	tests/system/test_recipes.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
@@ -299,6 +302,7 @@ FUZZ_TARGET_FILES = \
 	tests/fuzz/languages.c \
 	tests/fuzz/moms.c \
 	tests/fuzz/targets.c tests/fuzz/targets.h \
+	tests/fuzz/web.c \
 	tests/fuzz/wire.c
 EXTRA_DIST += tests/fuzz/corpus
 

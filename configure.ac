@@ -15,6 +15,7 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.68 jansson libxml-2.0 zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([SERVER], [sqlite3 libevent_core libtirpc])
+PKG_CHECK_MODULES([WEB], [libevent_core libevent_extra])
 PKG_CHECK_MODULES([TLS], [openssl >= 3 libevent_openssl])
 AC_CHECK_PROG([RPCGEN], [rpcgen], [rpcgen])
 AS_IF([test -z "$RPCGEN"], [AC_MSG_ERROR([rpcgen is required])])

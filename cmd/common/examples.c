@@ -29,6 +29,7 @@ static const struct {
     { "pbsgrid connect", EXAMPLE "pbsgrid connect head.example.org:15443 laptop.pem" },
     { "pbsgrid disrupt", EXAMPLE "pbsgrid disrupt submit --times 2" },
     { "pbsgrid down", EXAMPLE "pbsgrid down --dir ~/test-grid" },
+    { "pbsgrid web", EXAMPLE "pbsgrid web --port 8080" },
     { "pbsgrid explain", EXAMPLE "pbsgrid explain 12" },
     { "pbsgrid fail", EXAMPLE "pbsgrid fail --status 3 12" },
     { "pbsgrid forecast", EXAMPLE "pbsgrid forecast next.pbs" },

@@ -2,6 +2,7 @@
 #include "batch/attributes/attribute_list.h"
 #include "cmd/pbsgrid/explain_finished.h"
 #include "cmd/pbsgrid/live_answer.h"
+#include "cmd/pbsgrid/live_scripts.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "live/control.h"
 #include "text/wording.h"
@@ -202,6 +203,10 @@ static void describe_offer(GString *text, const json_t *job, const json_t *site)
                            number_of(site, "cores"));
     if (has(site, "room"))
         g_string_append_printf(text, "; room for it %s", when(job, site, "room").text);
+    if (has(site, "finish"))
+        g_string_append_printf(
+            text, "; would be done %s%s", when(job, site, "finish").text,
+            json_is_true(json_object_get(site, "takes_gpus")) ? ", but on GPU nodes" : "");
     if (number_of(site, "remote_bytes") > 0 && !is_chosen(site))
         g_string_append_printf(text, "; %s of its input is elsewhere",
                                describe_size(number_of(site, "remote_bytes")).text);
@@ -226,6 +231,10 @@ static void add_sites(GString *out, const json_t *job)
             describe_offer(g_string_append(text, ": "), job, site);
         add_line(out, i ? "" : "Sites", "%s", text->str);
     }
+    if (has(site_of(job), "finish") && json_array_size(sites) > 1)
+        add_line(out, "", "the placement policy \"%s\" chooses among them, under model %s",
+                 text_of(json_object_get(job, "options"), "placement"),
+                 text_of(json_object_get(job, "options"), "model"));
     if (has(site_of(job), "room") && !has_room_now(job, site_of(job)) && has_room_now(job, NULL))
         add_line(out, "", "it keeps the site that it was given, though another has room now");
 }
@@ -300,9 +309,15 @@ static void print_explanation(const json_t *job)
 int verb_explain(int argc, char **argv)
 {
     gboolean as_json = false;
+    g_autofree char *script = NULL;
+    g_autofree char *qsub = NULL;
     g_auto(GStrv) ids = NULL;
     const GOptionEntry entries[] = {
         { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", NULL },
+        { "script", 0, 0, G_OPTION_ARG_FILENAME, (void *)&script,
+          "in place of a job, explain this script as if it were submitted now", "FILE" },
+        { "qsub", 0, 0, G_OPTION_ARG_FILENAME, (void *)&qsub,
+          "qsub options, which beat the script's own", "'OPTIONS'" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&ids, NULL,
           "[RESULT] JOB" },
         { 0 },
@@ -318,19 +333,24 @@ int verb_explain(int argc, char **argv)
                  "waited for and where it ran.\nIt changes nothing.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, &err) < 0)
         return verb_fail(&err);
-    if (ids && g_strv_length(ids) == 2 && g_file_test(ids[0], G_FILE_TEST_IS_DIR))
+    if (!script && ids && g_strv_length(ids) == 2 && g_file_test(ids[0], G_FILE_TEST_IS_DIR))
         return explain_finished(ids[0], ids[1], as_json, &err) < 0 ? verb_fail(&err) : EXIT_SUCCESS;
-    if (!ids || g_strv_length(ids) != 1) {
+    if ((ids ? g_strv_length(ids) : 0) != (script ? 0 : 1)) {
         error_set(&err, ERR_USAGE,
                   "explain needs one job id, or a result folder and one; \"pbsgrid forecast\" "
                   "lists all jobs");
         return verb_fail(&err);
     }
-    list_add(&arguments, CONTROL_JOB, NULL, ids[0]);
+    if (live_add_scripts(&arguments, script ? (char *[]){ script, NULL } : NULL, qsub, &err) < 0)
+        return verb_fail(&err);
+    if (ids)
+        list_add(&arguments, CONTROL_JOB, NULL, ids[0]);
 
     json_auto_t *answer = live_ask(&location, CONTROL_EXPLAIN, &arguments, &err);
     if (!answer)
         return verb_fail(&err);
+    if (script && !as_json)
+        puts("If it were submitted now:");
     if (as_json)
         print_answer(json_array_get(answer, 0), JSON_INDENT(2));
     else

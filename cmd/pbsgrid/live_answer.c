@@ -7,29 +7,6 @@
 #include <string.h>
 #include <time.h>
 
-json_t *live_ask(const struct location *location, const char *command,
-                 const struct attribute_list *arguments, struct error *err)
-{
-    struct batch_reply reply;
-
-    if (live_control(location, command, arguments, &reply, err) < 0)
-        return NULL;
-
-    json_auto_t *answer = json_array();
-    bool whole = reply.objects.count > 0;
-
-    for (size_t i = 0; i < reply.objects.count && whole; i++) {
-        const char *text = attributes_value(&reply.objects.items[i].attributes, CONTROL_JSON, NULL);
-
-        whole = text && json_array_append_new(answer, json_loads(text, 0, NULL)) == 0;
-    }
-    batch_reply_clear(&reply);
-    if (whole)
-        return json_incref(answer);
-    error_set(err, ERR_SYSTEM, "the server's answer cannot be read");
-    return NULL;
-}
-
 void print_answer(const json_t *json, size_t flags)
 {
     json_dumpf(json, stdout, flags | STATUS_PRECISION);

@@ -1,16 +1,10 @@
-/* live_answer.h - the JSON that a live system answers with: fetching it, and reading its members.
- */
+/* live_answer.h - the JSON that a live system answers with: reading and printing its members. */
 #ifndef PBSGRID_LIVE_ANSWER_H
 #define PBSGRID_LIVE_ANSWER_H
 
 #include "cmd/options/live.h"
 
 #include <jansson.h>
-
-/* Sends a command as live_control does. Returns an array with the CONTROL_JSON of each object of
- * the reply, of which there is at least one; NULL on failure. */
-json_t *live_ask(const struct location *location, const char *command,
-                 const struct attribute_list *arguments, struct error *err);
 
 /* Prints it and a newline, with times to the microsecond. */
 void print_answer(const json_t *json, size_t flags);

@@ -28,6 +28,7 @@ static const struct verb {
     { "explain", verb_explain,
       "say why one of its jobs is where it is, or what a replay's job waited for" },
     { "forecast", verb_forecast, "say when its jobs, and further scripts, would start" },
+    { "web", verb_web, "show it in a browser, as a live page" },
     { "with", verb_with, "run a command with a private live system" },
     { "submit", verb_submit, "enter a workflow or a Globus job into a live system" },
     { "clock", verb_clock, "move a live system's clock on" },

@@ -20,6 +20,7 @@ int verb_down(int argc, char **argv);
 int verb_status(int argc, char **argv);
 int verb_explain(int argc, char **argv);
 int verb_forecast(int argc, char **argv);
+int verb_web(int argc, char **argv);
 int verb_with(int argc, char **argv);
 int verb_submit(int argc, char **argv);
 int verb_clock(int argc, char **argv);

@@ -86,9 +86,18 @@ function jobLink(id) {
   return html("a", { href: `#job=${encodeURIComponent(id)}` }, id);
 }
 
-/** The job that the address names, if any. */
-function linkedJob() {
-  return new URLSearchParams(location.hash.slice(1)).get("job");
+/**
+ * Opens the job that the address names, or null for none, now and whenever a link is followed.
+ * @param {(id: string | null) => unknown} open
+ */
+function followJobLinks(open) {
+  const follow = () => open(new URLSearchParams(location.hash.slice(1)).get("job"));
+  window.addEventListener("hashchange", follow);
+  // A link to the job that is open changes no address.
+  document.addEventListener("click", event => {
+    if (event.target instanceof HTMLAnchorElement && event.target.hash === location.hash) follow();
+  });
+  follow();
 }
 
 /** @param {number} share */
@@ -147,8 +156,8 @@ class Pager {
       this.offset += step;
       turned();
     };
-    this.previous = button("Previous", () => turn(-size));
-    this.next = button("Next", () => turn(size));
+    this.previous = button("Previous", () => turn(-this.size));
+    this.next = button("Next", () => turn(this.size));
     this.place = html("span", { class: "note" });
     this.element = html("div", { class: "controls pager" }, this.previous, this.next, this.place);
   }

@@ -34,7 +34,7 @@ function boxPath(boxes, view) {
   return boxes.map(box => {
     const [left, right] = [box.start, box.end].map(time => units((time - view.start) / (view.end - view.start)));
     const [top, bottom] = [box.first, box.first + box.size].map(core => units((core - view.top) / (view.bottom - view.top)));
-    return `M${left} ${top}H${Math.max(right, left + 10)}V${Math.max(bottom, top + 5)}H${left}z`;
+    return `M${left} ${top}H${Math.max(right, left + 10)}V${Math.max(bottom, top + 2)}H${left}z`;
   }).join("");
 }
 

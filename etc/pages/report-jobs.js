@@ -162,11 +162,11 @@ class JobList {
       job.deadline >= 0 && `Its deadline was ${timeText(setting, job.begin + job.deadline)}.`,
       last && submitted && `It was ready and waited for ${duration(job.waited)}` +
         `${job.recorded < 0 ? "" : `; the record has ${duration(job.recorded)}`}.`,
+      last && `Its last run ended at ${timeText(setting, last.end)}.`,
       `It ${setting.fates[job.fate]}${job.reason && `: ${job.reason}`}.`,
     ];
-    const course = last ? [table(["From", "Until", ">For", "<It"], job.phases.map(phase => [
-      timeText(setting, phase.start), timeText(setting, phase.end), duration(phase.fields[3] / 1000),
-      this.words(phase)]))] : [];
+    const course = last ? [table(["From", ">For", "<It"], job.phases.map(phase => [
+      timeText(setting, phase.start), duration(phase.fields[3] / 1000), this.words(phase)]))] : [];
     const drawn = last && this.data.drawable && last.end > setting.start && job.begin < setting.end;
     return [html("h3", {}, `Job ${job.id}`), html("p", {}, facts.filter(Boolean).join(" ")), ...course,
       html("div", { class: "controls" }, ...drawn ? [button("Show in the Gantt chart", () => this.locate(job))] : [])];

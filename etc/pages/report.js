@@ -11,16 +11,10 @@ async function startReport() {
   const jobs = decodeJobs(setting, /** @type {string[]} */ (await dataOf("job-ids")), data);
   const gantt = all("#gantt").length ? new Gantt(zoom, data.drawable ? jobs : null) : null;
   const list = new JobList(setting, data, jobs, job => gantt && gantt.locate(job));
-  const follow = () => {
-    const opened = list.open(linkedJob());
+  followJobLinks(id => {
+    const opened = list.open(id);
     if (gantt) gantt.choose(opened);
-  };
-  window.addEventListener("hashchange", follow);
-  // A link to the job that is open changes no address.
-  document.addEventListener("click", event => {
-    if (event.target instanceof HTMLAnchorElement && event.target.hash === location.hash) follow();
   });
-  follow();
 }
 
 startReport().then(() => document.body.classList.add("ready"));

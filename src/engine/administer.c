@@ -3,11 +3,13 @@
 
 #include "engine/internal.h"
 #include "grid/faults.h"
+#include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
 #include "grid/schedule/stranded.h"
 #include "grid/state/conditions.h"
 #include "grid/state/wait_lists.h"
 #include "resource/node_choice.h"
+#include "resource/reservations.h"
 
 void engine_install_rules(struct engine *engine, const struct run_rules *rules)
 {
@@ -75,4 +77,25 @@ void engine_set_node(struct engine *engine, int32_t node, enum condition conditi
 enum condition engine_node_condition(const struct engine *engine, int32_t node)
 {
     return condition_of(engine->grid, ELEMENT_NODE, node);
+}
+
+enum condition engine_condition(const struct engine *engine, enum element element, int32_t index)
+{
+    return condition_of(engine->grid, element, index);
+}
+
+bool engine_reservation_at(const struct engine *engine, int32_t index,
+                           struct reservation_outlook *outlook)
+{
+    const struct steward *steward = engine->grid->steward;
+
+    if (!steward || index >= steward->policy->reservations.count)
+        return false;
+
+    const struct time_span span =
+        reservation_span(steward->reservations, index, KNOWN_ALL, engine->grid->now);
+
+    *outlook = (struct reservation_outlook){ &steward->policy->reservations.items[index],
+                                             span.start, span.end };
+    return true;
 }

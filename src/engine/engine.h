@@ -129,6 +129,19 @@ int engine_take_policy_fault(struct engine *engine, struct error *err);
 /* For the questions of inquiry.h. It is valid until the engine is reshaped. */
 struct grid *engine_grid(const struct engine *engine);
 
+/* Counting that of its site, or of the sites at a link's ends. */
+enum condition engine_condition(const struct engine *engine, enum element element, int32_t index);
+
+/* A reservation of the site's policy, with the span of it that is in force or comes next. */
+struct reservation_outlook {
+    const struct reservation *reservation;
+    int64_t start, end; /* both NEVER if it is over */
+};
+
+/* False past the last. */
+bool engine_reservation_at(const struct engine *engine, int32_t index,
+                           struct reservation_outlook *outlook);
+
 /* How many of the site's cores running jobs hold. */
 int32_t engine_busy_cores(const struct engine *engine, int32_t site);
 

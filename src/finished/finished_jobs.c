@@ -82,6 +82,7 @@ static void add_run(struct finished_replay *replay, struct row *row, struct fini
         LIST_APPEND(replay->blocks,
                     ((struct core_block){ (int32_t)first, (int32_t)(last - first + 1) }));
         run.block_count++;
+        job->cores += job->fate == FATE_BACKGROUND ? (int32_t)(last - first + 1) : 0;
         least = last + 1;
         text = rest;
     }

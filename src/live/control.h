@@ -4,6 +4,8 @@
 
 #include "lib/wire/client.h"
 
+#include <jansson.h>
+
 #define CONTROL_UP "up"           /* its arguments are parameters (setup.h) */
 #define CONTROL_ADVANCE "advance" /* by the argument CONTROL_TIME */
 #define CONTROL_DRAIN "drain"
@@ -22,9 +24,21 @@
  * the next CONTROL_FROM, and the others are records. Without a number it gives that one at once. */
 #define CONTROL_FOLLOW "follow"
 /* These two are for any user. Each object of their replies has the attribute CONTROL_JSON. */
-#define CONTROL_EXPLAIN "explain" /* a CONTROL_JOB */
+#define CONTROL_EXPLAIN "explain" /* a CONTROL_JOB, or a FORECAST_SCRIPT */
 /* Gives a heading, and then an object for each job. A refused option gets PBSE_BADATVAL. */
 #define CONTROL_FORECAST "forecast"
+
+/* For any user: one object with what the live page shows (server/requests/view.c). It lists the
+ * jobs that have the words of VIEW_JOBS and a letter of CONTROL_STATE, from VIEW_JOB_OFFSET on; the
+ * nodes likewise; and apart from those the CONTROL_JOB. */
+#define CONTROL_VIEW "view"
+/* For a CONTROL_JOB's owner: one object with the paths that its output and errors have now. */
+#define CONTROL_OUTPUT "output"
+
+#define VIEW_JOBS "jobs"
+#define VIEW_JOB_OFFSET "job offset"
+#define VIEW_NODES "nodes"
+#define VIEW_NODE_OFFSET "node offset"
 
 #define FORECAST_OPTION "(option)" /* its resource is the option's name; these come first */
 #define FORECAST_POLICY "(policy)" /* as grid_xml_format_policy writes it */
@@ -58,5 +72,17 @@
 int live_control(const struct location *location, const char *command,
                  const struct attribute_list *arguments, struct batch_reply *reply,
                  struct error *err);
+
+/* The same, but the server may stay silent only for so many seconds, or with 0 for ever. Returns an
+ * array with the CONTROL_JSON of each object of the reply, of which there is at least one; NULL on
+ * failure. */
+json_t *live_ask_within(const struct location *location, const char *command,
+                        const struct attribute_list *arguments, int seconds, struct error *err);
+
+static inline json_t *live_ask(const struct location *location, const char *command,
+                               const struct attribute_list *arguments, struct error *err)
+{
+    return live_ask_within(location, command, arguments, 0, err);
+}
 
 #endif

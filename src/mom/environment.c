@@ -260,29 +260,50 @@ const char *environment_start_folder(const struct run *run)
     return asked ? asked : run->setting->home;
 }
 
-GStrv environment_for(const struct run *run, u_int rank)
+static GHashTable *table_of_given(const struct run *run)
 {
-    g_autoptr(GHashTable) table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     const char *const defaults[][2] = {
         { "HOME", run->setting->home },
         { "LOGNAME", run->job->user },
         { "USER", run->job->user },
     };
-    GHashTableIter iter;
-    void *entry;
 
     put_all(table, defaults, G_N_ELEMENTS(defaults));
     put_given(table, run->job->variables, run->setting->system);
+    return table;
+}
+
+static GStrv entries_of(GHashTable *table)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    GHashTableIter iter;
+    void *entry;
+
+    g_hash_table_iter_init(&iter, table);
+    while (g_hash_table_iter_next(&iter, NULL, &entry))
+        g_strv_builder_add(builder, entry);
+    return g_strv_builder_end(builder);
+}
+
+GStrv environment_for(const struct run *run, u_int rank)
+{
+    g_autoptr(GHashTable) table = table_of_given(run);
+
     put_mpi_defaults(table, run, rank);
     if (!g_hash_table_contains(table, "SHELL"))
         put(table, "SHELL", g_strdup(choose_shell(run, value_in(table, "PBS_O_SHELL"))));
     put_identity(table, run);
     put_place(table, run, rank);
-    g_hash_table_iter_init(&iter, table);
-    while (g_hash_table_iter_next(&iter, NULL, &entry))
-        g_strv_builder_add(builder, entry);
-    return g_strv_builder_end(builder);
+    return entries_of(table);
+}
+
+GStrv environment_anywhere(const struct run *run)
+{
+    g_autoptr(GHashTable) table = table_of_given(run);
+
+    put_identity(table, run);
+    return entries_of(table);
 }
 
 /* How much of the path's beginning names a folder as it stands. */

@@ -11,6 +11,9 @@ int environment_write_files(const struct run *run, struct error *err);
 /* It has PATH only if the job was given one. */
 GStrv environment_for(const struct run *run, u_int rank);
 
+/* The variables that do not depend on where the job runs. */
+GStrv environment_anywhere(const struct run *run);
+
 /* That of -S, else the account's. If that is no shell, the one that SHELL named, else /bin/sh. */
 const char *environment_shell(const struct run *run);
 

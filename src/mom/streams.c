@@ -53,6 +53,19 @@ static char *destination(const struct run *run, int stream)
                             NULL);
 }
 
+char *streams_locate(const struct run *run, int stream, bool has_ended)
+{
+    if (!has_file(run->job, stream))
+        return NULL;
+
+    g_autofree char *written = written_path(run, stream);
+
+    if (g_file_test(written, G_FILE_TEST_EXISTS) ||
+        !(has_ended || run->job->streams[stream].direct))
+        return g_steal_pointer(&written);
+    return destination(run, stream);
+}
+
 /* What is already there, such as /dev/null or a link, is written to and never replaced. */
 static int open_destination(const char *path, mode_t mode, int flags)
 {

@@ -11,6 +11,9 @@
 /* Fills run->input and run->streams, which stay open until the shepherd exits. */
 int streams_open(struct run *run, struct error *err);
 
+/* Where a stream is now, or NULL if it has no file of its own. The caller frees it. */
+char *streams_locate(const struct run *run, int stream, bool has_ended);
+
 /* Notes in the run if the streams' disk is full. True if this job's output has been filling it. */
 bool streams_overflow(struct run *run);
 

@@ -171,11 +171,13 @@ static void name_culprit(struct words words, const struct inquiry *inquiry, enum
 
     for (int32_t i = 0; i < survey->resource_counts[kind]; i++) {
         top = blames[i].waiting > blames[top].waiting ? i : top;
-        blamed += blames[i].waiting > 0;
+        /* A link counts once, though both its directions may be blamed. */
+        blamed +=
+            blames[i].waiting > 0 && !(kind == RESOURCE_LINK && i % 2 && blames[i - 1].waiting > 0);
     }
 
     g_autofree char *name = resource_name(survey->replay.grid, &survey->resources[kind][top]);
-    const bool alone = blames[top].waiting > all->waiting / 2;
+    const bool alone = blamed == 1 || blames[top].waiting > all->waiting / 2;
 
     if (alone)
         g_string_append_printf(words.verdict, "The bottleneck is %s.", name);

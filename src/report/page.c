@@ -79,10 +79,8 @@ static char *scripts(void)
                        embedded_report_jobs_js, embedded_report_gantt_js, embedded_report_js, NULL);
 }
 
-/* The browser is to run the page's own scripts alone, and fetch nothing. */
-static char *security_policy(void)
+char *page_policy(const char *code)
 {
-    g_autofree char *code = scripts();
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     guint8 digest[32];
     gsize length = sizeof digest;
@@ -103,7 +101,8 @@ xmlNodePtr page_begin(const char *title, const char *subtitle)
     xmlNodePtr html = xmlNewDocNode(document, NULL, XML("html"), NULL);
     xmlNodePtr head = page_add(html, "head", NULL);
     xmlNodePtr content = page_add(page_add(html, "body", NULL), "main", NULL);
-    g_autofree char *policy = security_policy();
+    g_autofree char *code = scripts();
+    g_autofree char *policy = page_policy(code);
     g_autofree char *style = g_strconcat(embedded_common_css, embedded_report_css, NULL);
 
     xmlDocSetRootElement(document, html);

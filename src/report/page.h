@@ -9,6 +9,10 @@
 #include <jansson.h>
 #include <libxml/tree.h>
 
+/* A Content-Security-Policy under which a browser runs that script alone, and fetches nothing. Free
+ * it with g_free. */
+char *page_policy(const char *code);
+
 /* Returns the element that takes the content. */
 xmlNodePtr page_begin(const char *title, const char *subtitle);
 /* The bytes that the page has so far. */

@@ -23,6 +23,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "table", fuzz_table },
     { "tasks", fuzz_tasks },
     { "trqauthd", fuzz_trqauthd },
+    { "web", fuzz_web },
     { "workflow", fuzz_workflow },
 };
 

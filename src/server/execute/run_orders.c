@@ -259,8 +259,8 @@ static int take_script(const struct store_row *row, void *context, struct error 
     return 0;
 }
 
-int run_describe(const struct system *system, const struct live_job *job, guint machine,
-                 mom_message *message, struct error *err)
+void run_describe_request(const struct system *system, const struct live_job *job,
+                          mom_message *message)
 {
     const char *join = stored(job, "Join_Path", NULL);
     mom_start *start = &message->body.mom_body_u.start;
@@ -269,11 +269,7 @@ int run_describe(const struct system *system, const struct live_job *job, guint 
     message->key = run_key(job);
     message->body.kind = MOM_START;
     start->begun = job->real->use.session != 0;
-    start->placing.machine = machine;
     start->steering = run_steering(system, job);
-    /* The mother superior suspends and ends a sister's processes. */
-    if (machine > 0)
-        start->steering.ending = start->steering.suspended = false;
     *described = (mom_job){
         .id = g_strdup(batch_job_name(system->batch, job).text),
         .name = live_job_text(job, "Job_Name"),
@@ -307,6 +303,19 @@ int run_describe(const struct system *system, const struct live_job *job, guint 
         .usual_umask = daemon_inheritance().umask,
         .file_limit = daemon_inheritance().file_limit,
     };
+}
+
+int run_describe(const struct system *system, const struct live_job *job, guint machine,
+                 mom_message *message, struct error *err)
+{
+    mom_start *start = &message->body.mom_body_u.start;
+    mom_job *described = &start->job;
+
+    run_describe_request(system, job, message);
+    start->placing.machine = machine;
+    /* The mother superior suspends and ends a sister's processes. */
+    if (machine > 0)
+        start->steering.ending = start->steering.suspended = false;
     list_staged(job, "stagein", &described->inputs.inputs_val, &described->inputs.inputs_len);
     list_staged(job, "stageout", &described->outputs.outputs_val, &described->outputs.outputs_len);
     parse_size(stored(job, RESOURCE_LIST, "file"), &described->file_size, NULL);

@@ -7,79 +7,17 @@
 #include "live/workflow_request.h"
 #include "server/requests/disrupt.h"
 #include "server/requests/exchange.h"
-#include "server/requests/transfers.h"
+#include "server/requests/overview.h"
 #include "server/turn/turn.h"
-#include "text/json_values.h"
 
 #include <string.h>
-#include <unistd.h>
-
-static json_t *describe_sites(const struct system *system)
-{
-    const struct topology *topology = system->nodes->topology;
-    json_t *json = json_array();
-
-    for (int32_t i = 0; i < topology->site_count; i++) {
-        const struct site *site = &topology->sites[i];
-
-        json_array_append_new(json,
-                              json_pack("{so si si si}", "name", text_to_json(site->name), "nodes",
-                                        site->nodes.count, "cores", site->cores, "busy_cores",
-                                        engine_busy_cores(system->batch->engine, i)));
-    }
-    return json;
-}
-
-static json_t *describe_jobs(const struct census *census)
-{
-    json_t *json = json_object();
-
-    for (const char *letter = JOB_LETTERS; *letter; letter++)
-        if (*letter != 'T')
-            json_object_setn_new(json, letter, 1, json_integer(census_in_state(census, *letter)));
-    return json;
-}
-
-static json_t *describe_queues(const struct config *config)
-{
-    json_t *json = json_array();
-
-    for (guint i = 0; i < config->queues->len; i++) {
-        const struct queue *queue = config->queues->pdata[i];
-
-        if (queue->closed)
-            continue;
-        json_array_append_new(json, json_pack("{so sb sb so}", "name", text_to_json(queue->name),
-                                              "enabled", list_flag(&queue->attributes, "enabled"),
-                                              "started", list_flag(&queue->attributes, "started"),
-                                              "jobs", describe_jobs(&queue->census)));
-    }
-    return json;
-}
-
-static json_t *describe_system(const struct system *system)
-{
-    const struct setup *setup = &system->setup;
-    int64_t moving_count;
-    json_t *moving = transfers_under_way(system, NULL, &moving_count);
-
-    return json_pack("{si sb sb ss si s{ss so} so ss so so so so so sI so}", "format",
-                     STATUS_FORMAT, "up", true, "execute", setup->execute, "name", setup->name,
-                     "pid", getpid(), "clock", "mode", live_clock_mode(&system->clock).text, "time",
-                     seconds_to_json(engine_now(system->batch->engine)), "grid",
-                     text_to_json(setup->topology->name), "rules", setup_rules(setup), "options",
-                     setup_options_json(setup), "sites", describe_sites(system), "jobs",
-                     describe_jobs(&system->batch->jobs->census), "queues",
-                     describe_queues(system->batch->config), "moving", moving, "moving_count",
-                     (json_int_t)moving_count, "transfers", transfers_recent(system));
-}
 
 static int answer_status(struct exchange *exchange, struct error *err)
 {
     struct batch_status_writer writer =
         batch_status_begin(exchange->out, exchange->request->version);
 
-    reply_json(&writer, exchange->system->setup.name, describe_system(exchange->system));
+    reply_json(&writer, exchange->system->setup.name, overview_of(exchange->system));
     return batch_status_end(&writer, err);
 }
 
@@ -129,6 +67,8 @@ static const struct control_command {
     { CONTROL_ALTER_RESERVATION, answer_alter_reservation, RANK_USER, false },
     { CONTROL_DELETE_RESERVATION, answer_delete_reservation, RANK_USER, false },
     { CONTROL_RESERVATIONS, answer_reservations, RANK_USER, false },
+    { CONTROL_VIEW, answer_view, RANK_USER, false },
+    { CONTROL_OUTPUT, answer_output, RANK_USER, false },
     { CONTROL_EXPLAIN, answer_explain, RANK_USER, true },
     { CONTROL_FORECAST, answer_forecast, RANK_USER, true },
 };

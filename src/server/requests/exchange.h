@@ -45,6 +45,7 @@ request_handler answer_fail_or_requeue, answer_set, answer_add, answer_wait, ans
 request_handler answer_block;
 request_handler answer_reserve, answer_alter_reservation, answer_delete_reservation;
 request_handler answer_reservations;
+request_handler answer_view, answer_output;
 request_handler answer_explain, answer_forecast; /* only in a copy */
 
 /* So that a short request cannot ask for an endless reply. */

@@ -111,10 +111,12 @@ static json_t *describe_site(const struct system *system, const struct live_job 
                       : (struct site_room){ NEVER, NEVER, NEVER };
 
     return json_pack(
-        "{so sb si si so so sI so}", "name", text_to_json(site->name), "chosen", index == job->site,
-        "cores", site->cores, "busy_cores", engine_busy_cores(system->batch->engine, index),
-        "why_not", text_to_json(verdict->able ? NULL : verdict->why_not), "room",
-        seconds_to_json(room.first), "remote_bytes", (json_int_t)verdict->remote_bytes, "outage",
+        "{so sb sb so si si so so sI so}", "name", text_to_json(site->name), "takes_gpus",
+        verdict->able && verdict->takes_gpus, "chosen", index == job->site, "finish",
+        seconds_to_json(verdict->able && job->site == NONE ? verdict->stored : NEVER), "cores",
+        site->cores, "busy_cores", engine_busy_cores(system->batch->engine, index), "why_not",
+        text_to_json(verdict->able ? NULL : verdict->why_not), "room", seconds_to_json(room.first),
+        "remote_bytes", (json_int_t)verdict->remote_bytes, "outage",
         room.outage_start == NEVER
             ? json_null()
             : json_pack("{so so}", "start", seconds_to_json(room.outage_start), "end",
@@ -122,14 +124,14 @@ static json_t *describe_site(const struct system *system, const struct live_job 
 }
 
 /* A job that is held has not come before the scheduler, and its inputs need not exist. */
-static json_t *describe_sites(const struct system *system, const struct live_job *job)
+static json_t *describe_sites(const struct system *system, const struct live_job *job, bool held)
 {
     const struct topology *topology = system->nodes->topology;
     g_autofree struct site_verdict *verdicts =
         g_new(struct site_verdict, (gsize)topology->site_count);
     json_t *json = json_array();
 
-    if (job->state == JOB_HELD || job->state >= JOB_RUNNING ||
+    if (held || job->state >= JOB_RUNNING ||
         !engine_assess(system->batch->engine, live_job_id(job), verdicts))
         return json;
     for (int32_t i = 0; i < topology->site_count; i++)
@@ -155,7 +157,8 @@ static json_t *describe_present(const struct exchange *exchange, const struct li
                   job->end == NEVER ? json_null() : json_integer(job->exit_status), "holds",
                   describe_holds(job), "depend", describe_depend(system, job), "not_before",
                   seconds_to_json(deferred ? job->not_before : NEVER), "place",
-                  describe_place(exchange, job), "sites", describe_sites(system, job), "moving",
+                  describe_place(exchange, job), "sites",
+                  describe_sites(system, job, job->state == JOB_HELD), "moving",
                   transfers_under_way(system, job, NULL)));
     json_object_set_new(json, "priority", describe_priority(system, job));
     return json;
@@ -263,21 +266,67 @@ static void follow(struct system *system, const struct live_job *job, json_t *mo
     batch_drain_for(system->batch, job);
 }
 
-int answer_explain(struct exchange *exchange, struct error *err)
+/* The sites are judged before the scheduler has chosen one. NULL if the script is refused. */
+static json_t *describe_script(struct exchange *exchange, const struct live_job **job,
+                               struct error *err)
 {
     struct system *system = exchange->system;
-    const char *id = attributes_value(&exchange->request->attributes, CONTROL_JOB, NULL);
-    const int64_t now = engine_now(system->batch->engine);
+
+    future_begin(system);
+
+    const struct family *family = future_submit(exchange, 0, err);
+
+    if (!family)
+        return NULL;
+    *job = family->members;
+
+    json_t *sites = describe_sites(system, *job, (*job)->holds != 0);
+
+    batch_settle(system->batch);
+
+    json_t *json = describe_present(exchange, *job);
+    const char *chosen =
+        (*job)->site == NONE ? "" : system->nodes->topology->sites[(*job)->site].name;
+
+    for (size_t i = 0; i < json_array_size(sites); i++)
+        json_object_set_new(
+            json_array_get(sites, i), "chosen",
+            json_boolean(g_str_equal(text_at(json_array_get(sites, i), "name", NULL), chosen)));
+    json_object_set_new(json, "sites", sites);
+    return json;
+}
+
+static json_t *describe_named(const struct exchange *exchange, const struct live_job **job,
+                              struct error *err)
+{
+    const struct batch *batch = exchange->system->batch;
+    const char *id = exchange_argument(exchange, CONTROL_JOB);
     struct job_span span;
 
-    if (jobs_find(system->batch->jobs, id ? id : "", &span, NULL) < 0)
-        return error_set_pbs(err, PBSE_UNKJOBID, "there is no job \"%s\"", id ? id : "");
-    if (!caller_may_see(&exchange->caller, system->batch, span.family))
-        return error_set_pbs(err, PBSE_PERM, "job %s is another user's", id);
+    if (jobs_find(batch->jobs, id, &span, NULL) < 0) {
+        error_set_pbs(err, PBSE_UNKJOBID, "there is no job \"%s\"", id);
+        return NULL;
+    }
+    if (!caller_may_see(&exchange->caller, batch, span.family)) {
+        error_set_pbs(err, PBSE_PERM, "job %s is another user's", id);
+        return NULL;
+    }
+    *job = choose_member(&span);
+    return describe_present(exchange, *job);
+}
 
-    const struct live_job *job = choose_member(&span);
-    json_t *json = describe_present(exchange, job);
+int answer_explain(struct exchange *exchange, struct error *err)
+{
+    const struct attribute_list *arguments = &exchange->request->attributes;
+    struct system *system = exchange->system;
+    const int64_t now = engine_now(system->batch->engine);
+    const struct live_job *job = NULL;
+    json_t *json = arguments->count > 0 && g_str_equal(arguments->items[0].name, FORECAST_SCRIPT)
+                       ? describe_script(exchange, &job, err)
+                       : describe_named(exchange, &job, err);
 
+    if (!job)
+        return -1;
     follow(system, job, json_object_get(json, "moving"));
     future_add_fate(system, job, json);
     add_blockers(exchange, job, now, json);

@@ -66,42 +66,6 @@ static void list_family(const struct system *system, struct family *family, cons
     }
 }
 
-/* The script's own arguments follow the one at index. NULL if it is refused. */
-static struct family *submit_script(const struct exchange *exchange, size_t index,
-                                    struct error *err)
-{
-    const struct attribute_list *arguments = &exchange->request->attributes;
-    struct system *system = exchange->system;
-    g_auto(attribute_list_t) attributes = { 0 };
-    const char *queue = "";
-
-    for (size_t i = index + 1;
-         i < arguments->count && !is_named(&arguments->items[i], FORECAST_SCRIPT); i++) {
-        const struct attribute *item = &arguments->items[i];
-
-        if (is_named(item, FORECAST_QUEUE))
-            queue = item->value;
-        else
-            list_add(&attributes, item->name, item->resource, item->value);
-    }
-
-    struct draft *draft = draft_create(system->batch, &exchange->caller, queue, &attributes, err);
-    struct family *family = draft && draft_commit(system->batch, &exchange->caller, draft, err) == 0
-                                ? g_tree_lookup(system->batch->jobs->families, &draft->number)
-                                : NULL;
-
-    draft_destroy(draft);
-    return family;
-}
-
-static int blame(const char *script, struct error *err)
-{
-    const struct error cause = *err;
-
-    return error_set_pbs(err, PBSE_IVALREQ, "%s would be refused: %s", script,
-                         *cause.message ? cause.message : pbs_error_text(cause.pbs_code));
-}
-
 static void add_notes(const struct family *family, const char *script, json_t *notes)
 {
     g_autoptr(GPtrArray) clauses = notes_of(family->attributes);
@@ -135,9 +99,10 @@ int answer_forecast(struct exchange *exchange, struct error *err)
         if (!is_named(&arguments->items[i], FORECAST_SCRIPT))
             continue;
 
-        struct family *family = submit_script(exchange, i, err);
+        struct family *family = future_submit(exchange, i, err);
         if (!family)
-            return blame(script, err);
+            return -1;
+        batch_settle(system->batch);
         list_family(system, family, script, jobs, rows);
         add_notes(family, script, notes);
     }

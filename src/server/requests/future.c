@@ -1,6 +1,7 @@
 #include "server/requests/future.h"
 
 #include "engine/foresight.h"
+#include "lib/base/pbs_error.h"
 #include "live/control.h"
 #include "server/requests/job_display.h"
 #include "text/json_values.h"
@@ -72,4 +73,44 @@ void future_add_fate(const struct system *system, const struct live_job *job, js
                         ran ? describe_hosts(job) : json_array(), "cores",
                         ran ? json_integer(future_cores(job)) : json_null(), "obstacle",
                         text_to_json(reason)));
+}
+
+static int blame(const char *script, struct error *err)
+{
+    const struct error cause = *err;
+
+    return error_set_pbs(err, PBSE_IVALREQ, "%s would be refused: %s", script,
+                         *cause.message ? cause.message : pbs_error_text(cause.pbs_code));
+}
+
+struct family *future_submit(const struct exchange *exchange, size_t index, struct error *err)
+{
+    const struct attribute_list *arguments = &exchange->request->attributes;
+    struct system *system = exchange->system;
+    g_auto(attribute_list_t) attributes = { 0 };
+    const char *queue = "";
+
+    for (size_t i = index + 1;
+         i < arguments->count && !g_str_equal(arguments->items[i].name, FORECAST_SCRIPT); i++) {
+        const struct attribute *item = &arguments->items[i];
+
+        if (g_str_equal(item->name, FORECAST_QUEUE))
+            queue = item->value;
+        else
+            list_add(&attributes, item->name, item->resource, item->value);
+    }
+
+    struct draft *draft = draft_create(system->batch, &exchange->caller, queue, &attributes, err);
+
+    if (draft)
+        draft->unsettled = true;
+
+    struct family *family = draft && draft_commit(system->batch, &exchange->caller, draft, err) == 0
+                                ? g_tree_lookup(system->batch->jobs->families, &draft->number)
+                                : NULL;
+
+    draft_destroy(draft);
+    if (!family)
+        blame(arguments->items[index].value, err);
+    return family;
 }

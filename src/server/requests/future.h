@@ -9,6 +9,10 @@
 /* Call before the drain, and before jobs are added. */
 void future_begin(struct system *system);
 
+/* Submits the FORECAST_SCRIPT at that index of the request's arguments. NULL if it is refused. Call
+ * batch_settle next. */
+struct family *future_submit(const struct exchange *exchange, size_t index, struct error *err);
+
 /* What a job is and where it stands, as "pbsgrid forecast --json" prints it. */
 json_t *future_describe_job(const struct system *system, const struct live_job *job);
 /* After the drain: adds what became of it. */

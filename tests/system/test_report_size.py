@@ -1,4 +1,4 @@
-"""Both pages with many jobs. These take too long for make check."""
+"""Reports of many jobs. These take too long for make check."""
 import random
 
 import pytest
