@@ -342,7 +342,7 @@ static void submit(struct qsub *qsub)
     if (!command_connect(command, server_of(qsub)))
         return;
     if (server_defaults_apply(command, &qsub->request, &err) < 0) {
-        command_fail(command, 0, "%s", err.message);
+        command_fail(command, err.pbs_code, "%s", err.message);
         return;
     }
     build_attributes(qsub);

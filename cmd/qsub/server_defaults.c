@@ -6,6 +6,7 @@
 #include "lib/script/tasks.h"
 #include "lib/wire/locate.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -51,10 +52,16 @@ static void add_missing(struct attribute_list *list, const struct attribute_list
 int server_defaults_apply(const struct command *command, struct job_request *request,
                           struct error *err)
 {
+    if (!may_have_defaults(command))
+        return 0;
+
     struct batch_status *server =
-        may_have_defaults(command)
-            ? pbs_statserver(command->connection, &(struct attrl){ .name = DEFAULTS }, NULL)
-            : NULL;
+        pbs_statserver(command->connection, &(struct attrl){ .name = DEFAULTS }, NULL);
+
+    /* A proxy says only once why it has no server, and then hangs up. */
+    if (!server && (pbs_errno == PBSE_BADCRED || pbs_errno == ECONNREFUSED))
+        return error_set_pbs(err, pbs_errno, "submit error (%s)", command_cause(command));
+
     const char *arguments = server ? status_value(server, DEFAULTS, NULL) : NULL;
     char *directive = arguments ? format_text("#PBS %s\n", arguments) : NULL;
     struct job_request defaults = { 0 };
