@@ -36,3 +36,10 @@ def test_lines_change_no_schedule(run, tmp_path, rule, options):
         schedules.append({job: (row["starting_time"], row["allocated_resources"])
                           for job, row in result.jobs.items()})
     assert schedules[0] == schedules[1]
+
+
+def test_a_short_job_passes_the_long_ones_that_an_outage_holds(run, tmp_path):
+    jobs = "id,submit,runtime\n" + "".join(f"{n},0,2000\n" for n in range(100)) + "short,5,10\n"
+    grid = f'<site name="s">{NODES}</site><outage site="s" at="1000" until="1500"/>'
+    starts = replay_table(run, tmp_path, grid, jobs).starts()
+    assert (starts["short"], starts["0"]) == (5, 1500)

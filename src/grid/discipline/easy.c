@@ -1,5 +1,6 @@
 /* EASY backfilling: a job may go ahead of the queue's head if the head can still start at its
  * shadow time. On a flat pool that is the usual rule of extra processors. */
+#include "grid/booking/timeline.h"
 #include "grid/booking/trial.h"
 #include "grid/estimate/information.h"
 #include "grid/policy/accounts.h"
@@ -132,6 +133,15 @@ static struct miss *miss_of(struct easy *easy, const struct need *need)
     return &easy->misses.items[need->index];
 }
 
+static bool has_outage_to_come(const struct grid *grid, int32_t site)
+{
+    int64_t start;
+    int64_t end;
+
+    timeline_next_outage(grid, site, &start, &end);
+    return end != NEVER;
+}
+
 /* Where nothing is booked ahead, room only grows with time. So a job that lacks room speaks for
  * wider ones of any length, and one that is in the head's way for wider ones that outlast the
  * shadow time. Without one-user-per-node the misses see to the latter. */
@@ -140,7 +150,8 @@ static void skip_its_like(struct grid *grid, const struct shadow *shadow, const 
     const int32_t site = shadow->tried_site;
 
     if (!job->line || site == NONE || job->need->shape.chunk_count != 1 ||
-        grid->agents[site].booked_cores > 0 || !fitter_one_speed(grid->fitter, site) ||
+        grid->agents[site].booked_cores > 0 || has_outage_to_come(grid, site) ||
+        !fitter_one_speed(grid->fitter, site) ||
         (job->site == NONE && information_sites_for(grid, job->need).count > 1))
         return;
     if (shadow->lacked_room)
