@@ -6,6 +6,7 @@
 
 #include "grid/state/job.h"
 #include "grid/state/run_queue.h"
+#include "resource/hours.h"
 
 typedef LIST_OF(struct job *) job_list;
 
@@ -63,10 +64,12 @@ struct policy_standing {
     const char *credentials[CREDENTIAL_KINDS];
     struct account *accounts[CREDENTIAL_KINDS];
     int32_t run_index;
-    int64_t run_rank;                    /* of a running job, in the pass at hand */
-    bool surveyed;                       /* barred_by is known */
-    const char *barred_by;               /* a reservation that it can never get past, or NULL */
-    int64_t nodes_enough, nodes_too_few; /* as found on an empty grid; 0 until then */
+    int64_t run_rank;      /* of a running job, in the pass at hand */
+    bool surveyed;         /* barred_by is known */
+    const char *barred_by; /* a reservation that it can never get past, or NULL */
+    struct hours_subject hours_asked;
+    int64_t hours_open, hours_known_until; /* the answer to that, and how long it holds */
+    int64_t nodes_enough, nodes_too_few;   /* as found on an empty grid; 0 until then */
     struct fit_terms terms;
     bool named[]; /* of terms */
 };

@@ -216,6 +216,22 @@ static int64_t next_hours(const struct grid *grid, const struct job *job, int64_
     return hours_next_start(grid->steward->policy, &grid->topology->rules.clock, subject, from);
 }
 
+/* Each pass asks this of every waiting job, and the answer holds until the edge of some span. */
+static int64_t next_hours_from_now(const struct grid *grid, const struct job *job)
+{
+    struct policy_standing *standing = job->standing;
+    struct hours_subject *asked = &standing->hours_asked;
+
+    if (grid->now >= standing->hours_known_until || asked->queue != job->queue ||
+        asked->walltime != job->walltime || asked->cores != job->need->cores) {
+        *asked = (struct hours_subject){ job->queue, job->walltime, job->need->cores };
+        standing->hours_open = next_hours(grid, job, grid->now);
+        standing->hours_known_until =
+            hours_next_edge(grid->steward->policy, &grid->topology->rules.clock, grid->now);
+    }
+    return standing->hours_open;
+}
+
 bool steward_admits(const struct grid *grid, const struct job *job, const struct allocation *nodes)
 {
     const struct fit_terms *terms = job_terms(grid, job);
@@ -306,7 +322,7 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
         return false;
     }
     if (steward->policy->hours.count > 0) {
-        const int64_t start = next_hours(grid, job, grid->now);
+        const int64_t start = next_hours_from_now(grid, job);
 
         if (start > grid->now) {
             ledger->wake = MIN(ledger->wake, start);
