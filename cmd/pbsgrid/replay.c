@@ -20,7 +20,7 @@ static int parse_arguments(struct replay_arguments *command, int *argc, char ***
 {
     const GOptionEntry entries[] = {
         { "calibrate", 0, 0, G_OPTION_ARG_NONE, &command->calibrate,
-          "fit outages, run limits and the scheduler's cycle to the recorded starts", NULL },
+          "fit the site's outages, limits, order and hours to the recorded starts", NULL },
         { "out", 0, 0, G_OPTION_ARG_FILENAME, &command->out,
           "write jobs.csv, transfers.csv, summary.json and what audit reads there", "DIR" },
         { "accounting", 0, 0, G_OPTION_ARG_NONE, &command->accounting,

@@ -7,6 +7,7 @@
 /* The check on the second half. */
 struct check {
     struct replay replay;
+    const struct wait_samples *samples;
     int64_t split;
     struct errors errors;
 };
@@ -60,20 +61,15 @@ static int64_t find_split(const struct evidence *evidence)
     return split;
 }
 
-static double wait_error_under(const rule_list *rules, struct replay replay)
+static struct scores scores_under(const rule_list *rules, const struct replay *replay)
 {
-    struct topology *grid = rules_apply(rules, replay.workload, replay.grid);
-    struct summary summary;
-    double wait_error = NAN;
+    struct rule_trial trial;
+    const struct scores scores = rule_trial_run(&trial, replay, rules, NULL) == 0
+                                     ? trial.scores
+                                     : (struct scores){ NAN, NAN, NAN, NAN, NAN };
 
-    replay.grid = grid;
-    if (replay_run(&replay, (struct record_sink){ 0 }, (struct progress){ 0 }, &summary, NULL) ==
-        0) {
-        wait_error = summary.wait_error;
-        summary_clear(&summary);
-    }
-    topology_destroy(grid);
-    return wait_error;
+    rule_trial_clear(&trial);
+    return scores;
 }
 
 /* As --to SPLIT --calibrate, and then --from SPLIT on the grid that this gives. */
@@ -87,13 +83,13 @@ static gpointer run_check(gpointer data)
 
     first.window.to = first.window.end = check->split;
     second.window.from = second.window.start = check->split;
-    evidence_gather(&evidence, &first);
+    evidence_gather(&evidence, &first, check->samples);
     if (search_rules(&evidence, (struct progress){ 0 }, &fit, NULL) == 0) {
-        check->errors.without = wait_error_under(&(rule_list){ 0 }, second);
+        check->errors.without = scores_under(&(rule_list){ 0 }, &second);
         check->errors.with =
-            fit.rules.count > 0 ? wait_error_under(&fit.rules, second) : check->errors.without;
+            fit.rules.count > 0 ? scores_under(&fit.rules, &second) : check->errors.without;
     }
-    LIST_FREE(fit.rules);
+    fit_clear(&fit);
     evidence_clear(&evidence);
     return NULL;
 }
@@ -108,7 +104,10 @@ static int fit_and_check(struct calibration *calibration, struct evidence *evide
                              ? " (a trace records it as the wait, in field 3)"
                              : "");
 
-    struct check check = { *evidence->replay, find_split(evidence), { NAN, NAN } };
+    const struct scores unknown = { NAN, NAN, NAN, NAN, NAN };
+    struct check check = {
+        *evidence->replay, evidence->samples, find_split(evidence), { unknown, unknown }
+    };
     GThread *thread = check.split == NEVER ? NULL : g_thread_new("check", run_check, &check);
     const int status = search_rules(evidence, progress, &calibration->fit, err);
 
@@ -139,13 +138,15 @@ struct calibration *calibration_create(const struct workload *workload, const st
                                    .options = &options,
                                    .window = study->window };
     struct calibration *calibration = g_new0(struct calibration, 1);
+    struct wait_samples samples = waiting_sample(workload, settings, study);
     struct evidence evidence;
 
     calibration->study = study;
-    evidence_gather(&evidence, &replay);
+    evidence_gather(&evidence, &replay, &samples);
     if (fit_and_check(calibration, &evidence, progress, err) < 0)
         g_clear_pointer(&calibration, calibration_destroy);
     evidence_clear(&evidence);
+    LIST_FREE(samples.list);
     return calibration;
 }
 
@@ -153,7 +154,7 @@ void calibration_destroy(struct calibration *calibration)
 {
     if (!calibration)
         return;
-    LIST_FREE(calibration->fit.rules);
+    fit_clear(&calibration->fit);
     study_destroy(calibration->study);
     g_free(calibration);
 }

@@ -64,15 +64,18 @@ static bool is_beat(const moment_list *gaps, int64_t cycle)
     return on_beat >= SHARE_ON_BEAT * seen;
 }
 
-static struct rule estimate(const struct evidence *evidence, int64_t cycle)
+/* A beat is read from the starts. Any other length is fitted to the waits of the earlier half. */
+static struct rule estimate(const struct evidence *evidence, int64_t cycle, bool on_beat)
 {
     const int32_t stride = stride_for(evidence->jobs.count);
     struct rule rule = { .kind = RULE_CYCLE, .cycle = cycle };
 
+    if (!on_beat)
+        rule.unseen = evidence_other_half(evidence, EARLIER);
     for (int32_t i = 0; i < evidence->jobs.count; i += stride) {
         const struct observation *job = &evidence->jobs.items[i];
 
-        if (job->simulated != NEVER)
+        if (job->simulated != NEVER && (on_beat || job->half == EARLIER))
             rule.gain += stride * gain_if_started(job, scale_up(job->simulated, 1, cycle) * cycle);
     }
     return rule;
@@ -94,9 +97,9 @@ void propose_cycle(const struct evidence *evidence, rule_list *rules)
 
     for (int64_t cycle = SECOND; cycle <= by_gaps; cycle += SECOND) {
         if (cycle >= SHORTEST_BEAT && is_beat(&gaps, cycle))
-            beat = estimate(evidence, cycle);
+            beat = estimate(evidence, cycle, true);
         if (cycle <= by_waits) {
-            const struct rule rule = estimate(evidence, cycle);
+            const struct rule rule = estimate(evidence, cycle, false);
 
             best = rule.gain > best.gain ? rule : best;
         }

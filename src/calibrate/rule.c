@@ -1,17 +1,24 @@
 #include "calibrate/rule.h"
 
-#include "study/infer_grid.h"
 #include "study/window.h"
+#include "text/wording.h"
+#include "waiting/idle_spells.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <math.h>
+
+#define SHOWN_ABSENCES 3
 
 const char *rule_kind_name(enum rule_kind kind)
 {
     static const char *const names[] = {
         [RULE_OUTAGE] = "outage",
         [RULE_STOPPAGE] = "stoppage",
+        [RULE_ABSENT_HOSTS] = "absent_hosts",
         [RULE_LIMIT] = "limit",
+        [RULE_SOFT_LIMIT] = "soft_limit",
+        [RULE_ORDER] = "order",
+        [RULE_HOURS] = "hours",
         [RULE_QUEUE_HOSTS] = "queue_hosts",
         [RULE_ONE_USER] = "one_user_per_node",
         [RULE_CYCLE] = "cycle",
@@ -20,23 +27,21 @@ const char *rule_kind_name(enum rule_kind kind)
     return names[kind];
 }
 
+static bool same_hours(const struct rule *a, const struct rule *b)
+{
+    return a->hours.queue == b->hours.queue && a->hours.longer_than == b->hours.longer_than &&
+           a->hours.wider_than == b->hours.wider_than &&
+           a->hours.when.recurrence == b->hours.when.recurrence &&
+           a->open_at_weekends == b->open_at_weekends;
+}
+
 bool rule_same_subject(const struct rule *a, const struct rule *b)
 {
     return a->kind == b->kind && a->site == b->site && a->end == b->end && a->cycle == b->cycle &&
            a->limit.queue == b->limit.queue && a->limit.scope == b->limit.scope &&
            a->limit.name == b->limit.name &&
-           (a->limit.jobs == UNLIMITED) == (b->limit.jobs == UNLIMITED);
-}
-
-int32_t recorded_node(const struct workload *workload, const struct topology *grid, int32_t row,
-                      int32_t share)
-{
-    const char *origin = names_text(workload->names, workload_traits(workload, row)->origin);
-    const int32_t host =
-        workload->shares.items[workload_run(workload, row).hosts.first + share].host;
-
-    return infer_node_of_host(grid, names_text(workload->hosts, host),
-                              origin ? topology_find_site(grid, origin) : NONE);
+           (a->limit.jobs == UNLIMITED) == (b->limit.jobs == UNLIMITED) && same_hours(a, b) &&
+           a->order.queue_count == b->order.queue_count && a->order.half_life == b->order.half_life;
 }
 
 struct queue_nodes queue_nodes_find(const char *queue, const struct workload *workload,
@@ -75,7 +80,8 @@ static void describe_limit(GString *out, const struct rule *rule)
     const int64_t most = MIN(limit->jobs, limit->cores);
     const char *scope = limit->scope == LIMIT_USER ? "user" : "group";
 
-    g_string_append_printf(out, "at most %" PRId64 " running %s%s", most,
+    g_string_append_printf(out, "%s %" PRId64 " running %s%s",
+                           rule->kind == RULE_SOFT_LIMIT ? "a soft limit of" : "at most", most,
                            limit->jobs == UNLIMITED ? "core" : "job", most == 1 ? "" : "s");
     if (limit->name)
         g_string_append_printf(out, " for %s %s", scope, limit->name);
@@ -83,8 +89,70 @@ static void describe_limit(GString *out, const struct rule *rule)
         g_string_append_printf(out, " for each %s", scope);
     if (limit->queue)
         g_string_append_printf(out, " in queue %s", limit->queue);
+    if (rule->wide_alone)
+        g_string_append(out, ", or one wider job");
     if (rule->peak > most)
         g_string_append_printf(out, " (in effect: the log has up to %" PRId64 ")", rule->peak);
+}
+
+static void describe_absences(GString *out, const GArray *absences, const struct workload *workload)
+{
+    for (guint i = 0; i < MIN(absences->len, SHOWN_ABSENCES); i++) {
+        const struct absence *absence = &g_array_index(absences, struct absence, i);
+
+        g_string_append_printf(out, i ? ", %s" : "host %s was absent", absence->host);
+        if (absence->start > workload->start)
+            g_string_append_printf(out, " from %s", window_describe(workload, absence->start).text);
+        g_string_append_printf(out, " until %s", window_describe(workload, absence->end).text);
+    }
+    if (absences->len > SHOWN_ABSENCES)
+        g_string_append_printf(out, ", and %s more", count_of(absences->len - SHOWN_ABSENCES).text);
+}
+
+static void describe_order(GString *out, const struct queue_order *order)
+{
+    for (int32_t i = 0; i < order->queue_count; i++)
+        g_string_append_printf(out, i ? ", %s %s %s" : "jobs of queue %s go as if they came %s %s",
+                               order->queues[i], describe_time(ABS(order->leads[i]) * MINUTE).text,
+                               order->leads[i] > 0 ? "sooner" : "later");
+    if (order->share_weight > 0)
+        g_string_append_printf(out,
+                               "%sfair share among %s: each 1%% of recent use, which halves in %s, "
+                               "is like coming %s later",
+                               order->queue_count ? ", and " : "",
+                               order->sharers == CREDENTIAL_USER ? "users" : "groups",
+                               describe_time(order->half_life).text,
+                               duration_of(order->share_weight * 60).text);
+}
+
+static void describe_hour(GString *out, const struct recurring_span *when, int64_t time)
+{
+    static const char *const days[] = { "Sunday",   "Monday", "Tuesday", "Wednesday",
+                                        "Thursday", "Friday", "Saturday" };
+
+    if (when->recurrence == RECUR_WEEKLY)
+        g_string_append_printf(out, "%s ", days[time / DAY]);
+    g_string_append_printf(out, "%02d:00", (int)(time % DAY / HOUR));
+}
+
+static void describe_hours(GString *out, const struct rule *rule)
+{
+    const struct start_hours *hours = &rule->hours;
+
+    g_string_append(out, "jobs");
+    if (hours->queue)
+        g_string_append_printf(out, " of queue %s", hours->queue);
+    if (hours->longer_than)
+        g_string_append_printf(out, " of over %s", describe_time(hours->longer_than).text);
+    if (hours->wider_than)
+        g_string_append_printf(out, " of over %" PRId64 " core%s", hours->wider_than,
+                               plural(hours->wider_than));
+    g_string_append(out, " start only from ");
+    describe_hour(out, &hours->when, hours->when.start);
+    g_string_append(out, " to ");
+    describe_hour(out, &hours->when, hours->when.end);
+    if (rule->open_at_weekends)
+        g_string_append(out, " and at weekends");
 }
 
 char *rule_describe(const struct rule *rule, const struct workload *workload,
@@ -92,13 +160,19 @@ char *rule_describe(const struct rule *rule, const struct workload *workload,
 {
     GString *out = g_string_new(NULL);
 
-    if (rule->kind == RULE_OUTAGE || rule->kind == RULE_STOPPAGE) {
+    if (rule_is_interval(rule)) {
         g_string_append(out, rule->kind == RULE_OUTAGE ? "outage with draining" : "no job starts");
         if (rule->site != NONE)
             g_string_append_printf(out, " at %s", grid->sites[rule->site].name);
         g_string_append_printf(out, " from %s to %s", window_describe(workload, rule->start).text,
                                window_describe(workload, rule->end).text);
-    } else if (rule->kind == RULE_LIMIT) {
+    } else if (rule->kind == RULE_ABSENT_HOSTS) {
+        describe_absences(out, rule->absences, workload);
+    } else if (rule->kind == RULE_ORDER) {
+        describe_order(out, &rule->order);
+    } else if (rule->kind == RULE_HOURS) {
+        describe_hours(out, rule);
+    } else if (rule->kind == RULE_LIMIT || rule->kind == RULE_SOFT_LIMIT) {
         describe_limit(out, rule);
     } else if (rule->kind == RULE_QUEUE_HOSTS) {
         const struct queue_nodes nodes = queue_nodes_find(rule->limit.queue, workload, grid);
@@ -112,130 +186,4 @@ char *rule_describe(const struct rule *rule, const struct workload *workload,
         g_string_append_printf(out, "the scheduler acts every %s", describe_time(rule->cycle).text);
     }
     return g_string_free(out, FALSE);
-}
-
-/* ---- In a grid ---- */
-
-static void add_change(struct topology *grid, int32_t site, int64_t time, enum condition condition)
-{
-    topology_add_change(grid, (struct condition_change){ .time = time,
-                                                         .dated = true,
-                                                         .element = ELEMENT_SITE,
-                                                         .index = site,
-                                                         .condition = condition,
-                                                         .fitted = true });
-}
-
-static void add_interval(struct topology *grid, const struct rule *rule, int32_t site)
-{
-    if (rule->kind == RULE_STOPPAGE) {
-        add_change(grid, site, rule->start, CONDITION_OFFLINE);
-        add_change(grid, site, rule->end, CONDITION_UP);
-        return;
-    }
-    topology_add_outage(grid, (struct outage){ .start = rule->start,
-                                               .end = rule->end,
-                                               .dated = true,
-                                               .element = ELEMENT_SITE,
-                                               .index = site,
-                                               .fitted = true });
-}
-
-/* Gives the nodes a property that no node had, and returns it, to be freed with g_free. */
-static char *mark_nodes(struct topology *grid, const bool *marked, const char *prefix,
-                        const char *name)
-{
-    GString *property = g_string_append(g_string_new(prefix), name);
-
-    g_strcanon(property->str, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-    while (topology_any_node_has(grid, property->str))
-        g_string_append_c(property, '_');
-    for (int32_t node = 0; node < grid->node_count; node++)
-        if (marked[node])
-            topology_add_property(grid, node, property->str);
-    return g_string_free(property, FALSE);
-}
-
-/* kept gathers, by node, those that are some queue's own. */
-static void add_queue_hosts(struct topology *grid, const char *queue,
-                            const struct workload *workload, bool *kept)
-{
-    const struct queue_nodes nodes = queue_nodes_find(queue, workload, grid);
-    g_autofree char *property = mark_nodes(grid, nodes.used, "queue-", queue);
-
-    topology_add_queue_hosts(grid, (struct queue_hosts){ queue, property, true }, NULL);
-    for (int32_t node = 0; node < grid->node_count; node++)
-        kept[node] |= nodes.used[node];
-    g_free(nodes.used);
-}
-
-/* The other queues stay off a queue's own nodes, unless the log shows one of them there. */
-static void keep_others_out(struct topology *grid, const struct workload *workload,
-                            const bool *kept)
-{
-    g_autofree bool *open = g_new(bool, (gsize)grid->node_count + 1);
-    g_autofree bool *is_other = g_new0(bool, (gsize)names_count(workload->names) + 1);
-    g_autofree char *property = NULL;
-
-    for (int32_t node = 0; node < grid->node_count; node++)
-        open[node] = !kept[node];
-    for (int32_t row = 0; row < workload->job_count; row++) {
-        const int32_t queue = workload_traits(workload, row)->queue;
-
-        if (queue == NONE || topology_queue_property(grid, names_text(workload->names, queue)))
-            continue;
-        is_other[queue] = true;
-        for (int32_t i = 0; i < workload_run(workload, row).hosts.count; i++) {
-            const int32_t node = recorded_node(workload, grid, row, i);
-
-            if (node != NONE)
-                open[node] = true;
-        }
-    }
-    if (!memchr(open, false, (size_t)grid->node_count))
-        return;
-    for (int32_t name = 0; name < names_count(workload->names); name++) {
-        if (!is_other[name])
-            continue;
-        if (!property)
-            property = mark_nodes(grid, open, "other-", "queues");
-        topology_add_queue_hosts(
-            grid, (struct queue_hosts){ names_text(workload->names, name), property, true }, NULL);
-    }
-}
-
-struct topology *rules_apply(const rule_list *rules, const struct workload *workload,
-                             const struct topology *grid)
-{
-    struct topology *copy = topology_copy(grid, NULL);
-    g_autofree bool *kept = g_new0(bool, (gsize)grid->node_count + 1);
-
-    for (int32_t i = 0; i < rules->count; i++) {
-        const struct rule *rule = &rules->items[i];
-
-        switch (rule->kind) {
-        case RULE_OUTAGE:
-        case RULE_STOPPAGE:
-            for (int32_t site = 0; site < grid->site_count; site++)
-                if (rule->site == NONE ? grid->sites[site].cores > 0 : site == rule->site)
-                    add_interval(copy, rule, site);
-            break;
-        case RULE_LIMIT:
-            topology_add_limit(copy, (struct site_limit){ rule->limit, true });
-            break;
-        case RULE_QUEUE_HOSTS:
-            add_queue_hosts(copy, rule->limit.queue, workload, kept);
-            break;
-        case RULE_ONE_USER:
-            copy->rules.one_user_per_node = copy->rules.one_user_fitted = true;
-            break;
-        case RULE_CYCLE:
-            copy->rules.cycle = rule->cycle;
-            copy->rules.cycle_fitted = true;
-            break;
-        }
-    }
-    if (copy->rules.queue_count > grid->rules.queue_count)
-        keep_others_out(copy, workload, kept);
-    return copy;
 }

@@ -2,21 +2,23 @@
 #ifndef PBSGRID_SEARCH_H
 #define PBSGRID_SEARCH_H
 
-#include "calibrate/evidence.h"
+#include "calibrate/trial.h"
 
-/* Wait errors, as in a summary. */
 struct errors {
-    double without, with; /* the fitted rules */
+    struct scores without, with; /* the fitted rules */
 };
 
 struct fit {
-    rule_list rules; /* in the order in which they were kept; the caller frees it */
+    rule_list rules;  /* in the order in which they were kept */
+    GPtrArray *lists; /* that they point to */
     struct errors errors;
     int32_t replays;
 };
 
-/* Changes the evidence's simulated starts. Fails only if the replay without rules does. */
+/* Changes the evidence's simulated starts. Fails only if the replay without rules does. The caller
+ * clears the fit in either case. */
 int search_rules(struct evidence *evidence, struct progress progress, struct fit *fit,
                  struct error *err);
+void fit_clear(struct fit *fit);
 
 #endif

@@ -55,11 +55,6 @@ static void read_site(struct site_log *log)
 
 /* ---- Where a stoppage may end ---- */
 
-static double unexplained(const struct observation *job)
-{
-    return job->simulated < job->start ? gain_if_started(job, job->start) : 0;
-}
-
 /* Takes the times of the highest values, no two of them within a release of each other. */
 static void take_best(moment_list *scored, moment_list *ends)
 {
@@ -92,13 +87,13 @@ static void find_ends(const struct site_log *log, moment_list *ends)
         const int64_t start = jobs[i]->start;
 
         for (; next < log->job_count && jobs[next]->start < start + RELEASE; next++)
-            released += unexplained(jobs[next]);
+            released += unexplained_wait(jobs[next]);
         if (start <= log->evidence->replay->window.end && start - jobs[i]->eligible >= SHORTEST)
             LIST_APPEND(all, ((struct moment){ start, released }));
         if (start <= log->evidence->replay->window.end && i > 0 &&
             start - jobs[i - 1]->start >= SHORTEST)
             LIST_APPEND(after_lull, ((struct moment){ start, released }));
-        released -= unexplained(jobs[i]);
+        released -= unexplained_wait(jobs[i]);
     }
     take_best(&all, ends);
     take_best(&after_lull, ends);
@@ -215,6 +210,23 @@ static bool is_witnessed(const struct site_log *log, int64_t start, int64_t end)
     return 2 * evidence_missing(log->evidence, start, end) < end - start;
 }
 
+/* A queue whose head does not fit stands still too, and is then released all at once. */
+static bool lacked_room(const struct site_log *log, int64_t start, int64_t end)
+{
+    const struct evidence *evidence = log->evidence;
+    const int32_t past = evidence_first_sample(evidence, end);
+    int32_t margin = 0;
+
+    for (int32_t i = evidence_first_sample(evidence, start); i < past; i++) {
+        const struct wait_sample *sample = &evidence->samples->list.items[i];
+        const struct observation *job = evidence_job(evidence, sample->row);
+
+        if (job && (log->site == NONE || log->site == job->site))
+            margin += had_room(sample) ? -1 : 1;
+    }
+    return margin > 0;
+}
+
 static void propose_interval(const struct site_log *log, struct rule rule, int64_t earliest,
                              rule_list *rules)
 {
@@ -239,7 +251,7 @@ static void propose_interval(const struct site_log *log, struct rule rule, int64
             rule.gain = gain;
         }
     }
-    if (rule.gain >= log->evidence->least_gain)
+    if (rule.gain >= log->evidence->least_event_gain)
         LIST_APPEND(*rules, rule);
     LIST_FREE(moments);
 }
@@ -270,7 +282,7 @@ void propose_stoppages(const struct evidence *evidence, rule_list *rules)
             struct rule rule = { .kind = RULE_STOPPAGE, .site = site, .end = ends.items[i].time };
             const int64_t quiet = quiet_since(&log, rule.end);
 
-            if (quiet == NEVER)
+            if (quiet == NEVER || lacked_room(&log, quiet, rule.end))
                 continue;
             if (!has_stated_change(evidence->grid, site))
                 propose_interval(&log, rule, quiet, rules);

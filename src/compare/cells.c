@@ -38,7 +38,10 @@ void cells_destroy(struct cells *cells)
     if (!cells)
         return;
     for (guint i = 0; i < cells->count; i++) {
-        json_decref(cells->items[i].notes);
+        {
+            json_decref(cells->items[i].notes);
+            g_free(cells->items[i].caution);
+        }
         g_free(cells->items[i].failure);
     }
     g_hash_table_destroy(cells->calibrations);
@@ -169,7 +172,7 @@ static void take_summary(const struct cells *cells, guint index, const char *tex
         cell->figures[id] = measure_read(id, summary);
     if (index % cells->variants->seeds->len == 0)
         cell->notes = trial_notes(summary);
-    cell->cautioned = json_is_string(json_object_get(summary, "caution"));
+    cell->caution = g_strdup(json_string_value(json_object_get(summary, "caution")));
     cell->done = true;
 }
 

@@ -15,8 +15,8 @@ struct cell {
     bool done;
     bool passed_over; /* another task of the array job runs it */
     double figures[MEASURE_COUNT];
-    json_t *notes;  /* what was inferred or synthetic; only for a variant's first seed */
-    bool cautioned; /* its replay is too far from the record to be trusted */
+    json_t *notes; /* what was inferred or synthetic; only for a variant's first seed */
+    char *caution; /* why its waits are not to be trusted, or NULL */
     char *failure;
     enum error_code failure_code;
 };

@@ -181,26 +181,24 @@ static bool repeats_record(const json_t *notes)
 /* A ranking of simulated waits is only as good as the simulation's likeness to the site. */
 static void say_trust(const struct ranking *ranking, GPtrArray *findings)
 {
-    double error = NAN;
-    double distance = NAN;
+    const struct variant_standing *nearest = NULL;
 
     for (int32_t i = 0; i < ranking->count; i++) {
         const struct variant_standing *standing = &ranking->standings[i];
 
-        if (!repeats_record(standing->cells->notes))
+        /* A calibration speaks for the what-ifs too. */
+        if (!repeats_record(standing->cells->notes) && !ranking->cells->calibrate)
             continue;
-        if (!standing->cells->cautioned)
+        if (!standing->cells->caution && repeats_record(standing->cells->notes))
             return;
-        error = fmin(error, standing->figures[MEASURE_WAIT_ERROR].mean);
-        distance = fmin(distance, standing->figures[MEASURE_WAIT_DISTANCE].mean);
+        if (standing->cells->caution &&
+            (!nearest || standing->figures[MEASURE_WAIT_DISTANCE].mean <
+                             nearest->figures[MEASURE_WAIT_DISTANCE].mean))
+            nearest = standing;
     }
-    if (!isnan(error))
-        SAY(findings,
-            FINDING_CAUTION
-            "no combination can be trusted to give the site's waits. The least wait error is %s "
-            "and the least distance %s, where predicting no wait scores 1. %s",
-            decimal("%.2f", error).text, decimal("%.2f", distance).text,
-            ranking->cells->calibrate ? "replay --calibrate says more." : "Try --calibrate.");
+    if (nearest)
+        SAY(findings, FINDING_CAUTION "even in the combination that is nearest to the record, %s",
+            nearest->cells->caution);
 }
 
 static void say_record(const struct ranking *ranking, GPtrArray *findings)

@@ -7,9 +7,6 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* From here up, a replay says little about the waits that were recorded. */
-#define POOR_WAIT_ERROR 0.9
-
 /* compare.csv has these as columns, and the columns of a release keep their places. */
 enum measure_id {
     MEASURE_DEADLINES,

@@ -87,6 +87,10 @@ static json_t *calibration_note(const json_t *calibration)
         g_string_append_printf(
             text, "%s%s", i ? "; " : "",
             json_string_value(json_object_get(json_array_get(rules, i), "rule")));
+    if (json_array_size(rules))
+        g_string_append_printf(text, ". That has a wait error of %s and a distance of %s",
+                               score_of(calibration, "wait_error").text,
+                               score_of(calibration, "wait_distance").text);
     if (json_is_object(half))
         g_string_append_printf(text,
                                ". On the log's second half, a fit to the first has a wait error of "

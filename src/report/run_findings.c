@@ -133,6 +133,12 @@ static void say_spread(xmlNodePtr list, const struct run_survey *survey)
              duration_of(number_at(summary, "mean_wait", NULL)).text, describe_time(longest).text);
 }
 
+/* The results of an earlier release have no distance. */
+static struct unit_text score_text(double score)
+{
+    return isnan(score) ? (struct unit_text){ "unknown" } : decimal("%.2f", score);
+}
+
 static void say_waits(xmlNodePtr list, const struct run_survey *survey)
 {
     const json_t *summary = survey->summary;
@@ -147,15 +153,28 @@ static void say_waits(xmlNodePtr list, const struct run_survey *survey)
             count_of(survey->diverted).text, plural(survey->diverted),
             jobs_outside(summary) > 0 ? " in the window" : "",
             duration_of(survey->mean_queued).text);
-    if (!is_as_recorded(survey) || isnan(error))
-        return;
-    page_say(list, "li", error >= POOR_WAIT_ERROR ? "caution" : NULL,
-             "%sThe recorded mean wait in the window is %s, against %s here. The wait error is %s, "
-             "where 0 is "
-             "exact and predicting no wait scores 1.",
-             error >= POOR_WAIT_ERROR ? "These waits are not the real site's. " : "",
-             wait_at(summary, "recorded", "mean").text, wait_at(summary, "simulated", "mean").text,
-             decimal("%.2f", error).text);
+    if (is_as_recorded(survey) && !isnan(error))
+        page_say(list, "li", NULL,
+                 "The recorded mean wait in the window is %s, against %s here. The wait error is "
+                 "%s and the distance %s, where 0 is exact and predicting no wait scores 1.",
+                 wait_at(summary, "recorded", "mean").text,
+                 wait_at(summary, "simulated", "mean").text, score_text(error).text,
+                 score_text(number_at(summary, "wait_distance", NULL)).text);
+}
+
+static void say_trust(xmlNodePtr list, const json_t *summary)
+{
+    const json_t *half = json_object_get(json_object_get(summary, "calibration"), "second_half");
+    const char *caution = json_string_value(json_object_get(summary, "caution"));
+
+    if (json_is_object(half))
+        page_say(list, "li", NULL,
+                 "The rules were fitted to this log. Fitted to its first half alone, they give the "
+                 "second half a wait error of %s and a distance of %s.",
+                 score_text(number_at(half, "wait_error", NULL)).text,
+                 score_text(number_at(half, "wait_distance", NULL)).text);
+    if (caution && *caution)
+        page_say(list, "li", "caution", "%c%s", g_ascii_toupper(*caution), caution + 1);
 }
 
 static void say_outcomes(xmlNodePtr list, const struct run_survey *survey)
@@ -236,6 +255,7 @@ void section_findings(xmlNodePtr content, const struct run_survey *survey)
     xmlNodePtr list = page_add(section, "ul", NULL);
 
     say_waits(list, survey);
+    say_trust(list, survey->summary);
     say_outcomes(list, survey);
     say_rejections(list, survey->summary);
     say_faults(list, survey);

@@ -320,6 +320,7 @@ char *summary_table_format(const struct replay_report *report)
     add_use(out, report->summary);
     add_energy(out, report);
     add_waits(out, report->summary);
+    trust_add_second_half(out, report->calibration);
     if (advice)
         add_line(out, "Caution", "%s", advice);
     add_queues(out, report->summary);

@@ -6,11 +6,14 @@
 
 #include <jansson.h>
 
-/* What to make of a poor wait error and what to try, to be freed with g_free; otherwise NULL. */
+/* Why the waits are not to be trusted, and what to try, to be freed with g_free; otherwise NULL. */
 char *trust_advice(const struct replay_report *report);
 
 /* What to bear in mind about the grid's fitted rules; NULL if it has none. */
 const char *trust_fitted_note(const struct topology *grid);
+
+/* The table's line on the check of a calibration, which may be NULL. */
+void trust_add_second_half(GString *out, const struct calibration *calibration);
 
 /* The table's lines on fitted rules, if there are any or a calibration looked for them. */
 void trust_add_fitted(GString *out, const struct replay_report *report);

@@ -1,9 +1,7 @@
 #include "waiting/recorded_room.h"
 
 #include "study/infer_grid.h"
-
-/* A host with no job for so long at either end of the log is taken to be out of service then. */
-#define ABSENCE DAY
+#include "waiting/idle_spells.h"
 
 struct amounts {
     int64_t cores, memory, gpus;
@@ -13,6 +11,7 @@ struct node_use {
     struct amounts used;
     int32_t whole;        /* the running jobs that keep all others off it */
     int64_t joined, left; /* when it was in service */
+    struct slice spells;  /* those of its idle ones that are not yet over */
     /* What the job under test has taken, if trial is that test's number. */
     int64_t trial;
     struct amounts taken;
@@ -26,6 +25,8 @@ struct recorded_room {
     int64_t *used_cores;   /* by site */
     GHashTable *suitable;  /* a chunk's properties -> a flag for each node */
     int64_t trial;
+    idle_spell_list spells;
+    bool knows_spells; /* they are found when first asked for */
 };
 
 int32_t recorded_room_site(const struct recorded_room *room, int32_t row)
@@ -99,6 +100,7 @@ struct recorded_room *recorded_room_create(const struct study *study)
 void recorded_room_destroy(struct recorded_room *room)
 {
     g_hash_table_destroy(room->suitable);
+    LIST_FREE(room->spells);
     g_free(room->used_cores);
     g_free(room->node_of_host);
     g_free(room->nodes);
@@ -156,6 +158,33 @@ struct question {
     int64_t time;
 };
 
+static void find_spells(struct recorded_room *room)
+{
+    room->spells = idle_spells_find(room->workload, room->grid);
+    room->knows_spells = true;
+    for (int32_t i = room->spells.count - 1; i >= 0; i--) {
+        const struct idle_spell *spell = &room->spells.items[i];
+        struct slice *own = &room->nodes[spell->node].spells;
+
+        /* A node that no record names is a Cray's pool. */
+        if (spell->start > room->workload->start || spell->end < room->workload->end)
+            *own = (struct slice){ i, own->count + 1 };
+    }
+}
+
+static bool is_left_out(const struct recorded_room *room, const struct question *question,
+                        struct node_use *use)
+{
+    struct slice *own = &use->spells;
+
+    if (question->depth != FIT_IN_USE)
+        return question->depth == FIT_IN_SERVICE &&
+               (question->time < use->joined || question->time >= use->left);
+    while (own->count > 0 && room->spells.items[own->first].end <= question->time)
+        *own = (struct slice){ own->first + 1, own->count - 1 };
+    return own->count > 0 && room->spells.items[own->first].start <= question->time;
+}
+
 static int64_t times_within(int64_t free, int64_t each)
 {
     return free < each ? 0 : free / each;
@@ -175,9 +204,7 @@ static int64_t take_pieces(struct recorded_room *room, const struct question *qu
         MIN(times_within(node->cores - use->used.cores - taken.cores, chunk->cores), wanted);
 
     if (pieces == 0 || use->whole > 0 || (question->shape->exclusive && use->used.cores > 0) ||
-        (arrangement == ARRANGE_SCATTER && taken.cores > 0) ||
-        (question->depth == FIT_IN_SERVICE &&
-         (question->time < use->joined || question->time >= use->left)))
+        (arrangement == ARRANGE_SCATTER && taken.cores > 0) || is_left_out(room, question, use))
         return 0;
     if (counts_memory)
         pieces = MIN(pieces,
@@ -220,6 +247,8 @@ bool recorded_room_fits(struct recorded_room *room, int32_t row, enum fit_depth 
         return false;
     if (room->workload->format == WORKLOAD_SWF)
         return true;
+    if (depth == FIT_IN_USE && !room->knows_spells)
+        find_spells(room);
     room->trial++;
     for (int32_t i = 0; i < question.shape->chunk_count; i++)
         if (!place_chunk(room, &question, &question.shape->chunks[i], &site->nodes))

@@ -6,7 +6,7 @@
 #include "study/study.h"
 
 /* What a test of fit counts besides cores. Each includes those before it. */
-enum fit_depth { FIT_CORES, FIT_MEMORY, FIT_GPUS, FIT_IN_SERVICE };
+enum fit_depth { FIT_CORES, FIT_MEMORY, FIT_GPUS, FIT_IN_SERVICE, FIT_IN_USE };
 
 struct recorded_room;
 
@@ -20,7 +20,8 @@ int32_t recorded_room_site(const struct recorded_room *room, int32_t row);
 /* sign is 1 as the row's run starts, and -1 as it ends. */
 void recorded_room_use(struct recorded_room *room, int32_t row, int32_t sign);
 
-/* The time matters only for FIT_IN_SERVICE, which leaves out hosts that joined late or left early.
+/* The time matters only for FIT_IN_SERVICE, which leaves out hosts that joined late or left early,
+ * and for FIT_IN_USE, which leaves out all in an idle spell. For the latter it must never go back.
  */
 bool recorded_room_fits(struct recorded_room *room, int32_t row, enum fit_depth depth,
                         int64_t time);

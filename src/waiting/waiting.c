@@ -33,6 +33,7 @@ struct probe {
     int32_t row;
     enum wait_cause cause; /* ceilings aside, for those are known only after the sweep */
     enum shortage shortage;
+    bool needs_idle_hosts;
     int64_t jobs[HOLDER_COUNT], cores[HOLDER_COUNT]; /* that ran then */
 };
 
@@ -47,6 +48,8 @@ struct sweep {
     const struct workload *workload;
     const struct window *window;
     struct recorded_room *room;
+    struct wait_samples *samples; /* NULL unless they are wanted */
+    double waited;
     struct probe *probes;
     int32_t probe_count, next_probe;
     struct site_sweep *sites;
@@ -83,6 +86,7 @@ static void place_probes(struct sweep *sweep)
 
     for (int32_t row = 0; row < sweep->workload->job_count; row++)
         total += (double)counted_wait(sweep, row);
+    sweep->waited = total;
     sweep->probes = g_new(struct probe, PROBES);
     for (int32_t row = 0; row < sweep->workload->job_count && total > 0; row++) {
         const int64_t wait = counted_wait(sweep, row);
@@ -253,6 +257,8 @@ static void take_probe(struct sweep *sweep, int32_t index)
         probe->cause = CAUSE_OTHER;
         LIST_APPEND(site->since_start, index);
     }
+    probe->needs_idle_hosts = sweep->samples && probe->cause != CAUSE_NO_ROOM &&
+                              !recorded_room_fits(room, probe->row, FIT_IN_USE, probe->time);
 }
 
 static void note_start(struct sweep *sweep, struct site_sweep *site, int64_t time)
@@ -349,9 +355,23 @@ static struct waiting add_up(struct sweep *sweep)
     return waiting;
 }
 
-static struct waiting explain(const struct study *study)
+static void list_samples(struct sweep *sweep)
 {
-    struct sweep sweep = { .workload = study->workload, .window = &study->window };
+    sweep->samples->seconds = sweep->waited / (double)SECOND / sweep->probe_count;
+    for (int32_t i = 0; i < sweep->probe_count; i++) {
+        const struct probe *probe = &sweep->probes[i];
+        const struct wait_sample sample = { probe->time, probe->row, final_cause(sweep, probe),
+                                            probe->needs_idle_hosts };
+
+        LIST_APPEND(sweep->samples->list, sample);
+    }
+}
+
+static struct waiting explain_plain(const struct study *study, struct wait_samples *samples)
+{
+    struct sweep sweep = { .workload = study->workload,
+                           .window = &study->window,
+                           .samples = samples };
     const guint traits = study->workload->traits->len;
     struct waiting waiting = { 0 };
 
@@ -366,6 +386,8 @@ static struct waiting explain(const struct study *study)
             sweep.sites[i].last_start = study->workload->start;
         sweep_record(&sweep);
         waiting = add_up(&sweep);
+        if (samples)
+            list_samples(&sweep);
         waiting.cores = study->grid->cores;
         for (int32_t i = 0; i < study->grid->site_count; i++) {
             LIST_FREE(sweep.sites[i].since_start);
@@ -382,13 +404,13 @@ static struct waiting explain(const struct study *study)
     return waiting;
 }
 
-struct waiting waiting_explain(const struct workload *workload, const struct settings *settings,
-                               const struct study *study)
+static struct waiting explain(const struct workload *workload, const struct settings *settings,
+                              const struct study *study, struct wait_samples *samples)
 {
     if (!workload->runs)
         return (struct waiting){ 0 };
     if (study && study->is_plain)
-        return explain(study);
+        return explain_plain(study, samples);
 
     struct settings *window = settings_create();
 
@@ -396,9 +418,24 @@ struct waiting waiting_explain(const struct workload *workload, const struct set
     settings_set(window, "to", settings_get(settings, "to"), NULL, NULL);
 
     struct study *plain = study_create(workload, NULL, window, NULL);
-    const struct waiting waiting = plain ? explain(plain) : (struct waiting){ 0 };
+    const struct waiting waiting = plain ? explain_plain(plain, samples) : (struct waiting){ 0 };
 
     study_destroy(plain);
     settings_destroy(window);
     return waiting;
+}
+
+struct waiting waiting_explain(const struct workload *workload, const struct settings *settings,
+                               const struct study *study)
+{
+    return explain(workload, settings, study, NULL);
+}
+
+struct wait_samples waiting_sample(const struct workload *workload, const struct settings *settings,
+                                   const struct study *study)
+{
+    struct wait_samples samples = { 0 };
+
+    explain(workload, settings, study, &samples);
+    return samples;
 }

@@ -33,4 +33,21 @@ struct waiting {
 struct waiting waiting_explain(const struct workload *workload, const struct settings *settings,
                                const struct study *study);
 
+/* One of the evenly spaced moments of all the waiting, from which the shares are taken. */
+struct wait_sample {
+    int64_t time;
+    int32_t row;
+    enum wait_cause cause;
+    bool needs_idle_hosts; /* the job fitted, but only with hosts that were in an idle spell */
+};
+
+struct wait_samples {
+    LIST_OF(struct wait_sample) list; /* by time; the caller frees it */
+    double seconds;                   /* of waiting, that each stands for */
+};
+
+/* Takes what waiting_explain takes. */
+struct wait_samples waiting_sample(const struct workload *workload, const struct settings *settings,
+                                   const struct study *study);
+
 #endif

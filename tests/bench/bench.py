@@ -3,12 +3,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import calibration
 import live
 import replays
 import sharing
 from measure import heading
 
-CASES = {case.__name__: case for case in replays.CASES + sharing.CASES + live.CASES}
+CASES = {case.__name__: case
+         for case in replays.CASES + calibration.CASES + sharing.CASES + live.CASES}
 
 
 def main(names):

@@ -153,6 +153,99 @@ def test_a_trace_with_recorded_waits_is_fitted(calibrate):
     assert result.summary["wait_error"] < 0.05
 
 
+def test_a_limit_for_all_is_found_though_some_jobs_were_let_past_it(calibrate):
+    jobs = schedule(arrivals(), lambda *now: now[0].number % 100 == 0 or TWO_EACH(*now))
+    result = calibrate(log_text(jobs))
+    assert fitted(result)[0] == ("limit", {"per": "user", "jobs": "2"})
+    assert "for each user (in effect" in result.printed
+
+
+def test_a_job_wider_than_the_limit_runs_alone(calibrate):
+    limit = at_most(5, lambda job: job.user, lambda job: job.cores)
+    jobs = schedule(arrivals(gap=900, sizes=(1, 2, 2, 2, 8)), lambda job, now, running: limit(
+        job, now, running) or all(other.user != job.user for other in running))
+    result = calibrate(log_text(jobs))
+    assert fitted(result) == [("credential", {"per": "user", "cores": "5", "wide-alone": "yes"})]
+    assert result.summary["wait_error"] < 0.05
+
+
+def test_a_limit_that_one_user_met_for_some_days_is_not_kept(calibrate):
+    limit = at_most(2, lambda job: job.user == "u1" or None)
+    result = calibrate(log_text(schedule(arrivals(), lambda *now: now[1] > 3 * DAY or limit(*now))))
+    assert result.summary["waits"]["recorded"]["mean"] > 120
+    assert kinds(result) == [] and result.summary["caution"]
+
+
+def at_night(job, now, running):
+    return job.walltime <= 4 * HOUR or not 7 * HOUR <= (NOON + now) % DAY < 18 * HOUR
+
+
+def test_times_of_day_are_recovered(calibrate):
+    jobs = schedule(arrivals(), at_night, wake=range(6 * HOUR, 9 * DAY, DAY))
+    result = calibrate(log_text(jobs))
+    assert fitted(result) == [
+        ("hours", {"longer-than": "14400", "from": "18:00:00", "to": "07:00:00"})]
+    assert "jobs of over 4h 00m start only from 18:00 to 07:00" in result.printed
+    assert result.summary["wait_error"] < 0.05
+
+
+@pytest.mark.parametrize("since, elements", [(0, ["join"]), (2 * DAY, ["offline", "return"])])
+def test_an_absent_host_is_recovered(run, tmp_path, calibrate, since, elements):
+    jobs = schedule(arrivals(sizes=(4,), gap=1200), hosts=3, may_use=lambda job, host, _: (
+        host != "n01" or not since <= job.submit < since + 2 * DAY))
+    result = calibrate(log_text(jobs))
+    assert [(tag, rule["nodes"]) for tag, rule in fitted(result)] == [
+        (tag, "n01") for tag in elements]
+    assert moment(fitted(result)[-1][1]["at"]) == pytest.approx(since + 2 * DAY, abs=2 * HOUR)
+    assert result.summary["wait_error"] < 0.2
+    assert replay(run, tmp_path / "again", "log", "--grid", "out/grid.xml").rows == result.rows
+
+
+def test_hosts_that_a_limit_leaves_idle_are_not_absent(calibrate):
+    result = calibrate(log_text(schedule(arrivals(), TWO_EACH, hosts=2)), grid=GRID.format(11, ""))
+    assert kinds(result) == ["limit"]
+
+
+def test_every_outage_of_a_long_log_is_found(calibrate):
+    ends = range(3 * DAY, 60 * DAY, 3 * DAY + HOUR)
+    jobs = schedule(arrivals(days=60, gap=1800), wake=ends, may_start=lambda job, now, _: not any(
+        end - 16 * HOUR <= now < end for end in ends))
+    result = calibrate(log_text(jobs))
+    assert [moment(rule["at"]) for tag, rule in fitted(result) if tag == "return"] == list(ends)
+    assert "and 13 more outages or stoppages" in result.printed
+
+
+def test_load_moves_the_fitted_dates_with_the_arrivals(calibrate):
+    jobs = schedule(arrivals(), lambda job, now, running: not DOWN <= now < UP, wake=[UP])
+    starts = calibrate(log_text(jobs), "--load", "2").starts(NOON).values()
+    assert not [start for start in starts if DOWN / 2 + HOUR < start < UP / 2]
+    assert list(starts).count(UP / 2) > 10
+
+
+def test_the_second_half_and_its_caution_go_with_every_fitted_figure(run, tmp_path, calibrate):
+    result = calibrate(log_text(schedule(arrivals(), drained, wake=[UP])), "--add-nodes", "2")
+    half = result.summary["calibration"]["second_half"]
+    assert (half["wait_error"], half["wait_distance"], half["mean_wait_ratio"]) == (1, 1, 0)
+    assert "Second half wait error 1.00 and distance 1.00" in result.printed
+    run("pbsgrid", "report", "out")
+    texts = [(tmp_path / "out" / "report.html").read_text(),
+             run("pbsgrid", "compare", "log", "--calibrate", "--add-nodes", "2").stdout,
+             run("pbsgrid", "size", "log", "--calibrate", "--target", "mean_wait=1h").stdout]
+    for text in (" ".join(text.split()) for text in texts):
+        assert "a wait error of 1.00 and a distance of 1.00" in text
+        assert "no guide to other times" in text
+
+
+@pytest.mark.parametrize("waits, cautioned", [((0, 3000, 2000, 1000), False),
+                                              ((0, 1600, 3200, 4800), True)])
+def test_the_caution_follows_the_distribution_and_not_the_error(run, tmp_path, waits, cautioned):
+    """The replay's waits are 0, 1000, 2000 and 3000."""
+    (tmp_path / "log").write_text("; MaxProcs: 1\n" + "".join(
+        swf_line(job, 0, 1000, 1, wait=wait) for job, wait in enumerate(waits, 1)))
+    summary = replay(run, tmp_path / "out", "log").summary
+    assert (summary["wait_error"] < 0.4, bool(summary["caution"])) == (cautioned, cautioned)
+
+
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("hours", [6, 12, 48])
 def test_a_gap_in_the_log_is_no_outage(calibrate, hours, seed):
@@ -179,7 +272,9 @@ def test_no_rule_is_made_for_a_few_jobs(calibrate):
                    for job in range(9))
     result = calibrate(text)
     assert result.summary["calibration"] == {
-        "wait_error": 1, "uncalibrated_wait_error": 1, "fitted": [], "second_half": None}
+        "wait_error": 1, "uncalibrated_wait_error": 1, "wait_distance": 1,
+        "uncalibrated_wait_distance": 1, "mean_wait_ratio": 0, "p90_wait_ratio": 0, "fitted": [],
+        "second_half": None}
     assert "Fitted nothing" in result.printed and "too few jobs" in result.printed
     assert "Try a longer log" in result.summary["caution"]
 
@@ -282,13 +377,18 @@ def test_a_poor_replay_says_so_and_names_the_queue(run, tmp_path):
     assert good["caution"] is None
 
 
-@pytest.mark.parametrize("name, most", [
-    ("accounting/torque-kuleuven-2016", 0.70), ("accounting/torque-unl-2011", 0.85),
-    ("accounting/torque-infn-2006", 1), ("accounting/mixed-xdmod", 1),
-    ("accounting/pbspro-ncar-casper-2025", 1), ("accounting/pbspro-ncar-casper-2026", 1),
-    ("accounting/pbspro-ncar-derecho-2026", 1), ("swf/KTH-SP2-1996.swf.gz", 1.1)])
-def test_real_logs(run, tmp_path, shared, name, most):
-    log = shared(f"data/{name}")
+@pytest.mark.parametrize("name, most, second_half", [
+    ("data/accounting/torque-kuleuven-2016", 0.70, None),
+    ("data/accounting/torque-unl-2011", 0.85, (0.60, 0.40)),
+    ("data/accounting/torque-infn-2006", 1, None), ("data/accounting/mixed-xdmod", 1, None),
+    ("data/accounting/pbspro-ncar-casper-2025", 1, None),
+    ("data/accounting/pbspro-ncar-casper-2026", 1, None),
+    ("data/accounting/pbspro-ncar-derecho-2026", 1, None),
+    ("data/swf/KTH-SP2-1996.swf.gz", 0.9, (0.85, 0.45)),
+    ("more/accounting/torque-csg-2012", 0.05, None),
+    ("more/swf/HPC2N-2002-head.swf.gz", 0.7, (0.70, 0.45))])
+def test_real_logs(run, tmp_path, shared, name, most, second_half):
+    log = shared(name)
     result = replay(run, tmp_path / "out", log, "--calibrate")
     plain = json.loads(run("pbsgrid", "replay", log, "--json").stdout)
     calibration = result.summary["calibration"]
@@ -297,5 +397,8 @@ def test_real_logs(run, tmp_path, shared, name, most):
                                                                             plain["wait_error"])
     assert result.counts == plain["jobs"]
     assert replay(run, tmp_path / "again", log, "--grid", "out/grid.xml").rows == result.rows
+    if second_half:
+        assert calibration["second_half"]["wait_error"] <= second_half[0]
+        assert calibration["second_half"]["wait_distance"] <= second_half[1]
     if "ncar" in name:  # excerpts, with most of each day missing
-        assert not {"outage", "stoppage"} & set(kinds(result))
+        assert not {"outage", "stoppage", "hours"} & set(kinds(result))

@@ -229,7 +229,8 @@ def test_rules_are_fitted_once_and_hold_for_every_combination(run, out, tmp_path
 def test_a_poor_likeness_to_the_record_is_pointed_out(run, out, tmp_path):
     (tmp_path / "t.swf").write_text(
         swf_line(1, 0, 10, 1, wait=500) + swf_line(2, 50, 10, 1, wait=900))
-    assert "least wait error is 1.00" in compare(run, out, "t.swf").printed
+    assert ("nearest to the record, the replay is no better than predicting no wait"
+            in compare(run, out, "t.swf").printed)
 
 
 def test_each_load_gets_its_own_first(run, out):
