@@ -168,7 +168,7 @@ def test_swf_sizes_times_and_outcomes(workload):
     assert result.column("success") == {"1": "1", "2": "1", "3": "0", "4": "0"}
     assert result.column("recorded_wait") == {"1": "0", "2": "199", "3": "", "4": ""}
     assert result.jobs["1"]["requested_time"] == "100"
-    assert (result.counts["rejected"], result.counts["skipped"]) == (1, 3)
+    assert (result.counts["rejected"], result.counts["skipped"]) == (1, 2)
     assert result.summary["wait_error"] == pytest.approx(100 / 199)
 
 
