@@ -400,6 +400,23 @@ static struct survey survey_nodes(const struct part *part, const struct topology
     return survey;
 }
 
+/* A consumable of which no node has as much as one piece uses, or NULL. */
+static const char *scarce_consumable(const struct part *part, const struct topology *topology,
+                                     int32_t site)
+{
+    for (int32_t i = 0; part->consumes && i < topology->consumable_count; i++) {
+        bool enough = false;
+
+        for (const struct node *node = topology->nodes;
+             !enough && node < topology->nodes + topology->node_count; node++)
+            enough = (site == NONE || node->site == site) &&
+                     amounts_of(node->consumables, topology->consumables[i]) >= part->consumes[i];
+        if (!enough)
+            return topology->consumables[i];
+    }
+    return NULL;
+}
+
 /* NULL when some node could hold each piece of this part. */
 static char *explain_part(const struct part *part, const struct topology *topology, int32_t site)
 {
@@ -412,6 +429,9 @@ static char *explain_part(const struct part *part, const struct topology *topolo
     const struct survey best = survey_nodes(part, topology, site);
     const char *such = part->allowed || chunk->host ? "such node" : "node";
 
+    const char *scarce = scarce_consumable(part, topology, site);
+    if (scarce)
+        return g_strdup_printf("it needs more %s on one node than any has", scarce);
     if (best.roomy == 0 && best.scratch > 0)
         return g_strdup_printf("its files do not fit in the scratch space of a node, at most %s",
                                describe_size(best.scratch).text);

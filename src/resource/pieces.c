@@ -1,16 +1,37 @@
 #include "resource/pieces.h"
 
+#include "resource/amounts.h"
+
 #include <stdlib.h>
 
-static int32_t pieces_within(const struct need *need, const struct part *part,
-                             const struct share *left, const struct share *whole)
+/* The first try is nearly always the fitter's own order, so this is seldom approached. */
+#define MOST_RETREATS 100000
+#define MOST_RETRIED_SHARES 20000000
+
+/* So many pieces of a part on a share, each by its index. */
+struct move {
+    int32_t part, share, count;
+};
+
+struct dealer {
+    const struct need *need;
+    const struct share *shares;
+    int32_t share_count, consumable_count;
+    struct share *left;
+    int64_t *unconsumed; /* by share, and then by consumable */
+    int32_t *wanted;     /* by part */
+    LIST_OF(struct move) moves;
+};
+
+static int32_t pieces_within(const struct dealer *dealer, const struct part *part, int32_t share)
 {
-    const enum arrangement arrangement = need->shape.arrangement;
+    const enum arrangement arrangement = dealer->need->shape.arrangement;
+    const struct share *left = &dealer->left[share];
     int64_t count = left->slots / part->cores;
 
     if ((part->host != NONE && part->host != left->node) ||
         (part->allowed && !part->allowed[left->node]) ||
-        (arrangement == ARRANGE_SCATTER && left->slots < whole->slots))
+        (arrangement == ARRANGE_SCATTER && left->slots < dealer->shares[share].slots))
         return 0;
     if (arrangement != ARRANGE_FREE)
         count = MIN(count, 1);
@@ -18,45 +39,59 @@ static int32_t pieces_within(const struct need *need, const struct part *part,
         count = MIN(count, left->gpus / part->gpus);
     if (part->memory)
         count = MIN(count, left->memory / part->memory);
+    for (int32_t i = 0; part->consumes && i < dealer->consumable_count; i++)
+        if (part->consumes[i])
+            count = MIN(count, dealer->unconsumed[share * dealer->consumable_count + i] /
+                                   part->consumes[i]);
     return (int32_t)count;
 }
 
-static int by_node(const void *a, const void *b)
+/* A negative count gives back. */
+static void take(struct dealer *dealer, struct move move, int32_t count)
 {
-    return (*(const struct share *const *)a)->node - (*(const struct share *const *)b)->node;
+    const struct part *part = &dealer->need->parts[move.part];
+    struct share *left = &dealer->left[move.share];
+
+    left->slots -= count * part->cores;
+    left->gpus -= count * part->gpus;
+    left->memory -= count * part->memory;
+    for (int32_t i = 0; part->consumes && i < dealer->consumable_count; i++)
+        dealer->unconsumed[move.share * dealer->consumable_count + i] -= count * part->consumes[i];
+    dealer->wanted[move.part] -= count;
 }
 
-/* Shares are listed as the job first came to each node, and first fit goes by the nodes' order. */
-static bool deal(const struct need *need, const struct share *shares, int32_t share_count,
-                 bool first_fit, pieces_list *list)
+/* Each part takes all that it can, from that place on. False if one is left wanting. */
+static bool advance(struct dealer *dealer, struct move from)
 {
-    g_autofree struct share *left = g_memdup2(shares, (gsize)share_count * sizeof *shares);
-    g_autofree struct share **order = g_new(struct share *, (gsize)share_count);
+    for (struct move move = from; move.part < dealer->need->shape.chunk_count; move.part++) {
+        for (; move.share < dealer->share_count && dealer->wanted[move.part] > 0; move.share++) {
+            const int32_t room = pieces_within(dealer, &dealer->need->parts[move.part], move.share);
 
-    for (int32_t i = 0; i < share_count; i++)
-        order[i] = &left[i];
-    if (first_fit)
-        qsort((void *)order, (size_t)share_count, sizeof *order, by_node);
-    list->count = 0;
-    for (const struct part *part = need->parts; part < need->parts + need->shape.chunk_count;
-         part++) {
-        int32_t wanted = part->count;
-
-        for (int32_t i = 0; i < share_count && wanted > 0; i++) {
-            struct share *share = order[i];
-            const int32_t room = pieces_within(need, part, share, &shares[share - left]);
-            const struct pieces found = { (int32_t)(part->chunk - need->shape.chunks), share->node,
-                                          MIN(room, wanted) };
-
-            if (found.count > 0)
-                LIST_APPEND(*list, found);
-            share->slots -= found.count * part->cores;
-            share->gpus -= found.count * part->gpus;
-            share->memory -= found.count * part->memory;
-            wanted -= found.count;
+            move.count = MIN(room, dealer->wanted[move.part]);
+            take(dealer, move, move.count);
+            if (move.count > 0)
+                LIST_APPEND(dealer->moves, move);
         }
-        if (wanted > 0)
+        if (dealer->wanted[move.part] > 0)
             return false;
+        move.share = 0;
+    }
+    return true;
+}
+
+static bool deal(struct dealer *dealer)
+{
+    int32_t retreats = MIN(MOST_RETREATS, MOST_RETRIED_SHARES / dealer->share_count);
+
+    for (struct move from = { 0 }; !advance(dealer, from); from.share++) {
+        if (dealer->moves.count == 0 || retreats-- == 0)
+            return false;
+
+        struct move *last = &dealer->moves.items[dealer->moves.count - 1];
+
+        from = *last;
+        take(dealer, from, -1);
+        dealer->moves.count -= --last->count == 0;
     }
     return true;
 }
@@ -69,12 +104,29 @@ static int by_chunk(const void *left, const void *right)
     return a->chunk != b->chunk ? a->chunk - b->chunk : a->node - b->node;
 }
 
-void pieces_deal(const struct need *need, const struct share *shares, int32_t share_count,
-                 pieces_list *list)
+void pieces_deal(const struct topology *topology, const struct need *need,
+                 const struct share *shares, int32_t share_count, pieces_list *list)
 {
-    if (share_count > 0 && (deal(need, shares, share_count, false, list) ||
-                            deal(need, shares, share_count, true, list)))
+    const int32_t kinds = topology->consumable_count;
+    g_autofree struct share *left = g_memdup2(shares, (gsize)share_count * sizeof *shares);
+    g_autofree int64_t *unconsumed = g_new0(int64_t, (gsize)share_count * (gsize)kinds + 1);
+    g_autofree int32_t *wanted = g_new0(int32_t, (gsize)need->shape.chunk_count + 1);
+    struct dealer dealer = { need, shares, share_count, kinds, left, unconsumed, .wanted = wanted };
+
+    for (int32_t i = 0; i < share_count * kinds; i++)
+        unconsumed[i] = amounts_of(shares[i / kinds].consumed, topology->consumables[i % kinds]);
+    for (int32_t i = 0; i < need->shape.chunk_count; i++)
+        wanted[i] = need->parts[i].count;
+    if (share_count == 0 || !deal(&dealer))
+        dealer.moves.count = 0;
+    for (int32_t i = 0; i < dealer.moves.count; i++) {
+        const struct move move = dealer.moves.items[i];
+        const struct pieces found = { (int32_t)(need->parts[move.part].chunk - need->shape.chunks),
+                                      shares[move.share].node, move.count };
+
+        LIST_APPEND(*list, found);
+    }
+    if (list->count > 0)
         qsort(list->items, (size_t)list->count, sizeof *list->items, by_chunk);
-    else
-        list->count = 0;
+    LIST_FREE(dealer.moves);
 }

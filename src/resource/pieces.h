@@ -13,9 +13,9 @@ struct pieces {
 
 typedef LIST_OF(struct pieces) pieces_list;
 
-/* Deals the need's pieces out to its shares, as the fitter did, and lists them by chunk. Leaves the
- * list empty if they do not come out even. */
-void pieces_deal(const struct need *need, const struct share *shares, int32_t share_count,
-                 pieces_list *list);
+/* Deals the need's pieces out to its shares, so that they add up to each, and puts them in an empty
+ * list by chunk. The list stays empty if no way is found. */
+void pieces_deal(const struct topology *topology, const struct need *need,
+                 const struct share *shares, int32_t share_count, pieces_list *list);
 
 #endif

@@ -2,6 +2,7 @@
 import csv
 import json
 import random
+import re
 
 import pytest
 
@@ -58,6 +59,24 @@ def test_consumables_are_counted_on_nodes(site):
     site.run("qdel", "0")
     assert site.states() == "CRR"
     assert refusal(site, "select=3:fpga=1,place=pack") == refusal(site, "select=4:fpga=1") == 190
+
+
+def test_exec_vnode_adds_up_to_what_each_node_has(site):
+    site.qmgr("create resource fpga type=long,flag=nh",
+              "set node n1,f1,f2 resources_available.fpga = 3")
+    dice, rounds = random.Random(2), 0
+    for _ in range(25):
+        site.qsub("-l", "walltime=60,select=" + "+".join(
+            f"{dice.randint(1, 2)}:ncpus={dice.randint(1, 3)}:fpga={each}" for each in (0, 2, 1)))
+    while running := [job for job in site.jobs().values() if job["job_state"] == "R"]:
+        text = "+".join(job["exec_vnode"] for job in running)
+        chunks = re.findall(r"(\w+):ncpus=\d:fpga=(\d)", text)
+        assert len(chunks) == sum(int(job["Resource_List.nodect"]) for job in running)
+        for node in "n1", "f1", "f2":
+            assert sum(int(each) for where, each in chunks if where == node) <= 3
+        site.advance("60")
+        rounds += 1
+    assert rounds > 10
 
 
 def test_licences_are_counted_by_the_server_and_for_each_user(site):
@@ -146,3 +165,13 @@ def test_place_waits_for_what_is_used_up(run, tmp_path, request_):
                  "--behind", "job.pbs", "job.pbs")
     placement = json.loads(answer.stdout)["scripts"][0]["placements"][0]
     assert (placement["start"], placement["notes"]) == (100, [])
+
+
+@pytest.mark.parametrize("nodes, rule, cause", [
+    ('consumables="fpga"', "", "with its amount"), ('consumables="mem=1gb"', "", "own resource"),
+    ('consumables="fpga=x"', "", "fpga"), ("", '<limit resource="lic"/>', "together"),
+    ('consumables="fpga=2"', "", "more fpga on one node")])
+def test_what_a_grid_cannot_count_is_refused(run, tmp_path, nodes, rule, cause):
+    (tmp_path / "site.xml").write_text(GRID.format(nodes, rule))
+    done = run("pbsgrid", "place", "--grid", "site.xml", "-", input="#PBS -l fpga=3", status=1)
+    assert cause in done.stdout + done.stderr

@@ -130,8 +130,14 @@ def test_direct_output_and_a_forced_end(cluster):
     assert not is_alive(pid) and (cluster.work / "log").read_text() == "early\n"
 
 
+def test_only_a_job_s_own_file_is_removed(cluster):
+    (cluster.work / "link").symlink_to("target")
+    cluster.qsub("-W", "block=true", "-k", "od", "-R", "o", "-o", "link", script="echo kept")
+    assert (cluster.work / "link").read_text() == "kept\n"
+
+
 def test_default_arguments_yield_to_the_job(mixed):
-    assert "-Z" not in mixed.qmgr("set server default_qsub_arguments = -Z", status=None).stdout
+    assert "'Z'" in mixed.qmgr("set server default_qsub_arguments = -Z", status=2).stderr
     mixed.qmgr("set server default_qsub_arguments = '-V -A a -N n -l select=2,walltime=60'")
     mixed.env["COLOUR"] = "green"
     job = mixed.job(mixed.qsub("-l", "nodes=1", script="#PBS -N own\n"))

@@ -94,7 +94,7 @@ void chunk_layout_clear(struct chunk_layout *layout)
 void exec_vnode_write(GString *text, const struct live_job *job,
                       const struct attribute_list *server)
 {
-    g_auto(chunk_layout_t) layout = { 0 };
+    struct chunk_layout layout = { 0 };
     g_autoptr(GString) use = g_string_new(NULL);
 
     chunk_layout_of(job, &layout);
@@ -105,4 +105,5 @@ void exec_vnode_write(GString *text, const struct live_job *job,
         for (int32_t j = 0; j < placed->count; j++)
             g_string_append_printf(text, "%s(%s%s)", i + j > 0 ? "+" : "", placed->host, use->str);
     }
+    chunk_layout_clear(&layout);
 }

@@ -285,7 +285,7 @@ static void take_pieces(struct live_job *job, const struct job_status *status,
     pieces_list dealt = { 0 };
 
     if (status->need && status->need->shape.chunk_count > 1 && select_of(job->attributes))
-        pieces_deal(status->need, status->shares, status->share_count, &dealt);
+        pieces_deal(topology, status->need, status->shares, status->share_count, &dealt);
     job->pieces = g_renew(struct host_slots, job->pieces, (gsize)dealt.count);
     job->piece_count = dealt.count;
     for (int32_t i = 0; i < dealt.count; i++)

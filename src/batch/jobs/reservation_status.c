@@ -41,7 +41,7 @@ static void add_nodes(struct attribute_list *list, const struct topology *topolo
     g_autoptr(GString) text = g_string_new(NULL);
     pieces_list dealt = { 0 };
 
-    pieces_deal(status->need, status->shares, status->share_count, &dealt);
+    pieces_deal(topology, status->need, status->shares, status->share_count, &dealt);
     for (int32_t i = 0; i < dealt.count; i++) {
         const struct chunk *chunk = &status->need->shape.chunks[dealt.items[i].chunk];
 

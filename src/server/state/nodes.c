@@ -497,6 +497,23 @@ int nodes_edit(struct nodes *nodes, const struct node_change *change, struct err
     return change_chosen(nodes, change, false, err);
 }
 
+void nodes_honour_notes(struct nodes *nodes, const struct node_change *change)
+{
+    const struct attribute_edit nothing = { node_attributes, &(struct attribute_list){ 0 },
+                                            .rank = RANK_MANAGER };
+    g_autoptr(GArray) all = revised_nodes_new();
+    struct error ignored = { 0 };
+
+    for (int32_t i = 0; i < nodes->topology->node_count; i++) {
+        if (!g_hash_table_contains(nodes->notes, nodes->topology->nodes[i].name))
+            continue;
+        if (revise_old(all, nodes, change, i, &nothing, &ignored) < 0 ||
+            !reshapes(nodes->topology, &g_array_index(all, struct revised_node, all->len - 1)))
+            g_array_remove_index(all, all->len - 1);
+    }
+    apply(nodes, change, all, &ignored);
+}
+
 int nodes_delete(struct nodes *nodes, const struct node_change *change, struct error *err)
 {
     if (!*change->id)

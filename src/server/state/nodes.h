@@ -51,6 +51,9 @@ struct node_change {
 int nodes_create(struct nodes *nodes, const struct node_change *change, struct error *err);
 int nodes_edit(struct nodes *nodes, const struct node_change *change, struct error *err);
 int nodes_delete(struct nodes *nodes, const struct node_change *change, struct error *err);
+/* Gives effect to the attributes that an earlier release only kept, where they are sound. change
+ * has no id and no edit. */
+void nodes_honour_notes(struct nodes *nodes, const struct node_change *change);
 /* Adds what the text of a grid file has: sites, routers, nodes, storage and links. change has no
  * edit, and its id stands for the file in messages. */
 int nodes_extend(struct nodes *nodes, const struct node_change *change, const char *text,

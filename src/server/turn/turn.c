@@ -293,6 +293,8 @@ static int read_nodes_file(struct system *system, struct error *err)
     run_to(system, live_clock_read(&system->clock, system->real));
 
     const int edited = nodes_file_read(system->nodes, &change, err);
+    if (edited >= 0)
+        nodes_honour_notes(system->nodes, &change);
     if (edited > 0)
         batch_settle(system->batch);
     return edited < 0 ? -1 : 0;
