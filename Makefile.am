@@ -135,7 +135,8 @@ bin_qstat_SOURCES = \
 	cmd/qstat/counts.c \
 	cmd/qstat/documents.c \
 	cmd/qstat/formats.h \
-	cmd/qstat/dsv.c cmd/qstat/full.c \
+	cmd/qstat/dsv.c cmd/qstat/estimates.c cmd/qstat/estimates.h \
+	cmd/qstat/full.c \
 	cmd/qstat/table.c \
 	cmd/qstat/wide.c
 

@@ -1,9 +1,11 @@
 /* qstat - shows the status of jobs, queues and servers. */
 #include "cmd/common/command.h"
 #include "cmd/common/status.h"
+#include "cmd/qstat/estimates.h"
 #include "cmd/qstat/formats.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +38,7 @@ static const char help[] =
     "  -a       the wide table, which -i -r -u -n -s -R -G and -M also choose\n"
     "  -n       with each job's hosts; -1 keeps them on its line\n"
     "  -s       with each job's comment\n"
+    "  -T       with each waiting job's expected start, in place of the time used\n"
     "  -R       with disk reservations\n"
     "  -G, -M   with sizes in gigabytes, or in megawords\n"
     "  -Q, -q   queues: their jobs by state, or their limits\n"
@@ -79,7 +82,7 @@ static void check_options(const struct qstat *qstat)
 {
     static const char *const exclusive[] = { "QqB", "irH", "GM" };
     const bool whole = count_given(qstat, "fxF");
-    bool conflict = (count_given(qstat, "QqB") && count_given(qstat, "airunsRHJ")) ||
+    bool conflict = (count_given(qstat, "QqB") && count_given(qstat, "airunsRHJT")) ||
                     (count_given(qstat, "QB") && count_given(qstat, "GM")) ||
                     (qstat->given['q'] && whole);
 
@@ -104,7 +107,7 @@ static const struct format *choose_format(const struct qstat *qstat)
         return given['Q'] ? &format_queues : &format_queue_limits;
     if (given['B'])
         return &format_servers;
-    return count_given(qstat, "airunsRGMH") ? &format_jobs_wide : &format_jobs;
+    return count_given(qstat, "airunsRGMHT") ? &format_jobs_wide : &format_jobs;
 }
 
 static void read_options(struct qstat *qstat, int argc, char *argv[])
@@ -172,6 +175,8 @@ static void ask_for_heading(struct qstat *qstat)
         return;
     pbs_statfree(qstat->view.server);
     qstat->view.server = pbs_statserver(qstat->command.connection, NULL, NULL);
+    json_decref(qstat->view.estimates);
+    qstat->view.estimates = qstat->given['T'] ? estimates_fetch(&qstat->command) : NULL;
     qstat->view.header_printed = false;
     qstat->server_known = true;
     memcpy(qstat->known_server, qstat->command.server, sizeof qstat->known_server);
@@ -291,8 +296,8 @@ static int by_number(const void *a, const void *b)
 int main(int argc, char *argv[])
 {
     struct qstat qstat = { .command = { .name = "qstat",
-                                        .options = ":1aBcCD:eEfF:GHiJlMnqQrRstu:wW:x",
-                                        .unsupported = "pT",
+                                        .options = ":1aBcCD:eEfF:GHiJlMnqQrRstTu:wW:x",
+                                        .unsupported = "p",
                                         .usage = usage,
                                         .help = help,
                                         .version_on_stdout = true } };
@@ -310,6 +315,7 @@ int main(int argc, char *argv[])
     if (qstat.format->end)
         qstat.format->end(&qstat.view);
     pbs_statfree(qstat.view.server);
+    json_decref(qstat.view.estimates);
     free(qstat.wanted);
     attributes_clear(&wanted);
     return command_finish(&qstat.command);

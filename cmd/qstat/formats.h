@@ -19,6 +19,7 @@ struct view {
     enum size_unit size_unit;
 
     struct batch_status *server; /* for a format that is headed by it */
+    struct json_t *estimates;    /* that server's, under -T */
     bool header_printed;
     int64_t running, queued;
     struct json_t *objects;

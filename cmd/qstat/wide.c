@@ -3,6 +3,7 @@
 
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
+#include "cmd/qstat/estimates.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -156,7 +157,12 @@ static void print_header(const struct view *view)
 
     print_text("\n", view->server ? view->server->name : pbs_server, ": ");
     print_text("", either(comment, ""), "\n");
-    fputs(view->disks ? header_with_disks : header, stdout);
+
+    const char *titles = view->disks ? header_with_disks : header;
+    const char *last = strstr(titles, "Elap");
+
+    printf("%.*s%s%s", (int)(last - titles), titles, view->estimates ? "Start" : "Elap",
+           last + strlen("Elap"));
 }
 
 static void print_row(struct view *view, const struct batch_status *job)
@@ -179,7 +185,9 @@ static void print_row(struct view *view, const struct batch_status *job)
     print_amount(size_in_unit(view, memory, &shown), AMOUNT_WIDTH, " ");
     print_amount(either(asked(job, "cput"), asked(job, "walltime")), AMOUNT_WIDTH, " ");
     print_cell(status_value(job, ATTR_state, NULL), 1, FIT_START, " ");
-    print_amount(elapsed(job, &shown), AMOUNT_WIDTH, "");
+    print_amount(view->estimates ? estimate_for(view->estimates, job->name, &shown)
+                                 : elapsed(job, &shown),
+                 AMOUNT_WIDTH, "");
     for (size_t i = 0; view->disks && i < sizeof disks / sizeof disks[0]; i++) {
         putchar(' ');
         print_amount(size_in_unit(view, asked(job, disks[i]), &shown), DISK_WIDTH, "");

@@ -1,10 +1,12 @@
 """PBS Pro's forms that mean nothing else in Torque."""
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from executing import is_alive
+from live import epoch
 
 pytest_plugins = ["live", "executing"]
 
@@ -166,3 +168,14 @@ def test_options_that_list_and_delete(mixed):
     mixed.run("qdel", "0")
     mixed.run("qdel", "-x", "-W", "force", "0")
     assert ids("qstat") == "1[]"
+
+
+def test_expected_starts(live):
+    system = live("--nodes", "1x1")
+    for words in "-l walltime=2:00:00", "-J 1-2 -l walltime=24:00:00", "-N late", "-h":
+        system.qsub(*words.split())
+    now = epoch(system.job("0")["start_time"])
+    rows = system.run("qstat", "-T").stdout.splitlines()[-4:]
+    assert [row.split()[-1] for row in rows] == [
+        "--", time.strftime("%H:%M", time.gmtime(now + 2 * 3600)),
+        time.strftime("%b%d", time.gmtime(now + 50 * 3600)), "--"]
