@@ -85,7 +85,7 @@ bin_trqauthd_LDADD = $(bin_pbs_server_LDADD)
 # The one program that loads OpenSSL.
 bin_PROGRAMS += bin/pbs_tls
 bin_pbs_tls_LDADD = $(bin_pbs_server_LDADD) $(TLS_LIBS)
-bin_pbs_tls_SOURCES = cmd/pbs_tls.c
+bin_pbs_tls_SOURCES = cmd/pbs_tls.c cmd/pbs_tls/partner.c cmd/pbs_tls/partner.h
 
 # What a program links unless it says otherwise.
 LDADD = $(COMMAND) -lpthread
@@ -279,7 +279,7 @@ include $(srcdir)/tests/sources.am
 RECIPE_TESTS = tests/system/test_calibrated_logs.py \
 	tests/system/test_join_network.py tests/system/test_report_size.py \
 	tests/system/test_web_page.py \
-	tests/system/test_recipes.py
+	tests/system/test_recipes.py tests/system/test_routing_kills.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
 	tests/system/frozen
@@ -303,6 +303,7 @@ FUZZ_TARGET_FILES = \
 	tests/fuzz/files.c \
 	tests/fuzz/languages.c \
 	tests/fuzz/moms.c \
+	tests/fuzz/routing.c \
 	tests/fuzz/targets.c tests/fuzz/targets.h \
 	tests/fuzz/web.c \
 	tests/fuzz/wire.c

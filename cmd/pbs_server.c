@@ -112,18 +112,21 @@ static int read_command_line(int argc, char **argv, struct location *location,
 
 /* ---- The daemon ---- */
 
-static int open_gate(struct loop *loop, int listener, struct error *err)
+/* listener is -1 without --tls. */
+static int open_tls(struct loop *loop, int listener, struct error *err)
 {
     g_autofree char *folder = live_program_folder(err);
     g_autofree char *program = folder ? g_build_filename(folder, TLS_PROGRAM, NULL) : NULL;
 
-    return program ? loop_open_gate(loop, program, listener, err) : -1;
+    if (!program || loop_reach_partners(loop, program, err) < 0)
+        return -1;
+    return listener < 0 ? 0 : loop_open_gate(loop, program, listener, err);
 }
 
 static int open_sockets(struct loop *loop, struct ports ports, struct error *err)
 {
     if ((ports.loopback >= 0 && loop_listen(loop, ports.loopback, err) < 0) ||
-        (ports.tls >= 0 && open_gate(loop, ports.tls, err) < 0))
+        open_tls(loop, ports.tls, err) < 0)
         return -1;
 
     const int local = locate_listen(".", err);

@@ -1,6 +1,7 @@
 /* pbs_tls - does all that needs OpenSSL. No other program then pays for loading it. pbsgrid runs it
  * for certify, connect and join, and the server for its gate. */
 #include "cmd/options/live.h"
+#include "cmd/pbs_tls/partner.h"
 #include "cmd/pbsgrid/verbs.h"
 #include "daemon/daemon.h"
 #include "join/join.h"
@@ -24,14 +25,18 @@
 
 /* ---- certify ---- */
 
-static int find_holder(const char *user, const char *node, struct identity *holder,
-                       struct error *err)
+static int find_holder(const char *user, const char *node, const char *server,
+                       struct identity *holder, struct error *err)
 {
     const struct passwd *account = user ? getpwnam(user) : NULL;
     int64_t number = account ? account->pw_uid : geteuid();
 
     if (user && node)
         return error_set(err, ERR_USAGE, "a certificate is for a --user or a --node, not both");
+    if (server && (user || node))
+        return error_set(err, ERR_USAGE, "a certificate for a --server is for nobody else");
+    if (server)
+        return authority_name(IDENTITY_SERVER, server, holder, err);
     if (node)
         return authority_name(IDENTITY_NODE, node, holder, err);
     if (user && !account && parse_integer(user, 0, UINT32_MAX - 1, &number, NULL) < 0)
@@ -44,8 +49,10 @@ static int find_holder(const char *user, const char *node, struct identity *hold
 
 static char *describe_holder(const struct identity *holder)
 {
-    return holder->role == IDENTITY_USER ? g_strdup_printf("user %u", holder->uid)
-                                         : g_strconcat("node ", holder->name, NULL);
+    return holder->role == IDENTITY_USER
+               ? g_strdup_printf("user %u", holder->uid)
+               : g_strconcat(holder->role == IDENTITY_NODE ? "node " : "server ", holder->name,
+                             NULL);
 }
 
 /* The lock keeps a starting server from making the system's key at the same time. */
@@ -101,6 +108,7 @@ static int certify(int argc, char **argv, struct error *err)
     g_autoptr(GOptionContext) context = g_option_context_new("FILE");
     g_autofree char *user = NULL;
     g_autofree char *node = NULL;
+    g_autofree char *server = NULL;
     g_autofree char *valid = NULL;
     gboolean revoke = false;
     const GOptionEntry entries[] = {
@@ -108,10 +116,12 @@ static int certify(int argc, char **argv, struct error *err)
           "an account of this machine, or a user id (default: you)", "USER" },
         { "node", 0, 0, G_OPTION_ARG_FILENAME, &node,
           "for a machine that is to be this node, and not for a user", "NAME" },
+        { "server", 0, 0, G_OPTION_ARG_FILENAME, &server,
+          "for the system of this name, which may then hand jobs to this one", "NAME" },
         { "valid", 0, 0, G_OPTION_ARG_FILENAME, &valid,
           "how long it lasts (default: " DEFAULT_LIFETIME ")", "TIME" },
         { "revoke", 0, 0, G_OPTION_ARG_NONE, &revoke,
-          "write no file, and withdraw all that user's or node's certificates", NULL },
+          "write no file, and withdraw all that holder's certificates", NULL },
         { 0 },
     };
     struct location location;
@@ -121,7 +131,7 @@ static int certify(int argc, char **argv, struct error *err)
         context, "Writes the key and certificates with which \"pbsgrid "
                  "connect\" or \"pbsgrid join\" reaches this system from another machine.");
     if (live_parse_verb(context, entries, &argc, &argv, &location, err) < 0 ||
-        find_holder(user, node, &holder, err) < 0)
+        find_holder(user, node, server, &holder, err) < 0)
         return -1;
     if (revoke ? argc != 1 || valid : argc != 2)
         return error_set(err, ERR_USAGE,
@@ -322,6 +332,10 @@ static int dispatch(int argc, char **argv, struct error *err)
         return connect_to_system(argc - 1, argv + 1, err);
     if (strcmp(verb, "join") == 0)
         return join_system(argc - 1, argv + 1, err);
+    if (strcmp(verb, "partner") == 0)
+        return verb_partner(argc - 1, argv + 1, err);
+    if (strcmp(verb, DIAL_VERB) == 0)
+        return verb_dial(argc - 1, argv + 1, err);
     if (strcmp(verb, GATE_VERB) == 0)
         return gate_run(err);
 

@@ -10,11 +10,13 @@ static int move(int connection, char *id, void *destination)
 
 int main(int argc, char *argv[])
 {
-    struct command command = { .name = "qmove",
-                               .options = ":",
-                               .usage = "usage: qmove destination job_identifier...\n",
-                               .help = "usage: qmove QUEUE JOB[@SERVER]...\n"
-                                       "Moves waiting jobs to another queue.\n" };
+    struct command command = {
+        .name = "qmove",
+        .options = ":",
+        .usage = "usage: qmove destination job_identifier...\n",
+        .help = "usage: qmove QUEUE[@SERVER] JOB[@SERVER]...\n"
+                "Moves waiting jobs to another queue, which may be a partner server's.\n"
+    };
 
     command_next_option(&command, argc, argv);
 

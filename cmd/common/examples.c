@@ -36,6 +36,7 @@ static const struct {
     { "pbsgrid generate", EXAMPLE "pbsgrid generate --out study --sites 8 --jobs 1000" },
     { "pbsgrid import", EXAMPLE "pbsnodes -a | pbsgrid import - > grid.xml" },
     { "pbsgrid join", EXAMPLE "pbsgrid join head.example.org:15443 n1.pem --node n1" },
+    { "pbsgrid partner", EXAMPLE "pbsgrid partner big.example.org:15002 front.pem" },
     { "pbsgrid place", EXAMPLE "pbsgrid place job.pbs" },
     { "pbsgrid policies", EXAMPLE "pbsgrid policies" },
     { "pbsgrid replay", EXAMPLE "pbsgrid replay accounting/ --discipline fcfs --out today" },

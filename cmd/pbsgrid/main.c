@@ -40,6 +40,7 @@ static const struct verb {
     { "certify", verb_tls, "write a certificate for a user or a node on another machine" },
     { "connect", verb_tls, "let this machine's commands use another machine's system" },
     { "join", verb_tls, "run jobs on this machine, as a node of another machine's system" },
+    { "partner", verb_tls, "let a live system route jobs to another one" },
     { "add", verb_add, "add sites, nodes, storage or links to a live system" },
     { NULL, NULL, NULL },
 };

@@ -23,6 +23,9 @@
 /* Waits for the feed's records from the number CONTROL_FROM on. The first object's CONTROL_JSON has
  * the next CONTROL_FROM, and the others are records. Without a number it gives that one at once. */
 #define CONTROL_FOLLOW "follow"
+/* Gives the partner of that CONTROL_NAME the CONTROL_ADDRESS, or with none removes it. Without a
+ * name it lists them, each with its address, its count of CONTROL_JOB, and any CONTROL_OBSTACLE. */
+#define CONTROL_PARTNER "partner"
 /* These two are for any user. Each object of their replies has the attribute CONTROL_JSON. */
 #define CONTROL_EXPLAIN "explain" /* a CONTROL_JOB, or a FORECAST_SCRIPT */
 /* Gives a heading, and then an object for each job. A refused option gets PBSE_BADATVAL. */
@@ -50,6 +53,7 @@
 #define CONTROL_EXIT "exit"
 #define CONTROL_FAILURE "failure"
 #define CONTROL_OBSTACLE "obstacle"
+#define CONTROL_ADDRESS "address"
 #define CONTROL_FROM "from"
 #define CONTROL_GRID "grid"
 #define CONTROL_KIND "kind"

@@ -14,10 +14,15 @@
 #define GATE_CHANNEL_FD 3
 #define GATE_LISTENER_FD 4
 
+/* The other way: "pbs_tls dial NAME HOST:PORT", also in the system's folder, carries this socket's
+ * bytes to the partner of that name. If it cannot, it answers with an error, as a server would. */
+#define DIAL_VERB "dial"
+#define DIAL_FD 3
+
 /* X.509 allows a common name no more, and Linux a host name. */
 #define IDENTITY_NAME_MAX 64
 
-enum identity_role { IDENTITY_USER, IDENTITY_NODE };
+enum identity_role { IDENTITY_USER, IDENTITY_NODE, IDENTITY_SERVER };
 
 /* Whom a certificate names. */
 struct identity {

@@ -17,7 +17,9 @@
 #define CLOCK_ALLOWANCE_DAYS 1
 
 /* A subject's organisational unit, and the folder of such records. A user's has none. */
-static const char *const units[] = { [IDENTITY_USER] = "", [IDENTITY_NODE] = "nodes" };
+static const char *const units[] = {
+    [IDENTITY_USER] = "", [IDENTITY_NODE] = "nodes", [IDENTITY_SERVER] = "servers"
+};
 
 struct extension {
     int nid;

@@ -1,5 +1,5 @@
-/* authority.h - a system certifies its own users and nodes. Each call that reads or writes its
- * records is made in the system's folder. */
+/* authority.h - a system certifies its own users, nodes and visiting servers. Each call that reads
+ * or writes its records is made in the system's folder. */
 #ifndef PBSGRID_AUTHORITY_H
 #define PBSGRID_AUTHORITY_H
 

@@ -22,10 +22,10 @@ struct proxy {
 };
 
 /* The command takes this for the server's answer. It fits in the empty socket at once. */
-static void refuse(const struct proxy *proxy, int local, int32_t code, const char *cause)
+void proxy_refuse(int local, const char *address, int32_t code, const char *cause)
 {
     g_autofree char *text =
-        g_strdup_printf("cannot connect to server %s (errno=%d) %s", proxy->name, code, cause);
+        g_strdup_printf("cannot connect to server %s (errno=%d) %s", address, code, cause);
     const struct batch_reply reply = {
         .version = BATCH_VERSION, .code = code, .choice = BATCH_REPLY_TEXT, .text = text
     };
@@ -38,8 +38,8 @@ static void refuse(const struct proxy *proxy, int local, int32_t code, const cha
 
 static void explain(struct tunnels *owner, int local, const char *cause)
 {
-    refuse((const struct proxy *)owner, local, cause ? PBSE_BADCRED : PBSE_EOF,
-           cause ? cause : "the connection ended before it answered");
+    proxy_refuse(local, ((const struct proxy *)owner)->name, cause ? PBSE_BADCRED : PBSE_EOF,
+                 cause ? cause : "the connection ended before it answered");
 }
 
 /* Tools know an outage by "Connection refused", so whatever hides the server is called that too. */
@@ -48,7 +48,7 @@ static void unreachable(struct dialer *dialer, int local, int cause)
     g_autofree char *text = g_strconcat("Connection refused", cause == ECONNREFUSED ? NULL : ": ",
                                         g_strerror(cause), NULL);
 
-    refuse((const struct proxy *)dialer, local, ECONNREFUSED, text);
+    proxy_refuse(local, ((const struct proxy *)dialer)->name, ECONNREFUSED, text);
 }
 
 static void accept_command(void *context, int fd, int family)
@@ -123,4 +123,31 @@ int proxy_run(struct proxy *proxy, struct error *err)
 
     folder_watch_destroy(watch);
     return served ? 0 : error_set(err, ERR_SYSTEM, "the event loop failed");
+}
+
+void proxy_carry(int local, const struct credentials *credentials, const char *address)
+{
+    struct error err;
+    g_autoptr(SSL_CTX) context = credentials_context(credentials, NULL, &err);
+    struct addrinfo *addresses = context ? endpoint_find(address, &err) : NULL;
+    struct event_base *base = addresses ? event_base_new() : NULL;
+    struct proxy proxy = {
+        .dialer = { { .base = base, .context = context, .explain = explain, .unsettled_max = ~0U },
+                    .addresses = addresses,
+                    .unreachable = unreachable },
+        .name = address,
+    };
+
+    if (base) {
+        dialer_connect(&proxy.dialer, local);
+        event_base_dispatch(base);
+        dialer_finish(&proxy.dialer, &(struct timeval){ 0 });
+        event_base_free(base);
+    } else {
+        proxy_refuse(local, address, PBSE_NOSERVER,
+                     addresses ? "cannot set up the event loop" : err.message);
+        close(local);
+    }
+    if (addresses)
+        freeaddrinfo(addresses);
 }

@@ -17,4 +17,9 @@ void proxy_destroy(struct proxy *proxy); /* may be NULL */
 /* Returns 0 after a signal. */
 int proxy_run(struct proxy *proxy, struct error *err);
 
+/* Does the same for one socket, which it takes, and returns when either side has closed. */
+void proxy_carry(int local, const struct credentials *credentials, const char *address);
+/* Tells a client why the server at that address cannot be reached. */
+void proxy_refuse(int local, const char *address, int32_t code, const char *cause);
+
 #endif

@@ -16,6 +16,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "mom", fuzz_mom },
     { "qmgr", fuzz_qmgr },
     { "resources", fuzz_resources },
+    { "routing", fuzz_routing },
     { "row", fuzz_row },
     { "rsl", fuzz_rsl },
     { "settings", fuzz_settings },

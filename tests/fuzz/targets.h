@@ -17,6 +17,7 @@ extern const struct fuzz_target fuzz_targets[];
 extern const int fuzz_target_count;
 
 fuzz_function fuzz_dis, fuzz_messages, fuzz_tasks, fuzz_trqauthd, fuzz_mom, fuzz_cargo, fuzz_web;
+fuzz_function fuzz_routing;
 fuzz_function fuzz_directives, fuzz_resources, fuzz_qmgr, fuzz_rsl, fuzz_row, fuzz_settings;
 fuzz_function fuzz_accounting, fuzz_swf, fuzz_table, fuzz_workflow, fuzz_grid, fuzz_import,
     fuzz_maui;

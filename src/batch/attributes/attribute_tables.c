@@ -140,7 +140,7 @@ const struct attribute_def queue_attributes[] = {
     { "alt_router", TYPE_BOOLEAN, ROUTING, NO_EFFECT },
     { "route_held_jobs", TYPE_BOOLEAN, ROUTING, INERT(ALWAYS_ROUTED, "True") },
     { "route_waiting_jobs", TYPE_BOOLEAN, ROUTING, INERT(ALWAYS_ROUTED, "True") },
-    { "route_retry_time", TYPE_COUNT, ROUTING, NO_EFFECT },
+    { "route_retry_time", TYPE_COUNT, ROUTING },
     { "route_lifetime", TYPE_COUNT, ROUTING },
     { "enabled", TYPE_BOOLEAN, OPERATOR },
     { "started", TYPE_BOOLEAN, OPERATOR },

@@ -66,13 +66,25 @@ const char *batch_suffix_of(const struct batch *batch, const struct family *fami
     return own ? own : batch->terms.name;
 }
 
+int64_t batch_id_number(const struct batch *batch, int64_t number)
+{
+    const struct guest *guest = guests_by_number(batch->jobs->guests, number);
+
+    return guest ? guest->id_number : number;
+}
+
 struct job_name batch_name_of(const struct batch *batch, int64_t number, int64_t index)
 {
     const struct family *family = g_tree_lookup(batch->jobs->families, &number);
+    const struct guest *guest = guests_by_number(batch->jobs->guests, number);
     struct job_name name;
 
-    job_name_format(number, index,
-                    family ? batch_suffix_of(batch, family) : batch_new_suffix(batch), name.text);
+    if (guest)
+        job_name_format(guest->id_number, index, guest->suffix, name.text);
+    else
+        job_name_format(number, index,
+                        family ? batch_suffix_of(batch, family) : batch_new_suffix(batch),
+                        name.text);
     return name;
 }
 
@@ -80,7 +92,7 @@ struct job_name batch_job_name(const struct batch *batch, const struct live_job 
 {
     struct job_name name;
 
-    job_name_format(job->family->number, job->index, batch_suffix_of(batch, job->family),
-                    name.text);
+    job_name_format(batch_id_number(batch, job->family->number), job->index,
+                    batch_suffix_of(batch, job->family), name.text);
     return name;
 }

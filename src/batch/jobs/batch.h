@@ -13,6 +13,7 @@ enum notice_kind {
     NOTICE_SETTLED, /* a request has given the engine inputs */
     NOTICE_NUMBER_TAKEN,
     NOTICE_SERVER_CHANGED,
+    NOTICE_PARTNERS_CHANGED,
     NOTICE_QUEUE_CHANGED,        /* queue */
     NOTICE_QUEUE_REMOVED,        /* queue */
     NOTICE_FAMILY_ADDED,         /* family, script */
@@ -110,6 +111,9 @@ bool batch_sends_mail(const struct batch *batch);
  * keeps its id when the settings change. */
 const char *batch_new_suffix(const struct batch *batch);
 const char *batch_suffix_of(const struct batch *batch, const struct family *family);
+
+/* The number in a family's id, which is another for a guest. */
+int64_t batch_id_number(const struct batch *batch, int64_t number);
 
 struct job_name {
     char text[JOB_ID_SIZE];

@@ -2,6 +2,7 @@
 
 struct history {
     GTree *blocks; /* GArray by the block's number, which it owns */
+    const struct guests *guests;
 };
 
 static void clear_entry(void *entry)
@@ -9,10 +10,11 @@ static void clear_entry(void *entry)
     g_free((char *)((struct history_entry *)entry)->ending.failure);
 }
 
-struct history *history_create(void)
+struct history *history_create(const struct guests *guests)
 {
     struct history *history = g_new(struct history, 1);
 
+    history->guests = guests;
     history->blocks = g_tree_new_full(compare_numbers, NULL, g_free, (GDestroyNotify)g_array_unref);
     return history;
 }
@@ -122,6 +124,20 @@ static bool visit_block(const GArray *entries, const struct job_id *id, ending_v
     return any;
 }
 
+static bool visit_named(const struct history *history, const struct job_id *id,
+                        ending_visitor *visit, void *context)
+{
+    return visit_block(g_tree_lookup(history->blocks, &(int64_t){ id->number / HISTORY_BLOCK }), id,
+                       visit, context);
+}
+
+bool history_visit_family(const struct history *history, int64_t number, ending_visitor *visit,
+                          void *context)
+{
+    return visit_named(history, &(struct job_id){ .number = number, .index = JOB_ID_NO_INDEX },
+                       visit, context);
+}
+
 bool history_visit(const struct history *history, const char *id, ending_visitor *visit,
                    void *context)
 {
@@ -129,10 +145,8 @@ bool history_visit(const struct history *history, const char *id, ending_visitor
     struct job_id named;
 
     if (id)
-        return job_id_parse(id, &named, NULL) == 0 &&
-               visit_block(
-                   g_tree_lookup(history->blocks, &(int64_t){ named.number / HISTORY_BLOCK }),
-                   &named, visit, context);
+        return guests_read_id(history->guests, id, &named) &&
+               visit_named(history, &named, visit, context);
     for (GTreeNode *node = g_tree_node_first(history->blocks); node; node = g_tree_node_next(node))
         any |= visit_block(g_tree_node_value(node), NULL, visit, context);
     return any;

@@ -18,8 +18,8 @@ struct history_entry {
 
 struct history;
 
-struct history *history_create(void);
-void history_destroy(struct history *history); /* may be NULL */
+struct history *history_create(const struct guests *guests); /* which it borrows */
+void history_destroy(struct history *history);               /* may be NULL */
 
 /* For a family whose members are all complete. */
 void history_add(struct history *history, const struct family *family);
@@ -35,5 +35,8 @@ typedef void ending_visitor(int64_t number, int64_t index, const struct ending *
  * whether there were any. */
 bool history_visit(const struct history *history, const char *id, ending_visitor *visit,
                    void *context);
+/* The same for the family of that number. */
+bool history_visit_family(const struct history *history, int64_t number, ending_visitor *visit,
+                          void *context);
 
 #endif

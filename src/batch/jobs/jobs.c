@@ -27,6 +27,13 @@ void real_run_destroy(struct real_run *run)
     g_free(run);
 }
 
+void away_destroy(struct away *away)
+{
+    if (away)
+        g_bytes_unref(away->shown);
+    g_free(away);
+}
+
 static void destroy_family(void *data)
 {
     struct family *family = data;
@@ -37,15 +44,19 @@ static void destroy_family(void *data)
         g_free(family->members[i].gpus);
         g_free(family->members[i].pieces);
         real_run_destroy(family->members[i].real);
+        away_destroy(family->members[i].away);
         g_bytes_unref(family->members[i].attributes);
     }
     g_free(family->members);
+    g_free(family->partner);
+    g_free(family->token);
+    g_free(family->refusal);
     g_bytes_unref(family->attributes);
     g_clear_pointer(&family->prerequisites, g_ptr_array_unref);
     g_free(family);
 }
 
-struct jobs *jobs_create(void)
+struct jobs *jobs_create(const char *server)
 {
     struct jobs *jobs = g_new0(struct jobs, 1);
 
@@ -53,6 +64,7 @@ struct jobs *jobs_create(void)
     jobs->by_id = g_hash_table_new(NULL, NULL);
     jobs->by_host = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
     jobs->unsaved = g_ptr_array_new();
+    jobs->guests = guests_create(server);
     return jobs;
 }
 
@@ -64,6 +76,7 @@ void jobs_destroy(struct jobs *jobs)
     g_hash_table_destroy(jobs->by_id);
     g_hash_table_destroy(jobs->by_host);
     g_ptr_array_unref(jobs->unsaved);
+    guests_destroy(jobs->guests);
     g_queue_clear(&jobs->to_release);
     g_queue_clear(&jobs->to_judge);
     census_clear(&jobs->census);
@@ -116,7 +129,7 @@ static void count_member(struct jobs *jobs, const struct live_job *job, int64_t 
     jobs->unrouted += change * counted->unrouted;
     jobs->suspended += change * (counted->entry.letter == 'S');
     jobs->stuck += change * counted->stuck;
-    family->running += change * (strchr("RSE", counted->entry.letter) != NULL);
+    family->running += change * counted->running;
     family->limited += change * counted->limited;
     parent_totals_count(&family->totals, counted->milestones, change);
 }
@@ -162,6 +175,8 @@ static char letter_of(const struct live_job *job)
 {
     switch (job->state) {
     case JOB_HELD:
+        if (job->away)
+            return 'T';
         if (job->holds)
             return job->holds == HOLD_ROUTE ? 'Q' : 'H';
         return job->not_before > job->modified ? 'W' : 'H';
@@ -184,7 +199,8 @@ static struct counted counted_of(const struct live_job *job)
                                .milestones = live_job_milestones(job),
                                .stuck = live_job_is_stuck(job),
                                .limited = !done && job->holds & HOLD_SLOT_LIMIT,
-                               .unrouted = !done && job->holds & HOLD_ROUTE,
+                               .unrouted = !done && job->holds & HOLD_ROUTE && !job->away,
+                               .running = strchr("RSE", live_job_letter(job)) != NULL,
                                .on_nodes = job->counted.on_nodes };
 
     if (job->state == JOB_RUNNING) {
@@ -214,6 +230,7 @@ void jobs_changed(struct jobs *jobs, struct live_job *job)
         g_queue_unlink(&old.queue->unrouted, &job->unrouted);
     if (job->counted.unrouted && (moved || !old.unrouted))
         g_queue_push_tail_link(&job->queue->unrouted, &job->unrouted);
+    job->revision = family->revision = ++jobs->revision;
     family->modified = MAX(family->modified, job->modified);
     family->really_done = MAX(family->really_done, job->really_done);
     if (!job->unsaved)
@@ -223,7 +240,7 @@ void jobs_changed(struct jobs *jobs, struct live_job *job)
     const bool finished = job->letter == 'C' && old.entry.letter != 'C';
     jobs->one_queued |= job->letter == 'Q' && (old.entry.letter != 'Q' || moved);
     jobs->one_left |= old.on_nodes && !job->counted.on_nodes;
-    jobs->room_made |= finished || (moved && (old.queue || job->counted.unrouted));
+    jobs->room_made |= finished || (moved && old.queue) || job->counted.unrouted;
     if (finished && family_is_complete(family)) {
         family->retired_in = family_queue(family);
         g_queue_push_tail_link(&family->retired_in->retired, &family->retirement);
@@ -412,7 +429,7 @@ int jobs_find(const struct jobs *jobs, const char *name, struct job_span *span, 
 {
     struct job_id id;
     struct family *family =
-        job_id_parse(name, &id, NULL) == 0 ? g_tree_lookup(jobs->families, &id.number) : NULL;
+        guests_read_id(jobs->guests, name, &id) ? g_tree_lookup(jobs->families, &id.number) : NULL;
 
     *span = (struct job_span){ 0 };
     if (family && id.index >= 0)
@@ -452,6 +469,13 @@ void live_job_set_attributes(struct live_job *job, GBytes *attributes)
     job->attributes = attributes;
 }
 
+char live_job_letter(const struct live_job *job)
+{
+    if (job->away && job->state != JOB_DONE)
+        return job->away->letter;
+    return job->letter;
+}
+
 bool live_job_has_run(const struct live_job *job)
 {
     return job->state == JOB_RUNNING || (job->state > JOB_RUNNING && job->end != NEVER);
@@ -480,7 +504,7 @@ struct milestones live_job_milestones(const struct live_job *job)
 {
     const bool complete = job->state == JOB_DONE;
 
-    return (struct milestones){ .started = job->run_count > 0,
+    return (struct milestones){ .started = job->run_count > 0 || (job->away && job->away->started),
                                 .complete = complete,
                                 .succeeded = complete && job->outcome == OUTCOME_SUCCEEDED &&
                                              !(job->real && job->real->lost_output) };
@@ -488,6 +512,8 @@ struct milestones live_job_milestones(const struct live_job *job)
 
 static const char *failure_of(const struct live_job *job)
 {
+    if (job->away)
+        return job->reason;
     if (job->real && job->real->undelivered)
         return job->real->undelivered;
     if (job->real && job->real->trouble)
@@ -503,7 +529,8 @@ struct ending live_job_ending(const struct live_job *job)
     const struct milestones milestones = live_job_milestones(job);
 
     return (struct ending){ milestones.started, milestones.succeeded,
-                            live_job_has_run(job) ? (int32_t)job->exit_status : EXIT_DELETED,
+                            live_job_has_run(job) || job->away ? (int32_t)job->exit_status
+                                                               : EXIT_DELETED,
                             failure_of(job) };
 }
 

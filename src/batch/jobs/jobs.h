@@ -5,6 +5,7 @@
 
 #include "batch/attributes/packed.h"
 #include "batch/depend/dependency.h"
+#include "batch/jobs/guests.h"
 #include "batch/queues/config.h"
 #include "contract/record.h"
 #include "lib/base/job_id.h"
@@ -26,6 +27,7 @@ enum hold {
     HOLD_SLOT_LIMIT = 1 << 3,
     HOLD_DEPEND = 1 << 4, /* shown as s */
     HOLD_ROUTE = 1 << 5,  /* it is in a routing queue; not shown */
+    HOLD_AWAY = 1 << 6,   /* it has left for another server; not shown */
 };
 #define HOLD_LETTERS "soul" /* by bit */
 #define HOLDS_BY_PEOPLE (HOLD_SYSTEM | HOLD_OTHER | HOLD_USER)
@@ -42,6 +44,16 @@ struct real_run {
 };
 
 void real_run_destroy(struct real_run *run); /* may be NULL */
+
+/* What another server has last said of a job that has left for it. */
+struct away {
+    char letter; /* T until it has said anything */
+    bool started;
+    bool deleted;  /* here, and the other server is to follow suit */
+    GBytes *shown; /* packed, as a status gave it there; may be NULL */
+};
+
+void away_destroy(struct away *away); /* may be NULL */
 
 /* Stored numbers are all int64_t. Those that struct job_status also has mean the same here. */
 struct live_job {
@@ -66,6 +78,8 @@ struct live_job {
     struct host_slots *pieces;
     int32_t slot_count, gpu_range_count, piece_count;
     struct real_run *real; /* NULL unless it has been executed */
+    struct away *away;     /* NULL unless it has left. Its letter here is then T, until it is C */
+    int64_t revision;      /* that of jobs when it last changed; not stored */
     char letter;
     bool unsaved, attributes_unsaved;
     bool dependency_broken;  /* that is why it is being aborted */
@@ -77,7 +91,7 @@ struct live_job {
         struct queue *queue;
         struct census_entry entry;
         struct milestones milestones;
-        bool limited, unrouted, stuck, on_nodes;
+        bool limited, unrouted, stuck, on_nodes, running;
     } counted;
     GList unrouted;
 };
@@ -100,6 +114,14 @@ struct family {
     GPtrArray *prerequisites; /* what it waits for, which it owns; may be NULL */
     struct dependant dependant;
     GQueue watchers; /* the dependencies that name the whole array */
+    /* Once it has left: for which server, under which token, and whether that has taken it. */
+    char *partner, *token;
+    bool taken;
+    /* These are not stored. */
+    int64_t revision;     /* the latest of its members' */
+    char *refusal;        /* the last that another server gave it; may be NULL */
+    const char *obstacle; /* private to departure.c */
+    int64_t obstacle_revision;
 };
 
 struct jobs {
@@ -109,6 +131,8 @@ struct jobs {
     GPtrArray *unsaved;  /* members */
     GQueue to_release;   /* families that may have a slot free */
     GQueue to_judge;     /* families with news of their prerequisites */
+    struct guests *guests;
+    int64_t revision; /* it grows with each change */
     struct census census;
     int64_t unrouted;
     int64_t suspended, stuck; /* how many are S; are so by live_job_is_stuck */
@@ -126,8 +150,8 @@ struct job_span {
     bool whole_array;
 };
 
-struct jobs *jobs_create(void);
-void jobs_destroy(struct jobs *jobs); /* may be NULL */
+struct jobs *jobs_create(const char *server); /* it borrows the name */
+void jobs_destroy(struct jobs *jobs);         /* may be NULL */
 
 /* Copies the head's stored members and takes its attributes. The members start as held, with no
  * index; give each its queue and attributes, and then call jobs_changed. */
@@ -142,7 +166,7 @@ void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_statu
 void jobs_changed(struct jobs *jobs, struct live_job *job);
 
 struct live_job *jobs_by_id(const struct jobs *jobs, int64_t id); /* or NULL */
-/* Finds "12", "12[]" or "12[3]" with any suffix; "12" also names the array 12[]. */
+/* Finds "12", "12[]" or "12[3]" with any suffix but a guest's; "12" also names the array 12[]. */
 int jobs_find(const struct jobs *jobs, const char *name, struct job_span *span, struct error *err);
 const GList *jobs_on_host(const struct jobs *jobs, const char *host);
 
@@ -155,6 +179,8 @@ struct queue *family_queue(const struct family *family);
 
 int64_t live_job_id(const struct live_job *job);
 void live_job_set_attributes(struct live_job *job, GBytes *attributes);
+/* Its state, wherever it is. */
+char live_job_letter(const struct live_job *job);
 /* It runs, or its last run was not taken back. */
 bool live_job_has_run(const struct live_job *job);
 int64_t live_job_used(const struct live_job *job, int64_t now); /* of its walltime */

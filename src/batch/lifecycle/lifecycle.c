@@ -13,11 +13,10 @@ struct batch *batch_create(struct batch_terms terms, struct config *config,
 {
     struct batch *batch = g_new(struct batch, 1);
 
-    *batch = (struct batch){ .terms = terms,
-                             .observer = observer,
-                             .config = config,
-                             .jobs = jobs_create(),
-                             .history = history_create() };
+    *batch = (struct batch){
+        .terms = terms, .observer = observer, .config = config, .jobs = jobs_create(terms.name)
+    };
+    batch->history = history_create(batch->jobs->guests);
     return batch;
 }
 

@@ -31,7 +31,7 @@ void census_count(struct census *census, const struct census_entry *entry, int64
     census->total += change;
     census->kibibytes += change * entry->kibibytes;
     census->nodes += change * entry->nodes;
-    if (entry->letter == 'C')
+    if (entry->letter == 'C' || entry->letter == 'T')
         return;
     if (!census->by_user)
         census->by_user = g_hash_table_new(NULL, NULL);

@@ -12,7 +12,7 @@ struct census {
     int64_t states[sizeof JOB_LETTERS - 1];
     int64_t total;
     int64_t kibibytes, nodes; /* that running jobs asked for */
-    GHashTable *by_user;      /* uid -> jobs that are not complete */
+    GHashTable *by_user;      /* uid -> jobs that are neither complete nor at another server */
 };
 
 struct census_entry {

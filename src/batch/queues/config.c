@@ -22,6 +22,7 @@ struct config *config_create(void)
 
     config->queues = g_ptr_array_new_with_free_func(destroy_queue);
     config->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    config->partners = g_ptr_array_new_with_free_func(partner_destroy);
     return config;
 }
 
@@ -32,6 +33,7 @@ void config_destroy(struct config *config)
     attributes_clear(&config->server);
     g_hash_table_destroy(config->by_name);
     g_ptr_array_unref(config->queues);
+    g_ptr_array_unref(config->partners);
     g_free(config);
 }
 
@@ -136,14 +138,16 @@ struct queue_view config_view(const struct config *config, const struct queue *q
     return (struct queue_view){ .name = queue->name,
                                 .attributes = &queue->attributes,
                                 .server = &config->server,
-                                .jobs = census_unfinished(&queue->census),
+                                .jobs = census_unfinished(&queue->census) -
+                                        census_in_state(&queue->census, 'T'),
                                 .own_jobs = census_unfinished_of(&queue->census, uid) };
 }
 
 int64_t config_keep_completed(const struct config *config, const struct queue *queue)
 {
-    /* As in Torque, a job that ends in a routing queue is gone at once. */
-    const int64_t servers = queue_routes(&queue->attributes)
+    /* As in Torque, a job that ends in a routing queue is gone at once. But one that has left
+     * for another server ends there too, and that server's refusal comes after qsub has gone. */
+    const int64_t servers = queue_routes(&queue->attributes) && config->partners->len == 0
                                 ? 0
                                 : list_number(&config->server, "keep_completed", KEEP_COMPLETED);
 

@@ -3,6 +3,7 @@
 #define PBSGRID_QUEUES_CONFIG_H
 
 #include "batch/queues/census.h"
+#include "batch/queues/partners.h"
 #include "batch/queues/queue_rules.h"
 
 #define FIRST_QUEUE "batch"
@@ -26,6 +27,7 @@ struct config {
     struct attribute_list server;
     GPtrArray *queues; /* in order of creation */
     GHashTable *by_name;
+    GPtrArray *partners;
 };
 
 struct config *config_create(void); /* with nothing in it */

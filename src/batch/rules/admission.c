@@ -116,6 +116,10 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
                  struct error *err)
 {
     const struct topology *topology = batch_topology(batch);
+    /* It may be meant for another server's nodes. */
+    const bool may_leave =
+        batch->config->partners->len > 0 && queue_routes(&admission->queue->attributes);
+    const bool is_guest = attributes_find(&admission->attributes, JOB_ROUTE, NULL) != NULL;
     const struct submission_context context = {
         .topology = topology,
         .grid = engine_grid(batch->engine),
@@ -123,16 +127,19 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
         .lenient = batch->terms.lenient,
         .executed = batch->terms.execute,
         /* A new Torque server takes jobs before it has nodes, unless they ask for some. */
-        .skip_fit_check = topology->node_count == 0 &&
-                          !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes"),
+        .skip_fit_check =
+            may_leave || (topology->node_count == 0 &&
+                          !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes")),
         .server = &batch->config->server,
         .queue = &admission->queue->attributes,
         .queue_name = queue_routes(&admission->queue->attributes) ? NULL : admission->queue->name,
         .expected_nodes = MAX(expected_nodes(&batch->config->server),
                               expected_nodes(&admission->queue->attributes)),
         .queue_property = queue_property(admission->queue),
-        /* Other users must not learn of the owner's files. */
-        .file_size = uid_owns_system(applicant->uid) ? real_file_size : NULL,
+        /* Other users must not learn of the owner's files, nor another server of root's. */
+        .file_size = uid_owns_system(applicant->uid) && (applicant->uid != 0 || !is_guest)
+                         ? real_file_size
+                         : NULL,
     };
     struct attribute_list asked = requested(&admission->attributes);
     const int result = submission_build(&admission->submission, &asked, &context, err);

@@ -1,6 +1,7 @@
 #include "batch/rules/cancellation.h"
 
 #include "batch/attributes/attribute_list.h"
+#include "batch/rules/departure.h"
 
 /* Stored beside a job's attributes, in seconds. */
 #define JOB_CANCEL_TIME "(cancel time)"
@@ -43,5 +44,8 @@ void cancellation_ring(int64_t id, void *context)
         return;
     batch_notify(batch, (struct notice){ NOTICE_DELETED, job,
                                          .by = packed_value(job->attributes, "Job_Owner", NULL) });
-    engine_delete(batch->engine, id, NULL);
+    if (job->away)
+        departure_delete(batch, job);
+    else
+        engine_delete(batch->engine, id, NULL);
 }

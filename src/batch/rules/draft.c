@@ -83,7 +83,7 @@ static int look_at_queue(struct prospect *prospect, struct batch *batch,
                              caller->address);
     if (batch->next_id + prospect->range.count + draft->ahead > JOB_MAX_ID)
         return error_set_pbs(err, PBSE_MAXQUED, "this system has used up its job ids");
-    prospect->admission = admission_enter(batch, &prospect->applicant, queue, false, err);
+    prospect->admission = admission_enter(batch, &prospect->applicant, queue, draft->routed, err);
     return prospect->admission ? 0 : -1;
 }
 

@@ -14,6 +14,7 @@ struct draft {
     struct attribute_list attributes;
     GString *script;
     uint32_t chunks;
+    bool routed; /* it comes from another server's routing queue */
     /* For a job that comes with others: */
     int64_t ahead;                  /* so many will be committed before it, and count to limits */
     int64_t segment, after_segment; /* as in struct job_spec */

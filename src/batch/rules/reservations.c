@@ -329,7 +329,7 @@ static gboolean delete_members(G_GNUC_UNUSED gpointer number, gpointer value, gp
     const struct family *family = value;
 
     for (struct live_job *job = family->members; job < family->members + family->size; job++) {
-        if (job->queue != closing->queue || job->state > JOB_RUNNING)
+        if (job->queue != closing->queue || job->state > JOB_RUNNING || job->away)
             continue;
         batch_notify(closing->batch, (struct notice){ NOTICE_DELETED, job, .by = closing->by });
         engine_delete(closing->batch->engine, live_job_id(job), NULL);

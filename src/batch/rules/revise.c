@@ -153,7 +153,8 @@ static admission_t *admit_alteration(const struct revisions *revisions, const st
 {
     const struct attribute_list *changes = revisions->changes;
     const bool one_member = !revisions->targets->whole && revisions->targets->members->len == 1;
-    const struct intake intake = { revisions->batch, revisions->caller, job->family->number,
+    const struct intake intake = { revisions->batch, revisions->caller,
+                                   batch_id_number(revisions->batch, job->family->number),
                                    attributes };
     bool scheduled = false;
     bool limited = false;

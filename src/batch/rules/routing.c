@@ -1,6 +1,7 @@
 #include "batch/rules/routing.h"
 
 #include "batch/rules/caller.h"
+#include "batch/rules/departure.h"
 #include "lib/base/pbs_error.h"
 
 #include <string.h>
@@ -16,10 +17,25 @@ struct queue *routing_find(const struct batch *batch, const char *destination)
     g_autofree char *text = g_strdup(destination);
     char *server = text;
     const char *name = strsep(&server, "@");
+    g_autofree char *elsewhere = NULL;
 
-    if (server && !g_strv_contains(hosts.names, strsep(&server, ":")))
+    if (routing_find_partner(batch, destination, &elsewhere) ||
+        (server && !g_strv_contains(hosts.names, strsep(&server, ":"))))
         return NULL;
     return config_find_queue(batch->config, name);
+}
+
+struct partner *routing_find_partner(const struct batch *batch, const char *destination,
+                                     char **queue)
+{
+    const char *at = batch->config->partners->len > 0 ? strchr(destination, '@') : NULL;
+    g_autofree char *server = at ? g_strndup(at + 1, strcspn(at + 1, ":")) : NULL;
+    struct partner *partner = server && !handover_names(server, batch->terms.name)
+                                  ? partners_find(batch->config->partners, server)
+                                  : NULL;
+
+    *queue = partner ? g_strndup(destination, (gsize)(at - destination)) : NULL;
+    return partner;
 }
 
 static bool is_routing(const struct queue *queue)
@@ -27,15 +43,43 @@ static bool is_routing(const struct queue *queue)
     return queue_routes(&queue->attributes) && list_flag(&queue->attributes, "started");
 }
 
+/* Whether that queue is to be asked before any later destination. A job that is being submitted has
+ * no family yet. Another becomes the partner's next offer, if that is free. */
+static bool awaits_partner(struct partner *partner, const char *queue, int64_t uid,
+                           struct family *family)
+{
+    if (partner->trouble || partner_pause(partner, queue, uid, family ? family->number : NONE) ||
+        (family && departure_obstacle(family)))
+        return false;
+    if (family && !partner_is_busy(partner)) {
+        partner->chosen = family->number;
+        g_free(partner->chosen_queue);
+        partner->chosen_queue = g_strdup(queue);
+    }
+    return true;
+}
+
 /* Tries the destinations that are not yet in refused, and adds those that never will take the job.
  * Returns NULL if none takes it now, with err's code 0 if one may yet. */
 static admission_t *take_hop(struct batch *batch, const struct applicant *applicant,
-                             const struct queue *from, uint64_t *refused, struct error *err)
+                             struct family *family, const struct queue *from, uint64_t *refused,
+                             struct error *err)
 {
     g_auto(GStrv) names = list_items(&from->attributes, "route_destinations");
     bool hopeful = false;
 
     for (guint i = 0; names[i]; i++) {
+        g_autofree char *theirs = NULL;
+        struct partner *partner = routing_find_partner(batch, names[i], &theirs);
+
+        if (partner && !(*refused & bit(i)) &&
+            !attributes_find(applicant->attributes, "interactive", NULL)) {
+            hopeful = true;
+            if (awaits_partner(partner, theirs, applicant->uid, family))
+                break;
+            continue;
+        }
+
         struct queue *queue = *refused & bit(i) ? NULL : routing_find(batch, names[i]);
         admission_t *admission = queue ? admission_enter(batch, applicant, queue, true, err) : NULL;
 
@@ -62,7 +106,7 @@ admission_t *routing_follow(struct batch *batch, const struct applicant *applica
         if (admission->entered_count > ROUTE_HOPS_MAX)
             error_set_pbs(err, PBSE_HOPCOUNT, "%s", "");
         else
-            next = take_hop(batch, &onward, admission->queue, &refused, err);
+            next = take_hop(batch, &onward, NULL, admission->queue, &refused, err);
         if (!next && !err->pbs_code)
             break;
         if (next) {
@@ -76,6 +120,16 @@ admission_t *routing_follow(struct batch *batch, const struct applicant *applica
     return admission;
 }
 
+static bool is_chosen(const struct batch *batch, const struct family *family)
+{
+    const GPtrArray *partners = batch->config->partners;
+
+    for (guint i = 0; i < partners->len; i++)
+        if (((const struct partner *)partners->pdata[i])->chosen == family->number)
+            return true;
+    return false;
+}
+
 /* Returns whether the job has left its queue. */
 static bool retry_job(struct batch *batch, struct live_job *job)
 {
@@ -85,9 +139,9 @@ static bool retry_job(struct batch *batch, struct live_job *job)
     packed_to_list(job->attributes, &attributes);
 
     const struct applicant applicant = applicant_of(job, &attributes, 1);
-    g_autoptr(admission_t) admission =
-        routing_follow(batch, &applicant,
-                       take_hop(batch, &applicant, job->queue, &job->refused_routes, &err), &err);
+    g_autoptr(admission_t) admission = routing_follow(
+        batch, &applicant,
+        take_hop(batch, &applicant, job->family, job->queue, &job->refused_routes, &err), &err);
 
     job->hops += admission ? admission->entered_count : 0;
     if (admission && job->hops > ROUTE_HOPS_MAX && queue_routes(&admission->queue->attributes)) {
@@ -99,13 +153,19 @@ static bool retry_job(struct batch *batch, struct live_job *job)
 
         admission_apply(batch, admission, packed, job);
     } else if (err.pbs_code) {
-        engine_abort(batch->engine, live_job_id(job), pbs_error_text(err.pbs_code), NULL);
+        const char *refusal = job->family->refusal;
+        g_autofree char *reason =
+            refusal ? g_strconcat("no destination takes it; ", refusal, NULL) : NULL;
+
+        engine_abort(batch->engine, live_job_id(job),
+                     reason ? reason : pbs_error_text(err.pbs_code), NULL);
     }
     return admission || err.pbs_code;
 }
 
 /* The destinations worth trying for a job of that user, or with NONE of any. One that does not
- * exist is among them, so that a job with nowhere to go is found out. */
+ * exist is among them, so that a job with nowhere to go is found out. None comes after a partner
+ * that is busy, for its answer may be yes. */
 static uint64_t with_room(const struct batch *batch, char *const *names, int64_t uid)
 {
     uint64_t room = 0;
@@ -113,7 +173,13 @@ static uint64_t with_room(const struct batch *batch, char *const *names, int64_t
     for (guint i = 0; names[i]; i++) {
         const struct queue *queue = routing_find(batch, names[i]);
         struct queue_view view = { 0 };
+        g_autofree char *theirs = NULL;
+        const struct partner *partner = routing_find_partner(batch, names[i], &theirs);
 
+        if (partner && (partner->trouble || partner_pause(partner, theirs, uid, NONE)))
+            continue;
+        if (partner && partner_is_busy(partner))
+            break;
         if (queue)
             view = config_view(batch->config, queue, uid);
         if (!queue || queue_has_room(&view, 1))
@@ -122,10 +188,27 @@ static uint64_t with_room(const struct batch *batch, char *const *names, int64_t
     return room;
 }
 
+/* The destinations that are that queue of that partner, or with NULL any of any. */
+static uint64_t at_partners(const struct batch *batch, char *const *names,
+                            const struct partner *wanted, const char *queue)
+{
+    uint64_t found = 0;
+
+    for (guint i = 0; names[i]; i++) {
+        g_autofree char *theirs = NULL;
+        const struct partner *partner = routing_find_partner(batch, names[i], &theirs);
+
+        if (partner && (!wanted || (partner == wanted && strcmp(theirs, queue) == 0)))
+            found |= bit(i);
+    }
+    return found;
+}
+
 static bool retry_queue(struct batch *batch, const struct queue *queue)
 {
     g_auto(GStrv) names = list_items(&queue->attributes, "route_destinations");
     uint64_t room = with_room(batch, names, NONE);
+    const uint64_t abroad = at_partners(batch, names, NULL, NULL);
     uint64_t own_room = 0;
     int64_t user = NONE;                                        /* whose own_room is */
     g_autoptr(GHashTable) stuck = g_hash_table_new(NULL, NULL); /* users with no room anywhere */
@@ -144,7 +227,9 @@ static bool retry_queue(struct batch *batch, const struct queue *queue)
             if (!own_room && g_hash_table_add(stuck, GUINT_TO_POINTER(user)))
                 stuck_jobs += census_unfinished_of(&queue->census, user);
         }
-        if (!(own_room & ~job->refused_routes) || !retry_job(batch, job))
+        if (!(own_room & ~job->refused_routes) || is_chosen(batch, job->family) ||
+            (!(own_room & ~job->refused_routes & ~abroad) && departure_obstacle(job->family)) ||
+            !(retry_job(batch, job) || is_chosen(batch, job->family)))
             continue;
         moved = true;
         room = with_room(batch, names, NONE);
@@ -195,6 +280,57 @@ bool routing_retry(struct batch *batch)
     for (guint i = 0; batch->jobs->unrouted > 0 && i < queues->len; i++)
         expire(batch, queues->pdata[i]);
     return moved;
+}
+
+static uint64_t ways_to(const struct batch *batch, const struct family *family,
+                        const struct partner *partner, const char *queue)
+{
+    const struct queue *from = departure_leader(family)->queue;
+    g_auto(GStrv) names = list_items(&from->attributes, "route_destinations");
+
+    return is_routing(from) ? at_partners(batch, names, partner, queue) : 0;
+}
+
+bool routing_leads_to(const struct batch *batch, const struct family *family,
+                      const struct partner *partner, const char *queue)
+{
+    return ways_to(batch, family, partner, queue) != 0;
+}
+
+void routing_take_refusal(struct batch *batch, struct family *family, const struct partner *partner,
+                          const char *queue, const char *cause)
+{
+    const uint64_t ways = ways_to(batch, family, partner, queue);
+
+    g_free(family->refusal);
+    family->refusal = g_strdup_printf("%s@%s: %s", queue, partner->name, cause);
+    for (int64_t i = 0; i < family->size; i++)
+        family->members[i].refused_routes |= ways;
+    for (int64_t i = 0; ways && i < family->size && !is_chosen(batch, family); i++)
+        if (family->members[i].counted.unrouted)
+            retry_job(batch, &family->members[i]);
+}
+
+char *routing_hindrance(const struct batch *batch, const struct live_job *job)
+{
+    g_auto(GStrv) names = list_items(&job->queue->attributes, "route_destinations");
+
+    for (guint i = 0; names[i]; i++) {
+        g_autofree char *theirs = NULL;
+        const struct partner *partner = routing_find_partner(batch, names[i], &theirs);
+
+        if (!partner || job->refused_routes & bit(i))
+            continue;
+
+        const struct pause *pause =
+            partner_pause(partner, theirs, job->family->uid, job->family->number);
+        const char *cause = pause ? pause->cause : partner->trouble;
+
+        cause = cause ? cause : departure_obstacle(job->family);
+        if (cause)
+            return g_strconcat(names[i], ": ", cause, NULL);
+    }
+    return NULL;
 }
 
 void routing_start_over(struct batch *batch)

@@ -2,6 +2,7 @@
 
 #include "batch/request/request.h"
 #include "batch/rules/admission.h"
+#include "batch/rules/departure.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 
@@ -173,7 +174,10 @@ int run_start(struct batch *batch, struct live_job *job, const char *hosts,
 void run_delete(struct batch *batch, struct live_job *job, const struct caller *caller)
 {
     batch_notify(batch, (struct notice){ NOTICE_DELETED, job, .by = caller->address });
-    engine_delete(batch->engine, live_job_id(job), NULL);
+    if (job->away)
+        departure_delete(batch, job);
+    else
+        engine_delete(batch->engine, live_job_id(job), NULL);
 }
 
 int run_requeue(struct batch *batch, struct live_job *job, const struct caller *caller,

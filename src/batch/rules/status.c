@@ -6,7 +6,8 @@ void status_take(struct batch *batch, const struct job_status *status)
 {
     struct live_job *job = jobs_by_id(batch->jobs, status->id);
 
-    if (!job)
+    /* The engine only holds one that has left. */
+    if (!job || job->away)
         return;
 
     const bool started = status->run_count > job->run_count;

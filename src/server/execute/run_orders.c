@@ -89,7 +89,8 @@ static char *choose_shell(const struct live_job *job)
     return g_strdup(chosen);
 }
 
-static mom_stream describe_stream(const struct live_job *job, const char *name, char letter)
+static mom_stream describe_stream(const struct batch *batch, const struct live_job *job,
+                                  const char *name, char letter)
 {
     g_autofree char *given = live_job_text(job, name);
     g_autofree char *base = g_path_get_basename(stored(job, "Job_Name", NULL));
@@ -105,8 +106,9 @@ static mom_stream describe_stream(const struct live_job *job, const char *name, 
 
     return (mom_stream){
         .path = g_strdup(*host_end == ':' ? host_end + 1 : given),
-        .leaf = g_strdup_printf("%s%s.%c%" PRId64 "%s", base, index_last ? "" : index, letter,
-                                job->family->number, index_last ? index : ""),
+        .leaf =
+            g_strdup_printf("%s%s.%c%" PRId64 "%s", base, index_last ? "" : index, letter,
+                            batch_id_number(batch, job->family->number), index_last ? index : ""),
         .keep = keep,
         .direct = direct,
         .shared =
@@ -286,8 +288,8 @@ void run_describe_request(const struct system *system, const struct live_job *jo
         .join = strcmp(join, "oe") == 0   ? MOM_INTO_OUTPUT
                 : strcmp(join, "eo") == 0 ? MOM_INTO_ERROR
                                           : MOM_APART,
-        .streams = { describe_stream(job, "Output_Path", 'o'),
-                     describe_stream(job, "Error_Path", 'e') },
+        .streams = { describe_stream(system->batch, job, "Output_Path", 'o'),
+                     describe_stream(system->batch, job, "Error_Path", 'e') },
         .type = g_strdup(stored(job, "jobtype", NULL)),
         .process_cput = limit_of(job, "pcput"),
         .nice = (int)number_or(stored(job, RESOURCE_LIST, "nice"), INT32_MAX, 0),

@@ -32,6 +32,7 @@ static void close_connection(struct connection *connection)
         g_queue_remove(&connection->owner->parked, connection);
     bufferevent_free(connection->stream);
     draft_destroy(connection->peer.draft);
+    errand_drop(connection->peer.errand);
     batch_request_clear(&connection->request);
     dis_buffer_clear(&connection->reply);
     g_free(connection);
@@ -88,7 +89,7 @@ static bool is_owner(uid_t uid)
 
 static int check_user(const struct connection *connection, struct error *err)
 {
-    if (connection->owner->shared || is_owner(connection->peer.uid))
+    if (connection->owner->shared || is_owner(connection->peer.uid) || connection->peer.server)
         return 0;
     return error_set_pbs(err, PBSE_PERM,
                          "this system serves only its owner, who can start it with --shared");
@@ -291,7 +292,7 @@ static void start(struct connections *owner, struct connection *connection, int 
 {
     struct bufferevent *stream = NULL;
 
-    if (identified && has_room(owner, connection->peer.uid))
+    if (identified && (connection->peer.server || has_room(owner, connection->peer.uid)))
         stream = bufferevent_socket_new(owner->base, fd, BEV_OPT_CLOSE_ON_FREE);
     if (!stream) {
         close(fd);
@@ -320,6 +321,17 @@ void connection_adopt(struct connections *owner, int fd, uid_t uid)
     struct connection *connection = g_new0(struct connection, 1);
 
     connection->peer = (struct peer){ .uid = uid, .gid = primary_group(uid) };
+    connection->vouched = true;
+    start(owner, connection, fd, true);
+}
+
+void connection_adopt_server(struct connections *owner, int fd, const char *name)
+{
+    struct connection *connection = g_new0(struct connection, 1);
+
+    connection->peer = (struct peer){
+        .uid = (uid_t)-1, .gid = NO_GROUP, .server = g_intern_string(name), .shared = owner->shared
+    };
     connection->vouched = true;
     start(owner, connection, fd, true);
 }

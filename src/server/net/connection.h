@@ -39,6 +39,8 @@ struct connection {
 accept_handler connection_open;
 /* Takes a non-blocking socket whose user has shown a certificate. */
 void connection_adopt(struct connections *owner, int fd, uid_t uid);
+/* The same for a server that has. */
+void connection_adopt_server(struct connections *owner, int fd, const char *name);
 
 /* Sends the replies of all that are ready, as a new round. Some may close, or be ready again. */
 void connections_respond(struct connections *owner);

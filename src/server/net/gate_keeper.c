@@ -39,6 +39,8 @@ static void admit(const struct gate_keeper *keeper, int fd, const struct identit
 {
     if (who->role == IDENTITY_USER)
         connection_adopt(keeper->connections, fd, who->uid);
+    else if (who->role == IDENTITY_SERVER)
+        connection_adopt_server(keeper->connections, fd, who->name);
     else
         moms_adopt(keeper->moms, fd, who->name);
 }

@@ -10,6 +10,7 @@
 #include "server/net/gate_keeper.h"
 #include "server/net/scheduler_call.h"
 #include "server/requests/refused.h"
+#include "server/routing/router.h"
 
 #include <signal.h>
 
@@ -27,6 +28,7 @@ struct loop {
     GSList *listeners;
     struct gate_keeper *gate;
     struct moms *moms;
+    struct router *router;
     struct scheduler_call *scheduler;
     struct forks forks;
     struct folder_watch *watch;
@@ -113,12 +115,19 @@ int loop_open_gate(struct loop *loop, const char *program, int fd, struct error 
     return loop->gate ? 0 : -1;
 }
 
+int loop_reach_partners(struct loop *loop, const char *program, struct error *err)
+{
+    loop->router = router_create(loop->system, loop->connections.base, program, &loop->due, err);
+    return loop->router ? 0 : -1;
+}
+
 void loop_destroy(struct loop *loop)
 {
     if (!loop)
         return;
     g_slist_free_full(loop->listeners, (GDestroyNotify)listener_destroy);
     moms_destroy(loop->moms);
+    router_destroy(loop->router);
     scheduler_call_destroy(loop->scheduler);
     forks_clear(&loop->forks);
     connections_close_all(&loop->connections);
@@ -198,6 +207,7 @@ static int take_turn(struct loop *loop, struct error *err)
     loop->due = false;
     system_begin_turn(system, g_get_real_time());
     moms_hear(loop->moms);
+    router_hear(loop->router);
     answer_ready(loop);
     system->changed |= loop->stopping; /* keeps the clock's reading */
 
@@ -209,6 +219,7 @@ static int take_turn(struct loop *loop, struct error *err)
     if (!committed && system_reload(system, err) < 0)
         return -1;
     (committed ? moms_act : moms_start_over)(loop->moms);
+    (committed ? router_act : router_start_over)(loop->router);
     if (committed)
         scheduler_call_after_turn(loop->scheduler, system);
 

@@ -16,6 +16,8 @@ void loop_destroy(struct loop *loop); /* may be NULL */
 int loop_listen(struct loop *loop, int fd, struct error *err);
 /* Has that program serve TLS on a listening socket, which is only borrowed. */
 int loop_open_gate(struct loop *loop, const char *program, int fd, struct error *err);
+/* Has that program dial the system's partners. Call it before loop_run. */
+int loop_reach_partners(struct loop *loop, const char *program, struct error *err);
 
 /* Returns 0 after a signal or a Shutdown request, or -1 when the store can no longer be read or
  * the folder is lost. */

@@ -61,6 +61,7 @@ static const struct control_command {
     { CONTROL_DISRUPT, answer_disrupt, RANK_MANAGER, false },
     { CONTROL_SET, answer_set, RANK_MANAGER, false },
     { CONTROL_ADD, answer_add, RANK_MANAGER, false },
+    { CONTROL_PARTNER, answer_partner, RANK_MANAGER, false },
     { CONTROL_SUBMIT, answer_workflow, RANK_USER, false },
     { BLOCK_COMMAND, answer_block, RANK_USER, false },
     { CONTROL_RESERVE, answer_reserve, RANK_USER, false },

@@ -75,6 +75,9 @@ int disrupt_request(struct exchange *exchange, struct error *err)
     struct peer *peer = exchange->peer;
     struct disruption taken;
 
+    /* One that waits for a partner has been let through already. */
+    if (peer->errand || peer->asked_at)
+        return 0;
     if (!peer->hangs_until && take_next(all, kind_of(exchange->request->type), &taken)) {
         if (taken.manner == DISRUPTION_REFUSE)
             return error_set_pbs(err, taken.error, "%s", "");
@@ -90,7 +93,7 @@ int disrupt_request(struct exchange *exchange, struct error *err)
 /* A submission loses its last reply, so that the job is there and its id unknown. */
 void disrupt_reply(struct exchange *exchange)
 {
-    if (!exchange->peer->loses_reply || exchange->peer->draft)
+    if (!exchange->peer->loses_reply || exchange->peer->draft || exchange->parked)
         return;
     dis_buffer_clear(exchange->out);
     exchange->hang_up = true;

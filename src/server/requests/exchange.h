@@ -5,6 +5,7 @@
 #include "batch/rules/draft.h"
 #include "batch/rules/targets.h"
 #include "lib/wire/batch.h"
+#include "server/routing/errand.h"
 #include "server/state/system.h"
 
 /* One client. Its identity is the kernel's word or a certificate's, never the request's. */
@@ -15,6 +16,13 @@ struct peer {
     bool draft_implied;  /* it was sent with JobScript2, which no Commit follows */
     bool loses_reply;    /* by a disruption */
     int64_t hangs_until; /* likewise: the count of clearings that frees its request, or 0 */
+    /* While its request waits for a partner: */
+    struct errand *errand;
+    int64_t asked_at;
+    /* If it is another server, which is no user: */
+    const char *server; /* interned; else NULL */
+    int64_t session;
+    bool shared; /* it may bring other users' jobs than the owner's */
 };
 
 /* A request, and what comes of it. */
@@ -46,6 +54,7 @@ request_handler answer_block;
 request_handler answer_reserve, answer_alter_reservation, answer_delete_reservation;
 request_handler answer_reservations;
 request_handler answer_view, answer_output;
+request_handler answer_partner;
 request_handler answer_explain, answer_forecast; /* only in a copy */
 
 /* So that a short request cannot ask for an endless reply. */

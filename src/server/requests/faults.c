@@ -41,6 +41,8 @@ int answer_fail_or_requeue(struct exchange *exchange, struct error *err)
         (failing &&
          parse_integer(exchange_argument(exchange, CONTROL_EXIT), 1, INT32_MAX, &status, err) < 0))
         return -1;
+    if (span.family->partner && !family_is_complete(span.family))
+        return error_set(err, ERR_STATE, "job %s is at server %s", id, span.family->partner);
     for (struct live_job *job = span.first; job < span.first + span.count; job++)
         any |= failing ? fail_job(exchange, job, (int32_t)status)
                        : job->state == JOB_RUNNING && run_requeue(exchange->system->batch, job,

@@ -3,7 +3,9 @@
 #include "batch/attributes/task_text.h"
 #include "batch/jobs/chunks.h"
 #include "batch/jobs/notes.h"
+#include "batch/rules/departure.h"
 #include "batch/rules/prerequisites.h"
+#include "batch/rules/routing.h"
 #include "lib/script/job_values.h"
 
 #include <inttypes.h>
@@ -268,8 +270,32 @@ static char *explain_end(const struct live_job *job)
     return g_strdup(job->reason);
 }
 
+static char *explain_absence(const struct batch *batch, const struct live_job *job)
+{
+    const struct family *family = job->family;
+    const struct partner *partner = departure_partner(batch, family);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "%s server %s", family->taken ? "handed to" : "on its way to",
+                    family->partner);
+    if (job->state == JOB_DONE && job->away->letter != 'C' && job->reason)
+        g_string_append_printf(text, ": %s", job->reason);
+    if (job->state != JOB_DONE && partner->trouble)
+        g_string_append_printf(text, ", with which there is no contact: %s", partner->trouble);
+    if (job->state != JOB_DONE && job->away->deleted)
+        g_string_append(text, "; it is to be deleted");
+    return g_string_free(text, false);
+}
+
 char *job_standing(const struct system *system, const struct live_job *job)
 {
+    g_autofree char *hindrance =
+        job->counted.unrouted ? routing_hindrance(system->batch, job) : NULL;
+
+    if (hindrance)
+        return g_strconcat("it waits to be routed to ", hindrance, NULL);
+    if (job->away)
+        return explain_absence(system->batch, job);
     if (job->state == JOB_DONE)
         return explain_end(job);
     if (job->state == JOB_STAGING_OUT)

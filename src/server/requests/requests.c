@@ -3,7 +3,9 @@
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "server/requests/disrupt.h"
+#include "server/requests/following.h"
 #include "server/requests/refused.h"
+#include "server/requests/visit.h"
 #include "server/state/logs.h"
 
 #include <inttypes.h>
@@ -146,7 +148,9 @@ static int answer_locate(struct exchange *exchange, struct error *err)
 
     if (jobs_find(exchange->system->batch->jobs, exchange->request->id, &span, err) < 0)
         return -1;
-    return reply_with(exchange, BATCH_REPLY_LOCATE, exchange->system->setup.name, err);
+
+    const char *server = span.family->taken ? span.family->partner : exchange->system->setup.name;
+    return reply_with(exchange, BATCH_REPLY_LOCATE, server, err);
 }
 
 static int answer_shutdown(struct exchange *exchange, struct error *err)
@@ -213,6 +217,15 @@ static request_handler *handler_for(uint32_t type)
     return type < G_N_ELEMENTS(handlers) ? handlers[type] : NULL;
 }
 
+static int identify(struct exchange *exchange, struct error *err)
+{
+    const struct peer *peer = exchange->peer;
+
+    if (peer->server)
+        return visitor_identify(exchange, err);
+    return caller_identify(&exchange->caller, exchange->system->batch, peer->uid, peer->gid, err);
+}
+
 static int dispatch(struct exchange *exchange, struct error *err)
 {
     const struct peer *peer = exchange->peer;
@@ -221,7 +234,9 @@ static int dispatch(struct exchange *exchange, struct error *err)
 
     if (type == BATCH_DISCONNECT && !peer->draft_implied)
         return 0;
-    if (caller_identify(&exchange->caller, exchange->system->batch, peer->uid, peer->gid, err) < 0)
+    if (peer->server && type == BATCH_CONTROL)
+        return answer_visitor(exchange, err);
+    if (identify(exchange, err) < 0)
         return -1;
     if (peer->draft_implied && handler != answer_script && handler != answer_commit &&
         commit_draft(exchange, err) < 0)
@@ -230,7 +245,9 @@ static int dispatch(struct exchange *exchange, struct error *err)
         return 0;
     if (!handler)
         return error_set_pbs(err, PBSE_NOSUP, "request %" PRIu32 " is not supported", type);
-    if (handler(exchange, err) < 0)
+
+    const int screened = following_screen(exchange, err);
+    if (screened < 0 || (screened == 0 && handler(exchange, err) < 0))
         return -1;
     return exchange->out->length ? 0 : reply_with(exchange, BATCH_REPLY_NULL, NULL, err);
 }

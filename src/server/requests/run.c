@@ -1,5 +1,6 @@
 /* run.c - the requests that start, signal and end jobs. */
 #include "batch/lifecycle/lifecycle.h"
+#include "batch/rules/departure.h"
 #include "batch/rules/runs.h"
 #include "lib/base/pbs_error.h"
 #include "server/execute/real_runs.h"
@@ -46,6 +47,10 @@ static int delete_member(struct exchange *exchange, struct live_job *job, struct
             parse_integer(delay, 0, INT32_MAX, &job->real->kill_delay, NULL) == 0;
     if (job->state != JOB_DONE)
         run_delete(exchange->system->batch, job, &exchange->caller);
+    /* The way out when a partner has gone for good. */
+    if (job->state != JOB_DONE && job->away && extension_value(exchange, "delpurge=") &&
+        departure_partner(exchange->system->batch, job->family)->trouble)
+        departure_give_up(exchange->system->batch, job, "purged while there was no contact");
     return 0;
 }
 
@@ -99,7 +104,7 @@ int answer_delete(struct exchange *exchange, struct error *err)
     const bool nothing_to_end =
         targets.members->len == 0 && (purge || extension_value(exchange, "array_range="));
     if (!nothing_to_end &&
-        act(exchange, &targets, STATES_WAITING STATES_RUNNING "E", delete_member, err) < 0)
+        act(exchange, &targets, STATES_WAITING STATES_RUNNING "ET", delete_member, err) < 0)
         return -1;
     if (purge && targets.family->retired_in)
         batch_forget(exchange->system->batch, targets.family);

@@ -1,6 +1,7 @@
 /* status.c - listing and selecting jobs. */
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "server/requests/away_display.h"
 #include "server/requests/exchange.h"
 #include "server/requests/job_display.h"
 
@@ -42,7 +43,8 @@ static void show_column(struct job_display view, const struct column *column)
         return;
     if (resource && *resource)
         view.out = &resources;
-    column->show(&view, column->def->name);
+    if (!view.family->partner || !away_show(&view, column->def->name))
+        column->show(&view, column->def->name);
     list_copy(out, &resources, NULL, resource);
 }
 
@@ -249,8 +251,9 @@ static void list_job(struct listing *listing, const struct family *family,
             return;
     for (size_t i = 0; i < listing->column_count; i++)
         show_column(view, &listing->columns[i]);
-    job_name_format(family->number, job ? job->index : JOB_ID_WHOLE_ARRAY,
-                    batch_suffix_of(system->batch, family), name);
+    job_name_format(batch_id_number(system->batch, family->number),
+                    job ? job->index : JOB_ID_WHOLE_ARRAY, batch_suffix_of(system->batch, family),
+                    name);
     if (listing->ids)
         g_ptr_array_add(listing->ids, g_strdup(name));
     else

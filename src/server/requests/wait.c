@@ -44,11 +44,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(wait_t, wait_clear)
 /* A job that has passed through R or E has reached it, however briefly it stayed. */
 static bool has_reached(const struct live_job *job, const char *states)
 {
-    const bool under_way = job->real ? job->real->use.session != 0 : live_job_has_run(job);
+    const bool ran_here = job->real ? job->real->use.session != 0 : live_job_has_run(job);
+    const bool under_way = job->away ? job->away->started : ran_here;
+    const char letter = live_job_letter(job);
 
-    if (job->letter == 'R')
+    if (letter == 'R')
         return strchr(states, 'R') && under_way;
-    return strchr(states, job->letter) ||
+    return strchr(states, letter) ||
            (job->state > JOB_RUNNING && under_way && strpbrk(states, "RE"));
 }
 
@@ -218,7 +220,7 @@ static void find_obstacles(struct wait *wait)
     const int64_t next =
         scripts_run ? batch_now(wait->batch) : engine_next_progress(wait->batch->engine);
 
-    wait->standstill = next == NEVER;
+    wait->standstill = next == NEVER && !partners_at_work(wait->batch->config->partners);
     if (wait->standstill || jobs->stuck > 0)
         any_pending(wait, note_obstacle);
     if (scripts_run)

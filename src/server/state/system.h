@@ -26,8 +26,11 @@ struct system {
     GPtrArray *outbox; /* struct outgoing: what is to be sent once this turn is committed */
     GArray *copies;    /* the ids of the transfers whose orders are unanswered */
     GHashTable *loads; /* by interned name, what each connected node says of its memory and load */
-    int64_t real;      /* the real time at the start of this turn */
-    bool changed;      /* this turn needs a durable commit */
+    struct router *router; /* which the loop owns */
+    GHashTable *visits;    /* the sessions of other servers, by their interned names; may be NULL */
+    int64_t sessions;      /* how many there have been */
+    int64_t real;          /* the real time at the start of this turn */
+    bool changed;          /* this turn needs a durable commit */
 };
 
 /* Whether exec_host is written as n1/0-1. */

@@ -2,6 +2,7 @@
 
 #include "batch/rules/prerequisites.h"
 #include "server/store/job_rows.h"
+#include "server/store/route_rows.h"
 #include "server/store/rows.h"
 
 #include <string.h>
@@ -174,6 +175,7 @@ static int load_history(const struct store_row *row, void *history, struct error
 
 void batch_rows_take_notice(struct store *store, struct batch *batch, const struct notice *notice)
 {
+    route_rows_take_notice(store, batch, notice);
     switch (notice->kind) {
     case NOTICE_NUMBER_TAKEN:
         row_put_fields(store, "counters", 0, counter_fields, batch);
@@ -224,7 +226,8 @@ int batch_rows_load(struct store *store, struct batch *batch, const struct topol
         store_each(store, STORE_SERVER, "queue", load_queue, batch->config, err) < 0 ||
         store_each(store, STORE_SERVER, "reservation", load_reservation, batch->config, err) < 0 ||
         store_each(store, STORE_SERVER, "history", load_history, batch->history, err) < 0 ||
-        job_rows_load(store, batch->jobs, batch->config, topology, err) < 0)
+        job_rows_load(store, batch->jobs, batch->config, topology, err) < 0 ||
+        route_rows_load(store, batch, err) < 0)
         return -1;
     return store_each(store, STORE_SERVER, "prerequisite", load_prerequisite, batch->jobs, err);
 }

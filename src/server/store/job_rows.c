@@ -2,6 +2,7 @@
 
 #include "batch/attributes/packed.h"
 #include "lib/script/array_range.h"
+#include "server/store/route_rows.h"
 #include "server/store/rows.h"
 
 static const char *const states[] = {
@@ -43,9 +44,18 @@ static const struct row_field job_fields[] = {
     ROW_FIELD(live_job, really_done),  { 0 },
 };
 
+static void archive_family(struct archive archive, struct family *family)
+{
+    row_archive_fields(archive, family_fields, family);
+    archive_departure(archive, family);
+}
+
 void job_rows_save_family(struct store *store, const struct family *family)
 {
-    row_put_fields(store, "family", family->number, family_fields, family);
+    g_auto(archive_t) archive = archive_create();
+
+    archive_family(archive, (struct family *)family);
+    row_put(store, "family", family->number, archive);
     row_put_bytes(store, "attributes", family->number, family->attributes);
 }
 
@@ -100,6 +110,7 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
     row_archive_fields(archive, job_fields, job);
     archive_number(archive, "queue", queue, NONE);
     archive_own_text(archive, "reason", &job->reason);
+    archive_away(archive, job);
     job->slot_count = archive_list(archive, "slots", job->slot_count);
     if (archive.loading)
         job->slots = g_new(struct host_slots, (gsize)job->slot_count);
@@ -158,13 +169,16 @@ static int load_family(const struct store_row *row, void *context, struct error 
 {
     const struct loader *loader = context;
     struct family head = { .number = row->key };
+    g_auto(archive_t) archive = archive_parse(row->value, row->length);
 
-    if (row_read_fields(row, family_fields, &head, err) < 0)
-        return -1;
-    if (head.size < 1 || head.size > ARRAY_MAX_MEMBERS)
-        return row_damaged(row, err);
-    jobs_add(loader->jobs, &head);
-    return 0;
+    archive_family(archive, &head);
+    if (!*archive.fault && head.size >= 1 && head.size <= ARRAY_MAX_MEMBERS) {
+        jobs_add(loader->jobs, &head);
+        return 0;
+    }
+    g_free(head.partner);
+    g_free(head.token);
+    return row_damaged(row, err);
 }
 
 static int load_attributes(const struct store_row *row, void *context, struct error *err)

@@ -162,6 +162,7 @@ static int load_engine(struct system *system, struct error *err)
 
 static void unload(struct system *system)
 {
+    g_clear_pointer(&system->visits, g_hash_table_destroy);
     g_clear_pointer(&system->batch, batch_destroy);
     g_clear_pointer(&system->nodes, nodes_destroy);
     g_clear_pointer(&system->journal, journal_destroy);

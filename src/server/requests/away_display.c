@@ -1,0 +1,69 @@
+#include "server/requests/away_display.h"
+
+#include "batch/rules/departure.h"
+#include "lib/script/job_values.h"
+
+#include <string.h>
+
+/* The first server knows these best, and who may see them. */
+#define NOT_REPORTED \
+    "Job_Owner euser egroup ctime depend Variable_List submit_args hashname queue_rank " \
+    "job_array_id job_array_request"
+/* An array as a whole has these from its last member. */
+#define OF_ARRAYS "queue server Hold_Types Priority Account_Name " RESOURCE_LIST
+
+static bool show_reported(const struct job_display *view, GBytes *shown, const char *name)
+{
+    bool found = false;
+
+    for (struct packed_entry entry = { 0 }; shown && packed_next(shown, &entry);) {
+        if (g_ascii_strcasecmp(entry.name, name) == 0) {
+            list_add(view->out, name, entry.resource, entry.value);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void show_comment(const struct job_display *view, const struct live_job *job,
+                         const char *name)
+{
+    const char *theirs = job->away->shown ? packed_value(job->away->shown, name, NULL) : NULL;
+    const bool current = theirs && (job->state != JOB_DONE || job->away->letter == 'C');
+    g_autofree char *standing = job_standing(view->system, job);
+    g_autofree char *text = current ? g_strconcat(theirs, "; ", standing, NULL) : NULL;
+
+    list_add(view->out, name, NULL, current ? text : standing);
+}
+
+bool away_show(const struct job_display *view, const char *name)
+{
+    const struct family *family = view->family;
+    const struct live_job *job = view->job ? view->job : &family->members[family->size - 1];
+    const bool done = job->state == JOB_DONE;
+
+    if (!job->away || word_listed(NOT_REPORTED, name) ||
+        (!view->job && !word_listed(OF_ARRAYS, name)) ||
+        (done && word_listed("job_state substate Walltime", name)))
+        return false;
+    if (strcmp(name, "comment") == 0)
+        show_comment(view, job, name);
+    else if (done && job->away->letter != 'C' && g_ascii_strcasecmp(name, "exit_status") == 0)
+        list_add_number(view->out, name, NULL, job->exit_status);
+    else
+        return show_reported(view, job->away->shown, name);
+    return true;
+}
+
+GBytes *away_describe(const struct system *system, const struct live_job *job)
+{
+    g_auto(attribute_list_t) list = { 0 };
+    const struct job_display view = {
+        .system = system, .family = job->family, .job = job, .rank = RANK_USER, .out = &list
+    };
+
+    for (const struct attribute_def *def = job_attributes; def->name; def++)
+        if (!word_listed(NOT_REPORTED, def->name) && !away_show(&view, def->name))
+            job_shower_for(def)(&view, def->name);
+    return packed_from_list(&list);
+}

@@ -1,0 +1,295 @@
+"""Routing and moving jobs between servers: "certify --server" and "partner"."""
+import os
+import signal
+import uuid
+from contextlib import closing
+
+import pytest
+from live import System, parse_jobs, wait_until
+from namespaces import require
+from test_live_tcp import GUEST, ME
+from test_live_tls import certify, gate_of, tls_client, tls_context
+from test_live_wire import QUEUE2, SHUTDOWN, STATUS_JOB, Client, stored_scripts
+
+pytest_plugins = ["live", "executing"]
+
+CONTROL, HOLD = 7000, 7
+ROUTE = "queue_type=route,enabled=true,started=true"
+OPEN = "queue_type=execution,enabled=true,started=true"
+
+
+def start(system, name, *options):
+    system.up("--clock", "manual", "--name", name, "--tls", "127.0.0.1:0", *options)
+    system.name, system.address = name, system.status()["tls"]
+    return system
+
+
+def trust(sender, receiver):
+    """Lets the first hand jobs to the second."""
+    sender.run("pbsgrid", "partner", receiver.address, certify(receiver, "--server", sender.name))
+
+
+def route(system, *destinations, queue="out"):
+    system.qmgr(f"create queue {queue} {ROUTE},route_destinations={destinations[0]}",
+                *(f"set queue {queue} route_destinations += {more}" for more in destinations[1:]))
+
+
+def stop(system):
+    system.down()
+    wait_until(lambda: not gate_of(system))
+
+
+def shown(system, job):
+    return parse_jobs(system.run("qstat", "-f", job).stdout).popitem()[1]
+
+
+def ids(system):
+    return system.run("qselect").stdout.split()
+
+
+def records(system, job):
+    return "".join(kind for _, kind, name, _ in system.log() if name == job)
+
+
+def await_job(system, job, key, text):
+    wait_until(lambda: text in shown(system, job).get(key, ""))
+    return shown(system, job)
+
+
+@pytest.fixture
+def pair(live):
+    """a has one core, and routes from its queue "out" to b's "batch"."""
+    a = start(live.stopped(), "a", "--nodes", "1x1")
+    b = start(live.stopped(), "b.example.org", "--nodes", "2x4")
+    trust(a, b)
+    route(a, "batch@b")
+    return a, b
+
+
+def test_a_job_keeps_its_id_and_is_followed(pair):
+    a, b = pair
+    b.qsub("-h", "-N", "native")
+    a.qsub("-q", "out", "-N", "guest", "-l", "nodes=2:ppn=4,walltime=10:00", "-v", "X=1")
+    a.qsub("-W", "depend=afterok:0")
+    a.run("pbsgrid", "wait", "--state", "R", "0")
+    assert ids(b) == ["0.b.example.org", "0.a"]
+    assert shown(b, "0")["Job_Name"] == "native" and b.run("qstat", "1", status=153)
+    b.advance("4m")
+    here, there = shown(a, "0"), shown(b, "0.a")
+    assert here.pop("comment") == there.pop("comment") + "; handed to server b.example.org"
+    for key in "hashname", "queue_rank", "depend", "ctime", "Resource_List.neednodes":
+        here.pop(key, None), there.pop(key, None)
+    assert here == there
+    assert (here["job_state"], here["queue"], here["server"]) == ("R", "batch", "b.example.org")
+    assert here["resources_used.walltime"] == "00:04:00" and here["euser"] == ME
+    assert here["Variable_List"].startswith("PBS_O_QUEUE=out,")
+    assert here["Output_Path"].endswith(".o0")
+    assert a.run("qselect", "-s", "R").stdout == "0.a\n"
+    assert "jobs of this system are at" in a.run("pbsgrid", "partner", "--remove", b.name,
+                                                 status=1).stderr
+
+    b.drain()
+    assert a.states() == "CR" and shown(a, "0")["exit_status"] == "0"
+    a.run("pbsgrid", "wait", "--exit-status", "0")
+    assert (records(a, "0.a"), records(b, "0.a")) == ("Q", "QSE")
+
+    b.run("qdel", "-c")
+    b.restart()
+    assert "nonexistent" in b.run("qdel", "0.a", status=None).stderr
+    assert ids(b) == ["0.b.example.org"] and b.states() == "H"
+    b.run("pbsgrid", "wait", "--exit-status", "0.a")
+    a.run("pbsgrid", "partner", "--remove", b.name)
+    assert a.run("pbsgrid", "partner").stdout == ""
+
+
+def test_qmove_and_commands_reach_the_job(pair):
+    a, b = pair
+    script = bytes(range(256)) * 4000 + b"end"
+    with closing(Client(a)) as client:
+        client.submit({"Hold_Types": "u"}, script)
+    a.qsub("-h", "-t", "1-4%2")
+    a.qsub("-W", "depend=afterok:0")
+    b.qmgr(f"create queue small {OPEN},resources_max.walltime=1:00")
+    for destination, job, code, words in (
+            ("none@b", "0", 15020, "none@b.example.org: Unknown queue"),
+            ("small@b", "0", 15038, "small@b.example.org: "),
+            ("batch@c", "0", 15020, "Unknown queue"),
+            ("batch@b", "1[2]", 15018, "an array leaves as a whole"),
+            ("batch@b", "2", 15018, "waits for the jobs that it depends on")):
+        assert words in a.run("qmove", destination, job, status=code % 256).stderr
+    assert ids(b) == []
+
+    a.run("qdel", "1[2]")
+    a.run("qmove", "@b", "0", "1[]")
+    assert list(b.jobs()) == ["0", "1[1]", "1[3]", "1[4]"] and b.states() == "HHHH"
+    a.run("qalter", "-N", "renamed", "0")
+    assert "Illegal" in a.run("qalter", "-l", "walltime=soon", "0", status=None).stderr.title()
+    a.run("qrls", "0", "1[]")
+    assert shown(a, "0")["Job_Name"] == "renamed" and b.states() == "RRRH"
+    a.run("qdel", "1[1]")
+    a.run("qsig", "-s", "KILL", "0")
+    assert a.states() == "CCCRRC" and b.states() == "CCRR"
+    assert shown(a, "0")["exit_status"] == "271"
+    a.run("qdel", "all")
+    assert a.states() == "CCCCCC" and b.states() == "CCCC"
+    assert stored_scripts(b)[0] == script
+
+
+def test_destinations_are_tried_in_order(pair):
+    a, b = pair
+    b.qmgr(f"create queue two {OPEN},max_queuable=2,from_route_only=true")
+    route(a, "none@b", "two@b", "batch", queue="first")
+    route(a, "two@b", queue="only")
+    for queue in "first", "first", "first", "only":
+        a.qsub("-q", queue, "-l", "walltime=1:00")
+    await_job(a, "3", "comment", "waits to be routed to two@b: ")
+    assert [job["server"] for job in a.jobs().values()] == [b.name, b.name, "a", "a"]
+    b.advance("1m")
+    a.run("pbsgrid", "wait", "--state", "R", "3")
+    assert ids(b) == ["0.a", "1.a", "3.a"]
+
+
+def test_an_outage(pair):
+    a, b = pair
+    for _ in range(3):
+        a.qsub("-q", "out", "-l", "walltime=1:00")
+    a.run("pbsgrid", "wait", "--state", "R", "0", "1", "2")
+    stop(b)
+    a.run("qdel", "0")
+    a.restart()
+    a.qsub("-q", "out")
+    a.qsub("-h")
+    assert "Connection refused" in a.run("qmove", "batch@b", "4", status=None).stderr
+    assert "Connection refused" in a.run("qhold", "1", status=None).stderr
+    assert "3 jobs there; cannot connect" in a.run("pbsgrid", "partner").stdout
+    a.run("qdel", "-p", "2")
+    jobs = a.jobs()
+    assert a.states() == "RRQH" and "Connection refused" in jobs["3"]["comment"]
+    assert "no contact" in jobs["0"]["comment"] and "to be deleted" in jobs["0"]["comment"]
+
+    # Job 1 ends and is forgotten where a cannot hear of it.
+    b.up()
+    b.run("pbsgrid", "fail", "--status", "7", "1.a")
+    b.run("qdel", "-c")
+    b.down()
+    b.up("--tls", b.address)
+    await_job(a, "3", "job_state", "R")
+    assert a.states() == "CCRH" and shown(a, "1")["exit_status"] == "7"
+    assert records(b, "0.a") == "QSDE"
+
+
+def test_a_chain_and_a_loop(live, pair):
+    a, b = pair
+    c = start(live.stopped(), "c", "--nodes", "1x1")
+    trust(b, c), trust(c, a)
+    for name, last in ("on", "batch"), ("round", "round@a"):
+        route(a, f"{name}@b", queue=name)
+        route(b, f"{name}@c", queue=name)
+        route(c, last, queue=name)
+        a.qsub("-q", name)
+    loop = "its route is a loop: a -> b.example.org -> c -> a"
+    assert loop in a.run("pbsgrid", "wait", "--exit-status", "1", status=None).stderr
+    assert loop in shown(a, "1")["comment"] and records(c, "1.a") == "QA"
+    assert await_job(a, "0", "job_state", "R")["server"] == "c"
+    a.run("qdel", "0")
+    a.run("pbsgrid", "wait", "0")
+    assert records(c, "0.a") == "QQSDE"
+
+
+class Visitor:
+    """Speaks as server a."""
+
+    def __init__(self, system, certificate):
+        self.client = tls_client(system, tls_context(certificate))
+        assert self.say("hello", version="1", server="a") == "yes"
+
+    def say(self, verb, **entries):
+        code, _, reply = self.client.ask(CONTROL, verb, entries)
+        return code or next(iter(reply))
+
+    def offer(self, number, owner=ME):
+        token = str(uuid.uuid4())
+        return token, self.say("offer", token=token, id=f"{number}.a", owner=owner, route="a")
+
+
+def test_a_commit_is_made_once_or_never(live):
+    b = start(live.stopped(), "b", "--nodes", "1x1")
+    certificate = certify(b, "--server", "a")
+    old = Visitor(b, certificate)
+    taken, verdict = old.offer(0)
+    assert verdict == "yes" and ids(b) == []
+    assert [old.say("commit", token=taken) for _ in range(2)] == ["yes", "yes"]
+    late, _ = old.offer(1)
+    new = Visitor(b, certificate)
+    assert new.say("commit", token=late) == "absent"
+    assert old.say("commit", token=late) == 15033
+    b.run("qdel", "-p", "0.a")
+    assert new.say("commit", token=taken) == "yes" and ids(b) == []
+
+    # It is no user, and has only its own jobs.
+    b.qsub()
+    assert [new.offer(2, owner)[1] for owner in (str(GUEST), "no such user")] == ["no", "no"]
+    assert [new.client.ask(*request)[0] for request in (
+        (QUEUE2, "", "", {}), (STATUS_JOB, "", {}), (SHUTDOWN, 0), (CONTROL, "drain", {}),
+        (HOLD, 2, 2, ids(b)[0], {}))] == [15007] * 4 + [15001]
+    old.client.close(), new.client.close()
+
+
+def test_certificates(live, pair):
+    a, b = pair
+
+    def refusal(certificate):
+        return a.run("pbsgrid", "partner", b.address, certificate, status=1).stderr
+
+    assert "not a server's certificate" in refusal(certify(b))
+    assert "is for server z, not for a" in refusal(certify(b, "--server", "z"))
+    assert "not the system that made" in refusal(certify(live.stopped(), "--server", "a"))
+    assert "needs a user's" in live.stopped().run(
+        "pbsgrid", "connect", b.address, certify(b, "--server", "z"), status=1).stderr
+    b.run("pbsgrid", "certify", "--revoke", "--server", "a")
+    a.qsub("-q", "out")
+    await_job(a, "0", "comment", "your certificate has been revoked")
+    trust(a, b)
+    await_job(a, "0", "job_state", "R")
+
+
+def test_a_silent_partner_holds_up_no_other_job(pair):
+    a, b = pair
+    os.kill(b.pid, signal.SIGSTOP)
+    try:
+        a.qsub("-q", "out")
+        a.qsub()
+        a.run("qdel", "0")
+        assert a.states() == "CR"
+    finally:
+        os.kill(b.pid, signal.SIGCONT)
+    a.qsub("-q", "out")
+    a.run("pbsgrid", "wait", "--state", "R", "2")
+    assert ids(b) == ["2.a"]
+
+
+@pytest.mark.parametrize("sender, receiver, refusal", [
+    (GUEST, GUEST, None),
+    (0, 0, "no job of another server is run as root"),
+    (0, GUEST, "no job of another server is run as root"),
+    (GUEST, 0, "takes only its owner's jobs"),
+])
+def test_who_is_executed(home, live, run, env, tmp_path, sender, receiver, refusal):
+    def system_of(uid, name):
+        mapping = ["unshare", "--user", f"--map-user={uid}", f"--map-group={uid}"]
+        live.made.append(System(lambda *words, **more: run(*mapping, *words, **more), env,
+                                tmp_path / name))
+        return live.made[-1]
+
+    require(run, "--user", "true")
+    a = start(system_of(sender, "a"), "a", "--nodes", "1x1")
+    b = start(system_of(receiver, "b"), "b", "--nodes", "1x1", "--execute")
+    trust(a, b)
+    route(a, "batch@b")
+    b.qmgr("set server next_job_number = 7")
+    a.qsub("-q", "out", script='echo "$PBS_JOBID $(id -u)"; exit 3\n')
+    done = a.run("pbsgrid", "wait", "--exit-status", "0", status=None)
+    if refusal:
+        assert refusal in done.stderr and ids(b) == []
+    else:
+        assert done.returncode == 3 and (tmp_path / "STDIN.o0").read_text() == f"0.a {GUEST}\n"
