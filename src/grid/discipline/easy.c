@@ -13,6 +13,7 @@
 struct shadow {
     const struct job *head;
     bool known, exists;
+    int64_t closes;          /* when an outage next takes all of the head's site, or NEVER */
     int32_t tried_site;      /* where a job was last tried */
     bool lacked_room;        /* there, even without the head */
     struct allocation nodes; /* one way for the head to start then */
@@ -51,11 +52,23 @@ static void destroy(void *state)
     g_free(easy);
 }
 
+static int64_t next_closing(const struct grid *grid, int32_t site)
+{
+    const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, site)];
+    int64_t start;
+    int64_t end;
+
+    timeline_next_outage(grid, site, &start, &end);
+    start = MAX(start, grid->now);
+    return start != NEVER && profile_min(pool, start, start) <= 0 ? start : NEVER;
+}
+
 static void find_shadow(struct grid *grid, struct shadow *shadow)
 {
-    if (!shadow->known)
-        shadow->exists =
-            queued_job_fit(grid, shadow->head, grid->firm, NEVER, true, &shadow->nodes);
+    if (shadow->known)
+        return;
+    shadow->exists = queued_job_fit(grid, shadow->head, grid->firm, NEVER, true, &shadow->nodes);
+    shadow->closes = shadow->exists ? next_closing(grid, shadow->nodes.site) : NEVER;
     shadow->known = true;
 }
 
@@ -185,7 +198,7 @@ static void backfill(struct grid *grid, struct run_queue *queue, struct easy *ea
 }
 
 /* Where the head's site is all that the queue serves, a job must end before the head starts, or
- * make do with the cores that the head leaves. */
+ * make do with the cores that the head leaves. Either way it must end before the site closes. */
 static struct queue_filter filter_for(const struct grid *grid, const struct run_queue *queue,
                                       const struct shadow *shadow)
 {
@@ -196,13 +209,15 @@ static struct queue_filter filter_for(const struct grid *grid, const struct run_
         return (struct queue_filter){ queue->idle_cores, NEVER, UNLIMITED, NEVER };
 
     const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, head->site)];
+    const int64_t speed = fitter_top_speed(grid->fitter, head->site);
 
     return (struct queue_filter){
         .cores = queue->idle_cores,
-        .walltime = NEVER,
+        .walltime = shadow->closes == NEVER
+                        ? NEVER
+                        : scale_down(shadow->closes - grid->now, speed, FACTOR_ONE),
         .narrow_cores = profile_min(pool, head->start, head->start) - shadow->head->need->cores,
-        .short_walltime = scale_down(head->start - grid->now,
-                                     fitter_top_speed(grid->fitter, head->site), FACTOR_ONE),
+        .short_walltime = scale_down(head->start - grid->now, speed, FACTOR_ONE),
     };
 }
 
