@@ -359,10 +359,14 @@ static void propose_level(const struct span *span, const struct family *family, 
     if (family->named || evidence_states_user_limit(evidence, MOST_CORES))
         levels.usual = MAX(levels.usual, widest);
 
-    const int32_t count = list_levels(&levels, tried);
+    int32_t count = list_levels(&levels, tried);
 
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 0; i < count; i++) {
         effects[i] = estimate(span, family, tried[i]);
+        /* Lower levels are worse still, and their long queues are the dearest to guess at. */
+        if (MAX(effects[i].gain[EARLIER], effects[i].gain[LATER]) < -evidence->least_gain)
+            count = i + 1;
+    }
     for (enum half half = 0; half < HALVES; half++) {
         double most = 0;
         int32_t chosen = 0;
