@@ -17,6 +17,9 @@
 /* Waits that differ by less than so many seconds on average mislead nobody. */
 #define NEGLIGIBLE 60
 #define SHOWN_INTERVALS 6
+#define TRY_CALIBRATING \
+    "Try --calibrate, which fits the site's outages, limits, order and hours to the log, " \
+    "or state them in a --grid file."
 
 static bool has_fitted_limit(const struct topology *grid)
 {
@@ -77,8 +80,7 @@ static const char *next_step(const struct replay_report *report)
         return "That is to be expected if you have changed the fitted grid to ask what if.";
     if (report->summary->recorded.jobs < LEAST_JOBS)
         return "There are too few jobs to calibrate on; give a longer log.";
-    return "Try --calibrate, which fits the site's outages, limits, order and hours to the log, "
-           "or state them in a --grid file.";
+    return TRY_CALIBRATING;
 }
 
 static struct unit_text error_text(double error)
@@ -108,6 +110,27 @@ static char *misfit(const struct replay_report *report, const struct scores *sco
                            error_text(scores->mean_ratio).text, next_step(report));
 }
 
+/* Without a calibration, only the record's own bound can tell that the answer is too good. */
+static char *doubt_of_nodes(const struct replay_report *report, const struct scores *scores)
+{
+    const struct waiting *waiting = report->waiting;
+    struct inventions others = *report->invented;
+
+    others.nodes = NULL;
+    if (!report->invented->nodes || inventions_depart(&others) || !waiting || !waiting->known ||
+        !is_poor(scores) || scores->mean_ratio >= (1 - POOR_MEAN) * (1 - waiting->for_nodes) ||
+        (1 - waiting->for_nodes - scores->mean_ratio) * scores->recorded_mean < NEGLIGIBLE ||
+        waiting->for_nodes > 1 - POOR_MEAN)
+        return NULL;
+    return g_strdup_printf(
+        "the replay has %s of the recorded waiting, but the record shows that %s "
+        "would stay however many nodes there were. %s",
+        percent_of(scores->mean_ratio).text, percent_of(1 - waiting->for_nodes).text,
+        has_fitted_rule(report->replay->grid)
+            ? "That is to be expected only if you have lifted a rule too."
+            : TRY_CALIBRATING);
+}
+
 char *trust_advice(const struct replay_report *report)
 {
     const struct calibration *calibration = report->calibration;
@@ -117,7 +140,7 @@ char *trust_advice(const struct replay_report *report)
     if (!inventions_depart(report->invented) && is_poor(&own))
         return misfit(report, &own);
     if (!calibration)
-        return NULL;
+        return doubt_of_nodes(report, &own);
     if (inventions_depart(report->invented) && is_poor(&calibration->fit.errors.with))
         return misfit(report, &calibration->fit.errors.with);
     if (calibration->fit.rules.count == 0 || !is_poor(&calibration->second_half.with))
@@ -160,7 +183,11 @@ void trust_add_fitted(GString *out, const struct replay_report *report)
         const char *note = trust_fitted_note(report->replay->grid);
 
         if (note)
-            add_line(out, "Fitted", "%s", note);
+            add_line(out, "Fitted", "%s%s", note,
+                     isnan(report->summary->wait_error)
+                         ? ""
+                         : ". They flatter that log; --calibrate without them checks such rules on "
+                           "its second half");
         return;
     }
 

@@ -402,3 +402,9 @@ def test_real_logs(run, tmp_path, shared, name, most, second_half):
         assert calibration["second_half"]["wait_distance"] <= second_half[1]
     if "ncar" in name:  # excerpts, with most of each day missing
         assert not {"outage", "stoppage", "hours"} & set(kinds(result))
+
+
+def test_nodes_that_seem_to_cure_a_limit_get_a_caution(run, tmp_path):
+    (tmp_path / "log").write_text(log_text(schedule(arrivals(days=4), TWO_EACH)))
+    caution = replay(run, tmp_path / "out", "log", "--add-nodes", "2").summary["caution"]
+    assert "100.0% would stay however many nodes there were. Try --calibrate" in caution
