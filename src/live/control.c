@@ -41,7 +41,7 @@ int live_control(const struct location *location, const char *command,
 json_t *live_ask_within(const struct location *location, const char *command,
                         const struct attribute_list *arguments, int seconds, struct error *err)
 {
-    struct batch_reply reply;
+    struct batch_reply reply = { 0 };
 
     if (control_within(location, command, arguments, seconds, &reply, err) < 0)
         return NULL;

@@ -1,6 +1,7 @@
 """Live systems, with the store on the working folder's disk. Times are elapsed times."""
 import contextlib
 import functools
+import http.client
 import json
 import os
 import signal
@@ -8,6 +9,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+import urllib.parse
 from pathlib import Path
 
 from measure import BIN, ROOT, row
@@ -53,6 +55,23 @@ class System:
     def megabytes(self):
         status = Path(f"/proc/{self.status()['pid']}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+    def time_views(self, *searches):
+        """Of the live page, with each search among the jobs."""
+        def view(search):
+            began = time.perf_counter()
+            server.request("POST", f"/api/view?{address.query}", json.dumps({"jobs": search}))
+            if "error" in json.load(server.getresponse()):
+                raise SystemExit("failed: the live page's view")
+            return time.perf_counter() - began
+
+        with subprocess.Popen([PBSGRID, "web"], env=self.env, stdout=subprocess.PIPE) as web:
+            try:
+                address = urllib.parse.urlsplit(web.stdout.readline().decode().strip())
+                server = http.client.HTTPConnection(address.netloc)
+                return medians(9, *(functools.partial(view, search) for search in searches))
+            finally:
+                web.terminate()
 
     def fill(self, count):
         return elapsed(submitter(self.folder.parent), 8, count, self.script, env=self.env)
@@ -128,6 +147,8 @@ def queued(work):
         beside_empty("qsub", System.qsub, empty, full)
         [seconds] = medians(3, lambda: full.time("qstat"))
         row(f"{QUEUED:,} queued: qstat", seconds, full.megabytes(), seconds, 1, "s", 300)
+        for name, seconds in zip(("a look", "a search"), full.time_views("", "77777")):
+            row(f"{QUEUED:,} queued: {name} of the live page", seconds, None, seconds, 0.1, "s")
         os.kill(full.status()["pid"], signal.SIGKILL)
         seconds = full.time("pbsgrid", "up")
         row(f"{QUEUED:,} queued: restart after kill -9", seconds, full.megabytes(), seconds, 3, "s",

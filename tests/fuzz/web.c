@@ -19,6 +19,7 @@ static void check_accepted(const struct web_message *message, const struct web_r
 
     g_assert(g_strcmp0(message->authorization, "Bearer " TOKEN) == 0 || !target ||
              strstr(target, TOKEN));
+    g_assert(message->host);
     g_assert(g_str_equal(message->host, "127.0.0.1:8080") ||
              g_ascii_strcasecmp(message->host, "localhost:8080") == 0);
     g_assert(!message->origin || g_str_has_suffix(message->origin, message->host));
@@ -31,8 +32,8 @@ static void check_accepted(const struct web_message *message, const struct web_r
 bool fuzz_web(const char *data, size_t size)
 {
     static const struct web_door door = { 8080, TOKEN };
-    g_autofree char *text = g_strndup(data, size);
-    g_auto(GStrv) parts = g_strsplit(text ? text : "", "\n", PARTS);
+    g_autofree char *text = g_strndup(size ? data : "", size);
+    g_auto(GStrv) parts = g_strsplit(text, "\n", PARTS);
 
     if (g_strv_length(parts) < PARTS)
         return false;
