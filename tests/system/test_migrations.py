@@ -1,5 +1,6 @@
 """Stores that a release wrote are upgraded whole, or not at all. frozen/freeze made them."""
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,6 +11,8 @@ import pytest
 pytest_plugins = ["live"]
 
 RELEASE = Path(__file__).parent / "frozen" / "0.1.0"
+# A node also shows the time, its site as a property, and a figure for memory that has no limit.
+NOT_STORED = re.compile(r"rectime|node (\D+)\d+ properties \+?= \1$|mem=1073741823kb")
 
 
 def restore(live, name):
@@ -35,7 +38,7 @@ def assert_is_as_frozen(system, name):
     for key in "clock", "sites", "transfers", "moving", "execute":
         assert status[key] == expected[key]
     nodes = system.qmgr("print node @default").stdout.splitlines()
-    assert [line for line in nodes if "rectime" not in line] == (
+    assert [line for line in nodes if not NOT_STORED.search(line)] == (
         RELEASE / name / "nodes.txt").read_text().splitlines()
 
 
