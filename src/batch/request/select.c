@@ -30,21 +30,6 @@ static int read_number(struct selection *selection, const char *name, const char
     return 0;
 }
 
-/* One that is not declared selects nodes by a property: NAME=VALUE, NAME if true, or VALUE. Torque
- * stores any select, so even a strict system only notes one that matches nothing. */
-int request_ask_of_chunk(struct request *request, const struct attribute *about,
-                         struct chunk *chunk, const char *name, const char *value)
-{
-    g_autofree char *pair = value ? g_strconcat(name, "=", value, NULL) : g_strdup(name);
-
-    if (request_custom(request, name).type != CUSTOM_UNDECLARED)
-        return request_ask_custom(request, about, chunk, name, value ? value : "True");
-    if (!request_pin(request, chunk, pair) &&
-        !(value && request_pin(request, chunk, value_is_true(value) ? name : value)))
-        request_ignore(request, about, "%s ignored: no node has such a property", pair);
-    return 0;
-}
-
 static int read_field(struct selection *selection, char *field)
 {
     struct request *request = selection->request;
