@@ -42,7 +42,7 @@ def test_nothing_is_written_without_out_and_json_is_the_summary(run, out, tmp_pa
     printed = run("pbsgrid", "compare", "-", "--json", input=BACKFILL).stdout
     assert [path.name for path in tmp_path.iterdir()] == ["jobs.csv"]
     compare(run, out, "jobs.csv")
-    assert printed == (out / "summary.json").read_text()
+    assert printed == (out / "summary.json").read_text().replace('"jobs.csv"', '"-"')
 
 
 def test_each_row_is_what_replay_gives(run, out):
