@@ -12,7 +12,7 @@ pytest_plugins = ["live"]
 
 RELEASE = Path(__file__).parent / "frozen" / "0.1.0"
 # A node also shows the time, its site as a property, and a figure for memory that has no limit.
-NOT_STORED = re.compile(r"rectime|node (\D+)\d+ properties \+?= \1$|mem=1073741823kb")
+NOT_STORED = re.compile(r"rectime|properties \+?= (north|south|east)$|mem=1073741823kb")
 
 
 def restore(live, name):
