@@ -70,6 +70,8 @@ static const char *state_in_words(const json_t *job)
         return "suspended";
     case 'E':
         return "exiting";
+    case 'T':
+        return "not here";
     default:
         return "complete";
     }

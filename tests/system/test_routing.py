@@ -1,8 +1,10 @@
 """Routing and moving jobs between servers: "certify --server" and "partner"."""
 import os
+import resource
 import signal
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from live import System, parse_jobs, wait_until
@@ -37,6 +39,16 @@ def route(system, *destinations, queue="out"):
 def stop(system):
     system.down()
     wait_until(lambda: not gate_of(system))
+
+
+def dialler_of(system):
+    """The process that carries the system's line to its partner, or None."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if b"pbs_tls\0dial\0" in (process / "cmdline").read_bytes() and \
+                    (process / "cwd").samefile(system.folder):
+                return int(process.name)
+    return None
 
 
 def shown(system, job):
@@ -85,12 +97,14 @@ def test_a_job_keeps_its_id_and_is_followed(pair):
     assert here["Variable_List"].startswith("PBS_O_QUEUE=out,")
     assert here["Output_Path"].endswith(".o0")
     assert a.run("qselect", "-s", "R").stdout == "0.a\n"
+    assert "not here: handed to server b" in a.run("pbsgrid", "explain", "0").stdout
     assert "jobs of this system are at" in a.run("pbsgrid", "partner", "--remove", b.name,
                                                  status=1).stderr
 
     b.drain()
     assert a.states() == "CR" and shown(a, "0")["exit_status"] == "0"
     a.run("pbsgrid", "wait", "--exit-status", "0")
+    assert "complete, with exit status 0" in a.run("pbsgrid", "explain", "0").stdout
     assert (records(a, "0.a"), records(b, "0.a")) == ("Q", "QSE")
 
     b.run("qdel", "-c")
@@ -176,6 +190,31 @@ def test_an_outage(pair):
     await_job(a, "3", "job_state", "R")
     assert a.states() == "CCRH" and shown(a, "1")["exit_status"] == "7"
     assert records(b, "0.a") == "QSDE"
+
+
+@pytest.mark.parametrize("full", ["sender", "receiver"])
+def test_a_full_disk(pair, full):
+    a, b = pair
+    pid = (a if full == "sender" else b).pid
+    before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    os.kill(b.pid, signal.SIGSTOP)
+    try:
+        a.qsub("-q", "out")
+        wait_until(lambda: dialler_of(a))
+        first = dialler_of(a)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, before[1]))
+    finally:
+        os.kill(b.pid, signal.SIGCONT)
+    if full == "receiver":
+        wait_until(lambda: any("cannot write the store" in line[-1]
+                               for line in a.log("server_logs")))
+    else:
+        # The sender loads itself anew, and so drops the line on which it made the offer.
+        wait_until(lambda: dialler_of(a) != first)
+    assert b.log() == []
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
+    await_job(a, "0", "job_state", "R")
+    assert records(b, "0.a") == "QS"
 
 
 def test_a_chain_and_a_loop(live, pair):

@@ -151,15 +151,14 @@ static json_t *describe_present(const struct exchange *exchange, const struct li
 
     json_object_update_new(json, future_describe_job(system, job));
     json_object_update_new(
-        json,
-        json_pack("{so so so so so so so so so so}", "array", describe_array(job->family),
-                  "request", describe_request(job), "reason", text_to_json(reason), "exit_status",
-                  job->end == NEVER ? json_null() : json_integer(job->exit_status), "holds",
-                  describe_holds(job), "depend", describe_depend(system, job), "not_before",
-                  seconds_to_json(deferred ? job->not_before : NEVER), "place",
-                  describe_place(exchange, job), "sites",
-                  describe_sites(system, job, job->state == JOB_HELD), "moving",
-                  transfers_under_way(system, job, NULL)));
+        json, json_pack("{so so so so so so so so so so}", "array", describe_array(job->family),
+                        "request", describe_request(job), "reason", text_to_json(reason),
+                        "exit_status", future_exit_status(job), "holds", describe_holds(job),
+                        "depend", describe_depend(system, job), "not_before",
+                        seconds_to_json(deferred ? job->not_before : NEVER), "place",
+                        describe_place(exchange, job), "sites",
+                        describe_sites(system, job, job->state == JOB_HELD), "moving",
+                        transfers_under_way(system, job, NULL)));
     json_object_set_new(json, "priority", describe_priority(system, job));
     return json;
 }

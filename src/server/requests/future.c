@@ -114,3 +114,10 @@ struct family *future_submit(const struct exchange *exchange, size_t index, stru
         blame(arguments->items[index].value, err);
     return family;
 }
+
+json_t *future_exit_status(const struct live_job *job)
+{
+    const bool ended = job->away ? job->state == JOB_DONE : job->end != NEVER;
+
+    return ended ? json_integer(job->exit_status) : json_null();
+}

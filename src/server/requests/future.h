@@ -20,4 +20,7 @@ void future_add_fate(const struct system *system, const struct live_job *job, js
 
 int64_t future_cores(const struct live_job *job); /* of its latest run */
 
+/* Null until it has ended, here or at another server. */
+json_t *future_exit_status(const struct live_job *job);
+
 #endif

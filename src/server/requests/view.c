@@ -84,7 +84,7 @@ static json_t *describe_job(const struct exchange *exchange, const struct live_j
         json, json_pack("{sb sb sb so}", "held", (job->holds & HOLD_USER) != 0, "changeable",
                         caller_require_job(&exchange->caller, job->family, NULL) == 0, "own",
                         job->family->uid == exchange->caller.uid, "exit_status",
-                        job->end == NEVER ? json_null() : json_integer(job->exit_status)));
+                        future_exit_status(job)));
     return json;
 }
 
