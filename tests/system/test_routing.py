@@ -246,9 +246,10 @@ class Visitor:
         code, _, reply = self.client.ask(CONTROL, verb, entries)
         return code or next(iter(reply))
 
-    def offer(self, number, owner=ME):
+    def offer(self, number, owner=ME, **job):
         token = str(uuid.uuid4())
-        return token, self.say("offer", token=token, id=f"{number}.a", owner=owner, route="a")
+        return token, self.say("offer", token=token, id=f"{number}.a", owner=owner, route="a",
+                               attributes="", **job)
 
 
 def test_a_commit_is_made_once_or_never(live):
@@ -272,6 +273,17 @@ def test_a_commit_is_made_once_or_never(live):
         (QUEUE2, "", "", {}), (STATUS_JOB, "", {}), (SHUTDOWN, 0), (CONTROL, "drain", {}),
         (HOLD, 2, 2, ids(b)[0], {}))] == [15007] * 4 + [15001]
     old.client.close(), new.client.close()
+
+
+def test_a_shared_system_takes_other_users_jobs_with_no_more_rights(live):
+    b = start(live.stopped(), "b", "--nodes", "1x1", "--shared", "--strict")
+    visitor = Visitor(b, certify(b, "--server", "a"))
+    assert [visitor.offer(0, owner, **job)[1] for owner, job in (
+        (str(GUEST), {"euser": "root"}), (str(GUEST), {"User_List": "root"}),
+        (str(GUEST), {"group_list": "root"}), ("0", {}), (ME, {"Hold_Types": "s"}))] == ["no"] * 5
+    assert visitor.say("commit", token=visitor.offer(0, str(GUEST))[0]) == "yes"
+    assert shown(b, "0.a")["euser"] == str(GUEST)
+    visitor.client.close()
 
 
 def test_certificates(live, pair):
