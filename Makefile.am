@@ -109,7 +109,8 @@ bin_qselect_SOURCES = cmd/qselect.c
 bin_qsig_SOURCES = cmd/qsig.c
 bin_qstart_SOURCES = cmd/qstart.c
 bin_qstop_SOURCES = cmd/qstop.c
-bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/interactive.c cmd/qsub/interactive.h \
+bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/openpbs.c cmd/qsub/openpbs.h \
+	cmd/qsub/interactive.c cmd/qsub/interactive.h \
 	cmd/qsub/blocking.c cmd/qsub/blocking.h cmd/qsub/program.c cmd/qsub/program.h \
 	cmd/qsub/server_defaults.c cmd/qsub/server_defaults.h \
 	cmd/qsub/site_config.c cmd/qsub/site_config.h
@@ -137,12 +138,18 @@ bin_qstat_SOURCES = \
 	cmd/qstat/formats.h \
 	cmd/qstat/dsv.c cmd/qstat/estimates.c cmd/qstat/estimates.h \
 	cmd/qstat/full.c \
+	cmd/qstat/openpbs.c cmd/qstat/openpbs.h \
+	cmd/qstat/openpbs_formats.h \
+	cmd/qstat/openpbs_full.c \
+	cmd/qstat/openpbs_tables.c \
 	cmd/qstat/table.c \
 	cmd/qstat/wide.c
 
 bin_PROGRAMS += bin/pbsnodes
 bin_pbsnodes_LDADD = $(LDADD) $(JANSSON_LIBS) -ldl
-bin_pbsnodes_SOURCES = cmd/pbsnodes.c cmd/pbsnodes/summary.c cmd/pbsnodes/summary.h
+bin_pbsnodes_SOURCES = cmd/pbsnodes.c cmd/pbsnodes/summary.c cmd/pbsnodes/summary.h \
+	cmd/pbsnodes/openpbs.c cmd/pbsnodes/openpbs.h \
+	cmd/pbsnodes/openpbs_summary.c cmd/pbsnodes/openpbs_summary.h
 
 bin_PROGRAMS += bin/qmgr
 bin_qmgr_SOURCES = \
@@ -278,7 +285,7 @@ include $(srcdir)/tests/sources.am
 # These are slow, or drive outside tools that take minutes to install: make check-recipes.
 RECIPE_TESTS = tests/system/test_calibrated_logs.py \
 	tests/system/test_join_network.py tests/system/test_report_size.py \
-	tests/system/test_web_page.py \
+	tests/system/test_openpbs_recorded.py tests/system/test_web_page.py \
 	tests/system/test_recipes.py tests/system/test_routing_kills.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \

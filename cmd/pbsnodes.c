@@ -2,6 +2,7 @@
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
 #include "cmd/common/xml_output.h"
+#include "cmd/pbsnodes/openpbs.h"
 #include "cmd/pbsnodes/summary.h"
 #include "lib/script/job_values.h"
 
@@ -224,6 +225,8 @@ int main(int argc, char *argv[])
                                  .action = 'a',
                                  .server = "" };
 
+    if (command_is_openpbs())
+        return openpbs_pbsnodes(argc, argv);
     read_options(&pbsnodes, argc, argv);
     if (prepare(&pbsnodes)) {
         if (optind == argc)

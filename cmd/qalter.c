@@ -1,6 +1,7 @@
 /* qalter - changes the attributes of jobs. Most options are qsub's, and are read by its table. */
 #include "cmd/common/holds.h"
 #include "cmd/common/job_attributes.h"
+#include "lib/script/openpbs_options.h"
 #include "lib/script/qsub_options.h"
 
 #include <stdlib.h>
@@ -34,8 +35,10 @@ struct qalter {
 static void read_option(struct qalter *qalter, int option, const char *argument)
 {
     struct error err;
+    const bool openpbs = command_is_openpbs();
     const struct option_use use = { .request = &qalter->request,
-                                    .option = qsub_option_find((char)option),
+                                    .option = (openpbs ? openpbs_option_find
+                                                       : qsub_option_find)((char)option),
                                     .err = &err };
 
     if (option == 'h')
@@ -47,8 +50,9 @@ static void read_option(struct qalter *qalter, int option, const char *argument)
         qalter->call = pbs_alterjob_async;
     else if (option == 't')
         qalter->range = argument;
-    else if (qsub_option_apply(&use, use.option->read ? argument : NULL) < 0)
-        command_usage(&qalter->command, "%s", err.message);
+    else if ((openpbs ? openpbs_option_apply
+                      : qsub_option_apply)(&use, use.option->read ? argument : NULL) < 0)
+        command_usage(&qalter->command, "%s", openpbs ? qalter->request.complaint : err.message);
 }
 
 static void build_changes(struct qalter *qalter, struct attribute_list *sent)
@@ -71,6 +75,17 @@ static void build_changes(struct qalter *qalter, struct attribute_list *sent)
     value_close(&variables, sent, ATTR_v);
 }
 
+/* OpenPBS's -W max_run_subjobs=N is Torque's -t %N. */
+static void take_slot_limit(struct qalter *qalter)
+{
+    const char *limit = attributes_value(&qalter->request.attributes, "max_run_subjobs", NULL);
+
+    if (!limit || qalter->range)
+        return;
+    qalter->extension = format_text(ARRAY_RANGE "%%%s", limit);
+    attributes_remove(&qalter->request.attributes, "max_run_subjobs", NULL);
+}
+
 static int alter(int connection, char *id, void *settings)
 {
     const struct qalter *qalter = settings;
@@ -91,6 +106,7 @@ int main(int argc, char *argv[])
 
     for (int option; (option = command_next_option(&qalter.command, argc, argv)) != -1;)
         read_option(&qalter, option, optarg);
+    take_slot_limit(&qalter);
     build_changes(&qalter, &sent);
     if (qalter.range)
         qalter.extension = command_array_range(&qalter.command, qalter.range);

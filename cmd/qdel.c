@@ -1,5 +1,6 @@
 /* qdel - deletes jobs. */
 #include "cmd/common/command.h"
+#include "lib/base/openpbs.h"
 #include "lib/base/units.h"
 
 #include <stdlib.h>
@@ -69,6 +70,8 @@ static char *extension_for(const struct command *command, int option, const char
     case 'W':
         if (strcmp(argument, "force") == 0)
             return format_text(DELDELAY "0");
+        if (command_is_openpbs())
+            command_usage(command, "illegal -W value");
         return format_text(DELDELAY "%lld", (long long)read_seconds(command, option, argument));
     default:
         return NULL;
@@ -107,11 +110,14 @@ static void delete_job(struct qdel *qdel, int connection, char *id, const char *
         return;
 
     const bool deleted = pbs_deljob(connection, id, qdel->extension) == 0;
-    const bool forgetting = qdel->forgets && (deleted || pbs_errno == PBSE_BADSTATE);
+    const bool forgetting = qdel->forgets && (deleted || pbs_errno == PBSE_BADSTATE ||
+                                              pbs_errno == OPENPBS_JOB_FINISHED);
 
     if (forgetting ? pbs_deljob(connection, id, DELPURGE "1") == 0 || deleted : deleted)
         return;
-    if (pbs_errno == PBSE_UNKJOBID && *operand)
+    if (command_is_openpbs())
+        command_fail(&qdel->command, pbs_errno, "%s %s", command_cause(&qdel->command), id);
+    else if (pbs_errno == PBSE_UNKJOBID && *operand)
         command_fail(&qdel->command, pbs_errno, "nonexistent job id: %.*s",
                      (int)strcspn(operand, "\r\n"), operand);
     else
@@ -145,7 +151,7 @@ static void delete_operand(struct qdel *qdel, const char *operand)
 {
     struct destination word;
     char id[JOB_ID_SIZE];
-    const bool all = destination_parse(operand, &word, NULL) == 0 &&
+    const bool all = !command_is_openpbs() && destination_parse(operand, &word, NULL) == 0 &&
                      (strcmp(word.queue, "all") == 0 || strcmp(word.queue, "ALL") == 0);
 
     if (delete_range(qdel, operand))

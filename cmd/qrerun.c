@@ -1,6 +1,9 @@
 /* qrerun - ends running jobs and queues them again. */
 #include "cmd/common/command.h"
 
+#include <string.h>
+#include <unistd.h>
+
 static int rerun(int connection, char *id, void *extension)
 {
     return pbs_rerunjob(connection, id, extension);
@@ -15,7 +18,10 @@ int main(int argc, char *argv[])
                                        "  -f  even if the job's nodes do not answer\n" };
     char *extension = NULL;
 
-    while (command_next_option(&command, argc, argv) != -1)
+    for (int option; (option = command_next_option(&command, argc, argv)) != -1;) {
+        if (option == 'W' && strcmp(optarg, "force") != 0)
+            command_usage(&command, "illegal -W value");
         extension = RERUNFORCE;
+    }
     return command_for_each_job(&command, argc, argv, rerun, extension);
 }

@@ -1,6 +1,7 @@
 /* qselect - prints the ids of the jobs that meet all the criteria. */
 #include "cmd/common/holds.h"
 #include "cmd/common/printable.h"
+#include "lib/base/openpbs.h"
 #include "lib/base/units.h"
 #include "lib/script/job_values.h"
 
@@ -41,7 +42,7 @@ struct qselect {
     struct attribute_list criteria;
     struct destination destination;
     char *extension;
-    bool arrays_only, members;
+    bool arrays_only, members, finished;
 };
 
 /* The comparison that text starts with, or SET if it has none. */
@@ -104,6 +105,8 @@ static bool add_compared(struct qselect *qselect, int option, const char *text)
     static const char letters[] = "acegmqs";
     static const char *const times[] = { ATTR_a,     ATTR_ctime, ATTR_comp_time, ATTR_etime,
                                          ATTR_mtime, ATTR_qtime, ATTR_start_time };
+    static const char *const openpbs_times[] = { ATTR_a,     ATTR_ctime, ATTR_etime, NULL,
+                                                 ATTR_mtime, ATTR_qtime, "stime" };
     const char *letter = option != 't' ? letters : *text ? strchr(letters, *text++) : NULL;
     const bool given = comparison_at(text) != SET;
     const enum batch_op op = given ? comparison_at(text) : EQ;
@@ -120,7 +123,9 @@ static bool add_compared(struct qselect *qselect, int option, const char *text)
     if (!letter || parse_date(value, time(NULL), &date, NULL) < 0)
         return false;
     snprintf(seconds, sizeof seconds, "%lld", (long long)date);
-    return add(qselect, times[letter - letters], NULL, op, seconds);
+
+    const char *name = (command_is_openpbs() ? openpbs_times : times)[letter - letters];
+    return name && add(qselect, name, NULL, op, seconds);
 }
 
 /* Returns whether the value is legal. */
@@ -136,7 +141,8 @@ static bool read_option(struct qselect *qselect, int option, const char *text)
         check_holds(&qselect->command, text);
         return add(qselect, ATTR_h, NULL, EQ, text);
     case 'H':
-        return add(qselect, ATTR_state, NULL, EQ, "C");
+        qselect->finished = true;
+        return add(qselect, ATTR_state, NULL, EQ, command_is_openpbs() ? "F" : "C");
     case 'J':
         qselect->arrays_only = true;
         return true;
@@ -144,6 +150,7 @@ static bool read_option(struct qselect *qselect, int option, const char *text)
         qselect->members = true;
         return true;
     case 'x':
+        qselect->finished = true;
         return true;
     case 'l':
         add_resources(qselect, text);
@@ -157,7 +164,8 @@ static bool read_option(struct qselect *qselect, int option, const char *text)
     case 'r':
         return word_listed("y n", text) && add(qselect, ATTR_r, NULL, EQ, text);
     case 's':
-        return !text[strspn(text, "CEHQRSTW")] && add(qselect, ATTR_state, NULL, EQ, text);
+        return !text[strspn(text, command_is_openpbs() ? "BEFHMQRSTUWX" : "CEHQRSTW")] &&
+               add(qselect, ATTR_state, NULL, EQ, text);
     case 'u':
         return add(qselect, ATTR_u, NULL, EQ, text);
     default:
@@ -193,9 +201,16 @@ static void print_arrays(char **ids)
 static void print_selection(struct qselect *qselect, int connection)
 {
     struct attropl *criteria = linked_attributes(&qselect->criteria);
-    char **ids = pbs_selectjob(connection, criteria, qselect->extension);
+    char *view = format_text(OPENPBS_VIEW "%s%s%s", qselect->finished ? OPENPBS_FINISHED : "",
+                             qselect->members ? OPENPBS_AS_MEMBERS : "",
+                             qselect->arrays_only ? OPENPBS_ARRAYS : "");
+    char **ids =
+        pbs_selectjob(connection, criteria, command_is_openpbs() ? view : qselect->extension);
 
-    if (!ids)
+    free(view);
+    if (!ids && pbs_errno == OPENPBS_NO_HISTORY)
+        command_say(&qselect->command, "qselect: %s", command_cause(&qselect->command));
+    else if (!ids)
         command_refused(&qselect->command, NULL);
     else if (qselect->arrays_only && !qselect->members)
         print_arrays(ids);

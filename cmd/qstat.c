@@ -3,6 +3,7 @@
 #include "cmd/common/status.h"
 #include "cmd/qstat/estimates.h"
 #include "cmd/qstat/formats.h"
+#include "cmd/qstat/openpbs.h"
 
 #include <ctype.h>
 #include <jansson.h>
@@ -303,6 +304,8 @@ int main(int argc, char *argv[])
                                         .version_on_stdout = true } };
     struct attribute_list wanted = { 0 };
 
+    if (command_is_openpbs())
+        return openpbs_qstat(argc, argv);
     read_options(&qstat, argc, argv);
     list_wanted(&qstat, &wanted);
     qstat.wanted = linked_attributes(&wanted);

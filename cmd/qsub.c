@@ -4,12 +4,14 @@
 #include "cmd/common/job_attributes.h"
 #include "cmd/qsub/blocking.h"
 #include "cmd/qsub/interactive.h"
+#include "cmd/qsub/openpbs.h"
 #include "cmd/qsub/program.h"
 #include "cmd/qsub/server_defaults.h"
 #include "cmd/qsub/site_config.h"
 #include "lib/base/units.h"
 #include "lib/script/directives.h"
 #include "lib/script/job_values.h"
+#include "lib/script/openpbs_options.h"
 #include "lib/script/script.h"
 #include "lib/torque/submit.h"
 #include "lib/wire/locate.h"
@@ -130,25 +132,33 @@ static void write_environment(const struct qsub *qsub, struct value *list)
     }
 }
 
+static void add_torques_origin(const struct qsub *qsub, struct value *list)
+{
+    value_add_variable(list, "PBS_O_INITDIR", setting(qsub, SETTING_START_DIR));
+    value_add_variable(list, "PBS_O_ROOTDIR", setting(qsub, SETTING_ROOT_DIR));
+    value_add_variable(list, "PBS_O_WORKDIR", attributes_value(&qsub->sent, "init_work_dir", NULL));
+    value_add_variable(list, "PBS_O_HOST", qsub->origin.host);
+    value_add_variable(list, "PBS_O_SERVER", *pbs_server ? pbs_server : qsub->origin.host);
+    if (configured(qsub, "QSUBSENDUID"))
+        fprintf(list->stream, ",PBS_O_UID=%u", getuid());
+}
+
 static void add_variables(struct qsub *qsub)
 {
+    const bool openpbs = command_is_openpbs();
     const struct attribute_list *variables = &qsub->request.variables;
     struct value list;
 
     value_open(&list);
-    for (size_t i = 0; i < sizeof copied_variables / sizeof *copied_variables; i++)
+    if (openpbs)
+        openpbs_add_origin(&list, &qsub->origin);
+    for (size_t i = 0; !openpbs && i < sizeof copied_variables / sizeof *copied_variables; i++)
         value_add_variable(&list, copied_variables[i],
                            getenv(copied_variables[i] + strlen("PBS_O_")));
     for (size_t i = 0; i < variables->count; i++)
         value_add_variable(&list, variables->items[i].name, variables->items[i].value);
-    value_add_variable(&list, "PBS_O_INITDIR", setting(qsub, SETTING_START_DIR));
-    value_add_variable(&list, "PBS_O_ROOTDIR", setting(qsub, SETTING_ROOT_DIR));
-    value_add_variable(&list, "PBS_O_WORKDIR",
-                       attributes_value(&qsub->sent, "init_work_dir", NULL));
-    value_add_variable(&list, "PBS_O_HOST", qsub->origin.host);
-    value_add_variable(&list, "PBS_O_SERVER", *pbs_server ? pbs_server : qsub->origin.host);
-    if (configured(qsub, "QSUBSENDUID"))
-        fprintf(list.stream, ",PBS_O_UID=%u", getuid());
+    if (!openpbs)
+        add_torques_origin(qsub, &list);
     if (setting(qsub, SETTING_EXPORT_ALL))
         write_environment(qsub, &list);
     value_close(&list, &qsub->sent, "Variable_List");
@@ -208,7 +218,8 @@ static void build_attributes(struct qsub *qsub)
     add_arguments(qsub);
     add_default(qsub, "Job_Name", qsub->script.name);
     add_given_attributes(&qsub->sent, &qsub->request.attributes, &qsub->origin);
-    add_joined_path(qsub);
+    if (!command_is_openpbs())
+        add_joined_path(qsub);
     add_default(qsub, "init_work_dir", start_folder ? start_folder : qsub->origin.folder);
     need_memory(attributes_set(&qsub->sent, "submit_host", NULL, qsub->origin.host));
     add_given_resources(&qsub->sent, &qsub->request.attributes);
@@ -233,7 +244,8 @@ static int load_script(struct qsub *qsub, struct error *err)
         return 0;
     }
     if (!has_attribute(qsub, "interactive") || (path && !has_attribute(qsub, "inter_cmd")))
-        return script_load(&qsub->script, path, err);
+        return command_is_openpbs() ? openpbs_load_script(&qsub->request, &qsub->script, err)
+                                    : script_load(&qsub->script, path, err);
     qsub->script = (struct script){ need_memory(strdup("\n")), 1, "STDIN", "STDIN" };
     return 0;
 }
@@ -281,9 +293,12 @@ static int prepare(struct qsub *qsub, size_t argument_count, struct error *err)
     struct job_request *request = &qsub->request;
 
     request->takes_program = true;
+    request->dialect = command_dialect();
     if (job_request_read(request, qsub->arguments, argument_count, 0, err) < 0 ||
         site_config_read(&qsub->config, server_of(qsub), err) < 0 || load_script(qsub, err) < 0 ||
         filter_script(qsub, err) < 0 || directives_read(request, qsub->script.text, err) < 0)
+        return -1;
+    if (command_is_openpbs() && openpbs_options_finish(request, err) < 0)
         return -1;
     qsub->listener = has_attribute(qsub, "interactive") ? interactive_prepare(request, err) : 0;
     if (qsub->listener < 0)
@@ -303,6 +318,8 @@ static int report_own_error(const struct qsub *qsub, const struct error *err)
 
     if (locate_system(NULL, &location, NULL) == 0)
         refusal_note(location.folder, "qsub", err->message);
+    if (command_is_openpbs())
+        return openpbs_report(&qsub->command, request, &qsub->script, err);
     if (request->error_line)
         fprintf(stderr, "qsub: %s:%d: %s\n", qsub->script.label, request->error_line, err->message);
     else if (*request->complaint)
@@ -353,7 +370,9 @@ static void submit(struct qsub *qsub)
     char *id = submit_script_text(command->connection, attributes, qsub->script.text,
                                   qsub->script.length, setting(qsub, SETTING_QUEUE));
 
-    if (!id) {
+    if (!id && command_is_openpbs()) {
+        command_refused(command, NULL);
+    } else if (!id) {
         command_fail(command, pbs_errno, "submit error (%s)", command_cause(command));
     } else if (qsub->listener) {
         interactive_attend(command, qsub->listener, id);
@@ -369,7 +388,8 @@ static void submit(struct qsub *qsub)
 
 int main(int argc, char **argv)
 {
-    struct qsub qsub = { .command = { .name = "qsub", .help = help }, .arguments = argv + 1 };
+    struct qsub qsub = { .command = { .name = "qsub", .usage = usage, .help = help },
+                         .arguments = argv + 1 };
     struct error err = { 0 };
 
     if (command_describe(&qsub.command, argc, argv))

@@ -137,6 +137,8 @@ static void print_job(const struct tracer *tracer, const struct history_line *li
         char *date = printable(lines[i].date);
         char *message = printable(lines[i].message);
 
+        if (command_is_openpbs())
+            date[strcspn(date, ".")] = '\0';
         print_message(message, printf("%-20s %c    ", date, source_letters[lines[i].kind]),
                       tracer->width);
         free(date);
@@ -189,6 +191,7 @@ int main(int argc, char *argv[])
                      .help = help },
         .search = { .days = 1, .complain = complain, .context = &tracer },
         .excessive = DEFAULT_EXCESSIVE,
+        .quiet = command_is_openpbs(),
     };
     struct winsize terminal;
 

@@ -1,7 +1,9 @@
 #include "cmd/common/command.h"
 
 #include "cmd/common/examples.h"
+#include "cmd/common/openpbs.h"
 #include "cmd/common/printable.h"
+#include "lib/base/openpbs.h"
 #include "lib/wire/locate.h"
 
 #include <err.h>
@@ -24,10 +26,35 @@ enum dialect command_dialect(void)
     static bool known;
     struct location location;
 
-    if (!known && locate_system(NULL, &location, NULL) == 0 && !location.port)
-        dialect = locate_dialect(location.folder);
+    if (known)
+        return dialect;
     known = true;
+    if (locate_system(NULL, &location, NULL) == 0 && !location.port && *location.name)
+        dialect = locate_dialect(location.folder);
+    else if (getenv(LOCATE_DIALECT_VARIABLE))
+        dialect_parse(getenv(LOCATE_DIALECT_VARIABLE), &dialect, NULL);
     return dialect;
+}
+
+bool command_is_openpbs(void)
+{
+    return command_dialect() == DIALECT_OPENPBS;
+}
+
+const char *command_server_name(void)
+{
+    static struct location location;
+    const char *stated = getenv("PBS_SERVER");
+
+    if (locate_system(NULL, &location, NULL) == 0 && *location.name)
+        return location.name;
+    return stated && *stated ? stated : pbs_default();
+}
+
+/* NULL where the command is as in Torque. */
+static const struct openpbs_command *openpbs_form(const struct command *command)
+{
+    return command_is_openpbs() ? openpbs_command_find(command->name) : NULL;
 }
 
 /* name may be NULL. */
@@ -54,15 +81,18 @@ void command_usage(const struct command *command, const char *format, ...)
         complain(command->name, format, args);
         va_end(args);
     }
-    fputs(command->usage, stderr);
-    exit(EXIT_USAGE);
+
+    const struct openpbs_command *form = openpbs_form(command);
+
+    fputs(form ? form->usage : command->usage, stderr);
+    exit(form ? form->usage_status : EXIT_USAGE);
 }
 
 static _Noreturn void refuse_option(const struct command *command, const char *word)
 {
     if (optopt == 0 || optopt >= OPTION_HELP)
         command_usage(command, "unrecognized option '%s'", word);
-    if (!command->unsupported || !strchr(command->unsupported, optopt))
+    if (openpbs_form(command) || !command->unsupported || !strchr(command->unsupported, optopt))
         command_usage(command, "invalid option -- '%c'", optopt);
     fprintf(stderr, "%s: option -%c is not supported\n%s", command->name, optopt, command->help);
     exit(EXIT_USAGE);
@@ -71,13 +101,21 @@ static _Noreturn void refuse_option(const struct command *command, const char *w
 /* Scripts compare the first line with Torque's releases. */
 static void print_version(const struct command *command)
 {
+    if (command_is_openpbs()) {
+        puts("pbs_version = " OPENPBS_VERSION);
+        return;
+    }
     fputs("Version: " TORQUE_VERSION "\nCommit: " PACKAGE_NAME "-" PACKAGE_VERSION "\n",
           command->version_on_stdout ? stdout : stderr);
 }
 
 static void print_help(const struct command *command)
 {
-    printf("%s\n%s\n", command->help, command_example(command->name));
+    const struct openpbs_command *form = openpbs_form(command);
+
+    /* A command with options of its own for both dialects has Torque's in its help. */
+    printf("%s\n%s\n", form && (command->options || command->usage) ? form->usage : command->help,
+           command_example(command->name));
 }
 
 bool command_describe(const struct command *command, int argc, char *argv[])
@@ -99,7 +137,9 @@ int command_next_option(const struct command *command, int argc, char *argv[])
         { "about", no_argument, NULL, OPTION_VERSION },
         { 0 },
     };
-    const int option = getopt_long(argc, argv, command->options, long_options, NULL);
+    const struct openpbs_command *form = openpbs_form(command);
+    const int option =
+        getopt_long(argc, argv, form ? form->options : command->options, long_options, NULL);
 
     switch (option) {
     case OPTION_HELP:
@@ -129,6 +169,14 @@ void command_say(const struct command *command, const char *format, ...)
 
 void command_note_failure(struct command *command, int32_t pbs_code)
 {
+    if (command_is_openpbs()) {
+        const int status = openpbs_error_number(pbs_code) % EXIT_STATUSES;
+
+        /* Of OpenPBS's commands, only pbsnodes does not exit with the server's number. */
+        command->status = status > 0 && command->refusal_status != 1 ? status : EXIT_FAILURE;
+        return;
+    }
+
     const int usual = pbs_code % EXIT_STATUSES > 0 ? pbs_code % EXIT_STATUSES : EXIT_FAILURE;
     const int own = command->connection ? command->refusal_status : command->outage_status;
 
@@ -152,11 +200,15 @@ const char *command_cause(const struct command *command)
 {
     const char *text = pbs_geterrmsg(command->connection);
 
+    if (command_is_openpbs())
+        return text && pbs_errno != PBSE_UNKJOBID ? text : openpbs_error_text(pbs_errno);
     return text && pbs_errno != PBSE_UNKJOBID ? text : pbs_strerror(pbs_errno);
 }
 
 void command_refused(struct command *command, const char *object)
 {
+    if (pbs_errno == OPENPBS_JOB_FINISHED)
+        object = NULL;
     command_fail(command, pbs_errno, "%s%s%s", command_cause(command), object ? " " : "",
                  object ? object : "");
 }
@@ -166,6 +218,18 @@ static void disconnect(struct command *command)
     if (command->connection)
         pbs_disconnect(command->connection);
     command->connection = 0;
+}
+
+static void report_openpbs_outage(struct command *command, int handle)
+{
+    char *text = need_memory(openpbs_outage_text(
+        command->name, *command->server ? command->server : command_server_name()));
+
+    command_say(command, "%s",
+                -handle == ECONNREFUSED ? "Connection refused" : pbs_geterrmsg(handle));
+    command_say(command, "%s", text);
+    command->status = openpbs_outage_status(command->name);
+    free(text);
 }
 
 int command_connect(struct command *command, const char *server)
@@ -182,7 +246,9 @@ int command_connect(struct command *command, const char *server)
         sleep(left < RETRY_SECONDS ? (unsigned)left : RETRY_SECONDS);
         handle = pbs_connect(command->server);
     }
-    if (handle < 0)
+    if (handle < 0 && command_is_openpbs())
+        report_openpbs_outage(command, handle);
+    else if (handle < 0)
         command_fail(command, -handle, "%s", pbs_geterrmsg(handle));
     else
         command->connection = handle;

@@ -33,6 +33,10 @@ struct command {
 
 /* That of the default system, which decides this command's options and words. */
 enum dialect command_dialect(void);
+bool command_is_openpbs(void);
+
+/* The default system's name, whether or not it is up. */
+const char *command_server_name(void);
 
 /* The next option's letter, with optarg set, or -1. Deals with --version, --help and every mistake
  * itself, and then exits. */

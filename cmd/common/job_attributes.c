@@ -30,6 +30,9 @@ int origin_find(struct submit_origin *origin, struct error *err)
     if (gethostname(origin->host, sizeof origin->host) < 0 ||
         !getcwd(origin->folder, sizeof origin->folder))
         return error_set(err, ERR_SYSTEM, "cannot tell the working directory: %s", strerror(errno));
+    /* On a small OpenPBS cluster, people work on the server's host. */
+    if (command_is_openpbs())
+        snprintf(origin->host, sizeof origin->host, "%.*s", HOST_NAME_MAX, command_server_name());
     leave_job_folder(origin);
     return 0;
 }

@@ -35,8 +35,7 @@ json_t *json_text(const char *text)
     return value;
 }
 
-/* A number if the text is one as JSON writes it, else a string. */
-static json_t *json_number_or_text(const char *text)
+json_t *json_number_or_text(const char *text)
 {
     const char *digits = text + (*text == '-');
     const bool plain = (*digits >= '1' && *digits <= '9') || strcmp(text, "0") == 0;

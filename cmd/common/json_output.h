@@ -19,6 +19,8 @@ void json_output_end(void);
 /* Takes the value. Key and text may hold any bytes. */
 void json_put(json_t *object, const char *key, json_t *value);
 json_t *json_text(const char *text);
+/* A number if the text is a whole one as JSON writes it, else a string. */
+json_t *json_number_or_text(const char *text);
 
 /* The object of that key, which is added if it is missing. */
 json_t *json_group(json_t *object, const char *key);

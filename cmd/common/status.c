@@ -22,7 +22,8 @@ const char *status_value(const struct batch_status *object, const char *name, co
 
 const char *status_dated_value(const struct attrl *item, char date[DATE_SIZE])
 {
-    static const char dates[] = "ctime etime mtime qtime stime start_time comp_time Execution_Time";
+    static const char dates[] = "ctime etime mtime qtime start_time comp_time Execution_Time "
+                                "stime obittime last_state_change_time last_used_time";
     int64_t seconds;
     struct tm local;
 

@@ -1,5 +1,6 @@
 #include "cmd/qmgr/display.h"
 
+#include "cmd/common/command.h"
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
 #include "cmd/qmgr/resources.h"
@@ -21,6 +22,8 @@ static const char unprinted[] =
     "power_state jobs mom_service_port mom_manager_port gpu_status mic_status total_sockets "
     "total_numa_nodes total_cores total_threads dedicated_sockets dedicated_numa_nodes "
     "dedicated_cores dedicated_threads joined";
+static const char unprinted_by_openpbs[] =
+    "server_host license_count Mom ntype pcpus license last_state_change_time last_used_time resv";
 
 /* The attributes that += can extend, an entry at a time. */
 static const char lists[] =
@@ -33,7 +36,9 @@ static void list_attribute(const struct attrl *item)
 {
     char date[DATE_SIZE];
     char *const value = printable(status_dated_value(item, date));
-    const size_t indent = print_attribute_name("\t", item, " = ") - 1 + TAB_WIDTH;
+    const size_t indent = command_is_openpbs()
+                              ? print_attribute_name("    ", item, " = ")
+                              : print_attribute_name("\t", item, " = ") - 1 + TAB_WIDTH;
     size_t column = indent;
 
     for (const char *piece = value; *piece;) {
@@ -104,6 +109,14 @@ static void print_statements(const struct batch_status *object, enum mgr_obj kin
     free(value);
 }
 
+static bool is_printed(const struct attrl *item)
+{
+    if (command_is_openpbs() && (word_listed(unprinted_by_openpbs, item->name) ||
+                                 strcmp(item->value, "default_shared") == 0))
+        return false;
+    return !word_listed(unprinted, item->name);
+}
+
 void display_print(const struct batch_status *objects, enum mgr_obj kind)
 {
     static const char *const headings[] = {
@@ -125,7 +138,7 @@ void display_print(const struct batch_status *objects, enum mgr_obj kind)
             print_text(" ", objects->name, "\n");
         }
         for (const struct attrl *item = objects->attribs; item; item = item->next)
-            if (!word_listed(unprinted, item->name) && !resources_own(item->name))
+            if (is_printed(item) && !resources_own(item->name))
                 print_statements(objects, kind, item);
     }
 }

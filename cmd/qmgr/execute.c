@@ -3,6 +3,7 @@
 #include "cmd/qmgr/display.h"
 
 #include "cmd/qmgr/resources.h"
+#include "lib/base/openpbs.h"
 #include "lib/wire/batch.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,7 +68,7 @@ static void report_refusal(const struct target *target, const char *name)
     const char *cause = command_cause(command);
     const struct attribute *unknown = unknown_attribute(&target->statement->attributes, cause);
 
-    if (unknown) {
+    if (unknown && !command_is_openpbs()) {
         target->statement->problem = "Syntax error - cannot locate attribute";
         target->statement->mistake = (size_t)unknown->line;
         report_mistake(target->qmgr, target->statement);
@@ -76,6 +77,9 @@ static void report_refusal(const struct target *target, const char *name)
     command_say(command, "qmgr obj=%s svr=%s: %s%s", name,
                 *target->server ? target->server : DEFAULT_SERVER, cause,
                 place_of(target->qmgr).text);
+    if (command_is_openpbs())
+        command_say(command, "qmgr: Error (%d) returned from server",
+                    openpbs_error_number(pbs_errno));
     command_note_failure(command, pbs_errno);
 }
 
@@ -84,10 +88,11 @@ static struct batch_status *fetch(const struct target *target, enum mgr_obj kind
                                   struct attrl *wanted)
 {
     const int connection = target->qmgr->command.connection;
-    struct batch_status *objects = kind == MGR_OBJ_SERVER ? pbs_statserver(connection, wanted, NULL)
+    char *view = command_is_openpbs() ? OPENPBS_VIEW OPENPBS_RESOURCES : NULL;
+    struct batch_status *objects = kind == MGR_OBJ_SERVER ? pbs_statserver(connection, wanted, view)
                                    : kind == MGR_OBJ_QUEUE
-                                       ? pbs_statque(connection, target->name, wanted, NULL)
-                                       : pbs_statnode(connection, target->name, wanted, NULL);
+                                       ? pbs_statque(connection, target->name, wanted, view)
+                                       : pbs_statnode(connection, target->name, wanted, view);
 
     if (pbs_errno != PBSE_NONE)
         report_refusal(target, target->name);

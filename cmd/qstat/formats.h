@@ -47,6 +47,10 @@ static inline enum fit name_fit(const struct view *view, enum fit usual)
 /* A cell with the name of the job's owner, without its host. */
 void print_owner(const struct view *view, const struct batch_status *job, size_t width);
 
+/* Folds a value, which it cuts up, by PBS's rule, oddities and all: commas are not counted, and
+ * empty pieces are dropped. */
+void print_wrapped(char *value, size_t column, size_t limit);
+
 /* The size in the view's unit, kept in shown, or else as given. size may be NULL. */
 const char *size_in_unit(const struct view *view, const char *size, struct unit_text *shown);
 

@@ -12,11 +12,11 @@
 #define TAB_WIDTH 8
 
 /* Returns the column after the piece. */
-static size_t print_folded(const char *piece, size_t column)
+static size_t print_folded(const char *piece, size_t column, size_t limit)
 {
     for (; *piece; piece++) {
         putchar(*piece);
-        if (++column > WRAP_COLUMN && !continues_character(piece[1])) {
+        if (++column > limit && !continues_character(piece[1])) {
             fputs("\n\t", stdout);
             column = TAB_WIDTH;
         }
@@ -24,8 +24,7 @@ static size_t print_folded(const char *piece, size_t column)
     return column;
 }
 
-/* Torque's rule, oddities and all: commas are not counted, and empty pieces are dropped. */
-static void print_wrapped(char *value, size_t column)
+void print_wrapped(char *value, size_t column, size_t limit)
 {
     char *rest = NULL;
     const char *const first = strtok_r(value, ",", &rest);
@@ -33,14 +32,14 @@ static void print_wrapped(char *value, size_t column)
     for (const char *piece = first; piece; piece = strtok_r(NULL, ",", &rest)) {
         if (piece != first)
             putchar(',');
-        if (column + strlen(piece) < WRAP_COLUMN) {
+        if (column + strlen(piece) < limit) {
             fputs(piece, stdout);
             column += strlen(piece);
         } else if (piece == first) {
-            column = print_folded(piece, column);
+            column = print_folded(piece, column, limit);
         } else {
             fputs("\n\t", stdout);
-            column = print_folded(piece, TAB_WIDTH + 1);
+            column = print_folded(piece, TAB_WIDTH + 1, limit);
         }
     }
 }
@@ -55,7 +54,7 @@ static void print_attribute(const struct view *view, const struct attrl *item)
     if (view->one_line)
         fputs(value, stdout);
     else
-        print_wrapped(value, column);
+        print_wrapped(value, column, WRAP_COLUMN);
     putchar('\n');
     free(value);
 }

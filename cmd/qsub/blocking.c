@@ -70,7 +70,7 @@ static int report(struct command *command, const char *id, const struct attribut
     const char *news = attributes_value(answer, BLOCK_NEWS, NULL);
 
     if (news)
-        command_say(command, "qsub: job %s: %s", id, news);
+        command_say(command, command_is_openpbs() ? "qsub: %s %s" : "qsub: job %s: %s", id, news);
     return status ? (int)strtol(status, NULL, 10) : EXIT_FAILURE;
 }
 

@@ -61,10 +61,18 @@ static void write_script(const struct job_request *request, struct script *scrip
     put_quoted(text, strchr(*request->program, '/') ? "set -- " : "set -- ./", *request->program);
     for (size_t i = 1; i < request->program_words; i++)
         put_quoted(text, " ", request->program[i]);
-    fputs("\n[ -f \"$1\" ] && [ -x \"$1\" ] && exec \"$@\"\n"
-          "printf 'PBS: cannot run %s: there is no such program, and PATH is not searched\\n' "
-          "\"$1\" >&2\nexit 254\n",
-          text);
+    fputs("\n[ -f \"$1\" ] && [ -x \"$1\" ] && exec \"$@\"\n", text);
+    if (command_is_openpbs()) {
+        fputs("why='No such file or directory'; [ -e \"$1\" ] && why='Permission denied'\n", text);
+        put_quoted(text, "printf 'pbs_mom, exec of %s failed with error: %s\\n' ",
+                   *request->program);
+        fputs(" \"$why\"", text);
+    } else {
+        fputs("printf 'PBS: cannot run %s: there is no such program, and PATH is not searched\\n' "
+              "\"$1\"",
+              text);
+    }
+    fputs(" >&2\nexit 254\n", text);
     if (fclose(text) != 0)
         need_memory(NULL);
 }

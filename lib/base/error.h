@@ -13,10 +13,11 @@ enum error_code {
     ERR_SYSTEM,  /* the operating system or a library failed */
 };
 
-/* What a refusal is, where Torque has words of its own that its number alone does not decide. */
+/* What a refusal is, where a dialect has words of its own that its number alone does not decide. */
 enum refusal_kind {
     REFUSAL_OTHER,
     REFUSAL_RESOURCE_VALUE, /* of the error's resource */
+    REFUSAL_OF_RESOURCE,    /* the error's resource has no place where it stands */
     REFUSAL_NO_FEASIBLE_NODES,
     REFUSAL_UNKNOWN_ATTRIBUTE,
     REFUSAL_ARRAY_LIMIT,

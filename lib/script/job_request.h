@@ -4,6 +4,7 @@
 #define PBSGRID_SCRIPT_JOB_REQUEST_H
 
 #include "lib/base/attributes.h"
+#include "lib/base/dialect.h"
 #include "lib/base/error.h"
 
 #include <stdbool.h>
@@ -29,11 +30,12 @@ struct job_request {
     bool takes_program;               /* set by the caller: the words after "--" are no operands */
     char *const *program;             /* those words, borrowed */
     size_t program_words;
+    enum dialect dialect; /* whose options these are; set it before reading */
     size_t values_read;
     /* After a failure: */
     int32_t error_line;
     int exit_status;     /* Torque's, if neither ERR_USAGE nor a pbs_code decides it; else 0 */
-    char complaint[256]; /* Torque's own words for a usage error, if it has any */
+    char complaint[256]; /* the dialect's own words for it, if it has any */
 };
 
 /* Reads options, and at most one operand, from words. line is 0 for a command line; in a directive

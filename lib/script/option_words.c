@@ -1,5 +1,6 @@
 /* Reads the words of a command line or a directive into a request. */
 #include "lib/base/typography.h"
+#include "lib/script/openpbs_options.h"
 #include "lib/script/qsub_options.h"
 
 #include <stdio.h>
@@ -27,6 +28,11 @@ static int refuse_option(struct job_request *request, const char *letter, struct
 
     if (found)
         return lookalike_refuse(found, err);
+    if (request->dialect == DIALECT_OPENPBS) {
+        snprintf(request->complaint, sizeof request->complaint, "invalid option -- '%c'",
+                 *letter > 0 ? *letter : '?');
+        return error_set(err, ERR_USAGE, "OpenPBS's qsub has no option -%.200s", letter);
+    }
     if (*letter == '-' || (unsigned char)*letter >= 0x80)
         return error_set(err, ERR_USAGE, "invalid option -%.200s", letter);
     snprintf(request->complaint, sizeof request->complaint,
@@ -37,18 +43,24 @@ static int refuse_option(struct job_request *request, const char *letter, struct
 /* Reads one word of options, as in -Vjoe. Returns how many words that took, or -1. */
 static int read_options(struct option_use *use, const char *word, const char *next)
 {
+    const bool openpbs = use->request->dialect == DIALECT_OPENPBS;
+    __typeof__(qsub_option_apply) *const apply = openpbs ? openpbs_option_apply : qsub_option_apply;
+
     for (const char *letter = word + 1; *letter; letter++) {
-        use->option = qsub_option_find(*letter);
+        use->option = (openpbs ? openpbs_option_find : qsub_option_find)(*letter);
         if (!use->option)
             return refuse_option(use->request, letter, use->err);
         if (!use->option->read) {
-            if (qsub_option_apply(use, NULL) < 0)
+            if (apply(use, NULL) < 0)
                 return -1;
         } else if (letter[1]) {
-            return qsub_option_apply(use, letter + 1) < 0 ? -1 : 1;
+            return apply(use, letter + 1) < 0 ? -1 : 1;
         } else if (next) {
-            return qsub_option_apply(use, next) < 0 ? -1 : 2;
+            return apply(use, next) < 0 ? -1 : 2;
         } else {
+            if (openpbs)
+                snprintf(use->request->complaint, sizeof use->request->complaint,
+                         "option requires an argument -- '%c'", *letter);
             return error_set(use->err, ERR_USAGE, "option -%c has no argument: give one%s", *letter,
                              use->line ? ", or remove the directive" : "");
         }

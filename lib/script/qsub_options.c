@@ -105,10 +105,7 @@ static void unquote(char *value)
     value[length] = '\0';
 }
 
-/* Cuts the next NAME=VALUE from a list, and drops the quotes round its value. A comma that is
- * quoted, escaped or in brackets does not divide; nor, if only_before_name, one that no NAME=
- * follows. */
-static char *next_item(char **rest, bool only_before_name)
+char *qsub_next_item(char **rest, bool only_before_name)
 {
     if (!*rest)
         return NULL;
@@ -166,7 +163,7 @@ static int read_checkpoint(const struct option_use *use, char *text)
 {
     if (read_text(use, text) < 0)
         return -1;
-    for (char *item; (item = next_item(&text, false));) {
+    for (char *item; (item = qsub_next_item(&text, false));) {
         const char *word = strsep(&item, "=");
 
         if (!word_listed(use->option->detail, word))
@@ -321,7 +318,7 @@ static int read_resource(const struct option_use *use, char *item)
 
 static int read_resources(const struct option_use *use, char *text)
 {
-    for (char *item; (item = next_item(&text, false));) {
+    for (char *item; (item = qsub_next_item(&text, false));) {
         /* Torque takes ncpus=4:gpus=1 for two resources. */
         char *gpus = strncmp(item, "ncpus=", strlen("ncpus=")) == 0 ||
                              strncmp(item, "procs=", strlen("procs=")) == 0
@@ -338,7 +335,7 @@ static int read_resources(const struct option_use *use, char *text)
 
 static int read_variables(const struct option_use *use, char *text)
 {
-    for (char *item; (item = next_item(&text, false));) {
+    for (char *item; (item = qsub_next_item(&text, false));) {
         if (*item == '=') {
             use->request->exit_status = EXIT_BAD_VARIABLE;
             return error_set(use->err, ERR_INVALID, "invalid -v syntax: \"%.200s\" has no name",
@@ -430,7 +427,7 @@ static int read_attributes(const struct option_use *use, char *text)
     /* A scheduler's extension has a syntax of its own. */
     if (strncmp(text, "x=", 2) == 0)
         return read_attribute(use, text);
-    for (char *item; (item = next_item(&text, true));)
+    for (char *item; (item = qsub_next_item(&text, true));)
         if (read_attribute(use, item) < 0)
             return -1;
     return 0;

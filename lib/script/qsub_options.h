@@ -28,4 +28,9 @@ const struct qsub_option *qsub_option_find(char letter);
 /* argument is NULL for an option that takes none. */
 int qsub_option_apply(const struct option_use *use, const char *argument);
 
+/* Cuts the next NAME=VALUE from a list, and drops the quotes round its value. A comma that is
+ * quoted, escaped or in brackets does not divide; nor, if only_before_name, one that no NAME=
+ * follows. */
+char *qsub_next_item(char **rest, bool only_before_name);
+
 #endif

@@ -9,6 +9,7 @@
 
 /* Torque's exit statuses for a run that the system ended. */
 #define EXIT_WALLTIME (-11)
+#define EXIT_CPUT (-12) /* only a real run can pass that limit */
 #define EXIT_DELETED 271
 #define EXIT_NODE_LOST (-4)
 

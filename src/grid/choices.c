@@ -12,6 +12,11 @@ const struct choice *const models[] = {
 };
 
 const struct choice *const disciplines[] = {
-    &discipline_easy.choice, &discipline_fcfs.choice,     &discipline_conservative.choice,
-    &discipline_maui.choice, &discipline_recorded.choice, NULL,
+    &discipline_easy.choice,
+    &discipline_fcfs.choice,
+    &discipline_conservative.choice,
+    &discipline_greedy.choice,
+    &discipline_maui.choice,
+    &discipline_recorded.choice,
+    NULL,
 };

@@ -90,6 +90,7 @@ void private_system_clear(struct private_system *system)
 static GStrv set_server_variables(GStrv environment, const char *folder)
 {
     static const char *const names[] = { "PBS_DEFAULT", "PBS_SERVER" };
+    struct location location;
     const uint16_t port = folder_live_access(folder).port;
     g_autofree char *address = g_strdup_printf(LOOPBACK_NAME ":%u", port);
 
@@ -98,6 +99,12 @@ static GStrv set_server_variables(GStrv environment, const char *folder)
             environment = g_environ_unsetenv(environment, names[i]);
     if (port)
         environment = g_environ_setenv(environment, "PBS_DEFAULT", address, true);
+    environment = g_environ_unsetenv(environment, LOCATE_DIALECT_VARIABLE);
+    if (locate_dialect(folder) != DIALECT_TORQUE && locate_folder(folder, &location, NULL) == 0) {
+        environment = g_environ_setenv(environment, LOCATE_DIALECT_VARIABLE,
+                                       dialect_name(locate_dialect(folder)), true);
+        environment = g_environ_setenv(environment, "PBS_SERVER", location.name, true);
+    }
     return g_environ_setenv(environment, "PBSGRID_DIR", folder, true);
 }
 

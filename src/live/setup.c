@@ -65,6 +65,9 @@ static int read_grid(struct setup *setup, GBytes *parameters, struct settings *s
     for (struct packed_entry entry = { 0 }; next_parameter(parameters, SETUP_OPTION, &entry);)
         if (settings_set(settings, entry.resource, entry.value, NULL, err) < 0)
             return -1;
+    if (setup->dialect == DIALECT_OPENPBS && !settings_get(settings, "discipline") &&
+        settings_set(settings, "discipline", "greedy", NULL, err) < 0)
+        return -1;
     if (settings_to_options(settings, &setup->options, err) < 0)
         return -1;
     setup->options.timeline_from_start = true;
@@ -89,7 +92,8 @@ int setup_read(struct setup *setup, GBytes *parameters, struct error *err)
     setup->execute = packed_value(parameters, SETUP_EXECUTE, NULL) != NULL;
     setup->skips_profile = packed_value(parameters, SETUP_NO_PROFILE, NULL) != NULL;
     setup->lenient = rules ? strcmp(rules, "lenient") == 0
-                           : !setup->empty && !packed_value(parameters, SETUP_GRID, NULL);
+                           : setup->dialect == DIALECT_TORQUE && !setup->empty &&
+                                 !packed_value(parameters, SETUP_GRID, NULL);
 
     const int result = load_plugins(setup, parameters, settings, err) < 0
                            ? -1

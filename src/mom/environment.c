@@ -1,5 +1,6 @@
 #include "mom/environment.h"
 
+#include "lib/base/dialect.h"
 #include "lib/base/units.h"
 #include "lib/base/variables.h"
 #include "lib/script/job_values.h"
@@ -21,6 +22,10 @@
 /* What qsub -V, inside a job, passes on about that job and not this one. */
 static const char stale_variables[] =
     "PBS_ARRAYID PBS_ARRAY_INDEX PBS_ARRAY_ID PBS_WALLTIME " PART_STANDS_FOR;
+
+static const char *const only_torques[] = { "PBS_ARRAYID", "PBS_GPUFILE",   "PBS_MICFILE",
+                                            "PBS_NP",      "PBS_NUM_NODES", "PBS_NUM_PPN",
+                                            "PBS_VERSION", "PBS_VNODENUM",  "PBS_WALLTIME" };
 
 static char *node_file(const struct run *run, u_int rank, const char *suffix)
 {
@@ -205,6 +210,12 @@ static void put_identity(GHashTable *table, const struct run *run)
         g_strdup_printf("%.*s[%s", (int)strcspn(job->id, "["), job->id, strchr(job->id, ']')));
 }
 
+static void keep_to_dialect(GHashTable *table, const struct run *run)
+{
+    for (size_t i = 0; run->job->dialect == DIALECT_OPENPBS && i < G_N_ELEMENTS(only_torques); i++)
+        g_hash_table_remove(table, only_torques[i]);
+}
+
 static const char *value_in(GHashTable *table, const char *name)
 {
     const char *entry = g_hash_table_lookup(table, name);
@@ -295,6 +306,7 @@ GStrv environment_for(const struct run *run, u_int rank)
         put(table, "SHELL", g_strdup(choose_shell(run, value_in(table, "PBS_O_SHELL"))));
     put_identity(table, run);
     put_place(table, run, rank);
+    keep_to_dialect(table, run);
     return entries_of(table);
 }
 
@@ -303,6 +315,7 @@ GStrv environment_anywhere(const struct run *run)
     g_autoptr(GHashTable) table = table_of_given(run);
 
     put_identity(table, run);
+    keep_to_dialect(table, run);
     return entries_of(table);
 }
 

@@ -167,6 +167,8 @@ static void take_stop(const struct run *run, struct outcome *outcome)
 {
     if (run->stopped_with)
         outcome->status = run->stopped_with;
+    if (run->stopped_with == EXIT_DELETED && watch_kills_at_once(run))
+        outcome->status = EXIT_SIGNALLED + SIGKILL;
     if (run->stopped_with == EXIT_CPUT)
         error_set(&outcome->trouble, ERR_LIMIT, "killed at its cput limit");
     if (run->stopped_with == EXIT_NO_STREAMS)

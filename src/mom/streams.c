@@ -1,6 +1,7 @@
 #include "mom/streams.h"
 
 #include "lib/base/descriptors.h"
+#include "lib/base/dialect.h"
 #include "lib/wire/terminal.h"
 #include "mom/disk.h"
 #include "mom/environment.h"
@@ -44,10 +45,13 @@ static char *written_path(const struct run *run, int stream)
                                 : g_build_filename(run->folder, suffixes[stream], NULL);
 }
 
+/* OpenPBS expands no variable in it. */
 static char *destination(const struct run *run, int stream)
 {
     const mom_stream *wanted = &run->job->streams[stream];
-    g_autofree char *path = environment_path(run->environment, wanted->path, run->setting->home);
+    g_autofree char *path =
+        environment_path(run->job->dialect == DIALECT_OPENPBS ? NULL : run->environment,
+                         wanted->path, run->setting->home);
 
     return g_build_filename(path, g_file_test(path, G_FILE_TEST_IS_DIR) ? wanted->leaf : NULL,
                             NULL);

@@ -1,6 +1,7 @@
 #include "mom/watch.h"
 
 #include "contract/record.h"
+#include "lib/base/dialect.h"
 #include "lib/base/units.h"
 #include "lib/wire/parts.h"
 #include "mom/errands.h"
@@ -149,6 +150,8 @@ static int32_t exit_status_of(const struct run *run, int status)
 {
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
+    if (run->job->dialect == DIALECT_OPENPBS)
+        return EXIT_SIGNALLED + WTERMSIG(status);
     if (sigismember(&run->sent, WTERMSIG(status)) != 1)
         return 128 + WTERMSIG(status);
     return WTERMSIG(status) == SIGKILL ? EXIT_DELETED : EXIT_SIGNALLED + WTERMSIG(status);
@@ -169,11 +172,16 @@ static int64_t hook_limit(const struct run *run)
     return run->hook_limit ? run->hook_limit : HOOK_LIMIT;
 }
 
+bool watch_kills_at_once(const struct run *run)
+{
+    return run->job->dialect == DIALECT_OPENPBS && run->steering.kill_delay == 0;
+}
+
 static void terminate(struct watch *watch)
 {
     watch->precancel = 0;
     watch->kill_at = watch->now + watch->run->steering.kill_delay;
-    team_signal(watch->run, SIGTERM);
+    team_signal(watch->run, watch_kills_at_once(watch->run) ? SIGKILL : SIGTERM);
     if (watch->suspended)
         team_signal(watch->run, SIGCONT);
     watch->suspended = false;

@@ -9,7 +9,6 @@
 
 /* Torque's statuses, besides those of contract/record.h. */
 #define EXIT_NO_STREAMS (-9)
-#define EXIT_CPUT (-12)
 #define EXIT_SIGNALLED 256
 
 /* What a script leaves running gets this long to end by itself. */
@@ -32,5 +31,8 @@ bool watch_attend(struct run *run, int64_t wait);
 
 /* Brings run->usage up to date, but for its walltime. */
 void watch_measure(struct run *run, struct process living);
+
+/* Whether it gets no SIGTERM before SIGKILL, as after OpenPBS's qdel -W force. */
+bool watch_kills_at_once(const struct run *run);
 
 #endif

@@ -1,5 +1,7 @@
 /* languages.c - scripts, the values of a job, qmgr's statements, RSL and a site's settings. */
 #include "base/row_codec.h"
+#include "batch/attributes/attribute_list.h"
+#include "batch/request/implied_select.h"
 #include "batch/request/submission.h"
 #include "cmd/qmgr/statement.h"
 #include "engine/engine.h"
@@ -9,6 +11,9 @@
 #include "lib/script/array_range.h"
 #include "lib/script/depend.h"
 #include "lib/script/directives.h"
+#include "lib/script/job_values.h"
+#include "lib/script/openpbs_options.h"
+#include "lib/script/openpbs_resources.h"
 #include "lib/script/script.h"
 #include "lib/script/site_settings.h"
 #include "tests/fuzz/targets.h"
@@ -57,6 +62,56 @@ bool fuzz_directives(const char *data, size_t size)
     const bool read = script_load(&script, file.path, &err) == 0 &&
                       directives_read(&request, script.text, &err) == 0;
     const bool accepted = read && submit(&request.attributes);
+
+    g_assert(read || *err.message);
+    job_request_clear(&request);
+    script_clear(&script);
+    fuzz_file_close(&file);
+    return accepted;
+}
+
+static bool imply_select(struct attribute_list *job)
+{
+    static struct submission_context context;
+    struct error err = { 0 };
+
+    if (!context.topology)
+        context.topology = grid_file_builtin(NULL, NULL);
+
+    const bool accepted = implied_select_undo(job, &context, &err) == 0 &&
+                          implied_select_make(job, &context, &err) == 0;
+
+    g_assert(accepted || err.pbs_code);
+    return accepted;
+}
+
+/* What a server makes of the resources, which it does again at each change of the job. */
+static bool admit_as_openpbs(struct attribute_list *job)
+{
+    if (!attributes_find(job, RESOURCE_LIST, "select"))
+        list_set(job, RESOURCE_LIST, "ncpus", "1");
+    if (!imply_select(job))
+        return false;
+
+    g_autofree char *select = g_strdup(attributes_value(job, RESOURCE_LIST, "select"));
+
+    g_assert(openpbs_resource_check("select", select, NULL) == 0);
+    g_assert(imply_select(job));
+    g_assert_cmpstr(select, ==, attributes_value(job, RESOURCE_LIST, "select"));
+    submit(job);
+    return true;
+}
+
+bool fuzz_openpbs(const char *data, size_t size)
+{
+    struct fuzz_file file = fuzz_file_open(data, size);
+    struct script script;
+    struct job_request request = { .dialect = DIALECT_OPENPBS };
+    struct error err = { 0 };
+    const bool read = script_load(&script, file.path, &err) == 0 &&
+                      directives_read(&request, script.text, &err) == 0 &&
+                      openpbs_options_finish(&request, &err) == 0;
+    const bool accepted = read && admit_as_openpbs(&request.attributes);
 
     g_assert(read || *err.message);
     job_request_clear(&request);

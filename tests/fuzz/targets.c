@@ -14,6 +14,7 @@ const struct fuzz_target fuzz_targets[] = {
     { "maui", fuzz_maui },
     { "messages", fuzz_messages },
     { "mom", fuzz_mom },
+    { "openpbs", fuzz_openpbs },
     { "qmgr", fuzz_qmgr },
     { "resources", fuzz_resources },
     { "routing", fuzz_routing },

@@ -20,7 +20,7 @@ fuzz_function fuzz_dis, fuzz_messages, fuzz_tasks, fuzz_trqauthd, fuzz_mom, fuzz
 fuzz_function fuzz_routing;
 fuzz_function fuzz_directives, fuzz_resources, fuzz_qmgr, fuzz_rsl, fuzz_row, fuzz_settings;
 fuzz_function fuzz_accounting, fuzz_swf, fuzz_table, fuzz_workflow, fuzz_grid, fuzz_import,
-    fuzz_maui;
+    fuzz_maui, fuzz_openpbs;
 
 /* For the parsers that open their own input: a file in memory that holds the bytes. */
 struct fuzz_file {

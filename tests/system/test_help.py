@@ -52,7 +52,7 @@ echo "${COMPREPLY[*]}"
 
 @pytest.mark.parametrize("line, offered", [
     ("pbsgrid rep", "replay report"), ("pbsgrid replay --disc", "--discipline"),
-    ("pbsgrid replay --discipline ", "easy fcfs conservative maui recorded"),
+    ("pbsgrid replay --discipline ", "easy fcfs conservative greedy maui recorded"),
     ("pbsgrid up --order = f", "fifo fairshare"), ("pbsgrid compare --order fifo,s", "fifo,sjf"),
     ("pbsgrid replay --out ", ""), ("pbsgrid clock d", "drain"),
     ("qdel ", "0.pbsgrid"), ("pbsgrid wait 0", "0.pbsgrid"),

@@ -10,7 +10,7 @@ EXAMPLE = ROOT / "etc" / "examples" / "pull"
 NUMERALS = ["I", "II", "III", "IV"]
 NAMES = {
     "model": "1 2 3 4",
-    "discipline": "easy fcfs conservative maui recorded",
+    "discipline": "easy fcfs conservative greedy maui recorded",
     "placement": "earliest origin round-robin random least-loaded least-used most-space "
                  "nearest-data most-data first-feasible random-feasible data-earliest "
                  "both-feasible earliest-with-data",

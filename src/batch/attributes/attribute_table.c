@@ -13,7 +13,7 @@
 #define ENTRIES_MAX 1000
 #define VALUE_MAX_LENGTH (1 << 20)
 
-static const char clocks[] = "walltime cput pcput";
+static const char clocks[] = "walltime cput pcput min_walltime max_walltime soft_walltime";
 
 const struct attribute_def *attribute_find(const struct attribute_def *table, const char *name)
 {

@@ -40,6 +40,9 @@ static void destroy_family(void *data)
 
     for (int64_t i = 0; i < family->size; i++) {
         g_free(family->members[i].reason);
+        g_free(family->members[i].remarks.exec_host);
+        g_free(family->members[i].remarks.comment);
+        g_free(family->members[i].remarks.deleted_by);
         g_free(family->members[i].slots);
         g_free(family->members[i].gpus);
         g_free(family->members[i].pieces);

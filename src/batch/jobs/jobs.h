@@ -55,6 +55,13 @@ struct away {
 
 void away_destroy(struct away *away); /* may be NULL */
 
+/* What the OpenPBS dialect shows of a job's past. Each may be NULL. */
+struct job_remarks {
+    char *exec_host; /* with the numbers that its chunks had on their hosts */
+    char *comment;   /* who held it, or why it waited when it was deleted */
+    char *deleted_by;
+};
+
 /* Stored numbers are all int64_t. Those that struct job_status also has mean the same here. */
 struct live_job {
     struct family *family;
@@ -80,6 +87,7 @@ struct live_job {
     struct real_run *real; /* NULL unless it has been executed */
     struct away *away;     /* NULL unless it has left. Its letter here is then T, until it is C */
     int64_t revision;      /* that of jobs when it last changed; not stored */
+    struct job_remarks remarks;
     char letter;
     bool unsaved, attributes_unsaved;
     bool dependency_broken;  /* that is why it is being aborted */

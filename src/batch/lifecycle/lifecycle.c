@@ -1,5 +1,6 @@
 #include "batch/lifecycle/lifecycle.h"
 
+#include "batch/queues/openpbs_config.h"
 #include "batch/rules/administer.h"
 #include "batch/rules/arrays.h"
 #include "batch/rules/cancellation.h"
@@ -91,7 +92,9 @@ void batch_forget(struct batch *batch, struct family *family)
 static void forget_completed_in(struct batch *batch, struct queue *queue)
 {
     for (struct family *oldest; (oldest = g_queue_peek_head(&queue->retired));) {
-        const int64_t keep = config_keep_completed(batch->config, queue);
+        const int64_t keep = batch->terms.dialect == DIALECT_OPENPBS
+                                 ? openpbs_config_history(batch->config)
+                                 : config_keep_completed(batch->config, queue);
 
         if (oldest->modified + keep > batch_now(batch) || oldest->really_done + keep > batch->real)
             return;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 static const char unsupported_attributes[] =
+    "create_resv_from_job release_nodes_on_stageout run_count tolerate_node_failures "
     "forward_x11 idle_slot_limit inter_cmd interactive job_id proxy_user";
 static const char effective_resources[] =
     "arch deadline feature gpus host mem mppdepth mpplabels mppmem mppnppn mppwidth naccesspolicy "
@@ -20,7 +21,7 @@ static int check_resource(struct request *request, const struct attribute *item)
 {
     const bool lenient = request->context->lenient;
     const char *name = item->resource ? item->resource : "";
-    const bool known = resource_is_known(name);
+    const bool known = resource_is_known(name) || request->context->openpbs;
 
     if (!known && !lenient && !resource_is_extra(request->context->server, name)) {
         error_set(request->err, ERR_INVALID, RESOURCE_LIST ".%s", name);
@@ -86,11 +87,14 @@ static int read_times(struct request *request)
         spec->walltime = DEFAULT_WALLTIME;
 
     const struct attribute *walltime = request_resource(request, "walltime");
+    const bool at_once = walltime && submission->default_walltime && request->context->openpbs;
 
-    if (walltime && submission->default_walltime)
+    if (walltime && submission->default_walltime && !at_once)
         request_ignore(request, walltime, "walltime=%s ignored: it sets no limit", walltime->value);
     spec->runtime =
         request_resource(request, "runtime") ? request_time(request, "runtime") : spec->walltime;
+    if (at_once)
+        spec->walltime = SECOND;
     if (request_resource(request, "deadline"))
         spec->deadline = spec->submit + request_time(request, "deadline");
     return 0;

@@ -21,6 +21,7 @@ struct submission_context {
     int64_t now;       /* the submission time, on the engine's clock */
     int64_t epoch;     /* the calendar time, in microseconds, when that clock reads 0 */
     bool lenient;      /* ignore, with a note, what only another cluster has */
+    bool openpbs;  /* batch/request/implied_select.h has judged its resources; walltime=0 kills */
     bool any_name; /* take a name that the topology lacks for a property, as a log's job needs */
     bool skip_fit_check;                 /* do not ask whether any node could run it */
     const struct attribute_list *server; /* its attributes; may be NULL */

@@ -84,6 +84,10 @@ int administer_edit_server(struct batch *batch, const struct attribute_edit *edi
          alias[strspn(alias, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.")]))
         return error_set_pbs(err, PBSE_BADATVAL, "job_suffix_alias: write it as a host's name");
 
+    const char *history = attributes_value(edit->changes, "job_history_duration", NULL);
+    if (history && *history && parse_time(history, &(int64_t){ 0 }, NULL) < 0)
+        return error_set_pbs(err, PBSE_BADATVAL, "job_history_duration");
+
     const int64_t number = list_number(&list, "next_job_number", batch->next_number);
     if (number < batch->next_number)
         return error_set_pbs(err, PBSE_BADATVAL,

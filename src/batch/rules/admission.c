@@ -2,6 +2,7 @@
 
 #include "batch/attributes/select_text.h"
 #include "batch/jobs/notes.h"
+#include "batch/request/implied_select.h"
 #include "batch/rules/caller.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
@@ -112,6 +113,32 @@ static int64_t expected_nodes(const struct attribute_list *list)
     return text && resource_amount("nodect", text, &count) ? count : 0;
 }
 
+static bool is_openpbs(const struct batch *batch)
+{
+    return batch->terms.dialect == DIALECT_OPENPBS;
+}
+
+/* Takes one of the steps of implied_select.h, in the dialect that has them. */
+static int respell(const struct batch *batch, __typeof__(implied_select_make) *step,
+                   admission_t *admission, struct error *err)
+{
+    const struct submission_context context = { .topology = batch_topology(batch),
+                                                .server = &batch->config->server,
+                                                .lenient = batch->terms.lenient };
+
+    return is_openpbs(batch) ? step(&admission->attributes, &context, err) : 0;
+}
+
+/* NULL if the resources are refused as they were asked for. */
+static admission_t *start(const struct batch *batch, const struct attribute_list *attributes,
+                          struct queue *queue, struct error *err)
+{
+    g_autoptr(admission_t) admission = admission_attributes_only(attributes, queue);
+
+    return respell(batch, implied_select_undo, admission, err) < 0 ? NULL
+                                                                   : g_steal_pointer(&admission);
+}
+
 static int build(struct batch *batch, const struct applicant *applicant, admission_t *admission,
                  struct error *err)
 {
@@ -126,10 +153,13 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
         .now = applicant->submit,
         .lenient = batch->terms.lenient,
         .executed = batch->terms.execute,
-        /* A new Torque server takes jobs before it has nodes, unless they ask for some. */
-        .skip_fit_check =
-            may_leave || (topology->node_count == 0 &&
-                          !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes")),
+        /* A new Torque server takes jobs before it has nodes, unless they ask for some. OpenPBS
+         * takes any. */
+        .skip_fit_check = is_openpbs(batch) || may_leave ||
+                          (topology->node_count == 0 &&
+                           !attributes_find(&admission->attributes, RESOURCE_LIST, "nodes")),
+        .openpbs = is_openpbs(batch),
+        .any_name = is_openpbs(batch) && !batch->terms.lenient,
         .server = &batch->config->server,
         .queue = &admission->queue->attributes,
         .queue_name = queue_routes(&admission->queue->attributes) ? NULL : admission->queue->name,
@@ -183,7 +213,8 @@ static admission_t *finish(struct batch *batch, const struct applicant *applican
 {
     const struct queue_view view = config_view(batch->config, admission->queue, applicant->uid);
 
-    if (build(batch, applicant, admission, err) == 0 &&
+    if (respell(batch, implied_select_make, admission, err) == 0 &&
+        build(batch, applicant, admission, err) == 0 &&
         (!limited || check_limits(&view, admission, err) == 0))
         return admission;
     admission_destroy(admission);
@@ -193,8 +224,9 @@ static admission_t *finish(struct batch *batch, const struct applicant *applican
 admission_t *admission_in_place(struct batch *batch, const struct applicant *applicant,
                                 struct queue *queue, bool limited, struct error *err)
 {
-    return finish(batch, applicant, admission_attributes_only(applicant->attributes, queue),
-                  limited, err);
+    admission_t *admission = start(batch, applicant->attributes, queue, err);
+
+    return admission ? finish(batch, applicant, admission, limited, err) : NULL;
 }
 
 admission_t *admission_enter(struct batch *batch, const struct applicant *applicant,
@@ -214,7 +246,9 @@ admission_t *admission_enter(struct batch *batch, const struct applicant *applic
     if (queue_admit(&view, &entrant, err) < 0)
         return NULL;
 
-    admission_t *admission = admission_attributes_only(attributes, queue);
+    admission_t *admission = start(batch, attributes, queue, err);
+    if (!admission)
+        return NULL;
     admission->entered[admission->entered_count++] = queue;
     /* Torque lists nodect after what the job gave, and before the defaults. */
     if (attributes_find(attributes, RESOURCE_LIST, "nodes"))

@@ -227,7 +227,9 @@ static struct queue *choose_queue(const struct intake *job, const char *destinat
     g_autoptr(GString) variables = g_string_new(NULL);
 
     g_string_printf(variables, "PBS_O_QUEUE=%s", asked);
-    if (given && *given)
+    if (given && *given && job->batch->terms.dialect == DIALECT_OPENPBS)
+        g_string_prepend(g_string_prepend_c(variables, ','), given);
+    else if (given && *given)
         g_string_append_printf(variables, ",%s", given);
     if (!host)
         g_string_append_printf(variables, ",PBS_O_HOST=%s", job->batch->terms.name);
@@ -261,6 +263,16 @@ struct queue *intake_submission(const struct intake *intake, const struct attrib
 
 /* ---- Changes ---- */
 
+static bool raises(const struct intake *job, const char *resource, const char *value)
+{
+    const char *before = attributes_value(job->attributes, RESOURCE_LIST, resource);
+    int64_t old;
+    int64_t asked = UNLIMITED;
+
+    return before && resource_amount(resource, before, &old) &&
+           (!*value || resource_amount(resource, value, &asked)) && asked > old;
+}
+
 static int check_change(const struct intake *job, const struct attribute_def *def,
                         const struct attribute *item, char state, struct error *err)
 {
@@ -275,6 +287,10 @@ static int check_change(const struct intake *job, const struct attribute_def *de
                  (resource && !word_listed("walltime cput pcput neednodes", resource))))
         return error_set_pbs(err, PBSE_MODATRRUN, "%s%s%s", def->name, resource ? "." : "",
                              resource ? resource : "");
+    if (runs && resource && job->batch->terms.dialect == DIALECT_OPENPBS &&
+        raises(job, resource, item->value))
+        return caller_require(job->caller, RANK_OPERATOR,
+                              "only an operator may raise a running job's limit", err);
     return 0;
 }
 

@@ -12,6 +12,7 @@ struct named {
     struct job_span span;    /* empty if they are forgotten */
     int64_t number, index;
     struct parent_totals totals;
+    bool lost; /* there is no such job, and so the term is broken */
 };
 
 struct resolved_depend {
@@ -39,9 +40,12 @@ static struct parent_totals totals_of(struct job_span span)
 static struct named name_span(struct job_span span, struct depend_term term)
 {
     term.job = NULL;
-    return (struct named){ term, span, span.family->number,
+    return (struct named){ term,
+                           span,
+                           span.family->number,
                            span.whole_array ? JOB_ID_WHOLE_ARRAY : span.first->index,
-                           totals_of(span) };
+                           totals_of(span),
+                           false };
 }
 
 /* ---- Resolving ---- */
@@ -84,6 +88,12 @@ static bool find_named(const struct batch *batch, const struct depend_term *term
         return false;
     *named = (struct named){ .term = *term, .index = id.index };
     named->term.job = NULL;
+    /* OpenPBS takes a job that waits for one which it does not know, and then gives it up. */
+    if (batch->terms.dialect == DIALECT_OPENPBS && !batch->terms.lenient) {
+        named->number = id.number;
+        named->lost = term->relation == RELATION_AFTER;
+        return named->lost;
+    }
     return history_visit(batch->history, term->job, count_forgotten, named);
 }
 
@@ -304,7 +314,8 @@ static void add(struct batch *batch, struct family *child, const struct named *p
         .array = term->array,
     };
 
-    item.dependency.verdict = dependency_judge(&item.dependency, &parent->totals);
+    item.dependency.verdict =
+        parent->lost ? VERDICT_BROKEN : dependency_judge(&item.dependency, &parent->totals);
     notify(batch, NOTICE_PREREQUISITE_CHANGED, attach(&item, parent->span));
     if (g_queue_peek_tail(&batch->jobs->to_judge) != child)
         g_queue_push_tail(&batch->jobs->to_judge, child);

@@ -237,8 +237,9 @@ static int deliver(struct batch *batch, struct live_job *job, int number, struct
         return suspend(batch, job, true, true, err);
     default:
         /* Torque sends SIGTERM ahead of SIGKILL. */
-        return engine_end_run(batch->engine, live_job_id(job),
-                              EXIT_SIGNALLED + (number == SIGKILL ? SIGTERM : number), err);
+        if (number == SIGKILL && batch->terms.dialect == DIALECT_TORQUE)
+            number = SIGTERM;
+        return engine_end_run(batch->engine, live_job_id(job), EXIT_SIGNALLED + number, err);
     }
 }
 

@@ -40,7 +40,7 @@ struct discipline {
 };
 
 extern const struct discipline discipline_easy, discipline_fcfs, discipline_conservative,
-    discipline_maui, discipline_recorded;
+    discipline_greedy, discipline_maui, discipline_recorded;
 
 /* Ends in NULL; the first is the default. */
 extern const struct choice *const disciplines[];

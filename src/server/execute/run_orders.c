@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #define USUAL_KILL_DELAY 2
+#define OPENPBS_KILL_DELAY 10
 
 mom_key run_key(const struct live_job *job)
 {
@@ -41,8 +42,11 @@ static int64_t limit_of(const struct live_job *job, const char *resource)
 
 mom_steering run_steering(const struct system *system, const struct live_job *job)
 {
-    const int64_t usual =
-        list_number(&system->batch->config->server, "kill_delay", USUAL_KILL_DELAY);
+    const bool openpbs = system->setup.dialect == DIALECT_OPENPBS;
+    /* In OpenPBS, a limit of 0 is passed with the first whole second. */
+    const int64_t least = openpbs && *stored(job, RESOURCE_LIST, "walltime") ? SECOND - 1 : 0;
+    const int64_t usual = list_number(&system->batch->config->server, "kill_delay",
+                                      openpbs ? OPENPBS_KILL_DELAY : USUAL_KILL_DELAY);
     const int64_t delay = number_or(stored(job, "user_kill_delay", NULL), INT32_MAX,
                                     list_number(&job->queue->attributes, "kill_delay", usual));
     const bool assumed = packed_value(job->attributes, JOB_ASSUMED_WALLTIME, NULL) != NULL;
@@ -50,7 +54,7 @@ mom_steering run_steering(const struct system *system, const struct live_job *jo
     return (mom_steering){
         .ending = job->real->ending,
         .suspended = job->paused_since != NEVER,
-        .walltime = assumed ? 0 : limit_of(job, "walltime"),
+        .walltime = assumed ? 0 : MAX(limit_of(job, "walltime"), least),
         .cput = limit_of(job, "cput"),
         .kill_delay =
             MIN(job->real->has_kill_delay ? job->real->kill_delay : delay, INT32_MAX) * SECOND

@@ -1,6 +1,7 @@
 /* block.c - answers BLOCK_COMMAND, for a qsub that waits for its job. */
 #include "lib/base/pbs_error.h"
 #include "lib/wire/block_request.h"
+#include "server/openpbs/jobs.h"
 #include "server/requests/exchange.h"
 
 /* PBS Pro's statuses. */
@@ -50,9 +51,23 @@ int answer_block(struct exchange *exchange, struct error *err)
 
         take_ending(0, span.first[i].index, &ending, &verdict);
     }
+    /* The job that a signal ends with the status of a deleted one is not that. */
+    const bool openpbs = system_is_openpbs(exchange->system);
+    const struct live_job *only = openpbs && span.count == 1 ? span.first : NULL;
+    g_autofree char *deletion = g_strconcat(
+        "Job to be deleted", only && only->remarks.deleted_by ? " at request of " : NULL,
+        only ? only->remarks.deleted_by : NULL, NULL);
+
+    if (only && live_job_has_run(only))
+        verdict.deleted = only->outcome == OUTCOME_DELETED;
+    if (openpbs && verdict.status == BLOCK_WALLTIME)
+        verdict.failure = NULL;
     list_add_number(&answer, BLOCK_STATUS, NULL, verdict.deleted ? BLOCK_DELETED : verdict.status);
     if (verdict.deleted || verdict.failure)
-        list_add(&answer, BLOCK_NEWS, NULL, verdict.deleted ? "was deleted" : verdict.failure);
+        list_add(&answer, BLOCK_NEWS, NULL,
+                 !verdict.deleted ? verdict.failure
+                 : openpbs        ? deletion
+                                  : "was deleted");
 
     struct batch_status_writer writer =
         batch_status_begin(exchange->out, exchange->request->version);

@@ -1,6 +1,9 @@
 #include "server/requests/exchange.h"
 
+#include "lib/base/openpbs.h"
 #include "live/control.h"
+#include "server/openpbs/jobs.h"
+#include "server/openpbs/refusals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +22,17 @@ const char *extension_value(const struct exchange *exchange, const char *keyword
     return extension && g_str_has_prefix(extension, keyword) ? extension + strlen(keyword) : NULL;
 }
 
+const char *exchange_openpbs_view(const struct exchange *exchange)
+{
+    return system_is_openpbs(exchange->system) ? extension_value(exchange, OPENPBS_VIEW) : NULL;
+}
+
 int exchange_targets(struct targets *targets, const struct exchange *exchange, const char *id,
                      struct error *err)
 {
+    if (system_is_openpbs(exchange->system) && !extension_value(exchange, "delpurge=") &&
+        openpbs_require_unfinished(exchange->system->batch, id, err) < 0)
+        return -1;
     return targets_find(targets, exchange->system->batch, &exchange->caller, id,
                         extension_value(exchange, "array_range="), err);
 }

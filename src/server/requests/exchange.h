@@ -43,6 +43,7 @@ typedef int request_handler(struct exchange *exchange, struct error *err);
 
 request_handler answer_status_job, answer_select_status, answer_select;
 request_handler answer_status_queue, answer_status_server, answer_status_node, answer_resources;
+request_handler answer_openpbs_queue, answer_openpbs_server, answer_openpbs_node;
 request_handler answer_hold, answer_release, answer_modify, answer_move, answer_order;
 request_handler answer_delete, answer_run, answer_stage_in, answer_rerun, answer_signal;
 request_handler answer_message, answer_checkpoint;
@@ -68,6 +69,9 @@ void reply_json(struct batch_status_writer *writer, const char *name, json_t *js
 
 /* What follows keyword, such as "array_range=", if the extension starts with it; else NULL. */
 const char *extension_value(const struct exchange *exchange, const char *keyword);
+
+/* The letters after OPENPBS_VIEW, if the request asks for that and the system has it; else NULL. */
+const char *exchange_openpbs_view(const struct exchange *exchange);
 
 /* As targets_find, with the range of any array_range=. */
 int exchange_targets(struct targets *targets, const struct exchange *exchange, const char *id,

@@ -11,6 +11,7 @@ struct job_display {
     enum rank rank;             /* of who asks */
     bool trusted;               /* who asks is the job's owner or an operator */
     struct attribute_list *out;
+    struct survey *survey; /* only for the view of openpbs_display.h */
 };
 
 const struct queue *displayed_queue(const struct job_display *view);

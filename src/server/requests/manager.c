@@ -1,11 +1,14 @@
 /* manager.c - what qmgr, pbsnodes, qenable and their like change. */
 #include "batch/attributes/custom_resources.h"
+#include "batch/lifecycle/lifecycle.h"
 #include "batch/queues/queue_rules.h"
 #include "batch/rules/administer.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/directives.h"
 #include "lib/script/job_values.h"
 #include "live/folder.h"
+#include "server/openpbs/jobs.h"
+#include "server/openpbs/objects.h"
 #include "server/requests/exchange.h"
 #include "server/state/logs.h"
 
@@ -85,6 +88,13 @@ static int manage_server(struct exchange *exchange, struct error *err)
     return administer_edit_server(exchange->system->batch, &edit, err);
 }
 
+/* Weeks of history must not keep a queue from being deleted. queue may be NULL. */
+static void forget_history_of(struct batch *batch, struct queue *queue)
+{
+    while (queue && census_unfinished(&queue->census) == 0 && queue->retired.head)
+        batch_forget(batch, queue->retired.head->data);
+}
+
 static int manage_queue(struct exchange *exchange, struct error *err)
 {
     const struct batch_request *request = exchange->request;
@@ -93,6 +103,8 @@ static int manage_queue(struct exchange *exchange, struct error *err)
 
     if (request->command == BATCH_CREATE)
         return administer_create_queue(batch, request->id, &edit, err);
+    if (request->command == BATCH_DELETE && system_is_openpbs(exchange->system))
+        forget_history_of(batch, config_find_queue(batch->config, request->id));
     if (request->command == BATCH_DELETE)
         return administer_delete_queue(batch, request->id, err);
     return administer_edit_queues(batch, request->id, &edit, err);
@@ -187,11 +199,13 @@ static const char *why_idle(const struct attribute_list *server, const struct at
     return def->inert_because && !word_listed(def->idle_values, value) ? def->inert_because : NULL;
 }
 
-/* The log gets all that has no effect. The reply is still a success, and its text is for qmgr. */
+/* The log gets all that has no effect. The reply is still a success, and its text is for
+ * Torque's qmgr. */
 static int tell_idle(struct exchange *exchange, const struct attribute_def *table, const char *kind,
                      struct error *err)
 {
     const struct batch_request *request = exchange->request;
+    const bool openpbs = system_is_openpbs(exchange->system);
     g_autoptr(GString) lines = g_string_new(NULL);
 
     for (size_t i = 0; i < request->attributes.count; i++) {
@@ -200,7 +214,8 @@ static int tell_idle(struct exchange *exchange, const struct attribute_def *tabl
         const char *why =
             def ? why_idle(&exchange->system->batch->config->server, def, item) : NULL;
 
-        if (!why)
+        if (!why ||
+            (openpbs && word_listed("comment job_history_enable job_history_duration", def->name)))
             continue;
 
         g_autofree char *line =
@@ -209,7 +224,7 @@ static int tell_idle(struct exchange *exchange, const struct attribute_def *tabl
 
         log_event(exchange->system, LOG_ADMIN, kind, *request->id ? request->id : "PBS_Server",
                   "%s", line);
-        if (!def->quiet && lines->len < NOTES_LENGTH)
+        if (!def->quiet && !openpbs && lines->len < NOTES_LENGTH)
             g_string_append_printf(lines, "%s%s", lines->len ? "; " : "", line);
     }
 
@@ -218,6 +233,11 @@ static int tell_idle(struct exchange *exchange, const struct attribute_def *tabl
                                        .text = lines->str };
 
     return lines->len ? batch_reply_encode(exchange->out, &reply, err) : 0;
+}
+
+static bool is_strict_openpbs(const struct system *system)
+{
+    return system_is_openpbs(system) && !system->setup.lenient;
 }
 
 int answer_manager(struct exchange *exchange, struct error *err)
@@ -241,6 +261,8 @@ int answer_manager(struct exchange *exchange, struct error *err)
                        edits ? "error in permissions (PERM_OPorMGR)"
                              : "error in permissions (PERM_MANAGER)",
                        err) < 0 ||
+        (is_strict_openpbs(exchange->system) &&
+         openpbs_check_names(type, &request->attributes, err) < 0) ||
         objects[type].manage(exchange, err) < 0)
         return -1;
     log_change(exchange, objects[type].kind);

@@ -1,6 +1,9 @@
 /* modify.c - the requests that hold, alter, move and order jobs. */
 #include "batch/rules/revise.h"
 #include "lib/base/pbs_error.h"
+#include "server/openpbs/accounting.h"
+#include "server/openpbs/jobs.h"
+#include "server/openpbs/remarks.h"
 #include "server/requests/exchange.h"
 #include "server/state/logs.h"
 
@@ -18,6 +21,9 @@ static int change_holds(struct exchange *exchange, bool set, struct error *err)
         log_job(exchange->system, LOG_JOB, targets.members->pdata[i],
                 "Holds %.8s %s at request of %s", letters, set ? "set" : "released",
                 exchange->caller.address);
+    for (guint i = 0; system_is_openpbs(exchange->system) && i < targets.members->len; i++)
+        remarks_note_hold(exchange->system, targets.members->pdata[i],
+                          set ? exchange->caller.name : NULL);
     batch_settle(batch);
     return 0;
 }
@@ -41,6 +47,11 @@ int answer_modify(struct exchange *exchange, struct error *err)
     if (exchange_targets(&targets, exchange, request->id, err) < 0 ||
         revise_attributes(batch, &exchange->caller, &targets, &request->attributes, err) < 0)
         return -1;
+    if (system_is_openpbs(exchange->system))
+        openpbs_account_changes(
+            exchange->system, targets.family,
+            targets.whole && family_is_array(targets.family) ? NULL : targets.members->pdata[0],
+            &request->attributes);
     batch_settle(batch);
     return 0;
 }

@@ -1,8 +1,10 @@
 #include "server/requests/refused.h"
 
+#include "lib/base/openpbs.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/refusals.h"
 #include "live/control.h"
+#include "server/openpbs/jobs.h"
 
 #include <string.h>
 
@@ -58,6 +60,8 @@ static bool has_ended(const struct system *system, const char *name)
 static bool is_ordinary(const struct batch_request *request, const struct system *system,
                         int32_t code)
 {
+    if (code == OPENPBS_JOB_FINISHED || code == OPENPBS_MEMBER_FINISHED)
+        return true;
     switch (request->type) {
     case BATCH_STATUS_JOB:
     case BATCH_LOCATE_JOB:
@@ -88,13 +92,18 @@ static char *name_command(const struct batch_request *request)
     return g_strdup_printf("%s %.80s", name, request->id);
 }
 
+const char *refused_words(const struct system *system, int32_t code)
+{
+    return system && system_is_openpbs(system) ? openpbs_error_text(code) : pbs_error_text(code);
+}
+
 void refused_note(const struct batch_request *request, const struct system *system,
                   const struct error *cause)
 {
     if (system && is_ordinary(request, system, cause->pbs_code))
         return;
 
-    const char *kind = cause->pbs_code ? pbs_error_text(cause->pbs_code) : "";
+    const char *kind = cause->pbs_code ? refused_words(system, cause->pbs_code) : "";
     g_autofree char *command = name_command(request);
     g_autofree char *text =
         g_strconcat(kind, *kind && *cause->message ? ": " : "", cause->message, NULL);

@@ -10,4 +10,7 @@
 void refused_note(const struct batch_request *request, const struct system *system,
                   const struct error *cause);
 
+/* The standard text of an error in the system's dialect. system may be NULL. */
+const char *refused_words(const struct system *system, int32_t code);
+
 #endif

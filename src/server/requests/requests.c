@@ -1,7 +1,10 @@
 #include "server/requests/requests.h"
 
+#include "lib/base/openpbs.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "server/openpbs/jobs.h"
+#include "server/openpbs/refusals.h"
 #include "server/requests/disrupt.h"
 #include "server/requests/following.h"
 #include "server/requests/refused.h"
@@ -36,12 +39,15 @@ static const char *joint_for(int32_t code)
     }
 }
 
-void reply_error(struct dis_buffer *out, uint32_t version, const struct error *err)
+static int32_t code_of(const struct error *err)
 {
     const int32_t general = err->code == ERR_SYSTEM ? PBSE_SYSTEM : PBSE_IVALREQ;
-    const int32_t code = err->pbs_code ? err->pbs_code : general;
-    g_autofree char *text =
-        g_strconcat(pbs_error_text(code), *err->message ? joint_for(code) : "", err->message, NULL);
+
+    return err->pbs_code ? err->pbs_code : general;
+}
+
+static void reply_refusal(struct dis_buffer *out, uint32_t version, int32_t code, const char *text)
+{
     const struct batch_reply reply = { .version = version ? version : BATCH_VERSION,
                                        .code = code,
                                        .choice = BATCH_REPLY_TEXT,
@@ -49,6 +55,23 @@ void reply_error(struct dis_buffer *out, uint32_t version, const struct error *e
 
     dis_buffer_clear(out);
     batch_reply_encode(out, &reply, NULL);
+}
+
+void reply_error(struct dis_buffer *out, uint32_t version, const struct error *err)
+{
+    const int32_t code = code_of(err);
+    g_autofree char *text =
+        g_strconcat(pbs_error_text(code), *err->message ? joint_for(code) : "", err->message, NULL);
+
+    reply_refusal(out, version, code, text);
+}
+
+static void reply_openpbs_error(const struct exchange *exchange, const struct error *err)
+{
+    int32_t code = code_of(err);
+    g_autofree char *text = openpbs_word_refusal(err, &code);
+
+    reply_refusal(exchange->out, exchange->request->version, code, text);
 }
 
 /* ---- Submission ---- */
@@ -210,8 +233,17 @@ static request_handler *const handlers[] = {
     [BATCH_SELECT_STATUS_ATTRIBUTES] = answer_select_status,
 };
 
-static request_handler *handler_for(uint32_t type)
+static request_handler *handler_for(const struct exchange *exchange)
 {
+    static request_handler *const in_openpbs_view[G_N_ELEMENTS(handlers)] = {
+        [BATCH_STATUS_NODE] = answer_openpbs_node,
+        [BATCH_STATUS_QUEUE] = answer_openpbs_queue,
+        [BATCH_STATUS_SERVER] = answer_openpbs_server,
+    };
+    const uint32_t type = exchange->request->type;
+
+    if (type < G_N_ELEMENTS(handlers) && in_openpbs_view[type] && exchange_openpbs_view(exchange))
+        return in_openpbs_view[type];
     if (type == BATCH_CONTROL)
         return answer_control;
     return type < G_N_ELEMENTS(handlers) ? handlers[type] : NULL;
@@ -230,7 +262,7 @@ static int dispatch(struct exchange *exchange, struct error *err)
 {
     const struct peer *peer = exchange->peer;
     const uint32_t type = exchange->request->type;
-    request_handler *const handler = handler_for(type);
+    request_handler *const handler = handler_for(exchange);
 
     if (type == BATCH_DISCONNECT && !peer->draft_implied)
         return 0;
@@ -275,11 +307,12 @@ static void use_torques_words(struct error *err)
 /* Polling for a job that is gone is too common to log. */
 static void log_refusal(const struct exchange *exchange, const struct error *err)
 {
-    if (err->pbs_code != PBSE_UNKJOBID)
+    if (err->pbs_code != PBSE_UNKJOBID && err->pbs_code != OPENPBS_JOB_FINISHED)
         log_event(exchange->system, LOG_DEBUG, "Req", "req_reject",
                   "Reject reply code=%" PRId32 "(%s), aux=0, type=%" PRIu32 ", from %s%s%s",
-                  err->pbs_code, pbs_error_text(err->pbs_code), exchange->request->type,
-                  exchange->caller.address, *err->message ? ": " : "", err->message);
+                  err->pbs_code, refused_words(exchange->system, err->pbs_code),
+                  exchange->request->type, exchange->caller.address, *err->message ? ": " : "",
+                  err->message);
 }
 
 static void answer(struct exchange *exchange)
@@ -292,6 +325,11 @@ static void answer(struct exchange *exchange)
     refused_note(exchange->request, exchange->system, &err);
     if (err.pbs_code)
         log_refusal(exchange, &err);
+    if (system_is_openpbs(exchange->system) && exchange->request->type != BATCH_CONTROL) {
+        if (!exchange->hang_up)
+            reply_openpbs_error(exchange, &err);
+        return;
+    }
     if (!exchange->system->setup.lenient)
         use_torques_words(&err);
     if (!exchange->hang_up)

@@ -4,6 +4,8 @@
 #include "batch/rules/runs.h"
 #include "lib/base/pbs_error.h"
 #include "server/execute/real_runs.h"
+#include "server/openpbs/accounting.h"
+#include "server/openpbs/jobs.h"
 #include "server/requests/exchange.h"
 #include "server/state/logs.h"
 
@@ -100,6 +102,10 @@ int answer_delete(struct exchange *exchange, struct error *err)
     }
     if (exchange_targets(&targets, exchange, exchange->request->id, err) < 0)
         return -1;
+
+    if (system_is_openpbs(exchange->system) && targets.whole && family_is_array(targets.family) &&
+        targets.members->len > 0)
+        openpbs_account_deletion(exchange->system, targets.family, exchange->caller.address);
 
     const bool nothing_to_end =
         targets.members->len == 0 && (purge || extension_value(exchange, "array_range="));

@@ -1,9 +1,13 @@
 /* status.c - listing and selecting jobs. */
+#include "lib/base/openpbs.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "server/openpbs/comments.h"
+#include "server/openpbs/refusals.h"
 #include "server/requests/away_display.h"
 #include "server/requests/exchange.h"
 #include "server/requests/job_display.h"
+#include "server/requests/openpbs_display.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -20,6 +24,8 @@ typedef struct listing {
     struct column criteria[WANTED_MAX], columns[WANTED_MAX + 1];
     size_t criterion_count, column_count;
     bool summarise, executing_only;
+    const char *openpbs; /* the letters of that view, or NULL */
+    struct survey survey;
     struct batch_status_writer writer;
     GPtrArray *ids; /* if not NULL, it gets the ids and nothing is written */
 } listing_t;
@@ -28,6 +34,7 @@ static void listing_clear(struct listing *listing)
 {
     for (size_t i = 0; i < listing->criterion_count; i++)
         g_strfreev(listing->criteria[i].users);
+    survey_clear(&listing->survey);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing_t, listing_clear)
 
@@ -39,11 +46,16 @@ static void show_column(struct job_display view, const struct column *column)
     const char *resource = column->asked ? column->asked->resource : NULL;
     g_auto(attribute_list_t) resources = { 0 };
 
-    if (view.rank < column->def->reader)
+    if (view.rank < column->def->reader ||
+        (view.survey && !openpbs_view_for(&view, column->def->name)))
         return;
     if (resource && *resource)
         view.out = &resources;
-    if (!view.family->partner || !away_show(&view, column->def->name))
+    /* Another server reports the end of a job as C, which OpenPBS does not have. */
+    const bool own_state = view.survey && view.job && view.job->state == JOB_DONE &&
+                           strcmp(column->def->name, "job_state") == 0;
+
+    if (!view.family->partner || own_state || !away_show(&view, column->def->name))
         column->show(&view, column->def->name);
     list_copy(out, &resources, NULL, resource);
 }
@@ -163,13 +175,24 @@ static bool queue_is_known(const struct system *system, const char *destination)
     return false;
 }
 
-static int read_column(struct column *column, const struct attribute *asked, struct error *err)
+static const struct attribute_def *table_of(const struct listing *listing)
+{
+    return listing->openpbs ? openpbs_job_attributes : job_attributes;
+}
+
+static job_shower *shower_of(const struct listing *listing, const struct attribute_def *def)
+{
+    return listing->openpbs ? openpbs_shower_for(def) : job_shower_for(def);
+}
+
+static int read_column(const struct listing *listing, struct column *column,
+                       const struct attribute *asked, struct error *err)
 {
     column->asked = asked;
-    column->def = attribute_find(job_attributes, asked->name);
+    column->def = attribute_find(table_of(listing), asked->name);
     if (!column->def)
         return error_set_pbs(err, PBSE_NOATTR, "%s", asked->name);
-    column->show = job_shower_for(column->def);
+    column->show = shower_of(listing, column->def);
     return 0;
 }
 
@@ -183,7 +206,7 @@ static int add_criterion(struct listing *listing, const struct attribute *asked,
             return error_set_pbs(err, PBSE_UNKQUE, "cannot locate queue %s", asked->value);
         return 0;
     }
-    if (read_column(column, asked, err) < 0)
+    if (read_column(listing, column, asked, err) < 0)
         return -1;
     if (strcmp(column->def->name, "User_List") == 0)
         column->users = read_users(asked->value);
@@ -204,13 +227,23 @@ static bool is_shown(const struct listing *listing, const struct attribute_def *
     return false;
 }
 
+static bool asks_for(const struct listing *listing, const char *letter)
+{
+    return listing->openpbs && strstr(listing->openpbs, letter);
+}
+
 static int listing_start(struct listing *listing, const struct attribute_list *criteria,
                          struct error *err)
 {
     const struct batch_request *request = listing->exchange->request;
     const char *extension = request->extension ? request->extension : "";
 
-    listing->summarise = !listing->ids && strstr(extension, "summarize_arrays");
+    listing->openpbs = exchange_openpbs_view(listing->exchange);
+    if (asks_for(listing, OPENPBS_FINISHED) &&
+        !list_flag(&listing->exchange->system->batch->config->server, "job_history_enable"))
+        return error_set_pbs(err, OPENPBS_NO_HISTORY, "%s", "");
+    listing->summarise =
+        listing->openpbs || (!listing->ids && strstr(extension, "summarize_arrays"));
     listing->executing_only = strstr(extension, "exec_queue_only") != NULL;
     if (request->wanted.count > WANTED_MAX || criteria->count > WANTED_MAX)
         return error_set_pbs(err, PBSE_BADATLST, "at most %d attributes or criteria may be given",
@@ -219,17 +252,17 @@ static int listing_start(struct listing *listing, const struct attribute_list *c
         if (add_criterion(listing, &criteria->items[i], err) < 0)
             return -1;
     for (size_t i = 0; i < request->wanted.count; i++)
-        if (read_column(&listing->columns[listing->column_count++], &request->wanted.items[i],
-                        err) < 0)
+        if (read_column(listing, &listing->columns[listing->column_count++],
+                        &request->wanted.items[i], err) < 0)
             return -1;
     if (listing->ids)
         return 0;
     /* Torque gives a running job's Walltime.Remaining unasked. */
-    for (const struct attribute_def *def = job_attributes; def->name; def++)
+    for (const struct attribute_def *def = table_of(listing); def->name; def++)
         if (request->wanted.count == 0 ||
             (strcmp(def->name, "Walltime") == 0 && !is_shown(listing, def)))
             listing->columns[listing->column_count++] =
-                (struct column){ .def = def, .show = job_shower_for(def) };
+                (struct column){ .def = def, .show = shower_of(listing, def) };
     listing->writer = batch_status_begin(listing->exchange->out, request->version);
     return 0;
 }
@@ -241,7 +274,13 @@ static void list_job(struct listing *listing, const struct family *family,
     g_auto(attribute_list_t) attributes = { 0 };
     const struct caller *caller = &listing->exchange->caller;
     const bool trusted = caller_require_job(caller, family, NULL) == 0;
-    const struct job_display view = { system, family, job, caller->rank, trusted, &attributes };
+    const struct job_display view = { system,
+                                      family,
+                                      job,
+                                      caller->rank,
+                                      trusted,
+                                      &attributes,
+                                      listing->openpbs ? &listing->survey : NULL };
     char name[JOB_ID_SIZE];
 
     if (listing->executing_only && queue_routes(&displayed_queue(&view)->attributes))
@@ -260,11 +299,23 @@ static void list_job(struct listing *listing, const struct family *family,
         batch_status_add(&listing->writer, BATCH_OBJECT_JOB, name, &attributes);
 }
 
+/* OpenPBS shows a finished job only to those who ask for such. */
+static bool is_history(const struct listing *listing, const struct family *family)
+{
+    return listing->openpbs && family_is_complete(family) && !asks_for(listing, OPENPBS_FINISHED);
+}
+
 static void list_span(struct listing *listing, struct job_span span)
 {
-    if (span.whole_array && listing->summarise) {
-        list_job(listing, span.family, NULL);
+    const bool as_members = asks_for(listing, OPENPBS_AS_MEMBERS);
+
+    if (is_history(listing, span.family) ||
+        (asks_for(listing, OPENPBS_ARRAYS) && !span.whole_array))
         return;
+    if (span.whole_array && listing->summarise && !as_members) {
+        list_job(listing, span.family, NULL);
+        if (!asks_for(listing, OPENPBS_WITH_MEMBERS))
+            return;
     }
     for (int64_t i = 0; i < span.count; i++)
         list_job(listing, span.family, &span.first[i]);
@@ -344,12 +395,14 @@ int answer_status_job(struct exchange *exchange, struct error *err)
             list_add(&criteria, JOB_DESTINATION, NULL, id);
         return list_all(&listing, &criteria, err);
     }
-    if (jobs_find(exchange->system->batch->jobs, id, &span, err) < 0)
+    if (listing_start(&listing, &criteria, err) < 0 ||
+        (listing.openpbs ? openpbs_find_job(exchange->system->batch, id, &span, err)
+                         : jobs_find(exchange->system->batch->jobs, id, &span, err)) < 0)
         return -1;
     if (!caller_may_see(&exchange->caller, exchange->system->batch, span.family))
         return error_set_pbs(err, PBSE_PERM, "%s", "");
-    if (listing_start(&listing, &criteria, err) < 0)
-        return -1;
+    if (is_history(&listing, span.family))
+        return error_set_pbs(err, OPENPBS_JOB_FINISHED, "%s", "");
     list_span(&listing, span);
     return batch_status_end(&listing.writer, err);
 }

@@ -51,6 +51,8 @@ static void account(struct system *system, const struct live_job *job, char type
 {
     const int64_t now = engine_now(system->batch->engine);
 
+    if (system->setup.dialect != DIALECT_TORQUE)
+        return;
     accounting_write_event(journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text,
                            type, batch_job_name(system->batch, job).text, key, value);
 }
@@ -59,7 +61,8 @@ static void log_enqueued(struct system *system, const struct live_job *job,
                          const struct queue *queue)
 {
     account(system, job, 'Q', "queue", queue->name);
-    log_job(system, LOG_DEBUG2, job, "enqueuing into %s, state 1 hop 1", queue->name);
+    log_job(system, LOG_DEBUG2, job, "enqueuing into %s, state %c hop 1", queue->name,
+            system->setup.dialect == DIALECT_TORQUE ? '1' : 'Q');
 }
 
 static void log_deleted(struct system *system, const struct live_job *job, const char *requestor)
@@ -83,6 +86,9 @@ static void log_requeued(struct system *system, const struct live_job *job, cons
 /* Accounts for the start of a run, or its end. */
 static void account_run(struct system *system, const struct live_job *job, bool ended)
 {
+    if (system->setup.dialect != DIALECT_TORQUE)
+        return;
+
     const int64_t now = engine_now(system->batch->engine);
     const struct job_name id = batch_job_name(system->batch, job);
     g_autofree char *name = live_job_text(job, "Job_Name");

@@ -30,6 +30,7 @@ struct system {
     GHashTable *visits;    /* the sessions of other servers, by their interned names; may be NULL */
     int64_t sessions;      /* how many there have been */
     int64_t real;          /* the real time at the start of this turn */
+    int64_t opened;        /* the system's time when this server started */
     bool changed;          /* this turn needs a durable commit */
 };
 

@@ -111,6 +111,9 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
     archive_number(archive, "queue", queue, NONE);
     archive_own_text(archive, "reason", &job->reason);
     archive_away(archive, job);
+    archive_own_text(archive, "exec_host", &job->remarks.exec_host);
+    archive_own_text(archive, "comment", &job->remarks.comment);
+    archive_own_text(archive, "deleted_by", &job->remarks.deleted_by);
     job->slot_count = archive_list(archive, "slots", job->slot_count);
     if (archive.loading)
         job->slots = g_new(struct host_slots, (gsize)job->slot_count);

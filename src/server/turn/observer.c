@@ -1,6 +1,9 @@
 #include "server/turn/observer.h"
 
 #include "server/execute/real_runs.h"
+#include "server/openpbs/accounting.h"
+#include "server/openpbs/jobs.h"
+#include "server/openpbs/remarks.h"
 #include "server/state/logs.h"
 #include "server/store/batch_rows.h"
 
@@ -15,6 +18,10 @@ static void take_notice(const struct notice *notice, void *context)
     if (system->setup.execute)
         real_run_take_notice(system, notice);
     log_notice(system, notice);
+    if (system_is_openpbs(system)) {
+        remarks_take_notice(system, notice);
+        openpbs_account(system, notice);
+    }
 }
 
 static void log_stretch(struct system *system, const struct stretch_record *stretch)

@@ -1,6 +1,7 @@
 #include "server/turn/turn.h"
 
 #include "batch/lifecycle/lifecycle.h"
+#include "batch/queues/openpbs_config.h"
 #include "batch/rules/administer.h"
 #include "server/execute/real_runs.h"
 #include "server/state/logs.h"
@@ -267,7 +268,10 @@ static int make_new(struct system *system, GBytes *parameters, struct error *err
                                           system->clock.time, batch_sink(batch), err);
     if (!engine)
         return -1;
-    config_fill(batch->config, system->setup.name, system->setup.empty, system->clock.time);
+    if (system->setup.dialect == DIALECT_OPENPBS)
+        openpbs_config_fill(batch->config, system->setup.empty, system->clock.time);
+    else
+        config_fill(batch->config, system->setup.name, system->setup.empty, system->clock.time);
     for (guint i = 0; i < batch->config->queues->len; i++)
         batch_notify(batch, (struct notice){ NOTICE_QUEUE_CHANGED,
                                              .queue = batch->config->queues->pdata[i] });
@@ -324,6 +328,7 @@ struct system *system_open(const char *path, GBytes *parameters, struct error *e
     system->store = store_open(path, store_migrations, err);
     if (system->store && load_or_make(system, parameters, err) == 0 &&
         read_nodes_file(system, err) == 0 && system_commit(system, err) == 0) {
+        system->opened = batch_now(system->batch);
         log_event(system, LOG_SYSTEM, "Svr", "PBS_Server", "Server Ready, pid = %d", getpid());
         return system;
     }
