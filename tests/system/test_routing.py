@@ -149,6 +149,20 @@ def test_qmove_and_commands_reach_the_job(pair):
     assert stored_scripts(b)[0] == script
 
 
+def test_servers_that_speak_as_openpbs(live):
+    a, b = (start(live.stopped(), name, "--nodes", "1x4", "--dialect", "openpbs") for name in "ab")
+    trust(a, b)
+    job, array = a.qsub("-h", "-l", "select=1:ncpus=3"), a.qsub("-h", "-J", "1-2")
+    a.run("qmove", "@b", job, array)
+    assert a.states() == b.states() == "HHQQ"
+    a.run("qrls", job, array)
+    assert a.states() == b.states() == "RBRQ"
+    for key in "exec_host", "resources_used.ncpus", "Resource_List.select":
+        assert shown(a, job)[key] == shown(b, "0.a")[key]
+    for key in "array_state_count", "array_indices_remaining":
+        assert a.jobs()[array][key] == b.jobs()[array][key]
+
+
 def test_destinations_are_tried_in_order(pair):
     a, b = pair
     b.qmgr(f"create queue two {OPEN},max_queuable=2,from_route_only=true")

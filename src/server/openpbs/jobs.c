@@ -27,6 +27,26 @@ enum substate {
     SUBSTATE_FAILED = 93,
 };
 
+/* These hold also for a job at another server. */
+static bool waits(const struct live_job *job)
+{
+    return strchr("TQHW", live_job_letter(job)) != NULL;
+}
+
+bool openpbs_has_run(const struct live_job *job)
+{
+    return job->away ? job->away->started && !waits(job) : live_job_has_run(job);
+}
+
+static bool is_held(const struct live_job *job)
+{
+    if (!job->away || !job->away->shown)
+        return job->holds & (HOLDS_BY_PEOPLE | HOLD_DEPEND);
+
+    const char *holds = packed_value(job->away->shown, "Hold_Types", NULL);
+    return holds && strpbrk(holds, "sou");
+}
+
 struct array_summary array_summarise(const struct family *family)
 {
     struct array_summary array = { .family = family, .start = NEVER };
@@ -35,15 +55,17 @@ struct array_summary array_summarise(const struct family *family)
          job++) {
         if (job->run_count > 0)
             array.start = MIN(array.start, job->start);
-        if (job->state < JOB_RUNNING && !array.waiting)
+        if (job->away && job->away->started)
+            array.start = MIN(array.start, job->modified);
+        if (waits(job) && !array.waiting)
             array.waiting = job;
-        array.queued += job->state < JOB_RUNNING;
-        array.running += job->state == JOB_RUNNING;
-        array.exiting += job->state == JOB_STAGING_OUT;
+        array.queued += waits(job);
+        array.running += strchr("RS", live_job_letter(job)) != NULL;
+        array.exiting += live_job_letter(job) == 'E';
         if (job->state != JOB_DONE)
             continue;
         array.ended++;
-        array.never_ran += !live_job_has_run(job);
+        array.never_ran += !openpbs_has_run(job);
         array.failed |= job->outcome != OUTCOME_SUCCEEDED;
         if (!array.last || job->done >= array.last->done)
             array.last = job;
@@ -56,9 +78,9 @@ char openpbs_state(const struct live_job *job)
 {
     if (job->state == JOB_DONE)
         return family_is_complete(job->family) ? 'F' : 'X';
-    if (job->index >= 0 && job->state < JOB_RUNNING)
+    if (job->index >= 0 && waits(job))
         return 'Q';
-    return job->letter;
+    return live_job_letter(job);
 }
 
 char openpbs_array_state(const struct array_summary *array)
@@ -67,11 +89,11 @@ char openpbs_array_state(const struct array_summary *array)
 
     if (family_is_complete(array->family))
         return 'F';
-    if (next && next->holds & (HOLDS_BY_PEOPLE | HOLD_DEPEND))
+    if (next && is_held(next))
         return 'H';
     if (array->start != NEVER)
         return 'B';
-    return next && next->letter == 'W' ? 'W' : 'Q';
+    return next && live_job_letter(next) == 'W' ? 'W' : 'Q';
 }
 
 static int32_t substate_while(char state, const struct live_job *job)
@@ -101,7 +123,7 @@ int32_t openpbs_substate(const struct live_job *job)
         return substate_while(job->letter, job);
     if (job->outcome == OUTCOME_DELETED)
         return SUBSTATE_TERMINATED;
-    return live_job_has_run(job) && job->exit_status != 0 ? SUBSTATE_FAILED : SUBSTATE_FINISHED;
+    return openpbs_has_run(job) && job->exit_status != 0 ? SUBSTATE_FAILED : SUBSTATE_FINISHED;
 }
 
 int32_t openpbs_array_substate(const struct array_summary *array)
@@ -130,9 +152,9 @@ char *openpbs_indexes_waiting(const struct family *family)
 
     for (int64_t first = 0, last; first < family->size; first = last + 1) {
         last = first;
-        if (members[first].state >= JOB_RUNNING)
+        if (!waits(&members[first]))
             continue;
-        while (last + 1 < family->size && members[last + 1].state < JOB_RUNNING &&
+        while (last + 1 < family->size && waits(&members[last + 1]) &&
                members[last + 1].index - members[last].index == step)
             last++;
         g_string_append_printf(text, "%s%" PRId64, text->len ? "," : "", members[first].index);

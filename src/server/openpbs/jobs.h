@@ -23,6 +23,7 @@ struct array_summary {
 
 struct array_summary array_summarise(const struct family *family);
 
+bool openpbs_has_run(const struct live_job *job); /* here, or at another server */
 char openpbs_state(const struct live_job *job);
 char openpbs_array_state(const struct array_summary *array);
 int32_t openpbs_substate(const struct live_job *job);

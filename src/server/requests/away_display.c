@@ -2,6 +2,8 @@
 
 #include "batch/rules/departure.h"
 #include "lib/script/job_values.h"
+#include "server/openpbs/comments.h"
+#include "server/requests/openpbs_display.h"
 
 #include <string.h>
 
@@ -11,13 +13,18 @@
     "job_array_id job_array_request"
 /* An array as a whole has these from its last member. */
 #define OF_ARRAYS "queue server Hold_Types Priority Account_Name " RESOURCE_LIST
+/* A server that speaks as OpenPBS reports these in its form too, with the mark before the name. */
+#define OPENPBS_FORMS "exec_host resources_used Exit_status " RESOURCE_LIST
+#define OPENPBS_MARK "openpbs:"
 
-static bool show_reported(const struct job_display *view, GBytes *shown, const char *name)
+static bool show_reported(const struct job_display *view, GBytes *shown, const char *mark,
+                          const char *name)
 {
     bool found = false;
 
     for (struct packed_entry entry = { 0 }; shown && packed_next(shown, &entry);) {
-        if (g_ascii_strcasecmp(entry.name, name) == 0) {
+        if (g_str_has_prefix(entry.name, mark) &&
+            g_ascii_strcasecmp(entry.name + strlen(mark), name) == 0) {
             list_add(view->out, name, entry.resource, entry.value);
             found = true;
         }
@@ -44,6 +51,7 @@ bool away_show(const struct job_display *view, const char *name)
 
     if (!job->away || word_listed(NOT_REPORTED, name) ||
         (!view->job && !word_listed(OF_ARRAYS, name)) ||
+        (view->survey && strcmp(name, "job_state") == 0) ||
         (done && word_listed("job_state substate Walltime", name)))
         return false;
     if (strcmp(name, "comment") == 0)
@@ -51,8 +59,27 @@ bool away_show(const struct job_display *view, const char *name)
     else if (done && job->away->letter != 'C' && g_ascii_strcasecmp(name, "exit_status") == 0)
         list_add_number(view->out, name, NULL, job->exit_status);
     else
-        return show_reported(view, job->away->shown, name);
+        return (view->survey && show_reported(view, job->away->shown, OPENPBS_MARK, name)) ||
+               show_reported(view, job->away->shown, "", name);
     return true;
+}
+
+static void add_openpbs_forms(struct job_display view)
+{
+    struct attribute_list *out = view.out;
+    g_auto(attribute_list_t) forms = { 0 };
+    g_auto(survey_t) survey = { 0 };
+
+    view.out = &forms;
+    view.survey = &survey;
+    for (const struct attribute_def *def = openpbs_job_attributes; def->name; def++)
+        if (word_listed(OPENPBS_FORMS, def->name) && !away_show(&view, def->name))
+            openpbs_shower_for(def)(&view, def->name);
+    for (size_t i = 0; i < forms.count; i++) {
+        g_autofree char *name = g_strconcat(OPENPBS_MARK, forms.items[i].name, NULL);
+
+        list_add(out, name, forms.items[i].resource, forms.items[i].value);
+    }
 }
 
 GBytes *away_describe(const struct system *system, const struct live_job *job)
@@ -65,5 +92,7 @@ GBytes *away_describe(const struct system *system, const struct live_job *job)
     for (const struct attribute_def *def = job_attributes; def->name; def++)
         if (!word_listed(NOT_REPORTED, def->name) && !away_show(&view, def->name))
             job_shower_for(def)(&view, def->name);
+    if (system_is_openpbs(system))
+        add_openpbs_forms(view);
     return packed_from_list(&list);
 }

@@ -53,7 +53,7 @@ bool openpbs_view_for(struct job_display *view, const char *name)
 {
     if (!view->job || view->job->index < 0)
         return true;
-    if (live_job_has_run(view->job))
+    if (openpbs_has_run(view->job))
         return !word_listed("Checkpoint depend Hold_Types block Submit_arguments", name);
     if (!word_listed("job_state comment queue", name))
         view->job = NULL;

@@ -51,11 +51,7 @@ static void show_column(struct job_display view, const struct column *column)
         return;
     if (resource && *resource)
         view.out = &resources;
-    /* Another server reports the end of a job as C, which OpenPBS does not have. */
-    const bool own_state = view.survey && view.job && view.job->state == JOB_DONE &&
-                           strcmp(column->def->name, "job_state") == 0;
-
-    if (!view.family->partner || own_state || !away_show(&view, column->def->name))
+    if (!view.family->partner || !away_show(&view, column->def->name))
         column->show(&view, column->def->name);
     list_copy(out, &resources, NULL, resource);
 }
