@@ -33,10 +33,10 @@ static int check_access(struct live_options *options, struct error *err)
                          "--port takes a number up to %d, or 0 for any free port, not \"%s\"",
                          UINT16_MAX, options->port);
     options->port_number = (uint16_t)port;
-    if (options->shared && options->execute)
-        return error_set(err, ERR_USAGE,
-                         "--shared and --execute exclude each other: other users' scripts would "
-                         "run as you");
+    if (options->shared && options->execute && geteuid() != 0)
+        return error_set(
+            err, ERR_USAGE,
+            "--shared with --execute needs root: other users' scripts would run as you");
     if (options->shared && !options->port && !options->tls)
         return error_set(err, ERR_USAGE,
                          "--shared needs --port or --tls, which other users connect to");
@@ -93,7 +93,7 @@ int live_options_parse(struct live_options *options, GOptionContext *context, in
         { "lenient", 0, 0, G_OPTION_ARG_NONE, &options->lenient,
           "accept other clusters' queues and resources (the default without --grid)", NULL },
         { "execute", 0, 0, G_OPTION_ARG_NONE, &options->execute,
-          "really run the scripts, as you and for you alone", NULL },
+          "really run the scripts, each as its owner", NULL },
         { "no-profile", 0, 0, G_OPTION_ARG_NONE, &options->no_profile,
           "with --execute, start jobs without the login shell's profile", NULL },
         { "max-running", 0, 0, G_OPTION_ARG_FILENAME, &options->max_running,

@@ -9,6 +9,7 @@
 #include "mom/environment.h"
 #include "mom/far_terminal.h"
 #include "mom/files.h"
+#include "mom/lodging.h"
 #include "mom/machine.h"
 #include "mom/staged_file.h"
 #include "mom/streams.h"
@@ -313,19 +314,12 @@ static void attend(struct courier *courier)
     g_strfreev(courier->run.environment);
 }
 
-int courier_serve(struct error *err)
+static int carry(struct setting *setting, mom_message *message, const char *spool,
+                 struct error *err)
 {
-    g_auto(mom_message) message = { 0 };
-    g_auto(setting_t) setting = { 0 };
-    mom_start *start = &message.body.mom_body_u.start;
-
-    if (!message_read(STDIN_FILENO, &message) || message.body.kind != MOM_START)
-        return error_set(err, ERR_USAGE, "only the server starts a courier");
-    setting_find(&setting);
-    setting.homeless = false; /* the node has settled which streams are kept */
-
-    struct courier courier = { .run = { .setting = &setting,
-                                        .key = message.key,
+    mom_start *start = &message->body.mom_body_u.start;
+    struct courier courier = { .run = { .setting = setting,
+                                        .key = message->key,
                                         .job = &start->job,
                                         .placing = &start->placing,
                                         .steering = start->steering,
@@ -333,12 +327,51 @@ int courier_serve(struct error *err)
                                         .streams = { -1, -1 } },
                                .job = &start->job,
                                .output.fd = -1 };
-    g_autofree char *spool = g_build_filename(setting.system, SPOOL, NULL);
 
-    mkdir(spool, S_IRWXU);
+    setting->homeless = false; /* the node has settled which streams are kept */
     if (make_draft(&courier.spool, spool, err) < 0)
         return error_prefix(err, "cannot write in %s: ", spool);
     attend(&courier);
     drop_draft(&courier.spool);
     return 0;
+}
+
+/* It returns in a child that is the job's owner, and then in this process. */
+static int carry_as_owner(struct setting *setting, mom_message *message, struct error *err)
+{
+    struct lodging *lodging = lodging_open(setting, &message->body.mom_body_u.start.job, err);
+
+    if (!lodging)
+        return -1;
+
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool carried = lodging_enter(lodging, setting, err) == 0 &&
+                             carry(setting, message, lodging->work, err) == 0;
+
+        lodging_forget(lodging);
+        return carried ? 0 : -1;
+    }
+    if (child < 0)
+        error_set(err, ERR_SYSTEM, "cannot start a courier: %s", g_strerror(errno));
+    close(COURIER_OFFICE_FD);
+    lodging_await(child);
+    lodging_close(lodging);
+    return child < 0 ? -1 : 0;
+}
+
+int courier_serve(struct error *err)
+{
+    g_auto(mom_message) message = { 0 };
+    g_auto(setting_t) setting = { 0 };
+
+    if (!message_read(STDIN_FILENO, &message) || message.body.kind != MOM_START)
+        return error_set(err, ERR_USAGE, "only the server starts a courier");
+    setting_find(&setting);
+    if (account_is_other(message.body.mom_body_u.start.job.user))
+        return carry_as_owner(&setting, &message, err);
+
+    g_autofree char *spool = g_build_filename(setting.system, SPOOL, NULL);
+    mkdir(spool, S_IRWXU);
+    return carry(&setting, &message, spool, err);
 }

@@ -2,6 +2,7 @@
 
 #include "live/folder.h"
 #include "mom/files.h"
+#include "mom/lodging.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,6 +28,8 @@ int claims_open(const struct setting *setting)
 {
     g_autofree char *path = g_build_filename(setting->system, CLAIMS_FILE, NULL);
 
+    if (setting->lodging)
+        return setting->lodging->claims;
     return open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 }
 

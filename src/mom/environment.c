@@ -8,6 +8,7 @@
 #include "live/login_path.h"
 #include "live/path_mark.h"
 #include "mom/interpreter.h"
+#include "mom/lodging.h"
 #include "mom/mpi.h"
 #include "mom/temporary_folder.h"
 
@@ -199,6 +200,8 @@ static void put_identity(GHashTable *table, const struct run *run)
     };
 
     put_all(table, fixed, G_N_ELEMENTS(fixed));
+    if (run->setting->lodging)
+        put(table, "PBS_DEFAULT", g_strdup(run->setting->lodging->server));
     put_number(table, "PBS_MOMPORT", run->task_port);
     if (run->steering.walltime > 0)
         put_number(table, "PBS_WALLTIME", run->steering.walltime / SECOND);

@@ -2,7 +2,7 @@
 
 #include "lib/base/units.h"
 #include "lib/wire/ownership.h"
-#include "live/folder.h"
+#include "mom/hook_copies.h"
 #include "mom/launch.h"
 
 #include <fcntl.h>
@@ -14,7 +14,8 @@
 char *hook_find(const struct run *run, const char *name)
 {
     const char *type = run->job->type;
-    g_autofree char *plain = g_build_filename(run->setting->system, FOLDER_MOM_PRIVATE, name, NULL);
+    g_autofree char *folder = hooks_folder(run->setting);
+    g_autofree char *plain = g_build_filename(folder, name, NULL);
     g_autofree char *typed = g_strconcat(plain, ".", type, NULL);
 
     if (*type && !strchr(type, '/') && g_file_test(typed, G_FILE_TEST_EXISTS))
@@ -72,7 +73,8 @@ static pid_t launch_with_arguments(const struct run *run, const struct hook *hoo
 
 pid_t hook_start(const struct run *run, const struct hook *hook, struct error *err)
 {
-    if (ownership_check_program(hook->path, err) < 0) {
+    if (hook_copy_check(run->setting, hook->path, err) < 0 ||
+        ownership_check_program(hook->path, err) < 0) {
         error_prefix(err, "its %s was not run: ", hook->is_epilogue ? "epilogue" : "prologue");
         dprintf(run->streams[STREAM_ERROR], "PBS: %s\n", err->message);
         return 0;

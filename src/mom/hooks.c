@@ -3,7 +3,7 @@
 #include "lib/base/units.h"
 #include "lib/script/site_settings.h"
 #include "lib/wire/ownership.h"
-#include "live/folder.h"
+#include "mom/hook_copies.h"
 #include "mom/team.h"
 #include "mom/watch.h"
 
@@ -67,12 +67,13 @@ static GArray *list_hooks(const struct run *run, const char *kind, const char *o
 /* Takes $presetup_prologue and $prologalarm from the moms' config, if there is one. */
 static int read_config(struct run *run, GArray *hooks, struct error *err)
 {
-    g_autofree char *folder = g_build_filename(run->setting->system, FOLDER_MOM_PRIVATE, NULL);
-    g_autofree char *path = g_build_filename(folder, "config", NULL);
+    g_autofree char *folder = hooks_folder(run->setting);
+    g_autofree char *path = g_build_filename(folder, HOOKS_CONFIG, NULL);
     struct attribute_list config = { 0 };
     int64_t seconds = 0;
     bool sound = !g_file_test(path, G_FILE_TEST_EXISTS) ||
-                 (ownership_check(path, folder, TRUST_TO_SERVE, err) == 0 &&
+                 (hook_copy_check(run->setting, path, err) == 0 &&
+                  ownership_check(path, folder, TRUST_TO_SERVE, err) == 0 &&
                   site_settings_load(&config, path, err) == 0);
     const char *alarm = attributes_value(&config, "$PROLOGALARM", NULL);
     const char *first = attributes_value(&config, "$PRESETUP_PROLOGUE", NULL);

@@ -1,6 +1,6 @@
 #include "mom/mom.h"
 
-#include "contract/record.h"
+#include "batch/rules/account.h"
 #include "daemon/folder_watch.h"
 #include "lib/base/descriptors.h"
 #include "lib/wire/locate.h"
@@ -9,9 +9,8 @@
 #include "mom/monitor.h"
 #include "mom/processes.h"
 #include "mom/shepherd.h"
-#include "mom/staging.h"
-#include "mom/streams.h"
-#include "mom/temporary_folder.h"
+#include "mom/undelivered.h"
+#include "mom/warden.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,17 +102,30 @@ static void declare_end(struct charge *charge, mom_end end)
     charge->latest = (mom_message){ charge->key, { MOM_END, { .end = end } } };
 }
 
-/* For a run whose shepherd has gone without clearing up. */
+/* Another user's files are left where they are if their warden has gone too. */
 static void declare_lost(struct charge *charge, const char *trouble)
 {
-    const struct setting *setting = &charge->mom->setting;
-    GString *kept = g_string_new(NULL);
+    g_autofree char *work = warden_work_folder(charge->folder);
+    mom_end end = shepherd_salvage(&charge->mom->setting, charge->id, charge->folder, trouble);
 
-    staging_salvage(setting, charge->id, charge->folder, kept);
-    streams_salvage(setting, charge->id, charge->folder, kept);
-    temporary_folder_remove(charge->folder);
-    declare_end(charge, (mom_end){ MOM_LOST, EXIT_NODE_LOST, .trouble = g_strdup(trouble),
-                                   .undelivered = g_strchomp(g_string_free(kept, false)) });
+    if (work) {
+        g_free(end.undelivered);
+        end.undelivered = g_strconcat(UNDELIVERED_KEPT, work, NULL);
+    }
+    declare_end(charge, end);
+}
+
+/* What became of a run whose shepherd has gone without telling. */
+static void recover(struct charge *charge, const char *trouble)
+{
+    g_autofree char *path = g_build_filename(charge->folder, RUN_END, NULL);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    message_clear(&charge->latest);
+    if (fd < 0 || !message_read(fd, &charge->latest) || charge->latest.body.kind != MOM_END)
+        declare_lost(charge, trouble);
+    if (fd >= 0)
+        close(fd);
 }
 
 /* An end is told only once no process of the run is left. */
@@ -163,7 +175,7 @@ static void shepherd_ended(void *context)
     g_hash_table_remove(mom->shepherds, GINT_TO_POINTER(charge->shepherd));
     if (charge->latest.body.kind != MOM_END) {
         processes_sweep(mom->shepherds);
-        declare_lost(charge, "its shepherd was killed");
+        recover(charge, SHEPHERD_KILLED);
     }
     report(charge);
     leave_if_idle(mom);
@@ -181,8 +193,10 @@ static G_NORETURN void become_shepherd(const struct charge *charge, const mom_me
         if (dup2(kept[fd - SHEPHERD_LOCK_FD], fd) < 0)
             close(fd);
     closefrom(SHEPHERD_FD_LIMIT);
-    shepherd_run(&charge->mom->setting, start, charge->folder, SHEPHERD_CHANNEL_FD,
-                 hatch < 0 ? -1 : SHEPHERD_HATCH_FD);
+    hatch = hatch < 0 ? -1 : SHEPHERD_HATCH_FD;
+    if (account_is_other(start->body.mom_body_u.start.job.user))
+        warden_run(&charge->mom->setting, start, charge->folder, SHEPHERD_CHANNEL_FD, hatch);
+    shepherd_run(&charge->mom->setting, start, charge->folder, SHEPHERD_CHANNEL_FD, hatch);
 }
 
 static bool start_shepherd(struct charge *charge, const mom_message *start)
@@ -213,22 +227,10 @@ static bool start_shepherd(struct charge *charge, const mom_message *start)
     return charge->shepherd > 0;
 }
 
-/* What became of a run that an earlier mom started. */
-static void recover(struct charge *charge)
-{
-    g_autofree char *path = g_build_filename(charge->folder, RUN_END, NULL);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0 || !message_read(fd, &charge->latest) || charge->latest.body.kind != MOM_END)
-        declare_lost(charge, "its mom was stopped while it ran");
-    if (fd >= 0)
-        close(fd);
-}
-
 /* Why a joined node does not take the job, or NULL. */
 static char *objection_to(const struct mom *mom, const mom_job *job)
 {
-    g_autofree char *account = mom->keeper ? machine_account() : NULL;
+    g_autofree char *account = mom->keeper && geteuid() != 0 ? machine_account() : NULL;
 
     if (account && strcmp(account, job->user) != 0)
         return g_strdup_printf("its node's mom takes only the jobs of the account %s", account);
@@ -252,7 +254,7 @@ static struct charge *take_charge(struct mom *mom, const mom_message *start)
     charge->folder = g_build_filename(mom->runs_folder, charge->name, NULL);
     g_hash_table_insert(mom->charges, charge->name, charge);
     if (start->body.mom_body_u.start.begun || g_file_test(charge->folder, G_FILE_TEST_EXISTS))
-        recover(charge);
+        recover(charge, "its mom was stopped while it ran");
     else if (objection)
         declare_unstarted(charge, objection, NULL);
     else if (mkdir(charge->folder, S_IRWXU) < 0 || !start_shepherd(charge, start))

@@ -81,7 +81,7 @@ GStrv mpi_variables(const struct run *run, u_int rank)
     }
     g_strv_builder_addv(variables,
                         (const char **)(run->team ? on_several_machines : on_one_machine));
-    /* Jobs run as the system's owner, who in a container is often root. */
+    /* A job's owner in a container is often root. */
     if (geteuid() == 0)
         g_strv_builder_add_many(variables, "OMPI_ALLOW_RUN_AS_ROOT=1",
                                 "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", NULL);

@@ -10,9 +10,10 @@ typedef struct setting {
     char *commands; /* where a job's commands look for a system */
     char *programs; /* the folder of qsub and the rest */
     char *home;
-    bool homeless; /* home is only a folder of the system's, and may go with that */
-    char *shell;   /* the account's, which may be no shell at all */
-    bool joined;   /* the server is on another machine */
+    bool homeless;                 /* home is only a folder of the system's, and may go with that */
+    char *shell;                   /* the account's, which may be no shell at all */
+    bool joined;                   /* the server is on another machine */
+    const struct lodging *lodging; /* NULL unless this process was root's, and is now a user's */
 } setting_t;
 
 /* Call it in that folder. */

@@ -7,6 +7,7 @@
 #include "mom/ferry.h"
 #include "mom/hooks.h"
 #include "mom/launch.h"
+#include "mom/lodging.h"
 #include "mom/processes.h"
 #include "mom/sisters.h"
 #include "mom/staging.h"
@@ -95,11 +96,19 @@ static void run_script(struct run *run, struct outcome *outcome)
     sisters_finish(run, status, &outcome->trouble);
 }
 
+static int open_end(const struct run *run, const char *path)
+{
+    const struct lodging *lodging = run->setting->lodging;
+
+    return lodging ? fcntl(lodging->end, F_DUPFD_CLOEXEC, 0)
+                   : open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+}
+
 /* Else a disk that fills meanwhile could lose the end, and the job would be run again. */
 static int reserve_end(const struct run *run, struct error *err)
 {
     g_autofree char *path = g_build_filename(run->folder, RUN_END, NULL);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    const int fd = open_end(run, path);
     const int cause = fd < 0 ? errno : posix_fallocate(fd, 0, END_ROOM);
 
     if (fd >= 0)
@@ -190,7 +199,7 @@ static void tell_end(const struct run *run, struct outcome *outcome)
                           g_strchomp(outcome->undelivered->str) };
     const mom_message message = { run->key, { MOM_END, { .end = end } } };
     g_autofree char *path = g_build_filename(run->folder, RUN_END, NULL);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    const int fd = open_end(run, path);
 
     if (fd >= 0)
         message_write(fd, &message);
@@ -246,4 +255,16 @@ void shepherd_run(const struct setting *setting, const mom_message *start, const
     take_stop(&run, &outcome);
     tell_end(&run, &outcome);
     _exit(EXIT_SUCCESS);
+}
+
+mom_end shepherd_salvage(const struct setting *setting, const char *id, const char *folder,
+                         const char *trouble)
+{
+    GString *kept = g_string_new(NULL);
+
+    staging_salvage(setting, id, folder, kept);
+    streams_salvage(setting, id, folder, kept);
+    temporary_folder_remove(folder);
+    return (mom_end){ MOM_LOST, EXIT_NODE_LOST, .trouble = g_strdup(trouble),
+                      .undelivered = g_strchomp(g_string_free(kept, false)) };
 }

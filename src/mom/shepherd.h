@@ -9,4 +9,10 @@
 G_NORETURN void shepherd_run(const struct setting *setting, const mom_message *start,
                              const char *folder, int channel, int hatch);
 
+#define SHEPHERD_KILLED "its shepherd was killed"
+
+/* For a run whose shepherd has gone without clearing up. The caller owns the end's texts. */
+mom_end shepherd_salvage(const struct setting *setting, const char *id, const char *folder,
+                         const char *trouble);
+
 #endif

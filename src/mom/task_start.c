@@ -40,6 +40,7 @@ static GStrv naturalise(GStrv environment, const struct run *run, u_int rank)
         "PBS_MOMPORT",
         "PBS_JOBDIR",
         "PBSGRID_DIR",
+        "PBS_DEFAULT",
         PART_FOLDER,
         "OMPI_MCA_orte_default_hostfile",
         "OMPI_MCA_plm_rsh_agent",

@@ -4,6 +4,7 @@
 #include "live/folder.h"
 #include "mom/copy.h"
 #include "mom/files.h"
+#include "mom/lodging.h"
 
 #include <sys/stat.h>
 
@@ -14,19 +15,28 @@ static bool keep_in(const char *folder, const char *leaf, const char *path, GStr
 
     if (move_checked(path, kept, NULL) < 0)
         return false;
-    g_string_append_printf(failures, "What was not delivered is kept in %s\n", kept);
+    g_string_append_printf(failures, UNDELIVERED_KEPT "%s\n", kept);
     return true;
+}
+
+static bool keep_in_system(const struct setting *setting, const char *leaf, const char *path,
+                           GString *failures)
+{
+    g_autofree char *folder = g_build_filename(setting->system, FOLDER_UNDELIVERED, NULL);
+
+    mkdir(folder, S_IRWXU);
+    return trust_path(setting->system, FOLDER_UNDELIVERED, TRUST_TO_SERVE, NULL) > 0 &&
+           keep_in(folder, leaf, path, failures);
 }
 
 void undelivered_keep(const struct setting *setting, const char *id, const char *name,
                       const char *path, GString *failures)
 {
-    g_autofree char *folder = g_build_filename(setting->system, FOLDER_UNDELIVERED, NULL);
+    const struct lodging *lodging = setting->lodging;
     g_autofree char *leaf = g_strconcat(id, ".", name, NULL);
 
-    mkdir(folder, S_IRWXU);
-    if ((trust_path(setting->system, FOLDER_UNDELIVERED, TRUST_TO_SERVE, NULL) <= 0 ||
-         !keep_in(folder, leaf, path, failures)) &&
-        !keep_in(setting->home, leaf, path, failures))
+    if (!(!lodging && keep_in_system(setting, leaf, path, failures)) &&
+        !keep_in(setting->home, leaf, path, failures) &&
+        !(lodging && keep_in(lodging->kept, leaf, path, failures)))
         g_string_append_printf(failures, "What was not delivered cannot be moved from %s\n", path);
 }

@@ -230,6 +230,9 @@ int32_t topology_find_file(const struct topology *topology, const char *name);
 /* Where jobs are submitted unless they say: the first site with nodes, or NONE. */
 int32_t topology_default_origin(const struct topology *topology);
 
+/* With a node's name after it, a property of all the other nodes. */
+#define TOPOLOGY_OTHER_THAN "not "
+
 /* A node's name, site, architecture and operating system count among its properties. It also has
  * NAME=AMOUNT with that much of a consumable, NAME>=AMOUNT with so large a value, and !NAME with no
  * value of that name. */

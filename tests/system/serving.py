@@ -30,8 +30,8 @@ class Web:
 
 
 @contextlib.contextmanager
-def serving(system, *words, **options):
-    with subprocess.Popen(["pbsgrid", "web", *words], stdin=subprocess.DEVNULL, text=True,
+def serving(system, *words, enter=(), **options):
+    with subprocess.Popen([*enter, "pbsgrid", "web", *words], stdin=subprocess.DEVNULL, text=True,
                           stdout=subprocess.PIPE,
                           **{"env": system.env, "cwd": system.folder.parent, **options}) as process:
         try:

@@ -127,10 +127,8 @@ def test_random_crashes_run_no_job_twice(cluster):
     assert {cluster.history(name) for name in names} == {"QSE"}
 
 
-def test_execute_is_fixed_when_a_system_is_made(cluster, live):
+def test_execute_is_fixed_when_a_system_is_made(live):
     assert "without --execute" in live().up("--execute", status=1).stderr
-    cluster.down()
-    assert "excludes --shared" in cluster.up("--shared", "--port", "0", status=2).stderr
 
 
 @needs_root
@@ -150,6 +148,10 @@ def test_an_ordinary_owner_alone_submits(run, env):
             name = run("qsub", "-o", "out", input="id -u", **owner).stdout.strip()
             run("pbsgrid", "wait", "--exit-status", name, **owner)
             assert Path(folder, "out").read_text() == f"{GUEST}\n"
+            run("pbsgrid", "down", **owner)
+            for more in [], ["--execute"]:
+                assert "needs root" in run("pbsgrid", "up", "--shared", "--port", "0", *more,
+                                           status=2, **owner).stderr
         finally:
             run("pbsgrid", "down", **owner)
 

@@ -133,12 +133,13 @@ def test_the_job_ends_when_all_parts_have(cluster):
 class Terminal:
     """qsub -I, as someone at a keyboard sees it."""
 
-    def __init__(self, cluster, *options):
+    def __init__(self, cluster, *options, enter=()):
         self.master, self.slave = pty.openpty()
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("4H", 31, 97, 0, 0))
         self.unread = b""
-        self.qsub = subprocess.Popen(["qsub", "-I", *options], env=cluster.env, cwd=cluster.work,
-                                     stdin=self.slave, stdout=self.slave, stderr=self.slave)
+        self.qsub = subprocess.Popen([*enter, "qsub", "-I", *options], env=cluster.env,
+                                     cwd=cluster.work, stdin=self.slave, stdout=self.slave,
+                                     stderr=self.slave)
 
     def expect(self, text):
         while text.encode() not in self.unread:

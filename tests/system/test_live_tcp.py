@@ -180,7 +180,8 @@ def test_access_lasts_for_one_run(live, serve, connect):
     other = live.stopped()
     assert "Address already in use" in other.up("--port", system.port, status=1).stderr
     assert "needs --port" in other.up("--shared", status=2).stderr
-    assert "exclude" in other.up("--shared", "--port", "0", "--execute", status=2).stderr
+    if os.geteuid() != 0:
+        assert "needs root" in other.up("--shared", "--port", "0", "--execute", status=2).stderr
     other.up("--name", "still-free-to-choose")
 
     assert connect(system).is_served() == 15021

@@ -255,7 +255,8 @@ def test_only_the_owners_jobs_are_executed(home, serve, connect):
     system = serve("--execute")
     assert "serves only its owner" in connect(system, certify(system, "--user", GUEST), status=1)
     system.down()
-    assert "excludes --shared" in system.up("--tls", "127.0.0.1:0", "--shared", status=2).stderr
+    shared = system.up("--tls", "127.0.0.1:0", "--shared", status=2 if os.geteuid() else 0)
+    assert ("needs root" in shared.stderr) == (os.geteuid() != 0)
 
 
 def test_a_revoked_certificate(serve, connect):

@@ -79,8 +79,9 @@ struct batch {
     struct config *config;
     struct jobs *jobs;
     struct history *history;
-    int64_t next_number; /* of a family */
-    int64_t next_id;     /* of a job in the engine */
+    GTree *node_accounts; /* by name, whose jobs alone a node takes; both are interned */
+    int64_t next_number;  /* of a family */
+    int64_t next_id;      /* of a job in the engine */
     int64_t next_prerequisite;
     int64_t reservation_due; /* no reservation begins or ends before this */
     int64_t real;            /* the real time, which the driver keeps up */

@@ -9,6 +9,13 @@
 #include "batch/rules/routing.h"
 #include "batch/rules/status.h"
 
+#include <string.h>
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
 struct batch *batch_create(struct batch_terms terms, struct config *config,
                            struct batch_observer observer)
 {
@@ -18,6 +25,7 @@ struct batch *batch_create(struct batch_terms terms, struct config *config,
         .terms = terms, .observer = observer, .config = config, .jobs = jobs_create(terms.name)
     };
     batch->history = history_create(batch->jobs->guests);
+    batch->node_accounts = g_tree_new(compare_names);
     return batch;
 }
 
@@ -29,6 +37,7 @@ void batch_destroy(struct batch *batch)
     jobs_destroy(batch->jobs);
     history_destroy(batch->history);
     config_destroy(batch->config);
+    g_tree_destroy(batch->node_accounts);
     g_free(batch);
 }
 

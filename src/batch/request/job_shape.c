@@ -335,6 +335,30 @@ static int read_size(struct request *request, const struct attribute *size)
     return is_resource(size, "nodes") ? add_procs(request) : 0;
 }
 
+/* A job that fits nowhere else keeps them, and is told when it is put off there. */
+static void avoid_closed_nodes(const struct request *request)
+{
+    const char *const *closed = request->context->closed_nodes;
+    struct shape *shape = &request->submission->shape;
+    struct shape rest;
+
+    if (!closed || !*closed)
+        return;
+    shape_copy(&rest, shape);
+    for (; *closed; closed++) {
+        g_autofree char *property = g_strconcat(TOPOLOGY_OTHER_THAN, *closed, NULL);
+
+        for (int32_t i = 0; i < rest.chunk_count; i++)
+            chunk_require(&rest.chunks[i], property);
+    }
+    if (grid_check_shape(request->context->grid, &rest, NULL) == 0) {
+        shape_clear(shape);
+        *shape = rest;
+    } else {
+        shape_clear(&rest);
+    }
+}
+
 int request_read_shape(struct request *request)
 {
     static const char *const requirements[] = { "host", "feature", "arch", "opsys", "mpplabels" };
@@ -357,8 +381,11 @@ int request_read_shape(struct request *request)
     if (!is_feasible(request))
         return refuse(request,
                       size ? size : first_given(request, "gpus ngpus host feature arch opsys"));
-    if (!memory)
-        return 0;
-    add_memory(request);
-    return is_feasible(request) ? 0 : refuse(request, memory);
+    if (memory) {
+        add_memory(request);
+        if (!is_feasible(request))
+            return refuse(request, memory);
+    }
+    avoid_closed_nodes(request);
+    return 0;
 }

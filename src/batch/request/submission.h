@@ -31,7 +31,8 @@ struct submission_context {
     const struct topology *described;
     int64_t expected_nodes;     /* a job may ask for so many, though the grid has fewer as yet */
     const char *queue_property; /* what its queue asks of every node; may be NULL */
-    bool executed;              /* the script is really run */
+    const char *const *closed_nodes; /* would not take its owner's jobs; may be NULL */
+    bool executed;                   /* the script is really run */
     /* The size of the real file at path, or SIZE_UNKNOWN. May be NULL. A relative path has already
      * been joined to the attribute init_work_dir, if the job has one. */
     int64_t (*file_size)(const char *path, void *data);

@@ -3,6 +3,7 @@
 #include "batch/attributes/select_text.h"
 #include "batch/jobs/notes.h"
 #include "batch/request/implied_select.h"
+#include "batch/rules/account.h"
 #include "batch/rules/caller.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
@@ -43,6 +44,18 @@ int64_t real_file_size(const char *path, void *unused)
 
     (void)unused;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : SIZE_UNKNOWN;
+}
+
+/* For a job that root runs as the user whose attributes these are. */
+static int64_t size_for_owner(const char *path, void *attributes)
+{
+    g_auto(account_t) account = { 0 };
+
+    if (account_find(&account, attributes_value(attributes, "euser", NULL), NULL, NULL) < 0)
+        return SIZE_UNKNOWN;
+
+    const int64_t size = account_file_size(&account, path);
+    return size < 0 ? SIZE_UNKNOWN : size;
 }
 
 /* Leaves out what the server has added. The entries are borrowed: free only items. */
@@ -139,6 +152,20 @@ static admission_t *start(const struct batch *batch, const struct attribute_list
                                                                    : g_steal_pointer(&admission);
 }
 
+/* NULL-terminated. The names are borrowed. */
+static const char **closed_to(const struct batch *batch, const char *user)
+{
+    GPtrArray *closed = g_ptr_array_new();
+
+    for (GTreeNode *node = g_tree_node_first(batch->node_accounts); node;
+         node = g_tree_node_next(node))
+        if (g_strcmp0(g_tree_node_value(node), user) != 0 &&
+            topology_find_node(batch_topology(batch), g_tree_node_key(node)) != NONE)
+            g_ptr_array_add(closed, g_tree_node_key(node));
+    g_ptr_array_add(closed, NULL);
+    return (const char **)g_ptr_array_free(closed, false);
+}
+
 static int build(struct batch *batch, const struct applicant *applicant, admission_t *admission,
                  struct error *err)
 {
@@ -147,6 +174,8 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
     const bool may_leave =
         batch->config->partners->len > 0 && queue_routes(&admission->queue->attributes);
     const bool is_guest = attributes_find(&admission->attributes, JOB_ROUTE, NULL) != NULL;
+    g_autofree const char **closed =
+        closed_to(batch, attributes_value(&admission->attributes, "euser", NULL));
     const struct submission_context context = {
         .topology = topology,
         .grid = engine_grid(batch->engine),
@@ -166,10 +195,13 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
         .expected_nodes = MAX(expected_nodes(&batch->config->server),
                               expected_nodes(&admission->queue->attributes)),
         .queue_property = queue_property(admission->queue),
+        .closed_nodes = closed,
         /* Other users must not learn of the owner's files, nor another server of root's. */
         .file_size = uid_owns_system(applicant->uid) && (applicant->uid != 0 || !is_guest)
                          ? real_file_size
-                         : NULL,
+                     : batch->terms.execute && applicant->uid != 0 ? size_for_owner
+                                                                   : NULL,
+        .data = &admission->attributes,
     };
     struct attribute_list asked = requested(&admission->attributes);
     const int result = submission_build(&admission->submission, &asked, &context, err);

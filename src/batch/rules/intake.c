@@ -2,6 +2,7 @@
 
 #include "batch/attributes/task_text.h"
 #include "batch/jobs/notes.h"
+#include "batch/rules/privilege.h"
 #include "lib/base/pbs_error.h"
 #include "lib/base/variables.h"
 #include "lib/script/job_values.h"
@@ -11,7 +12,6 @@
 #include <grp.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Far above any real job's, and it bounds the searches among them. */
 #define ATTRIBUTES_MAX 1000
@@ -153,7 +153,8 @@ static int choose_group(const struct intake *job, struct error *err)
 
     if (!wanted || strcmp(wanted, value_of(job, "egroup")) == 0)
         return 0;
-    if (job->caller->rank == RANK_MANAGER ? getgrnam(wanted) != NULL : user_belongs(user, wanted))
+    if (privilege_of_any_group(job->batch, job->caller, user) ? getgrnam(wanted) != NULL
+                                                              : user_belongs(user, wanted))
         list_set(job->attributes, "egroup", NULL, wanted);
     else if (job->batch->terms.lenient)
         note_ignored(job, "group_list", wanted, "its owner is in no such group");
@@ -242,11 +243,8 @@ static struct queue *choose_queue(const struct intake *job, const char *destinat
 struct queue *intake_submission(const struct intake *intake, const struct attribute_list *given,
                                 const char *destination, struct error *err)
 {
-    /* Root too, whose script would run as someone else. */
-    if (intake->batch->terms.execute && intake->caller->uid != geteuid()) {
-        error_set_pbs(err, PBSE_BADUSER, "a system with --execute takes jobs from its owner alone");
+    if (privilege_to_submit(intake->batch, intake->caller, err) < 0)
         return NULL;
-    }
     for (size_t i = 0; i < given->count; i++)
         if (admit_attribute(intake, &given->items[i], err) < 0)
             return NULL;
@@ -291,7 +289,8 @@ static int check_change(const struct intake *job, const struct attribute_def *de
         raises(job, resource, item->value))
         return caller_require(job->caller, RANK_OPERATOR,
                               "only an operator may raise a running job's limit", err);
-    return 0;
+    return privilege_to_alter(job->batch, job->caller, value_of(job, "euser"), def->name, resource,
+                              err);
 }
 
 static int admit_change(const struct intake *job, const struct attribute *item, char state,

@@ -114,10 +114,17 @@ static bool has_run(const struct contact *contact, const struct live_job *job)
 
 static void send_start(const struct contact *contact, const struct live_job *job, guint machine)
 {
+    const char *node = contact->mom.node;
+    const char *account =
+        node ? g_tree_lookup(contact->all->system->batch->node_accounts, node) : NULL;
     g_auto(mom_message) start = { 0 };
     struct error err;
 
-    if (contact->outdated && !has_run(contact, job)) {
+    /* Such a mom would refuse it too, but would have seen its script and variables. */
+    if (account && g_strcmp0(account, packed_value(job->attributes, "euser", NULL)) != 0) {
+        error_set(&err, ERR_STATE, "the mom of %s takes only the jobs of the account %s", node,
+                  account);
+    } else if (contact->outdated && !has_run(contact, job)) {
         error_set(&err, ERR_STATE,
                   "its site's mom is of an earlier release, and first finishes "
                   "the jobs that it has");

@@ -12,6 +12,7 @@ struct contacts {
     GPtrArray *sites;  /* of struct contact, by site */
     GHashTable *nodes; /* the same, by interned name */
     GArray *reports;   /* for the next turn */
+    bool shared;       /* the system has other users than its owner */
 };
 
 struct contact {

@@ -94,8 +94,10 @@ static void post(struct system *system, const struct live_job *job, const char *
         g_strv_builder_add(words, *recipient);
 
     struct outgoing *outgoing = g_new(struct outgoing, 1);
-    *outgoing = (struct outgoing){ .mailer = g_strv_builder_end(words),
-                                   .letter = compose(system, job, to, news) };
+    *outgoing =
+        (struct outgoing){ .mailer = g_strv_builder_end(words),
+                           .letter = compose(system, job, to, news),
+                           .sender = g_strdup(packed_value(job->attributes, "euser", NULL)) };
     g_ptr_array_add(system->outbox, outgoing);
 }
 

@@ -179,12 +179,13 @@ static int change_node(struct system *system, const char *node, enum reach reach
 }
 
 /* A node that could run none of the system's jobs would only draw them and put them off. */
-static int check_account(const mom_arrival *arrival, struct error *err)
+static int check_account(const struct members *members, const mom_arrival *arrival,
+                         struct error *err)
 {
     const struct passwd *owner = getpwuid(geteuid());
     g_autofree char *name = owner ? g_strdup(owner->pw_name) : g_strdup_printf("%u", geteuid());
 
-    if (strcmp(arrival->account, name) == 0)
+    if (arrival->is_root || members->contacts->shared || strcmp(arrival->account, name) == 0)
         return 0;
     return error_set(err, ERR_INVALID,
                      "its jobs are all the account %s's, and a mom takes only the jobs of its own "
@@ -218,8 +219,13 @@ int members_admit(struct members *members, const char *node, const mom_arrival *
     struct system *system = members->contacts->system;
     const bool is_new = topology_find_node(system->nodes->topology, node) == NONE;
 
-    if (check_account(arrival, err) < 0 || check_vacancy(members, node, arrival, err) < 0)
+    if (check_account(members, arrival, err) < 0 || check_vacancy(members, node, arrival, err) < 0)
         return -1;
+    if (arrival->is_root)
+        g_tree_remove(system->batch->node_accounts, node);
+    else
+        g_tree_insert(system->batch->node_accounts, (void *)node,
+                      (void *)g_intern_string(arrival->account));
     if (change_node(system, node, REACH_CONNECTED, is_new ? &arrival->load : NULL, err) < 0) {
         err->code = ERR_INVALID;
         return error_prefix(err, "cannot make the node %s: ", node);
@@ -272,8 +278,10 @@ static gboolean review(void *node, void *value, void *context)
 
     if (before == REACH_NOT_JOINED || (reach == REACH_LOST && member->contact.channel))
         hang_up(member);
-    if (before == REACH_NOT_JOINED)
+    if (before == REACH_NOT_JOINED) {
+        g_tree_remove(system->batch->node_accounts, node);
         return true;
+    }
     if (reach != before && change_node(system, node, reach, NULL, &err) == 0)
         log_event(system, LOG_ADMIN, "node", node, "%s: %s", reach_words[reach], cause);
     /* The grid's timeline may have brought it up, and a job onto it. */

@@ -52,7 +52,7 @@ static void send_mail(const struct moms *moms, const struct outgoing *outgoing)
         lseek(letter, 0, SEEK_SET) < 0) {
         error_set(&err, ERR_SYSTEM, "cannot write a mail: %s", g_strerror(errno));
         complain(moms, &err);
-    } else if (spawn(outgoing->mailer, letter, NULL, 0, &err) < 0) {
+    } else if (spawn_as(outgoing->sender, outgoing->mailer, letter, &err) < 0) {
         complain(moms, &err);
     }
     if (letter >= 0)
@@ -231,7 +231,7 @@ static void want_turn(evutil_socket_t fd, short what, void *due)
     *(bool *)due = true;
 }
 
-struct moms *moms_create(struct system *system, struct event_base *base, bool *due,
+struct moms *moms_create(struct system *system, struct event_base *base, bool *due, bool shared,
                          struct error *err)
 {
     struct moms *moms = g_new(struct moms, 1);
@@ -243,6 +243,7 @@ struct moms *moms_create(struct system *system, struct event_base *base, bool *d
         (struct moms){ system,
                        { system, base, due, .program = g_build_filename(folder, "pbs_mom", NULL) },
                        .retry = evtimer_new(base, want_turn, due) };
+    contacts->shared = shared;
     contacts_open(contacts);
     moms->callers = (struct callers){ contacts, members_create(contacts), couriers_create(contacts),
                                       G_QUEUE_INIT };

@@ -11,7 +11,7 @@
 struct moms;
 
 /* It sets *due when it wants a turn. NULL on failure. */
-struct moms *moms_create(struct system *system, struct event_base *base, bool *due,
+struct moms *moms_create(struct system *system, struct event_base *base, bool *due, bool shared,
                          struct error *err);
 /* The moms carry on for as long as they have running jobs. */
 void moms_destroy(struct moms *moms);

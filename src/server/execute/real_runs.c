@@ -18,6 +18,7 @@ void outgoing_destroy(void *outgoing)
     message_clear(&own->message);
     g_strfreev(own->mailer);
     g_free(own->letter);
+    g_free(own->sender);
     g_free(own);
 }
 

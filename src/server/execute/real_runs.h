@@ -11,6 +11,7 @@ struct outgoing {
     mom_message message;    /* a MOM_START has only its key, for the script may not be stored yet */
     GStrv mailer;           /* a command, or NULL */
     char *letter;
+    char *sender; /* the user who runs the mailer */
 };
 
 void outgoing_destroy(void *outgoing);

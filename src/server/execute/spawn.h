@@ -10,4 +10,8 @@
  * must have higher numbers than they are to get. Nobody waits for it: SIGCHLD is ignored. */
 int spawn(char *const *words, int input, const int *sockets, int count, struct error *err);
 
+/* The same with no sockets, and as that user if the server has root. Another user's program gets
+ * none of the server's variables or streams. */
+int spawn_as(const char *user, char *const *words, int input, struct error *err);
+
 #endif

@@ -13,6 +13,7 @@
 #include "server/routing/router.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 /* How long to leave the disk alone after it was full. */
 #define RETRY_WAIT SECOND
@@ -77,10 +78,11 @@ static int equip(struct loop *loop, struct error *err)
         return error_set(err, ERR_SYSTEM, "cannot set up the event loop");
     if (!loop->system->setup.execute)
         return 0;
-    if (loop->connections.shared)
+    if (loop->connections.shared && geteuid() != 0)
         return error_set(err, ERR_USAGE,
-                         "the system was made with --execute, which excludes --shared");
-    loop->moms = moms_create(loop->system, loop->connections.base, &loop->due, err);
+                         "the system was made with --execute, so --shared needs root");
+    loop->moms = moms_create(loop->system, loop->connections.base, &loop->due,
+                             loop->connections.shared, err);
     return loop->moms ? 0 : -1;
 }
 

@@ -3,6 +3,7 @@
 #include "batch/lifecycle/lifecycle.h"
 #include "batch/queues/queue_rules.h"
 #include "batch/rules/administer.h"
+#include "batch/rules/privilege.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/directives.h"
 #include "lib/script/job_values.h"
@@ -263,6 +264,8 @@ int answer_manager(struct exchange *exchange, struct error *err)
                        err) < 0 ||
         (is_strict_openpbs(exchange->system) &&
          openpbs_check_names(type, &request->attributes, err) < 0) ||
+        privilege_to_set(exchange->system->batch, &exchange->caller, &request->attributes, err) <
+            0 ||
         objects[type].manage(exchange, err) < 0)
         return -1;
     log_change(exchange, objects[type].kind);

@@ -1,0 +1,20 @@
+/* hook_copies.h - the site's hooks, copied by root to where a job's owner can read them. They are
+ * examined in their own place, and one that is refused leaves an empty file and the reason. */
+#ifndef PBSGRID_MOM_HOOK_COPIES_H
+#define PBSGRID_MOM_HOOK_COPIES_H
+
+#include "mom/lodging.h"
+
+#define HOOKS_CONFIG "config"
+
+/* Sets lodging->hooks, also on failure. */
+int hook_copies_make(struct lodging *lodging, const struct setting *setting, struct error *err);
+void hook_copies_remove(struct lodging *lodging);
+
+/* Where a shepherd finds the hooks and their config. The caller frees it. */
+char *hooks_folder(const struct setting *setting);
+
+/* Fails if path stands for a file that was refused. */
+int hook_copy_check(const struct setting *setting, const char *path, struct error *err);
+
+#endif
