@@ -336,28 +336,39 @@ static int carry(struct setting *setting, mom_message *message, const char *spoo
     return 0;
 }
 
-/* It returns in a child that is the job's owner, and then in this process. */
-static int carry_as_owner(struct setting *setting, mom_message *message, struct error *err)
+/* Else the node would call again and again. It then keeps the files, and the job is told why. */
+static void turn_away(struct error *err)
 {
-    struct lodging *lodging = lodging_open(setting, &message->body.mom_body_u.start.job, err);
+    char unused;
+    int line = -1;
 
-    if (!lodging)
-        return -1;
+    error_prefix(err, "the server cannot open files as the job's owner: ");
+    if (receive_with_descriptor(COURIER_OFFICE_FD, &unused, 1, &line, 0) > 0 && line >= 0) {
+        message_refuse(line, true, err->message);
+        close(line);
+    }
+}
+
+static void carry_as_owner(struct setting *setting, mom_message *message)
+{
+    struct error err;
+    struct lodging *lodging = lodging_open(setting, &message->body.mom_body_u.start.job, &err);
+
+    if (!lodging) {
+        turn_away(&err);
+        return;
+    }
 
     const pid_t child = fork();
     if (child == 0) {
-        const bool carried = lodging_enter(lodging, setting, err) == 0 &&
-                             carry(setting, message, lodging->work, err) == 0;
-
-        lodging_forget(lodging);
-        return carried ? 0 : -1;
+        if (lodging_enter(lodging, setting, &err) < 0 ||
+            carry(setting, message, lodging->work, &err) < 0)
+            turn_away(&err);
+        _exit(EXIT_SUCCESS);
     }
-    if (child < 0)
-        error_set(err, ERR_SYSTEM, "cannot start a courier: %s", g_strerror(errno));
     close(COURIER_OFFICE_FD);
     lodging_await(child);
     lodging_close(lodging);
-    return child < 0 ? -1 : 0;
 }
 
 int courier_serve(struct error *err)
@@ -368,8 +379,10 @@ int courier_serve(struct error *err)
     if (!message_read(STDIN_FILENO, &message) || message.body.kind != MOM_START)
         return error_set(err, ERR_USAGE, "only the server starts a courier");
     setting_find(&setting);
-    if (account_is_other(message.body.mom_body_u.start.job.user))
-        return carry_as_owner(&setting, &message, err);
+    if (account_is_other(message.body.mom_body_u.start.job.user)) {
+        carry_as_owner(&setting, &message);
+        return 0;
+    }
 
     g_autofree char *spool = g_build_filename(setting.system, SPOOL, NULL);
     mkdir(spool, S_IRWXU);

@@ -4,6 +4,7 @@
 #include "lib/base/units.h"
 #include "lib/base/variables.h"
 #include "lib/script/job_values.h"
+#include "lib/wire/locate.h"
 #include "lib/wire/parts.h"
 #include "live/login_path.h"
 #include "live/path_mark.h"
@@ -200,8 +201,10 @@ static void put_identity(GHashTable *table, const struct run *run)
     };
 
     put_all(table, fixed, G_N_ELEMENTS(fixed));
-    if (run->setting->lodging)
+    if (run->setting->lodging) {
         put(table, "PBS_DEFAULT", g_strdup(run->setting->lodging->server));
+        put(table, LOCATE_DIALECT_VARIABLE, g_strdup(dialect_name((enum dialect)job->dialect)));
+    }
     put_number(table, "PBS_MOMPORT", run->task_port);
     if (run->steering.walltime > 0)
         put_number(table, "PBS_WALLTIME", run->steering.walltime / SECOND);

@@ -57,8 +57,13 @@ static int make_folders(struct lodging *lodging, const char *system, struct erro
                                                         : give_folder(lodging, lodging->kept, err);
 }
 
-void lodging_forget(struct lodging *lodging)
+static void release(struct lodging *lodging)
 {
+    if (lodging->top) {
+        rmdir(lodging->work);
+        rmdir(lodging->kept);
+        rmdir(lodging->top);
+    }
     if (lodging->hold >= 0)
         close(lodging->hold);
     account_clear(&lodging->account);
@@ -67,16 +72,6 @@ void lodging_forget(struct lodging *lodging)
     g_free(lodging->kept);
     g_free(lodging->server);
     g_free(lodging);
-}
-
-static void release(struct lodging *lodging)
-{
-    if (lodging->top) {
-        rmdir(lodging->work);
-        rmdir(lodging->kept);
-        rmdir(lodging->top);
-    }
-    lodging_forget(lodging);
 }
 
 static int find_owner(struct account *account, const mom_job *job, struct error *err)

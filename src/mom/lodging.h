@@ -35,7 +35,5 @@ bool lodging_await(pid_t child);
 
 /* Has the user empty the work folder, removes what is empty, and frees the lodging. */
 void lodging_close(struct lodging *lodging);
-/* Only frees it, for a child that has entered. */
-void lodging_forget(struct lodging *lodging);
 
 #endif

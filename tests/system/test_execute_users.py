@@ -109,8 +109,8 @@ def site(run, env, tmp_path):
     assert (system.folder / "server_logs" / "messages").read_text() == ""
 
 
-def join_as_root(site, name="far"):
-    node = Node(site, name, site.work / name, enter=site.enter).certify()
+def join_as_root(site, *within):
+    node = Node(site, "far", site.work / "far", enter=[*site.enter, *within]).certify()
     site.stops.callback(node.stop)
     await_state(site, node.join().name, "free")
     return node
@@ -229,7 +229,7 @@ def test_a_killed_shepherd_is_cleared_up_after_as_the_owner(site):
 
 def test_jobs_outlast_the_server_and_submit_more(site):
     ann = site.ann
-    assert ann.finish("cd; echo 'id -un' | qsub")[1] == "1.pbsgrid\n"
+    assert ann.finish("echo $PBSGRID_DIALECT; echo 'id -un' | qsub")[1] == "torque\n1.pbsgrid\n"
     ann.wait("1")
     assert (ann.home / "STDIN.o1").read_text() == "ann\n"
     name, pid = ann.start()
@@ -238,6 +238,35 @@ def test_jobs_outlast_the_server_and_submit_more(site):
     site.up()
     assert Path(f"/proc/{ann.started()}").stat().st_uid == IDS["ann"]
     assert site.history(name) == "QSRS"
+
+
+def test_a_job_on_two_machines_and_where_its_owner_cannot_work(site):
+    ann, node = site.ann, join_as_root(site)
+    assert ann.finish("pbsdsh id -un", "-l", "nodes=far+1")[1] == "ann\nann\n"
+
+    # The node has room for her, and the server's machine has none that is safe.
+    (site.disk / "open").mkdir()
+    (site.disk / "open").chmod(0o777)
+    (site.folder / "mom_priv/users").symlink_to("/mnt/open")
+    job = ann.finish("echo mine", "-l", "nodes=far")[0]
+    assert "as the job's owner: other users can write /mnt/open" in job["comment"]
+    assert (ann.home / "1.pbsgrid.OU").read_text() == "mine\n"
+    node.stop()
+    name = ann.qsub()
+    ann.wait(name, state="W")
+    assert "cannot run it as ann: other users can write /mnt/open" in site.job(name)["comment"]
+    (site.disk / "open").chmod(0o755)
+    assert ann.finish("echo $PBS_NODEFILE")[1].startswith("/mnt/open/pbsgrid-run-")
+
+
+def test_an_owner_who_is_root_or_unknown_on_the_node(site):
+    (site.work / "other").write_text("root:x:0:0::/mnt/root:/bin/sh\nann:x:0:0::/mnt/ann:/bin/sh\n")
+    join_as_root(site, "unshare", "--mount", "sh", "-c",
+                 'mount --bind other /etc/passwd && exec "$@"', "sh")
+    for user, cause in (site.ann, "is another name for root"), (site.bob, "no account bob"):
+        name = user.qsub("-l", "nodes=far")
+        site.wait(name, state="W")
+        assert cause in site.job(name)["comment"]
 
 
 def test_a_user_with_no_account(site):
