@@ -1,4 +1,4 @@
-"""pbsgrid with --execute -- python3 contrib/dask/recipe.py"""
+"""pbsgrid with [--dialect openpbs] --execute -- python3 contrib/dask/recipe.py"""
 import os
 
 from dask_jobqueue import PBSCluster
@@ -11,7 +11,7 @@ def square(n: int) -> str:
 
 def main() -> None:
     # Jobs run on this machine, so the scheduler need only listen on loopback.
-    with PBSCluster(cores=2, processes=1, memory="500MB", walltime="00:10:00", queue="batch",
+    with PBSCluster(cores=2, processes=1, memory="500MB", walltime="00:10:00",
                     log_directory="logs", local_directory=os.getcwd(), nanny=False,
                     scheduler_options={"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0",
                                        "dashboard": False}) as cluster, Client(cluster) as client:

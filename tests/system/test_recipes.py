@@ -14,7 +14,7 @@ from live import parse_jobs
 PYTHONS = ["/usr/bin/python3", os.environ.get("PBSGRID_RECIPE_PYTHON")]
 # The wait fails if the tool has left a job running.
 DRIVER = """"$@" >result; status=$?
-pbsgrid wait --timeout 60 && qstat -f -t >jobs && exit $status"""
+pbsgrid wait --timeout 60 && qstat -f -t $FINISHED >jobs && exit $status"""
 DELETED = "271"
 
 
@@ -38,7 +38,7 @@ def identities():
 def cook(run):
     """Runs a recipe to its right result as each user, side by side, for the tools mostly wait.
     Gives for each the jobs that made the three squares, and all jobs."""
-    def as_one(identity, words):
+    def as_one(identity, words, dialect):
         # Another user may reach neither the test's folder nor the build.
         with tempfile.TemporaryDirectory() as name:
             home = Path(name)
@@ -46,18 +46,19 @@ def cook(run):
             shutil.copytree(ROOT / "contrib", home / "contrib")
             programs = shutil.copytree(BIN, home / "bin") if identity else BIN
             variables = {"PATH": f"{programs}:{Path(words[0]).parent}:/usr/bin:/bin", "HOME": name,
-                         "TMPDIR": name, "LANG": "C.UTF-8"}
-            run("pbsgrid", "with", "--execute", "--", "sh", "-c", DRIVER, "sh", *words, cwd=home,
-                env=variables, timeout=300, **identity)
+                         "TMPDIR": name, "LANG": "C.UTF-8",
+                         "FINISHED": "-x" if dialect == "openpbs" else ""}
+            run("pbsgrid", "with", "--dialect", dialect, "--execute", "--", "sh", "-c", DRIVER,
+                "sh", *words, cwd=home, env=variables, timeout=300, **identity)
             results = [line.split() for line in (home / "result").read_text().splitlines()]
             jobs = parse_jobs((home / "jobs").read_text())
             assert [square for square, _ in results] == ["1", "4", "9"]
-            assert {job["euser"] for job in jobs.values()} == {home.owner()}
+            assert {job["Job_Owner"].split("@")[0] for job in jobs.values()} == {home.owner()}
             return [job.removesuffix(".pbsgrid") for _, job in results], jobs
 
-    def as_each(*words):
+    def as_each(*words, dialect="torque"):
         with ThreadPoolExecutor() as pool:
-            return list(pool.map(lambda identity: as_one(identity, words), identities()))
+            return list(pool.map(lambda identity: as_one(identity, words, dialect), identities()))
     return as_each
 
 
@@ -93,8 +94,16 @@ def test_batchtools(cook):
         assert each(jobs, "exit_status") == dict.fromkeys(makers, "0")
 
 
-def test_dask_jobqueue(cook):
-    for makers, jobs in cook(python_with("dask_jobqueue"), "contrib/dask/recipe.py"):
+def test_aiidas_scheduler_for_pbs_pro(cook):
+    for makers, jobs in cook(python_with("aiida"), "contrib/aiida/recipe.py", dialect="openpbs"):
+        assert makers == ["0", "1", "2"]
+        assert each(jobs, "substate") == {"0": "92", "1": "92", "2": "92", "3": "91"}
+
+
+@pytest.mark.parametrize("dialect", ["torque", "openpbs"])
+def test_dask_jobqueue(cook, dialect):
+    for makers, jobs in cook(python_with("dask_jobqueue"), "contrib/dask/recipe.py",
+                             dialect=dialect):
         assert makers == ["0"] * 3
         assert each(jobs, "Resource_List.select") == {"0": "1:ncpus=2:mem=477MB"}
 
