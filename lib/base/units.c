@@ -18,22 +18,9 @@ static int64_t saturate(wide_t value)
     return value > INT64_MAX ? INT64_MAX : (int64_t)value;
 }
 
-int64_t scale_down(int64_t a, int64_t b, int64_t c)
+int64_t scale_wide(int64_t a, int64_t b, int64_t added, int64_t c)
 {
-    int64_t product;
-
-    if (!__builtin_mul_overflow(a, b, &product))
-        return product / c;
-    return saturate((wide_t)a * (wide_t)b / (wide_t)c);
-}
-
-int64_t scale_up(int64_t a, int64_t b, int64_t c)
-{
-    int64_t product;
-
-    if (!__builtin_mul_overflow(a, b, &product))
-        return product / c + (product % c != 0);
-    return saturate(((wide_t)a * (wide_t)b + (wide_t)c - 1) / (wide_t)c);
+    return saturate(((wide_t)a * (wide_t)b + (wide_t)added) / (wide_t)c);
 }
 
 /* whole + fraction / scale. A whole part too large to hold is INT64_MAX. */

@@ -60,8 +60,24 @@ struct unit_text format_clock(int64_t time);
 struct unit_text describe_time(int64_t time);
 struct unit_text describe_size(int64_t bytes);
 
-/* a * b / c for a, b >= 0 and c > 0, without overflow; at most INT64_MAX. */
-int64_t scale_down(int64_t a, int64_t b, int64_t c);
-int64_t scale_up(int64_t a, int64_t b, int64_t c);
+/* (a * b + added) / c, in 128 bits. */
+int64_t scale_wide(int64_t a, int64_t b, int64_t added, int64_t c);
+
+/* a * b / c for a, b >= 0 and c > 0, without overflow; at most INT64_MAX. They are inline because c
+ * is often a constant. */
+static inline int64_t scale_down(int64_t a, int64_t b, int64_t c)
+{
+    int64_t product;
+
+    return __builtin_mul_overflow(a, b, &product) ? scale_wide(a, b, 0, c) : product / c;
+}
+
+static inline int64_t scale_up(int64_t a, int64_t b, int64_t c)
+{
+    int64_t product;
+
+    return __builtin_mul_overflow(a, b, &product) ? scale_wide(a, b, c - 1, c)
+                                                  : product / c + (product % c != 0);
+}
 
 #endif

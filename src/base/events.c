@@ -2,6 +2,15 @@
 
 #include <glib.h>
 
+/* As events_precede, without a branch: which of two children is first cannot be predicted. */
+static size_t is_before(const struct event *a, const struct event *b)
+{
+    const size_t by_kind =
+        (size_t)((a->kind < b->kind) | ((a->kind == b->kind) & (a->turn < b->turn)));
+
+    return (size_t)(a->time < b->time) | ((size_t)(a->time == b->time) & by_kind);
+}
+
 void events_push(struct event_queue *queue, struct event event)
 {
     if (queue->count == queue->capacity) {
@@ -24,8 +33,8 @@ struct event events_pop(struct event_queue *queue)
     size_t hole = 0;
 
     for (size_t child = 1; child < queue->count; child = 2 * hole + 1) {
-        if (child + 1 < queue->count && events_precede(&heap[child + 1], &heap[child]))
-            child++;
+        if (child + 1 < queue->count)
+            child += is_before(&heap[child + 1], &heap[child]);
         if (!events_precede(&heap[child], &last))
             break;
         heap[hole] = heap[child];

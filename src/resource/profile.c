@@ -7,64 +7,19 @@ void profile_clear(struct profile *profile)
     LIST_FREE(profile->steps);
 }
 
-/* The step in force at time. The first step reaches back for ever. */
-static int32_t step_at(const struct profile *profile, int64_t time)
-{
-    const struct step *steps = profile->steps.items;
-    int32_t low = 0;
-
-    /* Most questions are about the present, which is the first step. */
-    if (profile->steps.count < 2 || steps[1].time > time)
-        return 0;
-    /* This form of the search compiles to no branch that could be mispredicted. */
-    for (int32_t span = profile->steps.count; span > 1; span -= span >> 1) {
-        const int32_t middle = low + (span >> 1);
-
-        low = steps[middle].time <= time ? middle : low;
-    }
-    return low;
-}
-
 static int64_t step_end(const struct profile *profile, int32_t index)
 {
     return index + 1 < profile->steps.count ? profile->steps.items[index + 1].time : NEVER;
 }
 
-/* Returns the step that begins at time, making one if there is none. There must be room. */
-static int32_t split(struct profile *profile, int64_t time)
+static void move_steps(struct step *first, int32_t count, int32_t by)
 {
-    struct step *steps = profile->steps.items;
-    int32_t index = step_at(profile, time);
-
-    if (steps[index].time >= time)
-        return index;
-    index++;
-    memmove(&steps[index + 1], &steps[index],
-            (size_t)(profile->steps.count++ - index) * sizeof *steps);
-    steps[index] = (struct step){ time, steps[index - 1].free };
-    return index;
+    if (by != 0 && count > 0)
+        memmove(first + by, first, (size_t)count * sizeof *first);
 }
 
-static void remove_steps(struct profile *profile, int32_t first, int32_t count)
-{
-    struct step *steps = profile->steps.items;
-
-    profile->steps.count -= count;
-    memmove(&steps[first], &steps[first + count],
-            (size_t)(profile->steps.count - first) * sizeof *steps);
-}
-
-/* For a step whose difference from the one before has changed. */
-static void settle_edge(struct profile *profile, int32_t index)
-{
-    const struct step *step = &profile->steps.items[index];
-
-    if (index > 0 && step->free == step[-1].free)
-        remove_steps(profile, index, 1);
-    else if (index > 0 && step->free < step[-1].free)
-        profile->last_fall = MAX(profile->last_fall, step->time);
-}
-
+/* Each end of the span adds a step (1), removes one (-1) or does neither. The later steps move only
+ * once, by the sum. */
 void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t change)
 {
     if (start >= end || change == 0 || profile->capacity == UNLIMITED)
@@ -72,14 +27,43 @@ void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t ch
     LIST_RESERVE(profile->steps, profile->steps.count + 3);
     if (profile->steps.count == 0)
         profile->steps.items[profile->steps.count++] = (struct step){ 0, profile->capacity };
+    if (end <= profile->steps.items[0].time)
+        return;
 
-    const int32_t first = split(profile, start);
-    const int32_t after = split(profile, end);
+    struct step *const steps = profile->steps.items;
+    struct step *const stop = steps + profile->steps.count;
+    struct step *const first = steps + profile_step_at(profile, start);
+    struct step *after = first;
+    const bool splits = first->time < start;
+    const int64_t before = splits ? first->free : first > steps ? first[-1].free : INT64_MIN;
 
-    for (int32_t i = first; i < after; i++)
-        profile->steps.items[i].free += change;
-    settle_edge(profile, after);
-    settle_edge(profile, first);
+    for (; after < stop && after->time < end; after++)
+        after->free += change;
+
+    const int32_t head = splits - (before == first->free);
+    const bool ends_within = after == stop || after->time > end;
+    const int64_t behind = ends_within ? after[-1].free - change : after->free;
+    const int32_t tail = ends_within - (behind == after[-1].free);
+
+    if (first->free < before)
+        profile->last_fall = MAX(profile->last_fall, start);
+    if (behind < after[-1].free)
+        profile->last_fall = MAX(profile->last_fall, end);
+
+    struct step *const inner = first + (head < 0);
+    struct step *const rest = after + (tail < 0);
+
+    if (head <= 0)
+        move_steps(inner, (int32_t)(after - inner), head);
+    move_steps(rest, (int32_t)(stop - rest), head + tail);
+    if (splits) {
+        move_steps(inner, (int32_t)(after - inner), head);
+        first[0].free = before;
+        first[1].time = start;
+    }
+    if (ends_within)
+        after[head] = (struct step){ end, behind };
+    profile->steps.count += head + tail;
 }
 
 void profile_forget(struct profile *profile, int64_t now)
@@ -87,10 +71,10 @@ void profile_forget(struct profile *profile, int64_t now)
     if (profile->steps.count == 0)
         return;
 
-    const int32_t present = step_at(profile, now);
+    const int32_t present = profile_step_at(profile, now);
 
-    if (present > 0)
-        remove_steps(profile, 0, present);
+    profile->steps.count -= present;
+    move_steps(&profile->steps.items[present], profile->steps.count, -present);
     /* So that a booking from now on need not split the step. */
     profile->steps.items[0].time = now;
 }
@@ -101,7 +85,7 @@ int64_t profile_min(const struct profile *profile, int64_t start, int64_t end)
         return profile->capacity;
 
     const struct step *steps = profile->steps.items;
-    int32_t i = step_at(profile, start);
+    int32_t i = profile_step_at(profile, start);
     int64_t least = steps[i].free;
     const int64_t last = MIN(end - 1, profile->last_fall);
 
@@ -118,7 +102,7 @@ int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t le
     if (profile->steps.count == 0)
         return from;
 
-    const struct step *step = &profile->steps.items[step_at(profile, from)];
+    const struct step *step = &profile->steps.items[profile_step_at(profile, from)];
     const struct step *last = &profile->steps.items[profile->steps.count - 1];
 
     for (int64_t start = from;; start = step->time) {
@@ -137,7 +121,7 @@ int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t le
 
 int64_t profile_at(const struct profile *profile, int64_t time, int64_t *until)
 {
-    const int32_t index = step_at(profile, time);
+    const int32_t index = profile_step_at(profile, time);
 
     *until = step_end(profile, index);
     return profile->steps.count ? profile->steps.items[index].free : profile->capacity;
@@ -150,7 +134,7 @@ int64_t profile_passed(const struct profile *profile, int64_t from, int64_t byte
 
     int64_t time = from;
 
-    for (int32_t i = step_at(profile, from); i < profile->steps.count - 1; i++) {
+    for (int32_t i = profile_step_at(profile, from); i < profile->steps.count - 1; i++) {
         const int64_t rate = MAX(profile->steps.items[i].free, 0);
         const int64_t room = scale_down(rate, step_end(profile, i) - time, SECOND);
 
@@ -172,7 +156,7 @@ int64_t profile_passed_evenly(const struct profile *profile, int64_t from, int64
     int32_t count = 0;
     int64_t first = NEVER;
 
-    for (int32_t i = step_at(profile, from); i <= profile->steps.count; i++) {
+    for (int32_t i = profile_step_at(profile, from); i <= profile->steps.count; i++) {
         const struct step step =
             i < profile->steps.count ? profile->steps.items[i] : (struct step){ NEVER, 0 };
         int64_t since = MAX(step.time, from);

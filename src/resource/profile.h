@@ -21,6 +21,24 @@ struct profile {
 
 void profile_clear(struct profile *profile);
 
+/* The index of the step in force at time. The first step reaches back for ever. */
+static inline int32_t profile_step_at(const struct profile *profile, int64_t time)
+{
+    const struct step *steps = profile->steps.items;
+    int32_t low = 0;
+
+    /* Most questions are about the present, which is the first step. */
+    if (profile->steps.count < 2 || steps[1].time > time)
+        return 0;
+    /* This form of the search compiles to no branch that could be mispredicted. */
+    for (int32_t span = profile->steps.count; span > 1; span -= span >> 1) {
+        const int32_t middle = low + (span >> 1);
+
+        low = steps[middle].time <= time ? middle : low;
+    }
+    return low;
+}
+
 /* Changes what is free over the span. It may go below zero: callers that book check afterwards. */
 void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t change);
 
