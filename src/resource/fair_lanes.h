@@ -29,7 +29,8 @@ struct channel {
     int64_t round;
     int64_t unfixed; /* its flows that have no rate yet */
     fine_t left;
-    fine_t level; /* what each of them could get; below 0 if that is to be worked out */
+    fine_t level; /* what each of them could get */
+    bool stale;   /* the level has risen since it was worked out */
 
     int32_t next_answer;
     struct answer answers[ANSWERS_KEPT];
@@ -38,7 +39,8 @@ struct channel {
 struct lane {
     int32_t index; /* among all lanes */
     LIST_OF(struct channel *) channels;
-    bool limits_rate, limits_count;
+    int32_t rate_limits; /* how many of them limit the rate */
+    bool limits_count;
 
     GTree *sending, *queued; /* portions, by mark and by rank */
     int64_t count;           /* of those that are sent */
@@ -50,7 +52,7 @@ struct lane {
     fine_t served; /* to each flow, by the time "since" */
     int64_t since;
     const struct channel *bottleneck;
-    int64_t round;
+    int64_t reached, fixed; /* the last rounds that came to it, and that gave it its rate */
 
     /* Of all its flows together, in whole bytes, as of that version. */
     int64_t version, bytes_left, total_rate;
@@ -69,12 +71,12 @@ struct fair_share {
     LIST_OF(struct channel *) changed; /* their lanes need new rates */
     LIST_OF(struct channel *) opened;  /* their queues may move */
     GHashTable *clocks;                /* key -> fine_t, of flows yet to be restored */
+    int32_t busy_channels;             /* those with active flows */
     int64_t round;
     int64_t version, version_time; /* estimates hold until a change, or until the clock moves */
 
     /* Scratch space. */
     LIST_OF(struct channel *) reached_channels;
-    LIST_OF(struct lane *) reached_lanes;
     struct event_queue levels;
     LIST_OF(struct rival) rivals;
 };

@@ -34,7 +34,6 @@ void fair_share_destroy(struct fair_share *share)
     LIST_FREE(share->changed);
     LIST_FREE(share->opened);
     LIST_FREE(share->reached_channels);
-    LIST_FREE(share->reached_lanes);
     events_clear(&share->levels);
     LIST_FREE(share->rivals);
     g_free(share->channels);
@@ -165,7 +164,7 @@ static struct lane *lane_of(struct fair_share *share, struct index_list route)
 
         LIST_APPEND(lane->channels, channel);
         LIST_APPEND(channel->lanes, lane);
-        lane->limits_rate |= fair_share_limits_rate(share, channel->resource);
+        lane->rate_limits += fair_share_limits_rate(share, channel->resource);
         lane->limits_count |= channel->places != UNLIMITED;
     }
     return lane;
@@ -198,10 +197,13 @@ static void count_sending(struct fair_share *share, const struct portion *portio
         lane->bottleneck = NULL;
     }
     for (int32_t i = 0; i < lane->channels.count; i++) {
-        lane->channels.items[i]->active += sign;
-        note_change(share, lane->channels.items[i]);
+        struct channel *channel = lane->channels.items[i];
+
+        share->busy_channels += (channel->active == 0) - (channel->active + sign == 0);
+        channel->active += sign;
+        note_change(share, channel);
         if (sign < 0)
-            note_opening(share, lane->channels.items[i]);
+            note_opening(share, channel);
     }
 }
 
@@ -226,7 +228,7 @@ static void begin_sending(struct fair_share *share, struct portion *portion)
 
     portion->sending = true;
     portion->mark = lane_served(lane, *share->tables->now) +
-                    (lane->limits_rate ? portion->bytes * FINE_BYTE : 0);
+                    (lane->rate_limits > 0 ? portion->bytes * FINE_BYTE : 0);
     enter(share, portion);
 }
 
