@@ -24,6 +24,7 @@ struct last_answer {
 struct arrival_bounds {
     struct grid *grid;
     struct gateway *gateways;
+    struct gateway best; /* has the highest rate and the least latency of them all */
     const struct job *job;
     int64_t round, from;
     enum sending sending;
@@ -254,4 +255,39 @@ int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site)
             : passed(bounds, gateway->hop, parcels, bytes, gateway->farthest - gateway->nearest);
 
     return later_by(MAX(sent, received), gateway->nearest);
+}
+
+bool arrival_bounds_are_plain(const struct arrival_bounds *bounds, int32_t site)
+{
+    return bounds->gateways[site].round != bounds->round;
+}
+
+static const struct gateway *best_gateway(struct arrival_bounds *bounds)
+{
+    const struct grid *grid = bounds->grid;
+    struct gateway *best = &bounds->best;
+
+    if (best->era == grid->conditions->era)
+        return best;
+    *best = (struct gateway){ .era = grid->conditions->era, .nearest = TIME_MAX };
+    for (int32_t site = 0; site < grid->topology->site_count; site++) {
+        const struct gateway *gateway = gateway_of(bounds, site);
+
+        best->rate = MAX(best->rate, gateway->rate);
+        best->nearest = MIN(best->nearest, gateway->nearest);
+    }
+    return best;
+}
+
+int64_t arrival_bound_plain(struct arrival_bounds *bounds)
+{
+    if (bounds->all_bytes == 0)
+        return bounds->from;
+    if (bounds->sent.count == 0)
+        ask_sources(bounds);
+
+    const struct gateway *best = best_gateway(bounds);
+    const int64_t received = later_by(bounds->from, sending_time(bounds->all_bytes, best->rate));
+
+    return later_by(MAX(bounds->all_sent, received), best->nearest);
 }

@@ -25,4 +25,9 @@ void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, 
 int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site);
 int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site);
 
+/* A plain site neither has nor awaits any of the inputs. None of them has a booked bound before
+ * arrival_bound_plain. */
+bool arrival_bounds_are_plain(const struct arrival_bounds *bounds, int32_t site);
+int64_t arrival_bound_plain(struct arrival_bounds *bounds);
+
 #endif

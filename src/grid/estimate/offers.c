@@ -356,23 +356,43 @@ static bool beats(struct offer a, struct offer b, bool wins_tie)
     return a.stored != b.stored ? a.stored < b.stored : wins_tie;
 }
 
+/* No plain site has a better rough offer, so one that is as good spares a large grid the rest. */
+static struct offer plain_offer(struct offers *offers)
+{
+    const struct grid *grid = offers->grid;
+    const int64_t run =
+        at_speed(offers->job->walltime, fitter_top_speed(grid->fitter, grid->topology->site_count));
+    struct offer offer = { .stored = later_by(arrival_bound_plain(bounds_of(offers)), run) };
+
+    offer.in_time = offer.stored <= offers->job->deadline;
+    if (!offer.in_time)
+        offer.stored = later_by(arrival_bound_plain(eager_bounds_of(offers)), run);
+    return offer;
+}
+
+static inline bool may_beat(struct offers *offers, int32_t site, const struct offer *plain,
+                            const struct offer *leader, bool wins_tie)
+{
+    return (beats(*plain, *leader, wins_tie) || !arrival_bounds_are_plain(offers->bounds, site)) &&
+           beats(*rough_offer(offers, site), *leader, wins_tie);
+}
+
 static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t count)
 {
+    const struct offer plain = plain_offer(offers);
     struct offer leader = *rough_offer(offers, sites[0]);
     int32_t best = 0;
 
     /* Begin with the best rough offer, so that most other offers need never be worked out. */
     for (int32_t i = 1; i < count; i++) {
-        const struct offer rough = *rough_offer(offers, sites[i]);
-
-        if (beats(rough, leader, false)) {
-            leader = rough;
+        if (may_beat(offers, sites[i], &plain, &leader, false)) {
+            leader = *rough_offer(offers, sites[i]);
             best = i;
         }
     }
     leader = offer_at(offers, sites[best]);
     for (int32_t i = 0; i < count; i++) {
-        if (i != best && beats(offers->answers[sites[i]].rough, leader, i < best) &&
+        if (i != best && may_beat(offers, sites[i], &plain, &leader, i < best) &&
             /* A later start may get faster nodes, and so end before its bound. */
             (!fitter_one_speed(offers->grid->fitter, sites[i]) ||
              beats(bound_on(offers, sites[i]), leader, i < best)) &&
