@@ -10,6 +10,7 @@
 
 #define OUTLOOKS 256
 #define OUTLOOK_LEAST_NODES 16
+#define LENGTH_BITS 9 /* that an outlook tells apart */
 
 /* What is left of a node in the attempt at hand. */
 struct room {
@@ -33,11 +34,12 @@ struct ranked_node {
 /* A deep queue asks about the same piece and length again and again, while few nodes change. */
 struct outlook {
     const struct tables *tables; /* NULL if this is about nothing */
-    const struct part *part;
+    const struct need *need;     /* the first of those whose pieces are alike */
     int32_t site;
     int64_t speed, length;
     int64_t from, changes; /* when, and at which of the tables' changes, it was last right */
     number_list times;     /* by candidate: a time before which it cannot hold one piece */
+    int64_t first;         /* of those */
     int32_t widest;        /* of the nodes that suit */
 };
 
@@ -246,6 +248,12 @@ int64_t fitter_top_speed(const struct fitter *fitter, int32_t site)
 bool fitter_one_speed(const struct fitter *fitter, int32_t site)
 {
     return fitter->speeds[site].count == 1;
+}
+
+bool fitter_only_counts(const struct fitter *fitter, const struct fit_query *query)
+{
+    return query->by_count && !query->user && !query->terms &&
+           (fitter->closed_nodes[query->site] == 0 || query->even_closed);
 }
 
 /* The nodes to look at for a part: its host, its shortlist, or all the site's. */
@@ -543,8 +551,7 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
     found->start = start;
     found->spans = false;
     found->shares.count = 0;
-    if (search->query->by_count && !search->query->user && !terms &&
-        (search->fitter->closed_nodes[found->site] == 0 || search->query->even_closed)) {
+    if (fitter_only_counts(search->fitter, search->query)) {
         found->speed = search->speed;
         found->cores = need->cores;
         return true;
@@ -555,27 +562,40 @@ static bool fit_at(const struct search *search, int64_t start, struct allocation
            (terms && terms->most_nodes > 0 && fit_parts(search, &fewest_nodes, found));
 }
 
+/* Each of the node's resources pushes the time on, until all agree. */
+static int64_t pieces_earliest(const struct search *search, const struct part *part, int32_t node,
+                               int64_t from, int64_t pieces)
+{
+    const struct profile *profiles = profiles_of(search, node);
+    const int64_t length = search->length;
+    const int64_t cores =
+        must_be_empty(search, node) ? profiles[NODE_CORES].capacity : pieces * part->cores;
+
+    for (int64_t time = from;;) {
+        const int64_t asked = time = profile_earliest(&profiles[NODE_CORES], time, length, cores);
+
+        /* All else is held only with cores, so a node that is wholly free has all of it. */
+        if (cores == profiles[NODE_CORES].capacity)
+            return time;
+        if (part->memory)
+            time = profile_earliest(&profiles[NODE_MEMORY], time, length,
+                                    scale_up(pieces, part->memory, 1));
+        if (part->gpus)
+            time = profile_earliest(&profiles[NODE_GPUS], time, length, pieces * part->gpus);
+        if (part->consumes)
+            time = consumables_earliest(search->query->tables, part, node, time, length);
+        if (scratch_wanted(search) > 0)
+            time = profile_earliest(scratch_of(search, node), time, length, scratch_wanted(search));
+        if (time == asked || time == NEVER)
+            return search->query->terms && time != NEVER ? barred_until(search, node, time) : time;
+    }
+}
+
 /* A time before which the node cannot hold one piece. */
 static int64_t piece_earliest(const struct search *search, const struct part *part, int32_t node,
                               int64_t from)
 {
-    const struct profile *profiles = profiles_of(search, node);
-    const int64_t cores = must_be_empty(search, node) ? profiles[NODE_CORES].capacity : part->cores;
-    int64_t time = profile_earliest(&profiles[NODE_CORES], from, search->length, cores);
-
-    /* All else is held only with cores, so a node that is wholly free has all of it. */
-    if (cores == profiles[NODE_CORES].capacity)
-        return time;
-    if (part->memory)
-        time = profile_earliest(&profiles[NODE_MEMORY], time, search->length, part->memory);
-    if (part->gpus)
-        time = profile_earliest(&profiles[NODE_GPUS], time, search->length, part->gpus);
-    if (part->consumes)
-        time = consumables_earliest(search->query->tables, part, node, time, search->length);
-    if (scratch_wanted(search) > 0)
-        time = profile_earliest(scratch_of(search, node), time, search->length,
-                                scratch_wanted(search));
-    return search->query->terms && time != NEVER ? barred_until(search, node, time) : time;
+    return pieces_earliest(search, part, node, from, 1);
 }
 
 /* Pieces that may share a node still need so many nodes. */
@@ -584,8 +604,18 @@ static int64_t nodes_wanted(const struct part *part, int32_t widest)
     return MAX(part->rivals, (part->count - 1) / (widest / part->cores) + 1);
 }
 
-/* A time before which too few nodes can hold the part's pieces. */
-static int64_t part_earliest(const struct search *search, const struct part *part, int64_t from)
+/* Whether the candidate is worth a look for a start by that time. */
+static bool has_chance(const struct search *search, const struct part *part,
+                       const struct index_list *nodes, int32_t index, int64_t until)
+{
+    return (!search->outlook || search->outlook->times.items[index] <= until) &&
+           suits(search, part, nodes->items[index]);
+}
+
+/* A time before which too few nodes can hold the part's pieces. Any time after until stands for all
+ * of them. */
+static int64_t part_earliest(const struct search *search, const struct part *part, int64_t from,
+                             int64_t until)
 {
     const struct index_list nodes = candidates(search, part);
     number_list *times = &search->fitter->times;
@@ -593,7 +623,7 @@ static int64_t part_earliest(const struct search *search, const struct part *par
 
     times->count = 0;
     for (int32_t i = 0; i < nodes.count; i++) {
-        if (suits(search, part, nodes.items[i])) {
+        if (has_chance(search, part, &nodes, i, until)) {
             const int64_t known = search->outlook ? search->outlook->times.items[i] : from;
 
             LIST_APPEND(*times,
@@ -608,36 +638,107 @@ static int64_t part_earliest(const struct search *search, const struct part *par
                                  : nth_smallest(times->items, times->count, (int32_t)wanted - 1);
 }
 
+/* The same for pieces that may share nodes, by the time of each node's first, second and so on. It
+ * is dearer, and closer. */
+static int64_t shared_part_earliest(const struct search *search, const struct part *part,
+                                    int64_t from, int64_t until)
+{
+    const struct index_list nodes = candidates(search, part);
+    number_list *times = &search->fitter->times;
+
+    times->count = 0;
+    for (int32_t i = 0; i < nodes.count; i++) {
+        if (!has_chance(search, part, &nodes, i, until))
+            continue;
+
+        const int32_t node = nodes.items[i];
+        const int32_t most = MIN(search->fitter->topology->nodes[node].cores / part->cores,
+                                 part->per_node ? part->per_node : part->count);
+        int64_t time = search->outlook ? MAX(from, search->outlook->times.items[i]) : from;
+
+        for (int32_t pieces = 1; pieces <= most && time <= until; pieces++) {
+            time = pieces_earliest(search, part, node, time, pieces);
+            LIST_APPEND(*times, time);
+        }
+    }
+    return times->count < part->count ? NEVER
+                                      : nth_smallest(times->items, times->count, part->count - 1);
+}
+
+static int64_t look_at_node(const struct search *search, struct outlook *outlook, int32_t node)
+{
+    const struct part *part = outlook->need->parts;
+
+    if (!suits(search, part, node))
+        return NEVER;
+    outlook->widest = MAX(outlook->widest, search->fitter->topology->nodes[node].cores);
+    return piece_earliest(search, part, node, search->query->from);
+}
+
 static void update_outlook(const struct search *search, struct outlook *outlook)
 {
-    const struct index_list nodes = candidates(search, outlook->part);
+    const struct index_list nodes = candidates(search, outlook->need->parts);
     const int64_t *changed_at = outlook->tables->changed_at;
     const int64_t from = search->query->from;
     const int64_t seen = outlook->from <= from ? outlook->changes : NONE;
 
+    if (seen == outlook->tables->changes && outlook->first >= from) {
+        outlook->from = from;
+        return;
+    }
     LIST_RESERVE(outlook->times, nodes.count);
 
     int64_t *times = outlook->times.items;
+    int64_t first = NEVER;
 
     for (int32_t i = 0; i < nodes.count; i++) {
         const int32_t node = nodes.items[i];
 
-        if (changed_at[node] <= seen && times[i] >= from)
-            continue;
-        times[i] = NEVER;
-        if (suits(search, outlook->part, node)) {
-            times[i] = piece_earliest(search, outlook->part, node, from);
-            outlook->widest = MAX(outlook->widest, search->fitter->topology->nodes[node].cores);
-        }
+        if (changed_at[node] > seen || times[i] < from)
+            times[i] = look_at_node(search, outlook, node);
+        first = MIN(first, times[i]);
     }
+    outlook->first = first;
     outlook->times.count = nodes.count;
     outlook->from = from;
     outlook->changes = outlook->tables->changes;
 }
 
-/* NULL for a query that is not plain, or is the first of its kind. */
-static const struct outlook *outlook_for(const struct search *search)
+/* Needs of one part that differ at most in how many pieces they have. */
+static bool have_like_pieces(const struct need *a, const struct need *b)
 {
+    const struct part *x = a->parts;
+    const struct part *y = b->parts;
+
+    return x->cores == y->cores && x->gpus == y->gpus && x->memory == y->memory &&
+           x->host == y->host && x->allowed == y->allowed && x->shortlist == y->shortlist &&
+           x->chunk->scratch == y->chunk->scratch && !x->consumes && !y->consumes &&
+           a->shape.exclusive == b->shape.exclusive && a->shape.shared == b->shape.shared;
+}
+
+static bool is_about(const struct outlook *outlook, const struct search *search)
+{
+    const struct fit_query *query = search->query;
+
+    return outlook->tables == query->tables && outlook->length == search->length &&
+           outlook->site == query->site && outlook->speed == search->speed &&
+           (outlook->need == query->need || have_like_pieces(outlook->need, query->need));
+}
+
+/* A log's walltimes often differ by seconds, and what bounds a shorter run bounds a longer one. */
+static struct search with_round_length(struct search search)
+{
+    const int32_t dropped = MAX((int32_t)g_bit_storage((gulong)search.length) - LENGTH_BITS, 0);
+
+    search.length = search.length >> dropped << dropped;
+    return search;
+}
+
+/* NULL for a query that is not plain, or is the first of its kind. */
+static const struct outlook *outlook_for(const struct search *exact)
+{
+    const struct search rounded = with_round_length(*exact);
+    const struct search *search = &rounded;
     const struct fit_query *query = search->query;
     const struct part *part = query->need->parts;
 
@@ -646,21 +747,20 @@ static const struct outlook *outlook_for(const struct search *search)
         query->even_closed)
         return NULL;
 
-    const uint64_t key =
-        (uint64_t)search->length * 31 + (uint64_t)query->need->index * 1021 + (uint64_t)query->site;
-    struct outlook *outlook =
-        &search->fitter->outlooks[(key * 0x9e3779b97f4a7c15U >> 32) % OUTLOOKS];
+    const uint64_t key = (uint64_t)search->length * 31 + (uint64_t)part->memory * 1021 +
+                         (uint64_t)part->cores * 8191 + (uint64_t)query->site * 131 +
+                         (uint64_t)search->speed * 7 + (part->allowed != NULL);
+    struct outlook *pair =
+        &search->fitter->outlooks[(key * 0x9e3779b97f4a7c15U >> 32) % (OUTLOOKS / 2) * 2];
+    struct outlook *outlook = is_about(&pair[0], search) ? &pair[0] : &pair[1];
 
-    if (outlook->tables != query->tables || outlook->part != part || outlook->site != query->site ||
-        outlook->speed != search->speed || outlook->length != search->length) {
-        *outlook = (struct outlook){ query->tables,
-                                     part,
-                                     query->site,
-                                     search->speed,
-                                     search->length,
-                                     .changes = NONE,
-                                     .times = outlook->times,
-                                     .widest = part->cores };
+    if (!is_about(outlook, search)) {
+        const number_list room = pair[1].times;
+
+        pair[1] = pair[0];
+        pair[0] = (struct outlook){ query->tables, query->need,          query->site,
+                                    search->speed, search->length,       .changes = NONE,
+                                    .times = room, .widest = part->cores };
         return NULL;
     }
     update_outlook(search, outlook);
@@ -671,15 +771,11 @@ static const struct outlook *outlook_for(const struct search *search)
 static int64_t first_chance(const struct search *search, int64_t until)
 {
     const struct outlook *outlook = search->outlook;
-    const int64_t wanted = nodes_wanted(outlook->part, outlook->widest);
+    const int64_t wanted = nodes_wanted(search->query->need->parts, outlook->widest);
     number_list *times = &search->fitter->times;
-    int64_t first = NEVER;
 
-    if (wanted == 1) {
-        for (int32_t i = 0; i < outlook->times.count; i++)
-            first = MIN(first, outlook->times.items[i]);
-        return first;
-    }
+    if (wanted == 1)
+        return outlook->first;
     times->count = 0;
     for (int32_t i = 0; i < outlook->times.count; i++)
         if (outlook->times.items[i] <= until)
@@ -715,13 +811,16 @@ static int64_t next_change(const struct search *search, int64_t time)
 }
 
 /* The next start worth trying after one that failed. */
-static int64_t next_chance(const struct search *search, int64_t failed)
+static int64_t next_chance(const struct search *search, int64_t failed, int64_t until)
 {
     const struct need *need = search->query->need;
     int64_t time = failed;
 
     for (int32_t i = 0; i < need->shape.chunk_count && time != NEVER; i++)
-        time = part_earliest(search, &need->parts[i], time);
+        time = part_earliest(search, &need->parts[i], time, until);
+    for (int32_t i = 0; i < need->shape.chunk_count && time == failed; i++)
+        if (need->shape.arrangement == ARRANGE_FREE && need->parts[i].count > 1)
+            time = shared_part_earliest(search, &need->parts[i], time, until);
     return time > failed ? time : next_change(search, failed);
 }
 
@@ -768,7 +867,7 @@ static bool search_until(const struct search *search, int64_t until, struct allo
     if (query->terms && until > query->from)
         until = MIN(until, last_worth_trying(search));
     for (int64_t start = search->outlook ? first_chance(search, until) : query->from;
-         start <= until; start = next_chance(search, start)) {
+         start <= until; start = next_chance(search, start, until)) {
         start = first_opening(search, start, until);
         if (start > until)
             return false;
@@ -846,4 +945,39 @@ bool fitter_find(struct fitter *fitter, const struct fit_query *query, struct al
         until = found->start - 1;
     }
     return any;
+}
+
+/* A start that overlaps the held time needs room on one of its nodes just before that. */
+static bool has_room_ahead(const struct tables *tables, const struct part *part,
+                           const struct allocation *held)
+{
+    const int64_t time = held->start - 1;
+
+    for (int32_t i = 0; i < held->shares.count; i++) {
+        const struct profile *profiles =
+            &tables->profiles[tables_node(tables, held->shares.items[i].node, NODE_CORES)];
+
+        if (profile_min(&profiles[NODE_CORES], time, time) >= part->cores &&
+            profile_min(&profiles[NODE_MEMORY], time, time) >= part->memory)
+            return true;
+    }
+    return false;
+}
+
+bool fitter_may_improve(struct fitter *fitter, const struct fit_query *query,
+                        const struct allocation *held)
+{
+    const number_list *speeds = &fitter->speeds[query->site];
+
+    if (query->by_count)
+        return true;
+    for (int32_t i = 0; i < speeds->count; i++) {
+        const int64_t length = at_speed(query->walltime, speeds->items[i]);
+        const struct search search = { fitter, query, speeds->items[i], MAX(length, 1), NULL };
+        const struct outlook *outlook = outlook_for(&search);
+
+        if (!outlook || outlook->first <= query->until)
+            return true;
+    }
+    return has_room_ahead(query->tables, query->need->parts, held);
 }

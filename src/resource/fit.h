@@ -66,6 +66,14 @@ void fitter_destroy(struct fitter *fitter);
 /* The earliest start, and among those the fastest nodes. False, with found undefined, for none. */
 bool fitter_find(struct fitter *fitter, const struct fit_query *query, struct allocation *found);
 
+/* A quick test for the query's job, which holds these nodes in the tables from after query->until.
+ * False only if fitter_find would fail even with them given back. */
+bool fitter_may_improve(struct fitter *fitter, const struct fit_query *query,
+                        const struct allocation *held);
+
+/* Whether the site's count of free cores alone answers the query. */
+bool fitter_only_counts(const struct fitter *fitter, const struct fit_query *query);
+
 /* No query finds a closed node. */
 void fitter_close_node(struct fitter *fitter, int32_t node, bool closed);
 /* The number that stands for a user's name, which may be NULL. */

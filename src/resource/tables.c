@@ -50,21 +50,34 @@ void tables_destroy(struct tables *tables)
     g_free(tables);
 }
 
-static void apply(struct tables *tables, const claim_list *claims, int32_t first, int64_t sign)
+static void apply_one(struct tables *tables, const struct claim *claim, int64_t sign)
 {
     const int64_t now = *tables->now;
+    struct profile *profile = &tables->profiles[claim->resource];
 
-    for (int32_t i = first; i < claims->count; i++) {
-        const struct claim *claim = &claims->items[i];
-        struct profile *profile = &tables->profiles[claim->resource];
-
+    if (profile->steps.count > 0 && profile->steps.items[0].time != now)
         profile_forget(profile, now);
-        profile_add(profile, MAX(claim->start, now), claim->end, sign * claim->amount);
-        /* Scratch space changes only with cores. */
-        if (claim->resource >= tables->first_node && claim->resource < tables->first_scratch)
-            tables->changed_at[(claim->resource - tables->first_node) / NODE_PARTS] =
-                ++tables->changes;
-    }
+    profile_add(profile, MAX(claim->start, now), claim->end, sign * claim->amount);
+    /* Scratch space changes only with cores. */
+    if (claim->resource >= tables->first_node && claim->resource < tables->first_scratch)
+        tables->changed_at[(claim->resource - tables->first_node) / NODE_PARTS] = ++tables->changes;
+}
+
+static void apply(struct tables *tables, const claim_list *claims, int32_t first, int64_t sign)
+{
+    for (int32_t i = first; i < claims->count; i++)
+        apply_one(tables, &claims->items[i], sign);
+}
+
+struct claim tables_bring_forward(struct tables *tables, struct claim claim, int64_t start)
+{
+    const int64_t end = start + (claim.end - claim.start);
+    const struct claim taken = { claim.resource, start, MIN(end, claim.start), claim.amount };
+    const struct claim left = { claim.resource, MAX(end, claim.start), claim.end, claim.amount };
+
+    apply_one(tables, &taken, -1);
+    apply_one(tables, &left, 1);
+    return left;
 }
 
 void tables_take(struct tables *tables, const claim_list *claims, int32_t first)

@@ -117,6 +117,18 @@ void nodes_lift_promise(struct grid *grid, struct job *job)
     grid_touch(grid, ROW_JOB, job->id);
 }
 
+struct claim nodes_advance_promise(struct grid *grid, struct job *job, int64_t start)
+{
+    struct allocation *nodes = &job->nodes;
+    const struct claim held = { tables_pool(grid->promised, nodes->site), nodes->start, nodes->end,
+                                nodes->cores };
+
+    nodes->end -= nodes->start - start;
+    nodes->start = start;
+    grid_touch(grid, ROW_JOB, job->id);
+    return tables_bring_forward(grid->books->promised, held, start);
+}
+
 void nodes_move_end(struct grid *grid, struct job *job, int64_t end)
 {
     struct allocation difference = job->nodes;

@@ -10,6 +10,8 @@ bool nodes_book(struct grid *grid, struct job *job, const struct allocation *nod
 /* A discipline's reservation, which gives way to firm bookings. It must fit. */
 void nodes_promise(struct grid *grid, struct job *job, const struct allocation *nodes);
 void nodes_lift_promise(struct grid *grid, struct job *job);
+/* Moves a promise of a count of cores to an earlier start. Returns what it gives back. */
+struct claim nodes_advance_promise(struct grid *grid, struct job *job, int64_t start);
 
 /* Holds job->nodes from now on, whether they fit or not. */
 void nodes_take(struct grid *grid, struct job *job, enum node_booking booking);

@@ -3,6 +3,8 @@
 #include "grid/policy/accounts.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/state/discipline.h"
+#include "grid/state/sites.h"
+#include "resource/gaps.h"
 
 /* What has happened to a queue since its last pass. */
 struct changes {
@@ -11,7 +13,8 @@ struct changes {
 
 struct conservative {
     struct changes *changes; /* by queue */
-    struct allocation found; /* scratch space */
+    struct allocation found; /* scratch space, as are the gaps */
+    struct gaps gaps;
 };
 
 static void *create(const struct grid *grid)
@@ -27,6 +30,7 @@ static void destroy(void *state)
     struct conservative *conservative = state;
 
     LIST_FREE(conservative->found.shares);
+    gaps_clear(&conservative->gaps);
     g_free(conservative->changes);
     g_free(conservative);
 }
@@ -56,14 +60,65 @@ static void promise(struct grid *grid, struct job *job, bool may_count, struct a
         nodes_promise(grid, job, found);
 }
 
+/* A test that changes no table, and rules out most jobs that have nodes. */
+static bool may_move_up(struct grid *grid, const struct job *job)
+{
+    const struct index_list sites = queued_job_sites(grid, job);
+
+    /* Without its own nodes among those that are promised, a count might do for it. */
+    if (job->nodes.shares.count == 0 || grid->agents[job->nodes.site].bound_ahead == 1)
+        return true;
+    for (int32_t i = 0; i < sites.count; i++) {
+        const struct fit_query query =
+            queued_job_query(grid, job, grid->promised, sites.items[i], job->nodes.start - 1, true);
+
+        if (fitter_may_improve(grid->fitter, &query, &job->nodes))
+            return true;
+    }
+    return false;
+}
+
 static void move_up(struct grid *grid, struct job *job, struct allocation *found)
 {
+    if (!may_move_up(grid, job))
+        return;
     nodes_lift_promise(grid, job);
 
     const bool sooner =
         queued_job_fit(grid, job, grid->promised, job->nodes.start - 1, true, found);
 
     nodes_promise(grid, job, sooner ? found : &job->nodes);
+}
+
+/* Whether the job has a count of cores, for some time, and could go to no other site. */
+static bool holds_a_count(const struct grid *grid, const struct job *job)
+{
+    return job->nodes.shares.count == 0 && job->nodes.end > job->nodes.start &&
+           job->nodes.end != NEVER && (job->site != NONE || grid->topology->site_count == 1);
+}
+
+/* Whether all such jobs at its site would be promised a mere count again. */
+static bool counts_will_do(const struct grid *grid, const struct job *job)
+{
+    const struct fit_query query =
+        queued_job_query(grid, job, grid->promised, job->nodes.site, NEVER, true);
+
+    return !grid->steward && !grid->hook.one_user_per_node &&
+           fitter_only_counts(grid->fitter, &query);
+}
+
+/* The same result as move_up's, at a cost that does not grow with the queue. */
+static void move_count_up(struct grid *grid, struct job *job, struct gaps *gaps)
+{
+    const struct allocation *nodes = &job->nodes;
+    const int64_t start =
+        gaps_earliest(gaps, nodes->start, nodes->end - nodes->start, nodes->cores);
+
+    if (start < nodes->start) {
+        const struct claim left = nodes_advance_promise(grid, job, start);
+
+        gaps_note(gaps, left.start, left.end, left.amount);
+    }
 }
 
 static bool keeps_to_terms(const struct grid *grid, const struct job *job)
@@ -99,20 +154,66 @@ static void start_as_promised(struct grid *grid, struct run_queue *queue, struct
     queued_job_start(grid, job, found);
 }
 
-/* Lifts every promise, to be made anew, or moves each up as far as it can go. */
-static void revise(struct grid *grid, const struct run_queue *queue, bool anew,
-                   struct allocation *found)
+static void lift_all(struct grid *grid, const struct run_queue *queue)
 {
     struct queue_cursor cursor = { 0 };
 
-    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
-        if (job->booking != NODES_PROMISED)
-            continue;
-        if (anew)
+    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));)
+        if (job->booking == NODES_PROMISED)
             nodes_lift_promise(grid, job);
-        else
-            move_up(grid, job, found);
+}
+
+static void move_all_up(struct grid *grid, const struct run_queue *queue,
+                        struct conservative *conservative)
+{
+    struct queue_cursor cursor = { 0 };
+    int32_t surveyed = NONE; /* the site that the gaps are of */
+
+    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
+        const int32_t site = job->nodes.site;
+
+        if (job->booking != NODES_PROMISED || job->nodes.start <= grid->now)
+            continue;
+        if (!holds_a_count(grid, job) || (site != surveyed && !counts_will_do(grid, job))) {
+            move_up(grid, job, &conservative->found);
+            surveyed = NONE;
+            continue;
+        }
+        if (site != surveyed)
+            gaps_begin(&conservative->gaps,
+                       &grid->promised->profiles[tables_pool(grid->promised, site)], grid->now);
+        surveyed = site;
+        move_count_up(grid, job, &conservative->gaps);
     }
+}
+
+/* This and start_all_due return the first start that is promised. */
+static int64_t promise_all(struct grid *grid, struct run_queue *queue, struct allocation *found)
+{
+    struct queue_cursor cursor = { 0 };
+    int64_t first = NEVER;
+
+    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
+        if (job->booking == NODES_NONE && queued_job_is_allowed(grid, queue, job))
+            promise(grid, job, true, found);
+        if (job->booking == NODES_PROMISED)
+            first = MIN(first, job->nodes.start);
+    }
+    return first;
+}
+
+static int64_t start_all_due(struct grid *grid, struct run_queue *queue, struct allocation *found)
+{
+    struct queue_cursor cursor = { 0 };
+    int64_t first = NEVER;
+
+    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
+        if (job->booking == NODES_PROMISED && job->nodes.start <= grid->now)
+            start_as_promised(grid, queue, job, found);
+        if (job->booking == NODES_PROMISED)
+            first = MIN(first, job->nodes.start);
+    }
+    return first;
 }
 
 /* Its timer is the first start that is promised. */
@@ -123,23 +224,16 @@ static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
     /* Between two cycles the time of a promise may have gone by. */
     const bool anew = changes->upset || grid->hook.cycle > 0;
     const bool released = changes->released;
-    struct queue_cursor promised = { 0 };
-    struct queue_cursor started = { 0 };
-    int64_t next = NEVER;
 
     *changes = (struct changes){ 0 };
-    if (anew || released)
-        revise(grid, queue, anew, found);
-    for (struct job *job; (job = job_queue_next(&queue->jobs, &promised));)
-        if (job->booking == NODES_NONE && queued_job_is_allowed(grid, queue, job))
-            promise(grid, job, true, found);
-    for (struct job *job; (job = job_queue_next(&queue->jobs, &started));) {
-        if (job->booking == NODES_PROMISED && job->nodes.start <= grid->now)
-            start_as_promised(grid, queue, job, found);
-        if (job->booking == NODES_PROMISED)
-            next = MIN(next, job->nodes.start);
-    }
-    return next;
+    if (anew)
+        lift_all(grid, queue);
+    else if (released)
+        move_all_up(grid, queue, state);
+
+    const int64_t first = promise_all(grid, queue, found);
+
+    return first > grid->now ? first : start_all_due(grid, queue, found);
 }
 
 const struct discipline discipline_conservative = {

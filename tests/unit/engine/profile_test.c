@@ -1,5 +1,6 @@
 /* The availability structure against a model that keeps one number for each tick. */
 #include "base/rng.h"
+#include "resource/gaps.h"
 #include "resource/tables.h"
 #include "tests/unit/runner.h"
 
@@ -89,6 +90,42 @@ START_TEST(agrees_with_brute_force)
 }
 END_TEST
 
+START_TEST(gaps_agree_with_a_search)
+{
+    struct rng rng = rng_stream(_i, "gaps");
+    struct profile profile = { .capacity = 8 };
+    struct gaps gaps = { 0 };
+    struct claim booked[60];
+
+    for (int32_t i = 0; i < (int32_t)COUNT(booked); i++) {
+        const int64_t length = 1 + rng_below(&rng, 40);
+        const int64_t amount = 1 + rng_below(&rng, 8);
+        const int64_t start = profile_earliest(&profile, rng_below(&rng, 600), length, amount);
+
+        booked[i] = (struct claim){ 0, start, start + length, amount };
+        profile_add(&profile, start, start + length, -amount);
+    }
+    for (int64_t now = 0; now < 20; now += 5) {
+        gaps_begin(&gaps, &profile, now);
+        for (struct claim *old = booked; old < booked + COUNT(booked); old++) {
+            if (old->start <= now)
+                continue;
+
+            const int64_t length = old->end - old->start;
+            const int64_t start = gaps_earliest(&gaps, old->start, length, old->amount);
+
+            profile_add(&profile, old->start, old->end, old->amount);
+            ck_assert_int_eq(start, profile_earliest(&profile, now, length, old->amount));
+            profile_add(&profile, start, start + length, -old->amount);
+            gaps_note(&gaps, MAX(start + length, old->start), old->end, old->amount);
+            *old = (struct claim){ 0, start, start + length, old->amount };
+        }
+    }
+    gaps_clear(&gaps);
+    profile_clear(&profile);
+}
+END_TEST
+
 static const struct {
     const char *why;
     int64_t bytes, seconds;
@@ -114,5 +151,6 @@ END_TEST
 SUITE("profile")
 {
     tcase_add_loop_test(tc, agrees_with_brute_force, 0, 40);
+    tcase_add_loop_test(tc, gaps_agree_with_a_search, 0, 40);
     tcase_add_loop_test(tc, bytes_pass_at_what_is_free, 0, COUNT(passing));
 }
