@@ -120,8 +120,15 @@ def qsub(work):
 def library(work):
     with system_in(work) as system:
         seconds = system.fill(20000)
-        row("20,000 jobs from 8 connections", seconds, system.megabytes(), 20000 / seconds, 5000,
+        row("20,000 jobs from 8 connections", seconds, system.megabytes(), 20000 / seconds, 6000,
             "/s", at_least=True)
+
+
+def listing(work):
+    with system_in(work) as system:
+        system.fill(5000)
+        [seconds] = medians(11, lambda: system.time("qstat", "-f", "-F", "json"))
+    row("qstat -f -F json, 5,000 jobs", seconds, None, seconds, 0.113, "s")
 
 
 def execute(work):
@@ -137,22 +144,31 @@ def beside_empty(case, action, empty, full):
         "times")
 
 
+def list_and_restart(case, system):
+    [seconds] = medians(3, lambda: system.time("qstat"))
+    row(f"{case}: qstat", seconds, system.megabytes(), seconds, 1, "s", 300)
+    os.kill(system.status()["pid"], signal.SIGKILL)
+    seconds = system.time("pbsgrid", "up")
+    row(f"{case}: restart after kill -9", seconds, system.megabytes(), seconds, 3, "s", 300)
+
+
 def queued(work):
-    """On a small grid, for the built-in one would also have 49,000 jobs running."""
     grid = "--grid", ROOT / "etc" / "tutorial" / "campus.xml"
     with system_in(work, *grid) as empty, system_in(work, *grid) as full:
         full.fill(QUEUED + 8 + sum(site["cores"] for site in full.status()["sites"]))
         empty.qsub()
         beside_empty("qstat ID", lambda system: system.time("qstat", 0), empty, full)
         beside_empty("qsub", System.qsub, empty, full)
-        [seconds] = medians(3, lambda: full.time("qstat"))
-        row(f"{QUEUED:,} queued: qstat", seconds, full.megabytes(), seconds, 1, "s", 300)
         for name, seconds in zip(("a look", "a search"), full.time_views("", "77777")):
             row(f"{QUEUED:,} queued: {name} of the live page", seconds, None, seconds, 0.1, "s")
-        os.kill(full.status()["pid"], signal.SIGKILL)
-        seconds = full.time("pbsgrid", "up")
-        row(f"{QUEUED:,} queued: restart after kill -9", seconds, full.megabytes(), seconds, 3, "s",
-            300)
+        list_and_restart(f"{QUEUED:,} queued", full)
 
 
-CASES = [private, qsub, library, execute, queued]
+def builtin(work):
+    """About half of the jobs run."""
+    with system_in(work) as system:
+        system.fill(QUEUED)
+        list_and_restart(f"{QUEUED:,} on the built-in grid", system)
+
+
+CASES = [private, qsub, library, listing, execute, queued, builtin]

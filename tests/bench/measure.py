@@ -41,9 +41,24 @@ def best(*words, seconds=2.0):
     return min(costs, key=lambda cost: cost.cpu)
 
 
-def print_cells(case, seconds, memory, measured, target, verdict):
-    print(f"| {case:<56} | {seconds:>9} | {memory:>6} | {measured:>12} | {target:>17} "
-          f"| {verdict:<6} |", flush=True)
+def variants(arguments_by_suffix):
+    """Makes of one function a case for each suffix."""
+    def mark(case):
+        case.variants = arguments_by_suffix
+        return case
+    return mark
+
+
+running = ""
+
+
+def begin_case(name):
+    global running
+    running = name
+
+
+def print_cells(*cells):
+    print(f"| `{running}` |", " | ".join(cells), "|", flush=True)
 
 
 def heading():
@@ -52,8 +67,8 @@ def heading():
     print(f"{processor[1] if processor else platform.machine()}, "
           f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[0]:.1f} "
           "at the start.\n")
-    print_cells("Case", "Time", "Memory", "Measured", "Target", "")
-    print_cells("---", "---:", "---:", "---:", "---:", "---")
+    print("| Case | What | Time | Memory | Measured | Target | |")
+    print("| --- | --- | ---: | ---: | ---: | ---: | --- |")
 
 
 def figure(number):
@@ -61,9 +76,14 @@ def figure(number):
 
 
 def row(case, seconds, megabytes, measured, target, unit, most_megabytes=None, at_least=False):
+    """Without a target the row only records its figure."""
+    cells = (case, f"{figure(seconds)} s", "" if megabytes is None else f"{megabytes:.0f} MB",
+             f"{figure(measured)} {unit}")
+    if target is None:
+        print_cells(*cells, "", "")
+        return
     met = measured >= target if at_least else measured <= target
     met = met and (most_megabytes is None or megabytes <= most_megabytes)
-    print_cells(case, f"{figure(seconds)} s", "" if megabytes is None else f"{megabytes:.0f} MB",
-                f"{figure(measured)} {unit}",
+    print_cells(*cells,
                 f"{figure(target)} {unit}" + (f", {most_megabytes} MB" if most_megabytes else ""),
                 "met" if met else "missed")

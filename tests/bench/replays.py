@@ -6,7 +6,7 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from measure import BIN, SHARED, best, once, row
+from measure import BIN, SHARED, best, once, row, variants
 
 PBSGRID = BIN / "pbsgrid"
 
@@ -33,9 +33,9 @@ def beside_gzip(work, case, target, *words, most_megabytes=None):
         "G", most_megabytes)
 
 
-def kth(work):
-    for discipline, target in ("easy", 0.7), ("fcfs", 0.6), ("conservative", 2):
-        beside_gzip(work, f"KTH, {discipline}", target, plain_kth(work), "--discipline", discipline)
+@variants({"easy": ("easy", 0.7), "fcfs": ("fcfs", 0.6), "conservative": ("conservative", 2)})
+def kth(work, discipline, target):
+    beside_gzip(work, f"KTH, {discipline}", target, plain_kth(work), "--discipline", discipline)
 
 
 def write_trace(path, cores, jobs):
@@ -69,10 +69,10 @@ def log(work):
     beside_gzip(work, "KU Leuven", 1.5, SHARED / "data" / "accounting" / "torque-kuleuven-2016")
 
 
-def unl(work):
-    for discipline, target in ("easy", 3), ("conservative", 40):
-        beside_gzip(work, f"UNL, {discipline}", target,
-                    SHARED / "data" / "accounting" / "torque-unl-2011", "--discipline", discipline)
+@variants({"easy": ("easy", 3), "conservative": ("conservative", 40)})
+def unl(work, discipline, target):
+    log = SHARED / "data" / "accounting" / "torque-unl-2011"
+    beside_gzip(work, f"UNL, {discipline}", target, log, "--discipline", discipline)
 
 
 def maui(work):
@@ -81,23 +81,28 @@ def maui(work):
                 "--grid", case / "grid.xml", "--maui", case / "maui.cfg")
 
 
-def lcg(work):
-    for model in "1234":
-        beside_gzip(work, f"LCG, model {model}", 50, SHARED / "data" / "swf" / "LCG-2005-1.swf.gz",
-                    "--sites-from", "partition", "--slack", 3, "--model", model, "--data",
-                    "files=5000,size=2gb,per-job=3,popularity=zipf", most_megabytes=300)
+@variants({model: (model,) for model in "1234"})
+def lcg(work, model):
+    beside_gzip(work, f"LCG, model {model}", 50, SHARED / "data" / "swf" / "LCG-2005-1.swf.gz",
+                "--sites-from", "partition", "--slack", 3, "--model", model, "--data",
+                "files=5000,size=2gb,per-job=3,popularity=zipf", most_megabytes=300)
+
+
+def generate(work, *words):
+    """Returns the arguments that replay what it made."""
+    once(PBSGRID, "generate", "--out", work / "made", *words)
+    return "--grid", work / "made" / "grid.xml", work / "made" / "jobs.csv"
 
 
 def generated(work, *words):
-    once(PBSGRID, "generate", "--out", work / "made", *words)
-    return replay(work, "--grid", work / "made" / "grid.xml", work / "made" / "jobs.csv")
+    return replay(work, *generate(work, *words))
 
 
-def mesh(work):
-    made = work / "made"
-    once(PBSGRID, "generate", "--out", made, "--topology", "random", "--sites", 30, "--jobs", 20000)
-    beside_gzip(work, "30 sites on a random mesh", 20, "--grid", made / "grid.xml",
-                made / "jobs.csv", "--model", 3)
+@variants({"default": ("widest-shortest", 20), "multipath": ("multipath", None)})
+def mesh(work, routing, target):
+    beside_gzip(work, f"30 sites on a random mesh, {routing}", target,
+                *generate(work, "--topology", "random", "--sites", 30, "--jobs", 20000),
+                "--model", 3, "--routing", routing)
 
 
 def growth(case, small, large, target, most_megabytes=None):
@@ -142,19 +147,17 @@ def queue_table(path, count, by_nodes):
     return path
 
 
-def rules(work):
-    for name, rule, options, few, target in (
-            ("fair share", "", ("--order", "fairshare"), 5000, 20),
-            ("a limit", '<limit per="user" jobs="1"/>', (), 5000, 20),
-            ("memory", "", (), 5000, 20),
-            ("one user a node", "<one-user-per-node/>", (), 5000, 20),
-            ("conservative", "", ("--discipline", "conservative"), 500, 120)):
-        (work / "rules.xml").write_text(
-            '<grid><site name="s"><nodes count="32" cores="32" memory="64gb"/></site>'
-            f"{rule}</grid>")
-        growth(f"{few:,} to {10 * few:,} waiting, {name}", *(
-            replay(work, queue_table(work / "queue.csv", n, name == "memory"),
-                   "--grid", work / "rules.xml", *options) for n in (few, 10 * few)), target)
+@variants({"fairshare": ("fair share", "", ("--order", "fairshare")),
+           "limit": ("a limit", '<limit per="user" jobs="1"/>', ()),
+           "memory": ("memory", "", ()),
+           "exclusive": ("one user a node", "<one-user-per-node/>", ()),
+           "conservative": ("conservative", "", ("--discipline", "conservative"), 500, 120)})
+def rules(work, name, rule, options, few=5000, target=20):
+    (work / "rules.xml").write_text(
+        f'<grid><site name="s"><nodes count="32" cores="32" memory="64gb"/></site>{rule}</grid>')
+    growth(f"{few:,} to {10 * few:,} waiting, {name}", *(
+        replay(work, queue_table(work / "queue.csv", n, name == "memory"),
+               "--grid", work / "rules.xml", *options) for n in (few, 10 * few)), target)
 
 
 def sharing_one_link(work, count):

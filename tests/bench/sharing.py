@@ -1,12 +1,13 @@
 """Shared transfers on a tree, beside SimGrid with the same links and flows."""
 import collections
+import errno
 import importlib.util
 import json
 import random
 import sys
 from pathlib import Path
 
-from measure import best, figure, print_cells
+from measure import best, row, variants
 from replays import beside_gzip, gzip_time
 
 SITES, REGIONS = 30, 5
@@ -47,23 +48,24 @@ def write_tree(stem, count, load):
         f"{n},{flow['start']},1,s{pairs[n][1]},f{n}\n" for n, flow in enumerate(flows)))
 
 
-def tree(work):
+def beside_simgrid(work, flows):
+    if not importlib.util.find_spec("simgrid"):
+        raise FileNotFoundError(errno.ENOENT, "", "python3-simgrid for SimGrid's row")
+    cost = best(sys.executable, Path(__file__).with_name("simgrid_peer.py"), flows)
+    row("the same in SimGrid", cost.cpu, cost.megabytes, cost.cpu / gzip_time(work), None, "G")
+
+
+# SimGrid needs minutes for the last.
+@variants({"50000": ("50,000 transfers on a tree", 50000, 0.7, 8, True),
+           "3000": ("3,000 transfers at once", 3000, None, 3, True),
+           "30000": ("30,000 transfers at once", 30000, None, 40, False)})
+def tree(work, case, count, load, target, with_peer):
     stem = work / "tree"
-    # SimGrid needs minutes for the last.
-    for case, count, load, target, with_peer in (
-            ("50,000 transfers on a tree", 50000, 0.7, 8, True),
-            ("3,000 transfers at once", 3000, None, 3, True),
-            ("30,000 transfers at once", 30000, None, 40, False)):
-        write_tree(stem, count, load)
-        beside_gzip(work, case, target, stem.with_suffix(".csv"),
-                    "--grid", stem.with_suffix(".xml"), "--placement", "origin")
-        if with_peer and not importlib.util.find_spec("simgrid"):
-            print("SimGrid: skipped, for it needs python3-simgrid")
-        elif with_peer:
-            cost = best(sys.executable, Path(__file__).with_name("simgrid_peer.py"),
-                        stem.with_suffix(".json"))
-            print_cells("the same in SimGrid", f"{figure(cost.cpu)} s", f"{cost.megabytes:.0f} MB",
-                        f"{figure(cost.cpu / gzip_time(work))} G", "", "")
+    write_tree(stem, count, load)
+    beside_gzip(work, case, target, stem.with_suffix(".csv"), "--grid", stem.with_suffix(".xml"),
+                "--placement", "origin")
+    if with_peer:
+        beside_simgrid(work, stem.with_suffix(".json"))
 
 
 CASES = [tree]
