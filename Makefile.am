@@ -138,6 +138,7 @@ bin_qstat_SOURCES = \
 	cmd/qstat/formats.h \
 	cmd/qstat/dsv.c cmd/qstat/estimates.c cmd/qstat/estimates.h \
 	cmd/qstat/full.c \
+	cmd/qstat/json_jobs.c \
 	cmd/qstat/openpbs.c cmd/qstat/openpbs.h \
 	cmd/qstat/openpbs_formats.h \
 	cmd/qstat/openpbs_full.c \

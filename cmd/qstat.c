@@ -100,8 +100,10 @@ static const struct format *choose_format(const struct qstat *qstat)
     const bool *given = qstat->given;
 
     /* Beside -F, -x is PBS Pro's and asks for finished jobs, which are always shown. */
+    if (given['F'] && strcasecmp(qstat->document, "dsv") == 0)
+        return &format_dsv;
     if (given['F'])
-        return strcasecmp(qstat->document, "dsv") == 0 ? &format_dsv : &format_json;
+        return given['Q'] || given['B'] ? &format_json : &format_json_jobs;
     if (given['x'] || given['f'])
         return given['x'] ? &format_xml : &format_full;
     if (given['Q'] || given['q'])
@@ -226,8 +228,8 @@ static void show_job(struct qstat *qstat, const char *operand)
 
     command_refused(&qstat->command, id);
     /* PBS Pro's tools parse the output whatever the exit status. */
-    if (unknown && qstat->format == &format_json)
-        format_json.begin(&qstat->view, connection);
+    if (unknown && qstat->format == &format_json_jobs)
+        format_json_jobs.begin(&qstat->view, connection);
 }
 
 static struct attropl *add_criterion(struct attropl *criterion, struct attropl *next, char *name,

@@ -10,8 +10,6 @@
 #include <strings.h>
 #include <time.h>
 
-#define KEPT_CONTROLS "\t\n\r"
-
 /* A job called 2024 still has a string for a name. */
 static const char always_text[] =
     "Job_Name Account_Name Mail_Users User_List comment default_queue egroup euser group_list "
@@ -28,22 +26,34 @@ void json_output_check_format(const struct command *command, const char *format)
 
 json_t *json_text(const char *text)
 {
-    char *safe = printable_keeping(text, KEPT_CONTROLS);
+    char *safe = printable_keeping(text, JSON_KEPT_CONTROLS);
     json_t *value = need_memory(json_string(safe));
 
     free(safe);
     return value;
 }
 
-json_t *json_number_or_text(const char *text)
+static bool is_number(const char *text, int64_t *number)
 {
     const char *digits = text + (*text == '-');
     const bool plain = (*digits >= '1' && *digits <= '9') || strcmp(text, "0") == 0;
+
+    return plain && !digits[strspn(digits, "0123456789")] &&
+           parse_integer(text, -INT64_MAX, INT64_MAX, number, NULL) == 0;
+}
+
+bool json_is_numeric(const char *name, const char *text)
+{
     int64_t number;
 
-    if (plain && parse_integer(text, -INT64_MAX, INT64_MAX, &number, NULL) == 0)
-        return need_memory(json_integer(number));
-    return json_text(text);
+    return is_number(text, &number) && !word_listed(always_text, name);
+}
+
+json_t *json_number_or_text(const char *text)
+{
+    int64_t number;
+
+    return is_number(text, &number) ? need_memory(json_integer(number)) : json_text(text);
 }
 
 void json_put(json_t *object, const char *key, json_t *value)
@@ -84,21 +94,26 @@ json_t *json_attributes(const struct batch_status *object)
     return members;
 }
 
-json_t *json_output_begin(int connection, const char *collection)
+json_t *json_heading(int connection)
 {
-    if (document)
-        return objects;
-
     struct batch_status *server =
         pbs_statserver(connection, &(struct attrl){ .name = ATTR_pbsversion }, NULL);
     const char *version = server ? status_value(server, ATTR_pbsversion, NULL) : NULL;
+    json_t *heading = need_memory(json_object());
 
-    document = need_memory(json_object());
-    json_put(document, "timestamp", json_integer(time(NULL)));
-    json_put(document, "pbs_version", json_text(version ? version : ""));
-    json_put(document, "pbs_server", json_text(server ? server->name : pbs_server));
-    objects = json_group(document, collection);
+    json_put(heading, "timestamp", json_integer(time(NULL)));
+    json_put(heading, "pbs_version", json_text(version ? version : ""));
+    json_put(heading, "pbs_server", json_text(server ? server->name : pbs_server));
     pbs_statfree(server);
+    return heading;
+}
+
+json_t *json_output_begin(int connection, const char *collection)
+{
+    if (!document) {
+        document = json_heading(connection);
+        objects = json_group(document, collection);
+    }
     return objects;
 }
 

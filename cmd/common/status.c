@@ -4,6 +4,7 @@
 #include "lib/base/units.h"
 #include "lib/script/job_values.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,15 +25,23 @@ const char *status_dated_value(const struct attrl *item, char date[DATE_SIZE])
 {
     static const char dates[] = "ctime etime mtime qtime start_time comp_time Execution_Time "
                                 "stime obittime last_state_change_time last_used_time";
+    /* A job's dates are mostly the same. */
+    static int64_t last_seconds = -1;
+    static char last_date[DATE_SIZE];
     int64_t seconds;
     struct tm local;
 
-    if (word_listed(dates, item->name) &&
-        parse_integer(item->value, 0, INT64_MAX, &seconds, NULL) == 0 &&
-        localtime_r(&(time_t){ seconds }, &local) &&
-        strftime(date, DATE_SIZE, "%a %b %e %H:%M:%S %Y", &local))
-        return date;
-    return item->value;
+    if (!isdigit((unsigned char)*item->value) || !word_listed(dates, item->name) ||
+        parse_integer(item->value, 0, INT64_MAX, &seconds, NULL) < 0)
+        return item->value;
+    if (seconds != last_seconds) {
+        if (!localtime_r(&(time_t){ seconds }, &local) ||
+            !strftime(date, DATE_SIZE, "%a %b %e %H:%M:%S %Y", &local))
+            return item->value;
+        last_seconds = seconds;
+        memcpy(last_date, date, DATE_SIZE);
+    }
+    return memcpy(date, last_date, DATE_SIZE);
 }
 
 size_t print_attribute_name(const char *before, const struct attrl *item, const char *after)

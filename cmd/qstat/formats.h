@@ -36,7 +36,7 @@ struct format {
 };
 
 extern const struct format format_jobs, format_jobs_wide, format_queues, format_queue_limits,
-    format_servers, format_full, format_xml, format_json, format_dsv;
+    format_servers, format_full, format_xml, format_json, format_json_jobs, format_dsv;
 
 /* How a name meets its column, unless the view wants it whole. */
 static inline enum fit name_fit(const struct view *view, enum fit usual)

@@ -30,13 +30,9 @@ bool word_listed(const char *list, const char *word)
 {
     const size_t length = strlen(word);
 
-    while (*list) {
-        const size_t listed = strcspn(list, " ");
-
-        if (listed == length && strncmp(list, word, length) == 0)
+    for (const char *at = list; length > 0 && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && strcspn(at, " ") == length)
             return true;
-        list += listed + (list[listed] == ' ');
-    }
     return false;
 }
 

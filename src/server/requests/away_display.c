@@ -85,14 +85,19 @@ static void add_openpbs_forms(struct job_display view)
 GBytes *away_describe(const struct system *system, const struct live_job *job)
 {
     g_auto(attribute_list_t) list = { 0 };
-    const struct job_display view = {
-        .system = system, .family = job->family, .job = job, .rank = RANK_USER, .out = &list
-    };
+    struct unpacked unpacked = { 0 };
+    const struct job_display view = { .unpacked = &unpacked,
+                                      .system = system,
+                                      .family = job->family,
+                                      .job = job,
+                                      .rank = RANK_USER,
+                                      .out = &list };
 
     for (const struct attribute_def *def = job_attributes; def->name; def++)
         if (!word_listed(NOT_REPORTED, def->name) && !away_show(&view, def->name))
             job_shower_for(def)(&view, def->name);
     if (system_is_openpbs(system))
         add_openpbs_forms(view);
+    LIST_FREE(unpacked.entries);
     return packed_from_list(&list);
 }

@@ -33,9 +33,32 @@ static GBytes *attributes_of(const struct job_display *view)
     return view->job ? view->job->attributes : view->family->attributes;
 }
 
+static const struct unpacked *unpack(const struct job_display *view)
+{
+    struct unpacked *unpacked = view->unpacked;
+
+    if (unpacked->source == attributes_of(view))
+        return unpacked;
+    unpacked->source = attributes_of(view);
+    unpacked->entries.count = 0;
+    for (struct packed_entry entry = { 0 }; packed_next(unpacked->source, &entry);)
+        LIST_APPEND(unpacked->entries, entry);
+    return unpacked;
+}
+
+static bool has_name(const struct packed_entry *entry, const char *name)
+{
+    return *entry->name == *name && strcmp(entry->name, name) == 0;
+}
+
 static const char *stored(const struct job_display *view, const char *name)
 {
-    return packed_value(attributes_of(view), name, NULL);
+    const struct unpacked *all = unpack(view);
+
+    for (int32_t i = 0; i < all->entries.count; i++)
+        if (has_name(&all->entries.items[i], name) && !all->entries.items[i].resource)
+            return all->entries.items[i].value;
+    return NULL;
 }
 
 static bool is_member(const struct job_display *view)
@@ -55,9 +78,11 @@ const struct queue *displayed_queue(const struct job_display *view)
 
 static void show_stored(const struct job_display *view, const char *name)
 {
-    for (struct packed_entry entry = { 0 }; packed_next(attributes_of(view), &entry);)
-        if (*entry.name == *name && strcmp(entry.name, name) == 0)
-            list_add(view->out, name, entry.resource, entry.value);
+    const struct unpacked *all = unpack(view);
+
+    for (int32_t i = 0; i < all->entries.count; i++)
+        if (has_name(&all->entries.items[i], name))
+            list_add(view->out, name, all->entries.items[i].resource, all->entries.items[i].value);
 }
 
 static void show_member_text(const struct job_display *view, const char *name)

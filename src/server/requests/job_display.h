@@ -2,9 +2,19 @@
 #ifndef PBSGRID_REQUESTS_JOB_DISPLAY_H
 #define PBSGRID_REQUESTS_JOB_DISPLAY_H
 
+#include "base/array.h"
+#include "batch/attributes/packed.h"
 #include "server/state/system.h"
 
+/* The stored attributes that were last shown, which spares each column the unpacking. Zero it to
+ * start, and free its entries. */
+struct unpacked {
+    GBytes *source;
+    LIST_OF(struct packed_entry) entries;
+};
+
 struct job_display {
+    struct unpacked *unpacked;
     const struct system *system;
     const struct family *family;
     const struct live_job *job; /* NULL for an array as a whole */

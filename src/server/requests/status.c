@@ -27,11 +27,13 @@ typedef struct listing {
     const char *openpbs; /* the letters of that view, or NULL */
     struct survey survey;
     struct batch_status_writer writer;
+    struct unpacked unpacked;
     GPtrArray *ids; /* if not NULL, it gets the ids and nothing is written */
 } listing_t;
 
 static void listing_clear(struct listing *listing)
 {
+    LIST_FREE(listing->unpacked.entries);
     for (size_t i = 0; i < listing->criterion_count; i++)
         g_strfreev(listing->criteria[i].users);
     survey_clear(&listing->survey);
@@ -270,13 +272,10 @@ static void list_job(struct listing *listing, const struct family *family,
     g_auto(attribute_list_t) attributes = { 0 };
     const struct caller *caller = &listing->exchange->caller;
     const bool trusted = caller_require_job(caller, family, NULL) == 0;
-    const struct job_display view = { system,
-                                      family,
-                                      job,
-                                      caller->rank,
-                                      trusted,
-                                      &attributes,
-                                      listing->openpbs ? &listing->survey : NULL };
+    const struct job_display view = {
+        &listing->unpacked, system,  family,      job,
+        caller->rank,       trusted, &attributes, listing->openpbs ? &listing->survey : NULL
+    };
     char name[JOB_ID_SIZE];
 
     if (listing->executing_only && queue_routes(&displayed_queue(&view)->attributes))
