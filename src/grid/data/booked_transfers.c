@@ -223,6 +223,42 @@ static void take_rest(struct grid *grid, struct transfer *transfer, const struct
     grid_touch(grid, ROW_TRANSFER, transfer->id);
 }
 
+/* At most what the movement's own bookings could carry from now until then. */
+static int64_t booked_until(const struct grid *grid, const struct movement *movement, int64_t time)
+{
+    int64_t bytes = 0;
+
+    for (int32_t i = 0; i < movement->flow_count; i++) {
+        for (int32_t j = 0; j < movement->flows[i].stretches.count; j++) {
+            const struct stretch *stretch = &movement->flows[i].stretches.items[j];
+            const int64_t span = MIN(stretch->end, time) - MAX(stretch->start, grid->now);
+
+            bytes = later_by(bytes, scale_up(stretch->rate, MAX(span, 0), SECOND));
+        }
+    }
+    return bytes;
+}
+
+/* A test that changes no table: what its own bookings cannot carry by then must find room on each
+ * resource. Behind a full link that rules out nearly every try. */
+static bool may_arrive_by(const struct grid *grid, const struct movement *movement,
+                          const struct flow *rest, int64_t arrival)
+{
+    const int64_t sent_by = arrival - rest->latency;
+    const int64_t lacking = rest->bytes - booked_until(grid, movement, sent_by);
+
+    for (int32_t i = 0; i < flow_resource_count(rest) && lacking > 0; i++) {
+        const int32_t resource = flow_resource(grid->firm, movement, rest, i);
+        const struct profile *profile = resource == NONE ? NULL : &grid->firm->profiles[resource];
+
+        /* profile_passed may lose a byte at each step. */
+        if (profile && lacking > profile->steps.count &&
+            profile_passed(profile, grid->now, lacking - profile->steps.count) > sent_by)
+            return false;
+    }
+    return true;
+}
+
 void booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
 {
     struct movement rest = transfer->movement;
@@ -234,7 +270,8 @@ void booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
 
         flow->bytes -= transfer_bytes_sent(grid, transfer, i);
         flow->stretches = (__typeof__(flow->stretches)){ 0 };
-        if (flow->bytes == 0)
+        if (flow->bytes == 0 ||
+            !may_arrive_by(grid, &transfer->movement, flow, transfer->movement.arrival - SECOND))
             return;
     }
     movement_claims(grid->firm, &transfer->movement, &held);
