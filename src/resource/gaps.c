@@ -29,74 +29,84 @@ static struct gap_bound *bound_for(struct gaps *gaps, int64_t amount)
     return &gaps->bounds.items[place];
 }
 
-/* Since when the amount has been free, at a time that ends or lies in that step. */
-static int64_t free_since(const struct gaps *gaps, int32_t step, int64_t time, int64_t amount)
+/* Goes back from a gap's end, which lies in that step or ends it, and takes into the bound the gaps
+ * that reach past start. Returns when the first begins that is as long as wanted, or NEVER. */
+static int64_t survey(const struct gaps *gaps, struct gap_bound *bound, const struct step *step,
+                      int64_t start, int64_t end, int64_t wanted)
 {
-    for (; step >= 0 && gaps->profile->steps.items[step].free >= amount; step--)
-        time = gaps->profile->steps.items[step].time;
-    return MAX(time, gaps->now);
+    int64_t longest = bound->longest;
+    int64_t first = NEVER;
+
+    for (;; step--) {
+        const int64_t time = MAX(step->time, gaps->now);
+
+        end = step->free < bound->amount ? time : end;
+        longest = MAX(longest, end - time);
+        first = end - time >= wanted ? time : first;
+        if (end <= start || time == gaps->now)
+            break;
+    }
+    bound->longest = longest;
+    return first;
 }
 
-/* Takes into the bound the gaps that touch the span, and stops at the first that is as long as
- * wanted. Returns when that one begins, or NEVER. */
-static int64_t survey(const struct gaps *gaps, struct gap_bound *bound, int64_t start, int64_t end,
-                      int64_t wanted)
+/* The gaps that touch the span, of which that step is the last. */
+static void survey_span(const struct gaps *gaps, struct gap_bound *bound, const struct step *step,
+                        int64_t start)
 {
-    const struct step *steps = gaps->profile->steps.items;
-    const int32_t last = gaps->profile->steps.count - 1;
+    const struct step *last = &gaps->profile->steps.items[gaps->profile->steps.count - 1];
 
-    for (int32_t i = profile_step_at(gaps->profile, start); i <= last && steps[i].time < end; i++) {
-        if (steps[i].free < bound->amount)
-            continue;
-
-        const int64_t since = free_since(gaps, i, steps[i].time, bound->amount);
-
-        while (i < last && steps[i + 1].free >= bound->amount && steps[i + 1].time < bound->until)
-            i++;
-
-        const int64_t length = MIN(i < last ? steps[i + 1].time : NEVER, bound->until) - since;
-
-        bound->longest = MAX(bound->longest, length);
-        if (length >= wanted)
-            return since;
-    }
-    return NEVER;
+    while (step->time >= bound->until)
+        step--;
+    while (step < last && step->free >= bound->amount && step[1].time < bound->until)
+        step++;
+    survey(gaps, bound, step, start, MIN(step < last ? step[1].time : NEVER, bound->until), NEVER);
 }
 
 void gaps_note(struct gaps *gaps, int64_t start, int64_t end, int64_t amount)
 {
-    int64_t least = UNLIMITED; /* that was free before, once it is asked for */
+    const struct step *last = &gaps->profile->steps.items[profile_step_at(gaps->profile, end - 1)];
+    int64_t least = last->free;
+    int64_t most = last->free;
 
-    for (int32_t i = 0; i < gaps->bounds.count; i++) {
+    for (const struct step *step = last; step->time > start;) {
+        step--;
+        least = MIN(least, step->free);
+        most = MAX(most, step->free);
+    }
+    /* Only an amount that was not free before, and is now, has new gaps. */
+    for (int32_t i = 0; i < gaps->bounds.count && gaps->bounds.items[i].amount <= most; i++) {
         struct gap_bound *bound = &gaps->bounds.items[i];
 
-        if (bound->until <= start)
-            continue;
-        if (least == UNLIMITED)
-            least = profile_min(gaps->profile, start, end) - amount;
-        if (bound->amount > least)
-            survey(gaps, bound, start, MIN(end, bound->until), NEVER);
+        if (bound->amount > least - amount && bound->until > start)
+            survey_span(gaps, bound, last, start);
     }
 }
 
 int64_t gaps_earliest(struct gaps *gaps, int64_t start, int64_t length, int64_t amount)
 {
     struct gap_bound *bound = bound_for(gaps, amount);
-    const int64_t slid = free_since(gaps, profile_step_at(gaps->profile, start - 1), start, amount);
-    const int64_t known = bound->until;
+    const struct step *step =
+        &gaps->profile->steps.items[profile_step_at(gaps->profile, start - 1)];
+    int64_t slid = start;
 
-    if (slid > known) {
+    for (; step->free >= amount; step--) {
+        slid = step->time;
+        if (slid <= gaps->now)
+            return gaps->now;
+    }
+    if (slid > bound->until) {
+        survey(gaps, bound, step, bound->until, slid, NEVER);
         bound->until = slid;
-        survey(gaps, bound, known, slid, NEVER);
     }
     if (length > bound->longest)
         return slid;
 
     struct gap_bound exact = { amount, slid, 0 };
-    const int64_t earlier = survey(gaps, &exact, gaps->now, slid, length);
+    const int64_t earlier = survey(gaps, &exact, step, gaps->now, slid, length);
 
     /* The long gap may have been filled since. */
-    if (earlier == NEVER && slid == bound->until)
+    if (slid == bound->until)
         *bound = exact;
     return MIN(earlier, slid);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define BLOCK_SIZE 256
+#define LOOK_AHEAD 6
 
 struct extent {
     int64_t cores, walltime;
@@ -229,8 +230,14 @@ struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *c
         cursor->index == queue->blocks.items[cursor->block]->entries.count)
         return job_queue_seek(queue, cursor, QUEUE_ANY);
 
-    const struct entry *entry = &queue->blocks.items[cursor->block]->entries.items[cursor->index++];
+    const struct queue_block *block = queue->blocks.items[cursor->block];
+    const struct entry *entry = &block->entries.items[cursor->index++];
 
+    /* A deep queue's jobs do not fit the cache, and most walks look at their bookings. */
+    if (cursor->index + LOOK_AHEAD < block->entries.count) {
+        __builtin_prefetch(&entry[LOOK_AHEAD].job->booking);
+        __builtin_prefetch(&entry[LOOK_AHEAD].job->nodes.start);
+    }
     cursor->rank = entry->rank;
     cursor->serial = entry->serial;
     return entry->job;
