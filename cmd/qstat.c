@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <jansson.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -308,6 +309,8 @@ int main(int argc, char *argv[])
 
     if (command_is_openpbs())
         return openpbs_qstat(argc, argv);
+    /* A long listing is many small blocks, which are freed faster without fast bins. */
+    mallopt(M_MXFAST, 0);
     read_options(&qstat, argc, argv);
     list_wanted(&qstat, &wanted);
     qstat.wanted = linked_attributes(&wanted);

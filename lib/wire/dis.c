@@ -141,6 +141,15 @@ static int64_t get_integer(struct dis_reader *in)
 {
     int64_t digits = 1;
 
+    /* Most numbers of a message are flags and short lengths. */
+    if (in->status == DIS_OK && in->length - in->position >= 2) {
+        const char *at = in->data + in->position;
+
+        if (at[0] == '+' && at[1] >= '0' && at[1] <= '9') {
+            in->position += 2;
+            return at[1] - '0';
+        }
+    }
     for (int counts = 0; has_bytes(in, 1); counts++) {
         const char next = in->data[in->position];
 
