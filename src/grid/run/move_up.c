@@ -4,6 +4,7 @@
 #include "grid/booking/nodes.h"
 #include "grid/data/transfers.h"
 #include "grid/run/invoker.h"
+#include "grid/state/conditions.h"
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 #include "grid/state/sites.h"
@@ -158,6 +159,24 @@ static bool could_run_now(struct grid *grid, struct job *job)
            !job_machine_full(grid, job);
 }
 
+/* A quick yes for a plain job, which changes no table: its own nodes are free until its start. */
+static bool has_nodes_meanwhile(const struct grid *grid, const struct job *job)
+{
+    const struct allocation *nodes = &job->nodes;
+    const int64_t until = MIN(later_by(grid->now, nodes->end - nodes->start), nodes->start);
+
+    if (grid->steward || !job->need->fluid || nodes->spans || !conditions_all_up(grid))
+        return false;
+    for (int32_t i = 0; i < nodes->shares.count; i++) {
+        const struct share *share = &nodes->shares.items[i];
+        const int32_t cores = tables_node(grid->firm, share->node, NODE_CORES);
+
+        if (profile_min(&grid->firm->profiles[cores], grid->now, until) < share->cores)
+            return false;
+    }
+    return nodes->shares.count > 0 && nodes->end > nodes->start;
+}
+
 /* Whether the job was booked behind cores that have been given back, and lacks only its paced
  * inputs. spoken_for counts the free cores that jobs ahead of it await their inputs for. */
 static bool lacks_only_data(struct grid *grid, struct job *job, int32_t list, int64_t spoken_for,
@@ -167,7 +186,8 @@ static bool lacks_only_data(struct grid *grid, struct job *job, int32_t list, in
     return !grid->options.eager && !grid->options.drop &&
            job->nodes.start <= grid->agents[job->site].given_back_until &&
            job->need->cores <= free_cores(grid, list) - spoken_for && could_run_now(grid, job) &&
-           nodes_free_now(grid, job, has_data_on_node(grid, job), found);
+           (has_nodes_meanwhile(grid, job) ||
+            nodes_free_now(grid, job, has_data_on_node(grid, job), found));
 }
 
 static void hasten_inputs(struct grid *grid, const struct job *job)
