@@ -5,13 +5,31 @@
 void gaps_clear(struct gaps *gaps)
 {
     LIST_FREE(gaps->bounds);
+    LIST_FREE(gaps->aside);
 }
 
-void gaps_begin(struct gaps *gaps, const struct profile *profile, int64_t now)
+void gaps_begin(struct gaps *gaps, struct profile *profile, int64_t now)
 {
+    const int32_t kept = profile_step_at(profile, now) + 1;
+
     gaps->profile = profile;
     gaps->now = now;
-    gaps->bounds.count = 0;
+    gaps->bounds.count = gaps->aside.count = gaps->returned = 0;
+    for (int32_t i = kept; i < profile->steps.count; i++)
+        LIST_APPEND(gaps->aside, profile->steps.items[i]);
+    profile->steps.count -= gaps->aside.count;
+}
+
+static void return_steps(struct gaps *gaps, int64_t until)
+{
+    for (; gaps->returned < gaps->aside.count && gaps->aside.items[gaps->returned].time <= until;
+         gaps->returned++)
+        LIST_APPEND(gaps->profile->steps, gaps->aside.items[gaps->returned]);
+}
+
+void gaps_end(struct gaps *gaps)
+{
+    return_steps(gaps, NEVER);
 }
 
 static struct gap_bound *bound_for(struct gaps *gaps, int64_t amount)
@@ -85,6 +103,8 @@ void gaps_note(struct gaps *gaps, int64_t start, int64_t end, int64_t amount)
 
 int64_t gaps_earliest(struct gaps *gaps, int64_t start, int64_t length, int64_t amount)
 {
+    return_steps(gaps, start + length);
+
     struct gap_bound *bound = bound_for(gaps, amount);
     const struct step *step =
         &gaps->profile->steps.items[profile_step_at(gaps->profile, start - 1)];

@@ -13,15 +13,20 @@ struct gap_bound {
 
 /* Zero it to start. */
 struct gaps {
-    const struct profile *profile;
+    struct profile *profile;
     int64_t now;
     LIST_OF(struct gap_bound) bounds; /* by rising amount */
+    LIST_OF(struct step) aside;       /* the profile's last steps, from the index "returned" on */
+    int32_t returned;
 };
 
 void gaps_clear(struct gaps *gaps);
 
-/* Forgets all that it knew. From now on it must be told of all that the profile gets back. */
-void gaps_begin(struct gaps *gaps, const struct profile *profile, int64_t now);
+/* Until gaps_end, the profile lacks its steps after the last booking that was asked about, so that
+ * a change need not shift them. Only those bookings may change, and it must be told of all that
+ * they give back. A second gaps_end does nothing. */
+void gaps_begin(struct gaps *gaps, struct profile *profile, int64_t now);
+void gaps_end(struct gaps *gaps);
 
 /* The amount has just been given back over the span. */
 void gaps_note(struct gaps *gaps, int64_t start, int64_t end, int64_t amount);

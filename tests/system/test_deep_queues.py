@@ -43,3 +43,14 @@ def test_a_short_job_passes_the_long_ones_that_an_outage_holds(run, tmp_path):
     grid = f'<site name="s">{NODES}</site><outage site="s" at="1000" until="1500"/>'
     starts = replay_table(run, tmp_path, grid, jobs).starts()
     assert (starts["short"], starts["0"]) == (5, 1500)
+
+
+def test_counts_move_up_as_after_a_full_search(run, tmp_path):
+    dice = random.Random(1)
+    jobs = "id,submit,runtime,walltime,cores\n" + "".join(
+        f"{number},{number},{dice.randint(1, 900)},{dice.randint(900, 2000)},"
+        f"{dice.choice([1, 2, 5, 12, 20])}\n" for number in range(300))
+    plain, ruled = ({job: row["starting_time"] for job, row in replay_table(
+        run, tmp_path, f'<site name="s">{NODES}</site>{policy}', jobs,
+        "--discipline", "conservative").jobs.items()} for policy in ("", IDLE_POLICY))
+    assert len(set(plain.values())) > 100 and plain == ruled

@@ -117,6 +117,12 @@ void nodes_lift_promise(struct grid *grid, struct job *job)
     grid_touch(grid, ROW_JOB, job->id);
 }
 
+void nodes_begin_gaps(struct grid *grid, int32_t site, struct gaps *gaps)
+{
+    gaps_begin(gaps, &grid->books->promised->profiles[tables_pool(grid->promised, site)],
+               grid->now);
+}
+
 struct claim nodes_advance_promise(struct grid *grid, struct job *job, int64_t start)
 {
     struct allocation *nodes = &job->nodes;

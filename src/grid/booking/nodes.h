@@ -3,6 +3,7 @@
 #define PBSGRID_BOOKING_NODES_H
 
 #include "grid/state/job.h"
+#include "resource/gaps.h"
 
 /* All or nothing. */
 bool nodes_book(struct grid *grid, struct job *job, const struct allocation *nodes);
@@ -10,6 +11,8 @@ bool nodes_book(struct grid *grid, struct job *job, const struct allocation *nod
 /* A discipline's reservation, which gives way to firm bookings. It must fit. */
 void nodes_promise(struct grid *grid, struct job *job, const struct allocation *nodes);
 void nodes_lift_promise(struct grid *grid, struct job *job);
+/* Begins the gaps of the cores that are promised at the site. */
+void nodes_begin_gaps(struct grid *grid, int32_t site, struct gaps *gaps);
 /* Moves a promise of a count of cores to an earlier start. Returns what it gives back. */
 struct claim nodes_advance_promise(struct grid *grid, struct job *job, int64_t start);
 

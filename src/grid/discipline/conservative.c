@@ -167,6 +167,7 @@ static void move_all_up(struct grid *grid, const struct run_queue *queue,
                         struct conservative *conservative)
 {
     struct queue_cursor cursor = { 0 };
+    struct gaps *gaps = &conservative->gaps;
     int32_t surveyed = NONE; /* the site that the gaps are of */
 
     for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
@@ -174,17 +175,18 @@ static void move_all_up(struct grid *grid, const struct run_queue *queue,
 
         if (job->booking != NODES_PROMISED || job->nodes.start <= grid->now)
             continue;
-        if (!holds_a_count(grid, job) || (site != surveyed && !counts_will_do(grid, job))) {
-            move_up(grid, job, &conservative->found);
-            surveyed = NONE;
-            continue;
+        if (site != surveyed || !holds_a_count(grid, job)) {
+            gaps_end(gaps);
+            surveyed = holds_a_count(grid, job) && counts_will_do(grid, job) ? site : NONE;
+            if (surveyed != NONE)
+                nodes_begin_gaps(grid, site, gaps);
         }
-        if (site != surveyed)
-            gaps_begin(&conservative->gaps,
-                       &grid->promised->profiles[tables_pool(grid->promised, site)], grid->now);
-        surveyed = site;
-        move_count_up(grid, job, &conservative->gaps);
+        if (surveyed == NONE)
+            move_up(grid, job, &conservative->found);
+        else
+            move_count_up(grid, job, gaps);
     }
+    gaps_end(gaps);
 }
 
 /* This and start_all_due return the first start that is promised. */

@@ -120,7 +120,11 @@ START_TEST(gaps_agree_with_a_search)
             gaps_note(&gaps, MAX(start + length, old->start), old->end, old->amount);
             *old = (struct claim){ 0, start, start + length, old->amount };
         }
+        gaps_end(&gaps);
     }
+    for (struct claim *old = booked; old < booked + COUNT(booked); old++)
+        profile_add(&profile, old->start, old->end, old->amount);
+    ck_assert_int_eq(profile.steps.count, 1);
     gaps_clear(&gaps);
     profile_clear(&profile);
 }
