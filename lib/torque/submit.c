@@ -3,17 +3,28 @@
 #include "lib/base/pbs_error.h"
 #include "lib/script/script.h"
 #include "lib/torque/call.h"
+#include "lib/wire/locate.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The connection has chosen the server, so only the destination's queue counts. */
+/* An address has chosen the connection, and is used up. A name may be a partner's of that server.
+ */
+static char *for_server(const char *destination)
+{
+    const char *at = strchr(destination, '@');
+
+    return at && (!at[1] || locate_is_address(at + 1))
+               ? strndup(destination, (size_t)(at - destination))
+               : strdup(destination);
+}
+
 static char *submit(struct call *call, struct attropl *attributes, const char *script,
                     size_t length, const char *destination)
 {
-    char *queue = destination ? strndup(destination, strcspn(destination, "@")) : strdup("");
+    char *queue = for_server(destination ? destination : "");
     char *id = NULL;
 
     call_copy_list(call, &call->attributes, attributes, false);

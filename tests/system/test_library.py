@@ -135,7 +135,7 @@ def test_serves_ood_cores_habits(python, server, tmp_path):
         assert lib.pbs_strerror(15001) == lib.pbse_to_txt(15001) == b"Unknown Job Id Error"
     """)
     assert (server.requests[0]["text"], server.requests[0]["attributes"]) == (
-        "q", [("Job_Name", "a", 0)])
+        "q@head01", [("Job_Name", "a", 0)])
 
 
 def test_a_second_statfree_never_harms_a_later_list(python, server):

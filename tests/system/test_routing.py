@@ -358,3 +358,22 @@ def test_who_is_executed(home, live, run, env, tmp_path, sender, receiver, refus
         assert refusal in done.stderr and ids(b) == []
     else:
         assert done.returncode == 3 and (tmp_path / "STDIN.o0").read_text() == f"0.a {GUEST}\n"
+        assert f"written on {os.uname().nodename}, the machine of server b" in \
+            shown(a, "0")["comment"]
+        a.qsub("-q", "out", "-o", "/nowhere/out", script="echo kept\n")
+        a.run("pbsgrid", "wait", "1")
+        kept = b.folder / "undelivered" / "1.a.OU"
+        assert kept.read_text() == "kept\n" and str(kept) in shown(a, "1")["comment"]
+
+
+def test_qsub_to_a_partners_queue_gets_there_or_is_refused(pair):
+    a, b = pair
+    b.qmgr(f"create queue other {OPEN}")
+    route(a, "other@b", "batch", queue="either")
+    a.qsub("-q", "batch@b.example.org")
+    assert await_job(a, "0", "server", b.name)["queue"] == "batch" and ids(b) == ["0.a"]
+    a.qsub("-q", "batch@a")
+    for destination in "other@b", "@b":
+        assert f"no routing queue has {destination} as its only" in a.run(
+            "qsub", "-q", destination, input="true\n", status=None).stderr
+    assert ids(a) == ["0.a", "1.a"] and shown(a, "1")["server"] == "a"

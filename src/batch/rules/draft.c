@@ -111,7 +111,9 @@ struct draft *draft_create(struct batch *batch, const struct caller *caller,
     draft->script = g_string_new(NULL);
 
     const struct intake intake = { batch, caller, draft->number, &draft->attributes };
-    const struct queue *queue = intake_submission(&intake, attributes, destination, err);
+    const char *entrance = routing_entrance(batch, destination, err);
+    const struct queue *queue =
+        entrance ? intake_submission(&intake, attributes, entrance, err) : NULL;
 
     draft->queue = queue ? g_strdup(queue->name) : NULL;
     if (!queue || look_at_queue(&prospect, batch, caller, draft, err) < 0) {

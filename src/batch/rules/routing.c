@@ -204,6 +204,28 @@ static uint64_t at_partners(const struct batch *batch, char *const *names,
     return found;
 }
 
+const char *routing_entrance(const struct batch *batch, const char *destination, struct error *err)
+{
+    g_autofree char *theirs = NULL;
+    const struct partner *partner = routing_find_partner(batch, destination, &theirs);
+
+    if (!partner)
+        return destination;
+    for (guint i = 0; i < batch->config->queues->len; i++) {
+        const struct queue *queue = batch->config->queues->pdata[i];
+        g_auto(GStrv) names = list_items(&queue->attributes, "route_destinations");
+
+        if (queue_routes(&queue->attributes) && g_strv_length(names) == 1 &&
+            at_partners(batch, names, partner, theirs))
+            return queue->name;
+    }
+    error_set_pbs(err, PBSE_ROUTEREJ,
+                  "no routing queue has %.100s as its only destination; create one, or submit "
+                  "with -h and use qmove",
+                  destination);
+    return NULL;
+}
+
 static bool retry_queue(struct batch *batch, const struct queue *queue)
 {
     g_auto(GStrv) names = list_items(&queue->attributes, "route_destinations");

@@ -10,6 +10,9 @@ struct queue *routing_find(const struct batch *batch, const char *destination);
 /* The partner that "[QUEUE]@SERVER" means, or NULL. The caller frees *queue, which may be empty. */
 struct partner *routing_find_partner(const struct batch *batch, const char *destination,
                                      char **queue);
+/* Where a job that is submitted to that destination enters this server: for a partner's queue, the
+ * routing queue that leads there and nowhere else. NULL if there is none. */
+const char *routing_entrance(const struct batch *batch, const char *destination, struct error *err);
 
 /* Takes an admission, and gives that of the last queue which the job can reach at once. NULL if no
  * destination would ever take it. A NULL admission is passed on. */

@@ -343,6 +343,10 @@ static void show_comment(const struct job_display *view, const char *name)
     if (standing)
         g_string_append_printf(comment, "; %s%s", job->state < JOB_RUNNING ? "not running: " : "",
                                standing);
+    /* Its paths name the host of its qsub, and its owner reads this there. */
+    if (job && job->real && stored(view, JOB_ROUTE))
+        g_string_append_printf(comment, "; its output is written on %s, the machine of server %s",
+                               g_get_host_name(), view->system->setup.name);
     if (job && job->real && job->real->trouble)
         g_string_append_printf(comment, "; %s", job->real->trouble);
     if (job && job->real && job->real->undelivered) {
