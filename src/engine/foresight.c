@@ -81,7 +81,8 @@ struct site_room engine_site_room(struct engine *engine, int64_t id, int32_t sit
     const struct job *job = job_find(grid, id);
     struct site_room room = { .first = NEVER };
 
-    if (!job->need->split && job->booking != NODES_FIRM)
+    /* What is free at the site is of no use to a reservation's member. */
+    if (!job->need->split && job->booking != NODES_FIRM && job->waits_in != WAIT_MEMBER)
         room.first = queued_job_first_start(grid, job, site, NEVER);
     timeline_next_outage(grid, site, &room.outage_start, &room.outage_end);
     return room;

@@ -242,3 +242,16 @@ def test_deleting_ends_real_runs_before_their_cores_are_used_again(cluster):
     cluster.wait(member, other)
     wait_until(lambda: not is_alive(pid))
     assert cluster.job(other)["exit_status"] == "0"
+
+
+def test_a_member_is_told_why_it_waits_and_why_it_is_gone(live):
+    system, zero = keeping(live.small())
+    ending, deleted = (reserve(system, zero + HOUR, HOUR) for _ in range(2))
+    held = system.qsub("-q", ending, "-h")
+    waiting = system.qsub("-q", deleted)
+    assert "room for it" not in system.run("pbsgrid", "explain", waiting).stdout
+    system.run("pbs_rdel", deleted)
+    system.advance("3h")
+    system.restart()
+    assert "deleted: its reservation ended before" in system.job(held)["comment"]
+    assert "deleted: its reservation was deleted" in system.job(waiting)["comment"]

@@ -320,7 +320,7 @@ int reservation_alter(struct batch *batch, const struct caller *caller, struct q
 struct closing {
     struct batch *batch;
     const struct queue *queue;
-    const char *by;
+    const char *by, *reason;
 };
 
 static gboolean delete_members(G_GNUC_UNUSED gpointer number, gpointer value, gpointer context)
@@ -333,16 +333,19 @@ static gboolean delete_members(G_GNUC_UNUSED gpointer number, gpointer value, gp
             continue;
         batch_notify(closing->batch, (struct notice){ NOTICE_DELETED, job, .by = closing->by });
         engine_delete(closing->batch->engine, live_job_id(job), NULL);
+        if (job->state == JOB_DONE && !job->reason)
+            job->reason = g_strdup(closing->reason);
     }
     return FALSE;
 }
 
 /* The queue lasts, unseen, for as long as its jobs are remembered. */
-static void close_queue(struct batch *batch, struct queue *queue, const char *by)
+static void close_queue(struct batch *batch, struct queue *queue, const char *by,
+                        const char *reason)
 {
     if (census_unfinished(&queue->census) > 0)
         g_tree_foreach(batch->jobs->families, delete_members,
-                       &(struct closing){ batch, queue, by });
+                       &(struct closing){ batch, queue, by, reason });
     config_close_queue(batch->config, queue);
     batch_notify(batch, (struct notice){ NOTICE_QUEUE_CHANGED, .queue = queue });
 }
@@ -354,7 +357,7 @@ int reservation_delete(struct batch *batch, const struct caller *caller, struct 
         return -1;
     account_request(batch, is_owner(caller, queue) ? 'k' : 'K', reservation_id(queue),
                     caller->address);
-    close_queue(batch, queue, caller->address);
+    close_queue(batch, queue, caller->address, "its reservation was deleted");
     engine_cancel_reservation(batch->engine, list_number(&queue->reservation, RESV_NUMBER, NONE));
     return 0;
 }
@@ -367,7 +370,7 @@ static bool follow(struct batch *batch, struct queue *queue)
         g_autofree char *server = g_strconcat("Server@", batch->terms.name, NULL);
 
         account(batch, 'F', reservation_id(queue), &(struct attribute_list){ 0 });
-        close_queue(batch, queue, server);
+        close_queue(batch, queue, server, "its reservation ended before it could start");
         return true;
     }
     batch->reservation_due =
