@@ -306,7 +306,8 @@ static int stop_holder(int fd, const char *path, struct error *err)
         return 0;
     if (holder.l_pid <= 0)
         return error_set(err, ERR_STATE, "%s is held from another container or host", path);
-    if (kill(holder.l_pid, SIGTERM) < 0 && errno != ESRCH)
+    if ((kill(holder.l_pid, FOLDER_DOWN_SIGNAL) < 0 || kill(holder.l_pid, SIGTERM) < 0) &&
+        errno != ESRCH)
         return fail("signal the holder of", path, err);
     return set_lock(fd, F_SETLKW, BYTE_ALIVE, F_RDLCK) < 0 ? fail("wait for", path, err) : 1;
 }

@@ -62,6 +62,10 @@ struct access folder_live_access(const char *folder);
  * location->folder is not known to be that system's. */
 int folder_confirm(const struct location *location, struct error *err);
 
+/* Comes before the SIGTERM of folder_stop_server, and has the server first end the runs on joined
+ * nodes, which nobody else can reach. A process that does not expect it ignores it. */
+#define FOLDER_DOWN_SIGNAL SIGURG
+
 /* Stops the server and waits for its exit. Returns 1, or 0 if none was running, or -1. */
 int folder_stop_server(const char *folder, struct error *err);
 

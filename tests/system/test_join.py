@@ -131,6 +131,22 @@ def test_a_job_ends_on_all_its_machines(head):
     wait_until(lambda: one.runs() == [])
 
 
+def test_down_ends_the_jobs_of_joined_nodes(head):
+    one, two = head.node("n1").join(), head.node("n2").join()
+    script(two.home / "stay", STAY)
+    once, first = stay_on(head, one, "-r", "n", before="echo so far")
+    again = head.qsub("-l", "nodes=own+n2", script="pbsdsh -h n2 ./stay")
+    task = two.started()
+    head.down()
+    assert not is_alive(first) and not is_alive(task)
+    assert (head.work / f"STDIN.o{once}").read_text() == "so far\n"
+    assert head.history(once) == head.history(again) == "QS"
+    head.up("--tls", head.address)
+    head.wait(once)
+    assert two.started() != task
+    assert (head.history(once), head.history(again)) == ("QSE", "QSRS")
+
+
 def test_a_mom_that_was_killed_accounts_for_its_runs(head):
     node = head.node("n1").join()
     name, pid = stay_on(head, node, before="echo so far")

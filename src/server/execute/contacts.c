@@ -24,6 +24,7 @@ void contacts_open(struct contacts *all)
 {
     all->sites = g_ptr_array_new_with_free_func(destroy_contact);
     all->nodes = g_hash_table_new_full(NULL, NULL, NULL, destroy_contact);
+    all->dismissed = g_hash_table_new(NULL, NULL);
     all->reports = g_array_new(false, false, sizeof(struct report));
     g_array_set_clear_func(all->reports, clear_report);
 }
@@ -31,6 +32,7 @@ void contacts_open(struct contacts *all)
 void contacts_clear(struct contacts *all)
 {
     g_array_unref(all->reports);
+    g_hash_table_destroy(all->dismissed);
     g_ptr_array_unref(all->sites);
     g_hash_table_destroy(all->nodes);
     g_free(all->program);
@@ -91,12 +93,29 @@ void contact_take(const struct contact *contact, mom_message *message)
     }
 }
 
+/* The mom keeps such an end for the next server, so that nothing starts in the run's place now. */
+static bool ends_dismissed_run(const struct contacts *all, const struct report *report)
+{
+    void *key = GINT_TO_POINTER(report->message.key.job);
+    const struct live_job *job =
+        report->message.body.kind == MOM_END && g_hash_table_contains(all->dismissed, key)
+            ? run_find(all->system, report->message.key)
+            : NULL;
+    g_autoptr(GPtrArray) machines = job ? run_machines(all->system, job) : NULL;
+
+    if (!job || run_machine_number(job, machines, report->mom) != 0)
+        return false;
+    g_hash_table_insert(all->dismissed, key, GINT_TO_POINTER(true));
+    return true;
+}
+
 void contacts_hear(struct contacts *all)
 {
     for (guint i = 0; i < all->reports->len; i++) {
         const struct report *report = &g_array_index(all->reports, struct report, i);
 
-        real_run_hear(all->system, report->mom, &report->message);
+        if (!ends_dismissed_run(all, report))
+            real_run_hear(all->system, report->mom, &report->message);
     }
     g_array_set_size(all->reports, 0);
 }
@@ -202,4 +221,37 @@ void contact_synchronise(const struct contact *contact)
 bool contact_has_runs(const struct contact *contact)
 {
     return g_hash_table_find(contact->all->system->batch->jobs->by_id, runs_at, (void *)contact);
+}
+
+/* ---- Going down ---- */
+
+/* The order is repeated, for a connection may have changed. */
+static bool dismiss_if_far(const struct contacts *all, const struct live_job *job)
+{
+    g_autoptr(GPtrArray) machines = run_machines(all->system, job);
+    const struct contact *first = contacts_find(all, run_mom(job, machines, 0));
+    void *key = GINT_TO_POINTER(live_job_id(job));
+
+    if (!first || (machines->len == 1 && !first->mom.node) ||
+        g_hash_table_lookup(all->dismissed, key))
+        return false;
+    g_hash_table_insert(all->dismissed, key, GINT_TO_POINTER(false));
+    channel_send(first->channel, &(mom_message){ run_key(job), { .kind = MOM_LEAVE } });
+    return true;
+}
+
+bool contacts_dismiss_far_runs(const struct contacts *all)
+{
+    GHashTableIter iter;
+    void *value;
+    bool any = false;
+
+    g_hash_table_iter_init(&iter, all->system->batch->jobs->by_id);
+    while (g_hash_table_iter_next(&iter, NULL, &value)) {
+        const struct live_job *job = value;
+
+        if (job->state == JOB_RUNNING && job->real)
+            any |= dismiss_if_far(all, job);
+    }
+    return any;
 }

@@ -7,12 +7,13 @@
 struct contacts {
     struct system *system;
     struct event_base *base;
-    bool *due;         /* is set to ask for a turn */
-    char *program;     /* pbs_mom */
-    GPtrArray *sites;  /* of struct contact, by site */
-    GHashTable *nodes; /* the same, by interned name */
-    GArray *reports;   /* for the next turn */
-    bool shared;       /* the system has other users than its owner */
+    bool *due;             /* is set to ask for a turn */
+    char *program;         /* pbs_mom */
+    GPtrArray *sites;      /* of struct contact, by site */
+    GHashTable *nodes;     /* the same, by interned name */
+    GArray *reports;       /* for the next turn */
+    GHashTable *dismissed; /* whether each such run has ended, by its job */
+    bool shared;           /* the system has other users than its owner */
 };
 
 struct contact {
@@ -39,6 +40,9 @@ void contacts_hear(struct contacts *all);
 void contacts_start_run(const struct contacts *all, mom_key key);
 /* For a new connection: names all the runs that the mom is to have. */
 void contact_synchronise(const struct contact *contact);
+
+/* See moms_dismiss_far_runs. */
+bool contacts_dismiss_far_runs(const struct contacts *all);
 
 bool contact_has_runs(const struct contact *contact);
 

@@ -209,6 +209,11 @@ void moms_act(struct moms *moms)
     g_ptr_array_set_size(outbox, 0);
 }
 
+bool moms_dismiss_far_runs(struct moms *moms)
+{
+    return moms && contacts_dismiss_far_runs(&moms->contacts);
+}
+
 void moms_start_over(struct moms *moms)
 {
     if (!moms)

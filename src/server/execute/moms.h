@@ -25,6 +25,10 @@ void moms_hear(struct moms *moms);
 /* After a commit: connects to those that are missing, and sends what is in the outbox. */
 void moms_act(struct moms *moms);
 
+/* After each turn of a server that is going down: has the runs with a part on a joined node end as
+ * if their mom were stopped. Returns whether one that can be reached has yet to do so. */
+bool moms_dismiss_far_runs(struct moms *moms);
+
 /* After a failed commit: hangs up, so that each says again what it has said. */
 void moms_start_over(struct moms *moms);
 

@@ -33,8 +33,9 @@ struct loop {
     struct scheduler_call *scheduler;
     struct forks forks;
     struct folder_watch *watch;
-    struct event *timer, *gather_timer, *signals[G_N_ELEMENTS(stop_signals)];
+    struct event *timer, *gather_timer, *down_signal, *signals[G_N_ELEMENTS(stop_signals)];
     bool due, gathered, stopping;
+    bool going_down, lingering; /* it is to end the runs on joined nodes, and awaits that */
 };
 
 static void start_timer(struct event *timer, int64_t wait)
@@ -67,6 +68,9 @@ static bool add_events(struct loop *loop)
         if (!loop->signals[i] || evsignal_add(loop->signals[i], NULL) < 0)
             return false;
     }
+    loop->down_signal = evsignal_new(base, FOLDER_DOWN_SIGNAL, set_flag, &loop->going_down);
+    if (!loop->down_signal || evsignal_add(loop->down_signal, NULL) < 0)
+        return false;
     loop->watch = folder_watch_create(base, FOLDER_LOCK, stop, loop);
     loop->scheduler = scheduler_call_create(base);
     return loop->timer && loop->gather_timer && loop->watch && loop->scheduler;
@@ -137,6 +141,7 @@ void loop_destroy(struct loop *loop)
     folder_watch_destroy(loop->watch);
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
         g_clear_pointer(&loop->signals[i], event_free);
+    g_clear_pointer(&loop->down_signal, event_free);
     g_clear_pointer(&loop->timer, event_free);
     g_clear_pointer(&loop->gather_timer, event_free);
     g_clear_pointer(&loop->connections.base, event_base_free);
@@ -211,7 +216,7 @@ static int take_turn(struct loop *loop, struct error *err)
     moms_hear(loop->moms);
     router_hear(loop->router);
     answer_ready(loop);
-    system->changed |= loop->stopping; /* keeps the clock's reading */
+    system->changed |= loop->stopping || loop->lingering; /* keeps the clock's reading */
 
     const bool committed = system_commit(system, &cause) == 0;
     if (!committed)
@@ -276,8 +281,12 @@ int loop_run(struct loop *loop, struct error *err)
     for (;;) {
         if (take_turn(loop, err) < 0)
             return -1;
-        if (loop->stopping)
-            return 0;
+        if (loop->stopping || loop->lingering) {
+            loop->stopping = false;
+            loop->lingering = loop->going_down && moms_dismiss_far_runs(loop->moms);
+            if (!loop->lingering)
+                return 0;
+        }
         if (await_turn(loop, err) < 0 || take_opening_turn(loop, err) < 0)
             return -1;
     }
