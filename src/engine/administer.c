@@ -15,7 +15,7 @@ void engine_install_rules(struct engine *engine, const struct run_rules *rules)
 {
     struct grid *grid = engine->grid;
     const char *choice = rules->pack_nodes ? "best-fit" : rules->spread_nodes ? "worst-fit" : NULL;
-    struct limits *limits = limits_create(rules, &grid->topology->rules);
+    struct limits *limits = limits_create(rules, grid);
     GHashTableIter iter;
     gpointer value;
 
@@ -28,7 +28,7 @@ void engine_install_rules(struct engine *engine, const struct run_rules *rules)
         struct job *job = value;
 
         job->hook_data = NULL;
-        if (job->state == JOB_RUNNING && grid->hook.count)
+        if (job->state == JOB_RUNNING && !job_has_yielded(job) && grid->hook.count)
             grid->hook.count(job, 1, limits);
     }
 }

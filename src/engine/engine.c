@@ -46,7 +46,7 @@ struct engine *engine_new(const struct topology *topology, const struct grid_opt
     engine->grid =
         grid_create(topology, options, now, (struct grid_listener){ pass_on, report_job, engine });
     engine->segments = segments_create();
-    engine->limits = limits_create(&(struct run_rules){ 0 }, &topology->rules);
+    engine->limits = limits_create(&(struct run_rules){ 0 }, engine->grid);
     engine->grid->hook = limits_hook(engine->limits);
     return engine;
 }

@@ -1,5 +1,7 @@
 #include "engine/limits.h"
 
+#include "engine/scripts.h"
+
 #include <string.h>
 
 /* What runs under one limit, for one user or group or for all. */
@@ -13,7 +15,7 @@ struct limits {
     struct run_rules rules;
     const struct site_rules *of_grid;
     GStringChunk *strings;
-    int64_t scripts; /* that run */
+    struct scripts *scripts;
     struct reason too_many_scripts;
     GHashTable *tallies; /* "LIMIT SUBJECT" -> struct tally */
     GHashTable *classes; /* queue, user and group -> GPtrArray of the tallies that they count to */
@@ -24,14 +26,15 @@ static const char *keep(struct limits *limits, const char *text)
     return text ? g_string_chunk_insert_const(limits->strings, text) : NULL;
 }
 
-struct limits *limits_create(const struct run_rules *rules, const struct site_rules *of_grid)
+struct limits *limits_create(const struct run_rules *rules, struct grid *grid)
 {
     struct limits *limits = g_new(struct limits, 1);
     struct run_limit *copies = g_new(struct run_limit, (gsize)rules->limit_count);
 
     *limits = (struct limits){
         .rules = *rules,
-        .of_grid = of_grid,
+        .of_grid = &grid->topology->rules,
+        .scripts = scripts_create(grid, rules),
         .strings = g_string_chunk_new(256),
         .too_many_scripts = { .code = REASON_SCRIPT_LIMIT, .number = rules->scripts },
         .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -45,11 +48,13 @@ struct limits *limits_create(const struct run_rules *rules, const struct site_ru
         copies[i].resource = keep(limits, copies[i].resource);
     }
     limits->rules.limits = copies;
+    limits->rules.joined_nodes = keep(limits, rules->joined_nodes);
     return limits;
 }
 
 void limits_destroy(struct limits *limits)
 {
+    scripts_destroy(limits->scripts);
     g_hash_table_destroy(limits->classes);
     g_hash_table_destroy(limits->tallies);
     g_string_chunk_free(limits->strings);
@@ -154,12 +159,10 @@ static int64_t scripts_of(const struct job *job)
     return MAX(job_own_need(job)->split_count, 1);
 }
 
-/* A job with more parts than the limit runs alone. */
 static const struct reason *machine_full(const struct job *job, void *context)
 {
     const struct limits *limits = context;
-    const bool full = limits->rules.scripts > 0 && limits->scripts > 0 &&
-                      limits->scripts + scripts_of(job) > limits->rules.scripts;
+    const bool full = scripts_lack_room(limits->scripts, job, scripts_of(job));
 
     return full ? &limits->too_many_scripts : NULL;
 }
@@ -189,7 +192,7 @@ static void count(struct job *job, int32_t sign, void *context)
     struct limits *limits = context;
     const GPtrArray *tallies = tallies_of(limits, job);
 
-    limits->scripts += sign * scripts_of(job);
+    scripts_count(limits->scripts, job, sign * scripts_of(job));
     for (guint i = 0; i < tallies->len; i++) {
         struct tally *tally = g_ptr_array_index(tallies, i);
 

@@ -15,7 +15,7 @@ static inline const struct need *job_own_need(const struct job *job)
 
 /* Enforces both sets: it copies the rules, and borrows the grid's.
  * No run is counted yet, and jobs' hook_data must be NULL. */
-struct limits *limits_create(const struct run_rules *rules, const struct site_rules *of_grid);
+struct limits *limits_create(const struct run_rules *rules, struct grid *grid);
 void limits_destroy(struct limits *limits);
 
 const struct run_rules *limits_rules(const struct limits *limits);

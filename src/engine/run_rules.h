@@ -7,9 +7,10 @@
 struct run_rules {
     const struct run_limit *limits;
     int32_t limit_count;
-    /* The most scripts that may run at once, one for each site of a job; 0 for no limit. Unlike the
-     * limits, it binds every job. */
+    /* The most scripts that may run at once on a machine, one for each site of a job; 0 for no
+     * limit. Unlike the limits, it binds every job. */
     int64_t scripts;
+    const char *joined_nodes; /* each is a machine; names parted by spaces, or NULL */
     bool replace_queues; /* the grid's own limits and queues' hosts are among these, or dropped */
     int64_t cycle;       /* disciplines act only at multiples of it; 0 for at once */
     bool pack_nodes, spread_nodes; /* best fit or worst fit, whatever a site chooses */

@@ -49,7 +49,8 @@ struct fitter {
     number_list *speeds;   /* by site: those of its nodes, fastest first; and last, the grid's */
     int32_t *closed_nodes; /* by site */
     struct room *rooms;    /* by node */
-    bool *closed;
+    bool *closed, *full;
+    int32_t full_nodes;
     struct tenants *tenants;
     int64_t attempt;
     number_list times;
@@ -178,6 +179,7 @@ struct fitter *fitter_create(const struct topology *topology)
     fitter->topology = topology;
     fitter->rooms = g_new0(struct room, (gsize)topology->node_count);
     fitter->closed = g_new0(bool, (gsize)topology->node_count);
+    fitter->full = g_new0(bool, (gsize)topology->node_count);
     fitter->tenants = g_new0(struct tenants, (gsize)topology->node_count);
     fitter->closed_nodes = g_new0(int32_t, (gsize)topology->site_count);
     fitter->speeds = g_new0(number_list, (gsize)topology->site_count + 1);
@@ -203,6 +205,7 @@ void fitter_destroy(struct fitter *fitter)
     LIST_FREE(fitter->part.shares);
     g_free(fitter->closed_nodes);
     g_free(fitter->closed);
+    g_free(fitter->full);
     g_free(fitter->tenants);
     g_free(fitter->speeds);
     g_free(fitter->rooms);
@@ -220,6 +223,17 @@ void fitter_close_node(struct fitter *fitter, int32_t node, bool closed)
     for (int32_t i = 0; i < OUTLOOKS && closed != fitter->closed[node]; i++)
         fitter->outlooks[i].tables = NULL;
     fitter->closed[node] = closed;
+}
+
+void fitter_mark_full(struct fitter *fitter, int32_t node, bool full)
+{
+    fitter->full_nodes += full - fitter->full[node];
+    fitter->full[node] = full;
+}
+
+static bool avoids_some(const struct fitter *fitter, const struct fit_query *query)
+{
+    return query->not_full && fitter->full_nodes > 0;
 }
 
 uint64_t fitter_user(const char *name)
@@ -252,7 +266,7 @@ bool fitter_one_speed(const struct fitter *fitter, int32_t site)
 
 bool fitter_only_counts(const struct fitter *fitter, const struct fit_query *query)
 {
-    return query->by_count && !query->user && !query->terms &&
+    return query->by_count && !query->user && !query->terms && !avoids_some(fitter, query) &&
            (fitter->closed_nodes[query->site] == 0 || query->even_closed);
 }
 
@@ -276,7 +290,8 @@ static inline bool suits(const struct search *search, const struct part *part, i
 
     return (!part->allowed || part->allowed[node]) && n->cores >= part->cores &&
            n->speed >= search->speed && n->gpus >= part->gpus && n->memory >= part->memory &&
-           (!search->fitter->closed[node] || search->query->even_closed);
+           (!search->fitter->closed[node] || search->query->even_closed) &&
+           !(avoids_some(search->fitter, search->query) && search->fitter->full[node]);
 }
 
 static bool takes_whole(const struct search *search, int32_t node)
@@ -744,7 +759,7 @@ static const struct outlook *outlook_for(const struct search *exact)
 
     if (search->fitter->topology->sites[query->site].nodes.count < OUTLOOK_LEAST_NODES ||
         query->need->shape.chunk_count != 1 || query->need->split || query->terms || query->user ||
-        query->even_closed)
+        query->even_closed || avoids_some(search->fitter, search->query))
         return NULL;
 
     const uint64_t key = (uint64_t)search->length * 31 + (uint64_t)part->memory * 1021 +

@@ -51,6 +51,7 @@ struct fit_query {
     int64_t deadline;    /* by which it must end, or NEVER */
     bool by_count;       /* for a fluid need: count cores, and leave the nodes open */
     bool even_closed;    /* as if every node were open */
+    bool not_full;       /* only nodes that are not marked full */
     bool at_any_speed;   /* walltime is the span itself; the end that is found means nothing */
     uint64_t user;       /* unless 0, it shares a node only with this user; see fitter_user */
     const struct fit_terms *terms; /* may be NULL */
@@ -76,6 +77,8 @@ bool fitter_only_counts(const struct fitter *fitter, const struct fit_query *que
 
 /* No query finds a closed node. */
 void fitter_close_node(struct fitter *fitter, int32_t node, bool closed);
+/* Its machine can run no more scripts for now. */
+void fitter_mark_full(struct fitter *fitter, int32_t node, bool full);
 /* The number that stands for a user's name, which may be NULL. */
 uint64_t fitter_user(const char *name);
 /* A run of that user's comes to the node (1) or leaves it (-1). */

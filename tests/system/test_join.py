@@ -10,6 +10,7 @@ import termios
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
 from conftest import built_with
 from executing import STAY, Cluster, is_alive, script
 from joining import PAIR, Node, await_state, node_attributes, stay_on
@@ -145,6 +146,35 @@ def test_down_ends_the_jobs_of_joined_nodes(head):
     head.wait(once)
     assert two.started() != task
     assert (head.history(once), head.history(again)) == ("QSE", "QSRS")
+
+
+@pytest.mark.parametrize("discipline", ["easy", "conservative"])
+def test_max_running_bounds_each_machine(home, live, tmp_path, discipline):
+    system = live.stopped()
+    system.up("--execute", "--nodes", "3x4", "--max-running", "2", "--discipline", discipline,
+              "--tls", "127.0.0.1:0")
+    head = Cluster(system, tmp_path, home)
+    head.address = system.status()["tls"]
+    head.qmgr("create node n1 np=4")
+
+    def joined_runs():
+        return [job.get("exec_host", "").startswith("n1/") for job in head.jobs().values()
+                if job["job_state"] == "R"]
+
+    with ExitStack() as stops:
+        node = Node(head, "n1", tmp_path / "n1").certify()
+        stops.callback(node.stop)
+        node.join()
+        for _ in range(6):
+            head.qsub(script="exec sleep 1000")
+        assert head.states() == "RRRRQQ" and joined_runs() == [False, False, True, True]
+        assert "limit of 2 running" in head.job("4")["comment"]
+        system.kill()
+        system.up("--tls", head.address)
+        for gone, next_one in ("2", "4"), ("0", "5"):
+            head.run("qdel", gone)
+            head.wait(next_one, state="R")
+            assert sorted(joined_runs()) == [False, False, True, True]
 
 
 def test_a_mom_that_was_killed_accounts_for_its_runs(head):

@@ -20,6 +20,7 @@ static void set_rules(struct batch *batch, int64_t scripts)
     const struct run_rules rules = { .limits = (const struct run_limit *)limits->data,
                                      .limit_count = (int32_t)limits->len,
                                      .scripts = scripts,
+                                     .joined_nodes = engine_rules(batch->engine)->joined_nodes,
                                      .replace_queues = true,
                                      .pack_nodes = packs,
                                      .spread_nodes =

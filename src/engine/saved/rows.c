@@ -169,6 +169,7 @@ void row_rules(struct archive archive, struct engine *engine)
     struct run_limit *limits = (struct run_limit *)rules.limits;
 
     NUMBER(&rules, scripts, 0);
+    TEXT(&rules, joined_nodes);
     FLAG(&rules, replace_queues);
     NUMBER(&rules, cycle, 0);
     FLAG(&rules, one_user_per_node);

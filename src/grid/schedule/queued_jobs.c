@@ -80,6 +80,7 @@ struct fit_query queued_job_query(const struct grid *grid, const struct job *job
         .deadline = NEVER,
         .by_count = may_count && job->need->fluid && grid->agents[site].bound_ahead == 0 &&
                     fitter_one_speed(grid->fitter, site),
+        .not_full = !job->need->split,
         .user = grid->hook.one_user_per_node && !job->exempt && !job->forced
                     ? fitter_user(job->user)
                     : 0,

@@ -155,6 +155,22 @@ void members_connect(struct members *members, const char *node, int fd)
 
 /* ---- Nodes ---- */
 
+/* --max-running bounds each of them apart. */
+static void name_joined_nodes(const struct system *system)
+{
+    const struct topology *topology = system->nodes->topology;
+    struct run_rules rules = *engine_rules(system->batch->engine);
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (int32_t i = 0; i < topology->node_count; i++)
+        if (machine_of_host(system, topology->nodes[i].name))
+            g_string_append_printf(names, "%s%s", names->len ? " " : "", topology->nodes[i].name);
+    if (strcmp(names->str, rules.joined_nodes ? rules.joined_nodes : "") == 0)
+        return;
+    rules.joined_nodes = names->len ? names->str : NULL;
+    engine_set_rules(system->batch->engine, &rules);
+}
+
 static int change_node(struct system *system, const char *node, enum reach reach,
                        const mom_load *new_machine, struct error *err)
 {
@@ -174,6 +190,7 @@ static int change_node(struct system *system, const char *node, enum reach reach
     if ((new_machine ? nodes_create : nodes_edit)(system->nodes, &change, err) < 0)
         return -1;
     system->changed = true;
+    name_joined_nodes(system);
     batch_settle(system->batch);
     return 0;
 }
@@ -302,7 +319,10 @@ void members_review(struct members *members)
             member_for(members, node);
     }
     members->listed = true;
-    g_hash_table_foreach_remove(members->contacts->nodes, review, system);
+    if (g_hash_table_foreach_remove(members->contacts->nodes, review, system) > 0) {
+        name_joined_nodes(system);
+        batch_settle(system->batch);
+    }
     keep_time(members);
 }
 
