@@ -209,6 +209,7 @@ struct start_hook limits_hook(struct limits *limits)
 
     return (struct start_hook){ .veto = any ? veto : NULL,
                                 .machine_full = rules->scripts > 0 ? machine_full : NULL,
+                                .too_many_scripts = &limits->too_many_scripts,
                                 .count = any ? count : NULL,
                                 .context = limits,
                                 .cycle = rules->cycle ? rules->cycle : limits->of_grid->cycle,

@@ -231,9 +231,14 @@ void fitter_mark_full(struct fitter *fitter, int32_t node, bool full)
     fitter->full[node] = full;
 }
 
+bool fitter_has_full_nodes(const struct fitter *fitter)
+{
+    return fitter->full_nodes > 0;
+}
+
 static bool avoids_some(const struct fitter *fitter, const struct fit_query *query)
 {
-    return query->not_full && fitter->full_nodes > 0;
+    return query->not_full && fitter_has_full_nodes(fitter);
 }
 
 uint64_t fitter_user(const char *name)

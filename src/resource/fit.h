@@ -79,6 +79,7 @@ bool fitter_only_counts(const struct fitter *fitter, const struct fit_query *que
 void fitter_close_node(struct fitter *fitter, int32_t node, bool closed);
 /* Its machine can run no more scripts for now. */
 void fitter_mark_full(struct fitter *fitter, int32_t node, bool full);
+bool fitter_has_full_nodes(const struct fitter *fitter);
 /* The number that stands for a user's name, which may be NULL. */
 uint64_t fitter_user(const char *name);
 /* A run of that user's comes to the node (1) or leaves it (-1). */

@@ -175,6 +175,9 @@ def test_max_running_bounds_each_machine(home, live, tmp_path, discipline):
             head.run("qdel", gone)
             head.wait(next_one, state="R")
             assert sorted(joined_runs()) == [False, False, True, True]
+        head.run("qdel", "1")
+        head.wait("1")
+        assert "limit of 2 running" in head.job(head.qsub("-l", "nodes=n1"))["comment"]
 
 
 def test_a_mom_that_was_killed_accounts_for_its_runs(head):

@@ -40,6 +40,27 @@ static struct reason policy_hindrance(struct grid *grid, const struct job *job)
     return job->standing->terms.most_nodes > 0 ? usage_limits_why_nodes(job, LEVEL_SOFT) : why;
 }
 
+static bool fits_only_full_nodes(struct grid *grid, const struct job *job)
+{
+    struct allocation *found = &grid->queues[job->wait_index].found;
+
+    if (!fitter_has_full_nodes(grid->fitter) ||
+        queued_job_fit(grid, job, grid->firm, grid->now, false, found))
+        return false;
+
+    const struct index_list sites = queued_job_sites(grid, job);
+
+    for (int32_t i = 0; i < sites.count; i++) {
+        struct fit_query query =
+            queued_job_query(grid, job, grid->firm, sites.items[i], grid->now, false);
+
+        query.not_full = false;
+        if (fitter_find(grid->fitter, &query, found))
+            return true;
+    }
+    return false;
+}
+
 struct reason job_present_reason(struct grid *grid, struct job *job)
 {
     if (job->waits_in == WAIT_MEMBER)
@@ -49,6 +70,8 @@ struct reason job_present_reason(struct grid *grid, struct job *job)
 
     struct reason why = queued_job_rule(grid, job);
 
+    if (why.code == REASON_NONE && fits_only_full_nodes(grid, job))
+        why = *grid->hook.too_many_scripts;
     if (why.code == REASON_NONE && grid->steward)
         why = policy_hindrance(grid, job);
     return why.code == REASON_NONE ? job->reason : why;

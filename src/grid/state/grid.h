@@ -57,6 +57,7 @@ struct start_hook {
     const struct reason *(*veto)(struct job *job, bool only_stops, void *context);
     /* The part of that which binds booked and forced jobs too. */
     const struct reason *(*machine_full)(const struct job *job, void *context);
+    const struct reason *too_many_scripts; /* why a job passes over the nodes that are full */
     /* The job's run begins (1) or ends (-1). */
     void (*count)(struct job *job, int32_t sign, void *context);
     void *context;
