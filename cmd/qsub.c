@@ -388,8 +388,10 @@ static void submit(struct qsub *qsub)
 
 int main(int argc, char **argv)
 {
-    struct qsub qsub = { .command = { .name = "qsub", .usage = usage, .help = help },
-                         .arguments = argv + 1 };
+    struct qsub qsub = {
+        .command = { .name = "qsub", .usage = usage, .help = help, .reaches_partners = true },
+        .arguments = argv + 1
+    };
     struct error err = { 0 };
 
     if (command_describe(&qsub.command, argc, argv))

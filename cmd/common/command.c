@@ -6,6 +6,7 @@
 #include "lib/base/openpbs.h"
 #include "lib/wire/locate.h"
 
+#include <dirent.h>
 #include <err.h>
 #include <errno.h>
 #include <getopt.h>
@@ -232,6 +233,36 @@ static void report_openpbs_outage(struct command *command, int handle)
     free(text);
 }
 
+static bool is_called(const char *server, const char *name)
+{
+    const size_t length = strlen(name);
+
+    return strncmp(server, name, length) == 0 &&
+           (!server[length] || length == strcspn(server, "."));
+}
+
+/* Any other name stands for the local system. */
+static bool is_partner(const char *server)
+{
+    struct location location;
+    char path[PATH_MAX + sizeof LOCATE_PARTNERS];
+    bool found = false;
+
+    if (!*server || locate_is_address(server) || locate_system(NULL, &location, NULL) < 0 ||
+        is_called(location.name, server))
+        return false;
+    snprintf(path, sizeof path, "%s/" LOCATE_PARTNERS, location.folder);
+
+    DIR *marks = opendir(path);
+
+    if (!marks)
+        return false;
+    for (const struct dirent *mark; !found && (mark = readdir(marks));)
+        found = is_called(mark->d_name, server);
+    closedir(marks);
+    return found;
+}
+
 int command_connect(struct command *command, const char *server)
 {
     if (command->tried && strcmp(command->server, server) == 0)
@@ -239,6 +270,13 @@ int command_connect(struct command *command, const char *server)
     disconnect(command);
     command->tried = true;
     snprintf(command->server, sizeof command->server, "%s", server);
+    if (!command->reaches_partners && is_partner(server)) {
+        command_fail(command, 0,
+                     "%s is another server; give the command there, or name a job that was routed "
+                     "there by its id alone",
+                     server);
+        return 0;
+    }
 
     int handle = pbs_connect(command->server);
 

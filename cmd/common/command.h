@@ -22,8 +22,9 @@ struct command {
     int refusal_status;      /* after a server's error; 0 for its number modulo 256 */
     int outage_status;       /* the same, when no server answers */
     bool version_on_stdout;
-    bool quiet;       /* failures are not printed */
-    int64_t patience; /* seconds for which a connection is tried again */
+    bool reaches_partners; /* the local server acts on a partner's name */
+    bool quiet;            /* failures are not printed */
+    int64_t patience;      /* seconds for which a connection is tried again */
 
     int status;
     bool tried; /* a connection to server was attempted */

@@ -135,6 +135,24 @@ static int keep_credentials(const char *folder, const char *name,
     return credentials_write(path, credentials, err);
 }
 
+static char *mark_of(const char *folder, const char *name)
+{
+    return g_build_filename(folder, LOCATE_PARTNERS, name, NULL);
+}
+
+/* For the commands of every user, which must not take that name for this system's. */
+static int publish_name(const char *folder, const char *name, struct error *err)
+{
+    g_autofree char *path = mark_of(folder, name);
+    g_autofree char *parent = g_path_get_dirname(path);
+    const mode_t public = S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH;
+
+    if ((mkdir(parent, public) < 0 && errno != EEXIST) || chmod(parent, public) < 0 ||
+        (mknod(path, S_IFREG | S_IRUSR, 0) < 0 && errno != EEXIST))
+        return error_set(err, ERR_SYSTEM, "cannot make %s: %s", path, g_strerror(errno));
+    return 0;
+}
+
 static int add_partner(const struct location *location, const char *address, const char *file,
                        struct error *err)
 {
@@ -157,7 +175,8 @@ static int add_partner(const struct location *location, const char *address, con
                          "the server at %s is called \"%s\"; give each system its own --name",
                          address, name);
     if (keep_credentials(location->folder, name, &credentials, err) < 0 ||
-        tell_server(location, name, address, err) < 0)
+        tell_server(location, name, address, err) < 0 ||
+        publish_name(location->folder, name, err) < 0)
         return -1;
     printf("Jobs can now be routed and moved to QUEUE@%s, at %s.\n", name, address);
     return 0;
@@ -168,12 +187,14 @@ static int add_partner(const struct location *location, const char *address, con
 static int remove_partner(const struct location *location, const char *name, struct error *err)
 {
     g_autofree char *path = credentials_of(location->folder, name);
+    g_autofree char *mark = mark_of(location->folder, name);
 
     if (!handover_is_name(name))
         return error_set(err, ERR_STATE, "there is no partner %s", name);
     if (tell_server(location, name, "", err) < 0)
         return -1;
     unlink(path);
+    unlink(mark);
     return 0;
 }
 

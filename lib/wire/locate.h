@@ -16,6 +16,7 @@
 #define LOCATE_DEFAULTS_MARK "has_defaults" /* without it, there are no default_qsub_arguments */
 /* In the environment, for a command that has no folder to learn the dialect from. */
 #define LOCATE_DIALECT_VARIABLE "PBSGRID_DIALECT"
+#define LOCATE_PARTNERS "partners" /* a folder with an empty file for each */
 #define LOCATE_MOMS "mom_priv/sites"
 /* Within a mom's folder. */
 #define LOCATE_MONITOR "monitor"

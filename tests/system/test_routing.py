@@ -377,3 +377,15 @@ def test_qsub_to_a_partners_queue_gets_there_or_is_refused(pair):
         assert f"no routing queue has {destination} as its only" in a.run(
             "qsub", "-q", destination, input="true\n", status=None).stderr
     assert ids(a) == ["0.a", "1.a"] and shown(a, "1")["server"] == "a"
+
+
+def test_a_partners_name_is_not_taken_for_this_system(pair):
+    a, b = pair
+    a.qsub("-h")
+    for words in ("qdel", "0@b"), ("qstop", f"batch@{b.name}"), ("qterm", "b"), ("qstat", "@b"):
+        done = a.run(*words, status=None)
+        assert done.returncode != 0 and "is another server" in done.stderr
+    assert a.states() == "H"
+    a.run("qstat", "0@head01")
+    a.run("pbsgrid", "partner", "--remove", b.name)
+    a.run("qstat", "0@b")
