@@ -7,6 +7,7 @@
 #include "grid/run/invoker.h"
 #include "grid/schedule/queued_jobs.h"
 #include "grid/schedule/why_queued.h"
+#include "grid/state/advances.h"
 #include "grid/state/queue_lines.h"
 
 /* ---- Assumptions ---- */
@@ -82,7 +83,7 @@ struct site_room engine_site_room(struct engine *engine, int64_t id, int32_t sit
     struct site_room room = { .first = NEVER };
 
     /* What is free at the site is of no use to a reservation's member. */
-    if (!job->need->split && job->booking != NODES_FIRM && job->waits_in != WAIT_MEMBER)
+    if (!job->need->split && job->booking != NODES_FIRM && !advance_of(grid, job))
         room.first = queued_job_first_start(grid, job, site, NEVER);
     timeline_next_outage(grid, site, &room.outage_start, &room.outage_end);
     return room;

@@ -255,3 +255,13 @@ def test_a_member_is_told_why_it_waits_and_why_it_is_gone(live):
     system.restart()
     assert "deleted: its reservation ended before" in system.job(held)["comment"]
     assert "deleted: its reservation was deleted" in system.job(waiting)["comment"]
+
+
+def test_a_member_fetches_its_input_ahead_and_is_offered_no_other_room(live):
+    system, zero = keeping(live())
+    queue = reserve(system, zero + HOUR, HOUR)
+    job = system.qsub("-q", queue, "-W", "stagein=run1@archive:/physics/run1")
+    said = system.run("pbsgrid", "explain", job).stdout
+    assert "its inputs are on their way" in said and "room for it" not in said
+    system.advance("61m")
+    assert starts(system, zero) == [HOUR]
