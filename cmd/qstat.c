@@ -129,7 +129,7 @@ static void read_options(struct qstat *qstat, int argc, char *argv[])
         else if (option == 'W')
             command_say(&qstat->command, "qstat: option -W is ignored");
     }
-    if (given['F'] && strcasecmp(qstat->document, "dsv") != 0 &&
+    if (qstat->document && strcasecmp(qstat->document, "dsv") != 0 &&
         strcasecmp(qstat->document, "json") != 0)
         command_usage(&qstat->command, "option -F: the formats are json and dsv, not '%s'",
                       qstat->document);

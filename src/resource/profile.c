@@ -94,6 +94,18 @@ int64_t profile_min(const struct profile *profile, int64_t start, int64_t end)
     return least;
 }
 
+int64_t profile_lasts(const struct profile *profile, int64_t start, int64_t end, int64_t amount)
+{
+    const struct step *steps = profile->steps.items;
+    const int64_t last = MIN(end - 1, MAX(start, profile->last_fall));
+
+    for (int32_t i = profile_step_at(profile, start);
+         i < profile->steps.count && steps[i].time <= last; i++)
+        if (steps[i].free < amount)
+            return MAX(steps[i].time, start);
+    return amount > profile->capacity ? start : end;
+}
+
 int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t length,
                          int64_t amount)
 {

@@ -48,6 +48,9 @@ void profile_forget(struct profile *profile, int64_t now);
 /* The least that is free in the span; for an empty span, what is free at its start. */
 int64_t profile_min(const struct profile *profile, int64_t start, int64_t end);
 
+/* The first time in the span at which less than amount is free, or else its end. */
+int64_t profile_lasts(const struct profile *profile, int64_t start, int64_t end, int64_t amount);
+
 /* A quick look at the first step alone: true only if less than amount is free at time. */
 static inline bool profile_begins_short(const struct profile *profile, int64_t time, int64_t amount)
 {

@@ -10,6 +10,17 @@ static void tell_sharers(struct grid *grid, const claim_list *claims)
         fair_share_note(grid->fair_share, claims->items[i].resource);
 }
 
+static void count_releases(struct grid *grid, const claim_list *claims)
+{
+    for (int32_t i = 0; i < claims->count; i++)
+        grid->books->releases[claims->items[i].resource]++;
+}
+
+int64_t bandwidth_releases(const struct grid *grid, int32_t resource)
+{
+    return 1 + grid->books->releases[resource];
+}
+
 bool bandwidth_book(struct grid *grid, const claim_list *claims)
 {
     tell_sharers(grid, claims);
@@ -24,6 +35,7 @@ bool bandwidth_exchange(struct grid *grid, const claim_list *old, const claim_li
         return false;
     }
     tell_sharers(grid, old);
+    count_releases(grid, old);
     bandwidth_expire(grid, old);
     return true;
 }
@@ -38,6 +50,7 @@ void bandwidth_release(struct grid *grid, const claim_list *claims)
 {
     tell_sharers(grid, claims);
     tables_release(grid->books->firm, claims);
+    count_releases(grid, claims);
     bandwidth_expire(grid, claims);
 }
 

@@ -11,6 +11,7 @@ void books_open(struct grid *grid)
     grid->idle = books->idle = tables_create(grid->topology, &grid->now);
     if (grid->options.discipline->promises)
         grid->promised = books->promised = tables_create(grid->topology, &grid->now);
+    books->releases = g_new0(int64_t, (gsize)books->firm->count);
     books->slots = g_new0(slot_list, (gsize)grid->topology->node_count);
 }
 
@@ -23,6 +24,7 @@ void books_close(struct grid *grid)
     tables_destroy(books->promised);
     for (int32_t i = 0; i < grid->topology->node_count; i++)
         LIST_FREE(books->slots[i]);
+    g_free(books->releases);
     g_free(books->slots);
     LIST_FREE(books->node_claims);
     g_free(books);

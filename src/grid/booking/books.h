@@ -9,6 +9,7 @@
 struct books {
     struct tables *firm, *idle, *promised; /* the last is NULL unless the discipline promises */
     slot_list *slots;                      /* by node, the cores that runs use */
+    int64_t *releases;                     /* by resource, how often it has got bandwidth back */
     claim_list node_claims;                /* scratch space of nodes.c */
 };
 

@@ -240,8 +240,8 @@ static int64_t booked_until(const struct grid *grid, const struct movement *move
 }
 
 /* A test that changes no table: what its own bookings cannot carry by then must find room on each
- * resource. Behind a full link that rules out nearly every try. */
-static bool may_arrive_by(const struct grid *grid, const struct movement *movement,
+ * resource. Returns one that lacks it, or NONE. */
+static int32_t blocker_of(const struct grid *grid, const struct movement *movement,
                           const struct flow *rest, int64_t arrival)
 {
     const int64_t sent_by = arrival - rest->latency;
@@ -254,12 +254,12 @@ static bool may_arrive_by(const struct grid *grid, const struct movement *moveme
         /* profile_passed may lose a byte at each step. */
         if (profile && lacking > profile->steps.count &&
             profile_passed(profile, grid->now, lacking - profile->steps.count) > sent_by)
-            return false;
+            return resource;
     }
-    return true;
+    return NONE;
 }
 
-void booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
+int32_t booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
 {
     struct movement rest = transfer->movement;
     claim_list held = { 0 };
@@ -270,9 +270,14 @@ void booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
 
         flow->bytes -= transfer_bytes_sent(grid, transfer, i);
         flow->stretches = (__typeof__(flow->stretches)){ 0 };
-        if (flow->bytes == 0 ||
-            !may_arrive_by(grid, &transfer->movement, flow, transfer->movement.arrival - SECOND))
-            return;
+        if (flow->bytes == 0)
+            return NONE;
+
+        const int32_t blocker =
+            blocker_of(grid, &transfer->movement, flow, transfer->movement.arrival - SECOND);
+
+        if (blocker != NONE)
+            return blocker;
     }
     movement_claims(grid->firm, &transfer->movement, &held);
     plan_rest(grid, &held, &rest);
@@ -284,4 +289,5 @@ void booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
         LIST_FREE(rest.flows[i].stretches);
     LIST_FREE(held);
     LIST_FREE(wanted);
+    return NONE;
 }

@@ -70,8 +70,9 @@ struct transfer_method {
 
 extern const struct transfer_method transfers_booked, transfers_shared;
 
-/* Books the rest of a booked transfer eagerly, on the same routes, if that gains a second. */
-void booked_transfer_hasten(struct grid *grid, struct transfer *transfer);
+/* Books the rest of a booked transfer eagerly, on the same routes, if that gains a second. Returns
+ * a resource that rules that out until it gains room, or NONE. */
+int32_t booked_transfer_hasten(struct grid *grid, struct transfer *transfer);
 
 /* What EVENT_SHARE and EVENT_TRANSFER_QUEUE are for. */
 void shared_transfers_advance(struct grid *grid, int32_t resource);

@@ -10,6 +10,19 @@
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
 
+static bool is_limited(const struct grid *grid, const struct movement *movement)
+{
+    for (int32_t i = 0; i < movement->flow_count; i++) {
+        for (int32_t j = 0; j < flow_resource_count(&movement->flows[i]); j++) {
+            const int32_t resource = flow_resource(grid->firm, movement, &movement->flows[i], j);
+
+            if (resource != NONE && grid->firm->profiles[resource].capacity != UNLIMITED)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A paced transfer is under way until the booked start, even where nothing limits it. */
 static bool could_end_at_once(const struct grid *grid, const struct transfer *transfer)
 {
@@ -21,12 +34,6 @@ static bool could_end_at_once(const struct grid *grid, const struct transfer *tr
         if (flow->stretches.count != 1 ||
             later_by(flow->stretches.items[0].start, flow->latency) > grid->now)
             return false;
-        for (int32_t j = 0; j < flow_resource_count(flow); j++) {
-            const int32_t resource = flow_resource(grid->firm, movement, flow, j);
-
-            if (resource != NONE && grid->firm->profiles[resource].capacity != UNLIMITED)
-                return false;
-        }
     }
     return transfer_promised_arrival(grid, transfer) != NEVER;
 }
@@ -48,12 +55,23 @@ static void end_at_once(struct grid *grid, struct transfer *transfer)
     transfer_end_if_due(grid, transfer);
 }
 
-static bool has_its_data(const struct grid *grid, const struct job *job)
+static bool has_its_data(const struct grid *grid, struct job *job)
 {
-    for (int32_t i = 0; i < job->input_count && job->awaited > 0; i++)
-        if (job->inputs[i].transfer && !could_end_at_once(grid, job->inputs[i].transfer))
-            return false;
-    return true;
+    int32_t limited = 0;
+    bool has = true;
+
+    if (job->awaited == 0 || job->awaits_bandwidth)
+        return job->awaited == 0;
+    for (int32_t i = 0; i < job->input_count; i++) {
+        const struct transfer *transfer = job->inputs[i].transfer;
+
+        if (transfer && is_limited(grid, &transfer->movement))
+            limited++;
+        else if (transfer)
+            has &= could_end_at_once(grid, transfer);
+    }
+    job->awaits_bandwidth = limited == job->awaited;
+    return has && limited == 0;
 }
 
 /* Whether any of its inputs was brought to its first node, and not just to the site. */
@@ -71,14 +89,27 @@ static bool has_data_on_node(const struct grid *grid, const struct job *job)
     return false;
 }
 
-/* A test that changes no table, and rules most jobs out. */
-static bool has_cores_meanwhile(const struct grid *grid, const struct job *job)
-{
-    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, job->site));
+/* Until when a site has so many cores free. Jobs in a row mostly ask the same. */
+struct free_spell {
+    int32_t site; /* NONE if it is about nothing */
+    int64_t cores, until;
+};
 
-    return job->nodes.spans ||
-           profile_min(&grid->firm->profiles[tables_pool(grid->firm, job->site)], grid->now,
-                       MIN(later_by(grid->now, length), job->nodes.start)) >= job->need->cores;
+/* A test that changes no table, and rules most jobs out. */
+static bool has_cores_meanwhile(const struct grid *grid, const struct job *job,
+                                struct free_spell *spell)
+{
+    const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, job->site)];
+    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, job->site));
+    const int64_t end = MIN(later_by(grid->now, MAX(length, 1)), job->nodes.start);
+
+    if (job->nodes.spans)
+        return true;
+    if (spell->site != job->site || spell->cores != job->need->cores)
+        *spell = (struct free_spell){ job->site, job->need->cores, grid->now };
+    if (spell->until < end)
+        spell->until = profile_lasts(pool, spell->until, end, spell->cores);
+    return spell->until >= end;
 }
 
 static void claim_reads(const struct grid *grid, const struct job *job,
@@ -153,9 +184,9 @@ static struct queue_filter narrow_enough(const struct grid *grid, int32_t list)
     return (struct queue_filter){ cores, NEVER, cores, NEVER };
 }
 
-static bool could_run_now(struct grid *grid, struct job *job)
+static bool could_run_now(struct grid *grid, struct job *job, struct free_spell *spell)
 {
-    return has_cores_meanwhile(grid, job) && !job_veto(grid, job, true) &&
+    return has_cores_meanwhile(grid, job, spell) && !job_veto(grid, job, true) &&
            !job_machine_full(grid, job);
 }
 
@@ -171,30 +202,41 @@ static bool has_nodes_meanwhile(const struct grid *grid, const struct job *job)
         const struct share *share = &nodes->shares.items[i];
         const int32_t cores = tables_node(grid->firm, share->node, NODE_CORES);
 
-        if (profile_min(&grid->firm->profiles[cores], grid->now, until) < share->cores)
+        /* A site of one node has been asked already, by has_cores_meanwhile. */
+        if ((cores != tables_pool(grid->firm, job->site) || share->cores != job->need->cores) &&
+            profile_min(&grid->firm->profiles[cores], grid->now, until) < share->cores)
             return false;
     }
     return nodes->shares.count > 0 && nodes->end > nodes->start;
 }
 
 /* Whether the job was booked behind cores that have been given back, and lacks only its paced
- * inputs. spoken_for counts the free cores that jobs ahead of it await their inputs for. */
-static bool lacks_only_data(struct grid *grid, struct job *job, int32_t list, int64_t spoken_for,
-                            struct allocation *found)
+ * inputs. spare counts the free cores that no job ahead of it awaits its inputs for. */
+static bool lacks_only_data(struct grid *grid, struct job *job, int64_t spare,
+                            struct free_spell *spell, struct allocation *found)
 {
     /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
     return !grid->options.eager && !grid->options.drop &&
            job->nodes.start <= grid->agents[job->site].given_back_until &&
-           job->need->cores <= free_cores(grid, list) - spoken_for && could_run_now(grid, job) &&
+           job->need->cores <= spare && could_run_now(grid, job, spell) &&
            (has_nodes_meanwhile(grid, job) ||
             nodes_free_now(grid, job, has_data_on_node(grid, job), found));
 }
 
 static void hasten_inputs(struct grid *grid, const struct job *job)
 {
-    for (int32_t i = 0; i < job->input_count; i++)
-        if (job->inputs[i].transfer && job->inputs[i].transfer->traffic == CLASS_DEADLINE)
-            booked_transfer_hasten(grid, job->inputs[i].transfer);
+    for (int32_t i = 0; i < job->input_count; i++) {
+        struct job_input *input = &job->inputs[i];
+
+        if (!input->transfer ||
+            (input->blocked_at > 0 &&
+             input->blocked_at == bandwidth_releases(grid, input->blocked_on)) ||
+            input->transfer->traffic != CLASS_DEADLINE)
+            continue;
+        input->blocked_on = booked_transfer_hasten(grid, input->transfer);
+        input->blocked_at =
+            input->blocked_on == NONE ? 0 : bandwidth_releases(grid, input->blocked_on);
+    }
 }
 
 void move_up_bookings(struct grid *grid, int32_t list)
@@ -202,17 +244,22 @@ void move_up_bookings(struct grid *grid, int32_t list)
     const struct job_queue *booked = wait_list_jobs(grid, WAIT_START, list);
     struct queue_cursor cursor = { 0 };
     struct allocation found = { 0 };
+    struct free_spell spell = { .site = NONE };
+    struct queue_filter narrow = narrow_enough(grid, list);
     int64_t spoken_for = 0;
 
     /* What one job leaves may let an earlier one move, in a further round. */
     wait_list_rearm(grid, WAIT_START, list);
-    for (struct job *job; (job = job_queue_seek(booked, &cursor, narrow_enough(grid, list)));) {
+    for (struct job *job; (job = job_queue_seek(booked, &cursor, narrow));) {
         if (job->nodes.start <= grid->now)
             continue;
         if (has_its_data(grid, job)) {
-            if (could_run_now(grid, job) && find_and_move_reads(grid, job, &found))
+            if (could_run_now(grid, job, &spell) && find_and_move_reads(grid, job, &found)) {
                 start_early(grid, job, &found);
-        } else if (lacks_only_data(grid, job, list, spoken_for, &found)) {
+                spell.site = NONE;
+                narrow = narrow_enough(grid, list);
+            }
+        } else if (lacks_only_data(grid, job, narrow.cores - spoken_for, &spell, &found)) {
             hasten_inputs(grid, job);
             spoken_for += job->need->cores;
         }

@@ -13,6 +13,11 @@ struct job_input {
     struct transfer *transfer; /* still awaited */
     int32_t read_from;         /* the storage whose bandwidth is booked for the run, or NONE */
     int64_t read_rate;
+
+    /* Derived: a resource that leaves the transfer no way to be hastened, as long as its count of
+     * releases is this one. That is 0 if none is known. */
+    int32_t blocked_on;
+    int64_t blocked_at;
 };
 
 struct job_output {
@@ -88,6 +93,7 @@ struct job {
     enum wait_list waits_in;
     int32_t wait_index;
     enum node_booking booking;
+    bool awaits_bandwidth; /* derived: all its awaited inputs are known to be on limited routes */
     int64_t rank;
 
     struct index_list visited; /* the sites that a distributed scheduler has tried */

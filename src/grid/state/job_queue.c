@@ -194,6 +194,19 @@ static bool may_hold(const struct queue_block *block, struct queue_filter filter
     return block->frontier.count == 0;
 }
 
+/* A deep queue's jobs do not fit the cache, and most walks look at their bookings. */
+static inline void fetch_ahead(const struct queue_block *block, int32_t index)
+{
+    if (index + LOOK_AHEAD >= block->entries.count)
+        return;
+
+    const struct job *job = block->entries.items[index + LOOK_AHEAD].job;
+
+    __builtin_prefetch(&job->booking);
+    __builtin_prefetch(&job->nodes.start);
+    __builtin_prefetch(&job->awaited);
+}
+
 struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *cursor,
                            struct queue_filter filter)
 {
@@ -215,6 +228,7 @@ struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *c
             if (passes(entry->extent, filter)) {
                 *cursor = (struct queue_cursor){ entry->rank, entry->serial, queue->changes,
                                                  at.block, i + 1 };
+                fetch_ahead(block, i);
                 return entry->job;
             }
         }
@@ -233,11 +247,7 @@ struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *c
     const struct queue_block *block = queue->blocks.items[cursor->block];
     const struct entry *entry = &block->entries.items[cursor->index++];
 
-    /* A deep queue's jobs do not fit the cache, and most walks look at their bookings. */
-    if (cursor->index + LOOK_AHEAD < block->entries.count) {
-        __builtin_prefetch(&entry[LOOK_AHEAD].job->booking);
-        __builtin_prefetch(&entry[LOOK_AHEAD].job->nodes.start);
-    }
+    fetch_ahead(block, cursor->index);
     cursor->rank = entry->rank;
     cursor->serial = entry->serial;
     return entry->job;

@@ -50,6 +50,8 @@ static void check_agreement(const struct profile *profile, const struct model *m
                   until == (change > TICKS ? NEVER : change) &&
                   profile_min(profile, time, time + length) ==
                       model_min(model, time, time + length) &&
+                  (profile_lasts(profile, time, time + length, amount) == time + length) ==
+                      (model_min(model, time, time + length) >= amount) &&
                   profile_earliest(profile, time, length, amount) ==
                       model_earliest(model, time, length, amount));
     }
