@@ -93,7 +93,6 @@ struct job {
     enum wait_list waits_in;
     int32_t wait_index;
     enum node_booking booking;
-    bool awaits_bandwidth; /* derived: all its awaited inputs are known to be on limited routes */
     int64_t rank;
 
     struct index_list visited; /* the sites that a distributed scheduler has tried */
@@ -113,6 +112,7 @@ struct job {
     } owing;
     struct site_agent *retries_at; /* that counts it among its jobs that wait for another try */
     int32_t awaited;               /* transfers of inputs or outputs still to end */
+    bool awaits_bandwidth;         /* all those inputs are known to be on limited routes */
     struct queue_line *line;       /* in its run queue, if that has lines */
     void *hook_data;               /* the start hook's */
 };
