@@ -3,9 +3,12 @@ minute, so they run with the recipes.
 
 Each deliberate difference is named by its row in docs/openpbs.md. It is an edit of the recording,
 or else the step is left out."""
+import calendar
 import getpass
+import itertools
 import json
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -156,28 +159,29 @@ def assert_none(mismatches):
     assert not mismatches
 
 
-def without_reservations(text):
-    """Leaves that section out of a script or its output."""
-    return re.sub(r"(?s)\n(####|h) reservations\n.*?(?=\n\1 |\Z)", "", text)
+def still_ahead(text):
+    """The recorded reservations begin on a Thursday, the first day of 2037."""
+    year = next(year for year in itertools.count(max(2037, time.gmtime().tm_year + 2))
+                if calendar.weekday(year, 1, 1) == calendar.THURSDAY)
+    return re.sub(r"(?<= )2037(?=0101|\b)", str(year), text)
 
 
 def replay_script(session, name, amendments):
-    output = session.shell(without_reservations((session.recordings / f"{name}.sh").read_text()),
+    output = session.shell(still_ahead((session.recordings / f"{name}.sh").read_text()),
                            timeout=400).stdout
-    recorded = read_marked(without_reservations((session.recordings / f"{name}.txt").read_text()))
+    recorded = read_marked(still_ahead((session.recordings / f"{name}.txt").read_text()))
     ours = read_marked(output)
     assert len(recorded) == len(ours) >= 90
     return [found for pair in zip(recorded, ours)
             for found in session.mismatches(*pair, amendments)]
 
 
-def accounting(session, name, unlike):
+def accounting(session, name):
     """Job by job, for jobs that end together do so in any order."""
     def by_job(text):
         records = {}
         for line in unnumbered(text).splitlines():
-            if not re.match(unlike, line.split(";")[2]):
-                records.setdefault(line.split(";")[2], []).append(line)
+            records.setdefault(line.split(";")[2], []).append(line)
         return records
 
     theirs = by_job(session.theirs((session.recordings / name).read_text()))
@@ -198,11 +202,11 @@ def one_node(session):
     node, recorded_node = printed("print node pbs", "qmgr-print-node.txt")
     assert node == recorded_node
     session.shell("qmgr -c 'set server scheduler_iteration = 5'")
-    return replay_script(session, "session", ONE_NODE) + accounting(session, "accounting.txt", r"R")
+    return replay_script(session, "session", ONE_NODE) + accounting(session, "accounting.txt")
 
 
 def more(session):
-    return replay_script(session, "5-more", MORE) + accounting(session, "5-accounting.txt", r"R|26")
+    return replay_script(session, "5-more", MORE) + accounting(session, "5-accounting.txt")
 
 
 # ---- The files that were typed ----

@@ -123,7 +123,7 @@ static void set_number(struct attribute_list *list, const char *name, const char
     list_add_number(list, name, resource, value);
 }
 
-/* A job that names no walltime may use the whole of an occurrence. */
+/* Where jobs get a default walltime, it is the whole of an occurrence. */
 static void revise(struct batch *batch, struct queue *queue, const struct attribute_list *given)
 {
     const char *name = attributes_value(given, RESV_NAME, NULL);
@@ -139,7 +139,8 @@ static void revise(struct batch *batch, struct queue *queue, const struct attrib
     take_lists(queue, given);
     admit_owner(queue);
     list_set(&queue->attributes, "resources_max", "walltime", duration.text);
-    list_set(&queue->attributes, "resources_default", "walltime", duration.text);
+    if (queue->assumes_walltime)
+        list_set(&queue->attributes, "resources_default", "walltime", duration.text);
     set_number(&queue->reservation, "mtime", NULL, batch_now(batch) / SECOND);
     queue_set_mtime(queue, batch_now(batch));
     batch->reservation_due = 0;
@@ -228,7 +229,7 @@ static void open_queue(struct batch *batch, const struct caller *caller,
     list_add(&queue->attributes, "queue_type", NULL, "Execution");
     list_add(&queue->attributes, "enabled", NULL, "True");
     list_add(&queue->attributes, "started", NULL, "True");
-    queue->assumes_walltime = true;
+    queue->assumes_walltime = batch->terms.dialect == DIALECT_TORQUE;
     limit_to_shape(queue, spec->shape);
     revise(batch, queue, given);
     account_confirmed(batch, queue);

@@ -2,6 +2,7 @@
 
 #include "batch/jobs/chunks.h"
 #include "lib/script/job_values.h"
+#include "lib/wire/reservation_request.h"
 #include "server/openpbs/jobs.h"
 #include "server/openpbs/node_use.h"
 #include "server/state/logs.h"
@@ -85,6 +86,10 @@ static void put_identity(const struct entry *entry, const struct queue *queue, i
     put(entry, "project", NULL, project ? project : OPENPBS_DEFAULT_PROJECT);
     put(entry, "jobname", NULL, packed_value(attributes, "Job_Name", NULL));
     put(entry, "queue", NULL, queue->name);
+    if (queue->reservation.count > 0) {
+        put(entry, "resvname", NULL, attributes_value(&queue->reservation, RESV_NAME, NULL));
+        put(entry, "resvID", NULL, attributes_value(&queue->reservation, RESV_ID, NULL));
+    }
     put_time(entry, "ctime", entry->family->submit);
     put_time(entry, "qtime", (entry->job ? entry->job : entry->family->members)->queued);
     put_time(entry, "etime", eligible);

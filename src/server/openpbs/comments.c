@@ -145,7 +145,8 @@ static char *explain_wait(const struct system *system, struct survey *survey,
     if (!list_flag(&system->batch->config->server, "scheduling") || job->holds & HOLD_ROUTE ||
         !engine_job_status(system->batch->engine, live_job_id(job), &status))
         return NULL;
-    if (!list_flag(&job->queue->attributes, "started"))
+    if (!list_flag(&job->queue->attributes, "started") ||
+        status.reason_code == REASON_RESERVATION_AHEAD)
         return g_strdup(NOT_NOW "Queue not started.");
     switch (status.reason_code) {
     case REASON_SITE_UNFIT:

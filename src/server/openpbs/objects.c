@@ -43,7 +43,7 @@ static const char *const names[] = {
         "max_user_res max_group_res max_user_run_soft max_group_run_soft max_user_res_soft "
         "max_group_res_soft node_group_key backfill_depth route_destinations alt_router "
         "route_held_jobs route_waiting_jobs route_retry_time route_lifetime enabled started "
-        "queued_jobs_threshold queued_jobs_threshold_res partition",
+        "queued_jobs_threshold queued_jobs_threshold_res partition reservation",
     [BATCH_OBJECT_NODE] =
         "Mom Port ntype state pcpus Priority jobs resv resources_available resources_assigned "
         "queue "

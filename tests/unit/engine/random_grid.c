@@ -131,7 +131,7 @@ struct site_policy *random_policy(int64_t seed)
             one_in(rng, 2) ? 0 : below(rng, i <= WEIGHT_EXPANSION ? 60 : 3);
     policy->fair_share =
         (struct fair_share_policy){ (enum usage_metric)below(rng, 3),
-                                    (5 + below(rng, 100)) * SECOND, 1 + below(rng, 4), 0.5 };
+                                    (5 + below(rng, 100)) * SECOND, 1 + below(rng, 4), 0.5, false };
     policy->pass = (struct pass_policy){ .poll = (1 + below(rng, 7)) * SECOND };
     policy->pass.backfill = (enum backfill_policy)below(rng, 3);
     policy->pass.backfill_depth = below(rng, 3);
@@ -152,7 +152,7 @@ struct site_policy *random_policy(int64_t seed)
     }
     if (one_in(rng, 4))
         LIST_APPEND(policy->hours,
-                    ((struct start_hours){ NULL, 70 * SECOND, 0, random_span(rng, false) }));
+                    ((struct start_hours){ NULL, 70 * SECOND, 0, random_span(rng, false), false }));
     return policy;
 }
 
