@@ -11,6 +11,8 @@ MASKS = [
     (r"\b1[7-9]\d{8}\b|\b2\d{9}\b", "TIME"),
     (r"(session_id\W+|session=|PBS_MOMPORT=|PBS_JOBCOOKIE=)\w+", r"\1PID"),
     (r"(resources_used\.(?!ncpus)\w+ ?= ?)[\w:]+", r"\1USE"),
+    # pbs_rstat cuts the user's address to its column.
+    (r"^(R\d+\.\S+ +R\d+ +)\S+ +(?=CO )", r"\1USER "),
     (r"(?<=job killed: walltime )\d+", "USE"),
     (r"(PBS_O_PATH\W+)[^,\"\n]+", r"\1PATH"),
     (r"(PBS_NODEFILE=|TMPDIR=)\S+", r"\1PATH"),

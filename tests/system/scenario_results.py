@@ -162,7 +162,7 @@ DIFFERENCES = [
     Difference("`qsub`: an empty script", "probes 142", [("queue_rank = 53", "queue_rank = 52")]),
     Difference("`select=`, `place=`", "probes 89",
                [(r"(?=\[exit)", "    Resource_List.nodect = 1\n    Resource_List.ncpus = 2\n"
-                               "    Resource_List.place = free\n")]),
+                 "    Resource_List.place = free\n")]),
     Difference("`qsub -v UNSET`", "probes 94", [(",name=,", ",")]),
     Difference("`qsub -v 'A=\"x,y\"'`", "probes 95", instead("41.head01")),
     Difference("`qsub`: one `-W` with several attributes", "probes 240",

@@ -265,3 +265,11 @@ def test_a_member_fetches_its_input_ahead_and_is_offered_no_other_room(live):
     assert "its inputs are on their way" in said and "room for it" not in said
     system.advance("61m")
     assert starts(system, zero) == [HOUR]
+
+
+def test_as_openpbs_shows_it(live):
+    system = live.small("--dialect", "openpbs")
+    queue = reserve(system, now(system) + HOUR, HOUR)
+    assert f"resv = {queue}.pbsgrid" in system.run("pbsnodes", "near01").stdout
+    assert system.run("qstat", "-Q", queue).stdout.split()[-8] == "no"
+    assert queue not in system.qmgr("print server").stdout

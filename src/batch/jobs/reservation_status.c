@@ -107,6 +107,19 @@ void reservation_describe(const struct batch *batch, const struct queue *queue,
     list_add(list, "partition", NULL, "pbs-default");
 }
 
+void queue_describe(const struct batch *batch, const struct queue *queue,
+                    struct attribute_list *list)
+{
+    struct reservation_status status;
+
+    list_copy(list, &queue->attributes, NULL, NULL);
+    if (!reservation_status(batch, queue, &status))
+        return;
+    list_add(list, QUEUE_RESERVATION, NULL, reservation_id(queue));
+    if (!status.begun)
+        list_set(list, "started", NULL, "False");
+}
+
 static bool has_node(const struct reservation_status *status, int32_t node)
 {
     for (int32_t i = 0; i < status->share_count; i++)
@@ -115,15 +128,16 @@ static bool has_node(const struct reservation_status *status, int32_t node)
     return false;
 }
 
-char *reservations_of_node(const struct batch *batch, int32_t node)
+void reservations_of_node(const struct batch *batch, int32_t node, struct attribute_list *list)
 {
     const GPtrArray *queues = batch->config->queues;
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     struct reservation_status status;
 
     for (guint i = queues->len; i-- > 0;)
         if (reservation_status(batch, queues->pdata[i], &status) && has_node(&status, node))
             g_string_append_printf(text, "%s%s", text->len ? ", " : "",
                                    reservation_id(queues->pdata[i]));
-    return g_string_free(text, text->len == 0);
+    if (text->len > 0)
+        list_add(list, "resv", NULL, text->str);
 }

@@ -25,8 +25,11 @@ bool reservation_status(const struct batch *batch, const struct queue *queue,
 void reservation_describe(const struct batch *batch, const struct queue *queue,
                           struct attribute_list *list);
 
-/* "S52.n1, R48.n1": those whose next occurrence has the node, newest first. Free it; NULL if none.
- */
-char *reservations_of_node(const struct batch *batch, int32_t node);
+/* Appends any queue's attributes. A reservation's is not started until that has begun. */
+void queue_describe(const struct batch *batch, const struct queue *queue,
+                    struct attribute_list *list);
+
+/* Appends "resv = S52.n1, R48.n1" if the next occurrence of any has the node. */
+void reservations_of_node(const struct batch *batch, int32_t node, struct attribute_list *list);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "batch/attributes/custom_resources.h"
 #include "batch/attributes/select_text.h"
+#include "batch/jobs/reservation_status.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "server/openpbs/jobs.h"
@@ -318,6 +319,7 @@ static void describe_node(const struct system *system, int32_t index, const stru
         if (!own.items[i].resource)
             list_add(out, own.items[i].name, NULL, own.items[i].value);
     set_default(out, "Mom", NULL, host);
+    reservations_of_node(system->batch, index, out);
     set_default(out, "resv_enable", NULL, "True");
     set_default(out, "sharing", NULL, "default_shared");
     list_set(out, "ntype", NULL, "PBS");

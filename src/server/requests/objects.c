@@ -2,7 +2,6 @@
 #include "batch/jobs/reservation_status.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/node_status.h"
-#include "lib/wire/reservation_request.h"
 #include "server/requests/assigned.h"
 #include "server/requests/exchange.h"
 
@@ -51,16 +50,10 @@ static void report_queue(struct report *report, const struct batch *batch,
                          const struct queue *queue)
 {
     g_auto(attribute_list_t) all = { 0 };
-    struct reservation_status reservation;
 
     if (queue->closed)
         return;
-    list_copy(&all, &queue->attributes, NULL, NULL);
-    if (reservation_status(batch, queue, &reservation)) {
-        list_add(&all, QUEUE_RESERVATION, NULL, reservation_id(queue));
-        if (!reservation.begun)
-            list_set(&all, "started", NULL, "False");
-    }
+    queue_describe(batch, queue, &all);
     census_describe(&queue->census, &all);
     assigned_in_queue(batch, queue, &all);
     report_add(report, queue->name, &all);
@@ -250,10 +243,7 @@ static void report_node(struct report *report, const struct system *system, int3
     list_set(&all, "state", NULL, state);
     if (ranges->len > 0)
         list_add(&all, "jobs", NULL, ranges->str);
-
-    g_autofree char *reservations = reservations_of_node(system->batch, index);
-    if (reservations)
-        list_add(&all, "resv", NULL, reservations);
+    reservations_of_node(system->batch, index, &all);
     if (node->gpus > 0)
         add_gpus_in_use(&all, system, node);
     assigned_on_node(system->batch, index, &all);

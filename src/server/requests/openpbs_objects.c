@@ -1,6 +1,7 @@
 /* openpbs_objects.c - the status of queues, the server and nodes, for a client that asks for
  * OPENPBS_VIEW. */
 #include "batch/attributes/custom_resources.h"
+#include "batch/jobs/reservation_status.h"
 #include "lib/base/openpbs.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
@@ -81,9 +82,9 @@ int answer_openpbs_queue(struct exchange *exchange, struct error *err)
         const struct queue *queue = config->queues->pdata[i];
         g_auto(attribute_list_t) all = { 0 };
 
-        if (named && queue != named)
+        if (queue->closed || (named && queue != named))
             continue;
-        list_copy(&all, &queue->attributes, NULL, NULL);
+        queue_describe(exchange->system->batch, queue, &all);
         add_counts(&report, exchange->system, queue, &all);
         report_add(queue->name, &all, &report);
     }
