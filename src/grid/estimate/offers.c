@@ -404,6 +404,17 @@ static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t coun
     return sites[best];
 }
 
+bool offers_any_in_time(struct offers *offers, const int32_t *sites, int32_t count)
+{
+    const bool plain = plain_offer(offers).in_time;
+
+    for (int32_t i = 0; i < count; i++)
+        if ((plain || !arrival_bounds_are_plain(offers->bounds, sites[i])) &&
+            rough_offer(offers, sites[i])->in_time && offer_at(offers, sites[i]).in_time)
+            return true;
+    return false;
+}
+
 /* Whether the job loses nothing at the first but speed: no more in waiting than a route's latency
  * might cost, and less in stage-out than its run takes. */
 static bool spares_gpus(struct offer offer, struct offer on_gpus)

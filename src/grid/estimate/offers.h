@@ -24,6 +24,8 @@ struct offer offer_at(struct offers *offers, int32_t site);
 /* The site of the best one (count > 0): in time, then soonest stored, then first in the list. But a
  * job is given GPU nodes that it does not need only if it would wait elsewhere. */
 int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count);
+/* False only if none of the sites has a plan that ends by the job's deadline. */
+bool offers_any_in_time(struct offers *offers, const int32_t *sites, int32_t count);
 
 /* Whether an offer of the site might take GPUs. */
 bool offers_may_take_gpus(const struct offers *offers, int32_t site);

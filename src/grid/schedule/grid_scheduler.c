@@ -23,6 +23,14 @@ static int32_t keep_hopeful(struct grid *grid, const struct job *job, int32_t *s
     return kept;
 }
 
+/* Whether going round the sites would find no plan, and leave no mark on a policy or a trace. */
+static bool is_in_vain(struct grid *grid, const struct job *job, const int32_t *sites,
+                       int32_t count)
+{
+    return !grid->options.trace && placement_takes_best_offer(grid) &&
+           !offers_any_in_time(offers_for(grid, job), sites, count);
+}
+
 bool grid_scheduler_plan_anywhere(struct grid *grid, struct job *job, struct blocker *blocker)
 {
     if (job->site == NONE)
@@ -35,8 +43,11 @@ bool grid_scheduler_plan_anywhere(struct grid *grid, struct job *job, struct blo
     int32_t count = able.count;
 
     do {
-        count = keep_hopeful(grid, job, untried, count, job->site,
-                             !blocker || blocker->resource != NONE);
+        const bool blocked = !blocker || blocker->resource != NONE;
+
+        count = blocked && is_in_vain(grid, job, untried, count)
+                    ? 0
+                    : keep_hopeful(grid, job, untried, count, job->site, blocked);
         if (count == 0) {
             job->site = NONE;
             return false;
