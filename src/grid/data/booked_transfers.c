@@ -219,6 +219,7 @@ static void take_rest(struct grid *grid, struct transfer *transfer, const struct
             LIST_APPEND(flow->stretches, rest->flows[i].stretches.items[j]);
     }
     transfer->movement.arrival = rest->arrival;
+    transfer->shortfall.bytes = 0;
     transfer_set_timer(grid, transfer, rest->arrival);
     grid_touch(grid, ROW_TRANSFER, transfer->id);
 }
@@ -239,28 +240,45 @@ static int64_t booked_until(const struct grid *grid, const struct movement *move
     return bytes;
 }
 
-/* A test that changes no table: what its own bookings cannot carry by then must find room on each
- * resource. Returns one that lacks it, or NONE. */
-static int32_t blocker_of(const struct grid *grid, const struct movement *movement,
-                          const struct flow *rest, int64_t arrival)
+static bool falls_short(const struct grid *grid, struct shortfall *shortfall)
 {
-    const int64_t sent_by = arrival - rest->latency;
-    const int64_t lacking = rest->bytes - booked_until(grid, movement, sent_by);
+    const struct profile *profile = &grid->firm->profiles[shortfall->resource];
+    const int64_t releases = bandwidth_releases(grid, shortfall->resource);
+    /* profile_passed may lose a byte at each step. */
+    const int64_t bytes = shortfall->bytes - profile->steps.count;
 
-    for (int32_t i = 0; i < flow_resource_count(rest) && lacking > 0; i++) {
-        const int32_t resource = flow_resource(grid->firm, movement, rest, i);
-        const struct profile *profile = resource == NONE ? NULL : &grid->firm->profiles[resource];
+    if (shortfall->releases != releases &&
+        (bytes <= 0 || profile_passed(profile, grid->now, bytes) <= shortfall->by))
+        return false;
+    shortfall->releases = releases;
+    return true;
+}
 
-        /* profile_passed may lose a byte at each step. */
-        if (profile && lacking > profile->steps.count &&
-            profile_passed(profile, grid->now, lacking - profile->steps.count) > sent_by)
-            return resource;
+/* A test that changes no table: what its own bookings cannot carry by then must find room on each
+ * resource. That amount does not fall as time passes, but for a byte in rounding. */
+static bool note_shortfall(const struct grid *grid, struct transfer *transfer,
+                           const struct flow *rest)
+{
+    const struct movement *movement = &transfer->movement;
+    const int64_t by = movement->arrival - SECOND - rest->latency;
+    const int64_t bytes = rest->bytes - booked_until(grid, movement, by) - 1;
+
+    for (int32_t i = 0; i < flow_resource_count(rest) && bytes > 0; i++) {
+        struct shortfall shortfall = { flow_resource(grid->firm, movement, rest, i), bytes, by, 0 };
+
+        if (shortfall.resource != NONE && falls_short(grid, &shortfall)) {
+            transfer->shortfall = shortfall;
+            return true;
+        }
     }
-    return NONE;
+    return false;
 }
 
 int32_t booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
 {
+    if (transfer->shortfall.bytes > 0 && falls_short(grid, &transfer->shortfall))
+        return transfer->shortfall.resource;
+
     struct movement rest = transfer->movement;
     claim_list held = { 0 };
     claim_list wanted = { 0 };
@@ -272,12 +290,8 @@ int32_t booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
         flow->stretches = (__typeof__(flow->stretches)){ 0 };
         if (flow->bytes == 0)
             return NONE;
-
-        const int32_t blocker =
-            blocker_of(grid, &transfer->movement, flow, transfer->movement.arrival - SECOND);
-
-        if (blocker != NONE)
-            return blocker;
+        if (note_shortfall(grid, transfer, flow))
+            return transfer->shortfall.resource;
     }
     movement_claims(grid->firm, &transfer->movement, &held);
     plan_rest(grid, &held, &rest);

@@ -25,6 +25,13 @@ enum transfer_class {
     TRANSFER_CLASSES
 };
 
+/* Why a booked transfer cannot be hastened: the resource has no room for so many bytes by then. */
+struct shortfall {
+    int32_t resource;
+    int64_t bytes, by; /* no bytes if none is known */
+    int64_t releases;  /* the resource's count when that was last so */
+};
+
 struct transfer {
     struct portion portions[MAX_FLOWS]; /* of a shared transfer, one for each flow */
     int64_t id;
@@ -42,6 +49,7 @@ struct transfer {
     int64_t timer;
     LIST_OF(struct subscription) subscriptions;
     int32_t subscribers;
+    struct shortfall shortfall;
 };
 
 /* ---- Methods ---- */

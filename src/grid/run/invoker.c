@@ -38,8 +38,7 @@ void invoker_accept(struct grid *grid, struct job *job)
     index_list_clear(&job->visited);
     job->start = job->nodes.start;
     job->awaits_bandwidth = false;
-    for (int32_t i = 0; i < job->input_count; i++)
-        job->inputs[i].blocked_at = 0;
+    job->blocked_at = 0;
     wait_list_join(grid, job, WAIT_START, start_list_of(grid, job), wait_list_rank(grid, job));
     job_set_timer(grid, job, EVENT_START, job->start);
     job_enter(grid, job, JOB_BOOKED, NULL);

@@ -93,22 +93,29 @@ static bool has_data_on_node(const struct grid *grid, const struct job *job)
 struct free_spell {
     int32_t site; /* NONE if it is about nothing */
     int64_t cores, until;
+    bool ends; /* at that time; otherwise nobody has asked beyond it */
 };
 
 /* A test that changes no table, and rules most jobs out. */
 static bool has_cores_meanwhile(const struct grid *grid, const struct job *job,
                                 struct free_spell *spell)
 {
-    const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, job->site)];
-    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, job->site));
-    const int64_t end = MIN(later_by(grid->now, MAX(length, 1)), job->nodes.start);
-
     if (job->nodes.spans)
         return true;
     if (spell->site != job->site || spell->cores != job->need->cores)
-        *spell = (struct free_spell){ job->site, job->need->cores, grid->now };
-    if (spell->until < end)
+        *spell = (struct free_spell){ job->site, job->need->cores, grid->now, false };
+    if (spell->until >= job->nodes.start)
+        return true;
+
+    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, job->site));
+    const int64_t end = MIN(later_by(grid->now, MAX(length, 1)), job->nodes.start);
+
+    if (spell->until < end && !spell->ends) {
+        const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, job->site)];
+
         spell->until = profile_lasts(pool, spell->until, end, spell->cores);
+        spell->ends = spell->until < end;
+    }
     return spell->until >= end;
 }
 
@@ -198,13 +205,14 @@ static bool has_nodes_meanwhile(const struct grid *grid, const struct job *job)
 
     if (grid->steward || !job->need->fluid || nodes->spans || !conditions_all_up(grid))
         return false;
+    /* A site of one node has been asked already, by has_cores_meanwhile. */
+    if (grid->topology->sites[job->site].nodes.count == 1 && nodes->cores == job->need->cores)
+        return nodes->shares.count > 0 && nodes->end > nodes->start;
     for (int32_t i = 0; i < nodes->shares.count; i++) {
         const struct share *share = &nodes->shares.items[i];
         const int32_t cores = tables_node(grid->firm, share->node, NODE_CORES);
 
-        /* A site of one node has been asked already, by has_cores_meanwhile. */
-        if ((cores != tables_pool(grid->firm, job->site) || share->cores != job->need->cores) &&
-            profile_min(&grid->firm->profiles[cores], grid->now, until) < share->cores)
+        if (profile_min(&grid->firm->profiles[cores], grid->now, until) < share->cores)
             return false;
     }
     return nodes->shares.count > 0 && nodes->end > nodes->start;
@@ -216,27 +224,30 @@ static bool lacks_only_data(struct grid *grid, struct job *job, int64_t spare,
                             struct free_spell *spell, struct allocation *found)
 {
     /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
-    return !grid->options.eager && !grid->options.drop &&
+    return spare > 0 && !grid->options.eager && !grid->options.drop &&
            job->nodes.start <= grid->agents[job->site].given_back_until &&
            job->need->cores <= spare && could_run_now(grid, job, spell) &&
            (has_nodes_meanwhile(grid, job) ||
             nodes_free_now(grid, job, has_data_on_node(grid, job), found));
 }
 
-static void hasten_inputs(struct grid *grid, const struct job *job)
+static void hasten_inputs(struct grid *grid, struct job *job)
 {
-    for (int32_t i = 0; i < job->input_count; i++) {
-        struct job_input *input = &job->inputs[i];
+    int32_t blocked = 0; /* by one and the same resource */
 
-        if (!input->transfer ||
-            (input->blocked_at > 0 &&
-             input->blocked_at == bandwidth_releases(grid, input->blocked_on)) ||
-            input->transfer->traffic != CLASS_DEADLINE)
-            continue;
-        input->blocked_on = booked_transfer_hasten(grid, input->transfer);
-        input->blocked_at =
-            input->blocked_on == NONE ? 0 : bandwidth_releases(grid, input->blocked_on);
+    if (job->blocked_at > 0 && job->blocked_at == bandwidth_releases(grid, job->blocked_on))
+        return;
+    for (int32_t i = 0; i < job->input_count; i++) {
+        struct transfer *transfer = job->inputs[i].transfer;
+        const int32_t resource = transfer && transfer->traffic == CLASS_DEADLINE
+                                     ? booked_transfer_hasten(grid, transfer)
+                                     : NONE;
+
+        if (resource != NONE && blocked == 0)
+            job->blocked_on = resource;
+        blocked += resource != NONE && resource == job->blocked_on;
     }
+    job->blocked_at = blocked == job->awaited ? bandwidth_releases(grid, job->blocked_on) : 0;
 }
 
 void move_up_bookings(struct grid *grid, int32_t list)
