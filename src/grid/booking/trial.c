@@ -2,6 +2,9 @@
 
 #include "grid/booking/books.h"
 
+/* Comparing more claims with each other costs more than taking them. */
+#define MOST_COMPARED 32
+
 void trial_begin(struct trial_booking *trial, struct grid *grid, const struct tables *tables)
 {
     trial->tables = tables == grid->firm ? grid->books->firm : grid->books->idle;
@@ -23,4 +26,30 @@ int64_t trial_add_bytes(struct trial_booking *trial, int32_t resource, int64_t b
     }
     LIST_APPEND(trial->claims, ((struct claim){ resource, now, now, bytes }));
     return 0;
+}
+
+bool trial_overbooks(struct trial_booking *trial, const struct claim *claim)
+{
+    const struct profile *profile = &trial->tables->profiles[claim->resource];
+    int64_t at_most = 0; /* of what is yet to be taken in its span */
+    int64_t throughout = 0;
+
+    if (trial->claims.count - trial->taken > MOST_COMPARED)
+        trial_take(trial);
+    for (int32_t i = trial->taken; i < trial->claims.count; i++) {
+        const struct claim *other = &trial->claims.items[i];
+
+        if (other->resource != claim->resource || other->start == other->end)
+            continue;
+        at_most = later_by(at_most, other->amount);
+        if (other->start <= claim->start && other->end >= MAX(claim->end, claim->start + 1))
+            throughout = later_by(throughout, other->amount);
+    }
+
+    const int64_t least = profile_min(profile, claim->start, claim->end);
+
+    if (least < throughout || least >= at_most)
+        return least < throughout;
+    trial_take(trial);
+    return profile_min(profile, claim->start, claim->end) < 0;
 }

@@ -8,7 +8,7 @@
 /* Zero it to start. It may be used again and again; the owner frees its claims. */
 struct trial_booking {
     struct tables *tables;
-    claim_list claims; /* append to them, and call trial_take */
+    claim_list claims; /* append to them, and call trial_take before the tables are read */
     int32_t taken;
 };
 
@@ -26,10 +26,17 @@ static inline void trial_take(struct trial_booking *trial)
     trial->taken = trial->claims.count;
 }
 
-/* Gives them all back, and leaves them listed. */
+/* Whether the claim's resource would have less than nothing at some time in its span, were all the
+ * claims taken. It takes them only if it cannot tell otherwise. */
+bool trial_overbooks(struct trial_booking *trial, const struct claim *claim);
+
+/* Gives back those that were taken, and leaves them all listed. */
 static inline void trial_end(struct trial_booking *trial)
 {
-    tables_release(trial->tables, &trial->claims);
+    claim_list taken = trial->claims;
+
+    taken.count = trial->taken;
+    tables_release(trial->tables, &taken);
 }
 
 #endif

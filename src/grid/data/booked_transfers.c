@@ -112,12 +112,16 @@ static void estimate(const struct movement_request *request, struct movement *mo
     movement->arrival = request->from;
     for (int32_t i = 0; i < movement->flow_count; i++) {
         struct flow *flow = &movement->flows[i];
+
+        /* A flow that has time to be paced does not ask what is free. */
+        if (request->due == NEVER || request->due - request->from <= flow->latency)
+            trial_take(trial);
+
         const int64_t sent =
             request->due == NEVER ? hasten(request, movement, flow) : pace(request, movement, flow);
 
         movement->arrival = MAX(movement->arrival, later_by(sent, flow->latency));
         flow_claims(request->tables, movement, flow, &trial->claims);
-        trial_take(trial);
     }
 }
 

@@ -219,8 +219,7 @@ static void settle(const struct planning *p, struct trial_booking *trial, bool r
     for (int32_t i = 0; i < claims->count; i++) {
         const struct claim *claim = &claims->items[i];
 
-        if (profile_min(&p->tables->profiles[claim->resource], claim->start, claim->end) < 0 &&
-            !index_list_has(&lacking, claim->resource))
+        if (!index_list_has(&lacking, claim->resource) && trial_overbooks(trial, claim))
             index_list_add(&lacking, claim->resource);
     }
     trial_end(trial);
@@ -303,7 +302,6 @@ static void plan_reads(const struct planning *p, struct obstacle *obstacle)
         reading_claims(p->tables, nodes, nodes->end, fetch->read_from, fetch->read_rate,
                        &trial->claims);
     }
-    trial_take(trial);
     settle(p, trial, true, obstacle);
 }
 

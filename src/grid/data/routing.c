@@ -270,7 +270,7 @@ static void share_bytes(struct movement *movement, const int64_t *widths)
     }
 }
 
-static bool has_one_way(const struct grid *grid, const struct movement_request *request)
+bool routing_has_one_way(const struct grid *grid, const struct movement_request *request)
 {
     return network_is_forest(grid->network) && grid->options.routing->extra_paths == 0 &&
            (!request->file || request->source || request->file->replicas.count == 1);
@@ -282,7 +282,7 @@ bool routing_choose(struct grid *grid, const struct movement_request *request,
     struct chooser chooser = { .grid = grid,
                                .request = request,
                                .movement = movement,
-                               .one_way = has_one_way(grid, request) };
+                               .one_way = routing_has_one_way(grid, request) };
     const int32_t most = MIN(1 + grid->options.routing->extra_paths, MAX_FLOWS);
 
     if (most > 1 || (!network_is_forest(grid->network) && grid->options.routing->width &&

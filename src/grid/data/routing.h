@@ -19,6 +19,9 @@ struct movement_request {
 bool routing_puts_cost_first(const struct grid *grid);
 struct route_metric routing_idle_metric(const struct grid *grid);
 
+/* Whether there is nothing to choose, so that routing_choose reads no table. */
+bool routing_has_one_way(const struct grid *grid, const struct movement_request *request);
+
 /* Routes a movement whose target and size are set. False when no source can be reached. */
 bool routing_choose(struct grid *grid, const struct movement_request *request,
                     struct movement *movement);

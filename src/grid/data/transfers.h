@@ -63,7 +63,7 @@ struct transfer_method {
     void (*destroy)(void *state);
 
     /* Sets the arrival of a routed movement: NEVER if it has none. Bandwidth that it would book
-     * goes into the movement's stretches, and is taken in the trial. */
+     * goes into the movement's stretches, and is claimed in the trial. */
     void (*estimate)(const struct movement_request *request, struct movement *movement,
                      struct trial_booking *trial, void *state);
     /* It begins now, and what it was to book is booked. */
