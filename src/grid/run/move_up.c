@@ -112,9 +112,11 @@ static bool has_cores_meanwhile(const struct grid *grid, const struct job *job,
 
     if (spell->until < end && !spell->ends) {
         const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, job->site)];
+        /* The jobs that follow mostly ask about a little longer. */
+        const int64_t horizon = later_by(end, end - grid->now);
 
-        spell->until = profile_lasts(pool, spell->until, end, spell->cores);
-        spell->ends = spell->until < end;
+        spell->until = profile_lasts(pool, spell->until, horizon, spell->cores);
+        spell->ends = spell->until < horizon;
     }
     return spell->until >= end;
 }
