@@ -284,7 +284,7 @@ tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 include $(srcdir)/tests/sources.am
 
 # These are slow, or drive outside tools that take minutes to install: make check-recipes.
-RECIPE_TESTS = tests/system/test_calibrated_logs.py \
+RECIPE_TESTS = tests/system/test_whole_lcg.py tests/system/test_calibrated_logs.py \
 	tests/system/test_join_network.py tests/system/test_report_size.py \
 	tests/system/test_openpbs_recorded.py tests/system/test_web_page.py \
 	tests/system/test_recipes.py tests/system/test_routing_kills.py

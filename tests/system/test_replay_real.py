@@ -2,7 +2,6 @@
 import csv
 import gzip
 import json
-import os
 import re
 
 import pytest
@@ -134,8 +133,11 @@ def test_trace_replays(run, tmp_path, shared, trace):
 
 @pytest.mark.parametrize("model", "1234")
 def test_real_grid_becomes_a_data_grid_study(run, tmp_path, shared, model):
-    """CI runs all 188,041 jobs once; elsewhere, and under its sanitizers, the first day's."""
-    whole = os.environ.get("CI") and "ASAN_OPTIONS" not in os.environ
+    study_lcg(run, tmp_path, shared, model, whole=False)
+
+
+def study_lcg(run, tmp_path, shared, model, whole):
+    """All 188,041 jobs, or the first day's."""
     run("pbsgrid", "replay", shared("data/swf/LCG-2005-1.swf.gz"), "--sites-from", "partition",
         "--slack", 3, "--data", "files=5000,size=2gb,per-job=3,popularity=zipf", "--model", model,
         "--out", "out", *([] if whole else ["--to", "1d"]))
