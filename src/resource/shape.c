@@ -120,6 +120,15 @@ void shape_spread_memory(struct shape *shape, int64_t bytes)
         shape->chunks[i].memory = scale_down(bytes, shape->chunks[i].cores, cores);
 }
 
+int64_t shape_pieces(const struct shape *shape)
+{
+    int64_t pieces = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        pieces += shape->chunks[i].count;
+    return pieces;
+}
+
 int64_t shape_cores(const struct shape *shape)
 {
     int64_t cores = 0;

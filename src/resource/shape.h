@@ -55,6 +55,7 @@ int shape_parse_nodes(struct shape *shape, const char *text, struct error *err);
 void shape_spread_memory(struct shape *shape, int64_t bytes);
 
 int64_t shape_cores(const struct shape *shape);
+int64_t shape_pieces(const struct shape *shape);
 /* How much of a resource the whole job takes: mem, ngpus, or a site's own. */
 int64_t shape_use(const struct shape *shape, const char *resource);
 bool shape_equal(const struct shape *a, const struct shape *b);

@@ -88,7 +88,8 @@ void reservation_describe(const struct batch *batch, const struct queue *queue,
     const struct attribute_list *kept = &queue->reservation;
     struct reservation_status status;
 
-    reservation_status(batch, queue, &status);
+    if (!reservation_status(batch, queue, &status))
+        return;
     add_kept(list, kept, (const char *[]){ RESV_NAME, RESV_OWNER, NULL });
     add_state(list, &status);
     list_add(list, "queue", NULL, queue->name);

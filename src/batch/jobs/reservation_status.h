@@ -21,7 +21,7 @@ const char *reservation_id(const struct queue *queue);
 bool reservation_status(const struct batch *batch, const struct queue *queue,
                         struct reservation_status *status);
 
-/* Appends all that pbs_rstat -f shows, in its order. For a queue that has a status. */
+/* Appends all that pbs_rstat -f shows, in its order. Nothing for a queue without a status. */
 void reservation_describe(const struct batch *batch, const struct queue *queue,
                           struct attribute_list *list);
 

@@ -173,15 +173,13 @@ static int ask_of_all(struct request *request, const struct attribute *item,
 {
     struct shape *shape = &request->submission->shape;
     const char *select = request->submission->select;
-    int64_t pieces = 0;
+    const int64_t pieces = shape_pieces(shape);
 
     if (select && chunk_states(select, item->resource)) {
         request_ignore(request, item, "%s=%s ignored: the chunks name their own", item->resource,
                        item->value);
         return 0;
     }
-    for (int32_t i = 0; i < shape->chunk_count; i++)
-        pieces += shape->chunks[i].count;
 
     g_autofree char *demand = demand_for(resource, item->resource, item->value,
                                          scale_up(amount, 1, resource.node_counted ? pieces : 1));

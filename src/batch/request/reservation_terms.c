@@ -126,7 +126,6 @@ int reservation_read_resources(const struct attribute_list *given,
 {
     g_auto(attribute_list_t) resources = { 0 };
     bool sized = false;
-    int64_t pieces = 0;
 
     for (size_t i = 0; i < given->count; i++) {
         const struct attribute *item = &given->items[i];
@@ -146,9 +145,7 @@ int reservation_read_resources(const struct attribute_list *given,
     if (submission_build(submission, &resources, context, err) < 0)
         return -1;
     select_add_totals(&resources, context->server);
-    for (int32_t i = 0; i < submission->shape.chunk_count; i++)
-        pieces += submission->shape.chunks[i].count;
-    list_add_number(&resources, RESOURCE_LIST, "nodect", pieces);
+    list_add_number(&resources, RESOURCE_LIST, "nodect", shape_pieces(&submission->shape));
     add_in_order(kept, &resources);
     return 0;
 }

@@ -110,10 +110,8 @@ static void carry_over(struct shape *to, const struct shape *own)
 static void carry_consumables(struct shape *to, const struct shape *own,
                               const struct topology *topology)
 {
-    int64_t pieces = 0;
+    const int64_t pieces = shape_pieces(to);
 
-    for (int32_t i = 0; i < to->chunk_count; i++)
-        pieces += to->chunks[i].count;
     for (int32_t i = 0; i < topology->consumable_count; i++) {
         const char *name = topology->consumables[i];
         const int64_t each = scale_up(shape_use(own, name), 1, pieces);
