@@ -82,6 +82,7 @@ struct job {
     int32_t hits;            /* the inputs that its site had when it asked for them */
     int32_t asked_by;        /* the site that took it from the workflow manager, or NONE */
     int32_t existing_inputs; /* how many, from the first, are known to exist */
+    bool forced; /* an operator has chosen its site, and it goes before all others there */
 
     int64_t timer; /* a job has one at a time */
     enum event_kind timer_kind;
@@ -97,16 +98,14 @@ struct job {
 
     struct policy_standing *standing; /* with the site's policy; NULL if the grid has none */
 
-    bool forced; /* an operator has chosen its site, and it goes before all others there */
-
     /* Derived from the rest, and never saved. */
-    bool counted; /* in its site's queued work */
     struct {
         int32_t counts, site; /* it is among that site's outputs to come while counts is above 0 */
         int64_t rate;
     } owing;
     struct site_agent *retries_at; /* that counts it among its jobs that wait for another try */
     int32_t awaited;               /* transfers of inputs or outputs still to end */
+    bool counted;                  /* in its site's queued work */
     bool awaits_bandwidth;         /* all those inputs are known to be on limited routes */
     /* A resource that leaves none of them a way to be hastened, as long as its count of releases is
      * this one. That is 0 if none is known. */
