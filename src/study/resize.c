@@ -137,7 +137,8 @@ static void find_kinds(struct resizing *resizing)
     g_autoptr(GHashTable) numbers = g_hash_table_new(hash_node, equal_nodes);
 
     resizing->kind_of = g_new(int32_t, (gsize)grid->node_count + 1);
-    LIST_RESERVE(resizing->kinds, 1);
+    resizing->kinds.capacity = grid->node_count + 1;
+    resizing->kinds.items = g_new0(struct node_kind, (gsize)resizing->kinds.capacity);
     for (int32_t i = 0; i < grid->node_count; i++) {
         struct node *node = &grid->nodes[i];
         int32_t unit = pool_unit(resizing, node);
