@@ -7,7 +7,6 @@
 #include "lib/wire/reservation_request.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* ---- The accounting log's records ---- */
 
@@ -102,11 +101,9 @@ static void admit_owner(struct queue *queue)
 {
     const char *owner = attributes_value(&queue->reservation, RESV_OWNER, NULL);
     const char *others = attributes_value(&queue->reservation, RESV_USERS, NULL);
-    g_autofree char *name = g_strndup(owner, (gsize)(strrchr(owner, '@') - owner));
 
-    if (!list_has_item(&queue->reservation, RESV_USERS, owner) &&
-        !list_has_item(&queue->reservation, RESV_USERS, name)) {
-        g_autofree char *all = g_strconcat(others ? others : "", others ? "," : "", owner, NULL);
+    if (!list_has_item(&queue->reservation, RESV_USERS, owner)) {
+        g_autofree char *all = g_strjoin(",", owner, others, NULL);
 
         list_set(&queue->reservation, RESV_USERS, NULL, all);
     }

@@ -33,7 +33,7 @@ struct dialogue {
     struct offer *offer;   /* likewise */
     bool news_came_last;
     /* A round of news is as many requests as its reports need. */
-    GQueue unmentioned; /* the numbers of the families that this session has yet to follow */
+    GQueue unmentioned; /* the numbers of the families that this connection has yet to follow */
     bool more, round_is_whole;
     int64_t round_began, wanted_at, fresh_as_of;
     bool slow; /* it has kept a status waiting in vain, and has said nothing since */
