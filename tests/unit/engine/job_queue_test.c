@@ -6,7 +6,7 @@
 
 #define JOBS 900
 
-static struct job jobs[JOBS];
+static struct job *jobs;
 static struct need needs[JOBS];
 static bool queued[JOBS];
 
@@ -46,6 +46,7 @@ START_TEST(finds_the_jobs_in_order_while_it_changes)
     struct rng rng = rng_stream(_i, "queue");
     struct job_queue queue = { 0 };
 
+    jobs = g_new(struct job, JOBS);
     for (int32_t i = 0; i < JOBS; i++) {
         needs[i].cores = 1 + rng_below(&rng, 200);
         jobs[i] = (struct job){ .serial = i, .need = &needs[i], .walltime = rng_below(&rng, 200) };
@@ -74,6 +75,7 @@ START_TEST(finds_the_jobs_in_order_while_it_changes)
         ck_assert_ptr_eq(job_queue_first(&queue), next_by_brute_force(NULL, QUEUE_ANY));
     }
     job_queue_clear(&queue);
+    g_free(jobs);
 }
 END_TEST
 
