@@ -248,8 +248,8 @@ if MAN_PAGES
 noinst_DATA = man/stamp
 endif
 
-man/stamp: $(bin_PROGRAMS) bin/pbs-config etc/man/write-pages etc/man/help.awk docs/grid-file.md \
-	docs/library.md
+man/stamp: $(bin_PROGRAMS) bin/pbs-config etc/man/write-pages etc/man/help.awk \
+	docs/reference/grid-file.md docs/reference/library.md
 	$(AM_V_GEN)$(srcdir)/etc/man/write-pages bin man $(VERSION) '$(docdir)' && touch $@
 
 clean-local:

@@ -1,4 +1,4 @@
-/* A placement for programs (docs/scripts.md). */
+/* A placement for programs (docs/guides/scripts.md). */
 #include "src/place/why.h"
 
 #include "cmd/pbsgrid/place_output.h"

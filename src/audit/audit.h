@@ -1,5 +1,5 @@
-/* audit.h - checks a result folder against itself (docs/audit.md). Nothing in this folder uses the
- * scheduler's code, or the writer's, so that a mistake there cannot hide itself. */
+/* audit.h - checks a result folder against itself (docs/reference/results.md). Nothing in this
+ * folder uses the scheduler's code, or the writer's, so that a mistake there cannot hide itself. */
 #ifndef PBSGRID_AUDIT_H
 #define PBSGRID_AUDIT_H
 

@@ -1,5 +1,6 @@
-/* calibrate.h - fits what a site did to the starts that its log records (docs/calibration.md).
- * It is the step after study_create, and changes nothing that it is given:
+/* calibrate.h - fits what a site did to the starts that its log records
+ * (docs/guides/calibration.md). It is the step after study_create, and changes nothing that it is
+ * given:
  *
  *     calibration = calibration_create(workload, grid, settings, progress, err);
  *     replay.grid = fitted = calibration_apply(calibration, study->grid);

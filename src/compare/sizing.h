@@ -1,4 +1,4 @@
-/* sizing.h - searches for the fewest nodes that meet some targets (docs/what-if.md). */
+/* sizing.h - searches for the fewest nodes that meet some targets (docs/guides/what-if.md). */
 #ifndef PBSGRID_COMPARE_SIZING_H
 #define PBSGRID_COMPARE_SIZING_H
 

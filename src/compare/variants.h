@@ -1,4 +1,5 @@
-/* variants.h - the combinations of option values that a comparison replays (docs/compare.md). */
+/* variants.h - the combinations of option values that a comparison replays
+ * (docs/guides/what-if.md). */
 #ifndef PBSGRID_VARIANTS_H
 #define PBSGRID_VARIANTS_H
 

@@ -1,4 +1,4 @@
-/* grid_file.h - reads a grid file (docs/grid-file.md). */
+/* grid_file.h - reads a grid file (docs/reference/grid-file.md). */
 #ifndef PBSGRID_GRIDFILE_GRID_FILE_H
 #define PBSGRID_GRIDFILE_GRID_FILE_H
 

@@ -1,4 +1,4 @@
-/* maui_config.h - reads a maui.cfg (docs/maui.md). */
+/* maui_config.h - reads a maui.cfg (docs/reference/site-policy.md). */
 #ifndef PBSGRID_GRIDFILE_MAUI_CONFIG_H
 #define PBSGRID_GRIDFILE_MAUI_CONFIG_H
 

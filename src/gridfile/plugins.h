@@ -1,5 +1,6 @@
-/* plugins.h - loads policy plug-ins (docs/plugins.md). A plug-in is code, so its path comes only
- * from the user's command line or their own system's store: never from a grid file or a socket. */
+/* plugins.h - loads policy plug-ins (docs/guides/plugins.md). A plug-in is code, so its path comes
+ * only from the user's command line or their own system's store: never from a grid file or a
+ * socket. */
 #ifndef PBSGRID_GRIDFILE_PLUGINS_H
 #define PBSGRID_GRIDFILE_PLUGINS_H
 

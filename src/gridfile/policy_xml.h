@@ -1,4 +1,4 @@
-/* policy_xml.h - a site's policy as elements of the grid file (docs/site-policy.md). */
+/* policy_xml.h - a site's policy as elements of the grid file (docs/reference/site-policy.md). */
 #ifndef PBSGRID_GRIDFILE_POLICY_XML_H
 #define PBSGRID_GRIDFILE_POLICY_XML_H
 

@@ -1,4 +1,5 @@
-/* import.h - makes a grid from what a cluster or OptorSim has already written (docs/import.md). */
+/* import.h - makes a grid from what a cluster or OptorSim has already written
+ * (docs/reference/grid-file.md). */
 #ifndef PBSGRID_IMPORT_IMPORT_H
 #define PBSGRID_IMPORT_IMPORT_H
 

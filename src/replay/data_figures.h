@@ -13,7 +13,7 @@ struct time_figures {
     double mean; /* seconds; NAN for none */
 };
 
-/* docs/results.md defines these. A double is NAN where it has no value. */
+/* docs/reference/results.md defines these. A double is NAN where it has no value. */
 struct data_figures {
     double hit_ratio;
     int64_t evictions, evicted_bytes;

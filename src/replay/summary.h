@@ -44,7 +44,7 @@ struct user_waits {
     struct mean_wait simulated, recorded;
 };
 
-/* docs/results.md defines these. A double is NAN where it has no value. */
+/* docs/reference/results.md defines these. A double is NAN where it has no value. */
 struct summary {
     int64_t submitted, completed, succeeded, killed, rejected, skipped, background, outside;
     int64_t cancelled, deleted_in_queue, requeued_runs;

@@ -1,5 +1,5 @@
 /* Names what held jobs up: each wait is blamed on the fullest resource that the job needed then,
- * and the resource with the most blame is the bottleneck (docs/report.md). */
+ * and the resource with the most blame is the bottleneck (docs/guides/report.md). */
 #include "report/sections.h"
 
 #include "text/wording.h"

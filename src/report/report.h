@@ -1,4 +1,5 @@
-/* report.h - one self-contained page for a replay's or a comparison's folder (docs/report.md). */
+/* report.h - one self-contained page for a replay's or a comparison's folder
+ * (docs/guides/report.md). */
 #ifndef PBSGRID_REPORT_H
 #define PBSGRID_REPORT_H
 

@@ -1,5 +1,5 @@
-/* result_folder.h - writes a replay's result folder as it runs (docs/results.md). summary.json is
- * removed first and written last, so a folder that has one is complete. */
+/* result_folder.h - writes a replay's result folder as it runs (docs/reference/results.md).
+ * summary.json is removed first and written last, so a folder that has one is complete. */
 #ifndef PBSGRID_RESULTS_RESULT_FOLDER_H
 #define PBSGRID_RESULTS_RESULT_FOLDER_H
 

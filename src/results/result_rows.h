@@ -1,4 +1,4 @@
-/* result_rows.h - the rows of the result folder's tables (docs/results.md). */
+/* result_rows.h - the rows of the result folder's tables (docs/reference/results.md). */
 #ifndef PBSGRID_RESULTS_RESULT_ROWS_H
 #define PBSGRID_RESULTS_RESULT_ROWS_H
 

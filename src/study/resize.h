@@ -1,4 +1,4 @@
-/* resize.h - a grid with more or fewer nodes, as --add-nodes asks (docs/what-if.md). */
+/* resize.h - a grid with more or fewer nodes, as --add-nodes asks (docs/guides/what-if.md). */
 #ifndef PBSGRID_STUDY_RESIZE_H
 #define PBSGRID_STUDY_RESIZE_H
 

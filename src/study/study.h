@@ -1,6 +1,6 @@
 /* study.h - the step between reading a workload and replaying it: applies --from, --to,
  * --sites-from, --load, --slack, --data and the what-ifs, and infers a grid if none is given
- * (docs/studies.md, docs/what-if.md).
+ * (docs/guides/studies.md, docs/guides/what-if.md).
  * It changes nothing that it is given, so any number of studies can share one workload. */
 #ifndef PBSGRID_STUDY_H
 #define PBSGRID_STUDY_H

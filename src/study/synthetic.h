@@ -1,4 +1,4 @@
-/* synthetic.h - a made-up grid and the jobs for it, for pbsgrid generate (docs/studies.md). */
+/* synthetic.h - a made-up grid and its jobs, for pbsgrid generate (docs/guides/studies.md). */
 #ifndef PBSGRID_SYNTHETIC_H
 #define PBSGRID_SYNTHETIC_H
 

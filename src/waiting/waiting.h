@@ -1,5 +1,5 @@
 /* waiting.h - why jobs waited, from a log or a trace alone: no replay and no fit goes into it, and
- * no grid file (docs/what-if.md). */
+ * no grid file (docs/guides/what-if.md). */
 #ifndef PBSGRID_WAITING_WAITING_H
 #define PBSGRID_WAITING_WAITING_H
 

@@ -1,4 +1,4 @@
-/* http.h - serves the live page (docs/web.md). */
+/* http.h - serves the live page (docs/guides/watching.md). */
 #ifndef PBSGRID_WEB_HTTP_H
 #define PBSGRID_WEB_HTTP_H
 

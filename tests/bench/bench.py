@@ -1,4 +1,6 @@
-"""Runs the benchmark's cases, or those named, each beside its baseline (docs/performance.md)."""
+"""Runs the benchmark's cases, or those named, each beside its baseline
+(docs/reference/performance.md).
+"""
 import sys
 import tempfile
 import time

@@ -62,7 +62,7 @@ def print_cells(*cells):
 
 
 def heading():
-    """The output is Markdown, to be pasted into docs/performance.md."""
+    """The output is Markdown, to be pasted into docs/reference/performance.md."""
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else platform.machine()}, "
           f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[0]:.1f} "

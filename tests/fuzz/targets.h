@@ -1,4 +1,4 @@
-/* targets.h - each parser as a function of arbitrary bytes (docs/fuzzing.md). */
+/* targets.h - each parser as a function of arbitrary bytes (docs/internals/extending.md). */
 #ifndef PBSGRID_FUZZ_TARGETS_H
 #define PBSGRID_FUZZ_TARGETS_H
 

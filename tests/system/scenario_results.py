@@ -1,4 +1,6 @@
-"""What pbsgrid must give for each recorded step: Torque's result, but for docs/differences.md."""
+"""What pbsgrid must give for each recorded step: Torque's result, but for
+docs/reference/differences.md.
+"""
 import re
 from dataclasses import dataclass
 
@@ -46,7 +48,7 @@ def edit(text, edits):
 @dataclass
 class Difference:
     """Turns Torque's result into ours. Where ours is only known in part, both are trimmed."""
-    row: str  # the first cell of its row in docs/differences.md
+    row: str  # the first cell of its row in docs/reference/differences.md
     steps: str  # as "cli 1 2, probes 3"; each must differ so. Empty: any step that does.
     torque: list
     ours: list = ()

@@ -6,7 +6,7 @@ import pytest
 LAYERS = Path(__file__).resolve().parents[2] / ".ci" / "layers"
 
 SOUND = {
-    "docs/architecture.md": """| Folder | Holds |
+    "docs/internals/architecture.md": """| Folder | Holds |
 | --- | --- |
 | `lib/include` | headers |
 | `src/grid/low` | state |
@@ -59,7 +59,8 @@ def test_a_sound_tree_passes(check):
     ("src/grid/low/a.c", "int b(void); int back(void) { return b(); }\n",
      ["a circle: ", "a.c uses b of", "b.c uses a of"]),
     ("src/grid/new/n.h", "", ["does not list src/grid/new"]),
-    ("docs/architecture.md", "| `src/gone` | nothing |\n", ["lists src/gone, which has no"]),
+    ("docs/internals/architecture.md", "| `src/gone` | nothing |\n",
+     ["lists src/gone, which has no"]),
 ], ids=["include", "same row", "symbol", "circle of headers", "circle of symbols", "unlisted",
         "gone"])
 def test_a_planted_fault_is_named(check, file, text, faults):

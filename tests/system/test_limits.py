@@ -1,4 +1,5 @@
-"""Past a limit of docs/limits.md the refusal names it, and needs little memory or time."""
+"""Past a limit of docs/reference/limits.md the refusal names it, and needs little memory or time.
+"""
 import gzip
 import resource
 from contextlib import suppress

@@ -1,4 +1,6 @@
-"""A live grid that grows and fails by command, and workflows that really run (docs/faults.md)."""
+"""A live grid that grows and fails by command, and workflows that really run
+(docs/reference/grid-file.md).
+"""
 import pytest
 from live import epoch
 from test_workflows import MODELS

@@ -13,7 +13,7 @@ pytest_plugins = ["live"]
 
 # User ids without accounts go by their numbers, and these are as long as the names.
 USERS = {"alice": 54321, "bob": 543, "root": 0}
-# docs/differences.md gives the reasons for these three sets.
+# docs/reference/differences.md gives the reasons for these three sets.
 ABSENT = {"exec_port", "session_id", "net_counter"}
 ADDED = {"comment", "site", "stagein_time", "Hold_Types", "qtime"}
 OTHER_VALUES = {"exec_host", "pbs_version", "comment"}

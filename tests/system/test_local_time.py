@@ -1,4 +1,5 @@
-"""A policy's times of day are the site's own, with daylight saving (docs/site-policy.md)."""
+"""A policy's times of day are the site's own, with daylight saving (docs/reference/site-policy.md).
+"""
 import calendar
 import json
 

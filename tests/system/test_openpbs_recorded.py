@@ -1,8 +1,8 @@
 """The recorded sessions of OpenPBS, given to a system of that dialect. They sleep for half a
 minute, so they run with the recipes.
 
-Each deliberate difference is named by its row in docs/openpbs.md. It is an edit of the recording,
-or else the step is left out."""
+Each deliberate difference is named by its row in docs/reference/openpbs.md. It is an edit of the
+recording, or else the step is left out."""
 import calendar
 import getpass
 import itertools
@@ -294,4 +294,4 @@ def test_the_recorded_sessions(live, shared, tmp_path):
 
 @pytest.mark.parametrize("row", ROWS)
 def test_each_difference_is_in_the_manual(row):
-    assert f"\n| {row} | " in (ROOT / "docs" / "openpbs.md").read_text()
+    assert f"\n| {row} | " in (ROOT / "docs/reference/openpbs.md").read_text()

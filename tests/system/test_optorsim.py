@@ -1,4 +1,4 @@
-"""OptorSim's jobs and bandwidth data, and the study of docs/optorsim.md."""
+"""OptorSim's jobs and bandwidth data, and the study of docs/guides/optorsim.md."""
 import csv
 import re
 import statistics
@@ -114,14 +114,15 @@ def test_another_file_is_not_replaced(load, tmp_path):
 def test_the_study_gives_the_figures_on_its_page(run, shared, tmp_path):
     for path in shared("data/topology/optorsim").glob("cms_*"):
         (tmp_path / path.name).symlink_to(path)
-    run_page("docs/optorsim.md", run, tmp_path, languages=["sh"])
+    run_page("docs/guides/optorsim.md", run, tmp_path, languages=["sh"])
     cells = rows(tmp_path / "cms" / "compare.csv")
 
     def mean(measure, replication, placement="earliest"):
         return statistics.mean(float(cell[measure]) for cell in cells if (
             cell["replication"], cell["placement"]) == (replication, placement))
     best = mean("mean_turnaround", "pull")
-    shown = re.search(r"\| pbsgrid, as above \| (.*) \|", (ROOT / "docs/optorsim.md").read_text())
+    page = (ROOT / "docs/guides/optorsim.md").read_text()
+    shown = re.search(r"\| pbsgrid, as above \| (.*) \|", page)
     assert shown[1].split(" | ") == [
         f"{mean('network_usage', 'none'):.2f}", f"{mean('network_usage', 'pull'):.2f}",
         f"{mean('mean_turnaround', 'none') / best:.1f}",

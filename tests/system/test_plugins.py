@@ -1,4 +1,6 @@
-"""Policy plug-ins, compiled as docs/plugins.md says and loaded by every command that takes them."""
+"""Policy plug-ins, compiled as docs/guides/plugins.md says and loaded by every command that takes
+them.
+"""
 import csv
 import json
 import re
@@ -77,7 +79,7 @@ def test_the_documented_example_against_an_installation(run, env, tmp_path):
     for header in (prefix / "include").iterdir():
         if header.name != HEADER.name:
             header.unlink()
-    page = (ROOT / "docs" / "plugins.md").read_text()
+    page = (ROOT / "docs/guides/plugins.md").read_text()
     assert re.search(r"```c\n(.*?)```", page, re.S)[1] in EXAMPLE.read_text()
     shutil.copy(EXAMPLE, tmp_path)
     run("sh", "-ec", re.search(r"```sh\n(.*?)```", page, re.S)[1],

@@ -79,7 +79,7 @@ def test_rules_for_names_that_no_job_has_are_pointed_out(run, tmp_path):
 
 
 def test_the_documented_example(run, tmp_path):
-    page = (ROOT / "docs/site-policy.md").read_text()
+    page = (ROOT / "docs/reference/site-policy.md").read_text()
     (tmp_path / "grid.xml").write_text(re.search(r"```xml\n(.*?)```", page, re.S)[1])
     (tmp_path / "jobs.csv").write_text(
         "id,submit,runtime\nweekday,2024-01-01 12:00,5h\nweekend,2024-01-06 12:00,5h\n")

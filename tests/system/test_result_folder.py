@@ -1,4 +1,6 @@
-"""What a replay writes into its result folder, and what it spares there (docs/results.md)."""
+"""What a replay writes into its result folder, and what it spares there
+(docs/reference/results.md).
+"""
 import csv
 import json
 import shutil

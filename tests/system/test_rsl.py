@@ -1,4 +1,6 @@
-"""Globus job descriptions in place (docs/rsl.md). test_submit.py has more in a live system."""
+"""Globus job descriptions in place (docs/guides/workflows.md). test_submit.py has more in a live
+system.
+"""
 import json
 
 import pytest

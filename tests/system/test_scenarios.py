@@ -176,6 +176,6 @@ def test_with_scripts_that_run(machine, shared, scenario):
 
 
 def test_each_difference_has_its_row():
-    table = (ROOT / "docs/differences.md").read_text()
+    table = (ROOT / "docs/reference/differences.md").read_text()
     rows = {difference.row for difference in SIMULATED + DIFFERENCES + EXECUTED}
     assert rows - set(re.findall(r"^\| (.*?) \| ", table, re.M)) == set()

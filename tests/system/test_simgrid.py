@@ -1,4 +1,4 @@
-"""On seeded random trees, shared transfers end when SimGrid says (docs/transfers.md)."""
+"""On seeded random trees, shared transfers end when SimGrid says (docs/reference/models.md)."""
 import importlib.util
 import json
 import random

@@ -1,4 +1,6 @@
-"""replay --accounting: the logs that it writes replay to the same schedule (docs/results.md)."""
+"""replay --accounting: the logs that it writes replay to the same schedule
+(docs/reference/results.md).
+"""
 import random
 
 import pytest

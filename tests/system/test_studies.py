@@ -245,4 +245,4 @@ def test_documented_deadline_satisfaction(run, tmp_path, size):
     with open(tmp_path / "out" / "compare.csv") as file:
         rows = sorted(csv.DictReader(file), key=lambda row: (row["on-failure"], row["model"]))
     figures = " | ".join(f"{float(row['deadline_satisfaction']):.3f}" for row in rows)
-    assert f"| {size} | 0.7 | {figures} |" in (ROOT / "docs" / "models.md").read_text()
+    assert f"| {size} | 0.7 | {figures} |" in (ROOT / "docs/reference/models.md").read_text()

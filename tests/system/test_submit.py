@@ -1,4 +1,4 @@
-"""pbsgrid submit: workflows and RSL in a live system (docs/workflows.md)."""
+"""pbsgrid submit: workflows and RSL in a live system (docs/guides/workflows.md)."""
 import json
 
 import pytest

@@ -1,4 +1,4 @@
-"""SWF traces, as the archive defines them and as Alea has them (docs/replay.md)."""
+"""SWF traces, as the archive defines them and as Alea has them (docs/guides/replay.md)."""
 import gzip
 import os
 

@@ -1,4 +1,4 @@
-"""Shared transfers, their queue, and the reading of local inputs (docs/transfers.md)."""
+"""Shared transfers, their queue, and the reading of local inputs (docs/reference/models.md)."""
 import json
 
 import pytest

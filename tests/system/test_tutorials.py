@@ -4,9 +4,9 @@ from conftest import ROOT
 from pages import run_page, shows
 
 
-@pytest.mark.parametrize("name", sorted(page.name for page in ROOT.glob("docs/tutorial-*.md")))
+@pytest.mark.parametrize("name", sorted(page.name for page in ROOT.glob("docs/tutorials/*.md")))
 def test_a_tutorial(run, tmp_path, name):
-    run_page(f"docs/{name}", run, tmp_path)
+    run_page(f"docs/tutorials/{name}", run, tmp_path)
 
 
 @pytest.mark.parametrize("shown, printed, alike", [

@@ -1,4 +1,4 @@
-"""Workflows in replay, place and analyze (docs/workflows.md)."""
+"""Workflows in replay, place and analyze (docs/guides/workflows.md)."""
 import gzip
 import json
 import os

@@ -1,4 +1,4 @@
-/* docs/attributes.md has a row for each attribute, in the tables' order, and no other. */
+/* docs/reference/attributes.md has a row for each attribute, in the tables' order, and no other. */
 #include "batch/attributes/attribute_table.h"
 #include "runner.h"
 
@@ -30,7 +30,8 @@ static char *row_start(const struct attribute_def *def, bool with_when)
 START_TEST(the_manual_lists_the_table)
 {
     const char *source = g_getenv("PBSGRID_SOURCE");
-    g_autofree char *path = g_build_filename(source ? source : ".", "docs/attributes.md", NULL);
+    g_autofree char *path =
+        g_build_filename(source ? source : ".", "docs/reference/attributes.md", NULL);
     g_autofree char *text = NULL;
 
     ck_assert_msg(g_file_get_contents(path, &text, NULL, NULL), "cannot read %s", path);

@@ -1,6 +1,6 @@
 /* attribute_table.h - the attributes of jobs, queues, the server and nodes. These tables decide
  * what a request may set, how the store and replies spell it, and the order of a reply; a test
- * holds docs/attributes.md to them. */
+ * holds docs/reference/attributes.md to them. */
 #ifndef PBSGRID_ATTRIBUTES_ATTRIBUTE_TABLE_H
 #define PBSGRID_ATTRIBUTES_ATTRIBUTE_TABLE_H
 

@@ -1,5 +1,6 @@
-/* messages.h - what one server says to another when it hands jobs over (docs/routing.md). A request
- * is a BATCH_CONTROL, and its reply a list of objects. The sender of the jobs asks all questions.
+/* messages.h - what one server says to another when it hands jobs over (docs/guides/queues.md). A
+ * request is a BATCH_CONTROL, and its reply a list of objects. The sender of the jobs asks all
+ * questions.
  */
 #ifndef PBSGRID_HANDOVER_MESSAGES_H
 #define PBSGRID_HANDOVER_MESSAGES_H

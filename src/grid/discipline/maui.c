@@ -1,5 +1,5 @@
 /* Passes at fixed polls that start jobs by priority, reserve for the first that cannot start, and
- * backfill. docs/site-policy.md has the steps. */
+ * backfill. docs/reference/site-policy.md has the steps. */
 #include "grid/booking/nodes.h"
 #include "grid/discipline/maui_pass.h"
 #include "grid/policy/priority.h"

@@ -1,4 +1,5 @@
-/* workload_read.h - reads accounting logs, SWF traces, job tables or workflows (docs/replay.md). */
+/* workload_read.h - reads accounting logs, SWF traces, job tables or workflows
+ * (docs/guides/replay.md). */
 #ifndef PBSGRID_READ_WORKLOAD_READ_H
 #define PBSGRID_READ_WORKLOAD_READ_H
 

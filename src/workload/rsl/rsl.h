@@ -1,4 +1,4 @@
-/* rsl.h - a Globus job description, as the PBS job that stands for it (docs/rsl.md). */
+/* rsl.h - the PBS job that stands for a Globus job description (docs/guides/workflows.md). */
 #ifndef PBSGRID_RSL_RSL_H
 #define PBSGRID_RSL_RSL_H
 

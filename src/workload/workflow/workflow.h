@@ -1,4 +1,4 @@
-/* workflow.h - a workflow as its file states it, whatever the format (docs/workflows.md). */
+/* workflow.h - a workflow as its file states it, whatever the format (docs/guides/workflows.md). */
 #ifndef PBSGRID_WORKFLOW_WORKFLOW_H
 #define PBSGRID_WORKFLOW_WORKFLOW_H
 
