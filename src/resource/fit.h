@@ -3,38 +3,9 @@
 #ifndef PBSGRID_FIT_H
 #define PBSGRID_FIT_H
 
+#include "resource/allocation.h"
 #include "resource/fit_terms.h"
 #include "resource/need.h"
-#include "resource/share.h"
-#include "resource/tables.h"
-
-/* What an advance reservation has booked already, so that a run inside it claims it no more. */
-enum cover { COVER_NONE, COVER_CORES /* and GPUs */, COVER_ALL };
-
-/* Zero it to start. Without shares it only counts cores at the site: nodes are chosen later. */
-struct allocation {
-    int32_t site;
-    int64_t start, end;
-    int64_t speed; /* of its slowest node */
-    int64_t cores; /* held in all */
-    bool spans;    /* several sites: site is the first, and the shares go site by site */
-    enum cover cover;
-    LIST_OF(struct share) shares;
-};
-
-void allocation_copy(struct allocation *to, const struct allocation *from);
-void allocation_claims(const struct allocation *allocation, const struct tables *tables,
-                       claim_list *claims);
-
-struct site_cores {
-    int32_t site;
-    int64_t cores;
-    int32_t next_share; /* private */
-};
-
-/* Steps through its sites; part starts zeroed. False after the last. */
-bool allocation_next_site(const struct allocation *allocation, const struct topology *topology,
-                          struct site_cores *part);
 
 /* How long so much work takes on nodes of that speed. */
 static inline int64_t at_speed(int64_t time, int64_t speed)
