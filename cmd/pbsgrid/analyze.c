@@ -157,7 +157,7 @@ int verb_analyze(int argc, char **argv)
         { "grid", 0, 0, G_OPTION_ARG_FILENAME, &grid_path,
           "the grid file, if it holds inputs that have no size", "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL, "WORKFLOW" },
-        G_OPTION_ENTRY_NULL,
+        { 0 },
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     struct topology *grid = NULL;

@@ -167,7 +167,7 @@ int verb_place(int argc, char **argv)
           "submit this script or workload first, so that the grid is busy; may be repeated",
           "FILE" },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &paths, NULL, "SCRIPT..." },
-        G_OPTION_ENTRY_NULL,
+        { 0 },
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_auto(simulation_t) simulation = { 0 };

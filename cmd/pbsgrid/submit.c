@@ -64,7 +64,7 @@ static int run(struct submit_arguments *command, int argc, char **argv, struct e
           "ready or segments (default: the system's)", "NAME" },
         { "json", 0, 0, G_OPTION_ARG_NONE, &command->json, "print JSON, with each job's task",
           NULL },
-        G_OPTION_ENTRY_NULL,
+        { 0 },
     };
     g_autoptr(GOptionContext) context = g_option_context_new("WORKFLOW | RSL");
     struct grid_options trial;

@@ -79,12 +79,14 @@ GStrv mpi_variables(const struct run *run, u_int rank)
 
         g_strv_builder_add(variables, entry);
     }
-    g_strv_builder_addv(variables,
-                        (const char **)(run->team ? on_several_machines : on_one_machine));
+    for (const char *const *entry = run->team ? on_several_machines : on_one_machine; *entry;
+         entry++)
+        g_strv_builder_add(variables, *entry);
     /* A job's owner in a container is often root. */
-    if (geteuid() == 0)
-        g_strv_builder_add_many(variables, "OMPI_ALLOW_RUN_AS_ROOT=1",
-                                "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", NULL);
+    if (geteuid() == 0) {
+        g_strv_builder_add(variables, "OMPI_ALLOW_RUN_AS_ROOT=1");
+        g_strv_builder_add(variables, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1");
+    }
     return g_strv_builder_end(variables);
 }
 

@@ -42,12 +42,13 @@ bool forks_claim(struct forks *forks, struct connection *connection)
 /* Leaves it without the store, the listeners and the other clients. */
 static void close_all_but(int one, int other)
 {
-    const unsigned low = (unsigned)MIN(one, other);
-    const unsigned high = (unsigned)MAX(one, other);
+    const int high = MAX(one, other);
 
-    close_range(STDERR_FILENO + 1, low - 1, 0);
-    close_range(low + 1, high - 1, 0);
-    close_range(high + 1, ~0U, 0);
+    /* close_range would need Linux 5.9, and a container's host is often older. */
+    for (int fd = STDERR_FILENO + 1; fd < high; fd++)
+        if (fd != one && fd != other)
+            close(fd);
+    closefrom(high + 1);
 }
 
 /* The server's handlers would pass a signal on to the server. */

@@ -31,7 +31,8 @@ static json_t *describe_jobs(const struct census *census)
 
     for (const char *letter = JOB_LETTERS; *letter; letter++)
         if (*letter != 'T')
-            json_object_setn_new(json, letter, 1, json_integer(census_in_state(census, *letter)));
+            json_object_set_new(json, (char[]){ *letter, '\0' },
+                                json_integer(census_in_state(census, *letter)));
     return json;
 }
 
