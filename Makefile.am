@@ -237,7 +237,7 @@ bin_tracejob_LDADD = $(bin_qdel_LDADD) $(CORE)
 
 EXTRA_DIST += etc/man
 dist_doc_DATA = README.md CHANGELOG.md LICENSE
-MANUAL_FOLDERS = docs etc/demo etc/examples etc/tutorial
+MANUAL_FOLDERS = contrib docs etc/demo etc/examples etc/tutorial
 MANUAL_FILES = etc/builtin-grid.xml etc/grid.xsd etc/workflow.xsd
 
 # bash-completion loads a file by its command's name.
@@ -260,18 +260,32 @@ installed_page = '$(DESTDIR)$(mandir)'/man$${page\#\#*.}/$${page\#man/}
 
 .PHONY: install-manual uninstall-manual
 install-manual: $(noinst_DATA)
-	for file in $(MANUAL_FILES) $$(cd $(srcdir) && find $(MANUAL_FOLDERS) -type f); do \
-	    $(INSTALL_DATA) -D $(srcdir)/$$file '$(DESTDIR)$(docdir)'/$$file || exit; done
-	chmod 755 '$(DESTDIR)$(docdir)/etc/demo/run.sh'
+	for file in $(MANUAL_FILES) $$(cd $(srcdir) && find $(MANUAL_FOLDERS) -type f ! -name '*.pyc'); do \
+	    $(INSTALL_DATA) -D $(srcdir)/$$file '$(DESTDIR)$(docdir)'/$$file || exit; \
+	    test ! -x $(srcdir)/$$file || chmod 755 '$(DESTDIR)$(docdir)'/$$file || exit; done
 	for page in man/*.[1-9]; do \
 	    test ! -f $$page || $(INSTALL_DATA) -D $$page $(installed_page) || exit; done
 	$(INSTALL_DATA) -D $(srcdir)/contrib/completion/pbsgrid.bash '$(DESTDIR)$(completiondir)/pbsgrid'
 	for name in $(COMPLETED); do ln -sf pbsgrid '$(DESTDIR)$(completiondir)'/$$name || exit; done
 
 uninstall-manual:
-	rm -rf '$(DESTDIR)$(docdir)/docs' '$(DESTDIR)$(docdir)/etc'
+	rm -rf '$(DESTDIR)$(docdir)/contrib' '$(DESTDIR)$(docdir)/docs' '$(DESTDIR)$(docdir)/etc'
 	for page in man/*.[1-9]; do test ! -f $$page || rm -f $(installed_page); done
 	for name in pbsgrid $(COMPLETED); do rm -f '$(DESTDIR)$(completiondir)'/$$name; done
+
+## The portable tarball
+
+PORTABLE = $(distdir)-linux-$$(uname -m)
+PORTABLE_TARBALL = $(PORTABLE).tar.gz
+# Whatever configure was told, the tarball has this layout.
+PORTABLE_LAYOUT = prefix= bindir=/bin libdir=/lib includedir=/include datadir=/share \
+	docdir=/share/doc/pbsgrid mandir=/share/man
+
+.PHONY: portable
+portable: all
+	$(AM_V_at)stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && umask 022 && \
+	$(MAKE) $(AM_MAKEFLAGS) -s install-strip DESTDIR="$$stage/$(PORTABLE)" $(PORTABLE_LAYOUT) && \
+	$(srcdir)/contrib/portable/pack "$$stage/$(PORTABLE)" "$(PORTABLE_TARBALL)"
 
 ## Tests
 
@@ -287,7 +301,7 @@ include $(srcdir)/tests/sources.am
 RECIPE_TESTS = tests/system/test_whole_lcg.py tests/system/test_calibrated_logs.py \
 	tests/system/test_join_network.py tests/system/test_report_size.py \
 	tests/system/test_openpbs_recorded.py tests/system/test_web_page.py \
-	tests/system/test_recipes.py tests/system/test_routing_kills.py
+	tests/system/test_portable.py tests/system/test_recipes.py tests/system/test_routing_kills.py
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
 	tests/system/frozen
