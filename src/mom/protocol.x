@@ -73,6 +73,7 @@ struct mom_job {
     int umask;          /* negative for usual_umask */
     mom_join join;
     mom_stream streams[2]; /* output, error */
+    bool continues_output; /* an earlier run's is in their places */
     mom_staged inputs<MOM_ROOM>;
     mom_staged outputs<MOM_ROOM>;
     mom_part parts<MOM_ROOM>;

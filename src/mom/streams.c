@@ -32,6 +32,11 @@ static mode_t file_mode(const mom_job *job)
     return DEFFILEMODE & ~(mode_t)(job->umask < 0 ? PRIVATE_UMASK : job->umask);
 }
 
+static bool is_added_to(const mom_job *job, int stream)
+{
+    return job->streams[stream].shared || job->continues_output;
+}
+
 static bool is_kept(const struct run *run, int stream)
 {
     return run->job->streams[stream].keep && !run->setting->homeless;
@@ -92,7 +97,7 @@ static bool open_directly(struct run *run, int stream)
     g_autofree char *path = destination(run, stream);
 
     run->streams[stream] = open_destination(
-        path, file_mode(run->job), O_APPEND | (run->job->streams[stream].shared ? 0 : O_TRUNC));
+        path, file_mode(run->job), O_APPEND | (is_added_to(run->job, stream) ? 0 : O_TRUNC));
     if (run->streams[stream] >= 0)
         run->direct_paths[stream] = g_steal_pointer(&path);
     return run->streams[stream] >= 0;
@@ -116,7 +121,7 @@ int streams_open(struct run *run, struct error *err)
 
         if (!has_file(run->job, i) || (run->job->streams[i].direct && open_directly(run, i)))
             continue;
-        run->streams[i] = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+        run->streams[i] = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (run->job->continues_output ? 0 : O_TRUNC), 0600);
         if (run->streams[i] < 0)
             return error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
         fchmod(run->streams[i], file_mode(run->job));
@@ -230,7 +235,7 @@ void streams_deliver(const struct run *run, bool succeeded, GString *failures)
         char *to = destination(run, i);
         /* With one path for both streams, neither may wipe out the other. */
         deliver(run, i, to,
-                run->job->streams[i].shared || g_strcmp0(previous, to) == 0 ||
+                is_added_to(run->job, i) || g_strcmp0(previous, to) == 0 ||
                     g_strcmp0(run->direct_paths[STREAM_ERROR - i], to) == 0,
                 failures);
         g_free(previous);

@@ -107,6 +107,21 @@ def test_the_jobs_of_a_dead_mom(cluster, victim, rerunnable):
     assert cluster.finish("echo on", "-l", "nodes=1:east")[1] == "on\n"
 
 
+@pytest.mark.parametrize("options", [[], ["-k", "o"], ["-k", "od"]])
+def test_a_run_adds_to_the_output_of_the_one_before(cluster, options):
+    output = (cluster.home if options == ["-k", "o"] else cluster.work) / "STDIN.o0"
+    output.write_text("of another job\n")
+    name, _ = cluster.start("if [ -e once ]; then echo second; exit; fi; echo first; : >once",
+                            *options)
+    cluster.run("qhold", name)
+    cluster.run("qrerun", name)
+    cluster.wait(name, state="H")
+    cluster.restart()
+    cluster.run("qrls", name)
+    cluster.wait(name)
+    assert output.read_text() == "first\nsecond\n"
+
+
 def test_random_crashes_run_no_job_twice(cluster):
     chance = random.Random(5)
     names = []

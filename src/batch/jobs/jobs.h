@@ -38,6 +38,7 @@ struct real_run {
     char *trouble;                  /* why it did not run, or not to its end; may be NULL */
     char *undelivered;              /* what could not be copied back; may be NULL */
     bool lacked_input, lost_output; /* a stage-in failed; a stage-out did */
+    bool has_output;                /* a run that has ended, maybe an earlier one, has left some */
     bool has_kill_delay;            /* qdel gave it one, in seconds; not stored */
     int64_t kill_delay;
     bool ending; /* not stored, for the engine repeats the order */

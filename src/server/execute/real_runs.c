@@ -48,8 +48,11 @@ void real_run_take_notice(struct system *system, const struct notice *notice)
     struct live_job *job = notice->job;
 
     if (notice->kind == NOTICE_STARTED) {
+        const bool has_output = job->real && job->real->has_output;
+
         real_run_destroy(job->real);
         job->real = g_new0(struct real_run, 1);
+        job->real->has_output = has_output;
     } else if (notice->kind == NOTICE_RUN_CHANGED) {
         steer(system, job);
     } else if (notice->kind == NOTICE_SIGNAL_DUE) {
@@ -165,6 +168,7 @@ static void take_end(struct system *system, struct live_job *job, const mom_end 
     run->undelivered = text_or_null(end->undelivered);
     run->lacked_input = end->verdict == MOM_NO_INPUT;
     run->lost_output = end->verdict == MOM_NO_OUTPUT;
+    run->has_output |= end->usage.session != 0;
     if (run->trouble)
         log_job(system, LOG_JOB, job, "%s", run->trouble);
     if (run->undelivered)

@@ -294,6 +294,7 @@ void run_describe_request(const struct system *system, const struct live_job *jo
                                           : MOM_APART,
         .streams = { describe_stream(system->batch, job, "Output_Path", 'o'),
                      describe_stream(system->batch, job, "Error_Path", 'e') },
+        .continues_output = job->real && job->real->has_output,
         .type = g_strdup(stored(job, "jobtype", NULL)),
         .process_cput = limit_of(job, "pcput"),
         .nice = (int)number_or(stored(job, RESOURCE_LIST, "nice"), INT32_MAX, 0),

@@ -87,6 +87,7 @@ static void archive_real_run(struct archive archive, struct real_run *run)
     archive_number(archive, "vmem", &run->use.vmem, 0);
     archive_flag(archive, "lacked_input", &run->lacked_input);
     archive_flag(archive, "lost_output", &run->lost_output);
+    archive_flag(archive, "has_output", &run->has_output);
     archive_own_text(archive, "trouble", &run->trouble);
     archive_own_text(archive, "undelivered", &run->undelivered);
 }
