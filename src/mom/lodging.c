@@ -30,10 +30,16 @@ static int give_folder(const struct lodging *lodging, const char *path, struct e
     return 0;
 }
 
-static int make_folders(struct lodging *lodging, const char *system, struct error *err)
+char *lodging_parent(const char *system)
 {
     g_autofree char *chosen = g_build_filename(system, CHOSEN_PARENT, NULL);
-    const char *named = file_exists(chosen) ? chosen : USUAL_PARENT;
+
+    return g_strdup(file_exists(chosen) ? chosen : USUAL_PARENT);
+}
+
+static int make_folders(struct lodging *lodging, const char *system, struct error *err)
+{
+    g_autofree char *named = lodging_parent(system);
     g_autofree char *parent = realpath(named, NULL);
 
     if (!parent)

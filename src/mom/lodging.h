@@ -22,6 +22,9 @@ struct lodging {
     int end, claims;
 };
 
+/* The folder that such folders are made in, for the system of that folder. The caller frees it. */
+char *lodging_parent(const char *system);
+
 /* NULL on failure. */
 struct lodging *lodging_open(const struct setting *setting, const mom_job *job, struct error *err);
 

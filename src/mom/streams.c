@@ -21,13 +21,18 @@
 
 static const char *const suffixes[STREAM_COUNT] = { "OU", "ER" };
 
+const char *streams_suffix(int stream)
+{
+    return suffixes[stream];
+}
+
 static bool has_file(const mom_job *job, int stream)
 {
     return !*job->terminal &&
            job->join != (stream == STREAM_OUTPUT ? MOM_INTO_ERROR : MOM_INTO_OUTPUT);
 }
 
-static mode_t file_mode(const mom_job *job)
+mode_t streams_mode(const mom_job *job)
 {
     return DEFFILEMODE & ~(mode_t)(job->umask < 0 ? PRIVATE_UMASK : job->umask);
 }
@@ -51,7 +56,7 @@ static char *written_path(const struct run *run, int stream)
 }
 
 /* OpenPBS expands no variable in it. */
-static char *destination(const struct run *run, int stream)
+char *streams_destination(const struct run *run, int stream)
 {
     const mom_stream *wanted = &run->job->streams[stream];
     g_autofree char *path =
@@ -72,7 +77,7 @@ char *streams_locate(const struct run *run, int stream, bool has_ended)
     if (g_file_test(written, G_FILE_TEST_EXISTS) ||
         !(has_ended || run->job->streams[stream].direct))
         return g_steal_pointer(&written);
-    return destination(run, stream);
+    return streams_destination(run, stream);
 }
 
 /* What is already there, such as /dev/null or a link, is written to and never replaced. */
@@ -94,10 +99,10 @@ static bool open_directly(struct run *run, int stream)
     if (run->setting->joined)
         return false;
 
-    g_autofree char *path = destination(run, stream);
+    g_autofree char *path = streams_destination(run, stream);
 
     run->streams[stream] = open_destination(
-        path, file_mode(run->job), O_APPEND | (is_added_to(run->job, stream) ? 0 : O_TRUNC));
+        path, streams_mode(run->job), O_APPEND | (is_added_to(run->job, stream) ? 0 : O_TRUNC));
     if (run->streams[stream] >= 0)
         run->direct_paths[stream] = g_steal_pointer(&path);
     return run->streams[stream] >= 0;
@@ -121,10 +126,13 @@ int streams_open(struct run *run, struct error *err)
 
         if (!has_file(run->job, i) || (run->job->streams[i].direct && open_directly(run, i)))
             continue;
-        run->streams[i] = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (run->job->continues_output ? 0 : O_TRUNC), 0600);
+        run->streams[i] = open(path,
+                               O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC |
+                                   (run->job->continues_output ? 0 : O_TRUNC),
+                               0600);
         if (run->streams[i] < 0)
             return error_set(err, ERR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
-        fchmod(run->streams[i], file_mode(run->job));
+        fchmod(run->streams[i], streams_mode(run->job));
     }
     for (int i = 0; i < STREAM_COUNT; i++)
         if (!has_file(run->job, i))
@@ -180,7 +188,7 @@ static void deliver(const struct run *run, int stream, const char *to, bool appe
 
     if (rename_to_new(spool, to))
         return;
-    if (pour(run->streams[stream], to, file_mode(run->job), append)) {
+    if (pour(run->streams[stream], to, streams_mode(run->job), append)) {
         unlink(spool); /* on a full disk, the server needs that room to record the end */
         return;
     }
@@ -232,7 +240,7 @@ void streams_deliver(const struct run *run, bool succeeded, GString *failures)
         if (!spool)
             continue;
 
-        char *to = destination(run, i);
+        char *to = streams_destination(run, i);
         /* With one path for both streams, neither may wipe out the other. */
         deliver(run, i, to,
                 is_added_to(run->job, i) || g_strcmp0(previous, to) == 0 ||

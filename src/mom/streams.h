@@ -11,6 +11,11 @@
 /* Fills run->input and run->streams, which stay open until the shepherd exits. */
 int streams_open(struct run *run, struct error *err);
 
+const char *streams_suffix(int stream); /* of its spooled file */
+mode_t streams_mode(const mom_job *job);
+/* Where a stream is to be delivered. The caller frees it. */
+char *streams_destination(const struct run *run, int stream);
+
 /* Where a stream is now, or NULL if it has no file of its own. The caller frees it. */
 char *streams_locate(const struct run *run, int stream, bool has_ended);
 

@@ -346,9 +346,22 @@ def test_another_server_gets_nothing_run_as_root(site):
                  input="id -un")
     front.qsub("-q", "out", script="touch /mnt/root/made")
     wait_until(lambda: "run as root" in front.job("1").get("comment", ""))
-    wait_until((site.ann.home / "routed").exists)
+    front.run("pbsgrid", "wait", "0")
     assert (site.ann.home / "routed").read_text() == "ann\n"
+    assert (site.ann.home / "routed").stat().st_uid == IDS["ann"]
     assert not (site.home / "made").exists()
+
+    before, out = survey(site.disk), f"out@localhost:{front.status()['port']}"
+    site.ann.run("qsub", "-q", out, "-j", "oe", "-o", "to-bob", input="id -un")
+    assert "Permission denied" in front.run("pbsgrid", "wait", "--exit-status", "2",
+                                            status=1).stderr
+    kept, = site.spool.glob("pbsgrid-routed-*/*")
+    assert kept.read_text() == "ann\n" and survey(site.disk) == before
+
+    front.qmgr("set server managers = bob@*")
+    site.ann.run("qsub", "-q", out, "-h", input="true")
+    wait_until(lambda: front.job("3")["server"] == "pbsgrid")
+    assert "only the job's owner and root" in site.bob.refusal("qalter", "-o", "x", f"3{out[3:]}")
 
 
 def test_the_live_page_finds_an_owners_output(site):

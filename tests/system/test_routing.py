@@ -333,20 +333,56 @@ def test_a_silent_partner_holds_up_no_other_job(pair):
     assert ids(b) == ["2.a"]
 
 
-@pytest.mark.parametrize("sender, receiver, refusal", [
-    (GUEST, GUEST, None),
-    (0, 0, "no job of another server is run as root"),
-    (0, GUEST, "no job of another server is run as root"),
-    (GUEST, 0, "takes only its owner's jobs"),
-])
-def test_who_is_executed(home, live, run, env, tmp_path, sender, receiver, refusal):
-    def system_of(uid, name):
+@pytest.fixture
+def system_of(home, live, run, env, tmp_path):
+    """Makes a system, still down, that belongs to a user id."""
+    def make(uid, name):
         mapping = ["unshare", "--user", f"--map-user={uid}", f"--map-group={uid}"]
         live.made.append(System(lambda *words, **more: run(*mapping, *words, **more), env,
                                 tmp_path / name))
         return live.made[-1]
 
     require(run, "--user", "true")
+    return make
+
+
+def test_output_comes_back_through_each_server_to_where_qsub_ran(system_of, tmp_path):
+    a, b = (start(system_of(GUEST, name), name, "--nodes", "1x1") for name in "ab")
+    c = start(system_of(GUEST, "c"), "c", "--nodes", "1x4", "--execute", "--no-profile")
+    trust(a, b), trust(b, c)
+    route(a, "out@b"), route(b, "batch@c")
+    (tmp_path / "both").write_text("stale\n")
+    for options, text in (
+            ([], "seq 400000; echo oops >&2"),
+            (["-o", "both", "-e", "both"], "echo one; echo two >&2"),
+            (["-J", "1-2", "-j", "oe", "-o", "all"], "echo $PBS_ARRAY_INDEX"),
+            (["-t", "1-2", "-j", "oe", "-o", "${PBS_JOBNAME}.log"], "echo $PBS_ARRAYID")):
+        a.qsub("-q", "out", "-h", *options, script=text + "\n")
+    wait_until(lambda: len(c.jobs()) == 6)
+    a.run("qalter", "-e", "renamed", "0")
+    stop(a)
+    c.run("qrls", "0.a", "1.a", "2[].a", "3[].a")
+    b.run("pbsgrid", "wait")
+    assert not (tmp_path / "STDIN.o0").exists() and not list(c.folder.glob("undelivered/*"))
+    b.run("qdel", "-c")
+    stop(b)
+    trust(start(a, "a"), start(b, "b"))
+    a.run("pbsgrid", "wait", "--exit-status")
+    assert (tmp_path / "STDIN.o0").read_text().split() == [str(n) for n in range(1, 400001)]
+    assert (tmp_path / "STDIN.o0").stat().st_mode & 0o777 == 0o600
+    assert sorted((tmp_path / "all").read_text().split()) == ["1", "2"]
+    assert [(tmp_path / name).read_text() for name in ("renamed", "both", "STDIN-2.log-2")] == \
+        ["oops\n", "one\ntwo\n", "2\n"]
+    assert not list(b.folder.glob("undelivered/*"))
+
+
+@pytest.mark.parametrize("sender, receiver, refusal", [
+    (GUEST, GUEST, None),
+    (0, 0, "no job of another server is run as root"),
+    (0, GUEST, "no job of another server is run as root"),
+    (GUEST, 0, "takes only its owner's jobs"),
+])
+def test_who_is_executed(system_of, tmp_path, sender, receiver, refusal):
     a = start(system_of(sender, "a"), "a", "--nodes", "1x1")
     b = start(system_of(receiver, "b"), "b", "--nodes", "1x1", "--execute")
     trust(a, b)
@@ -358,12 +394,11 @@ def test_who_is_executed(home, live, run, env, tmp_path, sender, receiver, refus
         assert refusal in done.stderr and ids(b) == []
     else:
         assert done.returncode == 3 and (tmp_path / "STDIN.o0").read_text() == f"0.a {GUEST}\n"
-        assert f"written on {os.uname().nodename}, the machine of server b" in \
-            shown(a, "0")["comment"]
         a.qsub("-q", "out", "-o", "/nowhere/out", script="echo kept\n")
-        a.run("pbsgrid", "wait", "1")
-        kept = b.folder / "undelivered" / "1.a.OU"
-        assert kept.read_text() == "kept\n" and str(kept) in shown(a, "1")["comment"]
+        assert "/nowhere/out" in a.run("pbsgrid", "wait", "--exit-status", "1", status=1).stderr
+        kept, = (b.folder / "undelivered").glob("*/*")
+        assert kept.read_text() == "kept\n"
+        assert f"{os.uname().nodename}:{kept}" in shown(a, "1")["comment"]
 
 
 def test_qsub_to_a_partners_queue_gets_there_or_is_refused(pair):

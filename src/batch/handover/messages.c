@@ -17,6 +17,8 @@ static const char *const verbs[] = { [HANDOVER_HELLO] = "hello",
                                      [HANDOVER_OFFER] = "offer",
                                      [HANDOVER_COMMIT] = "commit",
                                      [HANDOVER_NEWS] = "news",
+                                     [HANDOVER_OUTPUT] = "output",
+                                     [HANDOVER_RELEASE] = "release",
                                      NULL };
 static const char *const verdicts[] = { [HANDOVER_YES] = "yes",
                                         [HANDOVER_NO] = "no",
@@ -47,6 +49,7 @@ void handover_request_clear(struct handover_request *request)
 void handover_reply_clear(struct handover_reply *reply)
 {
     g_clear_pointer(&reply->reports, g_array_unref);
+    g_clear_pointer(&reply->piece, g_bytes_unref);
 }
 
 /* ---- Writing ---- */
@@ -62,14 +65,23 @@ static void add_flag(struct attribute_list *list, const char *name, bool flag)
     add_text(list, name, flag ? "True" : NULL);
 }
 
+static void add_bytes(struct attribute_list *list, const char *name, const void *bytes,
+                      size_t count)
+{
+    g_autofree char *text = g_base64_encode(bytes, count);
+
+    add_text(list, name, text);
+}
+
+static bool is_about_output(enum handover_verb verb)
+{
+    return verb == HANDOVER_OUTPUT || verb == HANDOVER_RELEASE;
+}
+
 static void add_script(struct attribute_list *list, const GString *script)
 {
-    for (size_t at = 0; script && at < script->len; at += SCRIPT_PIECE) {
-        g_autofree char *piece =
-            g_base64_encode((const guchar *)script->str + at, MIN(SCRIPT_PIECE, script->len - at));
-
-        list_add(list, "script", NULL, piece);
-    }
+    for (size_t at = 0; script && at < script->len; at += SCRIPT_PIECE)
+        add_bytes(list, "script", script->str + at, MIN(SCRIPT_PIECE, script->len - at));
 }
 
 int handover_request_write(struct dis_buffer *out, const struct handover_request *request,
@@ -86,6 +98,12 @@ int handover_request_write(struct dis_buffer *out, const struct handover_request
     add_text(&list, "route", request->route);
     add_flag(&list, "routed", request->routed);
     add_flag(&list, "usage", request->usage);
+    add_flag(&list, "wants output", request->wants_output);
+    if (is_about_output(request->verb)) {
+        list_add_number(&list, "index", NULL, request->index);
+        list_add_number(&list, "stream", NULL, request->stream);
+        list_add_number(&list, "offset", NULL, request->offset);
+    }
     add_script(&list, request->script);
     for (guint i = 0; request->mentions && i < request->mentions->len; i++) {
         const struct mention *mention = &g_array_index(request->mentions, struct mention, i);
@@ -120,6 +138,9 @@ struct batch_status_writer handover_reply_begin(struct dis_buffer *out,
     list_add_number(&list, "code", NULL, reply->code);
     add_text(&list, "text", reply->text);
     add_flag(&list, "more", reply->more);
+    if (reply->piece)
+        add_bytes(&list, "piece", g_bytes_get_data(reply->piece, NULL),
+                  g_bytes_get_size(reply->piece));
     batch_status_add(&writer, BATCH_OBJECT_SERVER, verdicts[reply->verdict], &list);
     return writer;
 }
@@ -134,6 +155,8 @@ void handover_reply_add(struct batch_status_writer *writer, const struct report 
     add_flag(&list, "started", report->started);
     add_flag(&list, "succeeded", report->succeeded);
     add_text(&list, "failure", report->failure);
+    if (report->streams)
+        list_add_number(&list, "streams", NULL, report->streams);
     list_add(&list, JOB_MARK, NULL, "");
     if (report->shown)
         packed_to_list(report->shown, &list);
@@ -184,6 +207,15 @@ static int read_index(const char *text, int64_t *index, struct error *err)
                : 0;
 }
 
+static int read_position(struct handover_request *request, const struct attribute_list *head,
+                         struct error *err)
+{
+    if (parse_integer(text_of(head, "stream"), 0, 1, &request->stream, NULL) < 0 ||
+        parse_integer(text_of(head, "offset"), 0, INT64_MAX / 2, &request->offset, NULL) < 0)
+        return malformed("position", err);
+    return read_index(text_of(head, "index"), &request->index, err);
+}
+
 static int read_repeated(struct handover_request *request, const struct attribute *item,
                          struct error *err)
 {
@@ -220,6 +252,7 @@ int handover_request_read(struct handover_request *request, const struct batch_r
         .queue = text_of(&parts.head, "queue"),
         .route = text_of(&parts.head, "route"),
         .routed = list_flag(&parts.head, "routed"),
+        .wants_output = list_flag(&parts.head, "wants output"),
         .usage = list_flag(&parts.head, "usage"),
         .script = g_string_new(NULL),
         .mentions = g_array_new(false, false, sizeof(struct mention)),
@@ -229,9 +262,10 @@ int handover_request_read(struct handover_request *request, const struct batch_r
     if (verb == HANDOVER_HELLO && strcmp(text_of(&parts.head, "version"), VERSION_TEXT) != 0)
         return error_set_pbs(err, PBSE_PROTOCOL, "it routes by version " VERSION_TEXT ", not %.20s",
                              text_of(&parts.head, "version"));
-    if ((verb == HANDOVER_OFFER || verb == HANDOVER_COMMIT) &&
-        !g_uuid_string_is_valid(request->token))
+    if (verb != HANDOVER_HELLO && verb != HANDOVER_NEWS && !g_uuid_string_is_valid(request->token))
         return malformed("token", err);
+    if (is_about_output(request->verb) && read_position(request, &parts.head, err) < 0)
+        return -1;
     for (size_t i = 0; i < parts.head.count; i++)
         if (read_repeated(request, &parts.head.items[i], err) < 0)
             return -1;
@@ -243,10 +277,12 @@ static int read_report(GArray *reports, const struct batch_object *object, struc
 {
     const struct halves parts = split(&object->attributes);
     const char *state = text_of(&parts.head, "state");
-    struct report report = { object->name, .letter = *state,
+    struct report report = { object->name,
+                             .letter = *state,
                              .started = list_flag(&parts.head, "started"),
                              .succeeded = list_flag(&parts.head, "succeeded"),
-                             .failure = text_of(&parts.head, "failure") };
+                             .failure = text_of(&parts.head, "failure"),
+                             .streams = list_number(&parts.head, "streams", 0) };
     int64_t status;
 
     if (strlen(state) != 1 || (!strchr("TQHWRSEC", *state) && *state != REPORT_UNKNOWN))
@@ -286,6 +322,11 @@ int handover_reply_read(struct handover_reply *reply, const struct batch_reply *
     reply->code = (int32_t)code;
     reply->text = text_of(&objects->attributes, "text");
     reply->more = list_flag(&objects->attributes, "more");
+
+    gsize length;
+    guchar *piece = g_base64_decode(text_of(&objects->attributes, "piece"), &length);
+
+    reply->piece = g_bytes_new_take(piece, length);
     for (size_t i = 1; i < message->objects.count; i++)
         if (read_report(reply->reports, &objects[i], err) < 0)
             return -1;

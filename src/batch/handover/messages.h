@@ -17,6 +17,9 @@ enum handover_verb {
     HANDOVER_OFFER,  /* the session keeps the job, until its next offer */
     HANDOVER_COMMIT, /* of that job. It may be repeated, in any session */
     HANDOVER_NEWS,   /* of the jobs that the session has committed or mentioned */
+    /* Both are for a stream of a job that is complete, and may be repeated in any session. */
+    HANDOVER_OUTPUT,  /* its next piece */
+    HANDOVER_RELEASE, /* the sender has it all */
 };
 
 /* A job whose news is wanted. The token is that of its hand-over, a UUID. */
@@ -37,11 +40,16 @@ typedef struct handover_request {
     const char *queue; /* empty for the default one */
     const char *route; /* the servers at which it has been, with commas between */
     bool routed;       /* it comes from a routing queue */
+    bool wants_output; /* the sender will fetch it */
     struct attribute_list job;
     GString *script;
     /* News: */
     GArray *mentions; /* may be NULL */
     bool usage;       /* running jobs are wanted, though only their usage has changed */
+    /* Output: */
+    int64_t index;  /* of the member */
+    int64_t stream; /* 0 is the output, and 1 the error */
+    int64_t offset;
 } handover_request_t;
 
 enum handover_verdict {
@@ -60,6 +68,7 @@ struct report {
     int32_t exit_status;
     const char *failure; /* empty for none */
     GBytes *shown;       /* packed: its attributes as a status gives them; none once forgotten */
+    int64_t streams;     /* by bit, those that are held for the sender */
 };
 #define REPORT_UNKNOWN '?'
 
@@ -67,8 +76,9 @@ struct report {
 typedef struct handover_reply {
     enum handover_verdict verdict;
     int32_t code;     /* of a refusal, Torque's number */
-    const char *text; /* its cause; after a hello, the server's name */
-    bool more;        /* reports follow, in the replies to further requests */
+    const char *text; /* its cause; after a hello, the server's name; with a piece, its file */
+    bool more;        /* reports or bytes follow, in the replies to further requests */
+    GBytes *piece;    /* of a stream; may be NULL */
     GArray *reports;  /* of one that was read */
 } handover_reply_t;
 

@@ -62,6 +62,7 @@ const struct guest *guests_add(struct guests *guests, const struct guest *guest)
 
     own->suffix = g_intern_string(guest->suffix);
     own->sender = g_intern_string(guest->sender);
+    own->keeper = g_intern_string(guest->keeper);
     g_hash_table_insert(guests->by_number, &own->number, own);
     g_hash_table_add(guests->by_id, own);
     g_hash_table_add(guests->by_token, own);

@@ -16,6 +16,7 @@ struct guest {
     int64_t id_number;  /* in its id */
     const char *suffix; /* of its id */
     const char *sender; /* as its certificate names it */
+    const char *keeper; /* its owner, if its output is held for the sender; else NULL */
     char token[sizeof "01234567-89ab-cdef-0123-456789abcdef"];
 };
 

@@ -51,6 +51,7 @@ struct away {
     char letter; /* T until it has said anything */
     bool started;
     bool deleted;  /* here, and the other server is to follow suit */
+    bool stranded; /* some of its output could not be brought back, as its reason says */
     GBytes *shown; /* packed, as a status gave it there; may be NULL */
 };
 

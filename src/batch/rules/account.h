@@ -33,6 +33,9 @@ int account_become(const struct account *account, struct error *err);
  * access(2) still answers for root, so look must use stat. */
 bool account_look(const struct account *account, void (*look)(void *context), void *context);
 
+/* As account_look for the user of that name, if account_is_other; otherwise it just calls act. */
+bool account_act(const char *user, const char *group, void (*act)(void *context), void *context);
+
 /* Of a plain file at an absolute path that the user can reach; else -1. */
 int64_t account_file_size(const struct account *account, const char *path);
 

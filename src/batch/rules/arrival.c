@@ -124,6 +124,7 @@ struct arrival *arrival_create(struct batch *batch, const char *sender, bool sha
     struct arrival *arrival = g_new0(struct arrival, 1);
 
     arrival->guest = (struct guest){ .suffix = arrival->suffix, .sender = sender };
+    arrival->guest.keeper = offer->wants_output ? arrival->owner.name : NULL;
     g_strlcpy(arrival->guest.token, offer->token, sizeof arrival->guest.token);
     arrival->draft = g_new0(struct draft, 1);
     arrival->draft->script = g_string_new(NULL);

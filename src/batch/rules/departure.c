@@ -231,6 +231,33 @@ void departure_repeat_deletions(struct partner *partner)
     g_hash_table_foreach(partner->away, list_if_taken, partner);
 }
 
+void departure_follow_paths(struct batch *batch, struct live_job *job,
+                            const struct attribute_list *changes, bool one_member)
+{
+    g_auto(attribute_list_t) list = { 0 };
+
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct attribute_def *def = attribute_find(job_attributes, changes->items[i].name);
+
+        if (!def || !word_listed("Job_Name Output_Path Error_Path", def->name))
+            continue;
+        if (list.count == 0)
+            packed_to_list(job->attributes, &list);
+        list_set(&list, def->name, NULL, changes->items[i].value);
+        attributes_remove(&list, JOB_VERBATIM, def->name);
+        if (one_member)
+            list_add(&list, JOB_VERBATIM, def->name, "");
+    }
+    if (list.count == 0)
+        return;
+
+    g_autoptr(GBytes) packed = packed_from_list(&list);
+    live_job_set_attributes(job, packed);
+    job->attributes_unsaved = true;
+    jobs_changed(batch->jobs, job);
+    note_change(batch, job->family);
+}
+
 /* No notice tells of it, for the server that ran the job has accounted for it and sent its mail. */
 static void finish(struct batch *batch, struct live_job *job, const struct report *report)
 {
@@ -292,6 +319,14 @@ static bool is_followed(const struct live_job *job)
     return job && job->away && job->state != JOB_DONE;
 }
 
+struct live_job *departure_reported(const struct partner *partner, const struct report *report)
+{
+    const struct family *family = g_hash_table_lookup(partner->away, report->token);
+    struct live_job *job = family && family->taken ? family_member(family, report->index) : NULL;
+
+    return is_followed(job) ? job : NULL;
+}
+
 bool departure_take_report(struct batch *batch, struct partner *partner,
                            const struct report *report)
 {
@@ -300,9 +335,9 @@ bool departure_take_report(struct batch *batch, struct partner *partner,
     if (!family || !family->taken)
         return false;
     if (report->letter != REPORT_UNKNOWN) {
-        struct live_job *job = family_member(family, report->index);
+        struct live_job *job = departure_reported(partner, report);
 
-        return is_followed(job) && take_member_report(batch, job, report);
+        return job && take_member_report(batch, job, report);
     }
 
     g_autofree char *reason = g_strdup_printf("server %s no longer knows of it", partner->name);

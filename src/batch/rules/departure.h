@@ -35,9 +35,15 @@ void departure_repeat_deletions(struct partner *partner);
 /* Ends a member that is away, without its partner's word. */
 void departure_give_up(struct batch *batch, struct live_job *job, const char *reason);
 
+/* The member that a report is about, if that is still away; else NULL. */
+struct live_job *departure_reported(const struct partner *partner, const struct report *report);
 /* Returns whether the report changed more than what is shown. */
 bool departure_take_report(struct batch *batch, struct partner *partner,
                            const struct report *report);
+
+/* Takes the paths of output among changes that the partner has made to a member. */
+void departure_follow_paths(struct batch *batch, struct live_job *job,
+                            const struct attribute_list *changes, bool one_member);
 
 /* The partner at which the family is, or NULL if it is here or complete. */
 struct partner *departure_partner(const struct batch *batch, const struct family *family);

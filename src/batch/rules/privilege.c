@@ -24,10 +24,12 @@ static bool is_among(const char *words, const char *name)
     return plain && word_listed(words, plain);
 }
 
-/* Another server may speak for a user called root, but never with a rank. */
+/* A partner may run what this system only simulates, and the output then comes back. Another server
+ * may speak for a user called root, but never with a rank. */
 static bool is_unbound(const struct batch *batch, const struct caller *caller)
 {
-    return !batch->terms.execute || (caller->rank == RANK_MANAGER && uid_owns_system(caller->uid));
+    return (!batch->terms.execute && batch->config->partners->len == 0) ||
+           (caller->rank == RANK_MANAGER && uid_owns_system(caller->uid));
 }
 
 int privilege_to_submit(const struct batch *batch, const struct caller *caller, struct error *err)

@@ -5,6 +5,8 @@
 #include "engine/inquiry.h"
 #include "lib/script/job_values.h"
 #include "lib/script/script.h"
+#include "mom/run.h"
+#include "server/execute/held_output.h"
 #include "server/execute/run_machines.h"
 
 #include <inttypes.h>
@@ -86,7 +88,7 @@ static char *choose_shell(const struct live_job *job)
         char *host = *entry;
         const char *path = strsep(&host, "@");
 
-        if (host && strcmp(host, job->slots[0].host) == 0)
+        if (host && job->slot_count > 0 && strcmp(host, job->slots[0].host) == 0)
             return g_strdup(path);
         chosen = host ? chosen : path;
     }
@@ -119,6 +121,22 @@ static mom_stream describe_stream(const struct batch *batch, const struct live_j
             pro_member && !strstr(stored(job, name, NULL), ARRAY_INDEX_MARK) && !strchr(given, '$'),
         .disposable = strchr(stored(job, "Remove_Files", NULL), letter) != NULL,
     };
+}
+
+/* A guest's paths are those of the machine where it was submitted. */
+static void hold_streams(const struct batch *batch, const struct live_job *job, mom_job *described)
+{
+    const struct guest *guest = held_output_guest(batch, job);
+
+    for (int i = 0; guest && i < STREAM_COUNT; i++) {
+        mom_stream *stream = &described->streams[i];
+
+        if (strcmp(stream->path, "/dev/null") == 0)
+            continue;
+        g_free(stream->path);
+        stream->path = held_output_path(guest, job->index, i);
+        stream->shared = false;
+    }
 }
 
 static void list_staged(const struct live_job *job, const char *name, mom_staged **files,
@@ -274,8 +292,6 @@ void run_describe_request(const struct system *system, const struct live_job *jo
 
     message->key = run_key(job);
     message->body.kind = MOM_START;
-    start->begun = job->real->use.session != 0;
-    start->steering = run_steering(system, job);
     *described = (mom_job){
         .id = g_strdup(batch_job_name(system->batch, job).text),
         .name = live_job_text(job, "Job_Name"),
@@ -310,6 +326,7 @@ void run_describe_request(const struct system *system, const struct live_job *jo
         .usual_umask = daemon_inheritance().umask,
         .file_limit = daemon_inheritance().file_limit,
     };
+    hold_streams(system->batch, job, described);
 }
 
 int run_describe(const struct system *system, const struct live_job *job, guint machine,
@@ -317,8 +334,11 @@ int run_describe(const struct system *system, const struct live_job *job, guint 
 {
     mom_start *start = &message->body.mom_body_u.start;
     mom_job *described = &start->job;
+    const struct guest *guest = held_output_guest(system->batch, job);
 
     run_describe_request(system, job, message);
+    start->begun = job->real->use.session != 0;
+    start->steering = run_steering(system, job);
     start->placing.machine = machine;
     /* The mother superior suspends and ends a sister's processes. */
     if (machine > 0)
@@ -330,7 +350,8 @@ int run_describe(const struct system *system, const struct live_job *job, guint 
     list_parts(system->batch, job, described);
     describe_chunks(job, described);
     list_machines(system, job, start);
-    if (store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
+    if ((guest && !start->begun && held_output_prepare(guest, job->index, err) < 0) ||
+        store_find(system->store, "script", job->family->number, take_script, described, err) < 0)
         return -1;
     if (!described->script.script_val)
         return error_set(err, ERR_STATE, "the store is damaged: %s has no script", described->id);

@@ -12,7 +12,7 @@ mom_steering run_steering(const struct system *system, const struct live_job *jo
  * committed. Clear it either way. */
 int run_describe(const struct system *system, const struct live_job *job, guint machine,
                  mom_message *message, struct error *err);
-/* The same, without its nodes, staged files and script; the job may have ended. */
+/* The same, without its steering, nodes, staged files and script; the job need not run here. */
 void run_describe_request(const struct system *system, const struct live_job *job,
                           mom_message *message);
 

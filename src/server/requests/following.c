@@ -1,9 +1,12 @@
 #include "server/requests/following.h"
 
 #include "batch/rules/departure.h"
+#include "batch/rules/privilege.h"
 #include "batch/rules/routing.h"
 #include "lib/base/pbs_error.h"
 #include "server/routing/router.h"
+
+#include <string.h>
 
 /* Dependencies are among the jobs of one server. */
 bool following_relays(const struct batch_request *request)
@@ -37,6 +40,27 @@ static int send_on_errand(struct exchange *exchange, struct partner *partner, st
     return 1;
 }
 
+static bool alters(const struct batch_request *request)
+{
+    return request->type == BATCH_MODIFY_JOB || request->type == BATCH_ASYNC_MODIFY_JOB;
+}
+
+/* The partner's word on a path is not taken, so this server keeps its own. */
+static void follow_paths(const struct exchange *exchange)
+{
+    g_auto(targets_t) targets = { 0 };
+
+    if (exchange_targets(&targets, exchange, exchange->request->id, NULL) < 0)
+        return;
+    for (guint i = 0; i < targets.members->len; i++) {
+        struct live_job *job = targets.members->pdata[i];
+
+        if (job->away && strchr("TQHW", live_job_letter(job)))
+            departure_follow_paths(exchange->system->batch, job, &exchange->request->attributes,
+                                   job->index >= 0 && !targets.whole && targets.members->len == 1);
+    }
+}
+
 static int await_errand(struct exchange *exchange, struct error *err)
 {
     const struct errand errand = *exchange->peer->errand;
@@ -48,12 +72,28 @@ static int await_errand(struct exchange *exchange, struct error *err)
     exchange->parked = !errand.done;
     if (errand.done)
         g_clear_pointer(&exchange->peer->errand, errand_drop);
+    if (errand.done && errand.outcome.code == ERR_NONE && alters(exchange->request))
+        follow_paths(exchange);
     if (errand.outcome.code == ERR_NONE)
         return 1;
     if (errand.verbatim)
         return batch_reply_encode(exchange->out, &refusal, err) < 0 ? -1 : 1;
     *err = errand.outcome;
     return -1;
+}
+
+/* The partner obeys as if the job's owner had asked. */
+static int check_privilege(const struct exchange *exchange, const struct family *family,
+                           struct error *err)
+{
+    const struct attribute_list *changes = &exchange->request->attributes;
+
+    for (size_t i = 0; alters(exchange->request) && i < changes->count; i++)
+        if (privilege_to_alter(exchange->system->batch, &exchange->caller,
+                               packed_value(family->attributes, "euser", NULL),
+                               changes->items[i].name, changes->items[i].resource, err) < 0)
+            return -1;
+    return 0;
 }
 
 static int relay(struct exchange *exchange, struct partner *partner, struct job_span span,
@@ -68,6 +108,7 @@ static int relay(struct exchange *exchange, struct partner *partner, struct job_
     request.version = BATCH_VERSION;
     request.id = id.text;
     if (caller_require_job(&exchange->caller, span.family, err) == 0 &&
+        check_privilege(exchange, span.family, err) == 0 &&
         batch_request_encode(&errand.request, &request, err) == 0)
         return send_on_errand(exchange, partner, errand);
     dis_buffer_clear(&errand.request);

@@ -7,6 +7,7 @@
 #include "batch/rules/prerequisites.h"
 #include "batch/rules/routing.h"
 #include "lib/script/job_values.h"
+#include "server/execute/held_output.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -303,7 +304,7 @@ static char *explain_absence(const struct batch *batch, const struct live_job *j
 
     g_string_printf(text, "%s server %s", family->taken ? "handed to" : "on its way to",
                     family->partner);
-    if (job->state == JOB_DONE && job->away->letter != 'C' && job->reason)
+    if (job->state == JOB_DONE && (job->away->letter != 'C' || job->away->stranded) && job->reason)
         g_string_append_printf(text, ": %s", job->reason);
     if (job->state != JOB_DONE && partner->trouble)
         g_string_append_printf(text, ", with which there is no contact: %s", partner->trouble);
@@ -328,6 +329,17 @@ char *job_standing(const struct system *system, const struct live_job *job)
     return job->state < JOB_RUNNING ? g_strdup(explain_wait(system, job)) : NULL;
 }
 
+/* Its paths name the host of its qsub, and its owner reads this there. */
+static void tell_guests_files(const struct job_display *view, GString *comment)
+{
+    const bool held = held_output_guest(view->system->batch, view->job) != NULL;
+
+    if (!held || stored(view, "stagein") || stored(view, "stageout"))
+        g_string_append_printf(comment, "; its %s on %s, the machine of server %s",
+                               held ? "staged files are" : "output is written", g_get_host_name(),
+                               view->system->setup.name);
+}
+
 static void show_comment(const struct job_display *view, const char *name)
 {
     g_autoptr(GPtrArray) notes = notes_of(attributes_of(view));
@@ -343,10 +355,8 @@ static void show_comment(const struct job_display *view, const char *name)
     if (standing)
         g_string_append_printf(comment, "; %s%s", job->state < JOB_RUNNING ? "not running: " : "",
                                standing);
-    /* Its paths name the host of its qsub, and its owner reads this there. */
     if (job && job->real && stored(view, JOB_ROUTE))
-        g_string_append_printf(comment, "; its output is written on %s, the machine of server %s",
-                               g_get_host_name(), view->system->setup.name);
+        tell_guests_files(view, comment);
     if (job && job->real && job->real->trouble)
         g_string_append_printf(comment, "; %s", job->real->trouble);
     if (job && job->real && job->real->undelivered) {

@@ -3,6 +3,7 @@
 #include "batch/rules/arrival.h"
 #include "batch/rules/runs.h"
 #include "lib/base/pbs_error.h"
+#include "server/execute/held_output.h"
 #include "server/requests/away_display.h"
 #include "server/requests/following.h"
 
@@ -237,6 +238,8 @@ static bool is_full(const struct page *page)
 static void add_report(struct page *page, int64_t index, char letter, const struct ending *ending,
                        GBytes *shown)
 {
+    const struct guest *guest = page->followed->guest;
+    const bool holds = letter == 'C' && guest && guest->keeper;
     const struct report report = { g_strdup(page->followed->token),
                                    index,
                                    letter,
@@ -244,7 +247,8 @@ static void add_report(struct page *page, int64_t index, char letter, const stru
                                    ending->succeeded,
                                    ending->exit_status,
                                    ending->failure,
-                                   shown };
+                                   shown,
+                                   holds ? held_output_list(guest, index) : 0 };
 
     page->bytes += sizeof report + (shown ? g_bytes_get_size(shown) : 0) +
                    (ending->failure ? strlen(ending->failure) : 0);
@@ -323,6 +327,33 @@ static int answer_news(struct exchange *exchange, struct visit *visit,
     return batch_status_end(&writer, err);
 }
 
+/* ---- Output ---- */
+
+static int answer_fetch(struct exchange *exchange, const struct handover_request *request,
+                        struct error *err)
+{
+    const struct guest *guest = guests_by_token(exchange->system->batch->jobs->guests,
+                                                exchange->peer->server, request->token);
+    const int stream = (int)request->stream;
+    g_auto(handover_reply_t) reply = { HANDOVER_YES };
+    struct error cause = { 0 };
+
+    if (!guest || !guest->keeper)
+        return answer_with(exchange, (struct handover_reply){ .verdict = HANDOVER_ABSENT }, err);
+    if (request->verb == HANDOVER_RELEASE) {
+        held_output_release(guest, request->index, stream);
+        return answer_with(exchange, reply, err);
+    }
+
+    g_autofree char *path = held_output_path(guest, request->index, stream);
+    g_autofree char *place = g_strconcat(g_get_host_name(), ":", path, NULL);
+
+    reply.text = place;
+    reply.piece =
+        held_output_read(guest, request->index, stream, request->offset, &reply.more, &cause);
+    return reply.piece ? answer_with(exchange, reply, err) : refuse(exchange, &cause, err);
+}
+
 int answer_visitor(struct exchange *exchange, struct error *err)
 {
     g_auto(handover_request_t) request = { 0 };
@@ -340,5 +371,7 @@ int answer_visitor(struct exchange *exchange, struct error *err)
         return answer_offer(exchange, visit, &request, err);
     if (request.verb == HANDOVER_COMMIT)
         return answer_commit(exchange, visit, request.token, err);
-    return answer_news(exchange, visit, &request, err);
+    if (request.verb == HANDOVER_NEWS)
+        return answer_news(exchange, visit, &request, err);
+    return answer_fetch(exchange, &request, err);
 }

@@ -2,6 +2,7 @@
 
 #include "batch/rules/departure.h"
 #include "lib/base/pbs_error.h"
+#include "server/routing/collection.h"
 #include "server/routing/offer.h"
 #include "server/state/logs.h"
 
@@ -15,7 +16,15 @@
 #define FIRST_REDIAL (SECOND / 8)
 #define LONGEST_REDIAL (4 * SECOND)
 
-enum topic { TOPIC_NONE, TOPIC_HELLO, TOPIC_OFFER, TOPIC_COMMIT, TOPIC_NEWS, TOPIC_RELAY };
+enum topic {
+    TOPIC_NONE,
+    TOPIC_HELLO,
+    TOPIC_OFFER,
+    TOPIC_COMMIT,
+    TOPIC_NEWS,
+    TOPIC_OUTPUT,
+    TOPIC_RELAY
+};
 
 /* Its times are monotonic. */
 struct dialogue {
@@ -31,7 +40,8 @@ struct dialogue {
     GQueue errands;
     struct errand *errand; /* the one under way */
     struct offer *offer;   /* likewise */
-    bool news_came_last;
+    struct collections *collections;
+    bool news_came_last, output_came_last; /* the second leaves news aside */
     /* A round of news is as many requests as its reports need. */
     GQueue unmentioned; /* the numbers of the families that this connection has yet to follow */
     bool more, round_is_whole;
@@ -44,7 +54,10 @@ struct dialogue *dialogue_create(struct system *system, struct partner *partner,
 {
     struct dialogue *dialogue = g_new(struct dialogue, 1);
 
-    *dialogue = (struct dialogue){ .system = system, .partner = partner, .maker = maker };
+    *dialogue = (struct dialogue){ .system = system,
+                                   .partner = partner,
+                                   .maker = maker,
+                                   .collections = collections_create(system, partner) };
     system->batch->jobs->room_made = true;
     *maker->due = true;
     return dialogue;
@@ -86,6 +99,7 @@ void dialogue_destroy(void *dialogue)
     fail_errands(own, &cause);
     partner_line_close(own->line);
     offer_destroy(own->offer);
+    collections_destroy(own->collections);
     g_queue_clear_full(&own->unmentioned, g_free);
     g_free(own);
 }
@@ -212,7 +226,7 @@ static void hear_news(struct dialogue *dialogue, const struct handover_reply *re
     for (guint i = 0; i < reply->reports->len; i++) {
         const struct report *report = &g_array_index(reply->reports, struct report, i);
 
-        changed |= departure_take_report(batch, dialogue->partner, report);
+        changed |= collections_take_report(dialogue->collections, report);
         room_made |= report->letter == 'C';
     }
     if (room_made)
@@ -255,6 +269,8 @@ static int hear_reply(struct dialogue *dialogue, const struct batch_reply *messa
         hear_commit(dialogue, &reply);
     else if (topic == TOPIC_NEWS)
         hear_news(dialogue, &reply);
+    else if (topic == TOPIC_OUTPUT)
+        collections_hear(dialogue->collections, &reply);
     else
         hear_relayed(dialogue, message);
     return 0;
@@ -322,6 +338,8 @@ static void say(struct dialogue *dialogue, enum topic topic, const struct dis_bu
 {
     dialogue->topic = topic;
     dialogue->news_came_last = topic == TOPIC_NEWS;
+    if (topic != TOPIC_NEWS)
+        dialogue->output_came_last = topic == TOPIC_OUTPUT;
     dialogue->deadline = g_get_monotonic_time() + REPLY_PATIENCE +
                          (int64_t)request->length / SLOWEST_BYTES_PER_SECOND * SECOND;
     partner_line_send(dialogue->line, request);
@@ -407,17 +425,27 @@ static bool news_is_due(const struct dialogue *dialogue, int64_t now)
             (is_awaited(dialogue) || now >= dialogue->round_began + POLL_INTERVAL));
 }
 
-/* News and the rest take turns, so that neither keeps the other waiting. */
+static void ask_for_output(struct dialogue *dialogue)
+{
+    const struct handover_request request = collections_request(dialogue->collections);
+
+    ask(dialogue, TOPIC_OUTPUT, &request);
+}
+
+/* News, output and the rest take turns, so that none keeps another waiting. */
 static void say_next(struct dialogue *dialogue, int64_t now)
 {
     const struct partner *partner = dialogue->partner;
     const bool others = dialogue->errands.length > 0 || partner->chosen != NONE;
+    const bool output = collections_are_due(dialogue->collections);
 
     if (partner->undecided) {
         ask(dialogue, TOPIC_COMMIT,
             &(struct handover_request){ HANDOVER_COMMIT, .token = partner->undecided->token });
-    } else if (news_is_due(dialogue, now) && !(others && dialogue->news_came_last)) {
+    } else if (news_is_due(dialogue, now) && !((others || output) && dialogue->news_came_last)) {
         ask_for_news(dialogue);
+    } else if (output && !(others && dialogue->output_came_last)) {
+        ask_for_output(dialogue);
     } else if ((dialogue->errand = g_queue_pop_head(&dialogue->errands))) {
         if (dialogue->errand->queue)
             make_offer(dialogue, dialogue->errand->number, dialogue->errand->queue, false);

@@ -3,6 +3,7 @@
 #include "batch/rules/departure.h"
 #include "batch/rules/routing.h"
 #include "lib/base/pbs_error.h"
+#include "server/routing/collection.h"
 #include "server/state/logs.h"
 
 #define USUAL_RETRY_SECONDS 5
@@ -63,6 +64,7 @@ int offer_write(struct offer *offer, const struct system *system, const struct p
         .routed = offer->routed, .script = g_string_new(NULL)
     };
 
+    request.wants_output = collection_is_possible(system->batch, family);
     offer->attributes = departure_attributes(family);
     packed_to_list(offer->attributes, &request.job);
     if (store_find(system->store, "script", family->number, take_script, request.script, err) < 0)

@@ -55,6 +55,7 @@ void archive_away(struct archive archive, struct live_job *job)
     archive_index(item, "letter", &letter, 'A', 'Z');
     archive_flag(item, "started", &job->away->started);
     archive_flag(item, "deleted", &job->away->deleted);
+    archive_flag(item, "stranded", &job->away->stranded);
     job->away->letter = (char)letter;
     if (archive.loading)
         job->away->shown = load_shown(item);
@@ -71,6 +72,7 @@ static void archive_guest(struct archive archive, struct guest *guest, GStringCh
     archive_number(archive, "number", &guest->id_number, 0);
     archive_text(archive, "suffix", &guest->suffix, strings);
     archive_text(archive, "sender", &guest->sender, strings);
+    archive_text(archive, "keeper", &guest->keeper, strings);
     archive_text(archive, "token", &token, strings);
     if (!guest->suffix || !guest->sender || !token)
         archive_fail(archive, "token");
