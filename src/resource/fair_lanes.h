@@ -2,10 +2,15 @@
 #ifndef PBSGRID_FAIR_LANES_H
 #define PBSGRID_FAIR_LANES_H
 
+#include "base/tournament.h"
 #include "resource/fair_share.h"
 
 #define FINE_RATE ((fine_t)1 << 24)    /* a byte a second */
 #define FINE_BYTE (FINE_RATE * SECOND) /* a byte sent */
+#define FINE_MAX ((fine_t)(NO_KEY >> 1))
+
+/* Before any turn of a channel, for resource 0 is a site. */
+#define UNFIXED 0
 
 /* A scheduler asks about the same files and sources for one site after another. */
 #define ANSWERS_KEPT 8
@@ -19,18 +24,18 @@ struct answer {
 /* A limited resource that has had a lane. */
 struct channel {
     int32_t resource;
+    uint32_t index; /* among those made */
     int64_t places; /* how many flows it lets be active, or UNLIMITED */
     int64_t active;
     LIST_OF(struct lane *) lanes;
-    int64_t timer;
     bool changed, opened; /* it is in the list of that name */
 
-    /* Of the round that last gave out rates. */
-    int64_t round;
-    int64_t unfixed; /* its flows that have no rate yet */
-    fine_t left;
-    fine_t level; /* what each of them could get */
-    bool stale;   /* the level has risen since it was worked out */
+    int64_t unbooked, until; /* the rate that bookings leave, and how long */
+    fine_t left;             /* of that, by the lanes that are fixed */
+    int64_t shortfall;       /* by how much rounding has kept those below their turns' levels */
+    int64_t unfixed;         /* the flows of its other lanes */
+    bool stale;              /* those three have changed since it was entered for a turn */
+    bool is_bottleneck;
 
     int32_t next_answer;
     struct answer answers[ANSWERS_KEPT];
@@ -52,7 +57,7 @@ struct lane {
     fine_t served; /* to each flow, by the time "since" */
     int64_t since;
     const struct channel *bottleneck;
-    int64_t reached, fixed; /* the last rounds that came to it, and that gave it its rate */
+    wide_key turn; /* the one in which that fixed its rate, or UNFIXED */
 
     /* Of all its flows together, in whole bytes, as of that version. */
     int64_t version, bytes_left, total_rate;
@@ -71,13 +76,15 @@ struct fair_share {
     LIST_OF(struct channel *) changed; /* their lanes need new rates */
     LIST_OF(struct channel *) opened;  /* their queues may move */
     GHashTable *clocks;                /* key -> fine_t, of flows yet to be restored */
-    int32_t busy_channels;             /* those with active flows */
-    int64_t round;
-    int64_t version, version_time; /* estimates hold until a change, or until the clock moves */
+    int64_t version, version_time;     /* estimates hold until a change, or until the clock moves */
+
+    struct tournament
+        dues;       /* of each channel: when a flow that it slows ends, or bookings change */
+    wide_key alarm; /* the first of them, once it has been asked for; else NO_KEY */
 
     /* Scratch space. */
-    LIST_OF(struct channel *) reached_channels;
-    struct event_queue levels;
+    struct tournament turns; /* of the channels that may yet fix a rate */
+    wide_key turn;           /* the present one */
     LIST_OF(struct rival) rivals;
 };
 
@@ -85,5 +92,15 @@ static inline fine_t lane_served(const struct lane *lane, int64_t now)
 {
     return lane->served + lane->rate * (now - lane->since);
 }
+
+static inline void note_change(struct fair_share *share, struct channel *channel)
+{
+    if (!channel->changed)
+        LIST_APPEND(share->changed, channel);
+    channel->changed = true;
+}
+
+/* Before the lane's count changes. It keeps its rate until the next round gives it another. */
+void lane_release(struct fair_share *share, struct lane *lane);
 
 #endif

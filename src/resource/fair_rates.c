@@ -1,189 +1,231 @@
-/* Max-min fair rates, by progressive filling: the resource that can give its flows the least fixes
- * their rate, and the others share what that leaves. Only lanes that are joined to a change through
- * common resources are looked at. */
+/* Max-min fair rates, by progressive filling: a level rises, and a channel that it fills takes its
+ * turn, and fixes the rate of those of its lanes that have none. The others share what that leaves.
+ *
+ * The filling is kept from one change to the next. A change releases the lanes whose rates depend
+ * on it, and only those are filled again, around the rest. The result is to the last bit what a
+ * filling from nothing gives, so a restart changes no rate. */
 #include "resource/fair_lanes.h"
 
-struct alarm {
-    struct channel *channel;
-    int64_t time;
-};
-
-static void bring_forward(struct alarm *alarm, struct channel *channel, int64_t time)
+/* Channels are ordered by a level or a time, and then by their resources. */
+static wide_key key_of(const struct channel *channel, fine_t value)
 {
-    if (time < alarm->time)
-        *alarm = (struct alarm){ channel, time };
+    return (wide_key)value << 32 | (uint32_t)channel->resource;
 }
 
-/* Adds the channel to a list with room to spare, unless the round has come to it already. That
- * cannot be predicted, so there is no branch. */
-static int32_t reach_channel(struct channel **list, int32_t count, struct channel *channel,
-                             int64_t round)
+static fine_t value_in(wide_key key)
 {
-    const bool is_new = channel->round != round;
-
-    list[count] = channel;
-    channel->round = round;
-    return count + is_new;
+    return (fine_t)(key >> 32);
 }
 
-/* Lists the channels that are joined to this one. In a busy network a few lanes lead to all. */
-static void reach(struct fair_share *share, struct channel *first)
+static struct channel *channel_in(const struct fair_share *share, wide_key key)
 {
-    LIST_RESERVE(share->reached_channels, share->made.count + 1);
+    return share->channels[(uint32_t)key];
+}
 
-    struct channel **reached = share->reached_channels.items;
-    const int64_t round = share->round;
-    int32_t count = reach_channel(reached, 0, first, round);
+static void set_due(struct fair_share *share, const struct channel *channel, int64_t time)
+{
+    tournament_set(&share->dues, channel->index, time == NEVER ? NO_KEY : key_of(channel, time));
+}
 
-    for (int32_t i = 0; i < count && count < share->busy_channels; i++) {
-        const struct channel *channel = reached[i];
+/* Takes the rate of so many flows from the lane's channels; a negative number gives it back. */
+static inline void charge(const struct lane *lane, int64_t flows)
+{
+    const fine_t taken = lane->rate * flows;
+    const int64_t shortfall = (int64_t)(value_in(lane->turn) - lane->rate) * flows;
 
-        for (int32_t j = 0; j < channel->lanes.count; j++) {
-            struct lane *lane = channel->lanes.items[j];
+    for (int32_t i = 0, count = lane->channels.count; i < count; i++) {
+        struct channel *channel = lane->channels.items[i];
 
-            if (lane->reached == round || lane->count == 0)
-                continue;
-            lane->reached = round;
-            for (int32_t k = 0; k < lane->channels.count; k++)
-                count = reach_channel(reached, count, lane->channels.items[k], round);
-        }
+        channel->left -= taken;
+        channel->shortfall += shortfall;
+        channel->unfixed -= flows;
+        channel->stale = true;
     }
-    share->reached_channels.count = count;
+}
+
+/* ---- Releasing ---- */
+
+void lane_release(struct fair_share *share, struct lane *lane)
+{
+    if (lane->turn != UNFIXED)
+        charge(lane, -lane->count);
+    lane->turn = UNFIXED;
+    for (int32_t i = 0; i < lane->channels.count; i++)
+        note_change(share, lane->channels.items[i]);
+}
+
+static void release_own_lanes(struct fair_share *share, struct channel *channel)
+{
+    for (int32_t i = 0; i < channel->lanes.count; i++) {
+        struct lane *lane = channel->lanes.items[i];
+
+        if (lane->bottleneck == channel && lane->turn != UNFIXED)
+            lane_release(share, lane);
+    }
+    channel->is_bottleneck = false;
+    set_due(share, channel, channel->until);
 }
 
 /* Rounded up, so that three flows of 100 s end at 300 s and not a tick later. */
-static fine_t level_of(const struct channel *channel)
+static fine_t level_of(fine_t left, int64_t flows)
 {
-    return (MAX(channel->left, 0) + channel->unfixed - 1) / channel->unfixed;
+    return left > 0 && flows > 0 ? (left + flows - 1) / flows : 0;
 }
 
-/* The event queue serves as the heap: the lowest level first, and then the first resource. */
-static void offer_level(struct fair_share *share, struct channel *channel)
+/* Enters the channel for a turn that is still to come, and is not later than its true one. */
+static void offer(struct fair_share *share, struct channel *channel)
 {
-    channel->level = level_of(channel);
+    const fine_t left = channel->left - channel->shortfall;
+    wide_key turn = NO_KEY;
+
+    if (channel->unbooked != UNLIMITED && (channel->unfixed > 0 || left <= 0)) {
+        const fine_t level = level_of(left, channel->unfixed);
+        const fine_t present = value_in(share->turn);
+
+        turn = key_of(channel,
+                      level > present ? level : present + (key_of(channel, present) < share->turn));
+    }
     channel->stale = false;
-    events_push(&share->levels, (struct event){ .time = (int64_t)(channel->level >> 30),
-                                                .kind = (int32_t)(channel->level & 0x3fffffff),
-                                                .turn = channel->resource });
+    tournament_set(&share->turns, channel->index, turn);
 }
 
-/* Some flow must still lack its rate. Levels only rise, so one that is out of date can wait in the
- * heap until it comes first. */
-static struct channel *tightest_channel(struct fair_share *share)
+/* Releasing a lane changes its other channels, whose turns came later, and so on. */
+static void release_changed(struct fair_share *share)
 {
-    for (;;) {
-        struct channel *channel = share->channels[events_pop(&share->levels).turn];
+    for (int32_t i = 0; i < share->changed.count; i++)
+        if (share->changed.items[i]->is_bottleneck)
+            release_own_lanes(share, share->changed.items[i]);
+    while (share->changed.count > 0) {
+        struct channel *channel = share->changed.items[--share->changed.count];
 
-        if (channel->unfixed > 0 && !channel->stale)
-            return channel;
-        if (channel->unfixed > 0)
-            offer_level(share, channel);
+        channel->changed = false;
+        offer(share, channel);
     }
 }
 
-/* When the lane's first flow ends, if that is before "by"; otherwise any time from then on. */
-static int64_t first_end(const struct lane *lane, int64_t by)
-{
-    const fine_t left = lane->first_mark - lane->served;
-    const int64_t span = by - lane->since;
+/* ---- Filling ---- */
 
-    if (left <= 0)
-        return lane->since;
-    /* Most lanes are ruled out without a division. The product fits for a span of days. */
-    if (lane->rate == 0 || (span < 10 * DAY && left > lane->rate * span))
-        return NEVER;
-    return later_by(lane->since, (int64_t)MIN((left + lane->rate - 1) / lane->rate, NEVER));
+static int64_t time_to_send(fine_t amount, fine_t rate)
+{
+    if (amount <= 0)
+        return 0;
+    return rate == 0 ? NEVER : (int64_t)MIN((amount + rate - 1) / rate, NEVER);
 }
 
-/* Returns by how much the channels' counts of flows without a rate have fallen. */
-static int64_t fix_rates(const struct fair_share *share, const struct channel *bottleneck,
-                         struct alarm *alarm)
+static void fix_rates(struct fair_share *share, struct channel *channel, fine_t rate)
 {
     const int64_t now = *share->tables->now;
-    const fine_t rate = bottleneck->level;
-    int64_t fixed = 0;
+    fine_t least_to_send = FINE_MAX;
 
-    for (int32_t i = 0; i < bottleneck->lanes.count; i++) {
-        struct lane *lane = bottleneck->lanes.items[i];
-        const int64_t count = lane->count;
+    for (int32_t i = 0; i < channel->lanes.count; i++) {
+        struct lane *lane = channel->lanes.items[i];
 
-        if (lane->fixed == share->round || count == 0)
+        if (lane->turn != UNFIXED || lane->count == 0)
             continue;
-        lane->fixed = share->round;
         lane->served = lane_served(lane, now);
         lane->since = now;
-        lane->bottleneck = bottleneck;
         lane->rate = rate;
-        bring_forward(alarm, lane->channels.items[0], first_end(lane, alarm->time));
-
-        const fine_t taken = rate * count;
-
-        for (int32_t j = 0; j < lane->channels.count; j++) {
-            struct channel *channel = lane->channels.items[j];
-
-            channel->left -= taken;
-            channel->unfixed -= count;
-            channel->stale = true;
-        }
-        fixed += count * lane->rate_limits;
+        lane->bottleneck = channel;
+        lane->turn = share->turn;
+        charge(lane, lane->count);
+        least_to_send = MIN(least_to_send, lane->first_mark - lane->served);
     }
-    return fixed;
+
+    const int64_t first_end = later_by(now, time_to_send(least_to_send, rate));
+
+    channel->is_bottleneck = true;
+    set_due(share, channel, MIN(first_end, channel->until));
 }
 
-/* Readies the channel for the round, and brings the alarm forward to the next change of its
- * bookings. Flows that nothing slows are sent at once. */
-static void open_channel(struct fair_share *share, struct channel *channel, struct alarm *alarm)
+/* The last turn in which one of the channel's lanes was fixed. */
+static wide_key last_turn(const struct channel *channel)
+{
+    wide_key last = UNFIXED;
+
+    for (int32_t i = 0; i < channel->lanes.count; i++)
+        last = MAX(last, channel->lanes.items[i]->turn);
+    return last;
+}
+
+static void take_turn(struct fair_share *share, struct channel *channel)
+{
+    const wide_key last = last_turn(channel);
+
+    /* That lane is faster than the level, and the channel may no longer afford it. */
+    if (last > share->turn) {
+        note_change(share, channel_in(share, last));
+        release_changed(share);
+        return;
+    }
+
+    const fine_t level = level_of(channel->left, channel->unfixed);
+    const bool too_soon = level > value_in(share->turn);
+
+    if (!too_soon && channel->unfixed > 0)
+        fix_rates(share, channel, level);
+    tournament_set(&share->turns, channel->index, too_soon ? key_of(channel, level) : NO_KEY);
+}
+
+/* ---- A round ---- */
+
+/* Flows that nothing slows are sent at once. */
+static bool has_free_flows(const struct channel *channel)
+{
+    for (int32_t i = 0; channel->unbooked == UNLIMITED && i < channel->lanes.count; i++)
+        if (channel->lanes.items[i]->count > 0 && channel->lanes.items[i]->rate_limits == 0)
+            return true;
+    return false;
+}
+
+static void read_bookings(struct fair_share *share, struct channel *channel)
 {
     const int64_t now = *share->tables->now;
     int64_t until;
     const int64_t unbooked = profile_at(&share->tables->profiles[channel->resource], now, &until);
 
-    channel->left = MAX(unbooked, 0) * FINE_RATE;
-    channel->unfixed = unbooked == UNLIMITED ? 0 : channel->active;
-    channel->timer = NEVER;
-    channel->changed = false;
-    if (channel->active > 0)
-        bring_forward(alarm, channel, until);
-    if (channel->unfixed > 0)
-        offer_level(share, channel);
-    for (int32_t i = 0; unbooked == UNLIMITED && i < channel->lanes.count; i++)
-        if (channel->lanes.items[i]->count > 0 && channel->lanes.items[i]->rate_limits == 0)
-            bring_forward(alarm, channel, now);
+    channel->left += (MAX(unbooked, 0) - channel->unbooked) * FINE_RATE;
+    channel->unbooked = MAX(unbooked, 0);
+    channel->until = channel->active > 0 ? until : NEVER;
+    if (!channel->is_bottleneck)
+        set_due(share, channel, has_free_flows(channel) ? now : channel->until);
 }
 
-static struct alarm share_out(struct fair_share *share, struct channel *changed)
+static void share_out(struct fair_share *share)
 {
-    struct alarm alarm = { NULL, NEVER };
-    int64_t unfixed = 0;
-
-    share->round++;
     share->version++;
-    share->levels.count = 0;
-    reach(share, changed);
-    for (int32_t i = 0; i < share->reached_channels.count; i++) {
-        open_channel(share, share->reached_channels.items[i], &alarm);
-        unfixed += share->reached_channels.items[i]->unfixed;
+    share->turn = UNFIXED;
+    for (int32_t i = 0; i < share->changed.count; i++)
+        read_bookings(share, share->changed.items[i]);
+    release_changed(share);
+    while ((share->turn = tournament_lowest(&share->turns)) != NO_KEY) {
+        struct channel *channel = channel_in(share, share->turn);
+
+        if (channel->stale)
+            offer(share, channel);
+        else
+            take_turn(share, channel);
     }
-    while (unfixed > 0)
-        unfixed -= fix_rates(share, tightest_channel(share), &alarm);
-    return alarm;
 }
 
 bool fair_share_settle(struct fair_share *share, int32_t *resource, int64_t *time)
 {
-    while (share->changed.count > 0) {
-        struct channel *channel = share->changed.items[--share->changed.count];
+    if (share->changed.count == 0)
+        return false;
+    share_out(share);
 
-        if (!channel->changed)
-            continue;
+    const wide_key due = tournament_lowest(&share->dues);
 
-        const struct alarm alarm = share_out(share, channel);
+    if (due == share->alarm)
+        return false;
+    share->alarm = due;
+    *resource = (int32_t)(uint32_t)due;
+    *time = (int64_t)value_in(due);
+    return due != NO_KEY;
+}
 
-        if (alarm.channel) {
-            *resource = alarm.channel->resource;
-            *time = alarm.channel->timer = alarm.time;
-            return true;
-        }
-    }
-    return false;
+int64_t fair_share_timer(const struct fair_share *share, int32_t resource)
+{
+    return share->alarm != NO_KEY && channel_in(share, share->alarm)->resource == resource
+               ? (int64_t)value_in(share->alarm)
+               : NEVER;
 }

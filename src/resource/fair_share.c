@@ -7,6 +7,7 @@ struct fair_share *fair_share_create(const struct tables *tables)
 
     share->tables = tables;
     share->version = 1;
+    share->alarm = NO_KEY;
     share->channels = g_new0(struct channel *, (gsize)tables->count);
     share->clocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return share;
@@ -33,8 +34,8 @@ void fair_share_destroy(struct fair_share *share)
     LIST_FREE(share->lanes);
     LIST_FREE(share->changed);
     LIST_FREE(share->opened);
-    LIST_FREE(share->reached_channels);
-    events_clear(&share->levels);
+    tournament_clear(&share->dues);
+    tournament_clear(&share->turns);
     LIST_FREE(share->rivals);
     g_free(share->channels);
     g_free(share);
@@ -68,19 +69,12 @@ static struct channel *channel_of(struct fair_share *share, int32_t resource)
         struct channel *channel = g_new(struct channel, 1);
 
         *channel = (struct channel){ .resource = resource,
-                                     .places = places_on(share->tables, resource),
-                                     .timer = NEVER };
+                                     .index = (uint32_t)share->made.count,
+                                     .places = places_on(share->tables, resource) };
         share->channels[resource] = channel;
         LIST_APPEND(share->made, channel);
     }
     return share->channels[resource];
-}
-
-static void note_change(struct fair_share *share, struct channel *channel)
-{
-    if (!channel->changed)
-        LIST_APPEND(share->changed, channel);
-    channel->changed = true;
 }
 
 static void note_opening(struct fair_share *share, struct channel *channel)
@@ -96,11 +90,6 @@ void fair_share_note(struct fair_share *share, int32_t resource)
     share->version++;
     if (share->channels[resource] && share->channels[resource]->active > 0)
         note_change(share, share->channels[resource]);
-}
-
-int64_t fair_share_timer(const struct fair_share *share, int32_t resource)
-{
-    return share->channels[resource]->timer;
 }
 
 /* ---- Lanes ---- */
@@ -188,6 +177,7 @@ static void count_sending(struct fair_share *share, const struct portion *portio
 {
     struct lane *lane = portion->lane;
 
+    lane_release(share, lane);
     lane->count += sign;
     lane->marks += sign * portion->mark;
     if (lane->count > 0) {
@@ -199,9 +189,8 @@ static void count_sending(struct fair_share *share, const struct portion *portio
     for (int32_t i = 0; i < lane->channels.count; i++) {
         struct channel *channel = lane->channels.items[i];
 
-        share->busy_channels += (channel->active == 0) - (channel->active + sign == 0);
         channel->active += sign;
-        note_change(share, channel);
+        channel->unfixed += sign;
         if (sign < 0)
             note_opening(share, channel);
     }
@@ -268,7 +257,7 @@ struct portion *fair_share_take_sent(struct fair_share *share, int32_t resource)
 {
     struct channel *channel = share->channels[resource];
 
-    channel->timer = NEVER;
+    share->alarm = NO_KEY;
     note_change(share, channel);
     for (int32_t i = 0; i < channel->lanes.count; i++) {
         const struct lane *lane = channel->lanes.items[i];

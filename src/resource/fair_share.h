@@ -1,7 +1,7 @@
 /* fair_share.h - flows that book nothing, and share max-min fairly what a set of tables leaves
  * free. Flows that pass the same limited resources form a lane and have one rate, so that a change
- * costs in proportion to the lanes that it reaches, however many flows they carry. All arithmetic
- * is on integers, and no result depends on the order in which lanes were made. */
+ * costs in proportion to the lanes whose rates depend on it, however many flows they carry. All
+ * arithmetic is on integers, and no result depends on the order in which lanes were made. */
 #ifndef PBSGRID_FAIR_SHARE_H
 #define PBSGRID_FAIR_SHARE_H
 
@@ -41,8 +41,8 @@ struct portion *fair_share_admit(struct fair_share *share);
 /* The resource's bookings have changed. */
 void fair_share_note(struct fair_share *share, int32_t resource);
 
-/* After any change, call this until it is false, before the clock moves. Each time it has given new
- * rates to some lanes, and asks for fair_share_take_sent on that resource at that time. */
+/* Gives new rates. Call it after any change, before the clock moves. If it is true, it asks for
+ * fair_share_take_sent on that resource at that time, in place of what it asked for before. */
 bool fair_share_settle(struct fair_share *share, int32_t *resource, int64_t *time);
 int64_t fair_share_timer(const struct fair_share *share, int32_t resource); /* or NEVER */
 

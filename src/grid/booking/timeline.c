@@ -96,6 +96,7 @@ static void change_rate(struct grid *grid, int32_t index, int64_t start, int64_t
             struct profile *profile = &tables[i]->profiles[tables_hop(tables[i], hop)];
 
             grid->books->releases[tables_hop(tables[i], hop)]++;
+            fair_share_note(grid->fair_share, tables_hop(tables[i], hop));
             profile_forget(profile, grid->now);
             profile_add(profile, MAX(start, grid->now), end,
                         link_hop_rate(link, hop, to) - link_hop_rate(link, hop, from));

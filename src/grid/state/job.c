@@ -126,7 +126,7 @@ void grid_tidy(struct grid *grid)
     int32_t resource;
     int64_t time;
 
-    while (fair_share_settle(grid->fair_share, &resource, &time))
+    if (fair_share_settle(grid->fair_share, &resource, &time))
         grid_post(grid, EVENT_SHARE, time, resource);
     while (grid->retired.count > 0)
         job_free(grid->retired.items[--grid->retired.count]);
