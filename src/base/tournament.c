@@ -24,7 +24,10 @@ void tournament_set(struct tournament *tournament, size_t place, wide_key key)
     wide_key *tree = tournament->tree;
     size_t node = tournament->places + place;
 
-    for (; node > 1 && tree[node] != key; node /= 2) {
+    if (tree[node] == key)
+        return;
+    /* To stop where a node keeps its key would cost more in branches that cannot be predicted. */
+    for (; node > 1; node /= 2) {
         tree[node] = key;
         key = MIN(key, tree[node ^ 1]);
     }

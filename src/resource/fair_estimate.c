@@ -19,9 +19,19 @@ bool fair_share_is_full(const struct fair_share *share, int32_t resource)
     return wanted >= channel->places;
 }
 
-static int64_t whole(fine_t amount, fine_t unit)
+/* A division of 64 bits by a constant is a multiplication, and one of 128 is a call. */
+static inline int64_t whole(fine_t amount, int64_t unit)
 {
-    return amount <= 0 ? 0 : (int64_t)MIN(amount / unit, BYTES_MAX);
+    if (amount <= 0)
+        return 0;
+    if (amount <= UINT64_MAX)
+        return (int64_t)MIN((uint64_t)amount / (uint64_t)unit, BYTES_MAX);
+    return (int64_t)MIN(amount / unit, BYTES_MAX);
+}
+
+static int64_t whole_bytes(fine_t amount)
+{
+    return whole(amount / FINE_RATE, SECOND);
 }
 
 static void measure(const struct fair_share *share, struct lane *lane)
@@ -30,7 +40,7 @@ static void measure(const struct fair_share *share, struct lane *lane)
         return;
     lane->version = share->version;
     lane->bytes_left =
-        whole(lane->marks - lane_served(lane, *share->tables->now) * lane->count, FINE_BYTE);
+        whole_bytes(lane->marks - lane_served(lane, *share->tables->now) * lane->count);
     lane->total_rate = whole(lane->rate * lane->count + FINE_RATE - 1, FINE_RATE);
 }
 
@@ -40,7 +50,7 @@ static struct rival rival_ahead(const struct fair_share *share, const struct lan
                                 const struct fair_question *question)
 {
     const fine_t first = lane->first_mark - lane_served(lane, *share->tables->now);
-    const fine_t each = (fine_t)question->bytes + whole(first, FINE_BYTE);
+    const fine_t each = (fine_t)question->bytes + whole_bytes(first);
     const bool own = question->portion && question->portion->lane == lane;
     const fine_t queued = lane->queued_bytes - (own ? question->bytes : 0);
 
@@ -150,4 +160,21 @@ int64_t fair_share_passed(struct fair_share *share, int32_t resource,
     channel->next_answer = (channel->next_answer + 1) % ANSWERS_KEPT;
     *answer = (struct answer){ share->version, *question, work_out(share, channel, question) };
     return answer->passed;
+}
+
+int64_t fair_share_passed_after(struct fair_share *share, int32_t resource,
+                                const struct fair_question *question, int64_t time)
+{
+    const struct channel *channel = share->channels[resource];
+    const fine_t most =
+        (fine_t)question->bytes * (1 + (channel ? channel->active : 0)) + question->beside;
+
+    /* A wide link has many lanes, and seldom matters even if each flow sends as much. */
+    if (!question->queues && most <= BYTES_MAX &&
+        profile_passed(&share->tables->profiles[resource], question->from, (int64_t)most) <= time)
+        return time;
+
+    const int64_t passed = fair_share_passed(share, resource, question);
+
+    return MAX(time, passed);
 }

@@ -27,6 +27,7 @@ struct channel {
     uint32_t index; /* among those made */
     int64_t places; /* how many flows it lets be active, or UNLIMITED */
     int64_t active;
+    int64_t fastest; /* no flow through it has ever had a wider route */
     LIST_OF(struct lane *) lanes;
     bool changed, opened; /* it is in the list of that name */
 
@@ -93,10 +94,11 @@ static inline fine_t lane_served(const struct lane *lane, int64_t now)
     return lane->served + lane->rate * (now - lane->since);
 }
 
+/* The list has room for every channel and one more, which spares a branch. */
 static inline void note_change(struct fair_share *share, struct channel *channel)
 {
-    if (!channel->changed)
-        LIST_APPEND(share->changed, channel);
+    share->changed.items[share->changed.count] = channel;
+    share->changed.count += !channel->changed;
     channel->changed = true;
 }
 

@@ -72,13 +72,14 @@ static fine_t level_of(fine_t left, int64_t flows)
     return left > 0 && flows > 0 ? (left + flows - 1) / flows : 0;
 }
 
-/* Enters the channel for a turn that is still to come, and is not later than its true one. */
+/* Enters the channel for a turn that is still to come, and is not later than its true one; unless
+ * its flows cannot fill it. */
 static void offer(struct fair_share *share, struct channel *channel)
 {
     const fine_t left = channel->left - channel->shortfall;
     wide_key turn = NO_KEY;
 
-    if (channel->unbooked != UNLIMITED && (channel->unfixed > 0 || left <= 0)) {
+    if (channel->unbooked != UNLIMITED && left <= channel->fastest * FINE_RATE * channel->unfixed) {
         const fine_t level = level_of(left, channel->unfixed);
         const fine_t present = value_in(share->turn);
 

@@ -73,6 +73,7 @@ static struct channel *channel_of(struct fair_share *share, int32_t resource)
                                      .places = places_on(share->tables, resource) };
         share->channels[resource] = channel;
         LIST_APPEND(share->made, channel);
+        LIST_RESERVE(share->changed, share->made.count + 1);
     }
     return share->channels[resource];
 }
@@ -148,11 +149,17 @@ static struct lane *lane_of(struct fair_share *share, struct index_list route)
                            .since = *share->tables->now };
     LIST_APPEND(share->lanes, lane);
     LIST_RESERVE(lane->channels, route.count);
+
+    int64_t width = UNLIMITED;
+
+    for (int32_t i = 0; i < route.count; i++)
+        width = MIN(width, share->tables->profiles[route.items[i]].capacity);
     for (int32_t i = 0; i < route.count; i++) {
         struct channel *channel = channel_of(share, route.items[i]);
 
         LIST_APPEND(lane->channels, channel);
         LIST_APPEND(channel->lanes, lane);
+        channel->fastest = MAX(channel->fastest, width);
         lane->rate_limits += fair_share_limits_rate(share, channel->resource);
         lane->limits_count |= channel->places != UNLIMITED;
     }

@@ -69,6 +69,9 @@ bool fair_share_is_full(const struct fair_share *share, int32_t resource);
  * sooner than it would with no other flow. The tables must hold no bookings on trial. */
 int64_t fair_share_passed(struct fair_share *share, int32_t resource,
                           const struct fair_question *question);
+/* The later of that and time, for the next resource of a route. */
+int64_t fair_share_passed_after(struct fair_share *share, int32_t resource,
+                                const struct fair_question *question, int64_t time);
 
 /* ---- Saving ---- */
 

@@ -69,7 +69,7 @@ static int64_t estimate_flow(const struct grid *grid, const struct movement_requ
 
         const int64_t passed =
             request->tables == grid->firm
-                ? fair_share_passed(grid->fair_share, resource, &question)
+                ? fair_share_passed_after(grid->fair_share, resource, &question, sent)
                 : profile_passed(&request->tables->profiles[resource], request->from,
                                  later_by(bytes, question.beside));
 
@@ -111,11 +111,8 @@ static int64_t expected_end(struct shared *shared, const struct transfer *transf
     };
     int64_t end = grid->now;
 
-    for (int32_t i = 0; i < route.count; i++) {
-        const int64_t passed = fair_share_passed(grid->fair_share, route.items[i], &question);
-
-        end = MAX(end, passed);
-    }
+    for (int32_t i = 0; i < route.count; i++)
+        end = fair_share_passed_after(grid->fair_share, route.items[i], &question, end);
     return end;
 }
 

@@ -133,8 +133,7 @@ static bool agrees(const struct network *net, const struct flow *flow, int64_t t
 
     return lane->rate == flow->rate &&
            lane->bottleneck->resource == tables_hop(net->tables, flow->bottleneck) &&
-           timer != NEVER &&
-           timer > net->now && lane_served(lane, timer - 1) < flow->portion.mark;
+           timer != NEVER && timer > net->now && lane_served(lane, timer - 1) < flow->portion.mark;
 }
 
 START_TEST(rates_are_those_of_a_fresh_filling)
