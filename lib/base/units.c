@@ -325,7 +325,7 @@ static struct unit_text with_prefix(int64_t value, int64_t base, const char *uni
         value /= base;
         prefix[0] = *p;
     }
-    snprintf(out.text, sizeof out.text, "%" PRId64 "%s%s", value, prefix, unit);
+    stpcpy(stpcpy(print_integer(out.text, value), prefix), unit);
     return out;
 }
 

@@ -171,15 +171,39 @@ static int locate_error(struct grid_reader *reader, const xmlNode *element)
     return error_prefix(reader->err, "%s:%d: ", reader->label, xml_line(element));
 }
 
-static int run_pass(struct grid_reader *reader, const struct pass *pass, const xmlNode *parent)
+/* Elements of one name that follow each other, so that a pass skips a long list of files at once.
+ */
+struct siblings {
+    const xmlNode *first, *last;
+};
+
+static void list_siblings(GArray *all, const xmlNode *parent)
 {
     for (const xmlNode *child = parent->children; child; child = child->next) {
+        struct siblings *latest =
+            all->len ? &g_array_index(all, struct siblings, all->len - 1) : NULL;
+
         if (child->type != XML_ELEMENT_NODE)
             continue;
-        if (is_in_pass(pass, child) && pass->read(reader, child) < 0)
-            return locate_error(reader, child);
-        if (run_pass(reader, pass, child) < 0)
-            return -1;
+        if (latest && latest->last == child->prev && xmlStrEqual(latest->last->name, child->name))
+            latest->last = child;
+        else
+            g_array_append_vals(all, &(struct siblings){ child, child }, 1);
+        list_siblings(all, child);
+    }
+}
+
+static int run_pass(struct grid_reader *reader, const struct pass *pass, const GArray *all)
+{
+    for (guint i = 0; i < all->len; i++) {
+        const struct siblings siblings = g_array_index(all, struct siblings, i);
+
+        if (!is_in_pass(pass, siblings.first))
+            continue;
+        for (const xmlNode *element = siblings.first; element != siblings.last->next;
+             element = element->next)
+            if (pass->read(reader, element) < 0)
+                return locate_error(reader, element);
     }
     return 0;
 }
@@ -229,7 +253,8 @@ static int refuse_addition(struct grid_reader *reader, const xmlNode *element)
                      element->name);
 }
 
-static int run_adding_passes(struct grid_reader *reader, const xmlNode *root, bool with_nodes)
+static int run_adding_passes(struct grid_reader *reader, const xmlNode *root,
+                             const GArray *siblings, bool with_nodes)
 {
     for (const xmlAttr *attribute = root->properties; attribute; attribute = attribute->next)
         if (is_setting(attribute)) {
@@ -243,7 +268,7 @@ static int run_adding_passes(struct grid_reader *reader, const xmlNode *root, bo
         if (!pass.addable)
             pass.read = refuse_addition;
         if ((with_nodes || strcmp(pass.elements[0], "nodes") != 0) &&
-            run_pass(reader, &pass, root) < 0)
+            run_pass(reader, &pass, siblings) < 0)
             return -1;
     }
     return 0;
@@ -265,13 +290,17 @@ static int read_document(struct grid_reader *reader, xmlDoc *document, const str
         return locate_error(reader, root);
     if (xml_document_validate(document, embedded_grid_xsd, reader->label, reader->err) < 0)
         return -1;
+
+    g_autoptr(GArray) siblings = g_array_new(false, false, sizeof(struct siblings));
+
+    list_siblings(siblings, root);
     if (base) {
         reader->topology = topology_copy(base->grid, NULL);
-        return run_adding_passes(reader, root, base->with_nodes);
+        return run_adding_passes(reader, root, siblings, base->with_nodes);
     }
     reader->topology = topology_create(name ? name : "grid");
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
-        if (run_pass(reader, &passes[i], root) < 0)
+        if (run_pass(reader, &passes[i], siblings) < 0)
             return -1;
     return 0;
 }

@@ -45,17 +45,16 @@ int grid_read_references(struct grid_reader *reader, const xmlNode *element, con
                          name_finder *find, const char *kind, struct index_list *list)
 {
     g_autofree char *text = xml_attribute(element, attribute);
-    g_auto(GStrv) words = g_strsplit_set(text, WHITE_SPACE, -1);
 
-    for (char **word = words; *word; word++) {
-        g_auto(GStrv) names =
-            g_strsplit(*word, ",", find(reader->topology, *word) == NONE ? -1 : 1);
+    for (char *rest = text, *word; (word = strsep(&rest, WHITE_SPACE));) {
+        const char *separators =
+            strchr(word, ',') && find(reader->topology, word) == NONE ? "," : "";
 
-        for (char **name = names; *name; name++) {
-            if (!**name)
+        for (const char *name; (name = strsep(&word, separators));) {
+            if (!*name)
                 continue;
 
-            const int32_t index = look_up(reader, find, kind, attribute, *name);
+            const int32_t index = look_up(reader, find, kind, attribute, name);
 
             if (index == NONE)
                 return -1;

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <libxml/xmlwriter.h>
+#include <string.h>
 
 #define INDENT "  "
 
@@ -47,18 +48,32 @@ static void keep_open(xmlTextWriter *xml, const char *indent)
     xmlTextWriterWriteFormatRaw(xml, "\n%s", indent);
 }
 
-/* Writes nothing for a NULL value. GLib escapes it, for libxml2 would spell an apostrophe or a
+/* NULL if the text can stand as it is. GLib escapes it, for libxml2 would spell an apostrophe or a
  * newline differently from the files that users have. */
+static char *escaped_text(const char *text)
+{
+    const char *end = text;
+
+    while (g_ascii_isprint(*end) && (g_ascii_isalnum(*end) || !strchr("<>&'\"", *end)))
+        end++;
+    if (!*end)
+        return NULL;
+
+    g_autofree char *valid = valid_text(text);
+
+    return g_markup_escape_text(valid, -1);
+}
+
+/* Writes nothing for a NULL value. */
 static void write_attribute(const char *name, const char *value, void *xml)
 {
     if (!value)
         return;
 
-    g_autofree char *valid = valid_text(value);
-    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_autofree char *escaped = escaped_text(value);
 
     xmlTextWriterStartAttribute(xml, BAD_CAST name);
-    xmlTextWriterWriteRaw(xml, BAD_CAST escaped);
+    xmlTextWriterWriteRaw(xml, BAD_CAST(escaped ? escaped : value));
     xmlTextWriterEndAttribute(xml);
 }
 
@@ -159,7 +174,9 @@ static void write_storage(struct writer *writer, bool inside)
 
 static void append_word(GString *words, const char *word)
 {
-    g_string_append_printf(words, "%s%s", words->len ? " " : "", word);
+    if (words->len > 0)
+        g_string_append_c(words, ' ');
+    g_string_append(words, word);
 }
 
 static void write_site(struct writer *writer, int32_t index)

@@ -199,6 +199,8 @@ static bool looks_like_date(const char *cell)
         return strchr(mark + 1, *mark) != NULL;
     if (*mark == '.')
         return strspn(mark + 1, DIGITS) <= 2 && mark[1 + strspn(mark + 1, DIGITS)] == '.';
+    if (!*mark)
+        return false;
     return strptime(mark + (*mark == ' '), "%b", &(struct tm){ 0 }) ||
            strptime(cell, "%a ", &(struct tm){ 0 });
 }
