@@ -14,12 +14,24 @@ static bool lists(const char *words, const char *word)
     return false;
 }
 
+/* The amounts are checked by themselves. */
+static bool is_consumable(const struct topology *grid, const char *property)
+{
+    const size_t length = strcspn(property, "=");
+
+    for (int32_t i = 0; i < grid->consumable_count && property[length]; i++)
+        if (strncmp(grid->consumables[i], property, length) == 0 && !grid->consumables[i][length])
+            return true;
+    return false;
+}
+
 static bool has_all(const struct topology *grid, const struct node *node, char *const *properties)
 {
     for (char *const *wanted = properties; *wanted; wanted++)
         if (!lists(node->properties, *wanted) && strcmp(node->name, *wanted) != 0 &&
             strcmp(grid->sites[node->site].name, *wanted) != 0 &&
-            g_strcmp0(node->arch, *wanted) != 0 && g_strcmp0(node->os, *wanted) != 0)
+            g_strcmp0(node->arch, *wanted) != 0 && g_strcmp0(node->os, *wanted) != 0 &&
+            !is_consumable(grid, *wanted))
             return false;
     return true;
 }
@@ -82,8 +94,16 @@ void layout_check(const struct ledger *ledger, const struct audited_need *first,
     }
     for (const struct audited_need *need = first; need < end; need++)
         wanted += need->amount;
-    if (cores_that_meet(ledger, job_first_part(ledger, job), first) >= wanted)
-        return;
+
+    const struct audited_job *run = job_first_part(ledger, job);
+
+    for (int32_t at = job->earlier; cores_that_meet(ledger, run, first) >= wanted;
+         at = run->earlier) {
+        if (at == NONE || ledger_job(ledger, at)->cores != job->cores)
+            return;
+        run = ledger_job(ledger, at);
+    }
+    job = run->interrupted ? run : job;
     /* A run has one start, so parts that are all in it start together. */
     if (first->kind == NEED_PART)
         ledger_fault(ledger, job->origin, "job %s starts at %s without all of its part at %s",

@@ -87,6 +87,7 @@ enum need_kind {
     NEED_QUEUE,
     NEED_HOST,
     NEED_PROPERTIES,
+    NEED_USES,
     NEED_MEMORY,
     NEED_GPUS,
     NEED_EXCLUSIVE,
@@ -132,6 +133,7 @@ enum load_kind {
     LOAD_MEMORY,
     LOAD_GPUS,
     LOAD_SCRATCH,
+    LOAD_CONSUMABLE, /* its index counts through the grid's consumables for each node */
     LOAD_PORT,
     LOAD_HOP,
     LOAD_STORAGE,
@@ -278,6 +280,9 @@ void layout_check(const struct ledger *ledger, const struct audited_need *first,
 int needs_read(struct ledger *ledger, struct error *err);
 struct audited_need *needs_find(const struct ledger *ledger, int32_t job, enum need_kind kind,
                                 int32_t subject); /* or NULL */
+
+/* What a list such as "fpga=2 ssd=1tb" gives for the name, or 0. The list may be NULL. */
+int64_t listed_amount(const char *list, const char *name);
 
 int copies_read(struct ledger *ledger, struct error *err);
 /* A copy that could be read from start to end, of that size unless it is NONE; or NULL. */

@@ -1,5 +1,7 @@
-/* Memory, GPUs, scratch space and bandwidth: at no time is more taken than there is. */
+/* Memory, GPUs, scratch space, consumables and bandwidth: no more is ever taken than there is. */
 #include "audit/ledger.h"
+
+#include <string.h>
 
 struct change {
     int64_t time, amount;
@@ -7,10 +9,25 @@ struct change {
     int64_t load; /* after it; set by sweep */
 };
 
+int64_t listed_amount(const char *list, const char *name)
+{
+    g_auto(GStrv) entries = g_strsplit(list ? list : "", " ", -1);
+    const size_t length = strlen(name);
+    int64_t amount = 0;
+
+    for (char **entry = entries; *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=' &&
+            parse_size(*entry + length + 1, &amount, NULL) == 0)
+            break;
+    return amount;
+}
+
 static int32_t count_of(const struct topology *grid, enum load_kind kind)
 {
     if (kind == LOAD_HOP)
         return 2 * grid->link_count;
+    if (kind == LOAD_CONSUMABLE)
+        return grid->consumable_count * grid->node_count;
     return kind == LOAD_STORAGE ? grid->storage_count : grid->node_count;
 }
 
@@ -23,6 +40,9 @@ static int64_t capacity_of(const struct topology *grid, enum load_kind kind, int
         return grid->nodes[index].gpus;
     case LOAD_SCRATCH:
         return grid->nodes[index].scratch > 0 ? grid->nodes[index].scratch : UNLIMITED;
+    case LOAD_CONSUMABLE:
+        return listed_amount(grid->nodes[index / grid->consumable_count].consumables,
+                             grid->consumables[index % grid->consumable_count]);
     case LOAD_PORT:
         return grid->nodes[index].rate;
     case LOAD_HOP:
@@ -41,6 +61,9 @@ static char *describe(const struct topology *grid, enum load_kind kind, int32_t 
         return g_strdup_printf("GPUs on node %s", grid->nodes[index].name);
     case LOAD_SCRATCH:
         return g_strdup_printf("bytes of scratch space on node %s", grid->nodes[index].name);
+    case LOAD_CONSUMABLE:
+        return g_strdup_printf("%s on node %s", grid->consumables[index % grid->consumable_count],
+                               grid->nodes[index / grid->consumable_count].name);
     case LOAD_PORT:
         return g_strdup_printf("bytes/s on the port of node %s", grid->nodes[index].name);
     case LOAD_HOP:

@@ -56,12 +56,12 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
 
 static void take_need(struct row *row, void *context)
 {
-    static const char *const kinds[] = { "after", "afternotok", "afterany",   "afterstart",
-                                         "input", "output",     "checkpoint", "group",
-                                         "queue", "host",       "properties", "memory",
-                                         "gpus",  "exclusive",  "exempt",     "part",
-                                         "nodes", "pack",       "cancel",     "pauses",
-                                         "array", "member",     NULL };
+    static const char *const kinds[] = { "after",  "afternotok", "afterany",   "afterstart",
+                                         "input",  "output",     "checkpoint", "group",
+                                         "queue",  "host",       "properties", "uses",
+                                         "memory", "gpus",       "exclusive",  "exempt",
+                                         "part",   "nodes",      "pack",       "cancel",
+                                         "pauses", "array",      "member",     NULL };
     const struct ledger *ledger = context;
     struct audited_need need = {
         .origin = row->origin,
@@ -94,9 +94,10 @@ static bool is_run(const struct ledger *ledger, const struct audited_job *run, i
     return run->start == start && run->end == end && job_is_on(ledger, run, node);
 }
 
+enum { JOB, NODE, START, END, MEMORY, GPUS, CONSUMED };
+
 static void take_share(struct row *row, void *context)
 {
-    enum { JOB, NODE, START, END, MEMORY, GPUS };
     const struct ledger *ledger = context;
     const struct audited_job *run = runs_last(ledger, row->cells[JOB]);
     const bool only_load = run && !g_hash_table_contains(ledger->job_numbers, run->id);
@@ -127,18 +128,30 @@ static void take_share(struct row *row, void *context)
         if (need && as_asked)
             need->given += amounts[i];
     }
+    for (int32_t i = 0; i < ledger->grid->consumable_count; i++) {
+        const char *name = ledger->grid->consumables[i];
+        const int64_t amount = listed_amount(row->cells[CONSUMED], name);
+        struct audited_need *need =
+            needs_find(ledger, number, NEED_USES, ledger_file(ledger, name));
+
+        loads_add(ledger, LOAD_CONSUMABLE, node * ledger->grid->consumable_count + i, start, end,
+                  amount, row->origin);
+        if (need && as_asked)
+            need->given += amount;
+    }
 }
 
 int needs_read(struct ledger *ledger, struct error *err)
 {
     static const char *const need_columns[] = { "job_id", "need", "name", "amount", "site", NULL };
-    static const char *const share_columns[] = { "job_id", "node", "start", "end",
-                                                 "memory", "gpus", NULL };
+    static const char *const share_columns[] = { "job_id", "node", "start",    "end",
+                                                 "memory", "gpus", "consumed", NULL };
 
     if (table_read(ledger_path(ledger, "needs.csv"), need_columns, take_need, ledger, err) < 0)
         return -1;
     g_array_sort(ledger->needs, compare_needs);
-    return table_read(ledger_path(ledger, "shares.csv"), share_columns, take_share, ledger, err);
+    return table_read_optional(ledger_path(ledger, "shares.csv"), share_columns, CONSUMED,
+                               take_share, ledger, err);
 }
 
 static int compare_deliveries(const void *a, const void *b)
@@ -319,6 +332,12 @@ static void check_need(const struct ledger *ledger, const struct audited_need *n
         ledger_fault(ledger, need->origin, "job %s holds %" PRId64 " %s, and asked for %" PRId64,
                      job->id, (int64_t)need->given,
                      need->kind == NEED_GPUS ? "GPUs" : "bytes of memory", need->amount);
+    else if (need->kind == NEED_USES && need->given < need->amount &&
+             topology_find_consumable(ledger->grid, ledger_file_name(ledger, need->subject)) !=
+                 NONE)
+        ledger_fault(ledger, need->origin, "job %s holds %" PRId64 " %s, and asked for %" PRId64,
+                     job->id, (int64_t)need->given, ledger_file_name(ledger, need->subject),
+                     need->amount);
 }
 
 void needs_check(const struct ledger *ledger)

@@ -4,6 +4,7 @@
 /* What runs under one limit, for one user or group or for all. */
 struct usage {
     int64_t jobs, cores;
+    sum_t amount;
 };
 
 /* The ledger keeps one copy of each name, so addresses tell names apart. */
@@ -42,6 +43,24 @@ static struct usage *usage_of(const struct watch *watch, int32_t index,
     return usage;
 }
 
+/* How much the run's job asked for of mem, ngpus or a site's own resource. */
+static int64_t amount_asked(const struct ledger *ledger, const struct audited_job *run,
+                            const char *resource)
+{
+    const int32_t job = GPOINTER_TO_INT(g_hash_table_lookup(ledger->job_numbers, run->id)) - 1;
+    const int32_t name = GPOINTER_TO_INT(g_hash_table_lookup(ledger->file_numbers, resource)) - 1;
+    const struct audited_need *need =
+        g_str_equal(resource, "mem")     ? needs_find(ledger, job, NEED_MEMORY, NONE)
+        : g_str_equal(resource, "ngpus") ? needs_find(ledger, job, NEED_GPUS, NONE)
+                                         : needs_find(ledger, job, NEED_USES, name);
+
+    /* The folder has no request for a run of the record, nor for a later part of one. */
+    if (!need || (run->goes_on && !run->unsuspended) ||
+        (run != ledger_job(ledger, job) && !run->interrupted && !run->part))
+        return 0;
+    return MAX(need->amount, 0);
+}
+
 static void count_limits(const struct watch *watch, const struct audited_job *run, int32_t sign)
 {
     const struct site_rules *rules = &watch->ledger->grid->rules;
@@ -54,6 +73,16 @@ static void count_limits(const struct watch *watch, const struct audited_job *ru
             continue;
         usage->jobs += sign;
         usage->cores += sign * run->cores;
+
+        const int64_t amount =
+            limit->resource ? amount_asked(watch->ledger, run, limit->resource) : 0;
+
+        usage->amount += (sum_t)sign * amount;
+        if (sign > 0 && amount > 0 && usage->amount > limit->amount && run_is_bound(run))
+            ledger_fault(watch->ledger, run->origin,
+                         "at %s job %s makes %" PRIu64 " %s in use under a limit of %" PRId64,
+                         SECONDS(run->start), run->id, (uint64_t)usage->amount, limit->resource,
+                         limit->amount);
 
         const bool by_jobs = usage->jobs > limit->jobs;
 

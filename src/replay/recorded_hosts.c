@@ -41,6 +41,10 @@ bool recorded_hosts_list(const struct workload *workload, int32_t row, const str
 
     for (int32_t i = 0; i < shape->chunk_count; i++)
         needs_gpus = needs_gpus || shape->chunks[i].gpus > 0;
+    /* A log's hosts do not say what each gave of a consumable. */
+    for (int32_t i = 0; i < grid->consumable_count; i++)
+        if (shape_use(shape, grid->consumables[i]) > 0)
+            return false;
     g_array_set_size(chunks, 0);
     for (int32_t i = 0; i < hosts.count; i++) {
         const struct host_share *share = &workload->shares.items[hosts.first + i];

@@ -24,7 +24,7 @@ static const struct {
     [RESULT_LOCAL] = { "local.csv", TRANSFERS_OPENING },
     [RESULT_RUNS] = { "runs.csv", RUNS_HEADER },
     [RESULT_NEEDS] = { "needs.csv", NEEDS_HEADER },
-    [RESULT_SHARES] = { "shares.csv", SHARES_HEADER },
+    [RESULT_SHARES] = { "shares.csv", SHARES_OPENING },
     [RESULT_EVENTS] = { "events.csv", EVENTS_HEADER },
     [RESULT_TRACE] = { "trace.csv", TRACE_HEADER },
     [RESULT_GRID] = { "grid.xml", "<?xml" },
@@ -40,6 +40,8 @@ const char *result_header(enum result result)
 {
     if (result == RESULT_TRANSFERS || result == RESULT_LOCAL)
         return TRANSFERS_HEADER;
+    if (result == RESULT_SHARES)
+        return SHARES_HEADER;
     return result == RESULT_JOBS ? JOBS_HEADER : results[result].opening;
 }
 

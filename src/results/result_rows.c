@@ -1,6 +1,7 @@
 #include "results/result_rows.h"
 
 #include "contract/job_spec.h"
+#include "resource/amounts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -507,6 +508,29 @@ static int64_t add_product(int64_t sum, int64_t each, int32_t count)
     return each == 0 ? sum : sum + MIN(scale_down(each, count, 1), INT64_MAX - sum);
 }
 
+static void add_use(GString *out, const struct replay *replay, int32_t row, const char *resource)
+{
+    const int64_t amount = shape_use(workload_shape(replay->workload, row), resource);
+
+    if (amount > 0)
+        add_need(out, replay, row, (struct need_row){ "uses", resource, amount, NULL });
+}
+
+/* Of the nodes' consumables, and of a site's own resources that only limits count. */
+static void add_uses(GString *out, const struct replay *replay, int32_t row)
+{
+    const char *uses = workload_shape(replay->workload, row)->uses;
+
+    for (int32_t i = 0; i < replay->grid->consumable_count; i++)
+        add_use(out, replay, row, replay->grid->consumables[i]);
+    for (struct amount amount = { 0 }; uses && amounts_next(uses, &amount);) {
+        g_autofree char *resource = g_strndup(amount.name, amount.name_length);
+
+        if (topology_find_consumable(replay->grid, resource) == NONE)
+            add_use(out, replay, row, resource);
+    }
+}
+
 void result_rows_needs(GString *out, const struct replay *replay, int32_t row)
 {
     const struct shape *shape = workload_shape(replay->workload, row);
@@ -525,6 +549,7 @@ void result_rows_needs(GString *out, const struct replay *replay, int32_t row)
         add_need(out, replay, row, (struct need_row){ "gpus", NULL, gpus, NULL });
     if (replay_is_exclusive(replay, row))
         add_need(out, replay, row, (struct need_row){ "exclusive", NULL, NONE, NULL });
+    add_uses(out, replay, row);
     add_parts(out, replay, row);
     add_layout(out, replay, row);
     if (topology_has_rules(replay->grid))
@@ -536,7 +561,7 @@ void result_rows_shares(GString *out, const struct replay *replay, const struct 
     for (int32_t i = 0; i < done->share_count; i++) {
         const struct share *share = &done->shares[i];
 
-        if (share->memory == 0 && share->gpus == 0)
+        if (share->memory == 0 && share->gpus == 0 && !share->consumed)
             continue;
         add_job(out, replay, done->id);
         add_text(out, replay->grid->nodes[share->node].name);
@@ -544,6 +569,7 @@ void result_rows_shares(GString *out, const struct replay *replay, const struct 
         add_time(out, done->end);
         add_integer(out, share->memory);
         add_integer(out, share->gpus);
+        add_text(out, share->consumed);
         end_row(out);
     }
 }

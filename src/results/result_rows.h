@@ -15,7 +15,8 @@
 #define TRANSFERS_HEADER TRANSFERS_OPENING ",asked"
 #define RUNS_HEADER "job_id,kind,start,end,allocated_resources,exclusive,user,group,queue,exempt"
 #define NEEDS_HEADER "job_id,need,name,amount,site"
-#define SHARES_HEADER "job_id,node,start,end,memory,gpus"
+#define SHARES_OPENING "job_id,node,start,end,memory,gpus"
+#define SHARES_HEADER SHARES_OPENING ",consumed"
 #define EVENTS_HEADER "time,event,job_id,file,resource,bytes,master,copy"
 #define TRACE_HEADER "time,sender,sender_site,receiver,receiver_site,job_id,message"
 

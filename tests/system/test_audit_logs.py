@@ -75,3 +75,34 @@ def test_cancellations(run, tmp_path):
     folder.set("needs.csv", "runs", amount=19)
     folder.names(folder.set("jobs.csv", "runs"), "runs until 20, and is cancelled at 19")
     folder.names(folder.drop("needs.csv", "waits", ("jobs.csv", "waits")), "without its owner")
+
+
+@pytest.fixture
+def consuming(run, tmp_path):
+    records = [record(0, "Q", "0")] + [
+        run_record(name, start, start + 10, "a/0", queued=0, extra=asking(asked))
+        for name, start, asked in (
+            ("card", 0, "select=1:fpga=2"), ("next", 10, "select=1:fpga=1"),
+            ("licence", 0, "select=1 matlab=3"), ("more", 10, "select=1 matlab=2"))]
+    return Folder(run, replay_log(
+        run, tmp_path, records, nodes='<nodes name="a" cores="8" consumables="fpga=2"/>',
+        rest='<limit resource="matlab" amount="4"/>').folder)
+
+
+def test_more_of_a_consumable_than_the_node_has(consuming):
+    consuming.names(consuming.set("shares.csv", "next", consumed="fpga=3"), "3 fpga on node a")
+
+
+def test_less_of_a_consumable_than_was_asked_for(consuming):
+    consuming.set("shares.csv", "card", consumed="fpga=1")
+    consuming.names(consuming.set("needs.csv", "card uses"), "holds 1 fpga, and asked for 2")
+
+
+def test_a_limit_on_a_resource_that_is_passed(consuming):
+    consuming.names(consuming.move("more", NOON + 5), "5 matlab in use under a limit of 4")
+
+
+def test_an_interrupted_run_on_a_node_without_its_property(run, tmp_path):
+    folder = Folder(run, replay_log(run, tmp_path, RECORDS[:2], nodes=NODES,
+                                    rest='<fail nodes="a" at="5"/>').folder)
+    folder.names(folder.set("runs.csv", "fast", allocated_resources="4"), "lacks fast")
