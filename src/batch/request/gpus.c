@@ -72,12 +72,11 @@ void request_add_gpus(struct request *request)
     struct shape *shape = &request->submission->shape;
     const struct attribute *total = request_resource(request, "ngpus");
     const struct attribute *given = total ? total : request_resource(request, "gpus");
-    int64_t pieces = 0;
+    const int64_t pieces = shape_pieces(shape);
 
     if (!given)
         return;
     for (int32_t i = 0; i < shape->chunk_count; i++) {
-        pieces += shape->chunks[i].count;
         if (shape->chunks[i].gpus) {
             request_ignore(request, given, "%s=%s ignored: the parts name their own GPUs",
                            given->resource, given->value);

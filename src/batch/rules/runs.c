@@ -82,7 +82,7 @@ static void carry_over(struct shape *to, const struct shape *own)
 {
     int64_t memory = 0;
     int64_t gpus = 0;
-    int64_t pieces = 0;
+    int64_t pieces = shape_pieces(to);
 
     for (int32_t i = 0; i < own->chunk_count; i++) {
         const struct chunk *chunk = &own->chunks[i];
@@ -90,10 +90,8 @@ static void carry_over(struct shape *to, const struct shape *own)
         memory += MIN(scale_down(chunk->memory, chunk->count, 1), BYTES_MAX - memory);
         gpus += (int64_t)chunk->gpus * chunk->count;
     }
-    for (int32_t i = 0; i < to->chunk_count; i++) {
-        pieces += to->chunks[i].count;
+    for (int32_t i = 0; i < to->chunk_count; i++)
         gpus = to->chunks[i].gpus ? 0 : gpus;
-    }
     for (int32_t i = 0; gpus > 0 && i < to->chunk_count; i++) {
         const int64_t each = MIN(scale_up(gpus, 1, pieces), INT32_MAX);
 
@@ -110,7 +108,7 @@ static void carry_over(struct shape *to, const struct shape *own)
 static void carry_consumables(struct shape *to, const struct shape *own,
                               const struct topology *topology)
 {
-    const int64_t pieces = shape_pieces(to);
+    int64_t pieces = shape_pieces(to);
 
     for (int32_t i = 0; i < topology->consumable_count; i++) {
         const char *name = topology->consumables[i];

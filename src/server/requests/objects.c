@@ -312,7 +312,6 @@ static int query(const struct system *system, const char *text, uint32_t amounts
     const struct topology *topology = system->nodes->topology;
     g_autofree int64_t *taken = g_new0(int64_t, (gsize)topology->node_count + 1);
     struct shape shape = { 0 };
-    int64_t pieces = 0;
 
     for (int32_t i = 0; i < topology->node_count; i++)
         taken[i] = describe_use(system, &topology->nodes[i], NULL, NULL);
@@ -324,13 +323,11 @@ static int query(const struct system *system, const char *text, uint32_t amounts
         return error_set_pbs(err, PBSE_UNKRESC, "%s", text);
     if (shape_parse_nodes(&shape, text + strlen("nodes="), err) < 0)
         return -1;
-    for (int32_t i = 0; i < shape.chunk_count; i++) {
+    for (int32_t i = 0; i < shape.chunk_count; i++)
         count_nodes(system, &shape.chunks[i], taken, amounts);
-        pieces += shape.chunks[i].count;
-    }
-    shape_clear(&shape);
-    if (amounts[AVAILABLE] < pieces)
+    if (amounts[AVAILABLE] < shape_pieces(&shape))
         amounts[AVAILABLE] = 0;
+    shape_clear(&shape);
     return 0;
 }
 

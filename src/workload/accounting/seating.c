@@ -248,14 +248,10 @@ static struct chunk as_one_piece(const struct shape *shape, int32_t cores)
 static enum arrangement arrangement_borne_out(const struct shape *shape, int64_t hosts,
                                               bool stacked)
 {
-    int64_t pieces = 0;
-
-    for (int32_t i = 0; i < shape->chunk_count; i++) {
-        pieces += shape->chunks[i].count;
+    for (int32_t i = 0; i < shape->chunk_count; i++)
         stacked = stacked || shape->chunks[i].count > hosts;
-    }
     if ((shape->arrangement == ARRANGE_NODES && stacked) ||
-        (shape->arrangement == ARRANGE_SCATTER && pieces > hosts) ||
+        (shape->arrangement == ARRANGE_SCATTER && shape_pieces(shape) > hosts) ||
         (shape->arrangement == ARRANGE_PACK && hosts > 1))
         return ARRANGE_FREE;
     return shape->arrangement;
