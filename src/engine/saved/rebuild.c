@@ -134,6 +134,14 @@ static void take_over(struct engine *engine, struct engine *made)
     engine->grid->listener.context = engine;
 }
 
+/* They are in no row. */
+static void carry_alarms(const struct grid *old, struct engine *made)
+{
+    for (size_t i = 0; i < old->events.count; i++)
+        if (old->events.heap[i].kind == EVENT_ALARM)
+            engine_set_alarm(made, old->events.heap[i].time, old->events.heap[i].id);
+}
+
 /* No job that waits may hold what the new topology and options do not have. */
 static int rebuild(struct engine *engine, const struct topology *topology,
                    const struct grid_options *options, struct error *err)
@@ -148,6 +156,7 @@ static int rebuild(struct engine *engine, const struct topology *topology,
 
     if (!made)
         return -1;
+    carry_alarms(engine->grid, made);
     take_over(engine, made);
     engine_destroy(made);
     faults_review(engine->grid);
