@@ -36,7 +36,7 @@ static void record(const struct record *record, void *context)
 {
     struct workflow_attempt *attempt = context;
 
-    /* A replay's last record has the submission there, and not when the parents let the task go. */
+    /* A replay's last record leaves out the wait for a segment. */
     if (record->kind == RECORD_JOB && record->job->state == JOB_RUNNING)
         attempt->fates[record->job->id].released = since_start(attempt, record->job->released);
     if (record->kind == RECORD_JOB && record->job->state == JOB_DONE)

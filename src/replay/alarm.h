@@ -4,7 +4,7 @@
 
 #include "engine/engine.h"
 
-enum alarm { ALARM_CANCEL, ALARM_RELEASE, ALARM_RESUME, ALARM_KINDS };
+enum alarm { ALARM_CANCEL, ALARM_RELEASE, ALARM_RESUME, ALARM_RESERVE, ALARM_LEAVE, ALARM_KINDS };
 
 static inline void alarm_set(struct engine *engine, int64_t time, enum alarm kind, int32_t row)
 {

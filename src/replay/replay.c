@@ -4,6 +4,7 @@
 #include "replay/parts.h"
 #include "replay/pieces.h"
 #include "replay/recorded_hosts.h"
+#include "replay/reserved.h"
 #include "workload/task_graph.h"
 #include "workload/workflow/workflow.h"
 
@@ -35,6 +36,7 @@ struct run {
     struct dependants *dependants;  /* NULL if no row has a parent */
     struct parts *parts;            /* NULL if every run is in one piece */
     struct pieces *pieces;          /* NULL without a policy, and until the first job comes */
+    struct reserved *reserved;      /* NULL if no advance reservation is booked */
     const struct task_graph *graph; /* only for dispatch by segments */
 };
 
@@ -60,7 +62,7 @@ static bool keeps_record(const struct replay *replay, int32_t row)
 
 bool replay_is_exempt(const struct replay *replay, int32_t row)
 {
-    return keeps_record(replay, row) ||
+    return keeps_record(replay, row) || workload_is_reserved(replay->workload, row) ||
            workload_traits(replay->workload, row)->background == BACKGROUND_PART;
 }
 
@@ -135,6 +137,15 @@ static void publish(const struct run *run, const struct record *record)
         run->results.emit(record, run->results.context);
 }
 
+/* Of a job of a table or a workflow that has run: when its parents had ended, and its inputs were
+ * written. The engine's own time is later if a segment or a fault has held the job too. */
+static int64_t ready_time(const struct run *run, const struct job_status *done)
+{
+    const int64_t met = run->dependants ? links_met(run, (int32_t)done->id, false) : 0;
+
+    return run->graph || done->displaced ? met : MAX(met, done->released);
+}
+
 static void take_done(struct run *run, const struct record *record)
 {
     const int32_t row = (int32_t)record->job->id;
@@ -143,6 +154,8 @@ static void take_done(struct run *run, const struct record *record)
     done.released = own_eligibility(run, row);
     if (follows_parents(run, row))
         done.released = MAX(done.released, links_met(run, row, false));
+    else if (!run->workload->runs && status_has_run(&done))
+        done.released = CLAMP(ready_time(run, record->job), done.released, done.start);
     if (done.outcome == OUTCOME_DELETED)
         done.reason = "cancelled";
     summary_add_job(run->builder, &done);
@@ -161,6 +174,8 @@ static void take_joined(const struct record *record, void *context)
         take_done(run, record);
         return;
     }
+    if (record->kind == RECORD_INTERRUPTION && run->reserved)
+        reserved_watch(run->reserved, (int32_t)record->job->id);
     if (record->kind == RECORD_JOB && record->job->reason_code == REASON_PREEMPTED &&
         record->job->suspended)
         summary_add_suspension(run->builder);
@@ -207,22 +222,6 @@ static void react(void *context)
         dependants_react(run->dependants);
     if (run->guest)
         run->guest->react(run->guest->context);
-}
-
-/* The job may have ended meanwhile, which is no fault. */
-static void ring(int64_t number, void *context)
-{
-    const struct run *run = context;
-    const int32_t row = alarm_row(number);
-
-    if (run->guest && row >= run->workload->job_count)
-        run->guest->ring(number, run->guest->context);
-    else if (alarm_kind(number) == ALARM_CANCEL)
-        engine_delete(run->engine, row, NULL);
-    else if (alarm_kind(number) == ALARM_RESUME && !keeps_record(run->replay, row))
-        parts_resume(run->parts, row);
-    else
-        engine_release(run->engine, row, NULL);
 }
 
 static void apply_record(struct run *run, int32_t row, struct job_spec *spec)
@@ -361,6 +360,43 @@ static struct job_spec spec_of(struct run *run, int32_t row)
     return spec;
 }
 
+/* An alarm may ring while a job is about to be submitted, whose spec must stay as it is. */
+static void dismiss(const struct run *run, int32_t row)
+{
+    g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
+    g_autoptr(GArray) files = g_array_sized_new(FALSE, FALSE, sizeof(struct job_file), 1);
+    g_autoptr(GArray) parents = g_array_new(FALSE, FALSE, sizeof(struct workload_link));
+    struct run aside = *run;
+
+    aside.chunks = chunks;
+    aside.files = files;
+    aside.parents = parents;
+
+    struct job_spec spec = spec_of(&aside, row);
+
+    reserved_dismiss(run->reserved, &spec);
+}
+
+/* The job may have ended meanwhile, which is no fault. */
+static void ring(int64_t number, void *context)
+{
+    const struct run *run = context;
+    const int32_t row = alarm_row(number);
+
+    if (alarm_kind(number) == ALARM_RESERVE)
+        reserved_book(run->reserved, row);
+    else if (run->guest && row >= run->workload->job_count)
+        run->guest->ring(number, run->guest->context);
+    else if (alarm_kind(number) == ALARM_CANCEL)
+        engine_delete(run->engine, row, NULL);
+    else if (alarm_kind(number) == ALARM_RESUME && !keeps_record(run->replay, row))
+        parts_resume(run->parts, row);
+    else if (alarm_kind(number) == ALARM_LEAVE)
+        dismiss(run, row);
+    else
+        engine_release(run->engine, row, NULL);
+}
+
 static int submit(struct run *run, struct engine *engine, int32_t row, struct error *err)
 {
     const struct workload *workload = run->workload;
@@ -373,6 +409,8 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
      * visitor leaves the clock to its host. */
     if (!run->graph && !run->visiting)
         engine_run_until(engine, spec.submit - 1);
+    if (run->reserved)
+        reserved_admit(run->reserved, &spec);
     if (enter(run, engine, &spec, err) < 0)
         return error_prefix(err, "job %s: ", workload_id(workload, row));
     if (cancel != NEVER)
@@ -439,12 +477,15 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
     if (workload->has_parts)
         run->parts = parts_create(engine, workload, run->replay->grid,
                                   (struct record_sink){ take_joined, run });
-    if (workload->needs || workload->has_parts)
+    if (workload->reservations.count > 0 && !run->as_recorded)
+        run->reserved = reserved_create(engine, run->replay);
+    if (workload->needs || workload->has_parts || run->reserved)
         engine_set_reaction(engine, (struct reaction){ react, run, ring });
 
     const int status = drive(run, engine, err);
 
     engine_destroy(engine);
+    reserved_destroy(run->reserved);
     pieces_destroy(run->pieces);
     parts_destroy(run->parts);
     dependants_destroy(run->dependants);

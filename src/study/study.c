@@ -324,6 +324,21 @@ static int64_t stretch(const struct window *window, int64_t load, int64_t time)
     return window->start + MIN(offset, 2 * TIME_MAX);
 }
 
+/* They keep their lengths, as their jobs do. */
+static void move_reservations(struct workload *view, const struct window *window, int64_t load)
+{
+    view->reservations.items =
+        g_memdup2(view->reservations.items,
+                  (gsize)view->reservations.count * sizeof *view->reservations.items);
+    for (int32_t i = 0; i < view->reservations.count; i++) {
+        struct logged_reservation *held = &view->reservations.items[i];
+
+        held->end += stretch(window, load, held->start) - held->start;
+        held->start = stretch(window, load, held->start);
+        held->imposed = stretch(window, load, held->imposed);
+    }
+}
+
 static int change_load(struct owned_study *owned, int64_t load, struct error *err)
 {
     const struct window window = owned->study.window;
@@ -359,6 +374,7 @@ static int change_load(struct owned_study *owned, int64_t load, struct error *er
     }
     for (int32_t i = 0; i < view->skipped.count; i++)
         view->skipped.items[i].time = stretch(&window, load, view->skipped.items[i].time);
+    move_reservations(view, &window, load);
     owned->study.window.to = stretch(&window, load, window.to);
     owned->study.window.end = stretch(&window, load, window.end);
     owned->study.invented.arrivals =
@@ -366,14 +382,14 @@ static int change_load(struct owned_study *owned, int64_t load, struct error *er
     return 0;
 }
 
-/* Background jobs, runs in several parts and those under way as the window began stay as they were
- * recorded. */
+/* Background jobs, those of reservations, runs in several parts and those under way as the window
+ * began stay as they were recorded. */
 static bool is_studied(const struct study *study, int32_t row)
 {
     const struct workload *workload = study->workload;
 
     return window_has_job(&study->window, workload, row) &&
-           !workload_traits(workload, row)->background &&
+           !workload_traits(workload, row)->background && !workload_is_reserved(workload, row) &&
            workload_last_part(workload, row) == row &&
            !(workload->runs && workload_run(workload, row).start < study->window.start);
 }
@@ -529,6 +545,8 @@ void study_destroy(struct study *study)
     free_if_replaced(owned->view.files, owned->base->files);
     if (owned->view.skipped.items != owned->base->skipped.items)
         g_free(owned->view.skipped.items);
+    if (owned->view.reservations.items != owned->base->reservations.items)
+        g_free(owned->view.reservations.items);
     if (owned->view.names != owned->base->names)
         names_destroy(owned->view.names);
     if (owned->view.traits != owned->base->traits)

@@ -177,6 +177,8 @@ static enum wait_cause final_cause(struct sweep *sweep, const struct probe *prob
     struct holding *const *holdings = holdings_of(sweep, probe->row);
     const int64_t cores = shape_cores(workload_shape(sweep->workload, probe->row));
 
+    if (workload_is_reserved(sweep->workload, probe->row))
+        return probe->cause;
     for (enum holder i = 0; i < HOLDER_COUNT && probe->cause != CAUSE_NO_ROOM; i++)
         if (holdings[i] && (would_pass(&holdings[i]->jobs, probe->jobs[i] + 1) ||
                             would_pass(&holdings[i]->cores, probe->cores[i] + cores)))
@@ -242,7 +244,9 @@ static void take_probe(struct sweep *sweep, int32_t index)
         probe->jobs[i] = holdings[i] ? holdings[i]->jobs.now : 0;
         probe->cores[i] = holdings[i] ? holdings[i]->cores.now : 0;
     }
-    if (!recorded_room_fits(room, probe->row, FIT_GPUS, 0)) {
+    if (workload_is_reserved(sweep->workload, probe->row)) {
+        probe->cause = CAUSE_OTHER;
+    } else if (!recorded_room_fits(room, probe->row, FIT_GPUS, 0)) {
         probe->cause = CAUSE_NO_ROOM;
         probe->shortage = !recorded_room_fits(room, probe->row, FIT_CORES, 0)    ? SHORT_OF_CORES
                           : !recorded_room_fits(room, probe->row, FIT_MEMORY, 0) ? SHORT_OF_MEMORY
@@ -325,7 +329,7 @@ static void sweep_record(struct sweep *sweep)
             continue;
         sweep_until(sweep, workload_job(workload, row).submit);
         events_push(&sweep->events, (struct event){ start, i, row, EVENT_START });
-        if (start > next_probe_time(sweep)) {
+        if (start > next_probe_time(sweep) && !workload_is_reserved(workload, row)) {
             struct site_sweep *site = site_of(sweep, row);
 
             LIST_APPEND(site->queue, row);

@@ -98,6 +98,8 @@ void workload_destroy(struct workload *workload)
     g_ptr_array_unref(workload->traits);
     g_ptr_array_unref(workload->shapes);
     LIST_FREE(workload->shares);
+    LIST_FREE(workload->reservations);
+    g_free(workload->reserved_in);
     compact_destroy(workload->files);
     LIST_FREE(workload->links);
     LIST_FREE(workload->arrays);

@@ -90,6 +90,16 @@ struct logged_host {
     struct index_list properties; /* names, one property each */
 };
 
+/* One occurrence of an advance reservation, for as long as it was held. */
+struct logged_reservation {
+    int64_t start, end;
+    int64_t imposed;    /* of maintenance, when it was confirmed; otherwise 0 */
+    struct slice hosts; /* of workload.shares */
+    int32_t queue;      /* a name */
+    bool exclusive;
+    bool overrun; /* its end is that of a run that was killed at the stated one */
+};
+
 /* The job waits until the parent has done what kind asks, and then for the delay. */
 struct workload_link {
     int64_t delay;
@@ -159,9 +169,11 @@ struct workload {
     LIST_OF(struct silence) silences; /* of a log, in order */
     struct calendar calendar;
     struct logged_host *logged_hosts; /* by host; NULL unless it is a log */
-    int32_t pool_cores;               /* an SWF header's MaxProcs, or 0 */
-    int32_t pool_nodes;               /* its MaxNodes, or 0 */
-    int64_t epoch;                    /* its UnixStartTime, or 0 */
+    LIST_OF(struct logged_reservation) reservations;
+    int32_t *reserved_in;   /* by row: one of those, or NONE; NULL if the log names none */
+    int32_t pool_cores;     /* an SWF header's MaxProcs, or 0 */
+    int32_t pool_nodes;     /* its MaxNodes, or 0 */
+    int64_t epoch;          /* its UnixStartTime, or 0 */
     GHashTable *partitions; /* a partition's name -> the title that an SWF header gives it */
     GPtrArray *warnings;    /* of text */
     GPtrArray *unread;      /* those of the warnings that tell of input that was not read */
@@ -228,6 +240,11 @@ static inline int64_t workload_eligible(const struct workload *workload, int32_t
 {
     return workload->runs ? workload_run(workload, row).eligible
                           : workload_job(workload, row).submit;
+}
+
+static inline bool workload_is_reserved(const struct workload *workload, int32_t row)
+{
+    return workload->reserved_in && workload->reserved_in[row] != NONE;
 }
 
 /* How many GPUs a host needs for that property; 0 if it is not one of shared GPUs. */

@@ -150,7 +150,8 @@ def test_a_task_does_not_queue_while_its_parents_run(run, tmp_path):
                                         ("run", 150, 180, None)]
     assert page.mean("queue") == pytest.approx(50 / 310, abs=0.01)
     assert page.mean("queue", "grey") == pytest.approx(600 / 310, abs=0.01)
-    assert "Without that the mean is 10s." in page.text() and "makespan 5m 10s" in page.text()
+    assert (result.summary["mean_wait"], result.jobs["last"]["eligible_time"]) == (10, "300")
+    assert "mean wait 10s makespan 5m 10s" in page.text() and "Without that" not in page.text()
     assert "has 3 jobs that ran for 5m 10s" in page.text("path")
     assert [row[0] for row in page.rows("path")] == ["first", "y", "last"]
 

@@ -185,3 +185,10 @@ def test_the_curie_reference_schedules(run, tmp_path, shared, discipline, model)
     starts = result.column("starting_time")
     assert len(starts) == len(wanted) == 29998
     assert [job for job in wanted if starts[job] != wanted[job]][:5] == []
+
+
+def test_jobs_of_one_id_are_told_apart(simulate):
+    result = simulate(line(1, 0, 0, 10, 1, memory=1), line(2, 0, 0, 10, 1),
+                      line(1, 5, 0, 20, 1, memory=1), line(3, 5, 20, 10, 1, after=1, think=0),
+                      site='<nodes cores="4" memory="1gb"/>')
+    assert result.starts() == {"1": 0, "2": 0, "1#2": 5, "3": 25}

@@ -1,6 +1,7 @@
 /* accounting.c - turns the records of Torque and PBS Pro accounting logs into jobs. */
 #include "workload/accounting/history.h"
 #include "workload/accounting/host_use.h"
+#include "workload/accounting/log_reservations.h"
 #include "workload/accounting/log_servers.h"
 #include "workload/accounting/log_span.h"
 #include "workload/accounting/retries.h"
@@ -34,6 +35,7 @@ struct accounting {
     GString *run_text;                     /* the same, after its hosts */
     struct recent_run recent[RECENT_RUNS]; /* by id, in turn */
     struct retries retries;
+    struct log_reservations *reservations;
     struct unread unread;
 };
 
@@ -52,6 +54,7 @@ static void *create(struct workload *workload, const struct topology *grid)
                                 .depends = g_string_chunk_new(1 << 10),
                                 .request = g_string_new(NULL),
                                 .run_text = g_string_new(NULL) };
+    log->reservations = log_reservations_create(workload);
     seating_init(&log->seating, workload, grid);
     return log;
 }
@@ -67,6 +70,7 @@ static void destroy(void *state)
     log_span_clear(&log->span);
     seating_clear(&log->seating);
     retries_clear(&log->retries);
+    log_reservations_destroy(log->reservations);
     g_string_free(log->request, TRUE);
     g_string_free(log->run_text, TRUE);
     for (int32_t i = 0; i < RECENT_RUNS; i++)
@@ -271,6 +275,12 @@ static void take_record(struct accounting *log, const struct accounting_record *
                  record->type == 'E'   ? fields.end
                  : record->type == 'S' ? fields.start
                                        : 0);
+    if (fields.reserved)
+        log_reservations_add_queue(log->reservations, fields.queue);
+    if (strchr(RESERVATION_RECORDS, record->type)) {
+        log_reservations_take(log->reservations, record);
+        return;
+    }
     if (strchr("Lue", record->type) || (record->type == 'Q' && !fields.ctime && !fields.depend))
         return;
     if (note.type != 'S')
@@ -357,6 +367,7 @@ static int finish(void *state, struct error *err)
     log_servers_separate(log->workload);
     vnode_use_settle(log->workload);
     host_use_settle(log->workload);
+    log_reservations_finish(log->reservations);
     return 0;
 }
 

@@ -171,8 +171,10 @@ static void set_text(struct accounting_fields *fields, const char *name, size_t 
         fields->exec_gpus = value;
     else if (IS(name, length, "x") || IS(name, length, "node_exclusive"))
         add_to_request(fields->request, name, length, value);
-    else if (IS(name, length, "account") || IS(name, length, "resvID") ||
-             IS(name, length, "exec_mics") || (IS(name, length, "project") && *value != '_'))
+    else if (IS(name, length, "resvID"))
+        fields->reserved = true;
+    else if (IS(name, length, "account") || IS(name, length, "exec_mics") ||
+             (IS(name, length, "project") && *value != '_'))
         add_to_request(fields->request, name, length, "given");
 }
 

@@ -285,11 +285,10 @@ static void count_records(const struct life *life, struct workload *workload)
     static const struct {
         const char *types, *name;
     } kinds[] = { { "a", "a records (altered attributes)" },
-                  { "UYBFKk", "U, Y, B, F, K and k records (reservations)" },
                   { "M", "M records (moves to another server)" },
                   { "CT", "C and T records (checkpoints)" } };
 
-    if (!find_last(life, "aUYBFKkMCT"))
+    if (!find_last(life, "aMCT"))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         workload_count_unused(workload, kinds[i].name, find_last(life, kinds[i].types) != NULL);

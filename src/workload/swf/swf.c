@@ -5,6 +5,7 @@
 #include "workload/format/unread.h"
 #include "workload/swf/bursts.h"
 #include "workload/swf/header.h"
+#include "workload/swf/repeats.h"
 #include "workload/swf/request.h"
 
 #include <string.h>
@@ -381,6 +382,7 @@ static int finish(void *state, struct error *err)
     workload_count_unused(swf->workload, "partition (field 16), but for --sites-from",
                           swf->several_partitions ? swf->partitioned : 0);
     swf_set_clock(swf->workload, (const struct trace *)swf->traces->data, swf->traces->len);
+    repeats_rename(swf->workload);
     return bursts_apply(swf->workload, swf->bursts, err);
 }
 
