@@ -57,9 +57,10 @@ enum dialect locate_dialect(const char *folder)
 static int locate_below(const char *base, const char *rest, struct location *location,
                         struct error *err)
 {
-    if (strlen(base) + strlen(rest) + sizeof "/" LOCATE_SOCKET > sizeof location->folder)
+    const int length = snprintf(location->folder, sizeof location->folder, "%s%s", base, rest);
+
+    if (length < 0 || (size_t)length + sizeof "/" LOCATE_SOCKET > sizeof location->folder)
         return error_set(err, ERR_LIMIT, "the path of the system's folder is too long: %s", base);
-    snprintf(location->folder, sizeof location->folder, "%s%s", base, rest);
     location->port = 0;
     read_word(location->folder, LOCATE_NAME_FILE, location->name);
     return 0;

@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <jansson.h>
 #include <libxml/tree.h>
+#include <stdbool.h>
 
 /* A Content-Security-Policy under which a browser runs that script alone, and fetches nothing. Free
  * it with g_free. */

@@ -111,6 +111,15 @@ static int read_bytes(void *context, char *buffer, int size)
     return (int)count;
 }
 
+static int depth_of(const xmlNode *element)
+{
+    int depth = 0;
+
+    for (; element && element->type == XML_ELEMENT_NODE; element = element->parent)
+        depth++;
+    return depth;
+}
+
 /* libxml2 itself keeps the line on which a tag ends, and only up to 65535. */
 static void on_element(void *context, const xmlChar *name, const xmlChar *prefix,
                        const xmlChar *uri, int namespace_count, const xmlChar **namespaces,
@@ -122,7 +131,7 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
 
     for (const xmlChar *p = parser->input->cur; p > parser->input->base && p[-1] != '<'; p--)
         line -= p[-1] == '\n';
-    if (parser->nodeNr >= MAX_DEPTH) {
+    if (depth_of(parent) >= MAX_DEPTH) {
         fail(parser->_private, ERR_LIMIT, line,
              "elements are nested over the limit of " G_STRINGIFY(MAX_DEPTH) " deep");
         xmlStopParser(parser);
