@@ -284,7 +284,7 @@ PORTABLE_LAYOUT = prefix= bindir=/bin libdir=/lib includedir=/include datadir=/s
 .PHONY: portable
 portable: all
 	$(AM_V_at)stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && umask 022 && \
-	$(MAKE) $(AM_MAKEFLAGS) -s install-strip DESTDIR="$$stage/$(PORTABLE)" $(PORTABLE_LAYOUT) && \
+	$(MAKE) $(AM_MAKEFLAGS) install-strip DESTDIR="$$stage/$(PORTABLE)" $(PORTABLE_LAYOUT) >/dev/null && \
 	$(srcdir)/contrib/portable/pack "$$stage/$(PORTABLE)" "$(PORTABLE_TARBALL)"
 
 ## Tests

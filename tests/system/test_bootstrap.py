@@ -1,4 +1,5 @@
 """What ./bootstrap does about missing packages, on a PATH that has only stand-ins."""
+import re
 import shutil
 
 import pytest
@@ -64,6 +65,16 @@ def test_a_library_that_is_too_old(bootstrap, tmp_path, version, too_old):
     message, _ = bootstrap("build", bodies={"pkg-config": only_that}, status=1)
     assert (f"glib-2.0 {version} is too old: 2.68 or later is needed" in message) == too_old
     assert (" libglib2.0-dev" in message) == too_old
+
+
+def test_the_manual_states_each_least_version():
+    names = {"glib-2.0": "glib", "libxml-2.0": "libxml2", "sqlite3": "sqlite",
+             "libevent_core": "libevent"}
+    page = " ".join((ROOT / "docs/guides/install.md").read_text().lower().split())
+    stated = re.search(r"checks for these versions or later: (.*?)\. ", page)[1]
+    checked = re.findall(r"([a-z][\w.-]*) >= ([\d.]+)", (ROOT / "configure.ac").read_text())
+    assert set(re.findall(r"(\w+) (\d[\d.]*)", stated)) == {
+        (names.get(name, name), version) for name, version in checked}
 
 
 def test_an_unknown_word_is_bad_usage(bootstrap):
