@@ -97,5 +97,8 @@ SSL_CTX *credentials_context(const struct credentials *credentials, SSL_verify_c
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, check);
     SSL_CTX_set_verify_depth(context, 0);
+    /* A client trusts one certificate, which never expires, so its own clock has no say. */
+    if (!check)
+        X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_NO_CHECK_TIME);
     return g_steal_pointer(&context);
 }

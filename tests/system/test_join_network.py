@@ -283,3 +283,12 @@ def test_a_wrong_an_expired_and_a_revoked_certificate(machines, live):
     time.sleep(max(0, expiry - time.time()))
     assert "your certificate has expired" in two.start().refusal()
     assert "joined" not in node_attributes(head, "n2")
+
+
+def test_a_node_whose_clock_is_years_behind(head):
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"), None)
+    if not library:
+        lacking("faketime")
+    head.node("n1", enter=["env", f"LD_PRELOAD={library}", "FAKETIME=-3y",
+                           "DONT_FAKE_MONOTONIC=1"]).join()
+    assert head.finish("echo here", "-l", "nodes=n1")[1] == "here\n"
