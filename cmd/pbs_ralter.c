@@ -7,7 +7,7 @@
 
 static const char usage[] =
     "usage: pbs_ralter [-R start] [-E end] [-D duration] [-N name] [-U users] [-G groups]\n"
-    "    [-I seconds] reservation_identifier\n";
+    "    [-l resource_list] [-I seconds] reservation_identifier\n";
 
 static const char help[] =
     "usage: pbs_ralter OPTION... RESERVATION[@SERVER]\n"

@@ -1,7 +1,6 @@
 /* pbs_rsub - asks for an advance reservation. */
 #include "cmd/common/job_attributes.h"
 #include "cmd/reservations/requests.h"
-#include "lib/script/qsub_options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,27 +14,20 @@ static const char usage[] =
 static const char help[] =
     "usage: pbs_rsub OPTION...\n"
     "Reserves cores for the jobs of a new queue, and prints the reservation's id. It needs two of\n"
-    "-R, -E and -D.\n" RESERVATION_HELP "  -H  the hosts from which they may\n"
-    "  -l  select= and place=, or a size as for qsub; one core by default\n"
+    "-R, -E and -D. Its size is one core unless -l says otherwise.\n" RESERVATION_HELP
+    "  -H  the hosts from which they may\n"
     "  -r  a rule by which it recurs, such as FREQ=DAILY;COUNT=5, in the zone PBS_TZID\n"
     "  -q  @SERVER\n";
 
 struct pbs_rsub {
     struct command command;
-    struct job_request request; /* for -l, which is read as qsub's */
     struct attribute_list given;
     const char *server;
 };
 
 static void read_option(struct pbs_rsub *rsub, int option, const char *argument)
 {
-    struct error err;
-    const struct option_use use = { &rsub->request, qsub_option_find('l'), .err = &err };
-
-    if (option == 'l') {
-        if (qsub_option_apply(&use, argument) < 0)
-            command_usage(&rsub->command, "%s", err.message);
-    } else if (option == 'q') {
+    if (option == 'q') {
         if (*argument != '@')
             command_usage(&rsub->command, "illegal -q value: give @SERVER");
         rsub->server = argument + 1;
@@ -90,7 +82,7 @@ static void submit(struct pbs_rsub *rsub)
 int main(int argc, char *argv[])
 {
     struct pbs_rsub rsub = { .command = { .name = "pbs_rsub",
-                                          .options = ":" RESERVATION_OPTIONS "H:l:q:r:",
+                                          .options = ":" RESERVATION_OPTIONS "H:q:r:",
                                           .usage = usage,
                                           .help = help } };
 
@@ -98,12 +90,10 @@ int main(int argc, char *argv[])
         read_option(&rsub, option, optarg);
     if (optind < argc)
         command_usage(&rsub.command, NULL);
-    add_given_resources(&rsub.given, &rsub.request.attributes);
     use_zone(&rsub.given);
     add_variables(&rsub.given);
     if (reservation_resolve_dates(&rsub.command, rsub.server, &rsub.given))
         submit(&rsub);
     attributes_clear(&rsub.given);
-    job_request_clear(&rsub.request);
     return command_finish(&rsub.command);
 }

@@ -165,14 +165,17 @@ static void trace(struct tracer *tracer, const char *operand)
     struct location location;
     struct job_id job;
     struct error err;
+    const bool reservation = *operand && strchr("RS", *operand) && g_ascii_isdigit(operand[1]);
+    const char letter[] = { reservation ? *operand : '\0', '\0' };
 
-    if (job_id_parse(operand, &job, &err) < 0 || find_folder(tracer, &job, &location, &err) < 0) {
+    if (job_id_parse(operand + reservation, &job, &err) < 0 ||
+        find_folder(tracer, &job, &location, &err) < 0) {
         command_fail(&tracer->command, 0, "%s", err.message);
         return;
     }
     search.folder = location.folder;
 
-    g_autoptr(GArray) history = job_history(&search, &job);
+    g_autoptr(GArray) history = job_history(&search, letter, &job);
     const struct history_line *lines = (const void *)history->data;
     for (guint first = 0, end = 0; first < history->len; first = end) {
         while (end < history->len && g_str_equal(lines[end].job, lines[first].job))

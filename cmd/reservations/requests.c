@@ -1,7 +1,9 @@
 #include "cmd/reservations/requests.h"
 
+#include "cmd/common/job_attributes.h"
 #include "lib/base/units.h"
 #include "lib/script/job_values.h"
+#include "lib/script/qsub_options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +16,19 @@ static void set_seconds(struct attribute_list *given, const char *name, int64_t 
 
     snprintf(text, sizeof text, "%" PRId64, seconds);
     need_memory(attributes_set(given, name, NULL, text));
+}
+
+static void add_resources(const struct command *command, struct attribute_list *given,
+                          const char *argument)
+{
+    struct job_request request = { 0 };
+    struct error err;
+    const struct option_use use = { &request, qsub_option_find('l'), .err = &err };
+
+    if (qsub_option_apply(&use, argument) < 0)
+        command_usage(command, "%s", err.message);
+    add_given_resources(given, &request.attributes);
+    job_request_clear(&request);
 }
 
 void reservation_option(const struct command *command, struct attribute_list *given, int option,
@@ -32,6 +47,8 @@ void reservation_option(const struct command *command, struct attribute_list *gi
         command_usage(command, "illegal -%c value: %s", option, err.message);
     if (option == 'D')
         set_seconds(given, RESV_DURATION, value / SECOND);
+    else if (option == 'l')
+        add_resources(command, given, argument);
     else
         need_memory(
             attributes_set(given, names[strchr(letters, option) - letters], NULL, argument));

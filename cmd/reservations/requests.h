@@ -7,11 +7,12 @@
 #include "lib/wire/reservation_request.h"
 
 /* The letters that reservation_option takes, and their help. */
-#define RESERVATION_OPTIONS "D:E:G:I:N:R:U:"
+#define RESERVATION_OPTIONS "D:E:G:I:l:N:R:U:"
 #define RESERVATION_HELP \
     "  -R  when it starts, as [[[[CC]YY]MM]DD]hhmm[.SS] on the system's clock\n" \
     "  -E  when it ends, in the same form\n" \
     "  -D  how long it lasts, as [[HH:]MM:]SS\n" \
+    "  -l  select= and place=, or a size as for qsub\n" \
     "  -N  its name\n" \
     "  -U  the users who may submit to it, beside its owner\n" \
     "  -G  the groups whose members may\n" \

@@ -32,6 +32,18 @@ bool engine_move_reservation(struct engine *engine, int64_t id, struct time_span
     return moved;
 }
 
+bool engine_resize_reservation(struct engine *engine, int64_t id, const struct shape *shape,
+                               struct time_span span)
+{
+    struct grid *grid = engine->grid;
+    struct advance *advance = advance_find(grid, id);
+    const struct need *need = needs_intern(grid->needs, shape);
+    const bool resized = advance && !need->split && advance_resize(grid, advance, need, span);
+
+    grid_tidy(grid);
+    return resized;
+}
+
 void engine_cancel_reservation(struct engine *engine, int64_t id)
 {
     struct advance *advance = advance_find(engine->grid, id);

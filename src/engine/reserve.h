@@ -24,6 +24,11 @@ bool engine_reserve(struct engine *engine, const struct reservation_spec *spec);
  * has begun takes only the end. */
 bool engine_move_reservation(struct engine *engine, int64_t id, struct time_span span);
 
+/* Gives all its occurrences that shape, and the first that span as well. False, with nothing
+ * changed, if there is no room, or if its running jobs would not be within it. */
+bool engine_resize_reservation(struct engine *engine, int64_t id, const struct shape *shape,
+                               struct time_span span);
+
 void engine_cancel_reservation(struct engine *engine, int64_t id); /* if it has one of that id */
 
 /* Of the present or next occurrence. The shares are valid until the engine is next used. */

@@ -212,10 +212,11 @@ static int compare_lines(const void *a, const void *b)
     return (int)x->kind - (int)y->kind;
 }
 
-GArray *job_history(const struct history_search *search, const struct job_id *job)
+GArray *job_history(const struct history_search *search, const char *letter,
+                    const struct job_id *job)
 {
     g_autofree char *id =
-        job->index < 0 ? g_strdup_printf("%" PRId64, job->number)
+        job->index < 0 ? g_strdup_printf("%s%" PRId64, letter, job->number)
                        : g_strdup_printf("%" PRId64 "[%" PRId64 "]", job->number, job->index);
     struct reading reading = { search, id, job->index < 0,
                                g_array_new(FALSE, FALSE, sizeof(struct history_line)) };

@@ -29,7 +29,9 @@ struct history_line {
 
 /* The lines by job and then by time, for g_array_unref. The id's suffix is not compared, and an
  * array's number stands for its members too. The last day is today, or the newest log's day if that
- * is earlier; logs of later days are read too, for a system's clock may be ahead. */
-GArray *job_history(const struct history_search *search, const struct job_id *job);
+ * is earlier; logs of later days are read too, for a system's clock may be ahead. letter is what
+ * stands before the number of a reservation, and empty for a job. */
+GArray *job_history(const struct history_search *search, const char *letter,
+                    const struct job_id *job);
 
 #endif

@@ -152,6 +152,34 @@ def test_it_moves_off_a_node_that_fails(live):
     assert " DG " in system.run("pbs_rstat").stdout
 
 
+def test_another_size(live):
+    system, zero = keeping(live("--clock", "manual", "--nodes", "3x2"))
+    queue = reserve(system, zero + HOUR, HOUR, "-l", "select=1:ncpus=2", "-l", "place=scatter")
+
+    def resize(select, *options):
+        verdict = system.run("pbs_ralter", "-I", "1", "-l", f"select={select}", *options, queue)
+        return verdict.stdout.split()[-1], shown(system, queue)["Resource_List.ncpus"]
+
+    assert resize("4:ncpus=1", "-D", "3:00:00") == ("DENIED", "2")
+    assert shown(system, queue)["reserve_duration"] == "3600"
+    assert resize("3:ncpus=2", "-D", "2:00:00") == ("CONFIRMED", "6")
+    for minutes in 10, 60, 60:
+        system.qsub("-q", queue, "-l", f"ncpus=2,walltime={minutes}:00")
+    system.qsub("-l", "ncpus=2,walltime=5:00:00")
+    system.advance("80m")
+    assert system.states() == "CRRQ"
+    assert resize("1:ncpus=2") == resize("3:ncpus=1") == ("DENIED", "6")
+    assert resize("2:ncpus=2") == ("CONFIRMED", "4")
+    assert "exceeds" in system.run("qsub", "-q", queue, "-l", "procs=5", input="true",
+                                   status=None).stderr
+    system.qsub("-q", queue, "-l", "ncpus=2,walltime=10:00")
+    system.restart()
+    system.drain()
+    assert starts(system, zero) == [HOUR, HOUR, HOUR, HOUR + 1200, 2 * HOUR]
+    traced = system.run("tracejob", "-q", queue).stdout
+    assert traced.startswith(f"\nJob: {queue}.pbsgrid\n") and traced.count("Scheduler@") == 3
+
+
 def test_altering(live):
     system, zero = keeping(live.small())
     queue = reserve(system, zero + HOUR, HOUR, "-l", "select=4")

@@ -7,6 +7,7 @@
 #include "lib/wire/reservation_request.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* ---- The accounting log's records ---- */
 
@@ -77,26 +78,7 @@ static void account_begun(const struct batch *batch, const struct queue *queue)
 
 /* ---- Its queue ---- */
 
-static void take_lists(struct queue *queue, const struct attribute_list *given)
-{
-    static const char *const lists[][3] = {
-        { RESV_USERS, "acl_users", "acl_user_enable" },
-        { RESV_GROUPS, "acl_groups", "acl_group_enable" },
-        { RESV_HOSTS, "acl_hosts", "acl_host_enable" },
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        const char *entries = attributes_value(given, lists[i][0], NULL);
-
-        if (!entries)
-            continue;
-        list_set(&queue->reservation, lists[i][0], NULL, entries);
-        list_set(&queue->attributes, lists[i][1], NULL, entries);
-        list_set(&queue->attributes, lists[i][2], NULL, "True");
-    }
-}
-
-/* As in PBS, the owner may use it whoever else may, and a group's members need not be named. */
+/* As in PBS, the owner may use it whoever else may. */
 static void admit_owner(struct queue *queue)
 {
     const char *owner = attributes_value(&queue->reservation, RESV_OWNER, NULL);
@@ -107,9 +89,30 @@ static void admit_owner(struct queue *queue)
 
         list_set(&queue->reservation, RESV_USERS, NULL, all);
     }
-    list_set(&queue->attributes, "acl_users", NULL,
-             attributes_value(&queue->reservation, RESV_USERS, NULL));
-    list_set(&queue->attributes, "acl_user_enable", NULL, "True");
+}
+
+/* A group's members need not be named. */
+static void take_lists(struct queue *queue, const struct attribute_list *given)
+{
+    static const char *const lists[][3] = {
+        { RESV_USERS, "acl_users", "acl_user_enable" },
+        { RESV_GROUPS, "acl_groups", "acl_group_enable" },
+        { RESV_HOSTS, "acl_hosts", "acl_host_enable" },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (attributes_find(given, lists[i][0], NULL))
+            list_set(&queue->reservation, lists[i][0], NULL,
+                     attributes_value(given, lists[i][0], NULL));
+    admit_owner(queue);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        const char *entries = attributes_value(&queue->reservation, lists[i][0], NULL);
+
+        if (!entries)
+            continue;
+        list_set(&queue->attributes, lists[i][1], NULL, entries);
+        list_set(&queue->attributes, lists[i][2], NULL, "True");
+    }
     list_set(&queue->attributes, "acl_logic_or", NULL, "True");
 }
 
@@ -134,7 +137,6 @@ static void revise(struct batch *batch, struct queue *queue, const struct attrib
     if (name)
         list_set(&queue->reservation, RESV_NAME, NULL, name);
     take_lists(queue, given);
-    admit_owner(queue);
     list_set(&queue->attributes, "resources_max", "walltime", duration.text);
     if (queue->assumes_walltime)
         list_set(&queue->attributes, "resources_default", "walltime", duration.text);
@@ -150,9 +152,10 @@ static void limit_to_shape(struct queue *queue, const struct shape *shape)
 
     for (int32_t i = 0; i < shape->chunk_count; i++)
         gpus += (int64_t)shape->chunks[i].count * shape->chunks[i].gpus;
+    attributes_remove(&queue->attributes, "resources_max", "ncpus");
     if (!shape->exclusive)
         list_add_number(&queue->attributes, "resources_max", "ncpus", shape_cores(shape));
-    list_add_number(&queue->attributes, "resources_max", "ngpus", gpus);
+    set_number(&queue->attributes, "resources_max", "ngpus", gpus);
 }
 
 /* ---- Requests ---- */
@@ -182,14 +185,22 @@ static int check_texts(const struct attribute_list *given, struct error *err)
     return 0;
 }
 
-struct order {
+typedef struct order {
     struct submission submission;
     span_list spans;
     struct attribute_list resources;
-};
+} order_t;
 
-static int read_order(struct batch *batch, const struct attribute_list *given, struct order *order,
-                      struct error *err)
+static void order_clear(struct order *order)
+{
+    submission_clear(&order->submission);
+    attributes_clear(&order->resources);
+    LIST_FREE(order->spans);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(order_t, order_clear)
+
+static int read_size(struct batch *batch, const struct attribute_list *given, struct order *order,
+                     struct error *err)
 {
     const struct submission_context context = { .topology = batch_topology(batch),
                                                 .grid = engine_grid(batch->engine),
@@ -197,9 +208,6 @@ static int read_order(struct batch *batch, const struct attribute_list *given, s
                                                 .skip_fit_check = true,
                                                 .server = &batch->config->server };
 
-    if (check_texts(given, err) < 0 ||
-        reservation_read_spans(given, batch_now(batch), &order->spans, err) < 0)
-        return -1;
     return reservation_read_resources(given, &context, &order->submission, &order->resources, err);
 }
 
@@ -265,19 +273,15 @@ int reservation_submit(struct batch *batch, const struct caller *caller,
                        const struct attribute_list *given, struct job_name *id, struct error *err)
 {
     const char *enabled = attributes_value(&batch->config->server, "resv_enable", NULL);
-    struct order order = { 0 };
+    g_auto(order_t) order = { 0 };
 
     if (enabled && !list_flag(&batch->config->server, "resv_enable"))
         return error_set_pbs(err, PBSE_PERM, "the server's resv_enable is off");
-
-    const int result = read_order(batch, given, &order, err) < 0
-                           ? -1
-                           : place_order(batch, caller, given, &order, id, err);
-
-    submission_clear(&order.submission);
-    attributes_clear(&order.resources);
-    LIST_FREE(order.spans);
-    return result;
+    if (check_texts(given, err) < 0 ||
+        reservation_read_spans(given, batch_now(batch), &order.spans, err) < 0 ||
+        read_size(batch, given, &order, err) < 0)
+        return -1;
+    return place_order(batch, caller, given, &order, id, err);
 }
 
 static bool is_owner(const struct caller *caller, const struct queue *queue)
@@ -290,25 +294,72 @@ static int require_owner(const struct caller *caller, const struct queue *queue,
     return is_owner(caller, queue) ? 0 : caller_require(caller, RANK_OPERATOR, "", err);
 }
 
+/* A new select keeps the place, and a new place the select. */
+static int read_new_size(struct batch *batch, const struct queue *queue,
+                         const struct attribute_list *given, struct order *order, struct error *err)
+{
+    g_auto(attribute_list_t) asked = { 0 };
+    bool sized = false;
+
+    list_copy(&asked, given, RESOURCE_LIST, NULL);
+    for (size_t i = 0; i < asked.count; i++)
+        sized |= asked.items[i].resource && word_listed(SIZE_RESOURCES, asked.items[i].resource);
+    if (!sized)
+        list_copy(&asked, &queue->reservation, RESOURCE_LIST, "select");
+    if (!sized && !attributes_find(&asked, RESOURCE_LIST, "select"))
+        return error_set_pbs(err, PBSE_BADATVAL, "give the reservation's whole size");
+    if (attributes_find(&asked, RESOURCE_LIST, "select") &&
+        !attributes_find(&asked, RESOURCE_LIST, "place"))
+        list_copy(&asked, &queue->reservation, RESOURCE_LIST, "place");
+    return read_size(batch, &asked, order, err);
+}
+
+static void take_size(struct queue *queue, const struct order *order)
+{
+    g_auto(attribute_list_t) old = { 0 };
+
+    list_copy(&old, &queue->reservation, RESOURCE_LIST, NULL);
+    for (size_t i = 0; i < old.count; i++)
+        attributes_remove(&queue->reservation, RESOURCE_LIST, old.items[i].resource);
+    list_copy(&queue->reservation, &order->resources, NULL, NULL);
+    limit_to_shape(queue, &order->submission.shape);
+}
+
+static bool names_size(const struct attribute_list *given)
+{
+    for (size_t i = 0; i < given->count; i++)
+        if (strcmp(given->items[i].name, RESOURCE_LIST) == 0 &&
+            g_strcmp0(given->items[i].resource, "walltime") != 0)
+            return true;
+    return false;
+}
+
 int reservation_alter(struct batch *batch, const struct caller *caller, struct queue *queue,
                       const struct attribute_list *given, struct error *err)
 {
     const bool timed = attributes_find(given, RESV_START, NULL) ||
                        attributes_find(given, RESV_END, NULL) ||
-                       attributes_find(given, RESV_DURATION, NULL);
+                       attributes_find(given, RESV_DURATION, NULL) ||
+                       attributes_find(given, RESOURCE_LIST, "walltime");
+    const bool sized = names_size(given);
+    const int64_t number = list_number(&queue->reservation, RESV_NUMBER, NONE);
+    g_auto(order_t) order = { 0 };
     struct reservation_status status;
 
     reservation_status(batch, queue, &status);
     if (require_owner(caller, queue, err) < 0 || check_texts(given, err) < 0 ||
         (timed &&
-         reservation_read_change(given, batch_now(batch), status.begun, &status.span, err) < 0))
+         reservation_read_change(given, batch_now(batch), status.begun, &status.span, err) < 0) ||
+        (sized && read_new_size(batch, queue, given, &order, err) < 0))
         return -1;
-    if (timed &&
-        !engine_move_reservation(batch->engine, list_number(&queue->reservation, RESV_NUMBER, NONE),
-                                 status.span))
+    if (sized ? !engine_resize_reservation(batch->engine, number, &order.submission.shape,
+                                           status.span)
+              : timed && !engine_move_reservation(batch->engine, number, status.span))
         return 0;
+    if (sized)
+        take_size(queue, &order);
     revise(batch, queue, given);
-    if (timed)
+    if (timed || sized)
         account_confirmed(batch, queue);
     return 1;
 }

@@ -14,6 +14,10 @@ bool advance_book(struct grid *grid, struct advance *advance, const struct time_
  * nodes and its start. */
 bool advance_move(struct grid *grid, struct advance *advance, struct time_span span);
 
+/* The same, and every occurrence is booked anew for that need. */
+bool advance_resize(struct grid *grid, struct advance *advance, const struct need *need,
+                    struct time_span span);
+
 /* Ends its runs, gives its nodes back, and frees it. */
 void advance_cancel(struct grid *grid, struct advance *advance);
 
