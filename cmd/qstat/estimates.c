@@ -53,14 +53,25 @@ json_t *estimates_fetch(struct command *command)
     return estimates;
 }
 
-const char *estimate_for(const json_t *estimates, const char *id, struct unit_text *shown)
+time_t estimated_start(const json_t *estimates, const char *id)
 {
     const json_t *known = json_object_get(estimates, id);
-    const time_t start = (time_t)json_number_value(known);
-    const time_t now = (time_t)json_number_value(json_object_get(estimates, NOW));
+
+    return known ? (time_t)json_number_value(known) : -1;
+}
+
+time_t estimates_now(const json_t *estimates)
+{
+    return estimated_start(estimates, NOW);
+}
+
+const char *estimate_for(const json_t *estimates, const char *id, struct unit_text *shown)
+{
+    const time_t start = estimated_start(estimates, id);
+    const time_t now = estimates_now(estimates);
     struct tm local;
 
-    if (!known || !localtime_r(&start, &local))
+    if (start < 0 || !localtime_r(&start, &local))
         return NULL;
     if (start - now < DAY / SECOND)
         strftime(shown->text, sizeof shown->text, "%H:%M", &local);

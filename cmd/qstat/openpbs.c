@@ -1,5 +1,6 @@
 #include "cmd/qstat/openpbs.h"
 
+#include "cmd/qstat/estimates.h"
 #include "cmd/qstat/openpbs_formats.h"
 #include "lib/base/openpbs.h"
 
@@ -17,6 +18,7 @@ static const char help[] =
     "  -a          the wide table, which -i -r -H -T -u -n -s -G and -M also choose\n"
     "  -n, -s      with each job's hosts, or its comment; -1 keeps them on its line\n"
     "  -w          wider columns, and no folding\n"
+    "  -T          when each queued job is expected to start\n"
     "  -p          how much of each job is done\n"
     "  -x          with finished jobs\n"
     "  -i, -r, -H  only those that wait, that run, or that have finished\n"
@@ -120,7 +122,10 @@ static bool show(struct qstat *qstat, struct batch_status *list)
         return true;
     if (view->kind == MGR_OBJ_JOB && qstat->print != openpbs_print_full && !view->server)
         view->server = pbs_statserver(qstat->command.connection, heading, OPENPBS_VIEW);
+    if (view->given['T'])
+        view->estimates = estimates_fetch(&qstat->command);
     qstat->print(view, list);
+    json_decref(view->estimates);
     view->header_printed = true;
     pbs_statfree(list);
     return true;

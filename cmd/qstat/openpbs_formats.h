@@ -13,6 +13,7 @@ struct openpbs_view {
     struct batch_status *server; /* for the heading of a table of jobs */
     bool header_printed;
     json_t *document;
+    json_t *estimates; /* for -T */
 };
 
 /* Each prints a list that is not empty. */

@@ -3,6 +3,7 @@
 
 #include "cmd/common/printable.h"
 #include "cmd/common/status.h"
+#include "cmd/qstat/estimates.h"
 #include "lib/base/units.h"
 
 #include <inttypes.h>
@@ -209,6 +210,35 @@ static void print_comment(const char *comment, bool wide)
         print_text("", comment, "\n");
 }
 
+/* OpenPBS estimates only what is queued. -1 for none. */
+static time_t start_of(const struct openpbs_view *view, const struct batch_status *job)
+{
+    return *value_or(job, ATTR_state, NULL, "") == 'Q' ? estimated_start(view->estimates, job->name)
+                                                       : -1;
+}
+
+/* The later it is, the less exact: 14:30, Mo 14, Jan, 2031. */
+static struct unit_text short_start(const struct openpbs_view *view, const struct batch_status *job)
+{
+    const time_t start = start_of(view, job), now = estimates_now(view->estimates);
+    struct unit_text shown = { "--" };
+    struct tm then, today;
+    char day[8] = "";
+
+    if (start < 0 || !localtime_r(&start, &then) || !localtime_r(&now, &today))
+        return shown;
+    strftime(day, sizeof day, "%a", &then);
+    if (then.tm_year == today.tm_year && then.tm_yday == today.tm_yday)
+        strftime(shown.text, sizeof shown.text, "%H:%M", &then);
+    else if (start - now < 7 * DAY / SECOND)
+        snprintf(shown.text, sizeof shown.text, "%.2s %02d", day, then.tm_hour);
+    else if (then.tm_year == today.tm_year)
+        strftime(shown.text, sizeof shown.text, "%b", &then);
+    else
+        strftime(shown.text, sizeof shown.text, "%Y", &then);
+    return shown;
+}
+
 static void print_wide_row(const struct openpbs_view *view, const struct batch_status *job,
                            const int widths[COLUMNS])
 {
@@ -225,12 +255,49 @@ static void print_wide_row(const struct openpbs_view *view, const struct batch_s
     openpbs_cell(short_size(view, status_value(job, ATTR_l, "mem")).text, 6, CUT_PLAINLY, " ");
     openpbs_cell(value_or(job, ATTR_l, clock, BLANK), 5, CUT_PLAINLY, " ");
     openpbs_cell(value_or(job, ATTR_state, NULL, "-"), 1, CUT_PLAINLY, " ");
-    openpbs_cell(given['T'] ? "--" : value_or(job, ATTR_used, clock, BLANK), 5, CUT_PLAINLY,
-                 given['1'] ? " " : "\n");
+    openpbs_cell(given['T'] ? short_start(view, job).text : value_or(job, ATTR_used, clock, BLANK),
+                 5, CUT_PLAINLY, given['1'] ? " " : "\n");
     if (given['n'])
         print_hosts(value_or(job, ATTR_exechost, NULL, BLANK), given['1']);
     if (given['s'])
         print_comment(value_or(job, ATTR_comment, NULL, BLANK), given['w']);
+}
+
+struct row {
+    const struct batch_status *job;
+    int64_t start;
+    size_t place;
+};
+
+static int compare_rows(const void *a, const void *b)
+{
+    const struct row *x = a, *y = b;
+
+    if (x->start != y->start)
+        return x->start < y->start ? -1 : 1;
+    return x->place < y->place ? -1 : 1;
+}
+
+/* The jobs that have started, then those with an estimate, and then the rest. */
+static void print_by_start(const struct openpbs_view *view, const struct batch_status *list,
+                           const int widths[COLUMNS])
+{
+    size_t count = 0;
+
+    for (const struct batch_status *job = list; job; job = job->next)
+        count++;
+
+    struct row *rows = need_memory(calloc(count + 1, sizeof *rows));
+    for (size_t i = 0; list; i++, list = list->next) {
+        const bool started = strpbrk(value_or(list, ATTR_state, NULL, ""), "RSEBFX") != NULL;
+        const time_t start = start_of(view, list);
+
+        rows[i] = (struct row){ list, started ? 0 : start < 0 ? INT64_MAX : start, i };
+    }
+    qsort(rows, count, sizeof *rows, compare_rows);
+    for (size_t i = 0; i < count; i++)
+        print_wide_row(view, rows[i].job, widths);
+    free(rows);
 }
 
 void openpbs_print_jobs_wide(struct openpbs_view *view, const struct batch_status *list)
@@ -241,16 +308,10 @@ void openpbs_print_jobs_wide(struct openpbs_view *view, const struct batch_statu
 
     if (!view->header_printed)
         print_wide_header(view, widths);
-    /* -T puts the jobs that have started first. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (const struct batch_status *job = list; job; job = job->next) {
-            const bool later =
-                view->given['T'] && !strpbrk(value_or(job, ATTR_state, NULL, ""), "RSEBFX");
-
-            if (later == (pass == 1))
-                print_wide_row(view, job, widths);
-        }
-    }
+    if (view->given['T'])
+        print_by_start(view, list, widths);
+    for (; list && !view->given['T']; list = list->next)
+        print_wide_row(view, list, widths);
 }
 
 /* ---- Queues and servers ---- */

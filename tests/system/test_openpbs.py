@@ -1,6 +1,7 @@
 """The rules of the OpenPBS dialect, on simulated jobs."""
 import getpass
 import json
+import time
 from contextlib import closing
 
 import pytest
@@ -27,6 +28,18 @@ def jobs(system):
 
 def shown(system, job, *names):
     return [jobs(system)[job].get(name) for name in names]
+
+
+def test_qstat_T_gives_the_queued_jobs_in_the_order_of_their_starts(live):
+    system = live("--dialect", "openpbs", "--clock", "manual", "--nodes", "1x1")
+    system.advance(f"{86400 - int(system.status()['clock']['time']) % 86400}s")
+    now = system.status()["clock"]["time"]
+    for options in "-h", "-l walltime=1:30:00", "-l walltime=48:00:00", "-l ncpus=2", "-N last":
+        system.qsub(*options.split())
+    rows = system.run("qstat", "-T").stdout.splitlines()[6:]
+    assert [(row[0], row[-5:].strip()) for row in rows] == [
+        ("1", "--"), ("2", "01:30"), ("4", time.strftime("%a", time.gmtime(now + 2 * 86400))[:2]
+                                      + " 01"), ("0", "--"), ("3", "--")]
 
 
 def test_qsubs_refusals(system):

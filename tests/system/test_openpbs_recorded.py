@@ -29,8 +29,9 @@ TRACEJOB = "`tracejob`"
 SITE = "The recorded sites' own set-up"
 UNKNOWN_PARENT = "A parent job that is unknown or has finished"
 SHRINKING = "`min_walltime` and `max_walltime`"
+ESTIMATES = "`qstat -T`"
 ROWS = [AT_ONCE, SEVERAL_IDS, ARRAY_STATUS, OWNER, OWN_VARIABLES, TASKS, BACKSLASH, TRACEJOB, SITE,
-        UNKNOWN_PARENT, SHRINKING]
+        UNKNOWN_PARENT, SHRINKING, ESTIMATES]
 
 HEADER = ("Job id            Name             User              Time Use S Queue\n"
           "----------------  ---------------- ----------------  -------- - -----\n")
@@ -40,6 +41,8 @@ EVERYWHERE = [
     (OWN_VARIABLES, r"\n(PBSGRID_|OMPI_)\w+=.*", ""),
     (TRACEJOB, r"\nTIME  (L|M|A|S    (Obit|check_block|delete job|enqueuing)).*", ""),
     (TRACEJOB, r" on exec_vnode .*", ""),
+    (ESTIMATES, r"(  Est\n(?s:.*)\n11\.n1 .*\n)",
+     lambda table: re.sub(r"11\.n1 .*\n", "", table[0])),
 ]
 MEMBER_1_GONE = [
     (r"(16\[1\].*) R ", r"\1 X "), (r"(16\[3\].*?) +0 Q ", r"\1              USE R "),
