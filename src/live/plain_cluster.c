@@ -1,5 +1,7 @@
 #include "live/plain_cluster.h"
 
+#include "lib/wire/locate.h"
+
 #include <netinet/in.h>
 #include <string.h>
 
@@ -10,13 +12,15 @@ struct node_name {
     char text[sizeof "0x7f000001"];
 };
 
-/* getaddrinfo reads this as an address, and asks neither /etc/hosts nor a server. It has no dot,
- * for tools cut a host's name at the first, and it cannot be taken for the count of -l nodes=. */
+/* Only localhost is a word that every machine resolves. getaddrinfo reads the others as addresses,
+ * and asks neither /etc/hosts nor a server. They have no dot, for tools cut a host's name at the
+ * first, and they cannot be taken for the count of -l nodes=. */
 static struct node_name name_of(int32_t index)
 {
-    struct node_name name;
+    struct node_name name = { LOOPBACK_NAME };
 
-    g_snprintf(name.text, sizeof name.text, "%#x", INADDR_LOOPBACK + (uint32_t)index);
+    if (index > 0)
+        g_snprintf(name.text, sizeof name.text, "%#x", INADDR_LOOPBACK + (uint32_t)index);
     return name;
 }
 
