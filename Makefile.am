@@ -116,8 +116,9 @@ bin_qsub_SOURCES = cmd/qsub.c cmd/qsub/openpbs.c cmd/qsub/openpbs.h \
 	cmd/qsub/site_config.c cmd/qsub/site_config.h
 bin_qterm_SOURCES = cmd/qterm.c
 
-bin_PROGRAMS += bin/momctl bin/pbs_tmrsh bin/pbsdsh bin/pbspart
+bin_PROGRAMS += bin/momctl bin/pbs_prterun bin/pbs_tmrsh bin/pbsdsh bin/pbspart
 bin_momctl_SOURCES = cmd/momctl.c
+bin_pbs_prterun_SOURCES = cmd/pbs_prterun.c
 bin_pbs_tmrsh_SOURCES = cmd/pbs_tmrsh.c
 bin_pbsdsh_SOURCES = cmd/pbsdsh.c
 bin_pbspart_SOURCES = cmd/pbspart.c

@@ -9,6 +9,7 @@ static const struct {
 } examples[] = {
     { "momctl", EXAMPLE "momctl -q loadave -q ncpus" },
     { "pbs_mom", EXAMPLE "pbsgrid up --execute" },
+    { "pbs_prterun", EXAMPLE "mpirun -hostfile $PBS_NODEFILE ./program" },
     { "pbs_ralter", EXAMPLE "pbs_ralter -D 3:00:00 R12" },
     { "pbs_rdel", EXAMPLE "pbs_rdel R12" },
     { "pbs_rstat", EXAMPLE "pbs_rstat -f R12" },

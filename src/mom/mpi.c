@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define REMOTE_SHELL "pbs_tmrsh"
+#define HOST_MERGER "/pbs_prterun"
 
 /* Where all the hosts are this machine, MPICH starts every rank itself, and no rank needs a
  * network. Open MPI 5 hangs with two daemons on one machine, so it must start none. */
@@ -31,7 +32,8 @@ static const char *const on_several_machines[] = {
 
 bool mpi_is_about_machines(const char *entry)
 {
-    return g_strv_contains(on_one_machine, entry) || g_strv_contains(on_several_machines, entry);
+    return g_strv_contains(on_one_machine, entry) || g_strv_contains(on_several_machines, entry) ||
+           (g_str_has_prefix(entry, "OMPI_PRTERUN=") && g_str_has_suffix(entry, HOST_MERGER));
 }
 
 /* Open MPI splits this setting at spaces and colons, so a path with one is left to PATH. */
@@ -82,6 +84,12 @@ GStrv mpi_variables(const struct run *run, u_int rank)
     for (const char *const *entry = run->team ? on_several_machines : on_one_machine; *entry;
          entry++)
         g_strv_builder_add(variables, *entry);
+    if (!run->team) {
+        g_autofree char *entry =
+            g_strconcat("OMPI_PRTERUN=", run->setting->programs, HOST_MERGER, NULL);
+
+        g_strv_builder_add(variables, entry);
+    }
     /* A job's owner in a container is often root. */
     if (geteuid() == 0) {
         g_strv_builder_add(variables, "OMPI_ALLOW_RUN_AS_ROOT=1");

@@ -79,6 +79,24 @@ def test_open_mpi_needs_no_option_and_no_ssh(isolated, run, tmp_path, nodes, opt
     assert not (tmp_path / "called").exists()
 
 
+def test_open_mpi_5s_launcher_is_given_one_host_with_all_the_slots(cluster):
+    """This mpirun does what Open MPI 5's does before it starts its launcher."""
+    (cluster.home / "bin").mkdir(), (cluster.home / "lib").mkdir()
+    script(cluster.home / "bin" / "mpirun", """export OMPI_TOOL_NAME=mpirun OMPI_LIBDIR_LOC=~/lib
+        exec ${OMPI_PRTERUN:-echo} "$@" """)
+    lines = {
+        "-hostfile $PBS_NODEFILE a -N 3 -H x": "--host localhost:4 a -N 3 -H x",
+        "--mca a -N -np 4 --machinefile=once a": "--mca a -N -np 4 --host localhost:4 a",
+        "--hostfile counted -npernode 3 a": "--host localhost:3 -N 3 a",
+        "--pernode a : --map-by ppr:2:node:pe=1 b": "-N 2 a : --map-by ppr:4:node:pe=1 b",
+        "-H $(paste -sd, once) --map-by ppr:1:core a": "--host localhost:2 --map-by ppr:1:core a",
+        "-H elsewhere -N 1 a": "-H elsewhere -N 1 a", "-q -np": "-q -np"}
+    output = cluster.finish('uniq $PBS_NODEFILE >once; sed "s/$/ slots=3 # c/; q" once >counted\n'
+                            + "".join(f"bin/mpirun {line}\n" for line in lines),
+                            "-l", "nodes=2:ppn=2")[1]
+    assert output.splitlines() == list(lines.values())
+
+
 def test_a_job_from_a_job_has_mpi_files_of_its_own(cluster):
     cluster.finish("export OMPI_MCA_mpi_yield_when_idle=0\npbsdsh -n 0 qsub -V -o inner inner.sh",
                    "-d", script(cluster.work / "inner.sh", "env | grep _MCA_").parent)

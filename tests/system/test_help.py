@@ -17,7 +17,7 @@ def test_help_version_and_page(run, command):
     text = run(*command.split(), "--help").stdout
     assert text.lower().startswith("usage:")
     example = re.search(r"\nExample:\n  (.+)\n$", text)[1]
-    if command not in ("pbs_mom", "pbs_tls", "trqauthd"):
+    if command not in ("pbs_mom", "pbs_prterun", "pbs_tls", "trqauthd"):
         assert command in example
         for option in re.findall(r" (--?[a-zA-Z][\w-]*)", example.split(command)[1]):
             assert option in text or command == "pbsgrid"
