@@ -9,6 +9,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
 #include <pthread.h>
@@ -25,7 +26,8 @@
 
 struct stream {
     struct stream *next;
-    int fd; /* also the caller's handle */
+    int fd;       /* also the caller's handle */
+    char *joined; /* the name of a joined node, for which the server answers; else NULL */
     struct dis_buffer queries, received;
     uint32_t gathered; /* the queries that are not sent yet */
     uint32_t unread;   /* the answers still to come */
@@ -40,7 +42,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Below, a function that returns int gives 0 or an error number. */
 
-static int send_command(struct stream *stream, enum monitor_command command)
+static int transmit(const struct stream *stream, enum monitor_command command)
 {
     struct dis_buffer out = { 0 };
 
@@ -62,11 +64,67 @@ static int send_command(struct stream *stream, enum monitor_command command)
         else
             sent += (size_t)count;
     }
+    dis_buffer_clear(&out);
+    return code;
+}
+
+/* status has items such as ncpus=8, with commas between. */
+static void answer_from_status(struct dis_buffer *out, struct dis_bytes query, const char *status)
+{
+    const int length = (int)query.length;
+    char answer[2 * MONITOR_QUERY_MAX];
+
+    snprintf(answer, sizeof answer, "%.*s=" MONITOR_UNKNOWN_NAME, length,
+             query.data ? query.data : "");
+    for (const char *item = status; *item; item += *item == ',') {
+        const size_t size = strcspn(item, ",");
+
+        if (strncmp(item, answer, query.length + 1) == 0)
+            snprintf(answer, sizeof answer, "%.*s", (int)size, item);
+        item += size;
+    }
+    dis_put_string(out, answer);
+}
+
+/* A joined node listens on nothing, but tells the server its figures every few seconds. */
+static int ask_server(struct stream *stream, enum monitor_command command)
+{
+    if (command != MONITOR_QUERY)
+        return PBSE_NOSUP;
+
+    struct client *client = client_connect(NULL, NULL);
+    struct dis_reader queries = { .data = stream->queries.data, .length = stream->queries.length };
+    struct batch_reply reply = { 0 };
+    struct error err;
+    const struct attribute_list *node =
+        client &&
+                client_status(client, BATCH_STATUS_NODE, stream->joined, NULL, NULL, &reply,
+                              &err) == 0 &&
+                reply.objects.count > 0
+            ? &reply.objects.items[0].attributes
+            : NULL;
+    const char *reach = node ? attributes_value(node, NODE_JOINED, NULL) : NULL;
+    const char *status =
+        reach && strcmp(reach, NODE_CONNECTED) == 0 ? attributes_value(node, "status", NULL) : NULL;
+    const int code = status ? 0 : ECONNREFUSED;
+
+    if (status)
+        dis_put_signed(&stream->received, MONITOR_SUCCESS);
+    for (uint32_t i = 0; status && i < stream->gathered; i++)
+        answer_from_status(&stream->received, dis_get_bytes(&queries, MONITOR_QUERY_MAX), status);
+    batch_reply_clear(&reply);
+    client_disconnect(client);
+    return code;
+}
+
+static int send_command(struct stream *stream, enum monitor_command command)
+{
+    const int code = stream->joined ? ask_server(stream, command) : transmit(stream, command);
+
     stream->verdict_unread = code == 0;
     stream->unread = code == 0 && command == MONITOR_QUERY ? stream->gathered : 0;
     stream->gathered = 0;
     dis_buffer_clear(&stream->queries);
-    dis_buffer_clear(&out);
     return code;
 }
 
@@ -229,7 +287,7 @@ static int connect_to_site(const char *system, const char *site)
 
 /* A live system's nodes have no address: each is served by its site's mom, and localhost by the
  * first node's. False if the system that commands would use has no such node. */
-static bool connect_to_live(const char *host, int *fd, int *code)
+static bool connect_to_live(const char *host, struct stream *stream, int *code)
 {
     struct client *client = host ? client_connect(NULL, NULL) : NULL;
     struct batch_reply reply = { 0 };
@@ -240,14 +298,16 @@ static bool connect_to_live(const char *host, int *fd, int *code)
                       NULL, &reply, &err) == 0 &&
         reply.objects.count > 0;
 
-    /* Its mom listens on nothing, and the site's would describe another machine. */
     if (found && strcmp(host, LOOPBACK_NAME) != 0 &&
         attributes_value(&reply.objects.items[0].attributes, NODE_JOINED, NULL)) {
-        *code = EOPNOTSUPP;
+        stream->joined = strdup(host);
+        stream->fd = stream->joined ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1;
+        *code = stream->fd < 0 ? errno : 0;
     } else if (found) {
-        *fd = connect_to_site(client_location(client)->folder,
-                              attributes_value(&reply.objects.items[0].attributes, "site", NULL));
-        *code = *fd < 0 ? ECONNREFUSED : 0;
+        stream->fd =
+            connect_to_site(client_location(client)->folder,
+                            attributes_value(&reply.objects.items[0].attributes, "site", NULL));
+        *code = stream->fd < 0 ? ECONNREFUSED : 0;
     }
     batch_reply_clear(&reply);
     client_disconnect(client);
@@ -260,9 +320,10 @@ int openrm(char *host, unsigned int port)
     const bool usual = port == 0 || port == PBS_MANAGER_SERVICE_PORT;
     int code = ENOMEM;
 
-    if (stream && !(usual && connect_to_live(host, &stream->fd, &code)))
+    if (stream && !(usual && connect_to_live(host, stream, &code)))
         code = connect_to(host, port, &stream->fd);
     if (code != 0) {
+        free(stream ? stream->joined : NULL);
         free(stream);
         pbs_errno = code;
         return -1;
@@ -289,6 +350,7 @@ int closerm_err(int *error, int stream)
     send_command(found, MONITOR_CLOSE);
     close(found->fd);
     dis_buffer_clear(&found->received);
+    free(found->joined);
     free(found);
     return leave(0, error);
 }

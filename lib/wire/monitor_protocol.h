@@ -10,4 +10,7 @@
 
 enum monitor_command { MONITOR_CLOSE = 1, MONITOR_QUERY, MONITOR_CONFIGURE, MONITOR_SHUT_DOWN };
 
+#define MONITOR_QUERY_MAX 1024 /* bytes */
+#define MONITOR_UNKNOWN_NAME "? 15201"
+
 #endif

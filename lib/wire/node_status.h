@@ -10,5 +10,6 @@
 
 /* The attribute that only a node has which is a machine of its own. */
 #define NODE_JOINED "joined"
+#define NODE_CONNECTED "connected" /* its value while the node's status is the machine's own */
 
 #endif

@@ -15,9 +15,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define UNKNOWN_NAME "? 15201"
 #define QUERIES_MAX 1024
-#define QUERY_MAX 1024
 
 static char *describe_memory(uint64_t kb)
 {
@@ -85,13 +83,13 @@ static char *value_of(const char *name)
                          system.machine, NULL);
     if (strcmp(name, "opsys") == 0 || strcmp(name, "arch") == 0)
         return g_strdup("linux");
-    return g_strdup(strcmp(name, "version") == 0 ? TORQUE_VERSION : UNKNOWN_NAME);
+    return g_strdup(strcmp(name, "version") == 0 ? TORQUE_VERSION : MONITOR_UNKNOWN_NAME);
 }
 
 static void answer_queries(struct dis_reader *in, uint32_t count, struct dis_buffer *out)
 {
     for (uint32_t i = 0; i < count; i++) {
-        const struct dis_bytes query = dis_get_bytes(in, QUERY_MAX);
+        const struct dis_bytes query = dis_get_bytes(in, MONITOR_QUERY_MAX);
         g_autofree char *name = g_strndup(query.data ? query.data : "", query.length);
         g_autofree char *value = value_of(name);
         g_autofree char *answer = g_strconcat(name, "=", value, NULL);

@@ -36,7 +36,10 @@ def test_a_new_node_is_this_machine_and_leaves_with_its_mom(head):
     assert shown["np"] == status["ncpus"] == str(len(os.sched_getaffinity(0)))
     assert shown["resources_available.mem"] == status["physmem"] == memory
     assert status["availmem"] != status["totmem"] and float(status["loadave"]) >= 0
-    head.run("momctl", "-h", "new", "-q", "ncpus", status=1)
+    answers = head.run("momctl", "-h", "new", "-q", "physmem", "-q", "phys", "-q", "ncpus").stdout
+    assert re.findall("'(.*)'", answers) == [f"physmem={memory}", "phys=? 15201",
+                                             f"ncpus={shown['np']}"]
+    head.run("momctl", "-h", "new", "-s", status=1)
 
     job, output, error = head.finish("pwd; cat $PBS_NODEFILE; echo bad >&2; exit 3",
                                      "-l", "nodes=new")

@@ -115,7 +115,7 @@ GArray *nodes_select(const struct nodes *nodes, const char *id, struct error *er
     return NULL;
 }
 
-const char *const reach_words[REACH_COUNT] = { "", "connected", "silent", "lost" };
+const char *const reach_words[REACH_COUNT] = { "", NODE_CONNECTED, "silent", "lost" };
 
 static enum reach reach_in(const struct attribute_list *notes)
 {
