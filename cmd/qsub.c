@@ -15,6 +15,7 @@
 #include "lib/script/script.h"
 #include "lib/torque/submit.h"
 #include "lib/wire/locate.h"
+#include "lib/wire/qsub_settings.h"
 #include "lib/wire/refusals.h"
 
 #include <errno.h>
@@ -81,6 +82,7 @@ struct qsub {
     struct job_request request;
     struct script script;
     struct attribute_list config; /* torque.cfg */
+    bool config_is_servers;       /* it has come from the server, which then runs the filter */
     struct attribute_list sent;
     struct submit_origin origin;
     int listener; /* of an interactive job; else 0 */
@@ -251,18 +253,44 @@ static int load_script(struct qsub *qsub, struct error *err)
 }
 
 /* What follows the @ of -q, else the site's SERVERHOST, else the local system. */
-static const char *server_of(const struct qsub *qsub)
+static const char *server_of(const struct qsub *qsub, const struct job_request *request)
 {
-    const char *destination = setting(qsub, SETTING_QUEUE);
+    const char *destination = attributes_value(&request->settings, SETTING_QUEUE, NULL);
     const char *at = destination ? strchr(destination, '@') : NULL;
     const char *usual = configured(qsub, "SERVERHOST");
 
     return at ? at + 1 : usual ? usual : "";
 }
 
+static bool connect_for(struct qsub *qsub, const struct job_request *request)
+{
+    const char *asked = attributes_value(&request->settings, SETTING_RETRY, NULL);
+    const char *patience = asked ? asked : configured(qsub, "CLIENTRETRY");
+
+    if (patience)
+        parse_integer(patience, 0, INT32_MAX, &qsub->command.patience, NULL);
+    return command_connect(&qsub->command, server_of(qsub, request)) != 0;
+}
+
+/* The directives may say which server to ask, and for how long. They are read again afterwards, and
+ * any fault in them is told then. So is a server that cannot be reached. */
+static int fetch_config(struct qsub *qsub, size_t argument_count, struct error *err)
+{
+    struct job_request early = { .takes_program = true, .dialect = qsub->request.dialect };
+    struct error ignored;
+
+    if (qsub->config.count > 0 || !server_may_have_defaults(server_of(qsub, &qsub->request)))
+        return 0;
+    if (job_request_read(&early, qsub->arguments, argument_count, 0, &ignored) == 0)
+        directives_read(&early, qsub->script.text, &ignored);
+    qsub->config_is_servers = connect_for(qsub, &early);
+    job_request_clear(&early);
+    return qsub->config_is_servers ? site_config_fetch(&qsub->config, &qsub->command, err) : 0;
+}
+
 static int filter_script(struct qsub *qsub, struct error *err)
 {
-    const char *program = configured(qsub, "SUBMITFILTER");
+    const char *program = configured(qsub, QSUB_FILTER);
 
     if (!program)
         return 0;
@@ -272,7 +300,11 @@ static int filter_script(struct qsub *qsub, struct error *err)
         qsub->script.text = format_text("#!/bin/sh\n");
         qsub->script.length = strlen(qsub->script.text);
     }
-    if (submit_filter_apply(program, qsub->arguments - 1, &qsub->script, err) == 0)
+
+    char **words = qsub->arguments - 1;
+    if ((qsub->config_is_servers
+             ? submit_filter_ask(qsub->command.server, program, words, &qsub->script, err)
+             : submit_filter_apply(program, words, &qsub->script, err)) == 0)
         return 0;
     qsub->request.exit_status = EXIT_FILTERED;
     return -1;
@@ -295,7 +327,8 @@ static int prepare(struct qsub *qsub, size_t argument_count, struct error *err)
     request->takes_program = true;
     request->dialect = command_dialect();
     if (job_request_read(request, qsub->arguments, argument_count, 0, err) < 0 ||
-        site_config_read(&qsub->config, server_of(qsub), err) < 0 || load_script(qsub, err) < 0 ||
+        site_config_read(&qsub->config, server_of(qsub, request), err) < 0 ||
+        load_script(qsub, err) < 0 || fetch_config(qsub, argument_count, err) < 0 ||
         filter_script(qsub, err) < 0 || directives_read(request, qsub->script.text, err) < 0)
         return -1;
     if (command_is_openpbs() && openpbs_options_finish(request, err) < 0)
@@ -346,17 +379,13 @@ static bool blocks(const struct qsub *qsub)
 static void submit(struct qsub *qsub)
 {
     struct command *command = &qsub->command;
-    const char *asked = setting(qsub, SETTING_RETRY);
-    const char *patience = asked ? asked : configured(qsub, "CLIENTRETRY");
     const char *pause = configured(qsub, "QSUBSLEEP");
     struct error err = { 0 };
     int64_t seconds;
 
     if (pause && parse_integer(pause, 0, INT32_MAX, &seconds, NULL) == 0)
         sleep((unsigned)seconds);
-    if (patience)
-        parse_integer(patience, 0, INT32_MAX, &command->patience, NULL);
-    if (!command_connect(command, server_of(qsub)))
+    if (!connect_for(qsub, &qsub->request))
         return;
     if (server_defaults_apply(command, &qsub->request, &err) < 0) {
         command_fail(command, err.pbs_code, "%s", err.message);

@@ -12,12 +12,11 @@
 
 #define DEFAULTS "default_qsub_arguments"
 
-/* Asking costs as much as the submission, so a system's folder tells whether there is need. */
-static bool may_have_defaults(const struct command *command)
+bool server_may_have_defaults(const char *server)
 {
     struct location location;
 
-    if (locate_system(command->server, &location, NULL) < 0 || location.port)
+    if (locate_system(server, &location, NULL) < 0 || location.port)
         return true;
 
     char *path = format_text("%s/" LOCATE_DEFAULTS_MARK, location.folder);
@@ -52,7 +51,7 @@ static void add_missing(struct attribute_list *list, const struct attribute_list
 int server_defaults_apply(const struct command *command, struct job_request *request,
                           struct error *err)
 {
-    if (!may_have_defaults(command))
+    if (!server_may_have_defaults(command->server))
         return 0;
 
     struct batch_status *server =

@@ -9,4 +9,8 @@
 int server_defaults_apply(const struct command *command, struct job_request *request,
                           struct error *err);
 
+/* Asking costs as much as the submission, so a system's folder tells whether there is need. There
+ * always is by a port or a proxy. */
+bool server_may_have_defaults(const char *server);
+
 #endif

@@ -1,10 +1,10 @@
 #include "cmd/qsub/site_config.h"
 
-#include "cmd/common/command.h"
+#include "lib/base/descriptors.h"
 #include "lib/base/units.h"
-#include "lib/script/site_settings.h"
+#include "lib/wire/client.h"
 #include "lib/wire/locate.h"
-#include "lib/wire/ownership.h"
+#include "lib/wire/qsub_settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,25 +16,6 @@
 #include <unistd.h>
 
 #define FILTER_REJECTS 255
-#define FILTER_NOT_RUN 127
-
-/* Whoever wrote the file chooses what runs as this user, so it must pass as the program does. */
-static int resolve_filter(struct attribute_list *config, const char *folder, const char *path,
-                          struct error *err)
-{
-    const char *given = attributes_value(config, "SUBMITFILTER", NULL);
-
-    if (!given)
-        return 0;
-
-    char *program = *given == '/' ? format_text("%s", given) : format_text("%s/%s", folder, given);
-    const bool sound = ownership_check(path, folder, TRUST_TO_SERVE, err) == 0 &&
-                       ownership_check_program(program, err) == 0;
-
-    need_memory(attributes_set(config, "SUBMITFILTER", NULL, program));
-    free(program);
-    return sound ? 0 : error_prefix(err, "the submit filter was not run: ");
-}
 
 int site_config_read(struct attribute_list *config, const char *server, struct error *err)
 {
@@ -42,15 +23,25 @@ int site_config_read(struct attribute_list *config, const char *server, struct e
 
     if (locate_system(server, &location, NULL) < 0 || location.port)
         return 0;
+    return qsub_settings_read(config, location.folder, err);
+}
 
-    char *path = format_text("%s/torque.cfg", location.folder);
-    const bool sound = access(path, F_OK) < 0 ||
-                       (ownership_check(path, location.folder, TRUST_TO_READ, err) == 0 &&
-                        site_settings_load(config, path, err) == 0 &&
-                        resolve_filter(config, location.folder, path, err) == 0);
+/* Any other server ignores the extension, and gives the one attribute. */
+int site_config_fetch(struct attribute_list *config, const struct command *command,
+                      struct error *err)
+{
+    struct batch_status *server = pbs_statserver(
+        command->connection, &(struct attrl){ .name = "server_state" }, QSUB_SETTINGS);
 
-    free(path);
-    return sound ? 0 : -1;
+    if (!server && pbs_errno != PBSE_NONE)
+        return error_set_pbs(err, pbs_errno, "submit error (%s)", command_cause(command));
+    for (const struct attrl *item = server ? server->attribs : NULL; item; item = item->next)
+        if (strcmp(item->name, QSUB_SETTINGS) == 0 && item->resource)
+            need_memory(attributes_set(config, item->resource, NULL, item->value));
+    pbs_statfree(server);
+
+    const char *fault = attributes_value(config, QSUB_SETTINGS_FAULT, NULL);
+    return fault ? error_set(err, ERR_STATE, "%s", fault) : 0;
 }
 
 bool site_config_is(const struct attribute_list *config, const char *name, bool value)
@@ -76,6 +67,18 @@ static _Noreturn void become_filter(const char *program, char **words, const str
     _exit(FILTER_NOT_RUN);
 }
 
+/* result is that of reading what the filter printed. */
+static int judge(const char *program, int status, int result, struct error *err)
+{
+    if (WIFEXITED(status) && WEXITSTATUS(status) == FILTER_REJECTS)
+        return error_set(err, ERR_STATE,
+                         "Your job has been administratively rejected by the queueing system.");
+    if (status != 0 && !(result < 0 && err->code == ERR_LIMIT))
+        return error_set(err, ERR_STATE,
+                         "submit filter returned an error code, aborting job submission.");
+    return result < 0 ? error_prefix(err, "after the submit filter %s, ", program) : 0;
+}
+
 int submit_filter_apply(const char *program, char **words, struct script *script, struct error *err)
 {
     int ends[2];
@@ -96,11 +99,54 @@ int submit_filter_apply(const char *program, char **words, struct script *script
 
     fclose(output);
     waitpid(child, &status, 0);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == FILTER_REJECTS)
-        return error_set(err, ERR_STATE,
-                         "Your job has been administratively rejected by the queueing system.");
-    if (status != 0 && !(result < 0 && err->code == ERR_LIMIT))
-        return error_set(err, ERR_STATE,
-                         "submit filter returned an error code, aborting job submission.");
-    return result < 0 ? error_prefix(err, "after the submit filter %s, ", program) : 0;
+    return judge(program, status, result, err);
+}
+
+static void describe_submission(struct attribute_list *list, char *const *words,
+                                const struct script *script)
+{
+    FILE *text = need_memory(fmemopen(script->text, script->length, "r"));
+    char *folder = getcwd(NULL, 0);
+
+    while (*++words)
+        need_memory(attributes_append(list, FILTER_WORD, NULL, *words));
+    need_memory(attributes_append(list, FILTER_FOLDER, NULL, folder ? folder : ""));
+    need_memory(filter_add_bytes(list, FILTER_SCRIPT, text) ? list : NULL);
+    fclose(text);
+    free(folder);
+}
+
+static int take_outcome(const char *program, const struct attribute_list *outcome,
+                        struct script *script, struct error *err)
+{
+    const char *status = attributes_value(outcome, FILTER_STATUS, NULL);
+    FILE *errors = need_memory(filter_open_bytes(outcome, FILTER_ERRORS));
+    FILE *output = need_memory(filter_open_bytes(outcome, FILTER_SCRIPT));
+    const int result = script_reread(script, output, err);
+
+    copy_to_end(fileno(errors), STDERR_FILENO);
+    fclose(errors);
+    fclose(output);
+    return judge(program, status ? (int)strtol(status, NULL, 10) : -1, result, err);
+}
+
+int submit_filter_ask(const char *server, const char *program, char **words, struct script *script,
+                      struct error *err)
+{
+    struct client *client = client_connect(*server ? server : NULL, err);
+    struct attribute_list submission = { 0 };
+    struct batch_reply reply = { 0 };
+
+    describe_submission(&submission, words, script);
+
+    int result = client ? client_control(client, FILTER_COMMAND, &submission, &reply, err) : -1;
+    if (result == 0)
+        result = take_outcome(program,
+                              reply.objects.count ? &reply.objects.items->attributes
+                                                  : &(struct attribute_list){ 0 },
+                              script, err);
+    batch_reply_clear(&reply);
+    attributes_clear(&submission);
+    client_disconnect(client);
+    return result;
 }

@@ -2,6 +2,7 @@
 #ifndef PBSGRID_QSUB_SITE_CONFIG_H
 #define PBSGRID_QSUB_SITE_CONFIG_H
 
+#include "cmd/common/command.h"
 #include "lib/base/attributes.h"
 #include "lib/script/script.h"
 
@@ -14,11 +15,18 @@
  * SUBMITFILTER becomes the path of a program that may be run. */
 int site_config_read(struct attribute_list *config, const char *server, struct error *err);
 
+/* The same from the server to which the command is connected. */
+int site_config_fetch(struct attribute_list *config, const struct command *command,
+                      struct error *err);
+
 /* False if it is absent or anything else. */
 bool site_config_is(const struct attribute_list *config, const char *name, bool value);
 
 /* Replaces the script with what the program makes of it. words is qsub's command line. */
 int submit_filter_apply(const char *program, char **words, struct script *script,
                         struct error *err);
+/* The same for a filter that site_config_fetch has told of, which that server runs. */
+int submit_filter_ask(const char *server, const char *program, char **words, struct script *script,
+                      struct error *err);
 
 #endif

@@ -1,6 +1,10 @@
 """A site's prologues and epilogues of every kind, its torque.cfg, and wildcards in stage-out."""
+import copy
+
 import pytest
 from executing import script
+from test_live_tls import certify
+from test_live_wire import stored_scripts
 
 pytest_plugins = ["live", "executing"]
 
@@ -30,18 +34,31 @@ def test_precancel_finds_the_script_alive_and_cannot_save_it(cluster, ending):
     assert ending != "true" or (cluster.home / "seen").read_text() == "271\n"
 
 
-def test_a_filter_rewrites_or_stops_a_script(live):
-    system = live.small()
+@pytest.mark.parametrize("way", ["folder", "port", "tls"])
+def test_a_filter_rewrites_or_stops_a_script(live, way):
+    system = user = live.small(*{"folder": [], "port": ["--port", "0"]}.get(
+        way, ["--tls", "127.0.0.1:0"]))
+    if way == "port":
+        user = copy.copy(system)
+        user.env = {**user.env, "PBSGRID_DIR": "",
+                    "PBS_DEFAULT": f"localhost:{system.status()['port']}"}
+    if way == "tls":
+        user = live.stopped()
+        user.run("pbsgrid", "connect", system.status()["tls"], certify(system))
     script(system.folder / "filter", 'case $2 in no) echo why >&2; exit 255;; bad) exit 1;;'
            ' none) exit;; esac; echo "#PBS -A $#"; cat')
     (system.folder / "torque.cfg").write_bytes(
         b"\xef\xbb\xbfSUBMITFILTER filter\r\n#QSUBSLEEP 999\r\nRERUNNABLEBYDEFAULT = false\r\n"
         b"QSUBHOST login\nHOST_NAME_SUFFIX -ib\n")
-    job = system.job(system.qsub("-N", "a;b", script="true\n" * 50000))
+    text = "true\n" * 50000 + "\0\1\2\1"
+    job = system.job(user.qsub("-N", "a;b", script=text))
     assert (job["Account_Name"], job["Rerunable"], job["submit_host"]) == ("2", "False", "login-ib")
     for name, said in ("no", "why\nqsub: Your job"), ("bad", "error code"), ("none", "empty"):
-        assert said in system.run("qsub", "-N", name, input="true\n", status=3).stderr
+        assert said in user.run("qsub", "-N", name, input="true\n", status=3).stderr
     assert len(system.jobs()) == 1
+    (system.folder / "filter").chmod(0o777)
+    assert "other users can write" in user.run("qsub", input="true\n", status=1).stderr
+    assert stored_scripts(system) == [f"#PBS -A 2\n{text}".encode()]
 
 
 @pytest.mark.parametrize("loose", ["filter", "torque.cfg"])

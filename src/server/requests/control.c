@@ -2,6 +2,7 @@
 #include "live/control.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/block_request.h"
+#include "lib/wire/qsub_settings.h"
 #include "lib/wire/reservation_request.h"
 #include "live/disruption.h"
 #include "live/workflow_request.h"
@@ -48,7 +49,7 @@ static const struct control_command {
     const char *name;
     request_handler *answer;
     enum rank rank;
-    bool in_copy; /* it changes the system only to find its answer */
+    bool in_copy; /* it takes long, or changes the system only to find its answer */
 } commands[] = {
     { CONTROL_UP, answer_up, RANK_MANAGER, false },
     { CONTROL_STATUS, answer_status, RANK_MANAGER, false },
@@ -72,6 +73,7 @@ static const struct control_command {
     { CONTROL_OUTPUT, answer_output, RANK_USER, false },
     { CONTROL_EXPLAIN, answer_explain, RANK_USER, true },
     { CONTROL_FORECAST, answer_forecast, RANK_USER, true },
+    { FILTER_COMMAND, answer_filter, RANK_USER, true },
 };
 
 static int obey(const struct control_command *command, struct exchange *exchange, struct error *err)

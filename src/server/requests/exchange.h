@@ -56,7 +56,10 @@ request_handler answer_reserve, answer_alter_reservation, answer_delete_reservat
 request_handler answer_reservations;
 request_handler answer_view, answer_output;
 request_handler answer_partner;
-request_handler answer_explain, answer_forecast; /* only in a copy */
+request_handler answer_explain, answer_forecast, answer_filter; /* only in a copy */
+
+/* The entries of QSUB_SETTINGS. */
+void add_qsub_settings(struct attribute_list *list);
 
 /* So that a short request cannot ask for an endless reply. */
 #define WANTED_MAX 256

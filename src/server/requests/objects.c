@@ -2,6 +2,7 @@
 #include "batch/jobs/reservation_status.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/node_status.h"
+#include "lib/wire/qsub_settings.h"
 #include "server/requests/assigned.h"
 #include "server/requests/exchange.h"
 
@@ -86,6 +87,11 @@ int answer_status_server(struct exchange *exchange, struct error *err)
 
     if (report_start(&report, exchange, err) < 0)
         return -1;
+    if (extension_value(exchange, QSUB_SETTINGS)) {
+        add_qsub_settings(&all);
+        batch_status_add(&report.writer, report.type, system->setup.name, &all);
+        return batch_status_end(&report.writer, err);
+    }
     list_copy(&all, &system->batch->config->server, NULL, NULL);
     list_add(&all, "server_state", NULL, list_flag(&all, "scheduling") ? "Active" : "Idle");
     census_describe(&system->batch->jobs->census, &all);
