@@ -20,17 +20,6 @@ char *job_folder_of(const char *run_folder);
 /* For a name within it: makes that folder and those above it. */
 void job_folder_make_way(const struct run *run, struct ledger *ledger, const char *name);
 
-/* Links the plain files of the start folder, except the names in unlinked. */
-void job_folder_link(const struct run *run, struct ledger *ledger, GHashTable *unlinked);
-
-/* notes gets a line for each link whose file has been replaced in the start folder. */
-void job_folder_tell_outdated(const struct run *run, const struct ledger *ledger, GString *notes);
-
-/* What the job removed or replaced here gets a numbered name in the start folder. Call it while the
- * links are there. */
-void job_folder_pass_on_removals(const struct run *run, const struct ledger *ledger,
-                                 GString *notes);
-
 /* Moves what is in it to the start folder, and removes it. failures gets a line for each file that
  * has to take another name. */
 int job_folder_hand_back(const struct run *run, GString *failures, struct error *err);

@@ -63,7 +63,7 @@ static void add(struct ledger *ledger, struct entry *entry)
 {
     g_ptr_array_add(ledger->entries, entry);
     if (entry->is_link)
-        g_hash_table_insert(ledger->links, entry->path, entry);
+        g_hash_table_replace(ledger->links, entry->path, entry);
 }
 
 struct ledger *ledger_open(const char *run_folder)
@@ -121,6 +121,11 @@ void ledger_note(struct ledger *ledger, const char *path)
 void ledger_note_link(struct ledger *ledger, const char *path)
 {
     note(ledger, path, true);
+}
+
+void ledger_forget_link(struct ledger *ledger, const char *path)
+{
+    g_hash_table_remove(ledger->links, path);
 }
 
 bool ledger_is_linked(const struct ledger *ledger, const char *link, const char *path)

@@ -18,6 +18,9 @@ void ledger_note(struct ledger *ledger, const char *path);
 /* For a new name of a file of the user's, which the job may write through. */
 void ledger_note_link(struct ledger *ledger, const char *path);
 
+/* That name no longer stands for a file of the user's. */
+void ledger_forget_link(struct ledger *ledger, const char *path);
+
 /* Whether path names the very file that link was made for. */
 bool ledger_is_linked(const struct ledger *ledger, const char *link, const char *path);
 

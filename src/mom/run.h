@@ -19,11 +19,12 @@ struct run {
     const mom_job *job;
     const mom_placing *placing;
     mom_steering steering;
-    const char *folder;     /* absolute */
-    int folder_handle;      /* the same folder, whatever has taken its name since */
-    char *job_folder;       /* its private folder, or NULL */
-    char *temporary_folder; /* its TMPDIR, or NULL */
-    GStrv environment;      /* of the first part */
+    const char *folder;         /* absolute */
+    int folder_handle;          /* the same folder, whatever has taken its name since */
+    char *job_folder;           /* its private folder, or NULL */
+    struct folder_links *links; /* in that, or NULL */
+    char *temporary_folder;     /* its TMPDIR, or NULL */
+    GStrv environment;          /* of the first part */
     char *cookie;
     uint16_t task_port; /* 0 if there is none */
     struct tasks *tasks;

@@ -7,6 +7,7 @@
 #include "mom/environment.h"
 #include "mom/ferry.h"
 #include "mom/files.h"
+#include "mom/folder_links.h"
 #include "mom/job_folder.h"
 #include "mom/staged_file.h"
 #include "mom/undelivered.h"
@@ -236,6 +237,17 @@ static void note_matches(const struct staging *staging, const struct staged *fil
     }
 }
 
+/* Another job's file that a wildcard matches would pass for this one's output. */
+static void link_start_folder(const struct staging *staging, GHashTable *own)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+
+    for (guint i = 0; i < staging->outputs->len; i++)
+        if (file_at(staging->outputs, i)->name && file_at(staging->outputs, i)->pattern)
+            g_ptr_array_add(patterns, file_at(staging->outputs, i)->pattern);
+    staging->run->links = folder_links_make(staging->run, staging->ledger, own, patterns);
+}
+
 static int place_inputs(struct staging *staging, struct error *err)
 {
     struct run *run = staging->run;
@@ -260,7 +272,7 @@ static int place_inputs(struct staging *staging, struct error *err)
         if (prepare_output(staging, file_at(staging->outputs, i), own, err) < 0)
             return -1;
     if (run->job_folder && !run->job->sandboxed && !g_hash_table_contains(own, "."))
-        job_folder_link(run, staging->ledger, own);
+        link_start_folder(staging, own);
     for (guint i = 0; i < staging->outputs->len; i++)
         note_matches(staging, file_at(staging->outputs, i));
     return 0;
@@ -441,8 +453,6 @@ bool stage_out(struct staging *staging, GString *failures)
     struct error err;
 
     staging->tried = staging->delivered = true;
-    if (staging->run->job_folder)
-        job_folder_tell_outdated(staging->run, staging->ledger, staging->notes);
     for (guint i = 0; i < staging->outputs->len; i++) {
         if (copy_output(staging, file_at(staging->outputs, i), &delivery, &err) < 0) {
             g_string_append_printf(failures, "%s\n", err.message);
@@ -481,7 +491,8 @@ static void drop_work(const struct staging *staging, GString *failures)
     struct error err;
 
     if (run->job_folder && file_exists(run->job_folder)) {
-        job_folder_pass_on_removals(run, staging->ledger, staging->notes);
+        if (run->links)
+            folder_links_pass_on_removals(run->links, staging->notes);
         ledger_drop_copies(staging->ledger, run->job_folder);
     }
 
@@ -516,9 +527,7 @@ static void tell_folder(const struct run *run, GString *notes)
     g_string_append_printf(
         notes, "PBS: the job ran in its private folder %s, with its staged files", run->job_folder);
     if (!run->job->sandboxed)
-        g_string_append_printf(notes,
-                               " and the plain files, but not the folders, that %s had at "
-                               "its start",
+        g_string_append_printf(notes, " and the plain files, but not the folders, of %s",
                                environment_start_folder(run));
     g_string_append(notes, "; the home folder is $HOME, and a staged file is $PBS_JOBDIR/NAME\n");
 }
@@ -540,6 +549,7 @@ void staging_finish(struct staging *staging, bool failed, GString *failures)
         dprintf(run->streams[STREAM_ERROR], "%s", staging->notes->str);
     if (staging->claims >= 0)
         close(staging->claims);
+    g_clear_pointer(&staging->run->links, folder_links_destroy);
     ledger_close(staging->ledger);
     snapshot_destroy(staging->before);
     g_array_unref(staging->inputs);

@@ -7,6 +7,7 @@
 #include "mom/errands.h"
 #include "mom/far_tasks.h"
 #include "mom/far_terminal.h"
+#include "mom/folder_links.h"
 #include "mom/hook_start.h"
 #include "mom/pipes.h"
 #include "mom/processes.h"
@@ -353,8 +354,10 @@ static void keep_watch(struct watch *watch)
             processes_sweep(NULL);
             return;
         }
-        listen_for(watch->run,
-                   MIN(time_left(watch), MIN(watch->kill_at, watch->sample_at) - watch->now));
+
+        const int64_t next = MIN(folder_links_follow(watch->run->links, watch->now),
+                                 MIN(watch->kill_at, watch->sample_at));
+        listen_for(watch->run, MIN(time_left(watch), next - watch->now));
 
         const int64_t now = g_get_monotonic_time();
         watch->elapsed += watch->suspended ? 0 : now - watch->now;

@@ -101,7 +101,26 @@ def test_tools_treat_the_start_folders_files_as_files(cluster):
         "edited": "editor", "edited.~1~": "edited", "log": "log+", "late": "late"}
     assert (cluster.home / "a").stat().st_nlink == 1
     told = (cluster.work / "told").read_text()
-    assert told.startswith("Sa./a\n") and "gone.~1~" in told and "late was replaced" in told
+    assert told.startswith("Sa./a\n") and "gone.~1~" in told
+
+
+def test_a_job_sees_the_files_that_others_make_replace_and_remove(cluster):
+    plant(cluster.home, {"lock": "", "state": "early", "log": ""})
+    plant(cluster.work, {"source": "S", "results/old": ""})
+    name = cluster.qsub("-W", "stagein=in@east:source", "-W", "stageout=*.out@east:results",
+                        script="""exec 3>>log; rm in; echo $$ >~/pid; mv ~/pid ~/started
+        until [ -e go ] && [ ! -e lock ] && [ ! -e log ] && grep -q late state; do sleep .02; done
+        echo kept >&3; cat go in *.out >seen; mv seen mine.out""")
+    settle(cluster, (cluster.home / "started").exists)
+    plant(cluster.home, {"in": "namesake", "other.out": "other", "next": "late", "go": "now"})
+    (cluster.home / "next").rename(cluster.home / "state")
+    for gone in "lock", "log", "started":
+        (cluster.home / gone).unlink()
+    settle(cluster, lambda: cluster.job(name)["job_state"] == "C")
+    assert tree(cluster.work / "results") == {"old": "", "mine.out": "now"}
+    left = tree(cluster.home)
+    assert [left.pop(name) for name in list(left) if name.startswith(".")] == ["kept\n"]
+    assert left == {"in": "namesake", "other.out": "other", "state": "late", "go": "now"}
 
 
 def test_a_job_that_misses_a_folder_is_told_where_it_ran(cluster):
