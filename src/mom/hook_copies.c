@@ -6,6 +6,7 @@
 #include "live/removal.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define PRESETUP "presetup"
@@ -13,7 +14,8 @@
 
 struct hook_copies {
     char *folder;
-    GHashTable *refusals; /* texts, by the path of the empty file */
+    GHashTable *refusals;  /* texts, by the path of the empty file */
+    GHashTable *originals; /* the paths of root's hooks, by the name of the empty file */
 };
 
 /* refusal is NULL for a file that is sound. */
@@ -49,15 +51,25 @@ static int read_hook(const char *path, char **text, gsize *length, struct error 
     return 0;
 }
 
+static bool runs_as_owner(const char *name)
+{
+    const char *kind_end = strchrnul(name, '.');
+
+    return strcmp(kind_end, ".user") == 0 || g_str_has_prefix(kind_end, ".user.");
+}
+
 static int copy_hook(const struct hook_copies *copies, const char *path, const char *name,
                      struct error *err)
 {
     g_autofree char *text = NULL;
     gsize length = 0;
     struct error cause;
-    const bool sound = read_hook(path, &text, &length, &cause) == 0;
+    const bool sound = (runs_as_owner(name) ? read_hook(path, &text, &length, &cause)
+                                            : ownership_check_program(path, &cause)) == 0;
 
-    return put(copies, name, text, length, sound ? NULL : cause.message, err);
+    if (sound && !runs_as_owner(name))
+        g_hash_table_insert(copies->originals, g_strdup(name), g_strdup(path));
+    return put(copies, name, text ? text : "", length, sound ? NULL : cause.message, err);
 }
 
 /* Only the settings that concern hooks are shown to the user. */
@@ -95,6 +107,7 @@ int hook_copies_make(struct lodging *lodging, const struct setting *setting, str
 
     *copies =
         (struct hook_copies){ g_build_filename(lodging->top, "hooks", NULL),
+                              g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) };
     if (!entries || mkdir(copies->folder, FOR_ALL) < 0 || chmod(copies->folder, FOR_ALL) < 0)
         return error_set(err, ERR_SYSTEM, "cannot copy the hooks of %s: %s", folder,
@@ -117,6 +130,7 @@ void hook_copies_remove(struct lodging *lodging)
         return;
     remove_tree(copies->folder, NULL, NULL);
     g_hash_table_destroy(copies->refusals);
+    g_hash_table_destroy(copies->originals);
     g_free(copies->folder);
     g_free(copies);
 }
@@ -125,6 +139,16 @@ char *hooks_folder(const struct setting *setting)
 {
     return setting->lodging ? g_strdup(setting->lodging->hooks->folder)
                             : g_build_filename(setting->system, FOLDER_MOM_PRIVATE, NULL);
+}
+
+bool hook_copies_need_root(const struct lodging *lodging)
+{
+    return g_hash_table_size(lodging->hooks->originals) > 0;
+}
+
+const char *hook_copies_original(const struct lodging *lodging, const char *name)
+{
+    return g_hash_table_lookup(lodging->hooks->originals, name);
 }
 
 int hook_copy_check(const struct setting *setting, const char *path, struct error *err)

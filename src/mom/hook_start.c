@@ -1,8 +1,10 @@
 #include "mom/hook_start.h"
 
 #include "lib/base/units.h"
+#include "lib/script/job_values.h"
 #include "lib/wire/ownership.h"
 #include "mom/hook_copies.h"
+#include "mom/hook_orders.h"
 #include "mom/launch.h"
 
 #include <fcntl.h>
@@ -11,6 +13,14 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A type must not make one kind of hook stand in for another. */
+static bool is_type(const char *type)
+{
+    g_autofree char *first = g_strndup(type, strcspn(type, "."));
+
+    return *type && !strchr(type, '/') && !word_listed("user parallel precancel", first);
+}
+
 char *hook_find(const struct run *run, const char *name)
 {
     const char *type = run->job->type;
@@ -18,7 +28,7 @@ char *hook_find(const struct run *run, const char *name)
     g_autofree char *plain = g_build_filename(folder, name, NULL);
     g_autofree char *typed = g_strconcat(plain, ".", type, NULL);
 
-    if (*type && !strchr(type, '/') && g_file_test(typed, G_FILE_TEST_EXISTS))
+    if (is_type(type) && g_file_test(typed, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&typed);
     return g_file_test(plain, G_FILE_TEST_EXISTS) ? g_steal_pointer(&plain) : NULL;
 }
@@ -71,6 +81,27 @@ static pid_t launch_with_arguments(const struct run *run, const struct hook *hoo
     return launch_hook(run, hook->is_epilogue ? after : before, HOOK_ABORTS_JOB);
 }
 
+/* 0 unless it is one that root runs for another user's job. */
+static pid_t order_from_root(const struct run *run, const struct hook *hook)
+{
+    g_autofree char *folder = hooks_folder(run->setting);
+    g_autofree char *above = g_path_get_dirname(hook->path);
+    g_autofree char *name = g_path_get_basename(hook->path);
+    struct hook_order order = { .is_epilogue = hook->is_epilogue,
+                                .silent = hook->silent,
+                                .status = hook->status,
+                                .part = hook->part,
+                                .host = hook->host,
+                                .usage = run->usage,
+                                .limit = run->hook_limit };
+
+    if (!run->setting->lodging || hook->is_jobs || strcmp(above, folder) != 0 ||
+        !hook_copies_original(run->setting->lodging, name))
+        return 0;
+    g_strlcpy(order.name, name, sizeof order.name);
+    return hook_order_give(run, &order);
+}
+
 pid_t hook_start(const struct run *run, const struct hook *hook, struct error *err)
 {
     if (hook_copy_check(run->setting, hook->path, err) < 0 ||
@@ -79,6 +110,10 @@ pid_t hook_start(const struct run *run, const struct hook *hook, struct error *e
         dprintf(run->streams[STREAM_ERROR], "PBS: %s\n", err->message);
         return 0;
     }
+
+    const pid_t stand_in = order_from_root(run, hook);
+    if (stand_in != 0)
+        return stand_in;
 
     g_auto(GStrv) environment = hook_environment(run, hook);
     const int nowhere = hook->silent ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;

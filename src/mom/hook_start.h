@@ -4,10 +4,12 @@
 #define PBSGRID_MOM_HOOK_START_H
 
 #include "lib/base/error.h"
+#include "lib/base/units.h"
 #include "mom/run.h"
 
 /* The status with which a prologue ends its job. Any other but 0 asks for another try. */
 #define HOOK_ABORTS_JOB 1
+#define HOOK_USUAL_LIMIT (300 * SECOND)
 
 struct hook {
     const char *path;
@@ -15,6 +17,7 @@ struct hook {
     bool silent;      /* its output is thrown away */
     int32_t status;   /* the job's, for an epilogue */
     u_int part, host; /* where it is taken to run */
+    bool is_jobs;     /* the job has named it */
 };
 
 /* The path of the site's hook of that name, or of the one for the job's -T; NULL if there is none.

@@ -59,8 +59,9 @@ static GArray *list_hooks(const struct run *run, const char *kind, const char *o
     add(hooks, (struct hook){ .path = find_named(run, kind, "") });
     add(hooks, (struct hook){ .path = find_named(run, kind, ".user") });
     if (*own)
-        add(hooks, (struct hook){
-                       .path = g_build_filename(*own != '/' && folder ? folder : "", own, NULL) });
+        add(hooks,
+            (struct hook){ .path = g_build_filename(*own != '/' && folder ? folder : "", own, NULL),
+                           .is_jobs = true });
     return hooks;
 }
 

@@ -94,7 +94,7 @@ struct lodging *lodging_open(const struct setting *setting, const mom_job *job, 
 {
     struct lodging *lodging = g_new(struct lodging, 1);
 
-    *lodging = (struct lodging){ .hold = -1, .end = -1, .claims = -1 };
+    *lodging = (struct lodging){ .hold = -1, .end = -1, .claims = -1, .porter = -1 };
     if (find_owner(&lodging->account, job, err) == 0 &&
         make_folders(lodging, setting->system, err) == 0)
         return lodging;

@@ -20,6 +20,7 @@ struct lodging {
     struct hook_copies *hooks;
     char *server; /* for the job's PBS_DEFAULT */
     int end, claims;
+    int porter; /* a socket that takes orders for root's hooks, or -1 */
 };
 
 /* The folder that such folders are made in, for the system of that folder. The caller frees it. */

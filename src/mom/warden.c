@@ -6,6 +6,7 @@
 #include "mom/disk.h"
 #include "mom/hook_copies.h"
 #include "mom/processes.h"
+#include "mom/root_hooks.h"
 #include "mom/shepherd.h"
 
 #include <errno.h>
@@ -105,17 +106,31 @@ static void salvage(const struct warden *warden)
         _exit(EXIT_FAILURE);
 }
 
-static int guard(const struct warden *warden, int channel, int hatch, struct error *err)
+static int guard(const struct warden *warden, const char *folder, int channel, int hatch,
+                 struct error *err)
 {
-    const pid_t shepherd = fork_owner(warden);
+    const pid_t porter =
+        root_hooks_open(warden->lodging, warden->setting, warden->start, folder, err);
 
-    if (shepherd < 0)
-        return error_set(err, ERR_SYSTEM, "%s", g_strerror(errno));
+    if (porter < 0)
+        return -1;
+
+    const pid_t shepherd = fork_owner(warden);
+    if (shepherd < 0) {
+        error_set(err, ERR_SYSTEM, "%s", g_strerror(errno));
+        root_hooks_close(warden->lodging, porter, false);
+        return -1;
+    }
     if (shepherd == 0)
         shepherd_run(warden->setting, warden->start, warden->lodging->work, channel, hatch);
     close(warden->lodging->claims);
 
     const bool finished = lodging_await(shepherd);
+    g_autoptr(GHashTable) spared = g_hash_table_new(NULL, NULL);
+
+    g_hash_table_add(spared, GINT_TO_POINTER(porter));
+    processes_sweep(spared);
+    root_hooks_close(warden->lodging, porter, !finished);
     processes_sweep(NULL);
     if (disk_is_full(warden->setting->system))
         disk_relieve(warden->setting);
@@ -136,7 +151,7 @@ void warden_run(struct setting *setting, const mom_message *start, const char *f
     if (stand_apart(&err) == 0)
         warden.lodging = lodging_open(setting, &start->body.mom_body_u.start.job, &err);
     if (!warden.lodging || furnish(&warden, folder, &err) < 0 ||
-        guard(&warden, channel, hatch, &err) < 0)
+        guard(&warden, folder, channel, hatch, &err) < 0)
         put_off(&warden, &err);
     if (warden.lodging) {
         hook_copies_remove(warden.lodging);

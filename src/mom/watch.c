@@ -24,7 +24,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HOOK_LIMIT (300 * SECOND)
 /* What reads a pipe gets longer, however idle it looks: it may hold output that it has read. */
 #define DRAIN_LIMIT (300 * SECOND)
 #define DRAIN_INTERVAL (SECOND / 10)
@@ -170,7 +169,7 @@ static void note_end(struct watch *watch, u_int rank, int status)
 
 static int64_t hook_limit(const struct run *run)
 {
-    return run->hook_limit ? run->hook_limit : HOOK_LIMIT;
+    return run->hook_limit ? run->hook_limit : HOOK_USUAL_LIMIT;
 }
 
 bool watch_kills_at_once(const struct run *run)

@@ -275,25 +275,57 @@ def test_a_user_with_no_account(site):
     assert [path.read_text() for path in site.spool.glob("*/kept/made")] == ["mine\n"]
 
 
-def test_hooks_and_the_mailer_run_as_the_owner(site):
-    ann, hooks = site.ann, site.folder / "mom_priv"
-    for path in hooks / "prologue", hooks / "epilogue.user", site.disk / "root/first":
-        script(path, f"echo {path.name} $(id -un) >>$HOME/hooks").chmod(0o755)
+def test_the_sites_hooks_run_as_root_with_nothing_that_the_job_has_chosen(site):
+    ann, hooks, seen = site.ann, site.folder / "mom_priv", site.home / "seen"
+    for path in hooks / "prologue", hooks / "epilogue", site.home / "first":
+        script(path, f"echo {path.name} $(id -un) $2 ${{10}} ${{MINE-clean}} $SHELL $(pwd)"
+               " $(cat $PBS_NODEFILE) | tee -a ~/seen; [ $4 != barred ]").chmod(0o500)
+    script(hooks / "prologue.user", "id -un").chmod(0o755)
     (hooks / "config").write_text("$presetup_prologue /mnt/root/first\n")
+    script(ann.home / "own", "id -un").chmod(0o755)
+    _, output, _ = ann.finish("exit 3", "-v", "MINE=1,HOME=/mnt/ann,PATH=/mnt/ann:/usr/bin", "-d",
+                              "/mnt/ann", "-S", "/bin/bash", "-T", "user", "-l", "prologue=own")
+    lines = [f"{hook} clean /bin/sh /mnt/root localhost\n"
+             for hook in ("first root ann", "prologue root ann", "epilogue root ann 3")]
+    assert seen.read_text() == "".join(lines) and output == f"{lines[1]}ann\nann\n{lines[2]}"
+    assert ann.finish("true", "-N", "barred")[0]["exit_status"] == "-2"
+
+    name, pid = ann.start("", "-r", "n")
+    ann.run("kill", "-KILL", parent_of(pid))
+    ann.wait(name)
+    assert seen.read_text().splitlines()[-1].startswith("epilogue root ann -4 ")
+    os.chown(hooks / "prologue", IDS["ann"], 0)
+    assert f"{hooks}/prologue belongs to another user" in ann.finish("true")[2]
+    (hooks / "epilogue").chmod(0o720), os.chown(hooks / "epilogue", 0, LAB)
+    (hooks / "prologue").unlink()
+    assert f"other users can write {hooks}/epilogue" in ann.finish("true")[2]
+
+
+def test_user_hooks_and_the_mailer_run_as_the_owner(site):
+    ann, hooks = site.ann, site.folder / "mom_priv"
+    for path in hooks / "prologue.user", hooks / "epilogue.user":
+        script(path, f"echo {path.name} $(id -un) >>$HOME/hooks").chmod(0o755)
+    (hooks / "config").write_text("$prologalarm 60\n")
     (hooks / "config").chmod(0o600)
     script(site.disk / "mailer", "echo $(id -un) ${ROOTS_OWN-clean} >~/draft; mv ~/draft ~/mail"
            ).chmod(0o755)
     site.qmgr("set server sendmail_path = /mnt/mailer")
     ann.finish("true", "-m", "e")
-    assert (ann.home / "hooks").read_text() == "first ann\nprologue ann\nepilogue.user ann\n"
+    assert (ann.home / "hooks").read_text() == "prologue.user ann\nepilogue.user ann\n"
     wait_until((ann.home / "mail").exists)
     assert (ann.home / "mail").read_text() == "ann clean\n"
 
-    (hooks / "prologue").chmod(0o700)
+    (hooks / "prologue.user").chmod(0o700)
     job, _, error = ann.finish("true")
     assert job["exit_status"] == "-2" and f"other users may not read {hooks}/prologue" in error
     (hooks / "config").chmod(0o666)
     assert f"other users can write {hooks}/config" in ann.finish("true")[2]
+
+
+def test_the_submit_filter_runs_as_a_user_who_comes_by_the_port(site):
+    script(site.folder / "filter", 'echo "#PBS -A $(id -un)$(pwd)${ROOTS_OWN-}"; cat').chmod(0o755)
+    (site.folder / "torque.cfg").write_text("SUBMITFILTER filter\n")
+    assert site.job(site.ann.qsub("-h"))["Account_Name"] == "ann/mnt/ann"
 
 
 def test_a_manager_chooses_nothing_that_others_run(site):
