@@ -5,7 +5,9 @@
 #include "mom/environment.h"
 #include "mom/files.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -78,8 +80,20 @@ static void add_link(struct folder_links *links, const char *real, const char *o
         ledger_note_link(links->ledger, own);
 }
 
-/* A file that the job may have written since it left the start folder is now the job's. Any other
- * keeps a hidden name, for the job may have it open and write to it yet. */
+/* The kernel grants this lease only on a file that nobody has open for writing. */
+static bool may_be_written(const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    const bool idle =
+        fd >= 0 && fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    return !idle;
+}
+
+/* A file that the job may have written since it left the start folder is now the job's. One that it
+ * may write to yet keeps a hidden name. */
 static void retire_link(struct folder_links *links, const char *real, const char *own,
                         G_GNUC_UNUSED void *context)
 {
@@ -91,11 +105,11 @@ static void retire_link(struct folder_links *links, const char *real, const char
     if (lstat(own, &status) < 0 || microseconds(status.st_mtim) >= links->looked)
         return;
 
-    g_autofree char *wanted = g_build_filename(links->private, STAGING_PREFIX "gone", NULL);
-    g_autofree char *hidden = free_name(wanted);
+    g_autofree char *hidden = g_strdup_printf("%s/" STAGING_PREFIX "gone-%" PRIu64, links->private,
+                                              (uint64_t)status.st_ino);
     g_autofree char *fresh = g_build_filename(links->private, STAGING_PREFIX "fresh", NULL);
 
-    if (link(own, hidden) == 0)
+    if (may_be_written(own) && link(own, hidden) == 0)
         ledger_note_link(links->ledger, hidden);
     if (is_plain(real) && link(real, fresh) == 0 && rename(fresh, own) == 0)
         ledger_note_link(links->ledger, own);
