@@ -37,6 +37,16 @@ int grid_check_shape(struct grid *grid, const struct shape *shape, struct error 
     return error_set(err, ERR_LIMIT, "%s", cause);
 }
 
+int64_t grid_memory_held(const struct grid *grid, int64_t id, int32_t node)
+{
+    const struct job *job = job_find(grid, id);
+
+    for (int32_t i = 0; job && i < job->nodes.shares.count; i++)
+        if (job->nodes.shares.items[i].node == node)
+            return job->nodes.shares.items[i].memory;
+    return 0;
+}
+
 int64_t grid_consumed_on(const struct grid *grid, int32_t node, const char *resource)
 {
     return consumables_in_use(grid->firm, node, resource);

@@ -15,6 +15,9 @@ int grid_check_shape(struct grid *grid, const struct shape *shape, struct error 
 /* Whether the job asked for parts at several sites, wherever an operator has put it. */
 bool grid_job_has_parts(struct grid *grid, int64_t id);
 
+/* The bytes of a node's memory that a running job holds. */
+int64_t grid_memory_held(const struct grid *grid, int64_t id, int32_t node);
+
 /* How much running jobs hold of a node's consumable; and of any resource in a queue, or with NULL
  * in all. */
 int64_t grid_consumed_on(const struct grid *grid, int32_t node, const char *resource);

@@ -45,6 +45,16 @@ def test_a_scheduler_is_woken(pair):
     assert refusal.returncode and "at most 65535" in refusal.stderr
 
 
+def test_a_nodes_free_memory_is_what_its_jobs_leave(live, tmp_path):
+    (tmp_path / "g.xml").write_text('<grid name="g"><site name="s">'
+                                    '<nodes names="a b" cores="4" memory="8gb"/></site></grid>')
+    system = live("--grid", tmp_path / "g.xml")
+    system.qsub("-l", "select=2:ncpus=1:mem=2gb,place=scatter")
+    system.qsub("-l", "nodes=b:ppn=3,pmem=1gb")
+    rows = system.run("pbsnodes", "-aSj").stdout.splitlines()[1:]
+    assert [row.split()[5] for row in rows] == ["6gb/8gb", "3gb/8gb"]
+
+
 def test_nodes_list_their_site_and_some_memory(pair):
     shown = nodes(pair)
     assert [node["properties"] for node in shown.values()] == ["east", "east", "west"]

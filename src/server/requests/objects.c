@@ -1,5 +1,6 @@
 /* objects.c - the status of queues, the server and nodes. */
 #include "batch/jobs/reservation_status.h"
+#include "engine/inquiry.h"
 #include "lib/base/pbs_error.h"
 #include "lib/wire/node_status.h"
 #include "lib/wire/qsub_settings.h"
@@ -185,7 +186,20 @@ static void add_gpus_in_use(struct attribute_list *list, const struct system *sy
         list_add_number(list, "resources_assigned", "ngpus", gpus);
 }
 
-/* What a mom would report. A simulated job keeps its cores busy, and no memory is measured. */
+static int64_t memory_held(const struct system *system, const struct node *node)
+{
+    const struct grid *grid = engine_grid(system->batch->engine);
+    const int32_t index = (int32_t)(node - system->nodes->topology->nodes);
+    int64_t held = 0;
+
+    for (const GList *link = jobs_on_host(system->batch->jobs, g_intern_string(node->name));
+         link && node->memory != UNLIMITED; link = link->next)
+        held += grid_memory_held(grid, live_job_id(link->data), index);
+    return held;
+}
+
+/* What a mom would report, if each job kept its cores busy and used the memory that it asked for.
+ */
 static void add_status(struct attribute_list *list, const struct system *system,
                        const struct node *node, int64_t taken, const char *ids)
 {
@@ -202,7 +216,8 @@ static void add_status(struct attribute_list *list, const struct system *system,
         g_string_append_printf(text,
                                ",totmem=%" PRId64 "kb,availmem=%" PRId64 "kb,physmem=%" PRId64
                                "kb,ncpus=%" PRId32 ",loadave=%" PRId64 ".00",
-                               kb, kb, kb, node->cores, taken);
+                               kb, MAX(kb - (memory_held(system, node) >> 10), 0), kb, node->cores,
+                               taken);
     g_string_append_printf(text, ",state=free,rectime=%" PRId64 ",jobs=%s",
                            engine_now(system->batch->engine) / SECOND, ids);
     list_add(list, "status", NULL, text->str);
