@@ -7,6 +7,7 @@
 #include "lib/wire/locate.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,17 +188,15 @@ static bool rewrite_option(struct line *line, const struct option_word *option,
 
     if (option->value && word_listed(FILE_OPTIONS " " HOST_OPTIONS, option->name)) {
         if (totals->slots > 0)
-            add_option(line, "--host",
-                       format_text(LOOPBACK_NAME ":%lld", (long long)totals->slots));
+            add_option(line, "--host", format_text(LOOPBACK_NAME ":%" PRId64, totals->slots));
         totals->slots = 0;
         return true;
     }
     if (each <= 0 || each > INT32_MAX ||
         (maps ? strncmp(rest, ":node", strlen(":node")) != 0 : *rest))
         return false;
-    add_option(
-        line, maps ? "--map-by" : "-N",
-        format_text("%s%lld%s", maps ? "ppr:" : "", (long long)(each * totals->nodes), rest));
+    add_option(line, maps ? "--map-by" : "-N",
+               format_text("%s%" PRId64 "%s", maps ? "ppr:" : "", each * totals->nodes, rest));
     return true;
 }
 

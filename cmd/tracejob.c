@@ -166,7 +166,7 @@ static void trace(struct tracer *tracer, const char *operand)
     struct job_id job;
     struct error err;
     const bool reservation = *operand && strchr("RS", *operand) && g_ascii_isdigit(operand[1]);
-    const char letter[] = { reservation ? *operand : '\0', '\0' };
+    const char *letter = !reservation ? "" : *operand == 'R' ? "R" : "S";
 
     if (job_id_parse(operand + reservation, &job, &err) < 0 ||
         find_folder(tracer, &job, &location, &err) < 0) {
