@@ -45,6 +45,19 @@ static void add_amount(int64_t *sum, int64_t amount, int64_t max)
         *sum = MIN(MAX(*sum, 0) + amount, max);
 }
 
+static void add_own_amounts(struct host *host, const struct host *vnode)
+{
+    GHashTableIter iterator;
+    gpointer name;
+    gpointer amount;
+
+    if (!vnode->amounts)
+        return;
+    g_hash_table_iter_init(&iterator, vnode->amounts);
+    while (g_hash_table_iter_next(&iterator, &name, &amount))
+        add_amount(host_amount(host, name), *(int64_t *)amount, BYTES_MAX);
+}
+
 /* A host's only vnode keeps its name, for that is the one in exec_host. */
 static int join_vnode(const struct resolution *resolution, struct host *vnode)
 {
@@ -63,6 +76,7 @@ static int join_vnode(const struct resolution *resolution, struct host *vnode)
         add_amount(&host->cores[CORES_STATED], vnode->cores[CORES_STATED], TOPOLOGY_MAX_CORES);
         add_amount(&host->gpus, vnode->gpus, TOPOLOGY_MAX_CORES);
         add_amount(&host->memory, vnode->memory, BYTES_MAX);
+        add_own_amounts(host, vnode);
     }
     for (enum core_source source = CORES_DETECTED; source < CORE_SOURCES; source++)
         host->cores[source] = MAX(host->cores[source], vnode->cores[source]);

@@ -9,7 +9,9 @@
 #include <string.h>
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.[]"
-#define RESOURCE_PREFIX "resources_available."
+#define ASSIGNED_PREFIX "resources_assigned."
+/* PBS Pro counts these on every node, and jobs are not placed by them here. */
+#define OWN_AMOUNTS BUILT_IN_RESOURCES " accelerator_memory hbmem naccelerators netwins"
 #define PROPERTIES_MAX 1000
 /* What PBS Pro shows for a host whose vnodes differ. */
 #define VARIOUS "<various>"
@@ -27,6 +29,8 @@ static void host_destroy(void *item)
     g_free(host->board_gpus);
     g_ptr_array_unref(host->properties);
     g_ptr_array_unref(host->unused);
+    g_ptr_array_unref(host->assigned);
+    g_clear_pointer(&host->amounts, g_hash_table_destroy);
     g_free(host);
 }
 
@@ -72,6 +76,7 @@ struct host *inventory_host(struct inventory *inventory, const char *name, struc
                            .memory = UNKNOWN,
                            .boards = UNKNOWN,
                            .properties = g_ptr_array_new_with_free_func(g_free),
+                           .assigned = g_ptr_array_new_with_free_func(g_free),
                            .unused = g_ptr_array_new_with_free_func(g_free) };
     g_ptr_array_add(inventory->hosts, host);
     g_hash_table_insert(inventory->by_name, host->name, host);
@@ -155,7 +160,7 @@ static void set_aside(struct host *host, const char *prefix, const char *name)
 }
 
 /* Each word of the value becomes the property NAME=WORD, which is what a request for it needs.
- * Nothing here counts an amount. */
+ * An amount is kept, in case some node shows that jobs use it up. */
 static int change_label(struct host *host, const char *prefix, const char *name,
                         enum host_change change, const char *value, struct error *err)
 {
@@ -168,6 +173,9 @@ static int change_label(struct host *host, const char *prefix, const char *name,
 
         if (!**word || g_ascii_strcasecmp(*word, "false") == 0 || (is_amount && amount == 0))
             continue;
+        if (is_amount && *prefix && resource_name_is_sound(name) &&
+            host->unused->len < PROPERTIES_MAX)
+            *host_amount(host, name) = amount;
         if ((is_amount && *prefix) || property[strspn(property, NAME_CHARACTERS "=")])
             set_aside(host, prefix, name);
         else if (change_properties(host, change == HOST_REMOVE ? change : HOST_ADD, property, err) <
@@ -211,6 +219,9 @@ static int change_attribute(struct host *host, const char *attribute, enum host_
 {
     if (g_ascii_strncasecmp(attribute, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) == 0)
         return change_resource(host, attribute + strlen(RESOURCE_PREFIX), change, value, err);
+    if (g_str_has_prefix(attribute, ASSIGNED_PREFIX) &&
+        !word_listed(OWN_AMOUNTS, attribute + strlen(ASSIGNED_PREFIX)))
+        g_ptr_array_add(host->assigned, g_strdup(attribute + strlen(ASSIGNED_PREFIX)));
     if (g_str_equal(value, VARIOUS))
         return 0;
     if (g_str_equal(attribute, "partition"))

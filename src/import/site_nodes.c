@@ -1,6 +1,7 @@
 #include "import/site_nodes.h"
 
 #include "import/host_parts.h"
+#include "resource/amounts.h"
 
 #include <string.h>
 
@@ -71,11 +72,47 @@ static void adopt_use(struct host *host)
         host_change(host, "properties", HOST_ADD, host->used_properties, NULL);
 }
 
-static int add_node(const struct host *host, struct topology *grid, int32_t site,
-                    struct remarks *remarks, struct error *err)
+static bool is_among(GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
+}
+
+/* As many as the grid has room for. The names are borrowed. */
+static GPtrArray *list_consumables(const struct inventory *inventory, const struct topology *grid)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (int32_t i = 0; i < grid->consumable_count; i++)
+        g_ptr_array_add(names, (char *)grid->consumables[i]);
+    for (guint i = 0; i < inventory->hosts->len; i++) {
+        const GPtrArray *assigned = ((const struct host *)inventory->hosts->pdata[i])->assigned;
+
+        for (guint j = 0; j < assigned->len && names->len < TOPOLOGY_MAX_CONSUMABLES; j++)
+            if (!is_among(names, assigned->pdata[j]))
+                g_ptr_array_add(names, assigned->pdata[j]);
+    }
+    return names;
+}
+
+static char *join_amounts(const struct host *host, const GPtrArray *consumables)
+{
+    GString *list = g_string_new(NULL);
+
+    for (guint i = 0; host->amounts && i < consumables->len; i++) {
+        const int64_t *amount = g_hash_table_lookup(host->amounts, consumables->pdata[i]);
+
+        if (amount)
+            amounts_append(list, consumables->pdata[i], *amount);
+    }
+    return g_string_free(list, list->len == 0);
+}
+
+static int add_node(const struct host *host, const GPtrArray *consumables, struct topology *grid,
+                    int32_t site, struct remarks *remarks, struct error *err)
 {
     const enum core_source source = best_source(host);
     g_autofree char *properties = join_properties(host);
+    g_autofree char *amounts = join_amounts(host, consumables);
     const struct node node = { .name = host->name,
                                .site = site,
                                .cores = source == CORE_SOURCES
@@ -86,6 +123,7 @@ static int add_node(const struct host *host, struct topology *grid, int32_t site
                                .memory = host->memory > 0 ? host->memory : UNLIMITED,
                                .rate = UNLIMITED,
                                .properties = properties,
+                               .consumables = amounts,
                                .arch = host->arch,
                                .os = host->os };
 
@@ -108,7 +146,7 @@ static void note_count(GPtrArray *notes, int32_t count, const char *what)
         g_ptr_array_add(notes, g_strdup_printf("%d node%s %s", count, count > 1 ? "s" : "", what));
 }
 
-static void note_unused(const struct inventory *inventory, GPtrArray *notes)
+static void note_unused(const struct inventory *inventory, GPtrArray *consumables, GPtrArray *notes)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -119,6 +157,9 @@ static void note_unused(const struct inventory *inventory, GPtrArray *notes)
         for (guint j = 0; j < unused->len; j++) {
             const int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, unused->pdata[j]));
 
+            if (g_str_has_prefix(unused->pdata[j], RESOURCE_PREFIX) &&
+                is_among(consumables, (char *)unused->pdata[j] + strlen(RESOURCE_PREFIX)))
+                continue;
             if (g_hash_table_insert(counts, unused->pdata[j], GINT_TO_POINTER(count + 1)))
                 g_ptr_array_add(names, unused->pdata[j]);
         }
@@ -142,6 +183,7 @@ int site_nodes_add(struct inventory *inventory, struct topology *grid, int32_t s
 {
     g_autoptr(GString) unavailable = g_string_new(NULL);
     g_autoptr(GPtrArray) nodes = host_parts_resolve(inventory, inventory->hosts, err);
+    g_autoptr(GPtrArray) consumables = list_consumables(inventory, grid);
     struct remarks remarks = { .unavailable = unavailable };
 
     if (!nodes)
@@ -151,7 +193,7 @@ int site_nodes_add(struct inventory *inventory, struct topology *grid, int32_t s
     borrow_memory(nodes, true, &remarks);
     borrow_memory(nodes, false, &remarks);
     for (guint i = 0; i < nodes->len; i++)
-        if (add_node(nodes->pdata[i], grid, site, &remarks, err) < 0)
+        if (add_node(nodes->pdata[i], consumables, grid, site, &remarks, err) < 0)
             return -1;
     note_count(notes, remarks.coreless, "left out for having no cores");
     note_count(notes, remarks.guessed, "given one core, as no number is stated");
@@ -160,7 +202,7 @@ int site_nodes_add(struct inventory *inventory, struct topology *grid, int32_t s
     note_count(notes, remarks.borrowed, "given the memory of a like node, as none is stated");
     note_count(notes, remarks.measured ? remarks.unmeasured : 0,
                "given unlimited memory, as none is stated");
-    note_unused(inventory, notes);
+    note_unused(inventory, consumables, notes);
     if (unavailable->len)
         g_ptr_array_add(notes, g_strconcat("nodes that were down or offline are in service in the "
                                            "grid; to take them out of a live system: pbsnodes -o",
