@@ -4,12 +4,16 @@
 
 #define REFUSAL "--calibrate fits rules to recorded starts, "
 
+/* A rule harms if it adds so much to the wait error and the distance together. */
+#define HARM 0.05
+
 /* The check on the second half. */
 struct check {
     struct replay replay;
     const struct wait_samples *samples;
     int64_t split;
     struct errors errors;
+    rule_list harmful;
 };
 
 static int check_request(const struct workload *workload, const struct grid_options *options,
@@ -72,6 +76,32 @@ static struct scores scores_under(const rule_list *rules, const struct replay *r
     return scores;
 }
 
+static bool is_worse(struct scores scores, struct scores before)
+{
+    return scores.error + scores.distance > before.error + before.distance + HARM;
+}
+
+/* Tries the rules one by one, in the order in which they were kept. Those of one date say nothing
+ * of other times. */
+static void sift_rules(struct check *check, const rule_list *rules, const struct replay *second)
+{
+    rule_list kept = { 0 };
+
+    check->errors.with = check->errors.without;
+    for (const struct rule *rule = rules->items; rule < rules->items + rules->count; rule++) {
+        LIST_APPEND(kept, *rule);
+
+        const struct scores scores = scores_under(&kept, second);
+
+        if (!rule_is_interval(rule) && rule->kind != RULE_ABSENT_HOSTS &&
+            is_worse(scores, check->errors.with))
+            LIST_APPEND(check->harmful, kept.items[--kept.count]);
+        else
+            check->errors.with = scores;
+    }
+    LIST_FREE(kept);
+}
+
 /* As --to SPLIT --calibrate, and then --from SPLIT on the grid that this gives. */
 static gpointer run_check(gpointer data)
 {
@@ -84,14 +114,24 @@ static gpointer run_check(gpointer data)
     first.window.to = first.window.end = check->split;
     second.window.from = second.window.start = check->split;
     evidence_gather(&evidence, &first, check->samples);
-    if (search_rules(&evidence, (struct progress){ 0 }, &fit, NULL) == 0) {
+    if (search_rules(&evidence, &(rule_list){ 0 }, (struct progress){ 0 }, &fit, NULL) == 0) {
         check->errors.without = scores_under(&(rule_list){ 0 }, &second);
         check->errors.with =
             fit.rules.count > 0 ? scores_under(&fit.rules, &second) : check->errors.without;
+        if (is_worse(check->errors.with, check->errors.without))
+            sift_rules(check, &fit.rules, &second);
     }
     fit_clear(&fit);
     evidence_clear(&evidence);
     return NULL;
+}
+
+static bool has_any(const rule_list *rules, const rule_list *subjects)
+{
+    for (int32_t i = 0; i < subjects->count; i++)
+        if (rules_have_subject(rules, &subjects->items[i]))
+            return true;
+    return false;
 }
 
 static int fit_and_check(struct calibration *calibration, struct evidence *evidence,
@@ -106,13 +146,18 @@ static int fit_and_check(struct calibration *calibration, struct evidence *evide
 
     const struct scores unknown = { NAN, NAN, NAN, NAN, NAN };
     struct check check = {
-        *evidence->replay, evidence->samples, find_split(evidence), { unknown, unknown }
+        *evidence->replay, evidence->samples, find_split(evidence), { unknown, unknown }, { 0 }
     };
     GThread *thread = check.split == NEVER ? NULL : g_thread_new("check", run_check, &check);
-    const int status = search_rules(evidence, progress, &calibration->fit, err);
+    int status = search_rules(evidence, &(rule_list){ 0 }, progress, &calibration->fit, err);
 
     if (thread)
         g_thread_join(thread);
+    if (status == 0 && has_any(&calibration->fit.rules, &check.harmful)) {
+        fit_clear(&calibration->fit);
+        status = search_rules(evidence, &check.harmful, progress, &calibration->fit, err);
+    }
+    calibration->harmful = check.harmful;
     calibration->split = check.split;
     calibration->second_half = check.errors;
     return status;
@@ -155,6 +200,7 @@ void calibration_destroy(struct calibration *calibration)
     if (!calibration)
         return;
     fit_clear(&calibration->fit);
+    LIST_FREE(calibration->harmful);
     study_destroy(calibration->study);
     g_free(calibration);
 }
@@ -165,8 +211,7 @@ struct topology *calibration_apply(const struct calibration *calibration,
     return rules_apply(&calibration->fit.rules, calibration->study->workload, grid);
 }
 
-char *calibration_describe(const struct calibration *calibration, int32_t index)
+char *calibration_describe(const struct calibration *calibration, const struct rule *rule)
 {
-    return rule_describe(&calibration->fit.rules.items[index], calibration->study->workload,
-                         calibration->study->grid);
+    return rule_describe(rule, calibration->study->workload, calibration->study->grid);
 }

@@ -18,6 +18,7 @@ struct calibration {
      * jobs for that, split is NEVER. */
     int64_t split;
     struct errors second_half;
+    rule_list harmful; /* of those rules, the ones that made it worse; neither fit has their like */
 };
 
 /* Takes what study_create takes, which must outlive the result. NULL on failure: ERR_USAGE where
@@ -32,7 +33,7 @@ void calibration_destroy(struct calibration *calibration); /* may be NULL */
 struct topology *calibration_apply(const struct calibration *calibration,
                                    const struct topology *grid);
 
-/* The rule at index in words, to be freed with g_free. */
-char *calibration_describe(const struct calibration *calibration, int32_t index);
+/* One of its rules in words, to be freed with g_free. */
+char *calibration_describe(const struct calibration *calibration, const struct rule *rule);
 
 #endif

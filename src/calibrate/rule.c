@@ -44,6 +44,14 @@ bool rule_same_subject(const struct rule *a, const struct rule *b)
            a->order.queue_count == b->order.queue_count && a->order.half_life == b->order.half_life;
 }
 
+bool rules_have_subject(const rule_list *rules, const struct rule *rule)
+{
+    for (int32_t i = 0; i < rules->count; i++)
+        if (rule_same_subject(rule, &rules->items[i]))
+            return true;
+    return false;
+}
+
 struct queue_nodes queue_nodes_find(const char *queue, const struct workload *workload,
                                     const struct topology *grid)
 {

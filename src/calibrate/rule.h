@@ -76,6 +76,7 @@ const char *rule_kind_name(enum rule_kind kind);
 
 /* Whatever their gains, levels, weights and times of day. */
 bool rule_same_subject(const struct rule *a, const struct rule *b);
+bool rules_have_subject(const rule_list *rules, const struct rule *rule);
 
 /* In words, to be freed with g_free. */
 char *rule_describe(const struct rule *rule, const struct workload *workload,

@@ -40,6 +40,7 @@ struct progress_of_stage {
 
 struct search {
     struct evidence *evidence;
+    const rule_list *barred;
     struct progress progress;
     struct fit *fit;
     struct rule_trial best;
@@ -197,9 +198,8 @@ static bool is_settled(const struct search *search, size_t stage, const struct r
     const rule_list *kept = &search->fit->rules;
     const rule_list *refused = &search->stages[stage].refused;
 
-    for (int32_t i = 0; i < refused->count; i++)
-        if (rule_same_subject(rule, &refused->items[i]))
-            return true;
+    if (rules_have_subject(refused, rule) || rules_have_subject(search->barred, rule))
+        return true;
     /* Jobs may drain before an outage and be stopped outright for a part of it. */
     for (const struct rule *old = kept->items; old && old < kept->items + kept->count; old++)
         if (rule_same_subject(rule, old) ||
@@ -420,10 +420,12 @@ static void free_list(gpointer list)
     g_array_unref(list);
 }
 
-int search_rules(struct evidence *evidence, struct progress progress, struct fit *fit,
-                 struct error *err)
+int search_rules(struct evidence *evidence, const rule_list *barred, struct progress progress,
+                 struct fit *fit, struct error *err)
 {
-    struct search search = { .evidence = evidence, .progress = progress, .fit = fit };
+    struct search search = {
+        .evidence = evidence, .barred = barred, .progress = progress, .fit = fit
+    };
     struct rule_trial plain;
 
     *fit = (struct fit){ .lists = g_ptr_array_new_with_free_func(free_list) };

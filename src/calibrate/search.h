@@ -15,10 +15,10 @@ struct fit {
     int32_t replays;
 };
 
-/* Changes the evidence's simulated starts. Fails only if the replay without rules does. The caller
- * clears the fit in either case. */
-int search_rules(struct evidence *evidence, struct progress progress, struct fit *fit,
-                 struct error *err);
+/* Changes the evidence's simulated starts. No rule is on the subject of a barred one. Fails only if
+ * the replay without rules does. The caller clears the fit in either case. */
+int search_rules(struct evidence *evidence, const rule_list *barred, struct progress progress,
+                 struct fit *fit, struct error *err);
 void fit_clear(struct fit *fit);
 
 #endif

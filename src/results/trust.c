@@ -175,6 +175,11 @@ void trust_add_second_half(GString *out, const struct calibration *calibration)
 
     add_line(out, "Second half", "%s from %s, under rules fitted to the jobs before that", errors,
              window_describe(calibration->study->workload, calibration->split).text);
+    for (int32_t i = 0; i < calibration->harmful.count; i++) {
+        g_autofree char *text = calibration_describe(calibration, &calibration->harmful.items[i]);
+
+        add_line(out, "", "left out of both fits, for it made that half worse: %s", text);
+    }
 }
 
 void trust_add_fitted(GString *out, const struct replay_report *report)
@@ -205,7 +210,7 @@ void trust_add_fitted(GString *out, const struct replay_report *report)
     int32_t intervals = 0;
 
     for (int32_t i = 0; i < fit->rules.count; i++) {
-        g_autofree char *text = calibration_describe(report->calibration, i);
+        g_autofree char *text = calibration_describe(report->calibration, &fit->rules.items[i]);
 
         if (!rule_is_interval(&fit->rules.items[i]) || ++intervals <= SHOWN_INTERVALS)
             add_line(out, "", "%s  %s", decimal("%6.3f", -fit->rules.items[i].gain).text, text);
@@ -231,6 +236,18 @@ static json_t *errors_json(const struct errors *errors)
                      error_json(errors->without.distance));
 }
 
+static json_t *harmful_json(const struct calibration *calibration)
+{
+    json_t *list = json_array();
+
+    for (int32_t i = 0; i < calibration->harmful.count; i++) {
+        g_autofree char *text = calibration_describe(calibration, &calibration->harmful.items[i]);
+
+        json_array_append_new(list, json_string(text));
+    }
+    return list;
+}
+
 json_t *trust_calibration_json(const struct calibration *calibration)
 {
     if (!calibration)
@@ -242,7 +259,7 @@ json_t *trust_calibration_json(const struct calibration *calibration)
     json_t *half = json_null();
 
     for (int32_t i = 0; i < rules->count; i++) {
-        g_autofree char *text = calibration_describe(calibration, i);
+        g_autofree char *text = calibration_describe(calibration, &rules->items[i]);
 
         json_array_append_new(fitted,
                               json_pack("{ss ss so}", "kind", rule_kind_name(rules->items[i].kind),
@@ -251,6 +268,7 @@ json_t *trust_calibration_json(const struct calibration *calibration)
     if (calibration->split != NEVER) {
         half = errors_json(&calibration->second_half);
         json_object_set_new(half, "from", json_real((double)calibration->split / (double)SECOND));
+        json_object_set_new(half, "harmful", harmful_json(calibration));
     }
     json_object_set_new(root, "fitted", fitted);
     json_object_set_new(root, "second_half", half);

@@ -325,7 +325,7 @@ def test_the_rules_are_fitted_first_and_then_studied(calibrate, words):
 
 
 def test_the_second_half_is_what_two_commands_give(run, tmp_path, calibrate):
-    jobs = schedule(arrivals(), lambda *now: now[1] > 6 * DAY or TWO_EACH(*now))
+    jobs = schedule(arrivals(), lambda *now: now[1] > 7.8 * DAY or TWO_EACH(*now))
     half = calibrate(log_text(jobs)).summary["calibration"]["second_half"]
     split = f"@{half['from']:.0f}"
     replay(run, tmp_path / "first", "log", "--calibrate", "--to", split)
@@ -408,3 +408,20 @@ def test_nodes_that_seem_to_cure_a_limit_get_a_caution(run, tmp_path):
     (tmp_path / "log").write_text(log_text(schedule(arrivals(days=4), TWO_EACH)))
     caution = replay(run, tmp_path / "out", "log", "--add-nodes", "2").summary["caution"]
     assert "100.0% would stay however many nodes there were. Try --calibrate" in caution
+
+
+def test_a_rule_that_harms_the_second_half_is_left_out(calibrate):
+    def lifted(job, now, running):
+        return now >= 4 * DAY or TWO_EACH(job, now, running)
+
+    def later(job, now, running):
+        return lifted(job, now, running) and (now < 4 * DAY or now >= job.submit + 600)
+
+    jobs = arrivals()
+    result = calibrate(log_text(schedule(jobs, later, wake=[job.submit + 600 for job in jobs])))
+    half = result.summary["calibration"]["second_half"]
+    assert [rule.split(" (")[0] for rule in half["harmful"]] == [
+        "at most 2 running jobs for each user"]
+    assert "left out of both fits" in result.printed
+    assert not [rule for _, rule in fitted(result) if rule.get("per") == "user" and "jobs" in rule]
+    assert half["wait_distance"] <= half["uncalibrated_wait_distance"] + 0.05
