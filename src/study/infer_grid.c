@@ -1,5 +1,6 @@
 #include "study/infer_grid.h"
 
+#include "base/select.h"
 #include "gridfile/fabric.h"
 #include "study/host_kinds.h"
 #include "workload/task_graph.h"
@@ -55,10 +56,11 @@ static int32_t *add_origins(struct topology *grid, const struct workload *worklo
 struct site_host {
     int32_t site, host;
     int32_t peers; /* as in host_kinds.h */
+    bool roomy;    /* it has far more memory than the usual host */
 };
 
-/* A job takes the first nodes that fit, so those with GPUs or anything else that is scarce come
- * last, or others would fill them. */
+/* A job takes the first nodes that fit, so those with GPUs, much memory or anything that is scarce
+ * come last, or others would fill them. */
 static int compare_site_hosts(const void *a, const void *b, void *context)
 {
     const struct workload *workload = context;
@@ -72,7 +74,16 @@ static int compare_site_hosts(const void *a, const void *b, void *context)
         return x->site - y->site;
     if (gpus != 0 || x->peers != y->peers)
         return gpus != 0 ? gpus : y->peers - x->peers;
+    if (x->roomy != y->roomy)
+        return x->roomy - y->roomy;
     return names_compare(names_text(hosts, x->host), names_text(hosts, y->host));
+}
+
+static int64_t median_of(const int64_t *amounts, int32_t count)
+{
+    g_autofree int64_t *copy = g_memdup2(amounts, (gsize)count * sizeof *amounts);
+
+    return count > 0 ? nth_smallest(copy, count, (count - 1) / 2) : 0;
 }
 
 /* Each host once for each site whose jobs used it, in the order of the nodes. */
@@ -80,6 +91,7 @@ static GArray *list_hosts(const struct workload *workload, const int32_t *sites,
                           const int64_t *memory)
 {
     g_autofree int32_t *peers = host_kinds_peers(workload, memory);
+    const int64_t usual = median_of(memory, names_count(workload->hosts));
     GArray *used = g_array_new(FALSE, FALSE, sizeof(struct site_host));
     const int32_t host_count = names_count(workload->hosts);
     g_autofree struct index_list *users = g_new0(struct index_list, (gsize)host_count);
@@ -90,7 +102,8 @@ static GArray *list_hosts(const struct workload *workload, const int32_t *sites,
 
         for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
             const int32_t host = workload->shares.items[i].host;
-            const struct site_host use = { site, host, peers[host] };
+            const struct site_host use = { site, host, peers[host],
+                                           memory[host] - usual > usual / 2 };
 
             if (!index_list_has(&users[use.host], use.site)) {
                 index_list_add(&users[use.host], use.site);
