@@ -18,7 +18,8 @@ static const char sizes[] = "mem pmem vmem pvmem file mppmem";
 static const char counts[] = "ncpus procs gpus ngpus mppwidth mppdepth mppnppn size";
 static const char part_counts[] = "ppn mpiprocs ompthreads";
 static const char others[] =
-    "advres arch cpuclock ddisk depend dmem epilogue feature flags gattr geometry gmetric gres "
+    "advres arch cpuclock ddisk depend dmem epilogue excludenodes feature flags gattr geometry "
+    "gmetric gres "
     "host hostlist image jgroup jobflags latency loglevel mics minpreempttime minprocspeed "
     "minwclimit maxmem mpparch mpphost mpplabels mppnodect mppnodes mpptime naccesspolicy "
     "nallocpolicy neednodes nice nodect nodes nodeset opsys origin os other partition place pref "

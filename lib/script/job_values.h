@@ -17,6 +17,9 @@
     SIZE_RESOURCES " ngpus gpus mem vmem pmem mpiprocs ompthreads host vnode place walltime " \
                    "nodect"
 
+/* Those that run limits count beside cores, nodes, GPUs, memory and a site's own. */
+#define LIMITED_RESOURCES "cput mpiprocs pmem pvmem vmem walltime"
+
 /* Whether word is one of a list's, which single spaces separate. */
 bool word_listed(const char *list, const char *word);
 

@@ -5,6 +5,9 @@
 #include "grid/estimate/information.h"
 #include "grid/policy/steward.h"
 #include "resource/consumables.h"
+#include "resource/reserved_nodes.h"
+
+#include <string.h>
 
 int shape_check(const struct shape *shape, struct error *err)
 {
@@ -79,4 +82,20 @@ bool grid_job_has_parts(struct grid *grid, int64_t id)
     const struct job *job = job_find(grid, id);
 
     return job && job_own_need(job)->split;
+}
+
+int64_t grid_reservation_start(const struct grid *grid, const char *name, int64_t from,
+                               struct index_list *nodes)
+{
+    const struct steward *steward = grid->steward;
+
+    for (int32_t i = 0; steward && i < steward->policy->reservations.count; i++) {
+        const struct reservation *stated = &steward->policy->reservations.items[i];
+
+        if (!g_str_has_prefix(name, stated->name) || !strchr(".", name[strlen(stated->name)]))
+            continue;
+        reserved_nodes(grid->topology, stated, nodes, NULL);
+        return MAX(reservation_span(steward->reservations, i, KNOWN_ALL, from).start, from);
+    }
+    return NEVER;
 }

@@ -142,6 +142,8 @@ int64_t shape_use(const struct shape *shape, const char *resource)
 {
     int64_t total = amounts_of(shape->uses, resource);
 
+    if (strcmp(resource, "nodect") == 0)
+        return shape_pieces(shape);
     for (int32_t i = 0; i < shape->chunk_count; i++) {
         const struct chunk *chunk = &shape->chunks[i];
         const int64_t each = strcmp(resource, "mem") == 0 ? chunk->memory

@@ -56,7 +56,7 @@ void shape_spread_memory(struct shape *shape, int64_t bytes);
 
 int64_t shape_cores(const struct shape *shape);
 int64_t shape_pieces(const struct shape *shape);
-/* How much of a resource the whole job takes: mem, ngpus, or a site's own. */
+/* How much of a resource the whole job takes: mem, ngpus, nodect, or one of its uses. */
 int64_t shape_use(const struct shape *shape, const char *resource);
 bool shape_equal(const struct shape *a, const struct shape *b);
 uint32_t shape_hash(const struct shape *shape);

@@ -232,6 +232,8 @@ int32_t topology_default_origin(const struct topology *topology);
 
 /* With a node's name after it, a property of all the other nodes. */
 #define TOPOLOGY_OTHER_THAN "not "
+/* With names after it, each behind a space, a property of those nodes. */
+#define TOPOLOGY_AMONG "one of"
 
 /* A node's name, site, architecture and operating system count among its properties. It also has
  * NAME=AMOUNT with that much of a consumable, NAME>=AMOUNT with so large a value, and !NAME with no

@@ -93,10 +93,10 @@ def test_a_reset_node_keeps_its_job(system):
 
 def test_what_is_only_kept_is_reported(system):
     said = system.qmgr("set server keep_completed=9,resources_available.ncpus=9",
-                       "set server mail_body_fmt=x,resources_available.mem=1gb",
+                       "set server mail_body_fmt=x,resources_available.file=1gb",
                        "set server scheduler_iteration=5", "unset server mail_body_fmt").stderr
     assert said == ("qmgr: mail_body_fmt has no effect: it is only kept; "
-                    "resources_available.mem has no effect: it is only kept (line 2)\n")
+                    "resources_available.file has no effect: it is only kept (line 2)\n")
     assert sum("no effect" in line[-1] for line in system.log("server_logs")) >= 2
 
 

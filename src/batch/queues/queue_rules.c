@@ -280,6 +280,11 @@ static bool job_amount(const struct attribute_list *job, const struct shape *sha
 
     if (given && strcmp(resource, "mem") == 0)
         return resource_amount(resource, given, amount);
+    /* What it books for its virtual memory is no request for memory. */
+    if (strcmp(resource, "mem") == 0 && !attributes_find(job, RESOURCE_LIST, "pmem") &&
+        (attributes_find(job, RESOURCE_LIST, "vmem") ||
+         attributes_find(job, RESOURCE_LIST, "pvmem")))
+        return false;
     if (word_listed("nodes nodect", resource))
         return least_nodes(job, shape, amount);
     return shape_amount(shape, resource, amount) ||
@@ -325,9 +330,35 @@ int queue_check_resources(const struct queue_view *queue, const struct attribute
 
 /* ---- Run limits ---- */
 
+static bool is_cores(const char *resource)
+{
+    return word_listed("ncpus procct", resource);
+}
+
+/* The server's resources_available.nodect is the number of nodes that it expects. */
+bool queue_counts(const struct attribute_list *server, const char *attribute, const char *resource)
+{
+    if (strcmp(resource, "nodect") == 0)
+        return strcmp(attribute, "max_run_res") == 0;
+    return is_cores(resource) || word_listed("ngpus mem " LIMITED_RESOURCES, resource) ||
+           (!word_listed(BUILT_IN_RESOURCES, resource) &&
+            custom_resource_find(server, resource).server_counted);
+}
+
+/* resource is NULL for a count of jobs. */
+static bool read_bound(const struct attribute_list *server, const char *resource, const char *text,
+                       int64_t *amount)
+{
+    if (!resource || is_cores(resource) || word_listed("ngpus nodect", resource))
+        return custom_amount((struct custom_resource){ .type = CUSTOM_LONG }, text, amount);
+    if (word_listed("mem " LIMITED_RESOURCES, resource))
+        return resource_amount(resource, text, amount) && *amount >= 0;
+    return custom_amount(custom_resource_find(server, resource), text, amount);
+}
+
 /* Reads one of PBS Pro's limits: [o:PBS_ALL=8], [u:PBS_GENERIC=2] or [g:physics=4]. */
-static bool read_entity_limit(const char *text, struct custom_resource kind,
-                              struct run_limit *limit, int64_t *amount)
+static bool read_entity_limit(const char *text, const struct attribute_list *server,
+                              const char *resource, struct run_limit *limit, int64_t *amount)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
         "^\\s*\\[\\s*([" LIMIT_SCOPE_LETTERS "])\\s*:(.*)=(.*)\\]\\s*$", text, G_REGEX_RAW, 0);
@@ -337,29 +368,7 @@ static bool read_entity_limit(const char *text, struct custom_resource kind,
     limit->scope = (enum limit_scope)strcspn(LIMIT_SCOPE_LETTERS, parts[1]);
     if (!word_listed("PBS_ALL PBS_GENERIC", g_strstrip(parts[2])))
         limit->name = g_intern_string(parts[2]);
-    return custom_amount(kind, g_strstrip(parts[3]), amount);
-}
-
-static bool is_cores(const char *resource)
-{
-    return word_listed("ncpus procct", resource);
-}
-
-/* resource is NULL for a count of jobs. */
-static struct custom_resource kind_of(const struct attribute_list *server, const char *resource)
-{
-    if (!resource || is_cores(resource) || word_listed("ngpus mem", resource))
-        return (struct custom_resource){ .type = g_strcmp0(resource, "mem") ? CUSTOM_LONG
-                                                                            : CUSTOM_SIZE };
-    return custom_resource_find(server, resource);
-}
-
-bool queue_counts(const struct attribute_list *server, const char *attribute, const char *resource)
-{
-    if (word_listed(BUILT_IN_RESOURCES, resource) || is_cores(resource))
-        return is_cores(resource) || strcmp(resource, "ngpus") == 0 ||
-               (strcmp(resource, "mem") == 0 && strcmp(attribute, "max_run_res") == 0);
-    return custom_resource_find(server, resource).server_counted;
+    return read_bound(server, resource, g_strstrip(parts[3]), amount);
 }
 
 /* Makes the limit one on that resource, or with NULL on jobs, and gives the place of its bound. */
@@ -372,14 +381,15 @@ static int64_t *bound_of(struct run_limit *limit, const char *resource)
 }
 
 static int add_entity_limits(const char *queue, const struct attribute *item,
-                             struct custom_resource kind, GArray *limits, struct error *err)
+                             const struct attribute_list *server, GArray *limits, struct error *err)
 {
     g_auto(GStrv) texts = g_strsplit(item->value, ",", -1);
 
     for (char **text = texts; *text; text++) {
         struct run_limit limit = { .queue = queue, .jobs = UNLIMITED, .cores = UNLIMITED };
 
-        if (!read_entity_limit(*text, kind, &limit, bound_of(&limit, item->resource)))
+        if (!read_entity_limit(*text, server, item->resource, &limit,
+                               bound_of(&limit, item->resource)))
             return error_set_pbs(err, PBSE_BADATVAL,
                                  "%s: %s is not like [u:PBS_GENERIC=2], with o, u or g", item->name,
                                  *text);
@@ -422,13 +432,12 @@ int queue_run_limits(const char *name, const struct attribute_list *attributes,
             (item->resource && !queue_counts(server, item->name, item->resource)))
             continue;
 
-        const struct custom_resource kind = kind_of(server, item->resource);
         struct run_limit limit = { .queue = name, .jobs = UNLIMITED, .cores = UNLIMITED };
 
-        if (*item->name == 'm' && add_entity_limits(name, item, kind, limits, err) < 0)
+        if (*item->name == 'm' && add_entity_limits(name, item, server, limits, err) < 0)
             return -1;
         if (*item->name == 'r' &&
-            custom_amount(kind, item->value, bound_of(&limit, item->resource)))
+            read_bound(server, item->resource, item->value, bound_of(&limit, item->resource)))
             g_array_append_val(limits, limit);
     }
     return 0;

@@ -1,6 +1,7 @@
 /* A site's own resources: what they ask of nodes, and what they use up. */
 #include "batch/request/request.h"
 
+#include "batch/attributes/attribute_table.h"
 #include "batch/attributes/custom_resources.h"
 #include "batch/attributes/select_text.h"
 #include "lib/base/pbs_error.h"
@@ -203,10 +204,52 @@ static void keep_to_queue(struct request *request)
         chunk_require(&shape->chunks[i], demand);
 }
 
+void request_use(struct request *request, const char *resource, int64_t amount)
+{
+    g_autofree char *before = request->submission->shape.uses;
+    GString *uses = g_string_new(before);
+
+    amounts_append(uses, resource, amount);
+    request->submission->shape.uses = g_string_free(uses, FALSE);
+}
+
+static bool limits_use(const struct attribute_list *owner, const char *resource)
+{
+    return owner && (attributes_find(owner, "max_run_res", resource) ||
+                     attributes_find(owner, "resources_available", resource));
+}
+
+/* The sum over a select's chunks, or else what the whole job asks for. */
+static int64_t total_of(const struct request *request, const char *resource)
+{
+    const struct shape *shape = &request->submission->shape;
+    const char *select = request->submission->select;
+    const struct attribute *given = request_resource(request, resource);
+    g_auto(GStrv) texts = g_strsplit(select ? select : "", "+", -1);
+    int64_t total = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count && texts[i]; i++)
+        total += MIN(scale_down(amounts_of(texts[i], resource), shape->chunks[i].count, 1),
+                     BYTES_MAX - total);
+    if (total == 0 && given)
+        resource_amount(resource, given->value, &total);
+    return total;
+}
+
+/* Only where they are limited, or jobs that differ in nothing else would not share a shape. */
+static void use_limited(struct request *request)
+{
+    g_auto(GStrv) resources = g_strsplit(LIMITED_RESOURCES, " ", -1);
+
+    for (size_t i = 0; resources[i]; i++)
+        if ((limits_use(request->context->queue, resources[i]) ||
+             limits_use(request->context->server, resources[i])) &&
+            total_of(request, resources[i]) > 0)
+            request_use(request, resources[i], total_of(request, resources[i]));
+}
+
 int request_read_custom(struct request *request)
 {
-    g_autoptr(GString) uses = g_string_new(NULL);
-
     for (size_t i = 0; i < request->attributes->count; i++) {
         const struct attribute *item = &request->attributes->items[i];
         const struct custom_resource resource = item->resource
@@ -220,9 +263,9 @@ int request_read_custom(struct request *request)
             (resource.on_hosts && ask_of_all(request, item, resource, amount) < 0))
             return -1;
         if (resource.server_counted && !resource.node_counted && amount > 0)
-            amounts_append(uses, item->resource, amount);
+            request_use(request, item->resource, amount);
     }
-    request->submission->shape.uses = uses->len ? g_strdup(uses->str) : NULL;
+    use_limited(request);
     keep_to_queue(request);
     return request->submission->select ? 0 : add_chunk_defaults(request);
 }

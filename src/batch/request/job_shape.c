@@ -202,23 +202,10 @@ static int add_queue_property(struct request *request)
 static void add_exclusion(struct request *request)
 {
     const char *flag = attributes_value(request->attributes, "node_exclusive", NULL);
-    const struct attribute *policy = request_resource(request, "naccesspolicy");
-    const struct attribute *extension = attributes_find(request->attributes, "x", NULL);
-    bool *exclusive = &request->submission->shape.exclusive;
 
     if ((flag && value_is_true(flag)) ||
         g_strcmp0(request_setting(request, "job_exclusive_on_use"), "True") == 0)
-        *exclusive = true;
-    if (policy && g_ascii_strcasecmp(policy->value, "singlejob") == 0)
-        *exclusive = true;
-    else if (policy)
-        request_ignore(request, policy, "naccesspolicy=%s ignored: only singlejob is known",
-                       policy->value);
-    if (extension && g_ascii_strcasecmp(extension->value, "naccesspolicy:singlejob") == 0)
-        *exclusive = true;
-    else if (extension)
-        request_ignore(request, extension, "x=%s ignored: it is for another scheduler",
-                       extension->value);
+        request->submission->shape.exclusive = true;
 }
 
 static int32_t site_named(const struct topology *topology, const char *name)
@@ -370,7 +357,8 @@ int request_read_shape(struct request *request)
     const struct attribute *memory = first_given(request, "mem pmem mppmem");
 
     if (read_size(request, size) < 0 || request_read_place(request) < 0 ||
-        add_queue_property(request) < 0 || request_read_custom(request) < 0)
+        request_read_moab(request) < 0 || add_queue_property(request) < 0 ||
+        request_read_custom(request) < 0)
         return -1;
     for (size_t i = 0; i < G_N_ELEMENTS(requirements); i++)
         add_requirement(request, requirements[i]);
@@ -379,13 +367,15 @@ int request_read_shape(struct request *request)
         return -1;
     /* Before memory and after it, so that a refusal points at the right line. */
     if (!is_feasible(request))
-        return refuse(request,
-                      size ? size : first_given(request, "gpus ngpus host feature arch opsys"));
+        return refuse(
+            request,
+            size ? size : first_given(request, "gpus ngpus host feature arch opsys hostlist gres"));
     if (memory) {
         add_memory(request);
         if (!is_feasible(request))
             return refuse(request, memory);
     }
+    request_add_virtual_memory(request);
     avoid_closed_nodes(request);
     return 0;
 }

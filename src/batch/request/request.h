@@ -5,6 +5,9 @@
 #include "batch/attributes/custom_resources.h"
 #include "batch/request/submission.h"
 
+/* The generic resources that are GPUs. */
+#define GENERIC_GPUS "gpu gpus GPU GPUS"
+
 struct request {
     struct submission *submission;
     const struct attribute_list *attributes;
@@ -82,6 +85,22 @@ int request_ask_of_chunk(struct request *request, const struct attribute *about,
 char *request_complete_select(const struct request *request, const char *select);
 /* Those that are asked for the whole job; after its chunks. */
 int request_read_custom(struct request *request);
+
+/* Counts so much of the resource towards run limits. */
+void request_use(struct request *request, const char *resource, int64_t amount);
+
+/* Whether it is one of the extensions of Maui and Moab that bear on placement. */
+bool resource_is_moabs(const char *name);
+/* Cuts a clause of -W x= down to its name, and returns its value. */
+char *extension_split(char **clause);
+/* Those, after the job's size. */
+int request_read_moab(struct request *request);
+/* The generic resources of one group of tasks. */
+int request_read_gres(struct request *request, const struct attribute *about, struct chunk *chunk,
+                      const char *list);
+
+/* After all other memory. */
+void request_add_virtual_memory(struct request *request);
 
 /* Gives each label of a select's part= a site of its own. */
 int request_seat_parts(struct request *request, const struct attribute *select);

@@ -61,11 +61,8 @@ static int read_field(struct selection *selection, char *field)
     if (field && strcmp(name, "ompthreads") == 0)
         return 0; /* for the job's environment */
     if (field && strcmp(name, "vmem") == 0)
-        request_ignore(request, selection->select, "%s=%s ignored: it does not affect placement",
-                       name, field);
-    else
-        return request_ask_of_chunk(request, selection->select, selection->chunk, name, field);
-    return 0;
+        return 0; /* for request_add_virtual_memory */
+    return request_ask_of_chunk(request, selection->select, selection->chunk, name, field);
 }
 
 static int read_chunk(struct request *request, const struct attribute *select, char *text)

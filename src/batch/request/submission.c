@@ -11,9 +11,9 @@ static const char unsupported_attributes[] =
     "create_resv_from_job release_nodes_on_stageout run_count tolerate_node_failures "
     "forward_x11 idle_slot_limit inter_cmd interactive job_id proxy_user";
 static const char effective_resources[] =
-    "arch deadline feature gpus host mem mppdepth mpplabels mppmem mppnppn mppwidth naccesspolicy "
+    "arch deadline feature gpus host mem mppdepth mpplabels mppmem mppnppn mppwidth "
     "ncpus neednodes ngpus nodect nodes "
-    "opsys origin place pmem procs runtime select size walltime";
+    "opsys origin place pmem procs pvmem runtime select size vmem walltime";
 static const char executed_resources[] = "cput epilogue file nice pcput prologue";
 static const char executed_attributes[] = "inter_cmd interactive";
 
@@ -32,7 +32,7 @@ static int check_resource(struct request *request, const struct attribute *item)
         return request_blame(request, item, request->err->pbs_code);
     if (request->context->executed && strcmp(name, "runtime") == 0)
         request_ignore(request, item, "runtime=%s ignored: the script is really run", item->value);
-    if (!word_listed(effective_resources, name) &&
+    if (!word_listed(effective_resources, name) && !resource_is_moabs(name) &&
         request_custom(request, name).type == CUSTOM_UNDECLARED &&
         !(request->context->executed && word_listed(executed_resources, name)))
         request_ignore(request, item, "%s=%s ignored: %s", name, item->value,

@@ -15,7 +15,7 @@ static void note_idle_field(struct request *request, const struct attribute *tas
     if (word_listed("socket numanode", field->name))
         request_ignore(request, tasks, "place=%s ignored: a node's cores are all alike",
                        field->name);
-    else if (word_listed("swap disk gres reqattr", field->name))
+    else if (word_listed("swap disk reqattr", field->name))
         request_ignore(request, tasks, "%s=%s ignored: it does not affect placement", field->name,
                        field->value);
 }
@@ -60,6 +60,9 @@ static int read_group(struct request *request, const struct attribute *tasks,
         note_idle_field(request, tasks, field);
         if (word_listed("features opsys", field->name))
             request_prefer(request, tasks, chunk, field->value);
+        if (strcmp(field->name, "gres") == 0 &&
+            request_read_gres(request, tasks, chunk, field->value) < 0)
+            return -1;
         if (strcmp(field->name, "gpu_mode") == 0 &&
             request_read_gpu_words(request, tasks, field->value) < 0)
             return -1;

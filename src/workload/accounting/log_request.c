@@ -9,8 +9,8 @@
 
 #define FIELD(name) RESOURCE_LIST "." name
 
-static const char shape_resources[] =
-    "place gpus ngpus mem pmem mppmem mppdepth host feature arch opsys naccesspolicy";
+static const char shape_resources[] = "place gpus ngpus mem pmem mppmem mppdepth host feature arch "
+                                      "opsys naccesspolicy tpn hostlist advres gres";
 /* These only tell the job what to start, or repeat what others say. */
 static const char idle_resources[] = "mpiprocs ompthreads mpphost mpparch mpplabels";
 
@@ -88,6 +88,8 @@ static bool is_readable(const char *resource, const char *value)
 
     if (word_listed("mem pmem mppmem", resource))
         return parse_size(value, &amount, NULL) == 0;
+    if (strcmp(resource, "tpn") == 0)
+        return g_regex_match_simple("^\\d{1,9}\\+?$", value, G_REGEX_RAW, 0);
     if (strcmp(resource, "naccesspolicy") == 0)
         return g_ascii_strcasecmp(value, "singlejob") == 0 ||
                g_ascii_strcasecmp(value, "shared") == 0;
@@ -102,6 +104,19 @@ static bool is_counted(const struct log_requests *requests, const char *name)
            request_custom(&(struct request){ .context = &context }, name).server_counted;
 }
 
+/* Whether the grid counts all the generic resources of the list, or they are GPUs. */
+static bool are_counted(const struct log_requests *requests, const char *list)
+{
+    g_auto(GStrv) items = g_strsplit_set(list, "%,", -1);
+
+    for (char **item = items; *item; item++) {
+        (*item)[strcspn(*item, "+:@")] = '\0';
+        if (!word_listed(GENERIC_GPUS, *item) && !is_counted(requests, *item))
+            return false;
+    }
+    return true;
+}
+
 static void take_resource(const struct log_requests *requests, struct log_request *request,
                           struct attribute_list *list, const char *name, const char *value)
 {
@@ -111,10 +126,27 @@ static void take_resource(const struct log_requests *requests, struct log_reques
         list_set(list, RESOURCE_LIST, name, value);
     else if (!word_listed(idle_resources, name) && !asks_nothing(value))
         set_aside(request, FIELD(""), name);
+    if (strcmp(name, "gres") == 0 && !are_counted(requests, value))
+        set_aside(request, FIELD(""), name);
     if (strcmp(name, "place") == 0 && strstr(value, "group="))
         set_aside(request, FIELD("place: "), "group");
     if (strcmp(name, "select") == 0 && strstr(value, "vmem="))
         set_aside(request, FIELD("select: "), "vmem");
+}
+
+/* -W x=NAME:VALUE;NAME:VALUE says what -l NAME=VALUE does. */
+static void take_extensions(const struct log_requests *requests, struct log_request *request,
+                            struct attribute_list *list, char *clauses)
+{
+    for (char *clause; (clause = strsep(&clauses, ";"));) {
+        const char *value = extension_split(&clause);
+        g_autofree char *name = g_ascii_strdown(clause, -1);
+
+        if (*value && resource_is_moabs(name))
+            take_resource(requests, request, list, name, value);
+        else if (!asks_nothing(name))
+            set_aside(request, "x", "");
+    }
 }
 
 static void list_attributes(const struct log_requests *requests, struct log_request *request,
@@ -128,9 +160,10 @@ static void list_attributes(const struct log_requests *requests, struct log_requ
 
         if (*name == '.')
             take_resource(requests, request, list, name + 1, value);
-        else if (word_listed("node_exclusive " JOB_TASKS, name) ||
-                 g_ascii_strcasecmp(value, "naccesspolicy:singlejob") == 0)
+        else if (word_listed("node_exclusive " JOB_TASKS, name))
             list_set(list, name, NULL, value);
+        else if (strcmp(name, "x") == 0)
+            take_extensions(requests, request, list, value);
         else if (!asks_nothing(value))
             set_aside(request, name, "");
     }
