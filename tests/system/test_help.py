@@ -30,6 +30,12 @@ def test_help_version_and_page(run, command):
         assert part in page
 
 
+def test_the_verbs_are_grouped(run):
+    groups = re.findall(r"(?m)^(\w.*):\n((?:  \w+  .*\n)+)", run("pbsgrid", "--help").stdout)
+    assert len(dict(groups)) == len(groups) > 1
+    assert [line.split()[0] for _, lines in groups for line in lines.splitlines()] == VERBS
+
+
 @pytest.mark.parametrize("words, meant", [
     ("repaly", "replay"), ("Compare", "compare"), ("analyse", "analyze"), ("gen", "generate"),
     ("replay --dicipline=fcfs", "--discipline"), ("up --exec", "--execute"),
