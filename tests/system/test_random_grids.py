@@ -24,6 +24,8 @@ class Case:
         self.sites = [f"s{number}" for number in range(self.dice.randint(1, 4))]
         self.nodes, self.disks, self.links = [], [], []
         self.faulty, self.ruled = self.chance(0.6), self.chance(0.3)
+        self.governed = self.chance(0.4)
+        self.span = 60 if self.governed else 300  # preemption needs a crowd
         self.all_returns = True
 
     def chance(self, odds):
@@ -78,6 +80,27 @@ class Case:
             f'<outage nodes="{self.pick(self.nodes)}" at="{at + 30}" until="{at + 130}"/>',
         ], self.dice.randint(1, 3))
 
+    def reservation(self, name):
+        at = self.dice.randrange(300)
+        when = self.pick([f'at="{at}" until="{at + self.pick([10, 90])}"',
+                          'from="00:02" to="00:04"'])
+        hosts = " ".join(self.dice.sample(self.nodes, min(len(self.nodes), self.pick([1, 2]))))
+        whom = self.pick(['users="ann"', 'groups="red"', 'queues="short"', 'max-overlap="20"'])
+        return f'<reservation name="{name}" hosts="{hosts}" {when} {whom}/>'
+
+    def policy(self):
+        lines = [self.reservation(f"r{number}") for number in range(self.pick([0, 1, 1, 2]))]
+        if self.chance(0.7):
+            lines += [f'<preemption by="{self.pick(["requeue", "suspend"])}"/>',
+                      '<credential queue="short" preempts="yes" priority="500"/>',
+                      '<credential queue="long" preemptible="yes"/>']
+        return lines + self.dice.sample([
+            '<priority queue="1" user-share="5"/>', '<fair-share interval="60" decay="0.5"/>',
+            '<credential per="user" target="30" cores="3,6"/>',
+            '<credential group="blue" jobs="1,2" nodes="2"/>',
+            '<hours longer-than="50" from="00:01" to="23:00"/>',
+        ], self.dice.randint(0, 3))
+
     def grid(self):
         lines = ['<grid><router name="r"/>']
         for name in self.sites:
@@ -89,7 +112,9 @@ class Case:
             lines.append(f'<file name="{name}" size="{self.pick([0, 1, 33, 100])}mb" '
                          f'at="{" ".join(at)}"/>')
         lines += [self.change() for _ in range(self.dice.randint(2, 8) * self.faulty)]
-        return "\n".join(lines + (self.rules() if self.ruled else []) + ["</grid>\n"])
+        lines += self.rules() if self.ruled else []
+        lines += self.policy() if self.governed else []
+        return "\n".join(lines + ["</grid>\n"])
 
     def job(self, number, files):
         runtime = self.pick([0, 5, 20, 60, 60])
@@ -101,7 +126,7 @@ class Case:
             output = f"o{number}:{self.pick([0, 20, 150])}mb{target}"
         together = f"1:{self.pick(self.sites)}+1:ppn=2:{self.pick(self.sites)}"
         return {
-            "id": f"j{number}", "submit": self.dice.randrange(300), "runtime": runtime,
+            "id": f"j{number}", "submit": self.dice.randrange(self.span), "runtime": runtime,
             "walltime": self.pick([runtime, runtime, runtime + 30, runtime + 30, 10]),
             "nodes": self.pick(["1", "1", "1:ppn=2", "2:ppn=1", "1:gpus=1", together]),
             "mem": self.pick(["", "", "3gb"]), "deadline": self.pick(["", "", 100, 400]),
@@ -132,8 +157,8 @@ class Case:
             "routing": ["widest", "multipath", "min-hop", "min-delay", "least-contended",
                         "widest-shortest"],
             "transfers": ["paced", "eager"], "on-failure": ["drop", "retry"],
-            "control-latency": [0, 0, 2], "discipline": ["easy", "fcfs", "conservative"],
-            "from": ["@0", "@0", "@60"],
+            "control-latency": [0, 0, 2], "from": ["@0", "@0", f"@{self.span // 5}"],
+            "discipline": ["easy", "fcfs", "conservative"] * 2 + ["greedy", "maui"],
         }
         return [f"--{name}={self.pick(values)}" for name, values in choices.items()]
 
@@ -156,7 +181,7 @@ def test_random_grids_pass_the_audit(run, tmp_path):
             assert case.faulty or not any([*faults.values(), summary["jobs"]["lost"]]), seed
             reasons = [*summary["rejection_reasons"], *summary["faults"]["loss_reasons"]]
             assert not (case.all_returns and any(map(STUCK.match, reasons))), seed
-            seen.update({**summary["jobs"], **faults})
+            seen.update({**summary["jobs"], **faults, **summary["preemption"]})
             done = run("pbsgrid", "audit", "out", cwd=folder, status=None)
         if done.returncode != 0:
             failures.append(f"{folder}: status {done.returncode}: {done.stdout}{done.stderr}")
@@ -166,3 +191,5 @@ def test_random_grids_pass_the_audit(run, tmp_path):
     assert seen["completed"] > seen["submitted"] / 2
     for key in "met_deadline", "lost", "missed_deadlines", "interruptions", "failed_runs":
         assert seen[key] > (PAST - FIRST) / 10, seen
+    for key in "suspensions", "requeued_runs":
+        assert seen[key] > (PAST - FIRST) / 100, seen
