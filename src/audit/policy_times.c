@@ -2,7 +2,6 @@
 #include "audit/ledger.h"
 
 #include <math.h>
-#include <regex.h>
 #include <string.h>
 
 #define WEEK (7 * DAY)
@@ -83,18 +82,18 @@ static bool *held_nodes(const struct topology *grid, const struct reservation *r
 {
     bool *held = g_new0(bool, (gsize)grid->node_count + 1);
     g_auto(GStrv) hosts = g_strsplit(reservation->hosts ? reservation->hosts : "", ",", -1);
-    g_autofree char *any = g_strdup(reservation->host_patterns);
-    regex_t pattern;
-    const bool matches =
-        any && regcomp(&pattern, g_strdelimit(any, ",", '|'), REG_EXTENDED | REG_ICASE) == 0;
+    g_auto(GStrv) patterns =
+        g_strsplit(reservation->host_patterns ? reservation->host_patterns : "", ",", -1);
 
-    for (int32_t node = 0; node < grid->node_count; node++) {
-        held[node] = matches && regexec(&pattern, grid->nodes[node].name, 0, NULL, 0) == 0;
+    for (char **text = patterns; *text; text++) {
+        g_autoptr(GRegex) pattern = g_regex_new(*text, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+
+        for (int32_t node = 0; pattern && node < grid->node_count; node++)
+            held[node] |= g_regex_match(pattern, grid->nodes[node].name, 0, NULL);
+    }
+    for (int32_t node = 0; node < grid->node_count; node++)
         for (char **host = hosts; *host; host++)
             held[node] |= topology_node_has(grid, node, *host);
-    }
-    if (matches)
-        regfree(&pattern);
     return held;
 }
 

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define MAX_MIB 4
+
 /* NAME, perhaps [INDEX], and the rest. */
 #define LINE_PATTERN \
     "^([A-Za-z][\\w.]*+)(?:\\s*\\[\\s*([^]]*?)\\s*\\])?(?:\\s*=\\s*|\\s+|$|(?<=]))(.*)$"
@@ -158,6 +160,7 @@ static int read_line(struct reading *reading, const char *line)
 static int read_all(struct reading *reading, struct lines *lines, struct error *err)
 {
     g_autoptr(GString) whole = g_string_new(NULL);
+    size_t size = 0;
     char *line;
     int status;
 
@@ -166,10 +169,15 @@ static int read_all(struct reading *reading, struct lines *lines, struct error *
             error_set(err, ERR_INVALID, "it is not plain text; save it as UTF-8");
             return lines_blame(lines, err);
         }
+        size += strlen(line) + 1;
+        if (size > MAX_MIB << 20) {
+            error_set(err, ERR_INVALID, "the file is over the limit of %d MiB", MAX_MIB);
+            return lines_blame(lines, err);
+        }
         line[strcspn(line, "#")] = '\0';
         g_string_append(whole, g_strstrip(line));
         reading->reader.line = lines_number(lines);
-        if (g_str_has_suffix(whole->str, "\\")) {
+        if (whole->len > 0 && whole->str[whole->len - 1] == '\\') {
             whole->str[whole->len - 1] = ' ';
             continue;
         }
@@ -191,7 +199,7 @@ struct maui_config *maui_config_read_lines(struct lines *lines, struct error *er
     g_autoptr(GHashTable) flags = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) qos = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GHashTable) standing = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(maui_standing_free);
     struct reading reading = {
         { config, 0, named, flags, qos, standing, in_order, err }, line, daemon, false
     };

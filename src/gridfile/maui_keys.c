@@ -15,6 +15,7 @@ struct standing {
     struct reservation reservation;
     int64_t times[4]; /* in the order of TIME_KEYS */
     int64_t line;
+    GHashTable *lists; /* a field of names -> a GString of them so far */
 };
 #define TIME_KEYS "STARTTIME ENDTIME WSTARTTIME WENDTIME"
 
@@ -105,6 +106,19 @@ static int read_credential_key(struct maui_reader *reader, enum credential_kind 
 
 /* ---- Standing reservations ---- */
 
+static void free_list(gpointer list)
+{
+    g_string_free(list, true);
+}
+
+void maui_standing_free(gpointer pointer)
+{
+    struct standing *standing = pointer;
+
+    g_hash_table_unref(standing->lists);
+    g_free(standing);
+}
+
 static struct standing *standing_named(struct maui_reader *reader, const char *name)
 {
     struct standing *standing = g_hash_table_lookup(reader->standing, name);
@@ -115,30 +129,38 @@ static struct standing *standing_named(struct maui_reader *reader, const char *n
     *standing = (struct standing){ { .name = site_policy_keep(reader->config->policy, name),
                                      .when = { RECUR_DAILY, .days = EVERY_DAY },
                                      .depth = USUAL_RESERVATION_DEPTH },
-                                   .line = reader->line };
+                                   .line = reader->line,
+                                   .lists = g_hash_table_new_full(NULL, NULL, NULL, free_list) };
     g_hash_table_insert(reader->standing, (char *)standing->reservation.name, standing);
     g_ptr_array_add(reader->standing_in_order, standing);
     return standing;
 }
 
-static int read_hosts(struct maui_reader *reader, const struct field *field, const char *value,
-                      struct reservation *reservation)
+static void add_name(struct standing *standing, const struct field *field, const char *name)
 {
-    if (field_parse(field, g_str_equal(value, "ALL") ? "." : value, reservation,
-                    reader->config->policy, reader->err) < 0)
-        return -1;
+    GString *list = g_hash_table_lookup(standing->lists, field);
 
-    struct topology *nothing = topology_create("");
-    struct index_list nodes = { 0 };
-    const int status = reserved_nodes(nothing, reservation, &nodes, reader->err);
+    if (!list)
+        g_hash_table_insert(standing->lists, (gpointer)field, list = g_string_new(NULL));
+    g_string_append_printf(list, "%s,", name);
+}
 
-    topology_destroy(nothing);
-    return status;
+static int read_hosts(struct maui_reader *reader, const struct field *field, const char *value,
+                      struct standing *standing)
+{
+    g_auto(GStrv) patterns = g_strsplit(g_str_equal(value, "ALL") ? "." : value, ",", -1);
+
+    for (char **pattern = patterns; *pattern; pattern++) {
+        if (host_pattern_check(*pattern, reader->err) < 0)
+            return -1;
+        add_name(standing, field, *pattern);
+    }
+    return 0;
 }
 
 /* A mark after a name says how much its jobs like the reservation. */
 static int read_access_list(struct maui_reader *reader, const struct field *field,
-                            struct keyed item, struct reservation *reservation)
+                            struct keyed item, struct standing *standing)
 {
     g_auto(GStrv) names = g_strsplit_set(item.value, ",:", -1);
 
@@ -153,7 +175,7 @@ static int read_access_list(struct maui_reader *reader, const struct field *fiel
             maui_leave_out(reader, "the affinity in SRCFG %s=%s", item.key, *name);
         if (*last && strchr("+-=", *last))
             *last = '\0';
-        field_parse(field, *name, reservation, reader->config->policy, NULL);
+        add_name(standing, field, *name);
     }
     return 0;
 }
@@ -188,9 +210,9 @@ static int read_standing_key(struct maui_reader *reader, struct keyed item)
     if (g_str_equal(item.key, "DAYS"))
         return field_parse(&days_field, item.value, &reservation->when, NULL, reader->err);
     if (g_str_equal(item.key, "HOSTLIST"))
-        return read_hosts(reader, field, item.value, reservation);
+        return read_hosts(reader, field, item.value, standing);
     if (field && field->type == FIELD_NAMES)
-        return read_access_list(reader, field, item, reservation);
+        return read_access_list(reader, field, item, standing);
     if (field)
         return field_parse(field, item.value, reservation, reader->config->policy, reader->err);
     if (g_str_equal(item.key, "ACCESS") && word_place("DEDICATED", item.value) == 0)
@@ -205,6 +227,12 @@ static void finish_standing(struct maui_reader *reader, struct standing *standin
     const int64_t period = weekly ? 7 * DAY : DAY;
     const int64_t *times = &standing->times[weekly ? 2 : 0];
 
+    for (const struct field *field = reservation_fields; field->name; field++) {
+        const GString *list = g_hash_table_lookup(standing->lists, field);
+
+        if (list)
+            field_parse(field, list->str, &standing->reservation, reader->config->policy, NULL);
+    }
     reader->line = standing->line;
     if (weekly && (standing->times[0] || standing->times[1]))
         maui_leave_out(reader, "STARTTIME and ENDTIME of a week, which Maui ignores too");

@@ -24,6 +24,7 @@ const struct field *maui_field(const struct field *fields, const char *name); /*
 /* Takes the KEY=value words of a line for kind[index]. Returns 1 for a kind that has none. */
 int maui_read_keys(struct maui_reader *reader, const char *kind, const char *index,
                    const char *words);
+void maui_standing_free(gpointer pointer); /* an item of standing_in_order */
 /* After the last line. */
 void maui_finish_keys(struct maui_reader *reader);
 

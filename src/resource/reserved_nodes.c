@@ -1,17 +1,32 @@
 #include "resource/reserved_nodes.h"
 
-#include <regex.h>
+/* PCRE bounds a pattern's size and depth, where regcomp would exhaust the memory or the stack. */
+static GRegex *compile(const char *pattern, struct error *err)
+{
+    GRegex *compiled = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+
+    if (!compiled)
+        error_set(err, ERR_INVALID, "\"%.60s\" is not a regular expression, or is too large",
+                  pattern);
+    return compiled;
+}
+
+int host_pattern_check(const char *pattern, struct error *err)
+{
+    g_autoptr(GRegex) compiled = compile(pattern, err);
+
+    return compiled ? 0 : -1;
+}
 
 static int mark_matches(const struct topology *topology, const char *pattern, bool *held,
                         struct error *err)
 {
-    regex_t compiled;
+    g_autoptr(GRegex) compiled = compile(pattern, err);
 
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB | REG_ICASE) != 0)
-        return error_set(err, ERR_INVALID, "\"%s\" is not a regular expression", pattern);
+    if (!compiled)
+        return -1;
     for (int32_t node = 0; node < topology->node_count; node++)
-        held[node] |= regexec(&compiled, topology->nodes[node].name, 0, NULL, 0) == 0;
-    regfree(&compiled);
+        held[node] = held[node] || g_regex_match(compiled, topology->nodes[node].name, 0, NULL);
     return 0;
 }
 

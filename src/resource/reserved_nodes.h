@@ -8,4 +8,7 @@
 int reserved_nodes(const struct topology *topology, const struct reservation *reservation,
                    struct index_list *nodes, struct error *err);
 
+/* Fails unless it is one regular expression that host_patterns may hold. */
+int host_pattern_check(const char *pattern, struct error *err);
+
 #endif

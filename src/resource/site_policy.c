@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+/* The default's name is NULL. */
+static guint hash_name(gconstpointer name)
+{
+    return name ? g_str_hash(name) : 0;
+}
+
+static gboolean same_name(gconstpointer a, gconstpointer b)
+{
+    return g_strcmp0(a, b) == 0;
+}
+
 struct site_policy *site_policy_create(void)
 {
     struct site_policy *policy = g_new(struct site_policy, 1);
@@ -16,12 +27,22 @@ struct site_policy *site_policy_create(void)
         .pass = { .poll = MINUTE, .reservation_depth = 1 },
         .strings = g_string_chunk_new(256),
     };
+    for (int32_t kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        policy->places[kind] = g_hash_table_new(hash_name, same_name);
     return policy;
 }
 
 const char *site_policy_keep(struct site_policy *policy, const char *text)
 {
     return text ? g_string_chunk_insert_const(policy->strings, text) : NULL;
+}
+
+static void add_credential(struct site_policy *policy, struct credential_policy credential)
+{
+    credential.name = site_policy_keep(policy, credential.name);
+    LIST_APPEND(policy->credentials, credential);
+    g_hash_table_insert(policy->places[credential.kind], (char *)credential.name,
+                        GINT_TO_POINTER(policy->credentials.count));
 }
 
 static void copy_reservation(struct site_policy *copy, struct reservation reservation)
@@ -46,12 +67,8 @@ struct site_policy *site_policy_copy(const struct site_policy *policy)
     copy->fair_share = policy->fair_share;
     copy->pass = policy->pass;
     copy->preemption = policy->preemption;
-    for (int32_t i = 0; i < policy->credentials.count; i++) {
-        struct credential_policy credential = policy->credentials.items[i];
-
-        credential.name = site_policy_keep(copy, credential.name);
-        LIST_APPEND(copy->credentials, credential);
-    }
+    for (int32_t i = 0; i < policy->credentials.count; i++)
+        add_credential(copy, policy->credentials.items[i]);
     for (int32_t i = 0; i < policy->reservations.count; i++)
         copy_reservation(copy, policy->reservations.items[i]);
     for (int32_t i = 0; i < policy->hours.count; i++) {
@@ -68,6 +85,8 @@ void site_policy_destroy(struct site_policy *policy)
     if (!policy)
         return;
     LIST_FREE(policy->credentials);
+    for (int32_t kind = 0; kind < CREDENTIAL_KINDS; kind++)
+        g_hash_table_unref(policy->places[kind]);
     LIST_FREE(policy->reservations);
     LIST_FREE(policy->hours);
     g_string_chunk_free(policy->strings);
@@ -77,13 +96,9 @@ void site_policy_destroy(struct site_policy *policy)
 static struct credential_policy *find(const struct site_policy *policy, enum credential_kind kind,
                                       const char *name)
 {
-    for (int32_t i = 0; i < policy->credentials.count; i++) {
-        struct credential_policy *credential = &policy->credentials.items[i];
+    const int32_t place = GPOINTER_TO_INT(g_hash_table_lookup(policy->places[kind], name));
 
-        if (credential->kind == kind && g_strcmp0(credential->name, name) == 0)
-            return credential;
-    }
-    return NULL;
+    return place > 0 ? &policy->credentials.items[place - 1] : NULL;
 }
 
 struct credential_policy *site_policy_credential(struct site_policy *policy,
@@ -93,10 +108,7 @@ struct credential_policy *site_policy_credential(struct site_policy *policy,
 
     if (found)
         return found;
-
-    const struct credential_policy fresh = { .kind = kind, .name = site_policy_keep(policy, name) };
-
-    LIST_APPEND(policy->credentials, fresh);
+    add_credential(policy, (struct credential_policy){ .kind = kind, .name = name });
     return &policy->credentials.items[policy->credentials.count - 1];
 }
 

@@ -146,6 +146,7 @@ struct site_policy {
     struct pass_policy pass;
     enum preemption preemption;
     LIST_OF(struct credential_policy) credentials; /* through site_policy_credential */
+    GHashTable *places[CREDENTIAL_KINDS];          /* a name -> 1 + its place among those */
     LIST_OF(struct reservation) reservations;
     LIST_OF(struct start_hours) hours;
     GStringChunk *strings;

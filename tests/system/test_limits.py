@@ -1,14 +1,21 @@
-"""Past a limit of docs/reference/limits.md the refusal names it, and needs little memory or time.
-"""
+"""Past a limit of the manual the refusal names it, and needs little memory or time."""
 import gzip
 import resource
+import struct
 from contextlib import suppress
 
 import pytest
 from conftest import BIN
-from test_live_wire import QUEUE2, SCRIPT2, STATUS_JOB, Client, encode
+from executing import Cluster
+from joining import Node
+from serving import serving
+from test_execute_tasks import Wire
+from test_join import Call
+from test_live_tls import certify
+from test_live_wire import QUEUE2, SCRIPT2, STATUS_JOB, Client, encode, message
+from test_routing import CONTROL, Visitor
 
-pytest_plugins = ["live"]
+pytest_plugins = ["live", "executing"]
 
 MIB = 1 << 20
 BILLION = 1_000_000_000
@@ -18,6 +25,7 @@ ENTITIES = ('<?xml version="1.0"?>\n<!DOCTYPE a [<!ENTITY e0 "ha">'
             + "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12)) + "]>\n")
 ENTITY_REFUSAL = "w:2: <!DOCTYPE> is not allowed"
 REPLAY, PLACE, IMPORT, GRID = ["replay"], ["place"], ["import"], ["replay", "/dev/null", "--grid"]
+MAUI = ["replay", "/dev/null", "--maui"]
 
 
 @pytest.fixture
@@ -76,6 +84,10 @@ CASES = {
     "json-nesting": (REPLAY, lambda: '{"workflow":' + "[" * MIB, "limit of 2048 deep"),
     "nodes": (GRID, lambda: SITE.format(f'<nodes count="{BILLION}" cores="1"/>'), "1000000"),
     "hosts": (GRID, lambda: SITE.format('<nodes names="n[1-999999999]" cores="1"/>'), "1000000"),
+    "maui": (MAUI, lambda: "USERCFG[a] \\\n" * MIB, "limit of 4 MiB"),
+    "host-pattern": (MAUI, lambda: "SRCFG[r] HOSTLIST=(((a{255}){255}){255}){255}", "too large"),
+    "host-pattern-nesting": (MAUI, lambda: f"SRCFG[r] HOSTLIST={'(' * 30000}a{')' * 30000}",
+                             "too large"),
 }
 
 
@@ -83,6 +95,16 @@ CASES = {
 def test_files(refusal, case):
     words, make, cause = CASES[case]
     assert cause in refusal(words, make())
+
+
+def test_a_maui_cfg_of_many_names(run, capped, tmp_path):
+    users = [f"u{number}" for number in range(40000)]
+    (tmp_path / "maui.cfg").write_text(
+        "".join(f"USERCFG[{user}] MAXJOB=1\n" for user in users)
+        + f"SRCFG[r] PERIOD=INFINITY HOSTLIST=n1 USERLIST={','.join(users)}\n")
+    (tmp_path / "nodes").write_text("n1 np=2\n")
+    grid = run("pbsgrid", "import", "nodes", "maui.cfg", **capped).stdout
+    assert grid.count("<credential ") == len(users) and ",".join(users) in grid.replace(" ", ",")
 
 
 @pytest.mark.parametrize("words, head, filler", [
@@ -128,3 +150,50 @@ def test_an_array_of_a_billion(system, capped):
     client.close()
     assert code != 0 and "100000" in text
     assert system.jobs() == {}
+
+
+def test_openpbs_options(live, capped):
+    system = live.stopped()
+    system.up("--clock", "manual", "--dialect", "openpbs", **capped)
+    for options in (["-J", f"1-{BILLION - 1}"], ["-l", f"select={BILLION}:ncpus=2"],
+                    ["-l", f"select=1:ncpus=1:mpiprocs={BILLION}"]):
+        assert system.run("qsub", *options, input="true\n", status=None, **capped).returncode > 0
+    assert system.jobs() == {}
+
+
+@pytest.fixture
+def executing(live, home, capped, tmp_path):
+    system = live.stopped()
+    system.up("--clock", "manual", "--nodes", "1x2", "--execute", "--no-profile", "--tls",
+              "127.0.0.1:0", **capped)
+    system.address = system.status()["tls"]
+    return Cluster(system, tmp_path, home)
+
+
+def test_the_task_manager(executing):
+    wire = Wire(executing)
+    for spawn in (2 * BILLION, "true"), (1, 2 * BILLION), (2, "true", "a" * 5 * MIB, ""):
+        assert wire.exchange(wire.request(102, 1, *spawn)) == b""
+    assert wire.exchange(wire.request(100))
+
+
+def test_a_nodes_frame_and_a_servers_offer(executing, tmp_path):
+    with Call(executing, Node(executing, "n1", tmp_path / "n1").certify()) as call:
+        call.socket.sendall(struct.pack(">I", 2 * BILLION))
+        assert call.receive() == b""
+    visitor = Visitor(executing.system, certify(executing.system, "--server", "a"))
+    piece = "A" * 12 * MIB
+    with suppress(OSError):
+        visitor.client.socket.sendall(message(CONTROL, "offer", dict.fromkeys("abc", piece)))
+    code, _, text = visitor.client.reply()
+    visitor.client.close()
+    assert code != 0 and str(32 * MIB) in text
+    assert executing.jobs() == {} and executing.qsub("-h") == "0"
+
+
+def test_the_live_page(system, capped):
+    with serving(system, **capped) as web:
+        assert web.send("/api/submit", "x" * (MIB + 1)).status == 413
+        assert web.send("/api/view", "[" * (MIB - 1)).status == 400
+        assert web.send("/api/view", "{}", Cookie="x" * 65536).status == 400
+        assert web.call("view")["job_page"]["rows"] == []
