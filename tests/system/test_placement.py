@@ -60,6 +60,16 @@ def test_stage_out_counts(simulate, model):
     assert result.column("site") == {"large": "home", "small": "far"}
 
 
+@pytest.mark.parametrize("model", "123")
+def test_stage_out_is_by_the_port_of_the_node_that_the_job_gets(simulate, model):
+    grid = (site("even", 'rate="10mb/s"') + STORE + link("even", "store", 1000)
+            + '<site name="mixed"><nodes name="slow" rate="1mb/s"/><nodes rate="100mb/s"/></site>'
+            + link("mixed", "store", 1000) + '<file name="f" size="0" at="d"/>')
+    result = simulate(grid, "nodes,deadline,inputs,outputs",
+                      ["first,0,1000,slow,,,", "j,1,10,1,500,f,o:100mb@store"], f"--model {model}")
+    assert result.column("site") == {"first": "mixed", "j": "mixed"}
+
+
 @MODELS
 def test_the_outputs_of_other_jobs_count(simulate, model):
     grid = (site("a", 'cores="8"') + site("b", 'cores="8"') + STORE + link("a", "store", 1)

@@ -14,6 +14,7 @@ struct answers {
     int64_t rough_round, bound_round, offer_round; /* in which each was worked out */
     struct offer rough, bound, offer;
     bool has_gpus; /* any of the site's nodes */
+    bool ports_differ;
 };
 
 struct offers {
@@ -42,9 +43,13 @@ struct offers *offers_create(struct grid *grid)
     offers->later_bounds = arrival_bounds_create(grid);
     offers->answers = g_new0(struct answers, (gsize)grid->topology->site_count);
     offers->output_times = output_times_create();
-    for (int32_t i = 0; i < grid->topology->node_count; i++)
-        offers->answers[grid->topology->nodes[i].site].has_gpus |=
-            grid->topology->nodes[i].gpus > 0;
+    for (int32_t i = 0; i < grid->topology->node_count; i++) {
+        const struct node *node = &grid->topology->nodes[i];
+        const int32_t first = grid->topology->sites[node->site].nodes.items[0];
+
+        offers->answers[node->site].has_gpus |= node->gpus > 0;
+        offers->answers[node->site].ports_differ |= node->rate != grid->topology->nodes[first].rate;
+    }
     return offers;
 }
 
@@ -377,6 +382,13 @@ static inline bool may_beat(struct offers *offers, int32_t site, const struct of
            beats(*rough_offer(offers, site), *leader, wins_tie);
 }
 
+/* The full plan may get other nodes. With more speed or a faster port they would beat the bound. */
+static bool bound_holds(const struct offers *offers, int32_t site)
+{
+    return fitter_one_speed(offers->grid->fitter, site) &&
+           (offers->job->output_count == 0 || !offers->answers[site].ports_differ);
+}
+
 static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t count)
 {
     const struct offer plain = plain_offer(offers);
@@ -393,8 +405,7 @@ static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t coun
     leader = offer_at(offers, sites[best]);
     for (int32_t i = 0; i < count; i++) {
         if (i != best && may_beat(offers, sites[i], &plain, &leader, i < best) &&
-            /* A later start may get faster nodes, and so end before its bound. */
-            (!fitter_one_speed(offers->grid->fitter, sites[i]) ||
+            (!bound_holds(offers, sites[i]) ||
              beats(bound_on(offers, sites[i]), leader, i < best)) &&
             beats(offer_at(offers, sites[i]), leader, i < best)) {
             leader = offer_at(offers, sites[i]);
