@@ -24,7 +24,7 @@ static void return_steps(struct gaps *gaps, int64_t until)
 {
     for (; gaps->returned < gaps->aside.count && gaps->aside.items[gaps->returned].time <= until;
          gaps->returned++)
-        LIST_APPEND(gaps->profile->steps, gaps->aside.items[gaps->returned]);
+        profile_append(gaps->profile, gaps->aside.items[gaps->returned]);
 }
 
 void gaps_end(struct gaps *gaps)

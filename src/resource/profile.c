@@ -2,9 +2,23 @@
 
 #include <string.h>
 
+#define STEPS_MEASURED_A_CALL 8
+#define FEW_STEPS 32
+
+/* Has the list begin so many places later, and moves no step. */
+static void shift_beginning(struct profile *profile, int32_t by)
+{
+    profile->steps.items += by;
+    profile->steps.capacity -= by;
+    profile->vacated += by;
+}
+
 void profile_clear(struct profile *profile)
 {
+    if (profile->vacated > 0)
+        shift_beginning(profile, -profile->vacated);
     LIST_FREE(profile->steps);
+    profile->most_taken = 0;
 }
 
 static int64_t step_end(const struct profile *profile, int32_t index)
@@ -18,13 +32,28 @@ static void move_steps(struct step *first, int32_t count, int32_t by)
         memmove(first + by, first, (size_t)count * sizeof *first);
 }
 
-/* Each end of the span adds a step (1), removes one (-1) or does neither. The later steps move only
- * once, by the sum. */
+/* It leaves room before the steps too, for most changes are nearer to the present. */
+void profile_make_room(struct profile *profile)
+{
+    const int32_t count = profile->steps.count;
+    const int32_t ahead = count / 2;
+    const int32_t vacated = profile->vacated;
+
+    if (vacated > 0)
+        shift_beginning(profile, -vacated);
+    LIST_RESERVE(profile->steps, 2 * count + 3);
+    move_steps(profile->steps.items + vacated, count, ahead - vacated);
+    shift_beginning(profile, ahead);
+}
+
+/* Each end of the span adds a step (1), removes one (-1) or does neither. By the sum, either the
+ * later steps move or, if that is much less work, the earlier ones. */
 void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t change)
 {
     if (start >= end || change == 0 || profile->capacity == UNLIMITED)
         return;
-    LIST_RESERVE(profile->steps, profile->steps.count + 3);
+    if (profile->steps.capacity < profile->steps.count + 3)
+        profile_make_room(profile);
     if (profile->steps.count == 0)
         profile->steps.items[profile->steps.count++] = (struct step){ 0, profile->capacity };
     if (end <= profile->steps.items[0].time)
@@ -37,8 +66,12 @@ void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t ch
     const bool splits = first->time < start;
     const int64_t before = splits ? first->free : first > steps ? first[-1].free : INT64_MIN;
 
-    for (; after < stop && after->time < end; after++)
+    int64_t least = profile->capacity - profile->most_taken;
+
+    for (; after < stop && after->time < end; after++) {
         after->free += change;
+        least = MIN(least, after->free);
+    }
 
     const int32_t head = splits - (before == first->free);
     const bool ends_within = after == stop || after->time > end;
@@ -52,18 +85,46 @@ void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t ch
 
     struct step *const inner = first + (head < 0);
     struct step *const rest = after + (tail < 0);
+    const int32_t growth = head + tail;
+    const int32_t between = (int32_t)(after - inner);
+    /* How far the steps before the span move. */
+    const int32_t by =
+        stop - rest > rest - steps + FEW_STEPS && growth <= profile->vacated ? -growth : 0;
 
-    if (head <= 0)
-        move_steps(inner, (int32_t)(after - inner), head);
-    move_steps(rest, (int32_t)(stop - rest), head + tail);
+    /* What moves back goes first, from the front; then what moves on, from the end. */
+    if (by < 0)
+        move_steps(steps, (int32_t)(first - steps) + splits, by);
+    if (by + head < 0)
+        move_steps(inner, between, by + head);
+    move_steps(rest, (int32_t)(stop - rest), by + growth);
+    if (by + head > 0)
+        move_steps(inner, between, by + head);
+    if (by > 0)
+        move_steps(steps, (int32_t)(first - steps) + splits, by);
     if (splits) {
-        move_steps(inner, (int32_t)(after - inner), head);
-        first[0].free = before;
-        first[1].time = start;
+        first[by].free = before;
+        first[by + 1].time = start;
     }
     if (ends_within)
-        after[head] = (struct step){ end, behind };
-    profile->steps.count += head + tail;
+        after[by + head] = (struct step){ end, behind };
+    shift_beginning(profile, by);
+    profile->steps.count += growth;
+    profile->most_taken =
+        profile->capacity - (profile->steps.count == 1 ? profile->steps.items->free : least);
+}
+
+/* So seldom that it costs a few steps a call. */
+static void measure_most_taken(struct profile *profile)
+{
+    int64_t least = profile->capacity;
+
+    profile->unmeasured += STEPS_MEASURED_A_CALL;
+    if (profile->unmeasured < profile->steps.count)
+        return;
+    for (int32_t i = 0; i < profile->steps.count; i++)
+        least = MIN(least, profile->steps.items[i].free);
+    profile->most_taken = profile->capacity - least;
+    profile->unmeasured = 0;
 }
 
 void profile_forget(struct profile *profile, int64_t now)
@@ -74,9 +135,10 @@ void profile_forget(struct profile *profile, int64_t now)
     const int32_t present = profile_step_at(profile, now);
 
     profile->steps.count -= present;
-    move_steps(&profile->steps.items[present], profile->steps.count, -present);
+    shift_beginning(profile, present);
     /* So that a booking from now on need not split the step. */
     profile->steps.items[0].time = now;
+    measure_most_taken(profile);
 }
 
 int64_t profile_min(const struct profile *profile, int64_t start, int64_t end)
@@ -99,6 +161,8 @@ int64_t profile_lasts(const struct profile *profile, int64_t start, int64_t end,
     const struct step *steps = profile->steps.items;
     const int64_t last = MIN(end - 1, MAX(start, profile->last_fall));
 
+    if (profile_always_has(profile, amount))
+        return end;
     for (int32_t i = profile_step_at(profile, start);
          i < profile->steps.count && steps[i].time <= last; i++)
         if (steps[i].free < amount)
@@ -111,7 +175,7 @@ int64_t profile_earliest(const struct profile *profile, int64_t from, int64_t le
 {
     if (amount > profile->capacity)
         return NEVER;
-    if (profile->steps.count == 0)
+    if (profile_always_has(profile, amount))
         return from;
 
     const struct step *step = &profile->steps.items[profile_step_at(profile, from)];
@@ -158,31 +222,39 @@ int64_t profile_passed(const struct profile *profile, int64_t from, int64_t byte
     return later_by(time, scale_up(bytes, SECOND, profile->capacity));
 }
 
+/* A rate that has been free since some time. */
+struct opening {
+    int64_t since, rate;
+    int64_t soonest; /* that the bytes pass at this rate or a lower one, if those last */
+};
+
 int64_t profile_passed_evenly(const struct profile *profile, int64_t from, int64_t bytes)
 {
     if (profile->steps.count == 0)
         return profile_passed(profile, from, bytes);
 
-    /* Rising rates, each with the time since which it has been free. */
-    g_autofree struct step *open = g_new(struct step, (gsize)profile->steps.count);
-    int32_t count = 0;
-    int64_t first = NEVER;
+    LIST_OF(struct opening) open = { 0 }; /* by rising rates */
 
-    for (int32_t i = profile_step_at(profile, from); i <= profile->steps.count; i++) {
-        const struct step step =
-            i < profile->steps.count ? profile->steps.items[i] : (struct step){ NEVER, 0 };
-        int64_t since = MAX(step.time, from);
+    LIST_RESERVE(open, FEW_STEPS);
+    LIST_APPEND(open, ((struct opening){ from, INT64_MIN, NEVER }));
+    for (int32_t i = profile_step_at(profile, from); i < profile->steps.count; i++) {
+        const struct step step = profile->steps.items[i];
+        struct opening next = { MAX(step.time, from), step.free, NEVER };
 
-        for (; count > 0 && open[count - 1].free >= step.free; count--) {
-            since = open[count - 1].time;
+        if (open.items[open.count - 1].soonest <= step.time)
+            break;
+        while (open.items[open.count - 1].rate >= step.free)
+            next.since = open.items[--open.count].since;
+        if (step.free > 0) {
+            const int64_t end = later_by(next.since, scale_up(bytes, SECOND, step.free));
 
-            const int64_t end = later_by(since, scale_up(bytes, SECOND, open[count - 1].free));
-
-            if (end <= step.time)
-                first = MIN(first, end);
+            next.soonest = MIN(end, open.items[open.count - 1].soonest);
+            LIST_APPEND(open, next);
         }
-        if (step.free > 0)
-            open[count++] = (struct step){ since, step.free };
     }
-    return first;
+
+    const int64_t soonest = open.items[open.count - 1].soonest;
+
+    LIST_FREE(open);
+    return soonest;
 }

@@ -15,11 +15,25 @@ struct step {
  * steps differ, and a profile without steps is wholly free. */
 struct profile {
     int64_t capacity;
-    LIST_OF(struct step) steps;
+    LIST_OF(struct step) steps; /* only the functions below may give it room */
     int64_t last_fall; /* no later step has less free than the one before, so searches stop there */
+    int64_t most_taken; /* from the capacity: no step lacks more, though all may lack less */
+    int32_t vacated;    /* so many places before the steps are theirs too, and empty */
+    int32_t unmeasured; /* tells when most_taken is due to be measured again */
 };
 
 void profile_clear(struct profile *profile);
+
+void profile_make_room(struct profile *profile); /* for three more steps at the end */
+
+/* Puts back a step that was taken off the end. */
+static inline void profile_append(struct profile *profile, struct step step)
+{
+    if (profile->steps.count == profile->steps.capacity)
+        profile_make_room(profile);
+    profile->steps.items[profile->steps.count++] = step;
+    profile->most_taken = MAX(profile->most_taken, profile->capacity - step.free);
+}
 
 /* The index of the step in force at time. The first step reaches back for ever. */
 static inline int32_t profile_step_at(const struct profile *profile, int64_t time)
@@ -47,6 +61,12 @@ void profile_forget(struct profile *profile, int64_t now);
 
 /* The least that is free in the span; for an empty span, what is free at its start. */
 int64_t profile_min(const struct profile *profile, int64_t start, int64_t end);
+
+/* A quick look at no step at all: true only if so much is free at all times. */
+static inline bool profile_always_has(const struct profile *profile, int64_t amount)
+{
+    return amount <= profile->capacity - profile->most_taken;
+}
 
 /* The first time in the span at which less than amount is free, or else its end. */
 int64_t profile_lasts(const struct profile *profile, int64_t start, int64_t end, int64_t amount);

@@ -94,8 +94,9 @@ int32_t tables_overbooked(const struct tables *tables, const claim_list *claims)
 {
     for (int32_t i = 0; i < claims->count; i++) {
         const struct claim *claim = &claims->items[i];
+        const struct profile *profile = &tables->profiles[claim->resource];
 
-        if (profile_min(&tables->profiles[claim->resource], claim->start, claim->end) < 0)
+        if (!profile_always_has(profile, 0) && profile_min(profile, claim->start, claim->end) < 0)
             return claim->resource;
     }
     return NONE;

@@ -53,7 +53,8 @@ static void check_agreement(const struct profile *profile, const struct model *m
                   (profile_lasts(profile, time, time + length, amount) == time + length) ==
                       (model_min(model, time, time + length) >= amount) &&
                   profile_earliest(profile, time, length, amount) ==
-                      model_earliest(model, time, length, amount));
+                      model_earliest(model, time, length, amount) &&
+                  (!profile_always_has(profile, amount) || model_at(model, time) >= amount));
     }
 }
 
@@ -88,6 +89,57 @@ START_TEST(agrees_with_brute_force)
         check_agreement(&profile, &model, now, &rng);
     }
     LIST_FREE(taken);
+    profile_clear(&profile);
+}
+END_TEST
+
+/* With a step at nearly every tick, a change near the present moves the steps before it. */
+START_TEST(many_steps_agree_with_brute_force)
+{
+    struct rng rng = rng_stream(_i, "steps");
+    struct model model = { .capacity = 12 };
+    struct profile profile = { .capacity = model.capacity };
+
+    for (int32_t time = 0; time < TICKS; time++) {
+        model.free[time] = 5 + rng_below(&rng, 3);
+        profile_add(&profile, time, time + 1, model.free[time] - model.capacity);
+    }
+    for (int64_t now = 0; now < TICKS / 2; now += rng_below(&rng, 4) == 0) {
+        const int64_t start = now + rng_below(&rng, 8);
+        const int64_t end = start + 1 + rng_below(&rng, 4);
+        const int64_t change = model_min(&model, start, end) < 6 ? 1 : -1;
+
+        profile_forget(&profile, now);
+        profile_add(&profile, start, end, change);
+        for (int64_t time = start; time < end; time++)
+            model.free[time] += change;
+        for (int64_t time = now, until; time <= TICKS; time++)
+            if (profile_at(&profile, time, &until) != model_at(&model, time) ||
+                (until != NEVER && model_at(&model, until) == model_at(&model, time)))
+                ck_abort_msg("wrong at %d", (int)time);
+    }
+    profile_clear(&profile);
+}
+END_TEST
+
+START_TEST(even_passing_agrees_with_brute_force)
+{
+    struct rng rng = rng_stream(_i, "even");
+    struct model model = { .capacity = 6 };
+    struct profile profile = { .capacity = model.capacity };
+    const int64_t from = rng_below(&rng, TICKS);
+    const int64_t bytes = 1 + rng_below(&rng, 30);
+    int64_t first = NEVER;
+
+    for (int32_t time = 0; time < TICKS; time++) {
+        model.free[time] = rng_below(&rng, model.capacity + 1);
+        profile_add(&profile, time * SECOND, (time + 1) * SECOND,
+                    model.free[time] - model.capacity);
+    }
+    for (int64_t rate = 1; rate <= model.capacity; rate++)
+        first = MIN(first, model_earliest(&model, from, scale_up(bytes, 1, rate), rate) * SECOND +
+                               scale_up(bytes, SECOND, rate));
+    ck_assert_int_eq(profile_passed_evenly(&profile, from * SECOND, bytes), first);
     profile_clear(&profile);
 }
 END_TEST
@@ -157,6 +209,8 @@ END_TEST
 SUITE("profile")
 {
     tcase_add_loop_test(tc, agrees_with_brute_force, 0, 40);
+    tcase_add_loop_test(tc, many_steps_agree_with_brute_force, 0, 10);
+    tcase_add_loop_test(tc, even_passing_agrees_with_brute_force, 0, 20);
     tcase_add_loop_test(tc, gaps_agree_with_a_search, 0, 40);
     tcase_add_loop_test(tc, bytes_pass_at_what_is_free, 0, COUNT(passing));
 }
