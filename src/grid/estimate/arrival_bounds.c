@@ -12,8 +12,14 @@ struct gateway {
     int32_t hop;               /* into the site, if it has just one link; otherwise NONE */
     int64_t rate;              /* of all its links together */
     int64_t nearest, farthest; /* bounds on the latency from another site's storage */
+};
 
-    int64_t round; /* if it is the present one, the site has or awaits one of the job's inputs */
+/* The best that any gateway has. */
+struct best_gateway {
+    int64_t era;
+    int64_t hop_rate, other_rate; /* of those with a hop, and of the rest; 0 if there is none */
+    int64_t nearest;
+    int64_t spread; /* the most by which the latencies to one site differ */
 };
 
 /* Most sites are alike, so the last answer is kept. */
@@ -24,13 +30,16 @@ struct last_answer {
 struct arrival_bounds {
     struct grid *grid;
     struct gateway *gateways;
-    struct gateway best; /* has the highest rate and the least latency of them all */
+    struct best_gateway best;
     const struct job *job;
-    int64_t round, from;
+    int64_t from;
+    bool *near_data;         /* by site: it has or awaits one of the job's inputs */
+    LIST_OF(int32_t) marked; /* those sites */
     enum sending sending;
     parcel_list all, some; /* the inputs; those that the site at hand lacks */
     LIST_OF(int64_t) sent; /* by input, when its sources could have sent it; empty until asked */
     int64_t all_bytes, all_sent;
+    int64_t plain;                     /* NONE until asked */
     struct last_answer idle, spans[2]; /* the latter for a link with bookings, and for a free one */
 };
 
@@ -40,6 +49,7 @@ struct arrival_bounds *arrival_bounds_create(struct grid *grid)
 
     bounds->grid = grid;
     bounds->gateways = g_new0(struct gateway, (gsize)grid->topology->site_count);
+    bounds->near_data = g_new0(bool, (gsize)grid->topology->site_count);
     return bounds;
 }
 
@@ -48,6 +58,8 @@ void arrival_bounds_destroy(struct arrival_bounds *bounds)
     LIST_FREE(bounds->all);
     LIST_FREE(bounds->some);
     LIST_FREE(bounds->sent);
+    LIST_FREE(bounds->marked);
+    g_free(bounds->near_data);
     g_free(bounds->gateways);
     g_free(bounds);
 }
@@ -79,8 +91,7 @@ static void survey(struct grid *grid, int32_t site, struct gateway *gateway)
     const int32_t vertex = topology->sites[site].vertex;
     const struct index_list *links = &topology->vertices[vertex].links;
 
-    *gateway = (struct gateway){ grid->conditions->era, NONE, links->count == 0, 0, TIME_MAX,
-                                 gateway->round };
+    *gateway = (struct gateway){ grid->conditions->era, NONE, links->count == 0, 0, TIME_MAX };
     for (int32_t i = 0; i < links->count; i++) {
         const int32_t hop = 2 * links->items[i] + (topology->links[links->items[i]].from == vertex);
 
@@ -102,13 +113,21 @@ static inline const struct gateway *gateway_of(struct arrival_bounds *bounds, in
     return gateway;
 }
 
+static void mark_near_data(struct arrival_bounds *bounds, int32_t site)
+{
+    bounds->near_data[site] = true;
+    LIST_APPEND(bounds->marked, site);
+}
+
 void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, int64_t from,
                           enum sending sending)
 {
     bounds->job = job;
     bounds->from = from;
     bounds->sending = sending;
-    bounds->round++;
+    bounds->plain = NONE;
+    while (bounds->marked.count > 0)
+        bounds->near_data[bounds->marked.items[--bounds->marked.count]] = false;
     bounds->all.count = bounds->sent.count = 0;
     bounds->all_bytes = bounds->idle.rate = bounds->spans[0].rate = bounds->spans[1].rate = 0;
     for (int32_t i = 0; i < job->input_count; i++) {
@@ -117,9 +136,9 @@ void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, 
         LIST_APPEND(bounds->all, ((struct parcel){ MAX(file->size, 0), 0 }));
         bounds->all_bytes = later_by(bounds->all_bytes, MAX(file->size, 0));
         for (int32_t j = 0; j < file->replicas.count; j++)
-            bounds->gateways[file->replicas.items[j]->site].round = bounds->round;
+            mark_near_data(bounds, file->replicas.items[j]->site);
         for (int32_t j = 0; j < file->shared.count; j++)
-            bounds->gateways[file->shared.items[j]->movement.to_site].round = bounds->round;
+            mark_near_data(bounds, file->shared.items[j]->movement.to_site);
     }
 }
 
@@ -136,7 +155,7 @@ int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site)
     const struct gateway *gateway = gateway_of(bounds, site);
     int64_t bytes = 0;
 
-    if (gateway->round != bounds->round) {
+    if (!bounds->near_data[site]) {
         if (bounds->idle.rate != gateway->rate)
             bounds->idle = (struct last_answer){ gateway->rate,
                                                  sending_time(bounds->all_bytes, gateway->rate) };
@@ -160,9 +179,10 @@ static int64_t span_at(struct arrival_bounds *bounds, const parcel_list *parcels
     return last->time;
 }
 
-/* When the parcels could have passed the hop. Paced flows may stop up to "spread" apart. */
+/* When the parcels could have passed the hop. Paced flows last until at least "lasting", and may
+ * stop up to "spread" apart. */
 static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_list *parcels,
-                      int64_t bytes, int64_t spread)
+                      int64_t bytes, int64_t lasting, int64_t spread)
 {
     const struct tables *firm = bounds->grid->firm;
     const struct profile *profile = &firm->profiles[tables_hop(firm, hop)];
@@ -170,18 +190,19 @@ static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_l
 
     if (bytes == 0 || bounds->sending != SENT_PACED)
         return bytes == 0 ? from : profile_passed(profile, from, bytes);
-    for (int64_t available = profile_min(profile, from, from); available > 0;) {
+    for (int64_t available = profile_min(profile, from, lasting); available > 0;) {
         const int64_t end = later_by(from, span_at(bounds, parcels, available, profile->capacity));
         const int64_t least = profile_min(profile, from, end - spread);
 
-        if (least == available)
+        if (least >= available)
             return end;
         available = least;
     }
     return NEVER;
 }
 
-static int64_t sent_over(struct arrival_bounds *bounds, int32_t hop, const parcel_list *one)
+static int64_t sent_over(struct arrival_bounds *bounds, int32_t hop, const parcel_list *one,
+                         int64_t lasting)
 {
     const struct tables *firm = bounds->grid->firm;
     const int64_t bytes = one->items->bytes;
@@ -189,10 +210,10 @@ static int64_t sent_over(struct arrival_bounds *bounds, int32_t hop, const parce
 
     if (bounds->sending == SENT_PACED_LATER && bytes > 0 && !splits)
         return profile_passed_evenly(&firm->profiles[tables_hop(firm, hop)], bounds->from, bytes);
-    return passed(bounds, hop, one, bytes, splits ? TIME_MAX : 0);
+    return passed(bounds, hop, one, bytes, lasting, splits ? TIME_MAX : 0);
 }
 
-static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input)
+static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input, int64_t lasting)
 {
     const struct file *file = bounds->job->inputs[input].file;
     const parcel_list one = { &bounds->all.items[input], 1, 1 };
@@ -204,7 +225,7 @@ static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input)
     for (int32_t i = 0; i < file->replicas.count; i++) {
         const struct gateway *source = gateway_of(bounds, file->replicas.items[i]->site);
         const int64_t sent =
-            source->hop == NONE ? bounds->from : sent_over(bounds, source->hop ^ 1, &one);
+            source->hop == NONE ? bounds->from : sent_over(bounds, source->hop ^ 1, &one, lasting);
 
         soonest = MIN(soonest, sent);
     }
@@ -215,7 +236,7 @@ static void ask_sources(struct arrival_bounds *bounds)
 {
     bounds->all_sent = bounds->from;
     for (int32_t i = 0; i < bounds->all.count; i++) {
-        const int64_t sent = sent_by_best_source(bounds, i);
+        const int64_t sent = sent_by_best_source(bounds, i, bounds->from);
 
         LIST_APPEND(bounds->sent, sent);
         bounds->all_sent = MAX(bounds->all_sent, sent);
@@ -234,7 +255,7 @@ int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site)
     int64_t sent = bounds->all_sent;
     int64_t bytes = bounds->all_bytes;
 
-    if (gateway->round == bounds->round) {
+    if (bounds->near_data[site]) {
         parcels = &bounds->some;
         sent = bounds->from;
         bytes = bounds->some.count = 0;
@@ -249,45 +270,88 @@ int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site)
     if (bytes == 0 || sent == NEVER)
         return sent;
 
-    const int64_t received =
-        gateway->hop == NONE
-            ? later_by(bounds->from, sending_time(bytes, gateway->rate))
-            : passed(bounds, gateway->hop, parcels, bytes, gateway->farthest - gateway->nearest);
+    const int64_t received = gateway->hop == NONE
+                                 ? later_by(bounds->from, sending_time(bytes, gateway->rate))
+                                 : passed(bounds, gateway->hop, parcels, bytes, bounds->from,
+                                          gateway->farthest - gateway->nearest);
 
     return later_by(MAX(sent, received), gateway->nearest);
 }
 
 bool arrival_bounds_are_plain(const struct arrival_bounds *bounds, int32_t site)
 {
-    return bounds->gateways[site].round != bounds->round;
+    return !bounds->near_data[site];
 }
 
-static const struct gateway *best_gateway(struct arrival_bounds *bounds)
+int32_t arrival_bounds_not_plain(const struct arrival_bounds *bounds, const int32_t *sites,
+                                 int32_t count, int32_t *places)
+{
+    const bool *near_data = bounds->near_data;
+    int32_t found = 0;
+
+    if (bounds->marked.count == 0)
+        return 0;
+    for (int32_t i = 0; i < count; i++) {
+        places[found] = i;
+        found += near_data[sites[i]];
+    }
+    return found;
+}
+
+static const struct best_gateway *best_gateway(struct arrival_bounds *bounds)
 {
     const struct grid *grid = bounds->grid;
-    struct gateway *best = &bounds->best;
+    struct best_gateway *best = &bounds->best;
 
     if (best->era == grid->conditions->era)
         return best;
-    *best = (struct gateway){ .era = grid->conditions->era, .nearest = TIME_MAX };
+    *best = (struct best_gateway){ .era = grid->conditions->era, .nearest = TIME_MAX };
     for (int32_t site = 0; site < grid->topology->site_count; site++) {
         const struct gateway *gateway = gateway_of(bounds, site);
+        int64_t *rate = gateway->hop == NONE ? &best->other_rate : &best->hop_rate;
 
-        best->rate = MAX(best->rate, gateway->rate);
+        *rate = MAX(*rate, gateway->rate);
         best->nearest = MIN(best->nearest, gateway->nearest);
+        best->spread = MAX(best->spread, gateway->farthest - gateway->nearest);
     }
     return best;
 }
 
-int64_t arrival_bound_plain(struct arrival_bounds *bounds)
+/* How long the quickest of all gateways takes over all the inputs. */
+static int64_t least_receiving_time(struct arrival_bounds *bounds, const struct best_gateway *best)
 {
-    if (bounds->all_bytes == 0)
-        return bounds->from;
+    if (bounds->sending != SENT_PACED || best->hop_rate <= best->other_rate)
+        return sending_time(bounds->all_bytes, MAX(best->hop_rate, best->other_rate));
+
+    const int64_t paced = span_at(bounds, &bounds->all, best->hop_rate, best->hop_rate);
+
+    return MIN(paced, sending_time(bounds->all_bytes, best->other_rate));
+}
+
+static int64_t work_out_plain(struct arrival_bounds *bounds)
+{
+    const struct best_gateway *best = best_gateway(bounds);
+    const int64_t received = later_by(bounds->from, least_receiving_time(bounds, best));
+
     if (bounds->sent.count == 0)
         ask_sources(bounds);
 
-    const struct gateway *best = best_gateway(bounds);
-    const int64_t received = later_by(bounds->from, sending_time(bounds->all_bytes, best->rate));
+    int64_t end = MAX(bounds->all_sent, received);
 
-    return later_by(MAX(bounds->all_sent, received), best->nearest);
+    /* A paced file is on its way for as long as the slowest, so its source must last that long. */
+    for (int32_t i = 0; i < bounds->all.count && bounds->sending == SENT_PACED; i++) {
+        if (end != NEVER && bounds->sent.items[i] < end - best->spread) {
+            const int64_t sent = sent_by_best_source(bounds, i, end - best->spread);
+
+            end = MAX(end, sent);
+        }
+    }
+    return later_by(end, best->nearest);
+}
+
+int64_t arrival_bound_plain(struct arrival_bounds *bounds)
+{
+    if (bounds->plain == NONE)
+        bounds->plain = bounds->all_bytes == 0 ? bounds->from : work_out_plain(bounds);
+    return bounds->plain;
 }

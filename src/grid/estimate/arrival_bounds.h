@@ -25,9 +25,13 @@ void arrival_bounds_begin(struct arrival_bounds *bounds, const struct job *job, 
 int64_t arrival_bound_idle(struct arrival_bounds *bounds, int32_t site);
 int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site);
 
-/* A plain site neither has nor awaits any of the inputs. None of them has a booked bound before
+/* A plain site neither has nor awaits any of the inputs. None of them can have the inputs before
  * arrival_bound_plain. */
 bool arrival_bounds_are_plain(const struct arrival_bounds *bounds, int32_t site);
+/* Gives the places in sites of those that are not plain, and returns how many they are. places has
+ * room for count. */
+int32_t arrival_bounds_not_plain(const struct arrival_bounds *bounds, const int32_t *sites,
+                                 int32_t count, int32_t *places);
 int64_t arrival_bound_plain(struct arrival_bounds *bounds);
 
 #endif

@@ -9,11 +9,17 @@
 #include "grid/state/file.h"
 #include "grid/state/sites.h"
 
-/* An offer is worked out in three steps, each dearer than the last, and no better. */
-struct answers {
-    int64_t rough_round, bound_round, offer_round; /* in which each was worked out */
-    struct offer rough, bound, offer;
-    bool has_gpus; /* any of the site's nodes */
+/* An offer that is in time is worked out in three stages, and a late one in two. Each stage is
+ * dearer than the one before, and no better. */
+enum stage { ROUGH, BOUND, PLANNED, LATE_ROUGH, LATE, STAGES };
+
+struct answer {
+    int64_t round; /* in which it was worked out */
+    struct offer offer;
+};
+
+struct site_nodes {
+    bool have_gpus; /* any of them */
     bool ports_differ;
 };
 
@@ -22,7 +28,9 @@ struct offers {
     const struct job *job;
     bool wants_gpus;
     int64_t job_id, turn, round;
-    struct answers *answers; /* by site */
+    struct answer *answers[STAGES]; /* by site */
+    struct site_nodes *nodes;       /* by site */
+    LIST_OF(int32_t) near_data;     /* scratch space of a contest */
     struct arrival_bounds *bounds, *eager_bounds, *later_bounds;
     int64_t bounds_round, eager_round, later_round;
     struct output_times *output_times;
@@ -41,14 +49,16 @@ struct offers *offers_create(struct grid *grid)
     offers->bounds = arrival_bounds_create(grid);
     offers->eager_bounds = arrival_bounds_create(grid);
     offers->later_bounds = arrival_bounds_create(grid);
-    offers->answers = g_new0(struct answers, (gsize)grid->topology->site_count);
+    for (enum stage stage = 0; stage < STAGES; stage++)
+        offers->answers[stage] = g_new0(struct answer, (gsize)grid->topology->site_count);
+    offers->nodes = g_new0(struct site_nodes, (gsize)grid->topology->site_count);
     offers->output_times = output_times_create();
     for (int32_t i = 0; i < grid->topology->node_count; i++) {
         const struct node *node = &grid->topology->nodes[i];
         const int32_t first = grid->topology->sites[node->site].nodes.items[0];
 
-        offers->answers[node->site].has_gpus |= node->gpus > 0;
-        offers->answers[node->site].ports_differ |= node->rate != grid->topology->nodes[first].rate;
+        offers->nodes[node->site].have_gpus |= node->gpus > 0;
+        offers->nodes[node->site].ports_differ |= node->rate != grid->topology->nodes[first].rate;
     }
     return offers;
 }
@@ -61,7 +71,10 @@ void offers_destroy(struct offers *offers)
     output_times_destroy(offers->output_times);
     booking_plan_free(offers->trial);
     LIST_FREE(offers->found.shares);
-    g_free(offers->answers);
+    for (enum stage stage = 0; stage < STAGES; stage++)
+        g_free(offers->answers[stage]);
+    g_free(offers->nodes);
+    LIST_FREE(offers->near_data);
     g_free(offers);
 }
 
@@ -82,7 +95,7 @@ struct offers *offers_for(struct grid *grid, const struct job *job)
 
 bool offers_may_take_gpus(const struct offers *offers, int32_t site)
 {
-    return offers->answers[site].has_gpus && !offers->wants_gpus;
+    return offers->nodes[site].have_gpus && !offers->wants_gpus;
 }
 
 static int64_t booking_time(const struct offers *offers)
@@ -201,23 +214,22 @@ static struct arrival_bounds *bounds_of(struct offers *offers)
     return offers->bounds;
 }
 
-static int64_t soonest_end(struct offers *offers, int32_t site, bool bookings)
+/* Of a run at the site that starts then; for the site after the last, of a run anywhere. */
+static int64_t soonest_end(const struct offers *offers, int32_t site, int64_t start)
 {
-    struct arrival_bounds *bounds = bounds_of(offers);
-    const int64_t ready =
-        bookings ? arrival_bound_booked(bounds, site) : arrival_bound_idle(bounds, site);
-
-    return later_by(ready,
+    return later_by(start,
                     at_speed(offers->job->walltime, fitter_top_speed(offers->grid->fitter, site)));
 }
 
 bool offers_have_hope(struct offers *offers, int32_t site, bool bookings)
 {
+    struct arrival_bounds *bounds = bounds_of(offers);
     const int64_t deadline = offers->job->deadline;
+    const int64_t ready =
+        bookings ? arrival_bound_booked(bounds, site) : arrival_bound_idle(bounds, site);
 
-    return soonest_end(offers, site, bookings) <= deadline &&
-           (!bookings ||
-            find_nodes(offers, site, arrival_bound_booked(offers->bounds, site), deadline));
+    return soonest_end(offers, site, ready) <= deadline &&
+           (!bookings || find_nodes(offers, site, ready, deadline));
 }
 
 static struct arrival_bounds *eager_bounds_of(struct offers *offers)
@@ -238,7 +250,7 @@ bool offers_have_later_hope(struct offers *offers, int32_t site)
                       offers->job->deadline);
 }
 
-/* ---- The three steps ---- */
+/* ---- The stages ---- */
 
 /* Where the job cannot be booked now and would wait: when its inputs could be there, once the
  * bookings have passed, and as many inputs again for each job that waits there already. */
@@ -251,33 +263,46 @@ static int64_t ready_after_wait(struct offers *offers, int32_t site)
     return later_by(arrival_bound_booked(offers->eager_bounds, site), others);
 }
 
-/* From the arrival bounds alone, as if the nodes were free. */
-static struct offer work_out_rough(struct offers *offers, int32_t site)
+/* From a time before which the data cannot be there, and the site's count of free cores. */
+static struct offer rough_offer_from(const struct offers *offers, int32_t site, int64_t ready)
 {
+    const struct tables *firm = offers->grid->firm;
     const struct job *job = offers->job;
-    struct offer offer = { .finish = soonest_end(offers, site, true) };
+    struct offer offer = { .start = ready };
 
-    offer.in_time = offer.finish <= job->deadline;
-    if (!offer.in_time)
-        offer.finish =
-            later_by(ready_after_wait(offers, site),
-                     at_speed(job->walltime, fitter_top_speed(offers->grid->fitter, site)));
-    offer.stored = offer.finish;
-    if (offers->job->output_count > 0)
+    if (!job->need->split)
+        offer.start =
+            profile_earliest(&firm->profiles[tables_pool(firm, site)], ready, 1, job->need->cores);
+    offer.stored = offer.finish = soonest_end(offers, site, offer.start);
+    if (job->output_count > 0)
         offer.stored =
-            later_by(offer.finish, information_estimate_outputs(offers->grid, offers->job, site));
+            later_by(offer.finish, information_estimate_outputs(offers->grid, job, site));
     return offer;
 }
 
-static inline const struct offer *rough_offer(struct offers *offers, int32_t site)
+static struct offer work_out_rough(struct offers *offers, int32_t site)
 {
-    struct answers *answers = &offers->answers[site];
+    struct arrival_bounds *bounds = bounds_of(offers);
+    const int64_t deadline = offers->job->deadline;
+    int64_t ready = arrival_bounds_are_plain(bounds, site) ? arrival_bound_plain(bounds) : 0;
 
-    if (answers->rough_round != offers->round) {
-        answers->rough = work_out_rough(offers, site);
-        answers->rough_round = offers->round;
+    if (soonest_end(offers, site, ready) <= deadline) {
+        const int64_t booked = arrival_bound_booked(bounds, site);
+
+        ready = MAX(ready, booked);
     }
-    return &answers->rough;
+    if (soonest_end(offers, site, ready) > deadline)
+        return no_offer;
+
+    struct offer offer = rough_offer_from(offers, site, ready);
+
+    offer.in_time = offer.finish <= deadline;
+    return offer;
+}
+
+static struct offer work_out_late_rough(struct offers *offers, int32_t site)
+{
+    return rough_offer_from(offers, site, ready_after_wait(offers, site));
 }
 
 /* The idle network's estimate bounds a plan only where no other source or route could be quicker,
@@ -291,7 +316,7 @@ static int64_t least_ready(struct offers *offers, int32_t site)
     return arrival_bound_idle(bounds_of(offers), site);
 }
 
-static struct offer late_offer(struct offers *offers, int32_t site)
+static struct offer work_out_late(struct offers *offers, int32_t site)
 {
     const int64_t least = least_ready(offers, site);
     const int64_t after_wait = ready_after_wait(offers, site);
@@ -301,16 +326,10 @@ static struct offer late_offer(struct offers *offers, int32_t site)
     return offer;
 }
 
-/* What an idle network would allow, if that is in time. */
+/* What an idle network would allow. */
 static struct offer work_out_bound(struct offers *offers, int32_t site)
 {
-    if (rough_offer(offers, site)->in_time) {
-        const struct offer offer = offer_from(offers, site, least_ready(offers, site));
-
-        if (offer.in_time || offers->job->input_count == 0)
-            return offer;
-    }
-    return late_offer(offers, site);
+    return offer_from(offers, site, least_ready(offers, site));
 }
 
 static int64_t ready_under_load(struct offers *offers, int32_t site)
@@ -321,109 +340,171 @@ static int64_t ready_under_load(struct offers *offers, int32_t site)
     return job_has_deadline(offers->job) ? expected : MAX(expected, least);
 }
 
-static struct offer refine(struct offers *offers, int32_t site)
+static struct offer work_out_planned(struct offers *offers, int32_t site)
 {
     if (!job_has_deadline(offers->job))
         return offer_from(offers, site, ready_under_load(offers, site));
-    return find_plan(offers, site) ? offer_of(offers, &offers->trial->nodes)
-                                   : late_offer(offers, site);
+    return find_plan(offers, site) ? offer_of(offers, &offers->trial->nodes) : no_offer;
 }
 
-static struct offer bound_on(struct offers *offers, int32_t site)
+static inline const struct offer *answer(struct offers *offers, enum stage stage, int32_t site)
 {
-    struct answers *answers = &offers->answers[site];
+    static struct offer (*const work_out[STAGES])(struct offers *, int32_t) = {
+        [ROUGH] = work_out_rough,           [BOUND] = work_out_bound, [PLANNED] = work_out_planned,
+        [LATE_ROUGH] = work_out_late_rough, [LATE] = work_out_late,
+    };
+    struct answer *known = &offers->answers[stage][site];
 
-    if (answers->bound_round != offers->round) {
-        answers->bound = work_out_bound(offers, site);
-        answers->bound_round = offers->round;
-    }
-    return answers->bound;
+    if (known->round != offers->round)
+        *known = (struct answer){ offers->round, work_out[stage](offers, site) };
+    return &known->offer;
+}
+
+/* The site's offer if that is in time, and otherwise one that is not. */
+static const struct offer *offer_in_time(struct offers *offers, int32_t site)
+{
+    if (!answer(offers, ROUGH, site)->in_time)
+        return &no_offer;
+    return answer(offers, offers->job->input_count == 0 ? BOUND : PLANNED, site);
 }
 
 struct offer offer_at(struct offers *offers, int32_t site)
 {
-    const struct offer bound = bound_on(offers, site);
-    struct answers *answers = &offers->answers[site];
+    const struct offer *offer = offer_in_time(offers, site);
 
-    if (offers->job->input_count == 0 || !bound.in_time)
-        return bound;
-    if (answers->offer_round != offers->round) {
-        answers->offer = refine(offers, site);
-        answers->offer_round = offers->round;
+    /* Only a job with a deadline can wait for another try. */
+    return offer->in_time || offers->job->deadline == NEVER ? *offer : *answer(offers, LATE, site);
+}
+
+/* ---- The best ---- */
+
+/* Among the offers that are in time or, if there is none, among the late ones. */
+struct contest {
+    struct offers *offers;
+    const int32_t *sites;
+    int32_t count;
+    bool late;
+    struct offer plain; /* no plain site has a better rough offer */
+    struct offer leader;
+    int32_t best; /* the leader's place among the sites; count while there is none */
+};
+
+static bool beats(const struct offer *a, const struct offer *b, bool wins_tie)
+{
+    if (a->in_time != b->in_time)
+        return a->in_time;
+    return a->stored != b->stored ? a->stored < b->stored : wins_tie;
+}
+
+static bool takes_lead(const struct contest *contest, const struct offer *offer, int32_t place)
+{
+    return beats(offer, &contest->leader, place < contest->best);
+}
+
+static void lead_if_better(struct contest *contest, const struct offer *offer, int32_t place)
+{
+    if (takes_lead(contest, offer, place)) {
+        contest->leader = *offer;
+        contest->best = place;
     }
-    return answers->offer;
 }
 
-static bool beats(struct offer a, struct offer b, bool wins_tie)
+static const struct offer *rough_in(const struct contest *contest, int32_t place)
 {
-    if (a.in_time != b.in_time)
-        return a.in_time;
-    return a.stored != b.stored ? a.stored < b.stored : wins_tie;
+    return answer(contest->offers, contest->late ? LATE_ROUGH : ROUGH, contest->sites[place]);
 }
 
-/* No plain site has a better rough offer, so one that is as good spares a large grid the rest. */
-static struct offer plain_offer(struct offers *offers)
+static void enter_roughly(struct contest *contest, int32_t place)
 {
-    const struct grid *grid = offers->grid;
-    const int64_t run =
-        at_speed(offers->job->walltime, fitter_top_speed(grid->fitter, grid->topology->site_count));
-    struct offer offer = { .stored = later_by(arrival_bound_plain(bounds_of(offers)), run) };
-
-    offer.in_time = offer.stored <= offers->job->deadline;
-    if (!offer.in_time)
-        offer.stored = later_by(arrival_bound_plain(eager_bounds_of(offers)), run);
-    return offer;
-}
-
-static inline bool may_beat(struct offers *offers, int32_t site, const struct offer *plain,
-                            const struct offer *leader, bool wins_tie)
-{
-    return (beats(*plain, *leader, wins_tie) || !arrival_bounds_are_plain(offers->bounds, site)) &&
-           beats(*rough_offer(offers, site), *leader, wins_tie);
+    lead_if_better(contest, rough_in(contest, place), place);
 }
 
 /* The full plan may get other nodes. With more speed or a faster port they would beat the bound. */
 static bool bound_holds(const struct offers *offers, int32_t site)
 {
     return fitter_one_speed(offers->grid->fitter, site) &&
-           (offers->job->output_count == 0 || !offers->answers[site].ports_differ);
+           (offers->job->output_count == 0 || !offers->nodes[site].ports_differ);
+}
+
+static void enter_in_full(struct contest *contest, int32_t place)
+{
+    struct offers *offers = contest->offers;
+    const int32_t site = contest->sites[place];
+
+    if (!takes_lead(contest, rough_in(contest, place), place))
+        return;
+    if (contest->late) {
+        const struct offer offer = offer_at(offers, site);
+
+        lead_if_better(contest, &offer, place);
+    } else if (contest->best == contest->count || !bound_holds(offers, site) ||
+               takes_lead(contest, answer(offers, BOUND, site), place)) {
+        lead_if_better(contest, offer_in_time(offers, site), place);
+    }
+}
+
+/* The sites with some of the data go first, for they mostly spare a large grid all the others. */
+static inline void enter_all(struct contest *contest, void (*enter)(struct contest *, int32_t))
+{
+    const struct offers *offers = contest->offers;
+
+    for (int32_t i = 0; i < offers->near_data.count; i++)
+        enter(contest, offers->near_data.items[i]);
+    for (int32_t i = 0; i < contest->count && takes_lead(contest, &contest->plain, i); i++)
+        enter(contest, i);
+}
+
+static void clear_lead(struct contest *contest)
+{
+    contest->leader = (struct offer){ .stored = NEVER, .in_time = !contest->late };
+    contest->best = contest->count;
+}
+
+/* NONE if no offer is in time, and late ones were not asked for. */
+static int32_t hold_contest(struct offers *offers, const int32_t *sites, int32_t count, bool late)
+{
+    const int64_t ready = arrival_bound_plain(late ? eager_bounds_of(offers) : bounds_of(offers));
+    const int64_t end = soonest_end(offers, offers->grid->topology->site_count, ready);
+    struct contest contest = {
+        .offers = offers,
+        .sites = sites,
+        .count = count,
+        .late = late,
+        .plain = { .stored = end, .in_time = !late && end <= offers->job->deadline },
+    };
+
+    /* Begin with the best rough offer, so that most other offers need never be worked out. */
+    clear_lead(&contest);
+    enter_all(&contest, enter_roughly);
+
+    const int32_t favourite = contest.best;
+
+    if (favourite == count)
+        return NONE;
+    clear_lead(&contest);
+    enter_in_full(&contest, favourite);
+    enter_all(&contest, enter_in_full);
+    return contest.best == count ? NONE : sites[contest.best];
+}
+
+static int32_t soonest_in_time(struct offers *offers, const int32_t *sites, int32_t count)
+{
+    LIST_RESERVE(offers->near_data, count);
+    offers->near_data.count =
+        arrival_bounds_not_plain(bounds_of(offers), sites, count, offers->near_data.items);
+    return hold_contest(offers, sites, count, false);
 }
 
 static int32_t soonest(struct offers *offers, const int32_t *sites, int32_t count)
 {
-    const struct offer plain = plain_offer(offers);
-    struct offer leader = *rough_offer(offers, sites[0]);
-    int32_t best = 0;
+    const int32_t site = soonest_in_time(offers, sites, count);
 
-    /* Begin with the best rough offer, so that most other offers need never be worked out. */
-    for (int32_t i = 1; i < count; i++) {
-        if (may_beat(offers, sites[i], &plain, &leader, false)) {
-            leader = *rough_offer(offers, sites[i]);
-            best = i;
-        }
-    }
-    leader = offer_at(offers, sites[best]);
-    for (int32_t i = 0; i < count; i++) {
-        if (i != best && may_beat(offers, sites[i], &plain, &leader, i < best) &&
-            (!bound_holds(offers, sites[i]) ||
-             beats(bound_on(offers, sites[i]), leader, i < best)) &&
-            beats(offer_at(offers, sites[i]), leader, i < best)) {
-            leader = offer_at(offers, sites[i]);
-            best = i;
-        }
-    }
-    return sites[best];
+    return site != NONE ? site : hold_contest(offers, sites, count, true);
 }
 
 bool offers_any_in_time(struct offers *offers, const int32_t *sites, int32_t count)
 {
-    const bool plain = plain_offer(offers).in_time;
-
-    for (int32_t i = 0; i < count; i++)
-        if ((plain || !arrival_bounds_are_plain(offers->bounds, sites[i])) &&
-            rough_offer(offers, sites[i])->in_time && offer_at(offers, sites[i]).in_time)
-            return true;
-    return false;
+    return soonest_in_time(offers, sites, count) != NONE;
 }
 
 /* Whether the job loses nothing at the first but speed: no more in waiting than a route's latency
@@ -440,6 +521,7 @@ int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count)
 {
     const int32_t first = soonest(offers, sites, count);
     const struct offer leader = offer_at(offers, first);
+    struct offer without_gpus = no_offer;
     int32_t other = NONE;
     bool spared = false;
 
@@ -447,8 +529,10 @@ int32_t offers_best(struct offers *offers, const int32_t *sites, int32_t count)
         const struct offer offer = offer_at(offers, sites[i]);
 
         spared |= spares_gpus(offer, leader);
-        if (!offer.takes_gpus && (other == NONE || beats(offer, offer_at(offers, other), false)))
+        if (!offer.takes_gpus && (other == NONE || beats(&offer, &without_gpus, false))) {
             other = sites[i];
+            without_gpus = offer;
+        }
     }
     return spared ? other : first;
 }
