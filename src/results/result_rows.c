@@ -391,7 +391,8 @@ static int64_t size_brought(const struct replay *replay, const struct workload_f
 {
     const struct workload *workload = replay->workload;
 
-    if ((input->writer != NONE && window_has_job(&replay->window, workload, input->writer)) ||
+    if (input->size == SIZE_UNKNOWN ||
+        (input->writer != NONE && window_has_job(&replay->window, workload, input->writer)) ||
         topology_find_file(replay->grid, names_text(workload->names, input->name)) != NONE)
         return NONE;
     return input->size;

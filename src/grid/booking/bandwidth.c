@@ -16,11 +16,6 @@ static void count_releases(struct grid *grid, const claim_list *claims)
         grid->books->releases[claims->items[i].resource]++;
 }
 
-int64_t bandwidth_releases(const struct grid *grid, int32_t resource)
-{
-    return 1 + grid->books->releases[resource];
-}
-
 bool bandwidth_book(struct grid *grid, const claim_list *claims)
 {
     tell_sharers(grid, claims);

@@ -18,9 +18,6 @@ void bandwidth_restore(struct grid *grid, const claim_list *claims);
 void bandwidth_release(struct grid *grid, const claim_list *claims);
 void bandwidth_expire(struct grid *grid, const claim_list *claims);
 
-/* A number above 0 that rises whenever the resource gains room. */
-int64_t bandwidth_releases(const struct grid *grid, int32_t resource);
-
 /* Appends the claims of a job's reading, on the storage and on its first node's port. */
 void reading_claims(const struct tables *tables, const struct allocation *nodes, int64_t end,
                     int32_t storage, int64_t rate, claim_list *claims);

@@ -11,7 +11,10 @@ void books_open(struct grid *grid)
     grid->idle = books->idle = tables_create(grid->topology, &grid->now);
     if (grid->options.discipline->promises)
         grid->promised = books->promised = tables_create(grid->topology, &grid->now);
-    books->releases = g_new0(int64_t, (gsize)books->firm->count);
+    grid->releases = books->releases = g_new(int64_t, (gsize)books->firm->count);
+    for (int32_t i = 0; i < books->firm->count; i++)
+        books->releases[i] = 1;
+    books->wanted = g_new0(int64_t, (gsize)books->firm->count);
     books->slots = g_new0(slot_list, (gsize)grid->topology->node_count);
 }
 
@@ -25,6 +28,7 @@ void books_close(struct grid *grid)
     for (int32_t i = 0; i < grid->topology->node_count; i++)
         LIST_FREE(books->slots[i]);
     g_free(books->releases);
+    g_free(books->wanted);
     g_free(books->slots);
     LIST_FREE(books->node_claims);
     g_free(books);

@@ -9,8 +9,9 @@
 struct books {
     struct tables *firm, *idle, *promised; /* the last is NULL unless the discipline promises */
     slot_list *slots;                      /* by node, the cores that runs use */
-    int64_t *releases;                     /* by resource, how often it has got bandwidth back */
-    claim_list node_claims;                /* scratch space of nodes.c */
+    int64_t *releases;
+    int64_t *wanted;        /* by resource; scratch space of trial.c, all zero */
+    claim_list node_claims; /* scratch space of nodes.c */
 };
 
 /* Sets grid->books, and the grid's pointers to the tables. */

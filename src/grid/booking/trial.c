@@ -28,7 +28,7 @@ int64_t trial_add_bytes(struct trial_booking *trial, int32_t resource, int64_t b
     return 0;
 }
 
-bool trial_overbooks(struct trial_booking *trial, const struct claim *claim)
+static bool overbooks(struct trial_booking *trial, const struct claim *claim)
 {
     const struct profile *profile = &trial->tables->profiles[claim->resource];
     int64_t at_most = 0; /* of what is yet to be taken in its span */
@@ -52,4 +52,25 @@ bool trial_overbooks(struct trial_booking *trial, const struct claim *claim)
         return least < throughout;
     trial_take(trial);
     return profile_min(profile, claim->start, claim->end) < 0;
+}
+
+void trial_find_overbooked(struct trial_booking *trial, struct grid *grid,
+                           struct index_list *overbooked)
+{
+    const struct claim *claims = trial->claims.items;
+    const int32_t first = trial->taken;
+    int64_t *wanted = grid->books->wanted;
+
+    overbooked->count = 0;
+    for (int32_t i = first; i < trial->claims.count; i++)
+        wanted[claims[i].resource] = later_by(wanted[claims[i].resource], claims[i].amount);
+    for (int32_t i = 0; i < trial->claims.count; i++) {
+        const int32_t resource = claims[i].resource;
+
+        if (!profile_always_has(&trial->tables->profiles[resource], wanted[resource]) &&
+            !index_list_has(overbooked, resource) && overbooks(trial, &claims[i]))
+            index_list_add(overbooked, resource);
+    }
+    for (int32_t i = first; i < trial->claims.count; i++)
+        wanted[claims[i].resource] = 0;
 }

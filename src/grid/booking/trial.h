@@ -26,9 +26,10 @@ static inline void trial_take(struct trial_booking *trial)
     trial->taken = trial->claims.count;
 }
 
-/* Whether the claim's resource would have less than nothing at some time in its span, were all the
+/* Lists the resources that would have less than nothing during one of their claims, were all the
  * claims taken. It takes them only if it cannot tell otherwise. */
-bool trial_overbooks(struct trial_booking *trial, const struct claim *claim);
+void trial_find_overbooked(struct trial_booking *trial, struct grid *grid,
+                           struct index_list *overbooked);
 
 /* Gives back those that were taken, and leaves them all listed. */
 static inline void trial_end(struct trial_booking *trial)

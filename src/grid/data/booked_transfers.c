@@ -4,8 +4,11 @@
 #include "grid/data/rates.h"
 #include "grid/data/transfers.h"
 
+/* Scratch space. */
 struct booked {
-    claim_list claims; /* scratch space */
+    claim_list claims;
+    struct trial_booking trial;
+    struct movement rest; /* only its stretches are its own */
 };
 
 static void *create(const struct grid *grid)
@@ -19,6 +22,9 @@ static void destroy(void *state)
     struct booked *booked = state;
 
     LIST_FREE(booked->claims);
+    LIST_FREE(booked->trial.claims);
+    for (int32_t i = 0; i < MAX_FLOWS; i++)
+        LIST_FREE(booked->rest.flows[i].stretches);
     g_free(booked);
 }
 
@@ -193,24 +199,23 @@ static void drop_future_stretches(struct flow *flow, int64_t now)
 
 /* Gives rest, which shares the transfer's routes, the stretches that its own bookings and the free
  * bandwidth would allow. */
-static void plan_rest(struct grid *grid, const claim_list *held, struct movement *rest)
+static void plan_rest(struct grid *grid, const claim_list *held, struct movement *rest,
+                      struct trial_booking *trial)
 {
     const struct movement_request request = { .tables = grid->firm,
                                               .from = grid->now,
                                               .due = NEVER };
-    struct trial_booking trial = { 0 };
 
-    trial_begin(&trial, grid, grid->firm);
+    trial_begin(trial, grid, grid->firm);
     for (int32_t i = 0; i < held->count; i++) {
         struct claim returned = held->items[i];
 
         returned.amount = -returned.amount;
-        LIST_APPEND(trial.claims, returned);
+        LIST_APPEND(trial->claims, returned);
     }
-    trial_take(&trial);
-    estimate(&request, rest, &trial, NULL);
-    trial_end(&trial);
-    LIST_FREE(trial.claims);
+    trial_take(trial);
+    estimate(&request, rest, trial, NULL);
+    trial_end(trial);
 }
 
 static void take_rest(struct grid *grid, struct transfer *transfer, const struct movement *rest)
@@ -219,11 +224,12 @@ static void take_rest(struct grid *grid, struct transfer *transfer, const struct
         struct flow *flow = &transfer->movement.flows[i];
 
         drop_future_stretches(flow, grid->now);
+        LIST_RESERVE(flow->stretches, flow->stretches.count + rest->flows[i].stretches.count);
         for (int32_t j = 0; j < rest->flows[i].stretches.count; j++)
             LIST_APPEND(flow->stretches, rest->flows[i].stretches.items[j]);
     }
     transfer->movement.arrival = rest->arrival;
-    transfer->shortfall.bytes = 0;
+    transfer->shortfall = (struct shortfall){ 0 };
     transfer_set_timer(grid, transfer, rest->arrival);
     grid_touch(grid, ROW_TRANSFER, transfer->id);
 }
@@ -244,10 +250,10 @@ static int64_t booked_until(const struct grid *grid, const struct movement *move
     return bytes;
 }
 
-static bool falls_short(const struct grid *grid, struct shortfall *shortfall)
+bool shortfall_holds(const struct grid *grid, struct shortfall *shortfall)
 {
     const struct profile *profile = &grid->firm->profiles[shortfall->resource];
-    const int64_t releases = bandwidth_releases(grid, shortfall->resource);
+    const int64_t releases = grid->releases[shortfall->resource];
     /* profile_passed may lose a byte at each step. */
     const int64_t bytes = shortfall->bytes - profile->steps.count;
 
@@ -270,7 +276,7 @@ static bool note_shortfall(const struct grid *grid, struct transfer *transfer,
     for (int32_t i = 0; i < flow_resource_count(rest) && bytes > 0; i++) {
         struct shortfall shortfall = { flow_resource(grid->firm, movement, rest, i), bytes, by, 0 };
 
-        if (shortfall.resource != NONE && falls_short(grid, &shortfall)) {
+        if (shortfall.resource != NONE && shortfall_holds(grid, &shortfall)) {
             transfer->shortfall = shortfall;
             return true;
         }
@@ -278,34 +284,51 @@ static bool note_shortfall(const struct grid *grid, struct transfer *transfer,
     return false;
 }
 
-int32_t booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
+/* Gives rest the movement's routes, with the bytes that are still to be sent and no stretches. */
+static void begin_rest(const struct grid *grid, const struct transfer *transfer,
+                       struct movement *rest)
 {
-    if (transfer->shortfall.bytes > 0 && falls_short(grid, &transfer->shortfall))
-        return transfer->shortfall.resource;
+    const struct movement *movement = &transfer->movement;
 
-    struct movement rest = transfer->movement;
-    claim_list held = { 0 };
-    claim_list wanted = { 0 };
+    rest->target = movement->target;
+    rest->node = movement->node;
+    rest->flow_count = movement->flow_count;
+    for (int32_t i = 0; i < movement->flow_count; i++) {
+        struct flow flow = movement->flows[i];
 
-    for (int32_t i = 0; i < rest.flow_count; i++) {
-        struct flow *flow = &rest.flows[i];
-
-        flow->bytes -= transfer_bytes_sent(grid, transfer, i);
-        flow->stretches = (__typeof__(flow->stretches)){ 0 };
-        if (flow->bytes == 0)
-            return NONE;
-        if (note_shortfall(grid, transfer, flow))
-            return transfer->shortfall.resource;
+        flow.bytes -= transfer_bytes_sent(grid, transfer, i);
+        flow.stretches = rest->flows[i].stretches;
+        flow.stretches.count = 0;
+        rest->flows[i] = flow;
     }
-    movement_claims(grid->firm, &transfer->movement, &held);
-    plan_rest(grid, &held, &rest);
-    movement_claims(grid->firm, &rest, &wanted);
-    if (rest.arrival <= transfer->movement.arrival - SECOND &&
-        bandwidth_exchange(grid, &held, &wanted))
-        take_rest(grid, transfer, &rest);
-    for (int32_t i = 0; i < rest.flow_count; i++)
-        LIST_FREE(rest.flows[i].stretches);
-    LIST_FREE(held);
-    LIST_FREE(wanted);
-    return NONE;
+}
+
+const struct shortfall *booked_transfer_hasten(struct grid *grid, struct transfer *transfer)
+{
+    if (shortfall_holds(grid, &transfer->shortfall))
+        return &transfer->shortfall;
+
+    struct booked *booked = transfer_method_state(grid, transfer);
+    struct movement *rest = &booked->rest;
+
+    begin_rest(grid, transfer, rest);
+    for (int32_t i = 0; i < rest->flow_count; i++) {
+        if (rest->flows[i].bytes == 0)
+            return NULL;
+        if (note_shortfall(grid, transfer, &rest->flows[i]))
+            return &transfer->shortfall;
+    }
+
+    const claim_list *held = claims_of(grid, transfer, booked);
+
+    plan_rest(grid, held, rest, &booked->trial);
+
+    /* The trial lists what was returned, and then what the rest claims. */
+    const claim_list wanted = { booked->trial.claims.items + held->count,
+                                booked->trial.claims.count - held->count, 0 };
+
+    if (rest->arrival <= transfer->movement.arrival - SECOND &&
+        bandwidth_exchange(grid, held, &wanted))
+        take_rest(grid, transfer, rest);
+    return NULL;
 }

@@ -9,8 +9,11 @@
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 
+/* Scratch space. */
 struct input_planner {
     struct trial_booking trial;
+    struct index_list lacking;
+    parcel_list parcels;
 };
 
 struct input_planner *input_planner_create(void)
@@ -21,6 +24,8 @@ struct input_planner *input_planner_create(void)
 void input_planner_destroy(struct input_planner *planner)
 {
     LIST_FREE(planner->trial.claims);
+    index_list_clear(&planner->lacking);
+    LIST_FREE(planner->parcels);
     g_free(planner);
 }
 
@@ -174,9 +179,10 @@ static bool passes(const struct planning *p, const struct movement *movement,
  * can do, on these routes. */
 static int64_t paced_start(const struct planning *p, int32_t resource)
 {
-    parcel_list parcels = { 0 };
+    parcel_list *parcels = &p->grid->input_planner->parcels;
     int64_t latency = NEVER;
 
+    parcels->count = 0;
     for (int32_t i = 0; i < p->plan->fetch_count; i++) {
         const struct movement *movement = &p->plan->fetches[i].movement;
 
@@ -184,7 +190,7 @@ static int64_t paced_start(const struct planning *p, int32_t resource)
             const struct flow *flow = &movement->flows[j];
 
             if (flow->bytes > 0 && passes(p, movement, flow, resource)) {
-                LIST_APPEND(parcels, ((struct parcel){ flow->bytes, flow->latency }));
+                LIST_APPEND(*parcels, ((struct parcel){ flow->bytes, flow->latency }));
                 latency = MIN(latency, flow->latency);
             }
         }
@@ -192,9 +198,8 @@ static int64_t paced_start(const struct planning *p, int32_t resource)
 
     const int64_t available =
         profile_min(&p->tables->profiles[resource], p->plan->from, p->start - latency);
-    const int64_t span = available > 0 ? paced_span(&parcels, available) : NEVER;
+    const int64_t span = available > 0 ? paced_span(parcels, available) : NEVER;
 
-    LIST_FREE(parcels);
     return MAX(later_by(p->plan->from, span), p->start + 1);
 }
 
@@ -214,23 +219,17 @@ static void settle(const struct planning *p, struct trial_booking *trial, bool r
                    struct obstacle *obstacle)
 {
     const claim_list *claims = &trial->claims;
-    struct index_list lacking = { 0 };
+    struct index_list *lacking = &p->grid->input_planner->lacking;
 
-    for (int32_t i = 0; i < claims->count; i++) {
-        const struct claim *claim = &claims->items[i];
-
-        if (!index_list_has(&lacking, claim->resource) && trial_overbooks(trial, claim))
-            index_list_add(&lacking, claim->resource);
-    }
+    trial_find_overbooked(trial, p->grid, lacking);
     trial_end(trial);
-    for (int32_t i = 0; i < lacking.count; i++) {
-        const int32_t resource = lacking.items[i];
+    for (int32_t i = 0; i < lacking->count; i++) {
+        const int32_t resource = lacking->items[i];
 
         raise_obstacle(obstacle,
                        reading ? reading_start(p, claims, resource) : paced_start(p, resource),
                        resource);
     }
-    index_list_clear(&lacking);
 }
 
 /* The resource that by itself holds the movement up longest, or NONE if all are unlimited. */
@@ -302,7 +301,8 @@ static void plan_reads(const struct planning *p, struct obstacle *obstacle)
         reading_claims(p->tables, nodes, nodes->end, fetch->read_from, fetch->read_rate,
                        &trial->claims);
     }
-    settle(p, trial, true, obstacle);
+    if (trial->claims.count > 0)
+        settle(p, trial, true, obstacle);
 }
 
 static struct obstacle plan_inputs(struct grid *grid, const struct tables *tables,

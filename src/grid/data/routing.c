@@ -11,7 +11,6 @@ struct chooser {
     const struct movement_request *request; /* NULL for the idle grid */
     const struct movement *movement;        /* its flows so far use what widths has */
     int64_t widths[MAX_FLOWS];
-    bool one_way;   /* there is nothing to compare */
     int64_t *known; /* by resource, what is left, or UNKNOWN; NULL where each is asked about once */
     source_list sources;
 };
@@ -83,7 +82,7 @@ static int64_t width_of(const struct chooser *chooser, int32_t resource)
     const struct routing_policy *policy = chooser->grid->options.routing;
     const int64_t rate = chooser->grid->idle->profiles[resource].capacity;
 
-    if (!policy->width || chooser->one_way)
+    if (!policy->width)
         return UNLIMITED;
 
     const int64_t width = policy->width(
@@ -276,13 +275,29 @@ bool routing_has_one_way(const struct grid *grid, const struct movement_request 
            (!request->file || request->source || request->file->replicas.count == 1);
 }
 
-bool routing_choose(struct grid *grid, const struct movement_request *request,
-                    struct movement *movement)
+static bool take_only_way(struct grid *grid, const struct movement_request *request,
+                          struct movement *movement)
 {
-    struct chooser chooser = { .grid = grid,
-                               .request = request,
-                               .movement = movement,
-                               .one_way = routing_has_one_way(grid, request) };
+    const int32_t *tree = network_idle_tree(grid->network, movement->to_site);
+    struct way way = { .site = request->from_site };
+
+    movement->flow_count = 0;
+    if (request->file) {
+        way.replica = request->source ? request->source : request->file->replicas.items[0];
+        way.site = way.replica->site;
+    }
+    if ((way.replica && !may_send(request, way.replica)) ||
+        tree[grid->topology->sites[way.site].vertex] == NO_ROUTE)
+        return false;
+    follow(grid->topology, tree, &way, movement->flows);
+    movement->flows[movement->flow_count++].bytes = movement->size;
+    return true;
+}
+
+static bool choose_ways(struct grid *grid, const struct movement_request *request,
+                        struct movement *movement)
+{
+    struct chooser chooser = { .grid = grid, .request = request, .movement = movement };
     const int32_t most = MIN(1 + grid->options.routing->extra_paths, MAX_FLOWS);
 
     if (most > 1 || (!network_is_forest(grid->network) && grid->options.routing->width &&
@@ -307,4 +322,11 @@ bool routing_choose(struct grid *grid, const struct movement_request *request,
     LIST_FREE(chooser.sources);
     share_bytes(movement, chooser.widths);
     return movement->flow_count > 0;
+}
+
+bool routing_choose(struct grid *grid, const struct movement_request *request,
+                    struct movement *movement)
+{
+    return routing_has_one_way(grid, request) ? take_only_way(grid, request, movement)
+                                              : choose_ways(grid, request, movement);
 }

@@ -81,6 +81,11 @@ static const struct method_in_use *method_of(const struct grid *grid,
     return &grid->transfers->methods[transfer->traffic];
 }
 
+void *transfer_method_state(const struct grid *grid, const struct transfer *transfer)
+{
+    return method_of(grid, transfer)->state;
+}
+
 /* ---- Beginning ---- */
 
 int64_t transfer_estimate(struct grid *grid, enum transfer_class traffic,

@@ -25,13 +25,6 @@ enum transfer_class {
     TRANSFER_CLASSES
 };
 
-/* Why a booked transfer cannot be hastened: the resource has no room for so many bytes by then. */
-struct shortfall {
-    int32_t resource;
-    int64_t bytes, by; /* no bytes if none is known */
-    int64_t releases;  /* the resource's count when that was last so */
-};
-
 struct transfer {
     struct portion portions[MAX_FLOWS]; /* of a shared transfer, one for each flow */
     int64_t id;
@@ -79,12 +72,16 @@ struct transfer_method {
 extern const struct transfer_method transfers_booked, transfers_shared;
 
 /* Books the rest of a booked transfer eagerly, on the same routes, if that gains a second. Returns
- * a resource that rules that out until it gains room, or NONE. */
-int32_t booked_transfer_hasten(struct grid *grid, struct transfer *transfer);
+ * what rules that out until a resource gains room, or NULL. */
+const struct shortfall *booked_transfer_hasten(struct grid *grid, struct transfer *transfer);
+/* Whether the resource still lacks that room. */
+bool shortfall_holds(const struct grid *grid, struct shortfall *shortfall);
 
 /* What EVENT_SHARE and EVENT_TRANSFER_QUEUE are for. */
 void shared_transfers_advance(struct grid *grid, int32_t resource);
 void shared_transfers_admit(struct grid *grid);
+
+void *transfer_method_state(const struct grid *grid, const struct transfer *transfer);
 
 /* For methods, which may move the time either way, or to NEVER, as often as they like. */
 void transfer_set_timer(struct grid *grid, struct transfer *transfer, int64_t time);

@@ -12,6 +12,8 @@
 /* Under drop, the share of its walltime that a job waits for storage or a port. */
 #define PATIENCE_DIVISOR 10
 
+#define USUAL_LOADS 16
+
 struct search {
     struct grid *grid;
     const struct job *job;
@@ -178,6 +180,7 @@ static bool allow_for_present_load(struct grid *grid, const struct job *job,
     struct search search = search_in(grid, job, grid->firm, grid->idle);
     struct trial_booking load = { 0 };
 
+    LIST_RESERVE(load.claims, USUAL_LOADS);
     trial_begin(&load, grid, grid->idle);
     take_load_on_ways(grid, job, plan->nodes.site, &load);
     for (int32_t i = 0; i < nodes->count; i++)

@@ -37,8 +37,6 @@ void invoker_accept(struct grid *grid, struct job *job)
     g_clear_pointer(&job->plan, booking_plan_free);
     index_list_clear(&job->visited);
     job->start = job->nodes.start;
-    job->awaits_bandwidth = false;
-    job->blocked_at = 0;
     wait_list_join(grid, job, WAIT_START, start_list_of(grid, job), wait_list_rank(grid, job));
     job_set_timer(grid, job, EVENT_START, job->start);
     job_enter(grid, job, JOB_BOOKED, NULL);
@@ -174,6 +172,7 @@ void invoker_start(struct grid *grid, struct job *job)
 
 void invoker_inputs_arrived(struct grid *grid, struct job *job)
 {
+    backlog_entry(wait_list_backlog(grid, job->wait_index), job)->awaits_bandwidth = false;
     if (job->timer_kind == EVENT_OVERRUN)
         job_set_timer(grid, job, EVENT_START, grid->now);
     else if (job->nodes.start > grid->now)

@@ -55,13 +55,14 @@ static void end_at_once(struct grid *grid, struct transfer *transfer)
     transfer_end_if_due(grid, transfer);
 }
 
-static bool has_its_data(const struct grid *grid, struct job *job)
+static bool has_its_data(const struct grid *grid, struct booked_job *booked)
 {
+    const struct job *job = booked->job;
     int32_t limited = 0;
     bool has = true;
 
-    if (job->awaited == 0 || job->awaits_bandwidth)
-        return job->awaited == 0;
+    if (job->awaited == 0)
+        return true;
     for (int32_t i = 0; i < job->input_count; i++) {
         const struct transfer *transfer = job->inputs[i].transfer;
 
@@ -70,7 +71,7 @@ static bool has_its_data(const struct grid *grid, struct job *job)
         else if (transfer)
             has &= could_end_at_once(grid, transfer);
     }
-    job->awaits_bandwidth = limited == job->awaited;
+    booked->awaits_bandwidth = limited == job->awaited;
     return has && limited == 0;
 }
 
@@ -96,22 +97,24 @@ struct free_spell {
     bool ends; /* at that time; otherwise nobody has asked beyond it */
 };
 
-/* A test that changes no table, and rules most jobs out. */
-static bool has_cores_meanwhile(const struct grid *grid, const struct job *job,
-                                struct free_spell *spell)
-{
-    if (job->nodes.spans)
-        return true;
-    if (spell->site != job->site || spell->cores != job->need->cores)
-        *spell = (struct free_spell){ job->site, job->need->cores, grid->now, false };
-    if (spell->until >= job->nodes.start)
-        return true;
+/* One walk through a backlog. */
+struct pass {
+    struct grid *grid;
+    int32_t list;
+    int64_t free_cores;
+    int64_t spoken_for; /* by the jobs so far that await only their inputs */
+    struct free_spell spell;
+    struct allocation found;
+};
 
-    const int64_t length = at_speed(job->walltime, fitter_top_speed(grid->fitter, job->site));
-    const int64_t end = MIN(later_by(grid->now, MAX(length, 1)), job->nodes.start);
+static bool spell_lasts(const struct grid *grid, const struct booked_job *booked,
+                        struct free_spell *spell)
+{
+    const int64_t length = at_speed(booked->walltime, fitter_top_speed(grid->fitter, booked->site));
+    const int64_t end = MIN(later_by(grid->now, MAX(length, 1)), booked->start);
 
     if (spell->until < end && !spell->ends) {
-        const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, job->site)];
+        const struct profile *pool = &grid->firm->profiles[tables_pool(grid->firm, booked->site)];
         /* The jobs that follow mostly ask about a little longer. */
         const int64_t horizon = later_by(end, end - grid->now);
 
@@ -119,6 +122,18 @@ static bool has_cores_meanwhile(const struct grid *grid, const struct job *job,
         spell->ends = spell->until < horizon;
     }
     return spell->until >= end;
+}
+
+/* A test that changes no table, and rules most jobs out. */
+static inline bool has_cores_meanwhile(struct pass *pass, const struct booked_job *booked)
+{
+    struct free_spell *spell = &pass->spell;
+
+    if (booked->spans)
+        return true;
+    if (spell->site != booked->site || spell->cores != booked->cores)
+        *spell = (struct free_spell){ booked->site, booked->cores, pass->grid->now, false };
+    return spell->until >= booked->start || spell_lasts(pass->grid, booked, spell);
 }
 
 static void claim_reads(const struct grid *grid, const struct job *job,
@@ -186,30 +201,20 @@ static int64_t free_cores(const struct grid *grid, int32_t list)
                              grid->now);
 }
 
-static struct queue_filter narrow_enough(const struct grid *grid, int32_t list)
+static inline bool could_run_now(struct pass *pass, const struct booked_job *booked)
 {
-    const int64_t cores = free_cores(grid, list);
-
-    return (struct queue_filter){ cores, NEVER, cores, NEVER };
-}
-
-static bool could_run_now(struct grid *grid, struct job *job, struct free_spell *spell)
-{
-    return has_cores_meanwhile(grid, job, spell) && !job_veto(grid, job, true) &&
-           !job_machine_full(grid, job);
+    return has_cores_meanwhile(pass, booked) && !job_veto(pass->grid, booked->job, true) &&
+           !job_machine_full(pass->grid, booked->job);
 }
 
 /* A quick yes for a plain job, which changes no table: its own nodes are free until its start. */
-static bool has_nodes_meanwhile(const struct grid *grid, const struct job *job)
+static bool has_own_nodes_meanwhile(const struct grid *grid, const struct job *job)
 {
     const struct allocation *nodes = &job->nodes;
     const int64_t until = MIN(later_by(grid->now, nodes->end - nodes->start), nodes->start);
 
-    if (grid->steward || !job->need->fluid || nodes->spans || !conditions_all_up(grid))
+    if (!job->need->fluid || nodes->spans)
         return false;
-    /* A site of one node has been asked already, by has_cores_meanwhile. */
-    if (grid->topology->sites[job->site].nodes.count == 1 && nodes->cores == job->need->cores)
-        return nodes->shares.count > 0 && nodes->end > nodes->start;
     for (int32_t i = 0; i < nodes->shares.count; i++) {
         const struct share *share = &nodes->shares.items[i];
         const int32_t cores = tables_node(grid->firm, share->node, NODE_CORES);
@@ -220,62 +225,93 @@ static bool has_nodes_meanwhile(const struct grid *grid, const struct job *job)
     return nodes->shares.count > 0 && nodes->end > nodes->start;
 }
 
-/* Whether the job was booked behind cores that have been given back, and lacks only its paced
- * inputs. spare counts the free cores that no job ahead of it awaits its inputs for. */
-static bool lacks_only_data(struct grid *grid, struct job *job, int64_t spare,
-                            struct free_spell *spell, struct allocation *found)
+/* Of a job that has its cores meanwhile. */
+static bool has_nodes_meanwhile(struct pass *pass, const struct booked_job *booked)
 {
-    /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
-    return spare > 0 && !grid->options.eager && !grid->options.drop &&
-           job->nodes.start <= grid->agents[job->site].given_back_until &&
-           job->need->cores <= spare && could_run_now(grid, job, spell) &&
-           (has_nodes_meanwhile(grid, job) ||
-            nodes_free_now(grid, job, has_data_on_node(grid, job), found));
+    struct grid *grid = pass->grid;
+
+    if (!grid->steward && conditions_all_up(grid) &&
+        (booked->by_count || has_own_nodes_meanwhile(grid, booked->job)))
+        return true;
+    return nodes_free_now(grid, booked->job, has_data_on_node(grid, booked->job), &pass->found);
 }
 
-static void hasten_inputs(struct grid *grid, struct job *job)
+/* Whether the job was booked behind cores that have been given back, and lacks only its paced
+ * inputs. */
+static bool lacks_only_data(struct pass *pass, const struct booked_job *booked)
 {
-    int32_t blocked = 0; /* by one and the same resource */
+    const struct grid *grid = pass->grid;
 
-    if (job->blocked_at > 0 && job->blocked_at == bandwidth_releases(grid, job->blocked_on))
-        return;
+    /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
+    return booked->cores <= pass->free_cores - pass->spoken_for && !grid->options.eager &&
+           !grid->options.drop && booked->start <= grid->agents[booked->site].given_back_until &&
+           could_run_now(pass, booked) && has_nodes_meanwhile(pass, booked);
+}
+
+/* Returns a shortfall that implies one for each of its inputs, if there is such. */
+static struct shortfall hasten_inputs(struct grid *grid, const struct job *job)
+{
+    struct shortfall common = { .resource = NONE, .bytes = UNLIMITED };
+    int32_t blocked = 0;
+
     for (int32_t i = 0; i < job->input_count; i++) {
         struct transfer *transfer = job->inputs[i].transfer;
-        const int32_t resource = transfer && transfer->traffic == CLASS_DEADLINE
-                                     ? booked_transfer_hasten(grid, transfer)
-                                     : NONE;
+        const struct shortfall *own = transfer && transfer->traffic == CLASS_DEADLINE
+                                          ? booked_transfer_hasten(grid, transfer)
+                                          : NULL;
 
-        if (resource != NONE && blocked == 0)
-            job->blocked_on = resource;
-        blocked += resource != NONE && resource == job->blocked_on;
+        if (!own || (blocked > 0 && own->resource != common.resource))
+            continue;
+        blocked++;
+        /* Another job may hasten a copy that is to be kept, and so change what it lacks. */
+        common = (struct shortfall){ own->resource,
+                                     transfer->replica ? 0 : MIN(common.bytes, own->bytes),
+                                     MAX(common.by, own->by), own->releases };
     }
-    job->blocked_at = blocked == job->awaited ? bandwidth_releases(grid, job->blocked_on) : 0;
+    return blocked == job->awaited ? common : (struct shortfall){ 0 };
+}
+
+static void try_to_start(struct pass *pass, const struct booked_job *booked)
+{
+    if (!could_run_now(pass, booked) || !find_and_move_reads(pass->grid, booked->job, &pass->found))
+        return;
+    start_early(pass->grid, booked->job, &pass->found);
+    pass->spell.site = NONE;
+    pass->free_cores = free_cores(pass->grid, pass->list);
+}
+
+static void try_to_hasten(struct pass *pass, struct booked_job *booked)
+{
+    struct grid *grid = pass->grid;
+    struct shortfall *shortfall = &booked->shortfall;
+
+    if (!lacks_only_data(pass, booked))
+        return;
+    if (shortfall->releases != grid->releases[shortfall->resource] &&
+        !shortfall_holds(grid, shortfall))
+        *shortfall = hasten_inputs(grid, booked->job);
+    pass->spoken_for += booked->cores;
 }
 
 void move_up_bookings(struct grid *grid, int32_t list)
 {
-    const struct job_queue *booked = wait_list_jobs(grid, WAIT_START, list);
-    struct queue_cursor cursor = { 0 };
-    struct allocation found = { 0 };
-    struct free_spell spell = { .site = NONE };
-    struct queue_filter narrow = narrow_enough(grid, list);
-    int64_t spoken_for = 0;
+    struct backlog *backlog = wait_list_backlog(grid, list);
+    struct pass pass = {
+        .grid = grid, .list = list, .free_cores = free_cores(grid, list), .spell.site = NONE
+    };
 
     /* What one job leaves may let an earlier one move, in a further round. */
     wait_list_rearm(grid, WAIT_START, list);
-    for (struct job *job; (job = job_queue_seek(booked, &cursor, narrow));) {
-        if (job->nodes.start <= grid->now)
+    backlog_tidy(backlog);
+    for (int32_t i = 0; i < backlog->entries.count && pass.free_cores >= backlog->narrowest; i++) {
+        struct booked_job *booked = &backlog->entries.items[i];
+
+        if (!booked->job || booked->cores > pass.free_cores || booked->start <= grid->now)
             continue;
-        if (has_its_data(grid, job)) {
-            if (could_run_now(grid, job, &spell) && find_and_move_reads(grid, job, &found)) {
-                start_early(grid, job, &found);
-                spell.site = NONE;
-                narrow = narrow_enough(grid, list);
-            }
-        } else if (lacks_only_data(grid, job, narrow.cores - spoken_for, &spell, &found)) {
-            hasten_inputs(grid, job);
-            spoken_for += job->need->cores;
-        }
+        if (!booked->awaits_bandwidth && has_its_data(grid, booked))
+            try_to_start(&pass, booked);
+        else
+            try_to_hasten(&pass, booked);
     }
-    LIST_FREE(found.shares);
+    LIST_FREE(pass.found.shares);
 }

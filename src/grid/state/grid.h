@@ -95,6 +95,7 @@ struct grid {
     const struct tables *firm;     /* running jobs, admitted jobs and transfers */
     const struct tables *idle;     /* nothing booked, for what-if */
     const struct tables *promised; /* nodes only: the firm bookings and a discipline's promises */
+    const int64_t *releases; /* by resource: above 0, and it rises with each gain of bandwidth */
     struct fair_share *fair_share; /* the shared transfers, in what the firm tables leave */
     struct needs *needs;
     struct fitter *fitter;

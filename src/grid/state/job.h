@@ -106,13 +106,8 @@ struct job {
     struct site_agent *retries_at; /* that counts it among its jobs that wait for another try */
     int32_t awaited;               /* transfers of inputs or outputs still to end */
     bool counted;                  /* in its site's queued work */
-    bool awaits_bandwidth;         /* all those inputs are known to be on limited routes */
-    /* A resource that leaves none of them a way to be hastened, as long as its count of releases is
-     * this one. That is 0 if none is known. */
-    int32_t blocked_on;
-    int64_t blocked_at;
-    struct queue_line *line; /* in its run queue, if that has lines */
-    void *hook_data;         /* the start hook's */
+    struct queue_line *line;       /* in its run queue, if that has lines */
+    void *hook_data;               /* the start hook's */
 };
 
 struct job *job_new(int64_t id); /* with nothing yet come to pass */

@@ -35,6 +35,14 @@ struct movement {
     int32_t flow_count;
 };
 
+/* Why a booked movement cannot be hastened: the resource has no room for so many bytes by then.
+ * Zero it if nothing is known. */
+struct shortfall {
+    int32_t resource;
+    int64_t bytes, by;
+    int64_t releases; /* the resource's count when that was last so */
+};
+
 /* The resources that a flow passes, from 0 up to this count; one that it has none of is NONE. */
 static inline int32_t flow_resource_count(const struct flow *flow)
 {

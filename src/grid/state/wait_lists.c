@@ -10,11 +10,16 @@ struct waiters {
     bool woken; /* an event for them is on its way */
 };
 
+struct booked_waiters {
+    struct backlog jobs;
+    bool woken;
+};
+
 struct wait_lists {
     struct waiters period, stranded, offer, members;
-    struct waiters *space;      /* by site */
-    struct waiters *booked;     /* by site, and one more */
-    struct waiters **resources; /* each made on first use */
+    struct waiters *space;         /* by site */
+    struct booked_waiters *booked; /* by site, and one more */
+    struct waiters **resources;    /* each made on first use */
     int32_t site_count, resource_count;
     struct policy_state order;
     int64_t charges; /* counts the times that ranks went out of date */
@@ -27,7 +32,7 @@ struct wait_lists *wait_lists_create(const struct grid *grid)
     lists->site_count = grid->topology->site_count;
     lists->resource_count = grid->firm->count;
     lists->space = g_new0(struct waiters, (gsize)lists->site_count);
-    lists->booked = g_new0(struct waiters, (gsize)lists->site_count + 1);
+    lists->booked = g_new0(struct booked_waiters, (gsize)lists->site_count + 1);
     lists->resources = g_new0(struct waiters *, (gsize)lists->resource_count);
     policy_state_init(&lists->order, grid, "order");
     return lists;
@@ -38,7 +43,7 @@ void wait_lists_destroy(struct wait_lists *lists)
     for (int32_t i = 0; i < lists->site_count; i++)
         job_queue_clear(&lists->space[i].jobs);
     for (int32_t i = 0; i <= lists->site_count; i++)
-        job_queue_clear(&lists->booked[i].jobs);
+        LIST_FREE(lists->booked[i].jobs.entries);
     for (int32_t i = 0; i < lists->resource_count; i++) {
         if (lists->resources[i])
             job_queue_clear(&lists->resources[i]->jobs);
@@ -55,7 +60,7 @@ void wait_lists_destroy(struct wait_lists *lists)
     g_free(lists);
 }
 
-/* Of any list but a run queue. */
+/* Of any list but a run queue or a backlog. */
 static struct waiters *waiters_of(struct wait_lists *lists, enum wait_list list, int32_t index)
 {
     switch (list) {
@@ -69,8 +74,6 @@ static struct waiters *waiters_of(struct wait_lists *lists, enum wait_list list,
         return &lists->members;
     case WAIT_SPACE:
         return &lists->space[index];
-    case WAIT_START:
-        return &lists->booked[index];
     default:
         if (!lists->resources[index])
             lists->resources[index] = g_new0(struct waiters, 1);
@@ -89,6 +92,11 @@ const struct job_queue *wait_list_jobs(struct grid *grid, enum wait_list list, i
     return jobs_of(grid, list, index);
 }
 
+struct backlog *wait_list_backlog(struct grid *grid, int32_t index)
+{
+    return &grid->wait_lists->booked[index].jobs;
+}
+
 void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int32_t index,
                     int64_t rank)
 {
@@ -100,7 +108,10 @@ void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int
         job->retries_at->retrying++;
     if (list == WAIT_RUN)
         queue_lines_add(&grid->queues[index], job);
-    job_queue_insert(jobs_of(grid, list, index), job);
+    if (list == WAIT_START)
+        backlog_insert(wait_list_backlog(grid, index), grid->topology, job);
+    else
+        job_queue_insert(jobs_of(grid, list, index), job);
     grid_touch(grid, ROW_JOB, job->id);
 }
 
@@ -109,7 +120,10 @@ void wait_list_leave(struct grid *grid, struct job *job)
     if (job->waits_in == WAIT_NONE)
         return;
     queue_lines_remove(job);
-    job_queue_remove(jobs_of(grid, job->waits_in, job->wait_index), job);
+    if (job->waits_in == WAIT_START)
+        backlog_remove(wait_list_backlog(grid, job->wait_index), job);
+    else
+        job_queue_remove(jobs_of(grid, job->waits_in, job->wait_index), job);
     if (job->retries_at)
         job->retries_at->retrying--;
     job->retries_at = NULL;
@@ -179,12 +193,20 @@ void wait_lists_wake_space(struct grid *grid, int32_t site)
     wake(grid, &grid->wait_lists->space[site], EVENT_SPACE, site);
 }
 
+static void wake_backlog(struct grid *grid, int32_t index)
+{
+    struct booked_waiters *waiters = &grid->wait_lists->booked[index];
+
+    if (waiters->jobs.count == 0 || waiters->woken)
+        return;
+    waiters->woken = true;
+    grid_post(grid, EVENT_MOVE_UP, grid->now, index);
+}
+
 void wait_lists_wake_booked(struct grid *grid, int32_t site)
 {
-    struct wait_lists *lists = grid->wait_lists;
-
-    wake(grid, &lists->booked[site], EVENT_MOVE_UP, site);
-    wake(grid, &lists->booked[lists->site_count], EVENT_MOVE_UP, lists->site_count);
+    wake_backlog(grid, site);
+    wake_backlog(grid, grid->wait_lists->site_count);
     wait_lists_wake_members(grid);
 }
 
@@ -200,5 +222,8 @@ void wait_lists_wake_offers(struct grid *grid)
 
 void wait_list_rearm(struct grid *grid, enum wait_list list, int32_t index)
 {
-    waiters_of(grid->wait_lists, list, index)->woken = false;
+    if (list == WAIT_START)
+        grid->wait_lists->booked[index].woken = false;
+    else
+        waiters_of(grid->wait_lists, list, index)->woken = false;
 }

@@ -2,14 +2,16 @@
 #ifndef PBSGRID_STATE_WAIT_LISTS_H
 #define PBSGRID_STATE_WAIT_LISTS_H
 
-#include "grid/state/job.h"
+#include "grid/state/backlog.h"
 #include "grid/state/run_queue.h"
 
 struct wait_lists *wait_lists_create(const struct grid *grid);
 void wait_lists_destroy(struct wait_lists *lists);
 
-/* index is the run queue, resource or site; 0 for the lists of which there is one. */
+/* index is the run queue, resource or site; 0 for the lists of which there is one. A WAIT_START
+ * list is a backlog, and any other a queue. */
 const struct job_queue *wait_list_jobs(struct grid *grid, enum wait_list list, int32_t index);
+struct backlog *wait_list_backlog(struct grid *grid, int32_t index);
 
 void wait_list_join(struct grid *grid, struct job *job, enum wait_list list, int32_t index,
                     int64_t rank);
