@@ -42,9 +42,16 @@ static char *first_line_of(const xmlError *error)
     return g_strndup(message, strcspn(message, "\n"));
 }
 
-/* For the slips that libxml2 names only by its own functions. NULL for the rest. */
-static const char *explain_syntax(int code, const GString *text)
+/* For the slips that libxml2 names only by its own functions. NULL for the rest. Some are known by
+ * its message, for their codes differ between its versions. */
+static const char *explain_syntax(int code, const char *message, const GString *text)
 {
+    if (strstr(message, "XML_PARSE_HUGE"))
+        return "a text or a value is over the limit of 10 MB";
+    if (code == XML_ERR_INVALID_ENCODING || code == XML_I18N_CONV_FAILED ||
+        strstr(message, "not proper UTF-8"))
+        return "the text is not in the file's encoding; save it as UTF-8, or name the right one in "
+               "<?xml version=\"1.0\" encoding=\"...\"?>";
     switch (code) {
     case XML_ERR_DOCUMENT_EMPTY:
         return strlen(text->str) < text->len ? "it is " NOT_TEXT
@@ -74,8 +81,8 @@ static void on_syntax_error(void *context, const xmlError *error)
     if (error->level < XML_ERR_ERROR || attempt->failed)
         return;
 
-    const char *ours = explain_syntax(error->code, attempt->text);
     g_autofree char *theirs = first_line_of(error);
+    const char *ours = explain_syntax(error->code, theirs, attempt->text);
 
     fail(attempt, error->code == XML_ERR_NO_MEMORY ? ERR_SYSTEM : ERR_INVALID, error->line,
          ours ? ours : theirs);

@@ -1,4 +1,5 @@
 """What ./bootstrap does about missing packages, on a PATH that has only stand-ins."""
+import os
 import re
 import shutil
 
@@ -61,7 +62,7 @@ def test_when_dnf_fails_it_names_the_repositories(bootstrap):
 @pytest.mark.parametrize("version, too_old", [("2.66.8", True), ("2.68.0", False)])
 def test_a_library_that_is_too_old(bootstrap, tmp_path, version, too_old):
     (tmp_path / "glib-2.0.pc").write_text(f"Name: GLib\nDescription: GLib\nVersion: {version}\n")
-    only_that = f'PKG_CONFIG_LIBDIR="{tmp_path}" exec {shutil.which("pkg-config")} "$@"'
+    only_that = f'PATH="{os.environ["PATH"]}" PKG_CONFIG_LIBDIR="{tmp_path}" pkg-config "$@"'
     message, _ = bootstrap("build", bodies={"pkg-config": only_that}, status=1)
     assert (f"glib-2.0 {version} is too old: 2.68 or later is needed" in message) == too_old
     assert (" libglib2.0-dev" in message) == too_old

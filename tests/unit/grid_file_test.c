@@ -130,7 +130,7 @@ static const struct {
     { GRID("<site name=a/>"), "g.xml:2: an attribute's value must be in straight quotes" },
     { GRID("<site name='R&D'/>"),
       "g.xml:2: expected a name; in a value or a text, write \"&\" as &amp;" },
-    { GRID("<site name='\xe9tage'/>"), "g.xml:2: Input is not proper UTF-8" },
+    { GRID("<site name='\xe9tage'/>"), "g.xml:2: the text is not in the file's encoding" },
     { GRID("<site/>"), "g.xml:2: Element 'site': The attribute 'name' is required" },
     { GRID("<site name='a b'/>"), "g.xml:2: the site or router name \"a b\"" },
     { GRID("<site name='a'/>\n<router name='a'/>"), "g.xml:3: there is already a site or router" },
