@@ -1,5 +1,7 @@
 #include "server/store/store.h"
 
+#include "server/store/vfs.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <sqlite3.h>
@@ -9,7 +11,7 @@ static const char *const table_names[STORE_TABLE_COUNT] = { "server", "engine" }
 
 struct store {
     sqlite3 *db;
-    sqlite3_stmt *put[STORE_TABLE_COUNT], *delete[STORE_TABLE_COUNT];
+    sqlite3_stmt *insert[STORE_TABLE_COUNT], *update[STORE_TABLE_COUNT], *delete[STORE_TABLE_COUNT];
     GArray *writes; /* struct write, since the last commit */
 };
 
@@ -48,26 +50,6 @@ static sqlite3_stmt *prepare(const struct store *store, const char *format, enum
     return statement;
 }
 
-static int keep_path(sqlite3_vfs *vfs, const char *path, int size, char *out)
-{
-    (void)vfs;
-    return g_strlcpy(out, path, (gsize)size) < (gsize)size ? SQLITE_OK : SQLITE_CANTOPEN;
-}
-
-/* SQLite would make the path absolute, and then refuse one of over 512 bytes. */
-static const char *relative_vfs(void)
-{
-    static sqlite3_vfs vfs;
-
-    if (!vfs.zName) {
-        vfs = *sqlite3_vfs_find(NULL);
-        vfs.zName = "relative";
-        vfs.xFullPathname = keep_path;
-        sqlite3_vfs_register(&vfs, 0);
-    }
-    return vfs.zName;
-}
-
 static int read_format(const struct store *store, int oldest, struct error *err)
 {
     sqlite3_stmt *query = NULL;
@@ -100,7 +82,7 @@ static int set_up(struct store *store, const char *path, int oldest, struct erro
 {
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 
-    if (sqlite3_open_v2(path, &store->db, flags, relative_vfs()) != SQLITE_OK ||
+    if (sqlite3_open_v2(path, &store->db, flags, vfs_name()) != SQLITE_OK ||
         !execute(store, "PRAGMA locking_mode = EXCLUSIVE"))
         return fail(store, "open", err);
 
@@ -118,12 +100,13 @@ static int set_up(struct store *store, const char *path, int oldest, struct erro
         (format == 0 && !create_tables(store)))
         return fail(store, "set up", err);
     for (enum store_table table = 0; table < STORE_TABLE_COUNT; table++) {
-        store->put[table] = prepare(store,
-                                    "INSERT INTO %s VALUES (?1, ?2, ?3) "
-                                    "ON CONFLICT (kind, key) DO UPDATE SET value = ?3",
-                                    table);
+        /* An upsert might have to be undone alone, so it would first copy each page it changes. */
+        store->insert[table] =
+            prepare(store, "INSERT OR IGNORE INTO %s VALUES (?1, ?2, ?3)", table);
+        store->update[table] =
+            prepare(store, "UPDATE OR FAIL %s SET value = ?3 WHERE kind = ?1 AND key = ?2", table);
         store->delete[table] = prepare(store, "DELETE FROM %s WHERE kind = ?1 AND key = ?2", table);
-        if (!store->put[table] || !store->delete[table])
+        if (!store->insert[table] || !store->update[table] || !store->delete[table])
             return fail(store, "read", err);
     }
     return format;
@@ -134,7 +117,8 @@ void store_close(struct store *store)
     if (!store)
         return;
     for (enum store_table table = 0; table < STORE_TABLE_COUNT; table++) {
-        sqlite3_finalize(store->put[table]);
+        sqlite3_finalize(store->insert[table]);
+        sqlite3_finalize(store->update[table]);
         sqlite3_finalize(store->delete[table]);
     }
     sqlite3_close(store->db);
@@ -157,10 +141,9 @@ void store_delete(struct store *store, enum store_table table, const char *kind,
     g_array_append_val(store->writes, write);
 }
 
-static int apply(const struct store *store, const struct write *write, struct error *err)
+static int run(const struct store *store, sqlite3_stmt *statement, const struct write *write,
+               struct error *err)
 {
-    sqlite3_stmt *statement = write->value ? store->put[write->table] : store->delete[write->table];
-
     sqlite3_bind_text(statement, 1, write->kind, -1, SQLITE_STATIC);
     sqlite3_bind_int64(statement, 2, write->key);
     if (write->value) {
@@ -175,12 +158,30 @@ static int apply(const struct store *store, const struct write *write, struct er
     return result;
 }
 
+static int apply(const struct store *store, const struct write *write, struct error *err)
+{
+    if (!write->value)
+        return run(store, store->delete[write->table], write, err);
+    if (run(store, store->insert[write->table], write, err) < 0)
+        return -1;
+    return sqlite3_changes(store->db) > 0 ? 0 : run(store, store->update[write->table], write, err);
+}
+
+static bool are_of_one_row(const struct write *a, const struct write *b)
+{
+    return a->table == b->table && a->kind == b->kind && a->key == b->key;
+}
+
 /* Into the open transaction. */
 static int apply_writes(struct store *store, struct error *err)
 {
-    for (guint i = 0; i < store->writes->len; i++)
-        if (apply(store, &g_array_index(store->writes, struct write, i), err) < 0)
+    for (guint i = 0; i < store->writes->len; i++) {
+        const struct write *write = &g_array_index(store->writes, struct write, i);
+        const bool superseded = i + 1 < store->writes->len && are_of_one_row(write, write + 1);
+
+        if (!superseded && apply(store, write, err) < 0)
             return -1;
+    }
     g_array_set_size(store->writes, 0);
     return 0;
 }
@@ -203,7 +204,11 @@ static int transact(struct store *store, bool sync, struct error *err)
         return fail(store, "write", err);
     if (apply_writes(store, err) < 0)
         return -1;
-    return execute(store, "COMMIT") ? 0 : fail(store, "write", err);
+    vfs_gather_writes(sync);
+
+    const int result = execute(store, "COMMIT") ? 0 : fail(store, "write", err);
+    vfs_gather_writes(false);
+    return result;
 }
 
 int store_commit(struct store *store, bool sync, struct error *err)
