@@ -2,6 +2,7 @@
 #ifndef PBSGRID_BASE_ATTRIBUTES_H
 #define PBSGRID_BASE_ATTRIBUTES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,7 +18,18 @@ struct attribute {
 struct attribute_list {
     struct attribute *items;
     size_t count, capacity;
+    /* May be set at the start, in a list that is soon cleared. Its strings then share a few blocks,
+     * which is much faster, and none is freed before the rest. */
+    bool pooled;
+    struct text_pool *pool; /* private */
+    uint64_t pooled_names;  /* private: the attribute_bit of each that such a list has had */
 };
+
+/* One of 64 bits, by the first letters. A few of them together show that most names are absent. */
+static inline uint64_t attribute_bit(const char *name)
+{
+    return UINT64_C(1) << (*name ? (unsigned char)name[0] + 5 * (unsigned char)name[1] : 0) % 64;
+}
 
 /* Both copy their arguments, and return the entry (valid until the list next changes) or NULL when
  * memory runs out. attributes_set replaces an entry of that name and resource where it stands. */

@@ -191,7 +191,8 @@ START_TEST(streams_a_large_status)
         char id[32];
 
         snprintf(id, sizeof id, "%d.grid", i);
-        batch_status_add(&writer, BATCH_OBJECT_JOB, id, &(struct attribute_list){ &state, 1, 0 });
+        batch_status_add(&writer, BATCH_OBJECT_JOB, id,
+                         &(struct attribute_list){ .items = &state, .count = 1 });
     }
     ck_assert_int_eq(batch_status_end(&writer, NULL), 0);
     for (size_t arrived = 0; status == DIS_NEED_MORE && arrived <= out.length; arrived++) {

@@ -67,7 +67,7 @@ GStrv list_items(const struct attribute_list *list, const char *name)
 
 bool list_has_item(const struct attribute_list *list, const char *name, const char *item)
 {
-    g_auto(GStrv) items = list_items(list, name);
+    g_auto(GStrv) items = attributes_find(list, name, NULL) ? list_items(list, name) : NULL;
 
-    return g_strv_contains((const char *const *)items, item);
+    return items && g_strv_contains((const char *const *)items, item);
 }

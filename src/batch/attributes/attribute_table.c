@@ -17,10 +17,22 @@ static const char clocks[] = "walltime cput pcput min_walltime max_walltime soft
 
 const struct attribute_def *attribute_find(const struct attribute_def *table, const char *name)
 {
-    /* A submission looks up dozens of names, and their first letters tell most apart. */
+    /* A submission looks up dozens of names, and mostly those that the last one did. */
+    static _Thread_local struct finding {
+        const struct attribute_def *table, *def;
+    } recent[256];
+    const size_t length = strlen(name);
+    const size_t hash = length + 7 * (size_t)name[0] + 31 * (size_t)name[length / 2];
+    struct finding *last = &recent[hash % G_N_ELEMENTS(recent)];
+
+    if (last->table == table && strcmp(last->def->name, name) == 0)
+        return last->def;
     for (const struct attribute_def *def = table; def->name; def++)
-        if (((*def->name ^ *name) & ~('a' - 'A')) == 0 && g_ascii_strcasecmp(def->name, name) == 0)
+        if (((*def->name ^ *name) & ~('a' - 'A')) == 0 &&
+            g_ascii_strcasecmp(def->name, name) == 0) {
+            *last = (struct finding){ table, def };
             return def;
+        }
     return NULL;
 }
 

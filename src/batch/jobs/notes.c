@@ -40,9 +40,12 @@ GPtrArray *notes_of(GBytes *attributes)
     static const char *const kinds[] = { JOB_NOTES, JOB_FINDINGS };
     GPtrArray *clauses = g_ptr_array_new();
 
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (!packed_value(attributes, kinds[i], NULL))
+            continue;
         for (struct packed_entry entry = { 0 }; packed_next(attributes, &entry);)
             if (*entry.name == '(' && strcmp(entry.name, kinds[i]) == 0)
                 g_ptr_array_add(clauses, (char *)entry.value);
+    }
     return clauses;
 }

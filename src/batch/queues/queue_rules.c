@@ -204,8 +204,8 @@ static void add_defaults_from(const struct attribute_list *source, struct attrib
         const struct attribute *item = &source->items[i];
 
         /* neednodes is the queue's own, and does not go with a job that leaves it. */
-        if (strcmp(item->name, "resources_default") == 0 && !(sized && is_size(item->resource)) &&
-            strcmp(item->resource, "neednodes") != 0 &&
+        if (item->resource && strcmp(item->name, "resources_default") == 0 &&
+            !(sized && is_size(item->resource)) && strcmp(item->resource, "neednodes") != 0 &&
             !attributes_find(job, RESOURCE_LIST, item->resource))
             list_add(job, RESOURCE_LIST, item->resource, item->value);
     }
@@ -315,7 +315,7 @@ int queue_check_resources(const struct queue_view *queue, const struct attribute
         for (size_t i = 0; i < sources[source]->count; i++) {
             const struct attribute *limit = &sources[source]->items[i];
 
-            if (!word_listed("resources_max resources_min", limit->name) ||
+            if (!limit->resource || !word_listed("resources_max resources_min", limit->name) ||
                 (source > 0 && (queue_routes(queue->attributes) ||
                                 attributes_find(queue->attributes, limit->name, limit->resource))))
                 continue;

@@ -109,7 +109,7 @@ static GPtrArray *chunk_defaults(const struct request *request)
         for (size_t i = 0; sources[source] && i < sources[source]->count; i++) {
             struct attribute *item = &sources[source]->items[i];
 
-            if (strcmp(item->name, "default_chunk") == 0 &&
+            if (item->resource && strcmp(item->name, "default_chunk") == 0 &&
                 (source == 0 || !sources[0] ||
                  !attributes_find(sources[0], item->name, item->resource)))
                 g_ptr_array_add(defaults, item);

@@ -217,11 +217,12 @@ static int32_t site_named(const struct topology *topology, const char *name)
 
 static int32_t own_site(const struct topology *topology, const struct chunk *chunk)
 {
-    g_auto(GStrv) names = g_strsplit(chunk->properties ? chunk->properties : "", ":", -1);
+    g_autofree char *names = g_strdup(chunk->properties);
+    char *rest = names;
     int32_t site = NONE;
 
-    for (char **name = names; *name && site == NONE; name++)
-        site = topology_find_site(topology, *name);
+    while (rest && site == NONE)
+        site = topology_find_site(topology, strsep(&rest, ":"));
     return site;
 }
 
@@ -242,7 +243,7 @@ static int check_sites(const struct topology *topology, const struct shape *shap
         char *rest = names;
 
         for (const char *name; (name = strsep(&rest, ":"));) {
-            const int32_t site = site_named(topology, name);
+            const int32_t site = *name ? site_named(topology, name) : NONE;
 
             if (site != NONE && *pinned != NONE && site != *pinned)
                 return error_set(

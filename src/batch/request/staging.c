@@ -130,7 +130,7 @@ int request_read_staging(struct request *request)
     for (size_t i = 0; i < request->attributes->count; i++) {
         const struct attribute *item = &request->attributes->items[i];
 
-        if (word_listed("stagein stageout", item->name) &&
+        if ((strcmp(item->name, "stagein") == 0 || strcmp(item->name, "stageout") == 0) &&
             read_list(request, item, seen, sizes) < 0)
             return -1;
     }

@@ -25,6 +25,7 @@ admission_t *admission_attributes_only(const struct attribute_list *attributes, 
     admission_t *admission = g_new0(admission_t, 1);
 
     admission->queue = queue;
+    admission->attributes.pooled = true;
     list_copy(&admission->attributes, attributes, NULL, NULL);
     return admission;
 }
@@ -61,8 +62,10 @@ static int64_t size_for_owner(const char *path, void *attributes)
 /* Leaves out what the server has added. The entries are borrowed: free only items. */
 static struct attribute_list requested(const struct attribute_list *all)
 {
-    struct attribute_list asked = { .items = g_new(struct attribute, all->count) };
+    struct attribute_list asked = *all;
 
+    asked.items = g_new(struct attribute, all->count);
+    asked.count = 0;
     for (size_t i = 0; i < all->count; i++) {
         const struct attribute_def *def = attribute_find(job_attributes, all->items[i].name);
 

@@ -109,6 +109,7 @@ struct draft *draft_create(struct batch *batch, const struct caller *caller,
 
     draft->number = batch_take_number(batch);
     draft->script = g_string_new(NULL);
+    draft->attributes.pooled = true;
 
     const struct intake intake = { batch, caller, draft->number, &draft->attributes };
     const char *entrance = routing_entrance(batch, destination, err);

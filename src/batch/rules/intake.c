@@ -63,12 +63,12 @@ static int take_value(const struct intake *job, const struct attribute_def *def,
 static char *job_variable(const struct intake *job, const char *name)
 {
     const char *next = value_of(job, "Variable_List");
-    g_autofree char *prefix = g_strconcat(name, "=", NULL);
+    const size_t length = strlen(name);
     g_autofree char *entry = g_strdup(next);
 
     while (next && variable_read(&next, entry))
-        if (g_str_has_prefix(entry, prefix))
-            return g_strdup(entry + strlen(prefix));
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+            return g_strdup(entry + length + 1);
     return NULL;
 }
 
@@ -85,10 +85,15 @@ static void set_output_path(const struct intake *job, const char *name, char let
     g_autoptr(GString) path = g_string_new(given);
 
     if (!given)
-        g_string_printf(path, "%s:%s", value_of(job, "submit_host"), folder ? folder : "");
+        g_string_append(g_string_append_c(g_string_append(path, value_of(job, "submit_host")), ':'),
+                        folder ? folder : "");
     if (folder && !g_str_has_suffix(path->str, "/"))
         g_string_append_c(path, '/');
-    g_string_append_printf(path, "%s.%c%" PRId64, base, letter, job->number);
+
+    char ending[sizeof ".o9223372036854775807"] = { '.', letter };
+
+    print_integer(ending + 2, job->number);
+    g_string_append(g_string_append(path, base), ending);
     if (value_of(job, JOB_PRO_ARRAY))
         g_string_append(path, "." ARRAY_INDEX_MARK);
     list_set(job->attributes, name, NULL, path->str);

@@ -42,8 +42,11 @@ static const struct unpacked *unpack(const struct job_display *view)
         return unpacked;
     unpacked->source = attributes_of(view);
     unpacked->entries.count = 0;
-    for (struct packed_entry entry = { 0 }; packed_next(unpacked->source, &entry);)
+    unpacked->name_bits = 0;
+    for (struct packed_entry entry = { 0 }; packed_next(unpacked->source, &entry);) {
         LIST_APPEND(unpacked->entries, entry);
+        unpacked->name_bits |= attribute_bit(entry.name);
+    }
     return unpacked;
 }
 
@@ -81,6 +84,8 @@ static void show_stored(const struct job_display *view, const char *name)
 {
     const struct unpacked *all = unpack(view);
 
+    if (!(all->name_bits & attribute_bit(name)))
+        return;
     for (int32_t i = 0; i < all->entries.count; i++)
         if (has_name(&all->entries.items[i], name))
             list_add(view->out, name, all->entries.items[i].resource, all->entries.items[i].value);
@@ -98,7 +103,7 @@ static void show_member_text(const struct job_display *view, const char *name)
 
 static void show_resources(const struct job_display *view, const char *name)
 {
-    g_auto(attribute_list_t) all = { 0 };
+    g_auto(attribute_list_t) all = { .pooled = true };
     struct job_display aside = *view;
 
     aside.out = &all;
@@ -509,9 +514,9 @@ static void show_usage(const struct job_display *view, const char *name)
 
     list_add(view->out, name, "cput", format_clock(use.cput).text);
     list_add(view->out, name, "energy_used", "0");
-    g_snprintf(size, sizeof size, "%" PRId64 "kb", use.mem / 1024);
+    stpcpy(print_integer(size, use.mem / 1024), "kb");
     list_add(view->out, name, "mem", size);
-    g_snprintf(size, sizeof size, "%" PRId64 "kb", use.vmem / 1024);
+    stpcpy(print_integer(size, use.vmem / 1024), "kb");
     list_add(view->out, name, "vmem", size);
     list_add(view->out, name, "walltime", format_clock(use.walltime).text);
 }

@@ -11,6 +11,7 @@
 struct unpacked {
     GBytes *source;
     LIST_OF(struct packed_entry) entries;
+    uint64_t name_bits; /* the attribute_bit of each */
 };
 
 struct job_display {

@@ -42,20 +42,31 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing_t, listing_clear)
 
 /* ---- Selecting ---- */
 
-static void show_column(struct job_display view, const struct column *column)
+static void show_attribute(const struct job_display *view, const struct column *column)
+{
+    if (!view->family->partner || !away_show(view, column->def->name))
+        column->show(view, column->def->name);
+}
+
+static void show_resource(struct job_display view, const struct column *column)
 {
     struct attribute_list *out = view.out;
-    const char *resource = column->asked ? column->asked->resource : NULL;
-    g_auto(attribute_list_t) resources = { 0 };
+    g_auto(attribute_list_t) resources = { .pooled = true };
 
+    view.out = &resources;
+    show_attribute(&view, column);
+    list_copy(out, &resources, NULL, column->asked->resource);
+}
+
+static inline void show_column(struct job_display view, const struct column *column)
+{
     if (view.rank < column->def->reader ||
         (view.survey && !openpbs_view_for(&view, column->def->name)))
         return;
-    if (resource && *resource)
-        view.out = &resources;
-    if (!view.family->partner || !away_show(&view, column->def->name))
-        column->show(&view, column->def->name);
-    list_copy(out, &resources, NULL, resource);
+    if (column->asked && column->asked->resource && *column->asked->resource)
+        show_resource(view, column);
+    else
+        show_attribute(&view, column);
 }
 
 /* Of "NAME[@HOST],...". An entry that is an account's name, such as ann@example.org, is not ann's.
@@ -269,7 +280,7 @@ static void list_job(struct listing *listing, const struct family *family,
                      const struct live_job *job)
 {
     const struct system *system = listing->exchange->system;
-    g_auto(attribute_list_t) attributes = { 0 };
+    g_auto(attribute_list_t) attributes = { .pooled = true };
     const struct caller *caller = &listing->exchange->caller;
     const bool trusted = caller_require_job(caller, family, NULL) == 0;
     const struct job_display view = {
