@@ -46,7 +46,7 @@ struct unit_text log_date_at_site(int64_t local)
 /* The length of the character at text, or 0 if it is not UTF-8, or is a control or a line's end. */
 static size_t plain_length(const char *text)
 {
-    if (g_ascii_isprint(*text))
+    if (*text >= ' ' && *text <= '~')
         return 1;
 
     const gunichar point = g_utf8_get_char_validated(text, -1);
@@ -59,14 +59,27 @@ static size_t plain_length(const char *text)
 
 void log_append_escaped(GString *log, const char *text, const char *special)
 {
-    while (*text) {
-        size_t length = strchr(special, *text) ? 0 : plain_length(text);
+    for (const char *next_special = text + strcspn(text, special); *text;) {
+        const char *end = text;
 
-        if (length == 0)
-            g_string_append_printf(log, "%%%02X", (guchar)*text++);
-        for (; length > 0; length--)
-            g_string_append_c(log, *text++);
+        for (size_t length; end < next_special && (length = plain_length(end));)
+            end += length;
+        g_string_append_len(log, text, end - text);
+        if (!*end)
+            return;
+        g_string_append_printf(log, "%%%02X", (guchar)*end);
+        text = end + 1;
+        if (end == next_special)
+            next_special = text + strcspn(text, special);
     }
+}
+
+static void append_integer(GString *text, const char *before, int64_t value)
+{
+    char digits[sizeof "-9223372036854775808"];
+
+    g_string_append_len(g_string_append(text, before), digits,
+                        print_integer(digits, value) - digits);
 }
 
 static void write_each(GString *text, const struct host_slots *slots, int32_t count,
@@ -76,7 +89,7 @@ static void write_each(GString *text, const struct host_slots *slots, int32_t co
         for (int32_t slot = 0; slot < slots[i].count; slot++) {
             g_string_append(text, i || slot ? "+" : "");
             log_append_escaped(text, slots[i].host, SEPARATORS);
-            g_string_append_printf(text, "%s/%" PRId32, suffix, slots[i].first + slot);
+            append_integer(g_string_append(text, suffix), "/", slots[i].first + slot);
         }
     }
 }
@@ -98,9 +111,9 @@ static void write_ranges(GString *text, const struct host_slots *slots, int32_t 
 
         if (!same_host)
             log_append_escaped(g_string_append(text, i ? "+" : ""), slots[i].host, SEPARATORS);
-        g_string_append_printf(text, "%c%" PRId32, same_host ? ',' : '/', slots[i].first);
+        append_integer(text, same_host ? "," : "/", slots[i].first);
         if (slots[i].count > 1)
-            g_string_append_printf(text, "-%" PRId32, slots[i].first + slots[i].count - 1);
+            append_integer(text, "-", slots[i].first + slots[i].count - 1);
     }
 }
 
@@ -120,7 +133,7 @@ static int64_t host_slots_total(const struct host_slots *slots, int32_t count)
 
 static void write_lead(GString *log, const char *date, char type, const char *id)
 {
-    g_string_append_printf(log, "%s;%c;", date, type);
+    g_string_append(g_string_append(log, date), (char[]){ ';', type, ';', '\0' });
     log_append_escaped(log, id, SEPARATORS);
     g_string_append_c(log, ';');
 }
@@ -164,11 +177,12 @@ static void write_common(GString *log, const struct accounted_run *run)
     write_pair(log, "account", run->account, " ");
     write_pair(log, "jobname", run->name, " ");
     write_pair(log, "queue", run->queue, " ");
-    g_string_append_printf(log,
-                           "ctime=%" PRId64 " qtime=%" PRId64 " etime=%" PRId64
-                           " start_count=%" PRId32 " start=%" PRId64 " ",
-                           run->created / SECOND, run->queued / SECOND, run->eligible / SECOND,
-                           run->run_count, run->start / SECOND);
+    append_integer(log, "ctime=", run->created / SECOND);
+    append_integer(log, " qtime=", run->queued / SECOND);
+    append_integer(log, " etime=", run->eligible / SECOND);
+    append_integer(log, " start_count=", run->run_count);
+    append_integer(log, " start=", run->start / SECOND);
+    g_string_append_c(log, ' ');
     write_pair(log, "owner", run->owner, " ");
     if (run->priority)
         g_string_append_printf(log, "Priority=%" PRId32 " ", run->priority);

@@ -6,6 +6,14 @@
 
 #include <inttypes.h>
 
+/* The last so many. By hand, for a submission logs three lines. */
+static void append_digits(GString *log, uint32_t value, uint32_t base, int32_t count)
+{
+    if (count > 1)
+        append_digits(log, value / base, base, count - 1);
+    g_string_append_c(log, "0123456789abcdef"[value % base]);
+}
+
 G_GNUC_PRINTF(5, 0)
 static void write_event(struct system *system, enum log_event event, const char *kind,
                         const char *object, const char *format, va_list args)
@@ -18,8 +26,10 @@ static void write_event(struct system *system, enum log_event event, const char 
     g_autofree char *message = g_strdup_vprintf(format, args);
     GString *log = journal_lines(system->journal, LOG_SERVER, now);
 
-    g_string_append_printf(log, "%s.%03" PRId64 ";%04x;PBS_Server;%s;", log_date(now).text,
-                           now % SECOND / 1000, event, kind);
+    g_string_append(log, journal_date(system->journal, now));
+    append_digits(g_string_append_c(log, '.'), (uint32_t)(now % SECOND / 1000), 10, 3);
+    append_digits(g_string_append_c(log, ';'), event, 16, 4);
+    g_string_append_c(g_string_append(g_string_append(log, ";PBS_Server;"), kind), ';');
     log_append_escaped(log, object, ";");
     g_string_append_c(log, ';');
     log_append_escaped(log, message, ";");
@@ -53,8 +63,9 @@ static void account(struct system *system, const struct live_job *job, char type
 
     if (system->setup.dialect != DIALECT_TORQUE)
         return;
-    accounting_write_event(journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text,
-                           type, batch_job_name(system->batch, job).text, key, value);
+    accounting_write_event(journal_lines(system->journal, LOG_ACCOUNTING, now),
+                           journal_date(system->journal, now), type,
+                           batch_job_name(system->batch, job).text, key, value);
 }
 
 static void log_enqueued(struct system *system, const struct live_job *job,
@@ -92,7 +103,7 @@ static void account_run(struct system *system, const struct live_job *job, bool 
     const int64_t now = engine_now(system->batch->engine);
     const struct job_name id = batch_job_name(system->batch, job);
     g_autofree char *name = live_job_text(job, "Job_Name");
-    g_auto(attribute_list_t) attributes = { 0 };
+    g_auto(attribute_list_t) attributes = { .pooled = true };
 
     packed_to_list(job->attributes, &attributes);
     job_add_neednodes(&attributes);
@@ -122,8 +133,9 @@ static void account_run(struct system *system, const struct live_job *job, bool 
         .gpu_range_count = job->gpu_range_count,
         .attributes = &attributes,
     };
-    (ended ? accounting_write_end : accounting_write_start)(
-        journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text, &run);
+    (ended ? accounting_write_end
+           : accounting_write_start)(journal_lines(system->journal, LOG_ACCOUNTING, now),
+                                     journal_date(system->journal, now), &run);
     if (!ended)
         return;
 
@@ -166,8 +178,9 @@ static void log_reservation(struct system *system, const struct reservation_reco
 {
     const int64_t now = engine_now(system->batch->engine);
 
-    accounting_write_fields(journal_lines(system->journal, LOG_ACCOUNTING, now), log_date(now).text,
-                            record->type, record->id, record->fields);
+    accounting_write_fields(journal_lines(system->journal, LOG_ACCOUNTING, now),
+                            journal_date(system->journal, now), record->type, record->id,
+                            record->fields);
 }
 
 void log_notice(struct system *system, const struct notice *notice)

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +29,8 @@ struct journal {
     struct log_part *open[LOG_KIND_COUNT]; /* among the fresh */
     int64_t open_second[LOG_KIND_COUNT];
     int64_t next_key;
+    struct unit_text date; /* the last that was asked for */
+    int64_t date_second;
 };
 
 static void destroy_part(void *data)
@@ -68,6 +69,14 @@ GString *journal_lines(struct journal *journal, enum daily_log kind, int64_t tim
     }
     journal->open_second[kind] = time / SECOND;
     return part->text;
+}
+
+const char *journal_date(struct journal *journal, int64_t time)
+{
+    if (!*journal->date.text || journal->date_second != time / SECOND)
+        journal->date = log_date(time);
+    journal->date_second = time / SECOND;
+    return journal->date.text;
 }
 
 static int64_t file_size(const char *path)
@@ -144,23 +153,28 @@ void journal_save(struct journal *journal, struct store *store, bool closing)
         drop_written(journal, store);
 }
 
-static FILE *open_in_new_folder(const char *path)
+static int open_to_append(const char *path)
+{
+    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
+}
+
+static int open_in_new_folder(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
 
-    return g_mkdir_with_parents(folder, S_IRWXU) == 0 ? fopen(path, "ae") : NULL;
+    return g_mkdir_with_parents(folder, S_IRWXU) == 0 ? open_to_append(path) : -1;
 }
 
 static bool append(const char *path, const char *bytes, size_t length)
 {
-    FILE *existing = fopen(path, "ae");
-    FILE *file = existing ? existing : open_in_new_folder(path);
+    const int existing = open_to_append(path);
+    const int fd = existing >= 0 ? existing : open_in_new_folder(path);
 
-    if (!file)
+    if (fd < 0)
         return false;
 
-    const bool written = fwrite(bytes, 1, length, file) == length;
-    return fclose(file) == 0 && written;
+    const bool written = write(fd, bytes, length) == (ssize_t)length;
+    return close(fd) == 0 && written;
 }
 
 /* A file that is shorter than the part's place has been emptied, and gets all of the part. */

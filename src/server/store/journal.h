@@ -20,6 +20,8 @@ void journal_destroy(struct journal *journal); /* may be NULL */
 
 /* Where to append whole lines dated time. Valid until the journal is next used. */
 GString *journal_lines(struct journal *journal, enum daily_log kind, int64_t time);
+/* As such a line begins. Valid until another time is asked for. */
+const char *journal_date(struct journal *journal, int64_t time);
 
 /* Call the first before a commit, and the second after it has succeeded. A file that cannot be
  * written is tried again after the next. closing drops every row that can be dropped. */
