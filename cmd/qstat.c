@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <jansson.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -193,7 +192,21 @@ static bool is_left_out(const struct qstat *qstat, const struct batch_status *ob
     return qstat->given[complete ? 'c' : 'H'] || (qstat->given['J'] && !strchr(object->name, '['));
 }
 
-/* Prints and frees what a status call has just returned. Returns false if that failed. */
+/* Freeing a long list takes nearly half as long as printing it, so the last is left to the exit.
+ * Its head is freed, for a leak checker would not look into that. */
+static void discard(struct batch_status *list)
+{
+    static struct batch_status *left;
+
+    if (!list)
+        return;
+    pbs_statfree(left);
+    left = list->next;
+    list->next = NULL;
+    pbs_statfree(list);
+}
+
+/* Prints and takes what a status call has just returned. Returns false if that failed. */
 static bool show(struct qstat *qstat, struct batch_status *list)
 {
     const struct format *format = qstat->format;
@@ -210,7 +223,7 @@ static bool show(struct qstat *qstat, struct batch_status *list)
         format->print(&qstat->view, object);
         qstat->view.header_printed = true;
     }
-    pbs_statfree(list);
+    discard(list);
     return true;
 }
 
@@ -309,8 +322,6 @@ int main(int argc, char *argv[])
 
     if (command_is_openpbs())
         return openpbs_qstat(argc, argv);
-    /* A long listing is many small blocks, which are freed faster without fast bins. */
-    mallopt(M_MXFAST, 0);
     read_options(&qstat, argc, argv);
     list_wanted(&qstat, &wanted);
     qstat.wanted = linked_attributes(&wanted);

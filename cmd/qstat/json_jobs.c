@@ -4,6 +4,7 @@
 
 #include "cmd/common/json_output.h"
 #include "cmd/common/printable.h"
+#include "lib/base/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,9 +21,35 @@
 static size_t depth;
 static bool empty; /* the object that is open */
 
-static void put_raw(const char *text)
+/* A call of stdio for each word would take most of the time. */
+static char pending[BUFSIZ];
+static size_t pending_length;
+
+static void flush_pending(void)
 {
-    fwrite_unlocked(text, 1, strlen(text), stdout);
+    fwrite(pending, 1, pending_length, stdout);
+    pending_length = 0;
+}
+
+static inline void put_bytes(const char *bytes, size_t length)
+{
+    if (length > sizeof pending - pending_length) {
+        flush_pending();
+        fwrite(bytes, 1, length, stdout);
+        return;
+    }
+    memcpy(pending + pending_length, bytes, length);
+    pending_length += length;
+}
+
+static inline void put_char(char c)
+{
+    put_bytes(&c, 1);
+}
+
+static inline void put_raw(const char *text)
+{
+    put_bytes(text, strlen(text));
 }
 
 static void put_escaped(const char *text, const char *kept)
@@ -31,8 +58,8 @@ static void put_escaped(const char *text, const char *kept)
 
     for (const char *at = safe; *at; at++) {
         if (strchr("\"\\" JSON_KEPT_CONTROLS, *at))
-            putchar_unlocked('\\');
-        putchar_unlocked(*at == '\t' ? 't' : *at == '\n' ? 'n' : *at == '\r' ? 'r' : *at);
+            put_char('\\');
+        put_char((char)(*at == '\t' ? 't' : *at == '\n' ? 'n' : *at == '\r' ? 'r' : *at));
     }
     free(safe);
 }
@@ -41,26 +68,26 @@ static void put_string(const char *text, const char *kept)
 {
     const char *end = text;
 
-    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+    while ((*end > '"' && *end <= '~' && *end != '\\') || *end == ' ' || *end == '!')
         end++;
-    putchar_unlocked('"');
-    fwrite_unlocked(text, 1, (size_t)(end - text), stdout);
+    put_char('"');
+    put_bytes(text, (size_t)(end - text));
     if (*end)
         put_escaped(end, kept);
-    putchar_unlocked('"');
+    put_char('"');
 }
 
 static void begin_line(void)
 {
     static const char deepest[] = "\n                ";
 
-    fwrite_unlocked(deepest, 1, 1 + INDENT * depth, stdout);
+    put_bytes(deepest, 1 + INDENT * depth);
 }
 
 static void put_key(const char *key)
 {
     if (!empty)
-        putchar_unlocked(',');
+        put_char(',');
     empty = false;
     begin_line();
     put_string(key, "");
@@ -69,7 +96,7 @@ static void put_key(const char *key)
 
 static void open_object(void)
 {
-    putchar_unlocked('{');
+    put_char('{');
     depth++;
     empty = true;
 }
@@ -79,7 +106,7 @@ static void close_object(void)
     depth--;
     if (!empty)
         begin_line();
-    putchar_unlocked('}');
+    put_char('}');
     empty = false;
 }
 
@@ -91,9 +118,11 @@ static void put_members(json_t *object)
 
     json_object_foreach(object, key, value)
     {
+        char digits[sizeof "-9223372036854775808"];
+
         put_key(key);
         if (json_is_integer(value))
-            printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+            put_bytes(digits, (size_t)(print_integer(digits, json_integer_value(value)) - digits));
         else
             put_string(json_string_value(value), JSON_KEPT_CONTROLS);
     }
@@ -210,6 +239,7 @@ static void begin(struct view *view, int connection)
     put_members(json_heading(connection));
     put_key("Jobs");
     open_object();
+    flush_pending();
 }
 
 static void print(struct view *view, const struct batch_status *job)
@@ -221,6 +251,7 @@ static void print(struct view *view, const struct batch_status *job)
     open_object();
     put_job(job);
     close_object();
+    flush_pending();
 }
 
 static void end(struct view *view)
@@ -229,7 +260,8 @@ static void end(struct view *view)
         return;
     close_object();
     close_object();
-    putchar_unlocked('\n');
+    put_char('\n');
+    flush_pending();
     json_decref(view->objects);
 }
 

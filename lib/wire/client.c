@@ -4,6 +4,7 @@
 #include "lib/base/units.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,8 @@
 #define READ_SIZE 65536
 
 struct client {
-    int fd; /* -1 once the stream is lost */
+    int fd;      /* -1 once the stream is lost */
+    int timeout; /* in seconds; 0 for none */
     char user[256];
     struct location location;
 };
@@ -121,7 +123,7 @@ void client_set_timeout(struct client *client, int seconds)
 {
     const struct timeval timeout = { .tv_sec = seconds };
 
-    setsockopt(client->fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    client->timeout = seconds;
     setsockopt(client->fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
 
@@ -167,7 +169,20 @@ static int send_request(struct client *client, struct batch_request request, str
     return result;
 }
 
-static int receive_more(int fd, struct dis_buffer *in, struct error *err)
+/* A client that waited in recv would also be woken, for nothing, when the server reads its request.
+ * Fails as recv would. */
+static ssize_t receive_in_time(const struct client *client, char *room, size_t size)
+{
+    struct pollfd awaited = { .fd = client->fd, .events = POLLIN };
+    const struct timespec timeout = { .tv_sec = client->timeout };
+    const int ready = ppoll(&awaited, 1, client->timeout > 0 ? &timeout : NULL, NULL);
+
+    if (ready == 0)
+        errno = EAGAIN;
+    return ready > 0 ? recv(client->fd, room, size, 0) : -1;
+}
+
+static int receive_more(const struct client *client, struct dis_buffer *in, struct error *err)
 {
     char *room = dis_buffer_reserve(in, READ_SIZE);
     ssize_t count;
@@ -175,7 +190,7 @@ static int receive_more(int fd, struct dis_buffer *in, struct error *err)
     if (!room)
         return error_set_pbs(err, PBSE_SYSTEM, "out of memory");
     do
-        count = recv(fd, room, READ_SIZE, 0);
+        count = receive_in_time(client, room, READ_SIZE);
     while (count < 0 && errno == EINTR);
     if (count <= 0)
         return explain_loss(count < 0 ? errno : 0, err);
@@ -183,13 +198,13 @@ static int receive_more(int fd, struct dis_buffer *in, struct error *err)
     return 0;
 }
 
-static int receive_reply(int fd, struct batch_reply *reply, struct error *err)
+static int receive_reply(const struct client *client, struct batch_reply *reply, struct error *err)
 {
     struct dis_buffer in = { 0 };
     struct batch_decoder decoder = { 0 };
     enum dis_status status = DIS_NEED_MORE;
 
-    while (status == DIS_NEED_MORE && receive_more(fd, &in, err) == 0) {
+    while (status == DIS_NEED_MORE && receive_more(client, &in, err) == 0) {
         status = batch_reply_decode(&decoder, in.data, in.length, reply, err);
         in.length -= decoder.used;
         if (decoder.used > 0)
@@ -207,7 +222,7 @@ int client_exchange(struct client *client, const struct batch_request *request,
     *reply = (struct batch_reply){ 0 };
     if (client->fd < 0)
         return explain_loss(0, err);
-    if (send_request(client, *request, err) < 0 || receive_reply(client->fd, reply, err) < 0) {
+    if (send_request(client, *request, err) < 0 || receive_reply(client, reply, err) < 0) {
         /* A late reply would be taken for that of the next request. */
         close(client->fd);
         client->fd = -1;

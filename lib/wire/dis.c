@@ -7,6 +7,8 @@
 #define DIGITS_MAX 10
 /* Ten digits need two counts. A redundant count of 1 is legal, but not without end. */
 #define COUNTS_MAX 4
+/* Room for any that is written. */
+#define INTEGER_SIZE 32
 
 char *dis_buffer_reserve(struct dis_buffer *buffer, size_t count)
 {
@@ -42,6 +44,13 @@ void dis_buffer_clear(struct dis_buffer *buffer)
     *buffer = (struct dis_buffer){ 0 };
 }
 
+/* With no call where there is room. */
+static inline char *room_for(struct dis_buffer *out, size_t count)
+{
+    return count < out->capacity - out->length && !out->failed ? out->data + out->length
+                                                               : dis_buffer_reserve(out, count);
+}
+
 /* Writes backwards from *start, and returns the number of digits. */
 static size_t prepend_digits(char **start, uint64_t value)
 {
@@ -55,21 +64,9 @@ static size_t prepend_digits(char **start, uint64_t value)
     return count;
 }
 
-static void put_integer(struct dis_buffer *out, char sign, uint64_t magnitude)
+static char *print_long_integer(char *at, char sign, uint64_t magnitude)
 {
-    /* Most numbers of a message are flags and short lengths. */
-    if (magnitude < 10) {
-        char *room = dis_buffer_reserve(out, 2);
-
-        if (room) {
-            room[0] = sign;
-            room[1] = (char)('0' + magnitude);
-            out->length += 2;
-        }
-        return;
-    }
-
-    char text[32];
+    char text[INTEGER_SIZE];
     char *const end = text + sizeof text;
     char *start = end;
     size_t digits = prepend_digits(&start, magnitude);
@@ -77,7 +74,29 @@ static void put_integer(struct dis_buffer *out, char sign, uint64_t magnitude)
     *--start = sign;
     while (digits > 1)
         digits = prepend_digits(&start, digits);
-    dis_buffer_append(out, start, (size_t)(end - start));
+    return mempcpy(at, start, (size_t)(end - start));
+}
+
+/* Most numbers of a message are flags and short lengths. */
+static inline char *print_dis_integer(char *at, char sign, uint64_t magnitude)
+{
+    if (magnitude >= 100)
+        return print_long_integer(at, sign, magnitude);
+    if (magnitude >= 10)
+        *at++ = '2';
+    *at++ = sign;
+    if (magnitude >= 10)
+        *at++ = (char)('0' + magnitude / 10);
+    *at++ = (char)('0' + magnitude % 10);
+    return at;
+}
+
+static inline void put_integer(struct dis_buffer *out, char sign, uint64_t magnitude)
+{
+    char *room = room_for(out, INTEGER_SIZE);
+
+    if (room)
+        out->length = (size_t)(print_dis_integer(room, sign, magnitude) - out->data);
 }
 
 void dis_put_unsigned(struct dis_buffer *out, uint64_t value)
@@ -92,8 +111,14 @@ void dis_put_signed(struct dis_buffer *out, int64_t value)
 
 void dis_put_bytes(struct dis_buffer *out, const char *bytes, size_t count)
 {
-    dis_put_unsigned(out, count);
-    dis_buffer_append(out, bytes, count);
+    put_integer(out, '+', count);
+
+    char *room = count ? room_for(out, count) : NULL;
+
+    if (!room)
+        return;
+    out->length += count;
+    memcpy(room, bytes, count);
 }
 
 void dis_put_string(struct dis_buffer *out, const char *text)
@@ -141,15 +166,6 @@ static int64_t get_integer(struct dis_reader *in)
 {
     int64_t digits = 1;
 
-    /* Most numbers of a message are flags and short lengths. */
-    if (in->status == DIS_OK && in->length - in->position >= 2) {
-        const char *at = in->data + in->position;
-
-        if (at[0] == '+' && at[1] >= '0' && at[1] <= '9') {
-            in->position += 2;
-            return at[1] - '0';
-        }
-    }
     for (int counts = 0; has_bytes(in, 1); counts++) {
         const char next = in->data[in->position];
 
@@ -177,9 +193,26 @@ static int64_t get_within(struct dis_reader *in, int64_t min, int64_t max)
     return in->status == DIS_OK ? value : 0;
 }
 
+/* Flags and short lengths need none of the above. */
+static inline uint32_t get_unsigned(struct dis_reader *in, uint32_t max)
+{
+    if (in->status != DIS_OK || in->length - in->position < sizeof "2+99" - 1)
+        return (uint32_t)get_within(in, 0, max);
+
+    const char *at = in->data + in->position;
+    const bool two_digits = at[0] == '2';
+    const uint32_t tens = two_digits ? (uint32_t)(at[2] - '0') : 0;
+    const uint32_t ones = (uint32_t)(at[two_digits ? 3 : 1] - '0');
+
+    if (at[two_digits] != '+' || tens > 9 || ones > 9 || 10 * tens + ones > max)
+        return (uint32_t)get_within(in, 0, max);
+    in->position += two_digits ? 4 : 2;
+    return 10 * tens + ones;
+}
+
 uint32_t dis_get_unsigned(struct dis_reader *in, uint32_t max)
 {
-    return (uint32_t)get_within(in, 0, max);
+    return get_unsigned(in, max);
 }
 
 int32_t dis_get_signed(struct dis_reader *in)
@@ -189,7 +222,7 @@ int32_t dis_get_signed(struct dis_reader *in)
 
 struct dis_bytes dis_get_bytes(struct dis_reader *in, uint32_t max)
 {
-    const size_t length = dis_get_unsigned(in, max);
+    const size_t length = get_unsigned(in, max);
 
     if (!has_bytes(in, length))
         return (struct dis_bytes){ "", 0 };
