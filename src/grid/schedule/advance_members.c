@@ -155,10 +155,20 @@ static void fill(struct grid *grid, struct advance *advance)
     g_free(leeway.among);
 }
 
+/* To measure a reservation is dear, and a log may have hundreds under way. */
 void advance_members_pass(struct grid *grid)
 {
+    const struct job_queue *waiting = wait_list_jobs(grid, WAIT_MEMBER, 0);
+    g_autoptr(GHashTable) queues = g_hash_table_new(NULL, NULL);
+    struct queue_cursor cursor = { 0 };
+
     wait_list_rearm(grid, WAIT_MEMBER, 0);
-    for (guint i = 0; grid->advances && i < grid->advances->len; i++)
-        if (((const struct advance *)grid->advances->pdata[i])->begun)
-            fill(grid, grid->advances->pdata[i]);
+    for (const struct job *job; (job = job_queue_seek(waiting, &cursor, QUEUE_ANY));)
+        g_hash_table_add(queues, (char *)job->queue);
+    for (guint i = 0; grid->advances && i < grid->advances->len; i++) {
+        struct advance *advance = grid->advances->pdata[i];
+
+        if (advance->begun && g_hash_table_contains(queues, advance->queue))
+            fill(grid, advance);
+    }
 }
