@@ -1,6 +1,7 @@
 #include "lib/base/units.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
@@ -262,24 +263,43 @@ int parse_integer(const char *text, int64_t min, int64_t max, int64_t *value, st
     return 0;
 }
 
-/* By hand, for a replay writes millions of these. */
+/* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. All the
+ * lanes of the word are halved at once: to four digits, to two, and to one. */
+static inline uint64_t spread_digits(uint32_t value)
+{
+    const uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    const uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+    const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    const uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+
+    return tens | (twos - tens * 10) << 8;
+}
+
+/* Writes eight bytes, whatever is skipped. */
+static char *print_digits(char *at, uint64_t digits, int32_t skipped)
+{
+    const uint64_t text = htole64((digits | UINT64_C(0x3030303030303030)) >> 8 * skipped);
+
+    memcpy(at, &text, sizeof text);
+    return at + 8 - skipped;
+}
+
+static inline char *print_short(char *at, uint32_t value)
+{
+    const uint64_t digits = spread_digits(value);
+
+    return print_digits(at, digits, __builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+}
+
+/* By hand, and with no branch on a number's length, for a replay writes millions of these. */
 char *print_whole(char *at, uint64_t value)
 {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    char *end = at;
-    uint64_t lead = value;
+    const uint64_t group = 100000000;
 
-    for (; lead >= 10000; lead /= 10000)
-        end += 4;
-    end += lead < 100 ? 1 + (lead >= 10) : 3 + (lead >= 1000);
-    for (char *pair = end; value >= 10; value /= 100)
-        memcpy(pair -= 2, &pairs[value % 100 * 2], 2);
-    if ((end - at) % 2 != 0)
-        *at = (char)('0' + value);
-    return end;
+    if (value < group)
+        return print_short(at, (uint32_t)value);
+    return print_digits(print_whole(at, value / group), spread_digits((uint32_t)(value % group)),
+                        0);
 }
 
 char *print_integer(char *at, int64_t value)
@@ -299,13 +319,10 @@ char *print_seconds(char *at, int64_t time)
     if (size % SECOND == 0)
         return at;
 
-    /* The added second keeps the leading zeros, and its digit becomes the point. */
-    char *end = print_whole(at, SECOND + size % SECOND);
+    const uint64_t millionths = spread_digits((uint32_t)(size % SECOND));
 
-    *at = '.';
-    while (end[-1] == '0')
-        end--;
-    return end;
+    *at++ = '.';
+    return print_digits(at, millionths, 2) - __builtin_clzll(millionths) / 8;
 }
 
 struct unit_text format_seconds(int64_t time)

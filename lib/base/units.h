@@ -48,7 +48,8 @@ struct unit_text format_seconds(int64_t time);
 struct unit_text format_size(int64_t bytes);
 struct unit_text format_rate(int64_t rate);
 
-/* For bulk output: these write less than a unit_text holds, with no NUL, and return its end. */
+/* For bulk output: these return the text's end, and add no NUL. Even for a short text they need the
+ * room of the longest, which is 20 bytes for an integer and less than a unit_text for a time. */
 char *print_whole(char *at, uint64_t value);
 char *print_integer(char *at, int64_t value);
 char *print_seconds(char *at, int64_t time);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SHORT_TEXT 64
+
 /* Rows are a quarter of a short replay's work, so cells are printed in place: between begin_cell,
  * which makes room for so many bytes and a separator, and end_cell. */
 static inline char *begin_cell(GString *out, size_t most)
@@ -42,13 +44,8 @@ static bool looks_like_formula(const char *text)
 
 /* A leading apostrophe keeps a spreadsheet from running the text as a formula. Such text gets one
  * more if it has some already, so that a reader can always take one off. */
-static void add_text(GString *out, const char *text)
+static void add_guarded(GString *out, const char *text)
 {
-    if (!text) {
-        add_word(out, "");
-        return;
-    }
-
     const bool quoted = strpbrk(text, ",\"\r\n");
 
     if (quoted)
@@ -62,6 +59,22 @@ static void add_text(GString *out, const char *text)
     for (const char *p = text; *p; p++)
         g_string_append_len(out, *p == '"' ? "\"\"" : p, *p == '"' ? 2 : 1);
     add_word(out, "\"");
+}
+
+/* Most texts are a few letters and digits, which are copied as they are checked. */
+static void add_text(GString *out, const char *text)
+{
+    char *cell = begin_cell(out, SHORT_TEXT);
+    size_t length = 0;
+
+    for (; text && length < SHORT_TEXT && (guchar)text[length] > ','; length++)
+        cell[length] = text[length];
+    if (!text || (!text[length] && *text != '-' && *text != '=' && *text != '@')) {
+        end_cell(out, cell + length, ',');
+        return;
+    }
+    g_string_truncate(out, (gsize)(cell - out->str));
+    add_guarded(out, text);
 }
 
 void result_cell_text(GString *out, const char *text)

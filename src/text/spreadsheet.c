@@ -195,7 +195,9 @@ static bool looks_like_date(const char *cell)
 {
     const char *mark = cell + strspn(cell, DIGITS);
 
-    if (mark > cell && *mark && strchr("-/", *mark))
+    if (!*mark)
+        return false;
+    if (mark > cell && strchr("-/", *mark))
         return strchr(mark + 1, *mark) != NULL;
     if (*mark == '.')
         return strspn(mark + 1, DIGITS) <= 2 && mark[1 + strspn(mark + 1, DIGITS)] == '.';

@@ -1,6 +1,8 @@
 #include "lib/base/units.h"
 #include "tests/unit/runner.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define GIB (INT64_C(1) << 30)
@@ -74,6 +76,30 @@ START_TEST(names_the_cause)
 }
 END_TEST
 
+static void check_whole(uint64_t value)
+{
+    struct unit_text got;
+    struct unit_text wanted;
+
+    *print_whole(got.text, value) = '\0';
+    snprintf(wanted.text, sizeof wanted.text, "%" PRIu64, value);
+    if (strcmp(got.text, wanted.text) != 0)
+        ck_abort_msg("%s came out as %s", wanted.text, got.text);
+}
+
+START_TEST(writes_numbers_as_printf_does)
+{
+    for (uint64_t value = 0; value < 10000; value++)
+        check_whole(value * 10001);
+    for (uint64_t power = 1; power <= UINT64_MAX / 10; power *= 10)
+        for (uint64_t value = 10 * power - 2; value < 10 * power + 2; value++)
+            check_whole(value);
+    check_whole(UINT64_MAX);
+    ck_assert_str_eq(format_seconds(1).text, "0.000001");
+    ck_assert_str_eq(format_seconds(INT64_MIN).text, "-9223372036854.775808");
+}
+END_TEST
+
 START_TEST(writes_values)
 {
     ck_assert_str_eq(format_seconds(0).text, "0");
@@ -101,6 +127,7 @@ SUITE("units")
 {
     tcase_add_loop_test(tc, reads_what_users_write, 0, COUNT(good));
     tcase_add_loop_test(tc, names_the_cause, 0, COUNT(bad));
+    tcase_add_test(tc, writes_numbers_as_printf_does);
     tcase_add_test(tc, writes_values);
     tcase_add_test(tc, scales_past_64_bits);
 }
