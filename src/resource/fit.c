@@ -3,6 +3,9 @@
 
 #include "resource/fit_search.h"
 
+/* To give fewer nodes back and search costs less than a close look beforehand. */
+#define LEAST_NODES_TO_SPARE 6
+
 /* When all bookings have ended, one week shows all that reservations and hours will ever allow. */
 static int64_t last_worth_trying(const struct search *search)
 {
@@ -126,37 +129,55 @@ bool fitter_find(struct fitter *fitter, const struct fit_query *query, struct al
     return any;
 }
 
-/* A start that overlaps the held time needs room on one of its nodes just before that. */
-static bool has_room_ahead(const struct tables *tables, const struct part *part,
-                           const struct allocation *held)
+/* A start that overlaps the held time needs room on those nodes just before that. So by giving them
+ * back a job gains at most so many pieces. */
+static int64_t pieces_ahead(const struct tables *tables, const struct part *part,
+                            const struct allocation *held)
 {
     const int64_t time = held->start - 1;
+    int64_t pieces = 0;
 
     for (int32_t i = 0; i < held->shares.count; i++) {
         const struct profile *profiles =
             &tables->profiles[tables_node(tables, held->shares.items[i].node, NODE_CORES)];
+        const int64_t cores = profile_min(&profiles[NODE_CORES], time, time);
 
-        if (profile_min(&profiles[NODE_CORES], time, time) >= part->cores &&
-            profile_min(&profiles[NODE_MEMORY], time, time) >= part->memory)
-            return true;
+        if (cores < part->cores)
+            continue;
+
+        const int64_t memory = profile_min(&profiles[NODE_MEMORY], time, time);
+
+        pieces += part->memory ? CLAMP(memory / part->memory, 0, cores / part->cores)
+                               : cores / part->cores;
     }
-    return false;
+    return pieces;
 }
 
 bool fitter_may_improve(struct fitter *fitter, const struct fit_query *query,
                         const struct allocation *held)
 {
     const number_list *speeds = &fitter->speeds[query->site];
+    struct part rest = query->need->parts[0];
 
     if (query->by_count)
         return true;
+
+    const int64_t gained = pieces_ahead(query->tables, &rest, held);
+
+    if (gained >= rest.count)
+        return true;
+    rest.count -= (int32_t)gained;
+    rest.rivals = MAX(rest.rivals - gained, 1);
     for (int32_t i = 0; i < speeds->count; i++) {
         const int64_t length = at_speed(query->walltime, speeds->items[i]);
-        const struct search search = { fitter, query, speeds->items[i], MAX(length, 1), NULL };
-        const struct outlook *outlook = outlook_for(&search);
+        struct search search = { fitter, query, speeds->items[i], MAX(length, 1), NULL };
 
-        if (!outlook || outlook->first <= query->until)
+        search.outlook = outlook_for(&search);
+        if (!search.outlook ||
+            (search.outlook->first <= query->until &&
+             (held->shares.count < LEAST_NODES_TO_SPARE ||
+              search_part_has_chance(&search, &rest, search.outlook->first, query->until))))
             return true;
     }
-    return has_room_ahead(query->tables, query->need->parts, held);
+    return false;
 }

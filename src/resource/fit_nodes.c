@@ -91,13 +91,6 @@ static int32_t skip_full(const struct search *search, const struct index_list *n
     return first;
 }
 
-static int32_t skip_busy(const struct outlook *outlook, int32_t first, int64_t start)
-{
-    while (first < outlook->times.count && outlook->times.items[first] > start)
-        first++;
-    return first;
-}
-
 static int by_rank(const void *left, const void *right)
 {
     const struct ranked_node *a = left;
@@ -153,7 +146,7 @@ static bool fit_part(const struct search *search, const struct part *part,
     int32_t left = part->count;
 
     for (int32_t i = 0; left > 0; i++) {
-        i = search->outlook && !choice ? skip_busy(search->outlook, i, found->start)
+        i = search->outlook && !choice ? outlook_skip_busy(search->outlook, i, found->start)
                                        : skip_full(search, &nodes, i, found->start, part->cores);
         if (nodes.count - i < (one_each ? left : 1))
             return false;

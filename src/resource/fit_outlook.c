@@ -9,17 +9,26 @@
 
 struct outlooks {
     struct outlook items[OUTLOOKS];
+    LIST_OF(int32_t) doubted; /* scratch space: nodes, and a flag by node */
+    bool *is_doubted;
 };
 
-struct outlooks *outlooks_create(void)
+struct outlooks *outlooks_create(int32_t node_count)
 {
-    return g_new0(struct outlooks, 1);
+    struct outlooks *outlooks = g_new0(struct outlooks, 1);
+
+    outlooks->is_doubted = g_new0(bool, (gsize)node_count);
+    return outlooks;
 }
 
 void outlooks_destroy(struct outlooks *outlooks)
 {
-    for (int32_t i = 0; i < OUTLOOKS; i++)
+    for (int32_t i = 0; i < OUTLOOKS; i++) {
         LIST_FREE(outlooks->items[i].times);
+        LIST_FREE(outlooks->items[i].places);
+    }
+    LIST_FREE(outlooks->doubted);
+    g_free(outlooks->is_doubted);
     g_free(outlooks);
 }
 
@@ -29,43 +38,132 @@ void outlooks_forget(struct outlooks *outlooks)
         outlooks->items[i].tables = NULL;
 }
 
-static int64_t look_at_node(const struct search *search, struct outlook *outlook, int32_t node)
+/* No start before since will do for it. */
+static int64_t look_at_node(const struct search *search, struct outlook *outlook, int32_t node,
+                            int64_t since)
 {
     const struct part *part = outlook->need->parts;
 
     if (!suits(search, part, node))
         return NEVER;
     outlook->widest = MAX(outlook->widest, search->fitter->topology->nodes[node].cores);
-    return search_piece_earliest(search, part, node, search->query->from);
+    return search_piece_earliest(search, part, node, MAX(since, search->query->from));
 }
 
-static void update_outlook(const struct search *search, struct outlook *outlook)
+static void list_candidates(struct outlook *outlook, const struct index_list *nodes)
+{
+    int32_t last = 0;
+
+    outlook->first_node = INT32_MAX;
+    for (int32_t i = 0; i < nodes->count; i++) {
+        outlook->first_node = MIN(outlook->first_node, nodes->items[i]);
+        last = MAX(last, nodes->items[i]);
+    }
+    outlook->places.count = 0;
+    while (outlook->places.count <= last - outlook->first_node)
+        LIST_APPEND(outlook->places, NONE);
+    for (int32_t i = 0; i < nodes->count; i++)
+        outlook->places.items[nodes->items[i] - outlook->first_node] = i;
+    LIST_RESERVE(outlook->times, nodes->count);
+    outlook->times.count = nodes->count;
+}
+
+/* Looks at the nodes that have changed after that count, or whose time has gone by. */
+static void look_at_all(const struct search *search, struct outlook *outlook, int64_t seen)
 {
     const struct index_list nodes = candidates(search, outlook->need->parts);
     const int64_t *changed_at = outlook->tables->changed_at;
     const int64_t from = search->query->from;
-    const int64_t seen = outlook->from <= from ? outlook->changes : NONE;
+    int64_t first = NEVER;
 
-    if (seen == outlook->tables->changes && outlook->first >= from) {
-        outlook->from = from;
-        return;
-    }
-    LIST_RESERVE(outlook->times, nodes.count);
+    if (outlook->changes == NONE)
+        list_candidates(outlook, &nodes);
 
     int64_t *times = outlook->times.items;
-    int64_t first = NEVER;
 
     for (int32_t i = 0; i < nodes.count; i++) {
         const int32_t node = nodes.items[i];
 
         if (changed_at[node] > seen || times[i] < from)
-            times[i] = look_at_node(search, outlook, node);
+            times[i] = look_at_node(search, outlook, node, from);
         first = MIN(first, times[i]);
     }
     outlook->first = first;
-    outlook->times.count = nodes.count;
+}
+
+/* Lists the nodes whose time the changes may have moved, and lowers it to a bound. Most changes lie
+ * further ahead than the run that would start at that time. Returns the least time that was lost.
+ */
+static int64_t read_journal(struct outlook *outlook, struct outlooks *outlooks)
+{
+    const struct tables *tables = outlook->tables;
+    int64_t lost = NEVER;
+
+    outlooks->doubted.count = 0;
+    for (int64_t number = outlook->changes; number < tables->changes; number++) {
+        const struct node_change *change = tables_change(tables, number);
+        const uint32_t offset = (uint32_t)(change->node - outlook->first_node);
+
+        if (offset >= (uint32_t)outlook->places.count || outlook->places.items[offset] == NONE)
+            continue;
+
+        int64_t *time = &outlook->times.items[outlook->places.items[offset]];
+        const int64_t reach = change->start - outlook->length + 1; /* the first start to meet it */
+
+        if (*time < reach || (!change->freed && *time >= change->end))
+            continue;
+        lost = MIN(lost, *time);
+        *time = change->freed ? reach : *time;
+        if (!outlooks->is_doubted[change->node])
+            LIST_APPEND(outlooks->doubted, change->node);
+        outlooks->is_doubted[change->node] = true;
+    }
+    return lost;
+}
+
+static int64_t least_time(const struct outlook *outlook)
+{
+    int64_t least = NEVER;
+
+    for (int32_t i = 0; i < outlook->times.count; i++)
+        least = MIN(least, outlook->times.items[i]);
+    return least;
+}
+
+static void follow_journal(const struct search *search, struct outlook *outlook)
+{
+    struct outlooks *outlooks = search->fitter->outlooks;
+    const int64_t lost = read_journal(outlook, outlooks);
+    int64_t found = NEVER;
+
+    for (int32_t i = 0; i < outlooks->doubted.count; i++) {
+        const int32_t node = outlooks->doubted.items[i];
+        int64_t *time = &outlook->times.items[outlook->places.items[node - outlook->first_node]];
+
+        *time = look_at_node(search, outlook, node, *time);
+        found = MIN(found, *time);
+        outlooks->is_doubted[node] = false;
+    }
+    if (found <= outlook->first)
+        outlook->first = found;
+    else if (lost <= outlook->first)
+        outlook->first = least_time(outlook);
+}
+
+static void update_outlook(const struct search *search, struct outlook *outlook)
+{
+    const struct tables *tables = outlook->tables;
+    const int64_t from = search->query->from;
+    const int64_t seen = outlook->from <= from ? outlook->changes : NONE;
+
+    if (seen == NONE || tables->changes - seen > tables->journal_size)
+        look_at_all(search, outlook, seen);
+    else if (seen < tables->changes)
+        follow_journal(search, outlook);
+    outlook->changes = tables->changes;
     outlook->from = from;
-    outlook->changes = outlook->tables->changes;
+    if (outlook->first < from)
+        look_at_all(search, outlook, outlook->changes);
 }
 
 /* Needs of one part that differ at most in how many pieces they have. */
@@ -121,9 +219,11 @@ const struct outlook *outlook_for(const struct search *exact)
         const struct outlook oldest = pair[1];
 
         pair[1] = pair[0];
-        pair[0] = (struct outlook){ query->tables,         query->need,          query->site,
-                                    search->speed,         search->length,       .changes = NONE,
-                                    .times = oldest.times, .widest = part->cores };
+        pair[0] = (struct outlook){ query->tables,         query->need,
+                                    query->site,           search->speed,
+                                    search->length,        .changes = NONE,
+                                    .times = oldest.times, .places = oldest.places,
+                                    .widest = part->cores };
         return NULL;
     }
     update_outlook(search, outlook);

@@ -17,11 +17,21 @@ struct outlook {
     LIST_OF(int64_t) times; /* by candidate: a time before which it cannot hold one piece */
     int64_t first;          /* of those */
     int32_t widest;         /* of the nodes that suit */
+    int32_t first_node;
+    LIST_OF(int32_t) places; /* by node from that one on: its place among the candidates, or NONE */
 };
+
+/* The first candidate from that one on that may have room by the start, or their count. */
+static inline int32_t outlook_skip_busy(const struct outlook *outlook, int32_t first, int64_t start)
+{
+    while (first < outlook->times.count && outlook->times.items[first] > start)
+        first++;
+    return first;
+}
 
 struct outlooks;
 
-struct outlooks *outlooks_create(void);
+struct outlooks *outlooks_create(int32_t node_count);
 void outlooks_destroy(struct outlooks *outlooks);
 /* For when the nodes change in a way that the tables do not show. */
 void outlooks_forget(struct outlooks *outlooks);

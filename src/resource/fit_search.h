@@ -155,5 +155,8 @@ bool search_nodes_at(const struct search *search, int64_t start, struct allocati
 int64_t search_piece_earliest(const struct search *search, const struct part *part, int32_t node,
                               int64_t from);
 int64_t search_next_chance(const struct search *search, int64_t failed, int64_t until);
+/* False only if no start within those times has room for all the part's pieces. */
+bool search_part_has_chance(const struct search *search, const struct part *part, int64_t from,
+                            int64_t until);
 
 #endif

@@ -38,12 +38,17 @@ int64_t search_piece_earliest(const struct search *search, const struct part *pa
     return pieces_earliest(search, part, node, from, 1);
 }
 
-/* Whether the candidate is worth a look for a start by that time. */
-static bool has_chance(const struct search *search, const struct part *part,
-                       const struct index_list *nodes, int32_t index, int64_t until)
+/* The first candidate from that index on that is worth a look for a start by that time, or their
+ * count. */
+static inline int32_t next_with_chance(const struct search *search, const struct part *part,
+                                       const struct index_list *nodes, int32_t index, int64_t until)
 {
-    return (!search->outlook || search->outlook->times.items[index] <= until) &&
-           suits(search, part, nodes->items[index]);
+    for (;; index++) {
+        if (search->outlook)
+            index = outlook_skip_busy(search->outlook, index, until);
+        if (index == nodes->count || suits(search, part, nodes->items[index]))
+            return index;
+    }
 }
 
 /* A time before which too few nodes can hold the part's pieces. Any time after until stands for all
@@ -56,15 +61,13 @@ static int64_t part_earliest(const struct search *search, const struct part *par
     int32_t widest = part->cores;
 
     times->count = 0;
-    for (int32_t i = 0; i < nodes.count; i++) {
-        if (has_chance(search, part, &nodes, i, until)) {
-            const int64_t known = search->outlook ? search->outlook->times.items[i] : from;
+    for (int32_t i = 0; (i = next_with_chance(search, part, &nodes, i, until)) < nodes.count; i++) {
+        const int64_t known = search->outlook ? search->outlook->times.items[i] : from;
 
-            LIST_APPEND(*times, known > from
-                                    ? known
-                                    : search_piece_earliest(search, part, nodes.items[i], from));
-            widest = MAX(widest, search->fitter->topology->nodes[nodes.items[i]].cores);
-        }
+        LIST_APPEND(*times, known > from
+                                ? known
+                                : search_piece_earliest(search, part, nodes.items[i], from));
+        widest = MAX(widest, search->fitter->topology->nodes[nodes.items[i]].cores);
     }
 
     const int64_t wanted = nodes_wanted(part, widest);
@@ -82,10 +85,7 @@ static int64_t shared_part_earliest(const struct search *search, const struct pa
     number_list *times = &search->fitter->times;
 
     times->count = 0;
-    for (int32_t i = 0; i < nodes.count; i++) {
-        if (!has_chance(search, part, &nodes, i, until))
-            continue;
-
+    for (int32_t i = 0; (i = next_with_chance(search, part, &nodes, i, until)) < nodes.count; i++) {
         const int32_t node = nodes.items[i];
         const int32_t most = MIN(search->fitter->topology->nodes[node].cores / part->cores,
                                  part->per_node ? part->per_node : part->count);
@@ -98,6 +98,22 @@ static int64_t shared_part_earliest(const struct search *search, const struct pa
     }
     return times->count < part->count ? NEVER
                                       : nth_smallest(times->items, times->count, part->count - 1);
+}
+
+bool search_part_has_chance(const struct search *search, const struct part *part, int64_t from,
+                            int64_t until)
+{
+    const bool may_share = search->query->need->shape.arrangement == ARRANGE_FREE;
+
+    while (from <= until) {
+        const int64_t next = may_share ? shared_part_earliest(search, part, from, until)
+                                       : part_earliest(search, part, from, until);
+
+        if (next == from)
+            return true;
+        from = next;
+    }
+    return false;
 }
 
 /* The next time at which any of the site's bookings begins or ends. */

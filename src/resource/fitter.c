@@ -30,7 +30,7 @@ struct fitter *fitter_create(const struct topology *topology)
     struct fitter *fitter = g_new0(struct fitter, 1);
 
     fitter->topology = topology;
-    fitter->outlooks = outlooks_create();
+    fitter->outlooks = outlooks_create(topology->node_count);
     fitter->rooms = g_new0(struct room, (gsize)topology->node_count);
     fitter->closed = g_new0(bool, (gsize)topology->node_count);
     fitter->full = g_new0(bool, (gsize)topology->node_count);
@@ -91,8 +91,11 @@ bool fitter_has_full_nodes(const struct fitter *fitter)
 
 uint64_t fitter_user(const char *name)
 {
-    struct rng hash = rng_stream(0, name ? name : "");
+    struct rng hash = { 0 };
 
+    for (; name && *name; name++)
+        hash.state =
+            (hash.state ^ hash.state >> 29 ^ (uint8_t)*name) * UINT64_C(0xbf58476d1ce4e5b9);
     return rng_next(&hash) | 1;
 }
 

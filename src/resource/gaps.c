@@ -83,7 +83,8 @@ static void survey_span(const struct gaps *gaps, struct gap_bound *bound, const 
 
 void gaps_note(struct gaps *gaps, int64_t start, int64_t end, int64_t amount)
 {
-    const struct step *last = &gaps->profile->steps.items[profile_step_at(gaps->profile, end - 1)];
+    const struct step *last =
+        &gaps->profile->steps.items[profile_step_by_hint(gaps->profile, end - 1)];
     int64_t least = last->free;
     int64_t most = last->free;
 
@@ -115,6 +116,7 @@ int64_t gaps_earliest(struct gaps *gaps, int64_t start, int64_t length, int64_t 
         if (slid <= gaps->now)
             return gaps->now;
     }
+    gaps->profile->hint = (int32_t)(step - gaps->profile->steps.items) + 1;
     if (slid > bound->until) {
         survey(gaps, bound, step, bound->until, slid, NEVER);
         bound->until = slid;

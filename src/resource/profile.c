@@ -21,6 +21,22 @@ void profile_clear(struct profile *profile)
     profile->most_taken = 0;
 }
 
+/* It cuts the steps in four at each turn, so that three loads wait for memory together. */
+int32_t profile_search_long(const struct profile *profile, int64_t time)
+{
+    const struct step *low = profile->steps.items;
+    size_t span = (size_t)profile->steps.count;
+
+    for (size_t quarter; (quarter = span >> 2) >= 4; span -= 3 * quarter) {
+        const size_t passed = (size_t)(low[quarter].time <= time) +
+                              (low[2 * quarter].time <= time) + (low[3 * quarter].time <= time);
+
+        low += passed * quarter;
+    }
+    return steps_bisect(profile->steps.items, (int32_t)(low - profile->steps.items), (int32_t)span,
+                        time);
+}
+
 static int64_t step_end(const struct profile *profile, int32_t index)
 {
     return index + 1 < profile->steps.count ? profile->steps.items[index + 1].time : NEVER;
@@ -61,7 +77,7 @@ void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t ch
 
     struct step *const steps = profile->steps.items;
     struct step *const stop = steps + profile->steps.count;
-    struct step *const first = steps + profile_step_at(profile, start);
+    struct step *const first = steps + profile_step_by_hint(profile, start);
     struct step *after = first;
     const bool splits = first->time < start;
     const int64_t before = splits ? first->free : first > steps ? first[-1].free : INT64_MIN;
@@ -109,6 +125,7 @@ void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t ch
         after[by + head] = (struct step){ end, behind };
     shift_beginning(profile, by);
     profile->steps.count += growth;
+    profile->hint = MAX((int32_t)(after - steps) + head - 1, 0);
     profile->most_taken =
         profile->capacity - (profile->steps.count == 1 ? profile->steps.items->free : least);
 }

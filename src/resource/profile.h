@@ -6,6 +6,8 @@
 #include "base/array.h"
 #include "base/events.h"
 
+#define PROFILE_LONG 256
+
 /* free holds from time to the next step's. */
 struct step {
     int64_t time, free;
@@ -20,6 +22,7 @@ struct profile {
     int64_t most_taken; /* from the capacity: no step lacks more, though all may lack less */
     int32_t vacated;    /* so many places before the steps are theirs too, and empty */
     int32_t unmeasured; /* tells when most_taken is due to be measured again */
+    int32_t hint; /* any index: where the next change is likely to begin, or the last one ended */
 };
 
 void profile_clear(struct profile *profile);
@@ -35,22 +38,42 @@ static inline void profile_append(struct profile *profile, struct step step)
     profile->most_taken = MAX(profile->most_taken, profile->capacity - step.free);
 }
 
-/* The index of the step in force at time. The first step reaches back for ever. */
-static inline int32_t profile_step_at(const struct profile *profile, int64_t time)
+/* Of so many steps from low on, the last that begins by that time, or else low. This form of the
+ * search compiles to no branch that could be mispredicted. */
+static inline int32_t steps_bisect(const struct step *steps, int32_t low, int32_t span,
+                                   int64_t time)
 {
-    const struct step *steps = profile->steps.items;
-    int32_t low = 0;
-
-    /* Most questions are about the present, which is the first step. */
-    if (profile->steps.count < 2 || steps[1].time > time)
-        return 0;
-    /* This form of the search compiles to no branch that could be mispredicted. */
-    for (int32_t span = profile->steps.count; span > 1; span -= span >> 1) {
+    for (; span > 1; span -= span >> 1) {
         const int32_t middle = low + (span >> 1);
 
         low = steps[middle].time <= time ? middle : low;
     }
     return low;
+}
+
+int32_t profile_search_long(const struct profile *profile, int64_t time); /* see the next */
+
+/* The index of the step in force at time. The first step reaches back for ever. */
+static inline int32_t profile_step_at(const struct profile *profile, int64_t time)
+{
+    /* Most questions are about the present, which is the first step. */
+    if (profile->steps.count < 2 || profile->steps.items[1].time > time)
+        return 0;
+    return profile->steps.count < PROFILE_LONG
+               ? steps_bisect(profile->steps.items, 0, profile->steps.count, time)
+               : profile_search_long(profile, time);
+}
+
+/* The same, and quicker if the hint is right. */
+static inline int32_t profile_step_by_hint(const struct profile *profile, int64_t time)
+{
+    const struct step *steps = profile->steps.items;
+    const int32_t hint = profile->hint;
+
+    return hint + 1 < profile->steps.count && steps[hint].time <= time &&
+                   steps[hint + 1].time > time
+               ? hint
+               : profile_step_at(profile, time);
 }
 
 /* Changes what is free over the span. It may go below zero: callers that book check afterwards. */

@@ -1,6 +1,8 @@
 #include "resource/tables.h"
 #include "resource/amounts.h"
 
+#define JOURNAL_MOST_CHANGES 2048
+
 struct tables *tables_create(const struct topology *topology, const int64_t *now)
 {
     struct tables *tables = g_new(struct tables, 1);
@@ -16,6 +18,10 @@ struct tables *tables_create(const struct topology *topology, const int64_t *now
     tables->profiles = g_new0(struct profile, (gsize)tables->count);
     tables->changes = 0;
     tables->changed_at = g_new0(int64_t, (gsize)topology->node_count);
+    /* To read a longer one would cost more than to look at every node anew. */
+    tables->journal_size =
+        MIN(INT64_C(4) << g_bit_storage((gulong)topology->node_count), JOURNAL_MOST_CHANGES);
+    tables->journal = g_new(struct node_change, (gsize)tables->journal_size);
 
     struct profile *profiles = tables->profiles;
 
@@ -47,26 +53,48 @@ void tables_destroy(struct tables *tables)
         profile_clear(&tables->profiles[i]);
     g_free(tables->profiles);
     g_free(tables->changed_at);
+    g_free(tables->journal);
     g_free(tables);
 }
 
-static void apply_one(struct tables *tables, const struct claim *claim, int64_t sign)
+/* The changes from the count "unread" on are those that nobody can have read yet. */
+static void note_change(struct tables *tables, struct node_change change, int64_t unread)
+{
+    const struct node_change *last = tables_change(tables, tables->changes - 1);
+
+    if (tables->changes > unread && last->node == change.node && last->start == change.start &&
+        last->end == change.end)
+        return;
+    *tables_change(tables, tables->changes) = change;
+    tables->changed_at[change.node] = ++tables->changes;
+}
+
+static void apply_each(struct tables *tables, const struct claim *claims, int32_t first,
+                       int32_t end, int64_t sign)
 {
     const int64_t now = *tables->now;
-    struct profile *profile = &tables->profiles[claim->resource];
+    const int64_t unread = tables->changes;
 
-    if (profile->steps.count > 0 && profile->steps.items[0].time != now)
-        profile_forget(profile, now);
-    profile_add(profile, MAX(claim->start, now), claim->end, sign * claim->amount);
-    /* Scratch space changes only with cores. */
-    if (claim->resource >= tables->first_node && claim->resource < tables->first_scratch)
-        tables->changed_at[(claim->resource - tables->first_node) / NODE_PARTS] = ++tables->changes;
+    for (int32_t i = first; i < end; i++) {
+        const struct claim *claim = &claims[i];
+        struct profile *profile = &tables->profiles[claim->resource];
+
+        if (profile->steps.count > 0 && profile->steps.items[0].time != now)
+            profile_forget(profile, now);
+        profile_add(profile, MAX(claim->start, now), claim->end, sign * claim->amount);
+        /* Scratch space changes only with cores. */
+        if (claim->resource >= tables->first_node && claim->resource < tables->first_scratch)
+            note_change(tables,
+                        (struct node_change){ claim->start, claim->end,
+                                              (claim->resource - tables->first_node) / NODE_PARTS,
+                                              sign > 0 },
+                        unread);
+    }
 }
 
 static void apply(struct tables *tables, const claim_list *claims, int32_t first, int64_t sign)
 {
-    for (int32_t i = first; i < claims->count; i++)
-        apply_one(tables, &claims->items[i], sign);
+    apply_each(tables, claims->items, first, claims->count, sign);
 }
 
 struct claim tables_bring_forward(struct tables *tables, struct claim claim, int64_t start)
@@ -75,8 +103,8 @@ struct claim tables_bring_forward(struct tables *tables, struct claim claim, int
     const struct claim taken = { claim.resource, start, MIN(end, claim.start), claim.amount };
     const struct claim left = { claim.resource, MAX(end, claim.start), claim.end, claim.amount };
 
-    apply_one(tables, &taken, -1);
-    apply_one(tables, &left, 1);
+    apply_each(tables, &taken, 0, 1, -1);
+    apply_each(tables, &left, 0, 1, 1);
     return left;
 }
 

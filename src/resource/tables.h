@@ -9,13 +9,22 @@
 
 enum node_part { NODE_CORES, NODE_MEMORY, NODE_GPUS, NODE_PORT, NODE_PARTS };
 
+/* Over the span, a node has more of something (freed) or less. */
+struct node_change {
+    int64_t start, end;
+    int32_t node;
+    bool freed;
+};
+
 struct tables {
     const struct topology *topology;
     const int64_t *now; /* the owner's clock: what lies before it is dropped */
     struct profile *profiles;
     int32_t first_storage, first_link, first_node, first_scratch, first_consumable, count;
-    int64_t changes;     /* counts those of the nodes' profiles */
-    int64_t *changed_at; /* by node: that count at its last */
+    int64_t changes;             /* counts those of the nodes' profiles */
+    int64_t *changed_at;         /* by node: that count at its last */
+    struct node_change *journal; /* a ring of the latest; see tables_change */
+    int64_t journal_size;        /* a power of two */
 };
 
 struct claim {
@@ -61,6 +70,12 @@ static inline int32_t tables_pool(const struct tables *tables, int32_t site)
     const struct index_list *nodes = &tables->topology->sites[site].nodes;
 
     return nodes->count == 1 ? tables_node(tables, nodes->items[0], NODE_CORES) : site;
+}
+
+/* The change that followed so many others. It must be among the last journal_size. */
+static inline struct node_change *tables_change(const struct tables *tables, int64_t number)
+{
+    return &tables->journal[number & (tables->journal_size - 1)];
 }
 
 /* Appends a claim, unless it would change nothing. */

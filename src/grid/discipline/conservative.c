@@ -11,9 +11,17 @@ struct changes {
     bool released, upset;
 };
 
+/* What a walk through the queue has seen, so that a pass mostly needs only one. */
+struct promises {
+    bool lacking;              /* some job has none */
+    LIST_OF(struct job *) due; /* in the queue's order */
+    int64_t first;             /* start, of the others */
+};
+
 struct conservative {
     struct changes *changes; /* by queue */
-    struct allocation found; /* scratch space, as are the gaps */
+    struct allocation found; /* scratch space, as are the rest */
+    struct promises promises;
     struct gaps gaps;
 };
 
@@ -30,6 +38,7 @@ static void destroy(void *state)
     struct conservative *conservative = state;
 
     LIST_FREE(conservative->found.shares);
+    LIST_FREE(conservative->promises.due);
     gaps_clear(&conservative->gaps);
     g_free(conservative->changes);
     g_free(conservative);
@@ -163,6 +172,23 @@ static void lift_all(struct grid *grid, const struct run_queue *queue)
             nodes_lift_promise(grid, job);
 }
 
+static void forget_promises(struct promises *promises)
+{
+    promises->lacking = false;
+    promises->due.count = 0;
+    promises->first = NEVER;
+}
+
+static inline void note_promise(const struct grid *grid, struct job *job, struct promises *promises)
+{
+    if (job->booking != NODES_PROMISED)
+        promises->lacking = true;
+    else if (job->nodes.start <= grid->now)
+        LIST_APPEND(promises->due, job);
+    else
+        promises->first = MIN(promises->first, job->nodes.start);
+}
+
 static void move_all_up(struct grid *grid, const struct run_queue *queue,
                         struct conservative *conservative)
 {
@@ -170,7 +196,9 @@ static void move_all_up(struct grid *grid, const struct run_queue *queue,
     struct gaps *gaps = &conservative->gaps;
     int32_t surveyed = NONE; /* the site that the gaps are of */
 
-    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
+    forget_promises(&conservative->promises);
+    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));
+         note_promise(grid, job, &conservative->promises)) {
         const int32_t site = job->nodes.site;
 
         if (job->booking != NODES_PROMISED || job->nodes.start <= grid->now)
@@ -189,29 +217,29 @@ static void move_all_up(struct grid *grid, const struct run_queue *queue,
     gaps_end(gaps);
 }
 
-/* This and start_all_due return the first start that is promised. */
-static int64_t promise_all(struct grid *grid, struct run_queue *queue, struct allocation *found)
+static void promise_all(struct grid *grid, struct run_queue *queue,
+                        struct conservative *conservative)
 {
     struct queue_cursor cursor = { 0 };
-    int64_t first = NEVER;
 
+    forget_promises(&conservative->promises);
     for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
         if (job->booking == NODES_NONE && queued_job_is_allowed(grid, queue, job))
-            promise(grid, job, true, found);
-        if (job->booking == NODES_PROMISED)
-            first = MIN(first, job->nodes.start);
+            promise(grid, job, true, &conservative->found);
+        note_promise(grid, job, &conservative->promises);
     }
-    return first;
 }
 
-static int64_t start_all_due(struct grid *grid, struct run_queue *queue, struct allocation *found)
+/* Returns the first start that is still promised. */
+static int64_t start_all_due(struct grid *grid, struct run_queue *queue,
+                             struct conservative *conservative)
 {
-    struct queue_cursor cursor = { 0 };
-    int64_t first = NEVER;
+    int64_t first = conservative->promises.first;
 
-    for (struct job *job; (job = job_queue_next(&queue->jobs, &cursor));) {
-        if (job->booking == NODES_PROMISED && job->nodes.start <= grid->now)
-            start_as_promised(grid, queue, job, found);
+    for (int32_t i = 0; i < conservative->promises.due.count; i++) {
+        struct job *job = conservative->promises.due.items[i];
+
+        start_as_promised(grid, queue, job, &conservative->found);
         if (job->booking == NODES_PROMISED)
             first = MIN(first, job->nodes.start);
     }
@@ -221,21 +249,20 @@ static int64_t start_all_due(struct grid *grid, struct run_queue *queue, struct 
 /* Its timer is the first start that is promised. */
 static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
 {
-    struct allocation *found = &((struct conservative *)state)->found;
+    struct conservative *conservative = state;
     struct changes *changes = changes_of(state, queue);
     /* Between two cycles the time of a promise may have gone by. */
     const bool anew = changes->upset || grid->hook.cycle > 0;
-    const bool released = changes->released;
+    const bool moves = changes->released && !anew;
 
     *changes = (struct changes){ 0 };
     if (anew)
         lift_all(grid, queue);
-    else if (released)
-        move_all_up(grid, queue, state);
-
-    const int64_t first = promise_all(grid, queue, found);
-
-    return first > grid->now ? first : start_all_due(grid, queue, found);
+    if (moves)
+        move_all_up(grid, queue, conservative);
+    if (!moves || conservative->promises.lacking)
+        promise_all(grid, queue, conservative);
+    return start_all_due(grid, queue, conservative);
 }
 
 const struct discipline discipline_conservative = {
