@@ -11,8 +11,10 @@ static size_t is_before(const struct event *a, const struct event *b)
     return (size_t)(a->time < b->time) | ((size_t)(a->time == b->time) & by_kind);
 }
 
-void events_push(struct event_queue *queue, struct event event)
+void events_insert(struct event_queue *queue, int64_t time, int64_t turn, int64_t id, int32_t kind)
 {
+    const struct event event = { time, turn, id, kind };
+
     if (queue->count == queue->capacity) {
         queue->capacity = MAX(16, 2 * queue->capacity);
         queue->heap = g_renew(struct event, queue->heap, queue->capacity);
@@ -22,7 +24,7 @@ void events_push(struct event_queue *queue, struct event event)
 
     for (; hole > 0 && events_precede(&event, &queue->heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
         queue->heap[hole] = queue->heap[(hole - 1) / 2];
-    queue->heap[hole] = event;
+    queue->heap[hole] = (struct event){ time, turn, id, kind };
 }
 
 struct event events_pop(struct event_queue *queue)

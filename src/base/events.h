@@ -21,7 +21,15 @@ struct event_queue {
     size_t count, capacity;
 };
 
-void events_push(struct event_queue *queue, struct event event);
+/* The members go apart, in registers. A processor stalls when it copies a struct whose members have
+ * only just been stored. */
+void events_insert(struct event_queue *queue, int64_t time, int64_t turn, int64_t id, int32_t kind);
+
+static inline void events_push(struct event_queue *queue, struct event event)
+{
+    events_insert(queue, event.time, event.turn, event.id, event.kind);
+}
+
 struct event events_pop(struct event_queue *queue); /* it must not be empty */
 void events_clear(struct event_queue *queue);
 

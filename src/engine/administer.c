@@ -16,17 +16,12 @@ void engine_install_rules(struct engine *engine, const struct run_rules *rules)
     struct grid *grid = engine->grid;
     const char *choice = rules->pack_nodes ? "best-fit" : rules->spread_nodes ? "worst-fit" : NULL;
     struct limits *limits = limits_create(rules, grid);
-    GHashTableIter iter;
-    gpointer value;
 
     limits_destroy(engine->limits);
     engine->limits = limits;
     grid->hook = limits_hook(limits);
     fitter_set_choice(grid->fitter, choice ? node_choice_find(choice, NULL) : NULL);
-    g_hash_table_iter_init(&iter, grid->jobs);
-    while (g_hash_table_iter_next(&iter, NULL, &value)) {
-        struct job *job = value;
-
+    for (struct job *job = NULL; (job = job_table_next(&grid->jobs, job));) {
         job->hook_data = NULL;
         if (job->state == JOB_RUNNING && !job_has_yielded(job) && grid->hook.count)
             grid->hook.count(job, 1, limits);

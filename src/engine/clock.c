@@ -152,10 +152,10 @@ static void handle(struct engine *engine, const struct event *event, void *owner
     }
 }
 
-static struct event_queue *sooner_queue(struct grid *grid)
+static struct agenda *sooner_queue(struct grid *grid)
 {
-    const struct event *event = events_first(&grid->events);
-    const struct event *housekeeping = events_first(&grid->housekeeping);
+    const struct event *event = agenda_first(&grid->events);
+    const struct event *housekeeping = agenda_first(&grid->housekeeping);
 
     return housekeeping && (!event || events_precede(housekeeping, event)) ? &grid->housekeeping
                                                                            : &grid->events;
@@ -177,12 +177,12 @@ void engine_run_until(struct engine *engine, int64_t time)
 
     engine_react(engine);
     for (;;) {
-        struct event_queue *queue = sooner_queue(grid);
+        struct agenda *queue = sooner_queue(grid);
 
-        if (!events_first(queue) || events_first(queue)->time > time)
+        if (!agenda_first(queue) || agenda_first(queue)->time > time)
             break;
 
-        const struct event event = events_pop(queue);
+        const struct event event = agenda_pop(queue);
         void *owner = owner_of(grid, &event);
 
         if (!owner)
@@ -200,15 +200,15 @@ void engine_run_until(struct engine *engine, int64_t time)
 /* Without the edges of advance reservations. */
 static int64_t next_event(struct engine *engine)
 {
-    struct event_queue *events = &engine->grid->events;
+    struct agenda *events = &engine->grid->events;
 
-    while (events_first(events) && !owner_of(engine->grid, events_first(events)))
-        events_pop(events);
+    while (agenda_first(events) && !owner_of(engine->grid, agenda_first(events)))
+        agenda_pop(events);
 
-    const int64_t next = events_first(events) ? events_first(events)->time : NEVER;
+    const int64_t next = agenda_first(events) ? agenda_first(events)->time : NEVER;
     const int64_t change = timeline_next(engine->grid);
 
-    return g_hash_table_size(engine->grid->jobs) > 0 ? MIN(next, change) : next;
+    return engine->grid->jobs.count > 0 ? MIN(next, change) : next;
 }
 
 int64_t engine_next_event(struct engine *engine)
@@ -219,12 +219,12 @@ int64_t engine_next_event(struct engine *engine)
     return MIN(next, edge);
 }
 
-static bool holds_live(struct grid *grid, const struct event_queue *queue, uint32_t kinds,
-                       int64_t by)
+static bool holds_live(struct grid *grid, const struct agenda *queue, uint32_t kinds, int64_t by)
 {
-    for (size_t i = 0; i < queue->count; i++)
-        if ((kinds >> queue->heap[i].kind & 1) && queue->heap[i].time <= by &&
-            owner_of(grid, &queue->heap[i]))
+    const struct event *event;
+
+    for (size_t i = 0; (event = agenda_at(queue, i)); i++)
+        if ((kinds >> event->kind & 1) && event->time <= by && owner_of(grid, event))
             return true;
     return false;
 }
@@ -235,7 +235,7 @@ static bool is_held_up(struct grid *grid, int64_t next)
 {
     const uint32_t starts = 1U << EVENT_PASS | 1U << EVENT_START;
 
-    return timeline_next(grid) == NEVER && (starts >> events_first(&grid->events)->kind & 1) &&
+    return timeline_next(grid) == NEVER && (starts >> agenda_first(&grid->events)->kind & 1) &&
            holds_live(grid, &grid->housekeeping, 1U << EVENT_OVERRUN, next) &&
            !holds_live(grid, &grid->events, ~starts, NEVER);
 }

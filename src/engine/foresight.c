@@ -54,7 +54,7 @@ bool engine_queue_place(struct engine *engine, int64_t id, struct queue_place *p
         place->cycle = run_queue_cycle_from(grid, grid->now + 1);
     place->allowed = queued_job_rule(grid, job).code == REASON_NONE;
     for (struct job *other;
-         (other = queue_walk(grid, &grid->queues[job->wait_index], &cursor, QUEUE_ANY)) != job;) {
+         (other = queue_walk(grid, &grid->queues[job->wait_index], &cursor, &QUEUE_ANY)) != job;) {
         place->ahead++;
         if (place->head == NONE && queued_job_rule(grid, other).code == REASON_NONE)
             place->head = other->id;

@@ -57,13 +57,9 @@ int64_t grid_consumed_on(const struct grid *grid, int32_t node, const char *reso
 
 int64_t grid_used_in(const struct grid *grid, const char *queue, const char *resource)
 {
-    GHashTableIter iter;
     int64_t total = 0;
 
-    g_hash_table_iter_init(&iter, grid->jobs);
-    for (void *value; g_hash_table_iter_next(&iter, NULL, &value);) {
-        const struct job *job = value;
-
+    for (const struct job *job = NULL; (job = job_table_next(&grid->jobs, job));) {
         if (job->state == JOB_RUNNING && (!queue || g_strcmp0(queue, job->queue) == 0))
             total = MIN(total + shape_use(&job_own_need(job)->shape, resource), BYTES_MAX);
     }

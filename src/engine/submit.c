@@ -193,7 +193,8 @@ int engine_submit(struct engine *engine, const struct job_spec *spec, struct err
     job->submit = spec->submit;
     job->segment = spec->segment;
     job->after_segment = spec->after_segment;
-    g_hash_table_insert(grid->jobs, ID_KEY(job->id), job);
+    job_table_add(&grid->jobs, job);
+    job_take_spare_lists(grid, job);
     segments_enter(engine->segments, job);
     standing_create(grid, job);
     take_spec(engine, job, spec);

@@ -33,7 +33,7 @@ static void create_state(struct grid *grid)
 {
     const struct topology *topology = grid->topology;
 
-    grid->jobs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)job_free);
+    job_table_init(&grid->jobs);
     grid->strings = g_string_chunk_new(4096);
     books_open(grid);
     grid->fair_share = fair_share_create(grid->firm);
@@ -122,12 +122,11 @@ static void destroy_state(struct grid *grid)
     fair_share_destroy(grid->fair_share);
     books_close(grid);
     g_string_chunk_free(grid->strings);
-    g_hash_table_destroy(grid->jobs);
+    grid_free_jobs(grid);
     for (int32_t i = 0; i < ROW_KINDS; i++)
         g_clear_pointer(&grid->changed[i], g_hash_table_destroy);
-    LIST_FREE(grid->retired);
-    events_clear(&grid->events);
-    events_clear(&grid->housekeeping);
+    agenda_clear(&grid->events);
+    agenda_clear(&grid->housekeeping);
 }
 
 void grid_destroy(struct grid *grid)

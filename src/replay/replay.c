@@ -329,35 +329,33 @@ static int enter(const struct run *run, struct engine *engine, struct job_spec *
                              (int32_t)run->parents->len, err);
 }
 
-static struct job_spec spec_of(struct run *run, int32_t row)
+static void fill_spec(struct run *run, int32_t row, struct job_spec *spec)
 {
     const struct workload *workload = run->workload;
     const struct job_traits *traits = workload_traits(workload, row);
-    struct job_spec spec = JOB_SPEC_INIT;
 
-    spec.id = row;
-    spec.user = names_text(workload->names, traits->user);
-    spec.group = names_text(workload->names, traits->group);
-    spec.priority = traits->priority;
-    spec.queue = names_text(workload->names, traits->queue);
-    spec.submit = workload_job(workload, row).submit;
-    spec.walltime = workload_job(workload, row).walltime;
-    spec.runtime = workload_job(workload, row).runtime;
-    spec.exit_status = traits->exit_status;
-    spec.origin = find_site(run, traits->origin);
-    spec.shape = workload_shape(workload, row);
+    spec->id = row;
+    spec->user = names_text(workload->names, traits->user);
+    spec->group = names_text(workload->names, traits->group);
+    spec->priority = traits->priority;
+    spec->queue = names_text(workload->names, traits->queue);
+    spec->submit = workload_job(workload, row).submit;
+    spec->walltime = workload_job(workload, row).walltime;
+    spec->runtime = workload_job(workload, row).runtime;
+    spec->exit_status = traits->exit_status;
+    spec->origin = find_site(run, traits->origin);
+    spec->shape = workload_shape(workload, row);
     /* These runs are load from the record, in the pieces that it gives. */
-    spec.unyielding =
+    spec->unyielding =
         traits->background || (workload->has_parts && workload_run(workload, row).continued);
     if (workload->runs)
-        apply_record(run, row, &spec);
+        apply_record(run, row, spec);
     if (workload->needs)
-        apply_needs(run, row, &spec);
+        apply_needs(run, row, spec);
     if (run->graph)
-        apply_segment(run, row, &spec);
-    spec.submit += run->shift;
-    spec.deadline = spec.deadline == NEVER ? NEVER : spec.deadline + run->shift;
-    return spec;
+        apply_segment(run, row, spec);
+    spec->submit += run->shift;
+    spec->deadline = spec->deadline == NEVER ? NEVER : spec->deadline + run->shift;
 }
 
 /* An alarm may ring while a job is about to be submitted, whose spec must stay as it is. */
@@ -372,8 +370,9 @@ static void dismiss(const struct run *run, int32_t row)
     aside.files = files;
     aside.parents = parents;
 
-    struct job_spec spec = spec_of(&aside, row);
+    struct job_spec spec = JOB_SPEC_INIT;
 
+    fill_spec(&aside, row, &spec);
     reserved_dismiss(run->reserved, &spec);
 }
 
@@ -401,8 +400,9 @@ static int submit(struct run *run, struct engine *engine, int32_t row, struct er
 {
     const struct workload *workload = run->workload;
     const int64_t cancel = workload_cancel_time(workload, row);
-    struct job_spec spec = spec_of(run, row);
+    struct job_spec spec = JOB_SPEC_INIT;
 
+    fill_spec(run, row, &spec);
     if (impose_rules(run, engine, spec.submit, err) < 0)
         return -1;
     /* A segment must know of its later rows too, so then all are given before the clock moves. A

@@ -22,16 +22,12 @@ void allocation_copy(struct allocation *to, const struct allocation *from)
     allocation_append_shares(to, from);
 }
 
-bool allocation_next_site(const struct allocation *allocation, const struct topology *topology,
-                          struct site_cores *part)
+bool allocation_next_of_sites(const struct allocation *allocation, const struct topology *topology,
+                              struct site_cores *part)
 {
     const struct share *shares = allocation->shares.items;
     int32_t next = part->next_share;
 
-    if (!allocation->spans) {
-        *part = (struct site_cores){ allocation->site, allocation->cores, 1 };
-        return next == 0;
-    }
     if (next == allocation->shares.count)
         return false;
     *part = (struct site_cores){ .site = topology->nodes[shares[next].node].site };

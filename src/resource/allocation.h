@@ -8,6 +8,8 @@
 /* What an advance reservation has booked already, so that a run inside it claims it no more. */
 enum cover { COVER_NONE, COVER_CORES /* and GPUs */, COVER_ALL };
 
+typedef LIST_OF(struct share) share_list;
+
 /* Zero it to start. Without shares it only counts cores at the site: nodes are chosen later. */
 struct allocation {
     int32_t site;
@@ -16,7 +18,7 @@ struct allocation {
     int64_t cores; /* held in all */
     bool spans;    /* several sites: site is the first, and the shares go site by site */
     enum cover cover;
-    LIST_OF(struct share) shares;
+    share_list shares;
 };
 
 void allocation_copy(struct allocation *to, const struct allocation *from);
@@ -30,8 +32,20 @@ struct site_cores {
     int32_t next_share; /* private */
 };
 
+/* allocation_next_site, for one that spans sites. */
+bool allocation_next_of_sites(const struct allocation *allocation, const struct topology *topology,
+                              struct site_cores *part);
+
 /* Steps through its sites; part starts zeroed. False after the last. */
-bool allocation_next_site(const struct allocation *allocation, const struct topology *topology,
-                          struct site_cores *part);
+static inline bool allocation_next_site(const struct allocation *allocation,
+                                        const struct topology *topology, struct site_cores *part)
+{
+    if (allocation->spans)
+        return allocation_next_of_sites(allocation, topology, part);
+    if (part->next_share > 0)
+        return false;
+    *part = (struct site_cores){ allocation->site, allocation->cores, 1 };
+    return true;
+}
 
 #endif

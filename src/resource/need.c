@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define LATELY_MET 251
+
 struct needs {
     const struct topology *topology;
     GHashTable *by_shape;   /* struct shape -> the need that holds it */
@@ -11,6 +13,7 @@ struct needs {
     GHashTable *shortlists; /* the same and its memory -> struct index_list */
     GTree *memories;        /* those of the nodes; the keys are theirs */
     GTree *scratches;       /* likewise, of those that have a limit */
+    const struct need *lately_met[LATELY_MET]; /* by the address of the shape that was asked */
 };
 
 static guint hash_shape(gconstpointer shape)
@@ -49,7 +52,7 @@ static int compare_amounts(gconstpointer a, gconstpointer b)
 
 struct needs *needs_create(const struct topology *topology)
 {
-    struct needs *needs = g_new(struct needs, 1);
+    struct needs *needs = g_new0(struct needs, 1);
 
     needs->topology = topology;
     needs->by_shape = g_hash_table_new_full(hash_shape, equal_shapes, NULL, need_free);
@@ -337,8 +340,13 @@ static struct need *intern(struct needs *needs, const struct shape *shape)
 
 const struct need *needs_intern(struct needs *needs, const struct shape *shape)
 {
-    if (shape->arrangement != ARRANGE_PACK)
-        return intern(needs, shape);
+    if (shape->arrangement != ARRANGE_PACK) {
+        const struct need **met = &needs->lately_met[(uintptr_t)shape % LATELY_MET];
+
+        if (!*met || !shape_equal(&(*met)->shape, shape))
+            *met = intern(needs, shape);
+        return *met;
+    }
 
     struct shape joined;
 

@@ -129,15 +129,6 @@ int64_t shape_pieces(const struct shape *shape)
     return pieces;
 }
 
-int64_t shape_cores(const struct shape *shape)
-{
-    int64_t cores = 0;
-
-    for (int32_t i = 0; i < shape->chunk_count; i++)
-        cores += (int64_t)shape->chunks[i].count * shape->chunks[i].cores;
-    return cores;
-}
-
 int64_t shape_use(const struct shape *shape, const char *resource)
 {
     int64_t total = amounts_of(shape->uses, resource);
@@ -156,10 +147,15 @@ int64_t shape_use(const struct shape *shape, const char *resource)
     return total;
 }
 
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
 bool shape_equal(const struct shape *a, const struct shape *b)
 {
     if (a->chunk_count != b->chunk_count || a->arrangement != b->arrangement ||
-        a->exclusive != b->exclusive || a->shared != b->shared || g_strcmp0(a->uses, b->uses) != 0)
+        a->exclusive != b->exclusive || a->shared != b->shared || !same_text(a->uses, b->uses))
         return false;
     for (int32_t i = 0; i < a->chunk_count; i++) {
         const struct chunk *x = &a->chunks[i];
@@ -167,8 +163,8 @@ bool shape_equal(const struct shape *a, const struct shape *b)
 
         if (x->count != y->count || x->cores != y->cores || x->gpus != y->gpus ||
             x->per_node != y->per_node || x->memory != y->memory || x->speed != y->speed ||
-            x->scratch != y->scratch || g_strcmp0(x->host, y->host) != 0 ||
-            g_strcmp0(x->properties, y->properties) != 0)
+            x->scratch != y->scratch || !same_text(x->host, y->host) ||
+            !same_text(x->properties, y->properties))
             return false;
     }
     return true;

@@ -54,7 +54,15 @@ int shape_parse_nodes(struct shape *shape, const char *text, struct error *err);
 /* Divides a whole job's memory among its pieces, by their cores. */
 void shape_spread_memory(struct shape *shape, int64_t bytes);
 
-int64_t shape_cores(const struct shape *shape);
+static inline int64_t shape_cores(const struct shape *shape)
+{
+    int64_t cores = 0;
+
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        cores += (int64_t)shape->chunks[i].count * shape->chunks[i].cores;
+    return cores;
+}
+
 int64_t shape_pieces(const struct shape *shape);
 /* How much of a resource the whole job takes: mem, ngpus, nodect, or one of its uses. */
 int64_t shape_use(const struct shape *shape, const char *resource);

@@ -22,6 +22,7 @@ struct recorded_room {
     const struct topology *grid;
     struct node_use *nodes;
     int32_t *node_of_host; /* for a grid of one site */
+    int64_t *idle_cores;   /* by node, apart from the rest so that a search passes few bytes */
     int64_t *used_cores;   /* by site */
     GHashTable *suitable;  /* a chunk's properties -> a flag for each node */
     int64_t trial;
@@ -88,11 +89,14 @@ struct recorded_room *recorded_room_create(const struct study *study)
         .grid = study->grid,
         .nodes = g_new0(struct node_use, (gsize)study->grid->node_count),
         .node_of_host = g_new(int32_t, (gsize)names_count(hosts)),
+        .idle_cores = g_new(int64_t, (gsize)study->grid->node_count),
         .used_cores = g_new0(int64_t, (gsize)study->grid->site_count),
         .suitable = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
     };
     for (int32_t host = 0; host < names_count(hosts); host++)
         room->node_of_host[host] = topology_find_node(study->grid, names_text(hosts, host));
+    for (int32_t node = 0; node < study->grid->node_count; node++)
+        room->idle_cores[node] = study->grid->nodes[node].cores;
     find_service(room);
     return room;
 }
@@ -102,19 +106,19 @@ void recorded_room_destroy(struct recorded_room *room)
     g_hash_table_destroy(room->suitable);
     LIST_FREE(room->spells);
     g_free(room->used_cores);
+    g_free(room->idle_cores);
     g_free(room->node_of_host);
     g_free(room->nodes);
     g_free(room);
 }
 
-void recorded_room_use(struct recorded_room *room, int32_t row, int32_t sign)
+void recorded_room_use(struct recorded_room *room, int32_t row, int64_t cores, int32_t sign)
 {
-    const struct shape *shape = workload_shape(room->workload, row);
     const struct slice hosts = hosts_of(room, row);
 
     /* A trace has one pool. */
     if (room->workload->format == WORKLOAD_SWF) {
-        room->nodes[0].used.cores += sign * shape_cores(shape);
+        room->nodes[0].used.cores += sign * cores;
         room->used_cores[0] = room->nodes[0].used.cores;
     }
     for (int32_t i = hosts.first; i < hosts.first + hosts.count; i++) {
@@ -123,10 +127,12 @@ void recorded_room_use(struct recorded_room *room, int32_t row, int32_t sign)
         struct node_use *node = &room->nodes[index];
 
         node->used.cores += (int64_t)sign * share->cores;
+        room->idle_cores[index] -= (int64_t)sign * share->cores;
         node->used.gpus += (int64_t)sign * share->gpus;
         node->used.memory +=
             room->grid->nodes[index].memory == UNLIMITED ? 0 : sign * share->memory;
-        if (shape->exclusive && !workload_run(room->workload, row).crowded)
+        if (workload_shape(room->workload, row)->exclusive &&
+            !workload_run(room->workload, row).crowded)
             node->whole += sign;
         room->used_cores[room->grid->nodes[index].site] += (int64_t)sign * share->cores;
     }
@@ -231,9 +237,13 @@ static bool place_chunk(struct recorded_room *room, const struct question *quest
 
     if (host != NONE)
         return take_pieces(room, question, chunk, host, wanted) == wanted;
-    for (int32_t i = 0; i < nodes->count && wanted > 0; i++)
-        if (!suitable || suitable[nodes->items[i]])
-            wanted -= take_pieces(room, question, chunk, nodes->items[i], wanted);
+    for (int32_t i = 0; i < nodes->count && wanted > 0; i++) {
+        const int32_t node = nodes->items[i];
+
+        /* Most nodes are simply full. */
+        if (room->idle_cores[node] >= chunk->cores && (!suitable || suitable[node]))
+            wanted -= take_pieces(room, question, chunk, node, wanted);
+    }
     return wanted == 0;
 }
 

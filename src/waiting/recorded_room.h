@@ -17,8 +17,8 @@ void recorded_room_destroy(struct recorded_room *room);
 /* The site of the server that had the row. */
 int32_t recorded_room_site(const struct recorded_room *room, int32_t row);
 
-/* sign is 1 as the row's run starts, and -1 as it ends. */
-void recorded_room_use(struct recorded_room *room, int32_t row, int32_t sign);
+/* sign is 1 as the row's run starts, and -1 as it ends. cores are those of its shape. */
+void recorded_room_use(struct recorded_room *room, int32_t row, int64_t cores, int32_t sign);
 
 /* The time matters only for FIT_IN_SERVICE, which leaves out hosts that joined late or left early,
  * and for FIT_IN_USE, which leaves out all in an idle spell. For the latter it must never go back.

@@ -2,7 +2,7 @@
  * little more than a day. One sweep through the record visits the probes in order of time. */
 #include "waiting/waiting.h"
 
-#include "base/events.h"
+#include "base/agenda.h"
 #include "waiting/recorded_room.h"
 
 #include <stdlib.h>
@@ -26,6 +26,13 @@ struct gauge {
 struct holding {
     int32_t site, user, queue;
     struct gauge jobs, cores;
+};
+
+/* What the sweep needs of all the jobs with the same traits. */
+struct kin {
+    struct holding *holdings[HOLDER_COUNT]; /* NULL where there is no name */
+    int32_t site;
+    int32_t cores; /* 0 until the rest is known */
 };
 
 struct probe {
@@ -53,10 +60,9 @@ struct sweep {
     struct probe *probes;
     int32_t probe_count, next_probe;
     struct site_sweep *sites;
-    struct event_queue events;
+    struct agenda events;
     GHashTable *holdings;
-    struct holding *(*holdings_of)[HOLDER_COUNT]; /* by traits; NULL where there is no name */
-    bool *has_holdings;
+    struct kin *kins; /* by traits */
 };
 
 /* Of a job that counts in the summary's recorded waits, and else 0. */
@@ -136,25 +142,28 @@ static struct holding *find_holding(struct sweep *sweep, int32_t site, int32_t u
     return holding;
 }
 
-static struct holding *const *holdings_of(struct sweep *sweep, int32_t row)
+static void learn_kin(struct sweep *sweep, int32_t row, struct kin *kin)
 {
-    const int32_t index = workload_job(sweep->workload, row).traits;
-    struct holding **holdings = sweep->holdings_of[index];
-
-    if (sweep->has_holdings[index])
-        return holdings;
-
     const struct job_traits *traits = workload_traits(sweep->workload, row);
-    const int32_t site = recorded_room_site(sweep->room, row);
 
+    kin->site = recorded_room_site(sweep->room, row);
+    kin->cores = (int32_t)shape_cores(workload_shape(sweep->workload, row));
     if (traits->user != NONE)
-        holdings[OF_USER] = find_holding(sweep, site, traits->user, NONE);
+        kin->holdings[OF_USER] = find_holding(sweep, kin->site, traits->user, NONE);
     if (traits->queue != NONE)
-        holdings[OF_QUEUE] = find_holding(sweep, site, NONE, traits->queue);
+        kin->holdings[OF_QUEUE] = find_holding(sweep, kin->site, NONE, traits->queue);
     if (traits->user != NONE && traits->queue != NONE)
-        holdings[OF_USER_IN_QUEUE] = find_holding(sweep, site, traits->user, traits->queue);
-    sweep->has_holdings[index] = true;
-    return holdings;
+        kin->holdings[OF_USER_IN_QUEUE] =
+            find_holding(sweep, kin->site, traits->user, traits->queue);
+}
+
+static inline const struct kin *kin_of(struct sweep *sweep, int32_t row)
+{
+    struct kin *kin = &sweep->kins[workload_job(sweep->workload, row).traits];
+
+    if (kin->cores == 0)
+        learn_kin(sweep, row, kin);
+    return kin;
 }
 
 static void move_gauge(struct gauge *gauge, int64_t change, bool after_wait)
@@ -174,8 +183,8 @@ static bool would_pass(const struct gauge *gauge, int64_t amount)
 
 static enum wait_cause final_cause(struct sweep *sweep, const struct probe *probe)
 {
-    struct holding *const *holdings = holdings_of(sweep, probe->row);
-    const int64_t cores = shape_cores(workload_shape(sweep->workload, probe->row));
+    struct holding *const *holdings = kin_of(sweep, probe->row)->holdings;
+    const int64_t cores = kin_of(sweep, probe->row)->cores;
 
     if (workload_is_reserved(sweep->workload, probe->row))
         return probe->cause;
@@ -188,9 +197,9 @@ static enum wait_cause final_cause(struct sweep *sweep, const struct probe *prob
 
 /* ---- The sweep ---- */
 
-static struct site_sweep *site_of(const struct sweep *sweep, int32_t row)
+static struct site_sweep *site_of(struct sweep *sweep, int32_t row)
 {
-    return &sweep->sites[recorded_room_site(sweep->room, row)];
+    return &sweep->sites[kin_of(sweep, row)->site];
 }
 
 /* Drops the jobs that have started from the queue's front, and returns where that front ends. */
@@ -225,8 +234,7 @@ static bool is_behind_blocked_job(struct sweep *sweep, const struct probe *probe
         if (row == probe->row || run.eligible > probe->time || run.start > start)
             continue;
         oldest = oldest == NONE ? row : oldest;
-        if (widest == NONE || shape_cores(workload_shape(workload, row)) >
-                                  shape_cores(workload_shape(workload, widest)))
+        if (widest == NONE || kin_of(sweep, row)->cores > kin_of(sweep, widest)->cores)
             widest = row;
     }
     return oldest != NONE &&
@@ -237,7 +245,7 @@ static bool is_behind_blocked_job(struct sweep *sweep, const struct probe *probe
 static void take_probe(struct sweep *sweep, int32_t index)
 {
     struct probe *probe = &sweep->probes[index];
-    struct holding *const *holdings = holdings_of(sweep, probe->row);
+    struct holding *const *holdings = kin_of(sweep, probe->row)->holdings;
     struct recorded_room *room = sweep->room;
 
     for (enum holder i = 0; i < HOLDER_COUNT; i++) {
@@ -278,17 +286,17 @@ static void take_event(struct sweep *sweep, struct event event)
 {
     const int32_t row = (int32_t)event.id;
     const int32_t sign = event.kind == EVENT_START ? 1 : -1;
-    const int64_t cores = shape_cores(workload_shape(sweep->workload, row));
+    const int64_t cores = kin_of(sweep, row)->cores;
     const bool after_wait = sign > 0 && event.time > workload_eligible(sweep->workload, row);
-    struct holding *const *holdings = holdings_of(sweep, row);
+    struct holding *const *holdings = kin_of(sweep, row)->holdings;
 
     if (event.kind == EVENT_START) {
         note_start(sweep, site_of(sweep, row), event.time);
         event.time += workload_job(sweep->workload, row).runtime;
         event.kind = EVENT_END;
-        events_push(&sweep->events, event);
+        agenda_push(&sweep->events, event);
     }
-    recorded_room_use(sweep->room, row, sign);
+    recorded_room_use(sweep->room, row, cores, sign);
     for (enum holder i = 0; i < HOLDER_COUNT; i++) {
         if (holdings[i]) {
             move_gauge(&holdings[i]->jobs, sign, after_wait);
@@ -306,10 +314,10 @@ static int64_t next_probe_time(const struct sweep *sweep)
 static void sweep_until(struct sweep *sweep, int64_t time)
 {
     for (;;) {
-        const struct event *event = events_first(&sweep->events);
+        const struct event *event = agenda_first(&sweep->events);
 
         if (event && event->time < time && event->time <= next_probe_time(sweep))
-            take_event(sweep, events_pop(&sweep->events));
+            take_event(sweep, agenda_pop(&sweep->events));
         else if (next_probe_time(sweep) < time)
             take_probe(sweep, sweep->next_probe++);
         else
@@ -328,7 +336,7 @@ static void sweep_record(struct sweep *sweep)
         if (start == NEVER)
             continue;
         sweep_until(sweep, workload_job(workload, row).submit);
-        events_push(&sweep->events, (struct event){ start, i, row, EVENT_START });
+        agenda_push(&sweep->events, (struct event){ start, i, row, EVENT_START });
         if (start > next_probe_time(sweep) && !workload_is_reserved(workload, row)) {
             struct site_sweep *site = site_of(sweep, row);
 
@@ -384,8 +392,7 @@ static struct waiting explain_plain(const struct study *study, struct wait_sampl
         sweep.room = recorded_room_create(study);
         sweep.sites = g_new0(struct site_sweep, (gsize)study->grid->site_count);
         sweep.holdings = g_hash_table_new_full(hash_holding, equal_holdings, g_free, NULL);
-        sweep.holdings_of = g_malloc0_n(traits, sizeof *sweep.holdings_of);
-        sweep.has_holdings = g_new0(bool, traits);
+        sweep.kins = g_new0(struct kin, traits);
         for (int32_t i = 0; i < study->grid->site_count; i++)
             sweep.sites[i].last_start = study->workload->start;
         sweep_record(&sweep);
@@ -397,11 +404,10 @@ static struct waiting explain_plain(const struct study *study, struct wait_sampl
             LIST_FREE(sweep.sites[i].since_start);
             LIST_FREE(sweep.sites[i].queue);
         }
-        g_free(sweep.has_holdings);
-        g_free((void *)sweep.holdings_of);
+        g_free(sweep.kins);
         g_hash_table_destroy(sweep.holdings);
         g_free(sweep.sites);
-        events_clear(&sweep.events);
+        agenda_clear(&sweep.events);
         recorded_room_destroy(sweep.room);
     }
     g_free(sweep.probes);

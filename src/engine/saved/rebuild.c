@@ -137,9 +137,11 @@ static void take_over(struct engine *engine, struct engine *made)
 /* They are in no row. */
 static void carry_alarms(const struct grid *old, struct engine *made)
 {
-    for (size_t i = 0; i < old->events.count; i++)
-        if (old->events.heap[i].kind == EVENT_ALARM)
-            engine_set_alarm(made, old->events.heap[i].time, old->events.heap[i].id);
+    const struct event *event;
+
+    for (size_t i = 0; (event = agenda_at(&old->events, i)); i++)
+        if (event->kind == EVENT_ALARM)
+            engine_set_alarm(made, event->time, event->id);
 }
 
 /* No job that waits may hold what the new topology and options do not have. */

@@ -73,8 +73,11 @@ static GList *all_keys(struct engine *engine, enum row_kind kind)
 
     if (kind == ROW_RULES || kind == ROW_CONDITIONS)
         return g_list_prepend(NULL, ID_KEY(0));
-    if (kind == ROW_JOB)
-        return g_hash_table_get_keys(grid->jobs);
+    if (kind == ROW_JOB) {
+        for (const struct job *job = NULL; (job = job_table_next(&grid->jobs, job));)
+            keys = g_list_prepend(keys, ID_KEY(job->id));
+        return keys;
+    }
     if (kind == ROW_ADVANCE) {
         for (guint i = 0; grid->advances && i < grid->advances->len; i++)
             keys = g_list_prepend(keys,
@@ -248,7 +251,7 @@ static void load_job(struct archive archive, struct engine *engine, int64_t key)
         job_free(job);
         return;
     }
-    g_hash_table_insert(engine->grid->jobs, ID_KEY(key), job);
+    job_table_add(&engine->grid->jobs, job);
     resume_job(engine, job);
 }
 

@@ -230,7 +230,8 @@ static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
     shadow->head = queued_jobs_start_heads(grid, queue, &cursor);
     shadow->known = shadow->exists = false;
     while (shadow->head && queue->idle_cores > 0) {
-        struct job *job = queue_walk(grid, queue, &cursor, filter_for(grid, queue, shadow));
+        const struct queue_filter filter = filter_for(grid, queue, shadow);
+        struct job *job = queue_walk(grid, queue, &cursor, &filter);
 
         if (!job)
             break;

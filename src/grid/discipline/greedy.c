@@ -11,7 +11,7 @@ static int64_t pass(struct grid *grid, struct run_queue *queue, void *state)
     (void)state;
     while (job && queue->idle_cores > 0) {
         job = job_queue_seek(&queue->jobs, &cursor,
-                             (struct queue_filter){ queue->idle_cores, NEVER, UNLIMITED, NEVER });
+                             &(struct queue_filter){ queue->idle_cores, NEVER, UNLIMITED, NEVER });
         if (job && queued_job_is_allowed(grid, queue, job))
             queued_job_start_if_fits(grid, queue, job);
     }

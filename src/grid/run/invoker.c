@@ -93,13 +93,8 @@ void invoker_resume(struct grid *grid, struct job *job)
 
 void invoker_retry_starts(struct grid *grid)
 {
-    GHashTableIter iter;
-    gpointer value;
-
-    g_hash_table_iter_init(&iter, grid->jobs);
-    while (grid->invoker->starts_put_off && g_hash_table_iter_next(&iter, NULL, &value)) {
-        struct job *job = value;
-
+    for (struct job *job = NULL;
+         grid->invoker->starts_put_off && (job = job_table_next(&grid->jobs, job));) {
         if (job->state == JOB_BOOKED && job->timer_kind == EVENT_OVERRUN && job->awaited == 0)
             job_set_timer(grid, job, EVENT_START, grid->now);
     }

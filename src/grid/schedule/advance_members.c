@@ -148,7 +148,7 @@ static void fill(struct grid *grid, struct advance *advance)
     for (struct job *job;
          leeway.cores > 0 &&
          (job = job_queue_seek(waiting, &cursor,
-                               (struct queue_filter){ leeway.cores, NEVER, UNLIMITED, NEVER }));)
+                               &(struct queue_filter){ leeway.cores, NEVER, UNLIMITED, NEVER }));)
         if (job->queue == advance->queue && !job_veto(grid, job, false))
             try_member(grid, advance, &leeway, job);
     tables_destroy(leeway.tables);
@@ -163,7 +163,7 @@ void advance_members_pass(struct grid *grid)
     struct queue_cursor cursor = { 0 };
 
     wait_list_rearm(grid, WAIT_MEMBER, 0);
-    for (const struct job *job; (job = job_queue_seek(waiting, &cursor, QUEUE_ANY));)
+    for (const struct job *job; (job = job_queue_seek(waiting, &cursor, &QUEUE_ANY));)
         g_hash_table_add(queues, (char *)job->queue);
     for (guint i = 0; grid->advances && i < grid->advances->len; i++) {
         struct advance *advance = grid->advances->pdata[i];

@@ -235,7 +235,7 @@ struct job *queued_jobs_start_heads(struct grid *grid, struct run_queue *queue,
                                     struct queue_cursor *cursor)
 {
     for (struct job *job;
-         queue->idle_cores > 0 && (job = queue_walk(grid, queue, cursor, QUEUE_ANY));)
+         queue->idle_cores > 0 && (job = queue_walk(grid, queue, cursor, &QUEUE_ANY));)
         if (queued_job_is_allowed(grid, queue, job) && !queued_job_start_if_fits(grid, queue, job))
             return job;
     return NULL;

@@ -3,11 +3,17 @@
 #ifndef PBSGRID_STATE_GRID_H
 #define PBSGRID_STATE_GRID_H
 
+#include "base/agenda.h"
 #include "contract/grid_options.h"
 #include "contract/record.h"
+#include "grid/state/job_table.h"
 #include "resource/fair_share.h"
 #include "resource/fit.h"
 #include "resource/routes.h"
+
+#include <string.h>
+
+#define LATELY_KEPT 509
 
 struct job;
 
@@ -82,14 +88,16 @@ struct grid {
     int64_t now, began;
     int64_t poll, poll_phase; /* unless 0, passes come when the time plus the phase is a multiple */
     int64_t turn;             /* counts events and questions: an estimate holds for one */
-    struct event_queue events;
-    struct event_queue housekeeping; /* timers that are no progress by themselves */
+    struct agenda events;
+    struct agenda housekeeping; /* timers that are no progress by themselves */
 
-    GHashTable *jobs; /* by id */
+    struct job_table jobs;
     int64_t next_serial;
-    LIST_OF(struct job *) retired; /* done, and freed when the event at hand is over */
+    LIST_OF(struct job *) retired;      /* done, and freed when the event at hand is over */
+    LIST_OF(struct spare_lists) spares; /* see job_take_spare_lists */
     GStringChunk *strings;
-    GHashTable *changed[ROW_KINDS]; /* sets of keys; NULL while nobody saves the state */
+    const char *lately_kept[LATELY_KEPT]; /* of those, by the address that they were copied from */
+    GHashTable *changed[ROW_KINDS];       /* sets of keys; NULL while nobody saves the state */
 
     /* For every service to read. Only grid/booking can change the tables. */
     const struct tables *firm;     /* running jobs, admitted jobs and transfers */
@@ -137,7 +145,7 @@ static inline void grid_post(struct grid *grid, enum event_kind kind, int64_t ti
     const bool housekeeping = kind == EVENT_PUSH || kind == EVENT_CHANGE ||
                               kind == EVENT_MIDNIGHT || kind == EVENT_OCCURRENCE;
 
-    events_push(housekeeping ? &grid->housekeeping : &grid->events,
+    agenda_push(housekeeping ? &grid->housekeeping : &grid->events,
                 (struct event){ .time = time, .turn = id, .id = id, .kind = (int32_t)kind });
 }
 
@@ -150,7 +158,14 @@ static inline void grid_emit(const struct grid *grid, struct record record)
 /* The grid's one copy of the text, which lives as long as it does. NULL gives NULL. */
 static inline const char *grid_keep(struct grid *grid, const char *text)
 {
-    return text ? g_string_chunk_insert_const(grid->strings, text) : NULL;
+    if (!text)
+        return NULL;
+
+    const char **kept = &grid->lately_kept[(uintptr_t)text % LATELY_KEPT];
+
+    if (!*kept || strcmp(*kept, text) != 0)
+        *kept = g_string_chunk_insert_const(grid->strings, text);
+    return *kept;
 }
 
 #endif

@@ -2,6 +2,14 @@
 
 #include "grid/state/file.h"
 
+#define MOST_SPARES 1024
+#define MOST_SPARE_ITEMS 16 /* so that small jobs do not come to hold a wide one's room */
+
+struct spare_lists {
+    share_list shares;
+    slot_list slots;
+};
+
 struct job *job_new(int64_t id)
 {
     struct job *job = g_new(struct job, 1);
@@ -33,6 +41,43 @@ void job_free(struct job *job)
     g_free(job);
 }
 
+void job_take_spare_lists(struct grid *grid, struct job *job)
+{
+    if (grid->spares.count == 0)
+        return;
+
+    const struct spare_lists *spare = &grid->spares.items[--grid->spares.count];
+
+    job->nodes.shares = spare->shares;
+    job->slots = spare->slots;
+    job->nodes.shares.count = job->slots.count = 0;
+}
+
+static void leave_spare_lists(struct grid *grid, struct job *job)
+{
+    if (grid->spares.count == MOST_SPARES || job->slots.capacity == 0 ||
+        MAX(job->nodes.shares.capacity, job->slots.capacity) > MOST_SPARE_ITEMS)
+        return;
+    LIST_APPEND(grid->spares, ((struct spare_lists){ job->nodes.shares, job->slots }));
+    job->nodes.shares = (share_list){ 0 };
+    job->slots = (slot_list){ 0 };
+}
+
+void grid_free_jobs(struct grid *grid)
+{
+    for (struct job *job = job_table_next(&grid->jobs, NULL), *next; job; job = next) {
+        next = job_table_next(&grid->jobs, job);
+        job_free(job);
+    }
+    for (int32_t i = 0; i < grid->spares.count; i++) {
+        LIST_FREE(grid->spares.items[i].shares);
+        LIST_FREE(grid->spares.items[i].slots);
+    }
+    job_table_clear(&grid->jobs);
+    LIST_FREE(grid->spares);
+    LIST_FREE(grid->retired);
+}
+
 static int64_t bytes_read(const struct job *job)
 {
     int64_t bytes = 0;
@@ -49,6 +94,7 @@ void job_describe(const struct job *job, struct job_status *status)
         .state = job->state,
         .outcome = job->outcome,
         .reason_code = job->reason.code,
+        .reason = NULL,
         .site = job->site,
         .submit = job->submit,
         .deadline = job->deadline,
@@ -59,6 +105,7 @@ void job_describe(const struct job *job, struct job_status *status)
         .limit = job->limit,
         .end = job->end,
         .done = NEVER,
+        .kept = 0,
         .exit_status = job->end == NEVER ? 0 : job->exit_status,
         .run_count = job->run_count,
         .input_bytes = bytes_read(job),
@@ -82,7 +129,7 @@ void job_set_timer(struct grid *grid, struct job *job, enum event_kind kind, int
     job->timer_kind = time == NEVER ? EVENT_RUN_END : kind;
     grid_touch(grid, ROW_JOB, job->id);
     if (time != NEVER)
-        events_push(kind == EVENT_OVERRUN ? &grid->housekeeping : &grid->events,
+        agenda_push(kind == EVENT_OVERRUN ? &grid->housekeeping : &grid->events,
                     (struct event){ time, job->serial, job->id, (int32_t)kind });
 }
 
@@ -117,7 +164,7 @@ void job_enter(struct grid *grid, struct job *job, enum job_state state,
 
 void job_retire(struct grid *grid, struct job *job)
 {
-    g_hash_table_steal(grid->jobs, ID_KEY(job->id));
+    job_table_remove(&grid->jobs, job);
     LIST_APPEND(grid->retired, job);
 }
 
@@ -128,8 +175,12 @@ void grid_tidy(struct grid *grid)
 
     if (fair_share_settle(grid->fair_share, &resource, &time))
         grid_post(grid, EVENT_SHARE, time, resource);
-    while (grid->retired.count > 0)
-        job_free(grid->retired.items[--grid->retired.count]);
+    while (grid->retired.count > 0) {
+        struct job *job = grid->retired.items[--grid->retired.count];
+
+        leave_spare_lists(grid, job);
+        job_free(job);
+    }
     grid->turn++;
 }
 
@@ -143,12 +194,9 @@ static gint by_serial(gconstpointer left, gconstpointer right)
 
 GPtrArray *jobs_in_order(const struct grid *grid)
 {
-    GPtrArray *jobs = g_ptr_array_sized_new(g_hash_table_size(grid->jobs));
-    GHashTableIter iter;
-    gpointer job;
+    GPtrArray *jobs = g_ptr_array_sized_new((guint)grid->jobs.count);
 
-    g_hash_table_iter_init(&iter, grid->jobs);
-    while (g_hash_table_iter_next(&iter, NULL, &job))
+    for (struct job *job = NULL; (job = job_table_next(&grid->jobs, job));)
         g_ptr_array_add(jobs, job);
     g_ptr_array_sort(jobs, by_serial);
     return jobs;

@@ -47,6 +47,8 @@ enum wait_list {
 };
 
 struct job {
+    struct job *next_by_id; /* the job table's */
+
     /* As submitted. */
     int64_t id, serial;
     const char *user, *group, *queue;
@@ -112,10 +114,17 @@ struct job {
 
 struct job *job_new(int64_t id); /* with nothing yet come to pass */
 void job_free(struct job *job);
+/* Gives a new job the room that a finished one had for its shares and slots, if there is any. */
+void job_take_spare_lists(struct grid *grid, struct job *job);
+void grid_free_jobs(struct grid *grid); /* after a grid_tidy */
 
 static inline struct job *job_find(const struct grid *grid, int64_t id)
 {
-    return g_hash_table_lookup(grid->jobs, ID_KEY(id));
+    struct job *job = *job_table_chain(&grid->jobs, id);
+
+    while (job && job->id != id)
+        job = job->next_by_id;
+    return job;
 }
 
 static inline bool job_has_deadline(const struct job *job)

@@ -6,6 +6,7 @@
 
 #define BLOCK_SIZE 256
 #define LOOK_AHEAD 6
+#define FRONTIER_LEAST_JOBS 64 /* fewer are searched as fast without one */
 
 struct extent {
     int64_t cores, walltime;
@@ -23,39 +24,47 @@ struct queue_block {
      * search found nothing in, and empty otherwise. */
     LIST_OF(struct extent) frontier;
     LIST_OF(struct entry) entries;
+    int32_t vacated; /* so many places before the entries are theirs too, and empty */
 };
 
-static inline int compare_entries(const struct entry *a, const struct entry *b)
+/* Without a branch, for in a search the answer cannot be predicted. */
+static inline bool goes_before(const struct entry *a, const struct entry *b)
 {
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return (a->serial > b->serial) - (a->serial < b->serial);
+    return (a->rank < b->rank) | ((a->rank == b->rank) & (a->serial < b->serial));
+}
+
+static int32_t count_before(const struct queue_block *block, const struct entry *key)
+{
+    const struct entry *entries = block->entries.items;
+    int32_t last = 0; /* that is known to go before the key */
+
+    /* Most jobs leave at the head, and join at the tail. */
+    if (block->entries.count == 0 || !goes_before(entries, key))
+        return 0;
+    if (goes_before(&entries[block->entries.count - 1], key))
+        return block->entries.count;
+    for (int32_t span = block->entries.count; span > 1; span -= span >> 1)
+        last += goes_before(&entries[last + (span >> 1)], key) * (span >> 1);
+    return last + 1;
 }
 
 /* Where the first entry that does not go before the key is, or would be put. */
-static struct queue_cursor locate(const struct job_queue *queue, int64_t rank, int64_t serial)
+static inline struct queue_cursor locate(const struct job_queue *queue, int64_t rank,
+                                         int64_t serial)
 {
     const struct entry key = { .rank = rank, .serial = serial };
     int32_t block = 0;
-    int32_t index = 0;
 
     for (int32_t high = queue->blocks.count; high - block > 1;) {
         const int32_t middle = block + (high - block) / 2;
 
-        if (compare_entries(queue->blocks.items[middle]->entries.items, &key) <= 0)
+        if (!goes_before(&key, queue->blocks.items[middle]->entries.items))
             block = middle;
         else
             high = middle;
     }
-    for (int32_t high = queue->blocks.items[block]->entries.count; index < high;) {
-        const int32_t middle = index + (high - index) / 2;
-
-        if (compare_entries(&queue->blocks.items[block]->entries.items[middle], &key) < 0)
-            index = middle + 1;
-        else
-            high = middle;
-    }
-    return (struct queue_cursor){ .block = block, .index = index };
+    return (struct queue_cursor){ .block = block,
+                                  .index = count_before(queue->blocks.items[block], &key) };
 }
 
 static struct queue_block *add_block(struct job_queue *queue, int32_t place)
@@ -67,8 +76,77 @@ static struct queue_block *add_block(struct job_queue *queue, int32_t place)
     return queue->blocks.items[place];
 }
 
+static void move_entries(struct entry *first, int32_t count, int32_t by)
+{
+    if (count > 0)
+        memmove(first + by, first, (size_t)count * sizeof *first);
+}
+
+/* Moves the entries back to the start of their room. */
+static void close_up(struct queue_block *block)
+{
+    if (block->vacated == 0)
+        return;
+    move_entries(block->entries.items, block->entries.count, -block->vacated);
+    block->entries.items -= block->vacated;
+    block->entries.capacity += block->vacated;
+    block->vacated = 0;
+}
+
+static void add_entry(struct queue_block *block, int32_t index)
+{
+    if (block->entries.count == block->entries.capacity)
+        close_up(block);
+    LIST_RESERVE(block->entries, block->entries.count + 1);
+    move_entries(&block->entries.items[index], block->entries.count++ - index, 1);
+}
+
+/* It moves the fewer of those before and after. */
+static void remove_entry(struct queue_block *block, int32_t index)
+{
+    const int32_t after = --block->entries.count - index;
+
+    if (index >= after) {
+        move_entries(&block->entries.items[index + 1], after, -1);
+        return;
+    }
+    move_entries(block->entries.items, index, 1);
+    block->entries.items++;
+    block->entries.capacity--;
+    block->vacated++;
+}
+
+static bool covers(struct extent a, struct extent b)
+{
+    return a.cores <= b.cores && a.walltime <= b.walltime;
+}
+
+static void extend_frontier(struct queue_block *block, struct extent extent)
+{
+    int32_t kept = 0;
+
+    for (int32_t i = 0; i < block->frontier.count; i++)
+        if (covers(block->frontier.items[i], extent))
+            return;
+    for (int32_t i = 0; i < block->frontier.count; i++)
+        if (!covers(extent, block->frontier.items[i]))
+            block->frontier.items[kept++] = block->frontier.items[i];
+    block->frontier.count = kept;
+    LIST_APPEND(block->frontier, extent);
+}
+
+static void trace_frontier(struct queue_block *block)
+{
+    block->frontier.count = 0;
+    if (block->entries.count < FRONTIER_LEAST_JOBS)
+        return;
+    for (int32_t i = 0; i < block->entries.count; i++)
+        extend_frontier(block, block->entries.items[i].extent);
+}
+
 static void free_block(struct queue_block *block)
 {
+    close_up(block);
     LIST_FREE(block->frontier);
     LIST_FREE(block->entries);
     g_free(block);
@@ -76,6 +154,7 @@ static void free_block(struct queue_block *block)
 
 static void move_tail(struct queue_block *from, int32_t first, struct queue_block *to)
 {
+    close_up(to);
     for (int32_t i = first; i < from->entries.count; i++)
         LIST_APPEND(to->entries, from->entries.items[i]);
     from->entries.count = first;
@@ -89,13 +168,12 @@ void job_queue_insert(struct job_queue *queue, struct job *job)
 
     const struct queue_cursor at = locate(queue, job->rank, job->serial);
     struct queue_block *block = queue->blocks.items[at.block];
+    const struct extent extent = { job->need->cores, job->walltime };
 
-    LIST_RESERVE(block->entries, block->entries.count + 1);
-    memmove(&block->entries.items[at.index + 1], &block->entries.items[at.index],
-            (size_t)(block->entries.count++ - at.index) * sizeof(struct entry));
-    block->entries.items[at.index] =
-        (struct entry){ job->rank, job->serial, { job->need->cores, job->walltime }, job };
-    block->frontier.count = 0;
+    add_entry(block, at.index);
+    block->entries.items[at.index] = (struct entry){ job->rank, job->serial, extent, job };
+    if (block->frontier.count > 0)
+        extend_frontier(block, extent);
     /* Jobs mostly join at the tail, and then leave full blocks behind them. */
     if (block->entries.count > BLOCK_SIZE)
         move_tail(block, at.index == BLOCK_SIZE ? BLOCK_SIZE : BLOCK_SIZE / 2,
@@ -121,8 +199,7 @@ void job_queue_remove(struct job_queue *queue, const struct job *job)
     struct queue_block *block = queue->blocks.items[at.block];
 
     g_assert(at.index < block->entries.count && block->entries.items[at.index].job == job);
-    memmove(&block->entries.items[at.index], &block->entries.items[at.index + 1],
-            (size_t)(--block->entries.count - at.index) * sizeof(struct entry));
+    remove_entry(block, at.index);
     queue->count--;
     queue->changes++;
     if (queue->blocks.count == 1)
@@ -150,43 +227,18 @@ struct job *job_queue_first(const struct job_queue *queue)
     return queue->count ? queue->blocks.items[0]->entries.items[0].job : NULL;
 }
 
-static bool passes(struct extent extent, struct queue_filter filter)
+static inline bool passes(struct extent extent, const struct queue_filter *filter)
 {
-    return extent.cores <= filter.cores && extent.walltime <= filter.walltime &&
-           (extent.cores <= filter.narrow_cores || extent.walltime <= filter.short_walltime);
+    return (extent.cores <= filter->cores) & (extent.walltime <= filter->walltime) &
+           ((extent.cores <= filter->narrow_cores) | (extent.walltime <= filter->short_walltime));
 }
 
-bool queue_filter_passes(struct queue_filter filter, const struct job *job)
+bool queue_filter_passes(const struct queue_filter *filter, const struct job *job)
 {
     return passes((struct extent){ job->need->cores, job->walltime }, filter);
 }
 
-static bool covers(struct extent a, struct extent b)
-{
-    return a.cores <= b.cores && a.walltime <= b.walltime;
-}
-
-static void trace_frontier(struct queue_block *block)
-{
-    block->frontier.count = 0;
-    for (int32_t i = 0; i < block->entries.count; i++) {
-        const struct extent extent = block->entries.items[i].extent;
-        int32_t kept = 0;
-
-        while (kept < block->frontier.count && !covers(block->frontier.items[kept], extent))
-            kept++;
-        if (kept < block->frontier.count)
-            continue;
-        kept = 0;
-        for (int32_t j = 0; j < block->frontier.count; j++)
-            if (!covers(extent, block->frontier.items[j]))
-                block->frontier.items[kept++] = block->frontier.items[j];
-        block->frontier.count = kept;
-        LIST_APPEND(block->frontier, extent);
-    }
-}
-
-static bool may_hold(const struct queue_block *block, struct queue_filter filter)
+static bool may_hold(const struct queue_block *block, const struct queue_filter *filter)
 {
     for (int32_t i = 0; i < block->frontier.count; i++)
         if (passes(block->frontier.items[i], filter))
@@ -208,7 +260,7 @@ static inline void fetch_ahead(const struct queue_block *block, int32_t index)
 }
 
 struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *cursor,
-                           struct queue_filter filter)
+                           const struct queue_filter *filter)
 {
     if (queue->count == 0)
         return NULL;
@@ -220,7 +272,7 @@ struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *c
     for (; at.block < queue->blocks.count; at.block++, at.index = 0) {
         struct queue_block *block = queue->blocks.items[at.block];
 
-        if (at.index == 0 && !may_hold(block, filter))
+        if (!may_hold(block, filter))
             continue;
         for (int32_t i = at.index; i < block->entries.count; i++) {
             const struct entry *entry = &block->entries.items[i];
@@ -232,7 +284,7 @@ struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *c
                 return entry->job;
             }
         }
-        if (at.index == 0 && at.block + 1 < queue->blocks.count)
+        if (at.index == 0)
             trace_frontier(block);
     }
     return NULL;
@@ -242,7 +294,7 @@ struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *c
 {
     if (cursor->changes == 0 || cursor->changes != queue->changes ||
         cursor->index == queue->blocks.items[cursor->block]->entries.count)
-        return job_queue_seek(queue, cursor, QUEUE_ANY);
+        return job_queue_seek(queue, cursor, &QUEUE_ANY);
 
     const struct queue_block *block = queue->blocks.items[cursor->block];
     const struct entry *entry = &block->entries.items[cursor->index++];
@@ -260,7 +312,7 @@ static void merge(struct entry *first, const struct entry *second, const struct 
 
     memcpy(spare, first, (size_t)(second - first) * sizeof *first);
     while (spare < spare_end)
-        *first++ = second < end && compare_entries(second, spare) < 0 ? *second++ : *spare++;
+        *first++ = second < end && goes_before(second, spare) ? *second++ : *spare++;
 }
 
 /* Merges neighbouring runs of entries that are in order, so that a queue which is nearly so costs
@@ -273,7 +325,7 @@ static void sort_entries(struct entry *all, size_t count)
 
     for (size_t end = 0; end < count;) {
         starts[runs++] = end++;
-        while (end < count && compare_entries(&all[end - 1], &all[end]) < 0)
+        while (end < count && goes_before(&all[end - 1], &all[end]))
             end++;
         for (; runs > 1 && (end == count ||
                             starts[runs - 1] - starts[runs - 2] <= 2 * (end - starts[runs - 1]));

@@ -39,12 +39,12 @@ struct queue_filter {
 
 #define QUEUE_ANY ((struct queue_filter){ UNLIMITED, NEVER, UNLIMITED, NEVER })
 
-bool queue_filter_passes(struct queue_filter filter, const struct job *job);
+bool queue_filter_passes(const struct queue_filter *filter, const struct job *job);
 
 /* The next job, or the next that the filter lets through; NULL after the last. */
 struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *cursor);
 struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *cursor,
-                           struct queue_filter filter);
+                           const struct queue_filter *filter);
 
 /* Orders the queue anew; rank_of sets each job's rank. */
 void job_queue_sort(struct job_queue *queue, void (*rank_of)(struct job *job, void *context),

@@ -3,8 +3,10 @@
 #include "grid/state/discipline.h"
 #include "policy/policies.h"
 
-/* A shorter queue is walked as fast without lines. */
+/* A shorter queue is walked as fast without lines. So is one whose walks pass over few jobs, unless
+ * it would have to be sorted for each. */
 #define LEAST_JOBS 64
+#define LEAST_PASSED_OVER 16
 
 struct line_key {
     const char *user, *group, *queue; /* the grid's own texts; NULL where no rule reads them */
@@ -29,8 +31,8 @@ struct queue_lines {
     job_ranker *rank_of;
     GHashTable *by_key; /* owns the lines */
     LIST_OF(struct queue_line *) all;
-    struct event_queue heap; /* for each line, a rank and serial that its next job is not before */
-    struct event last;       /* those of the job that the walk gave last */
+    struct agenda heap; /* for each line, a rank and serial that its next job is not before */
+    struct event last;  /* those of the job that the walk gave last */
 };
 
 static guint hash_key(gconstpointer pointer)
@@ -99,19 +101,26 @@ void queue_lines_drop(struct run_queue *queue)
         return;
     g_hash_table_destroy(queue->lines->by_key);
     LIST_FREE(queue->lines->all);
-    events_clear(&queue->lines->heap);
+    agenda_clear(&queue->lines->heap);
     g_clear_pointer(&queue->lines, g_free);
+}
+
+static bool would_gain(const struct grid *grid, const struct run_queue *queue)
+{
+    const struct order_policy *order = grid->options.order;
+
+    return queue->jobs.count >= LEAST_JOBS && grid->options.discipline->walks &&
+           (order == &order_fairshare ||
+            (!order->ages && !order->charge && queue->passed_over >= LEAST_PASSED_OVER));
 }
 
 void queue_lines_review(struct grid *grid, struct run_queue *queue, job_ranker *rank_of)
 {
-    const struct order_policy *order = grid->options.order;
-    const bool ranks_by_user = order == &order_fairshare;
+    const bool ranks_by_user = grid->options.order == &order_fairshare;
     const bool by_credentials = ranks_by_user || grid->hook.veto || grid->hook.one_user_per_node;
 
     if (queue->lines ? queue->lines->by_credentials == by_credentials && queue->jobs.count > 0
-                     : queue->jobs.count < LEAST_JOBS || !grid->options.discipline->walks ||
-                           (!ranks_by_user && (order->ages || order->charge)))
+                     : !would_gain(grid, queue))
         return;
     queue_lines_drop(queue);
     if (queue->jobs.count == 0)
@@ -135,7 +144,7 @@ static struct event place_of(const struct queue_lines *lines, int32_t index, con
 
 static void begin_walk(const struct grid *grid, struct queue_lines *lines)
 {
-    lines->heap.count = 0;
+    agenda_empty(&lines->heap);
     lines->last = (struct event){ .time = INT64_MIN, .turn = INT64_MIN };
     for (int32_t i = 0; i < lines->all.count;) {
         struct queue_line *line = lines->all.items[i];
@@ -150,32 +159,32 @@ static void begin_walk(const struct grid *grid, struct queue_lines *lines)
         line->filter = QUEUE_ANY;
         line->given = line->found = (struct queue_cursor){ 0 };
         line->next = NULL;
-        events_push(&lines->heap, place_of(lines, i++, first));
+        agenda_push(&lines->heap, place_of(lines, i++, first));
     }
 }
 
-static struct job *next_in_lines(struct queue_lines *lines, struct queue_filter filter)
+static struct job *next_in_lines(struct queue_lines *lines, const struct queue_filter *filter)
 {
-    while (events_first(&lines->heap)) {
-        const int32_t index = (int32_t)events_pop(&lines->heap).id;
+    while (agenda_first(&lines->heap)) {
+        const int32_t index = (int32_t)agenda_pop(&lines->heap).id;
         struct queue_line *line = lines->all.items[index];
         const struct queue_filter both = {
-            .cores = MIN(filter.cores, line->filter.cores),
-            .walltime = MIN(filter.walltime, line->filter.walltime),
-            .narrow_cores = MIN(filter.narrow_cores, line->filter.narrow_cores),
-            .short_walltime = filter.short_walltime,
+            .cores = MIN(filter->cores, line->filter.cores),
+            .walltime = MIN(filter->walltime, line->filter.walltime),
+            .narrow_cores = MIN(filter->narrow_cores, line->filter.narrow_cores),
+            .short_walltime = filter->short_walltime,
         };
 
-        if (!line->next || !queue_filter_passes(both, line->next))
-            line->next = both.cores > 0 ? job_queue_seek(&line->jobs, &line->found, both) : NULL;
+        if (!line->next || !queue_filter_passes(&both, line->next))
+            line->next = both.cores > 0 ? job_queue_seek(&line->jobs, &line->found, &both) : NULL;
         if (!line->next)
             continue;
 
         const struct event place = place_of(lines, index, line->next);
-        const struct event *rival = events_first(&lines->heap);
+        const struct event *rival = agenda_first(&lines->heap);
         const bool is_first = !rival || events_precede(&place, rival);
 
-        events_push(&lines->heap, place);
+        agenda_push(&lines->heap, place);
         if (!is_first)
             continue;
 
@@ -191,10 +200,15 @@ static struct job *next_in_lines(struct queue_lines *lines, struct queue_filter 
 }
 
 struct job *queue_walk(const struct grid *grid, struct run_queue *queue,
-                       struct queue_cursor *cursor, struct queue_filter filter)
+                       struct queue_cursor *cursor, const struct queue_filter *filter)
 {
-    if (!queue->lines)
+    if (!queue->lines) {
+        /* The queue is as it was, so the last job that the walk gave did not start. */
+        queue->passed_over = cursor->changes == 0
+                                 ? 0
+                                 : queue->passed_over + (cursor->changes == queue->jobs.changes);
         return job_queue_seek(&queue->jobs, cursor, filter);
+    }
     if (cursor->changes == 0)
         begin_walk(grid, queue->lines);
     cursor->changes = queue->jobs.changes;
@@ -225,13 +239,13 @@ void queue_walk_reconsider(struct run_queue *queue)
 
     if (!lines)
         return;
-    lines->heap.count = 0;
+    agenda_empty(&lines->heap);
     for (int32_t i = 0; i < lines->all.count; i++) {
         struct queue_line *line = lines->all.items[i];
 
         line->filter.narrow_cores = UNLIMITED;
         line->found = line->given;
         line->next = NULL;
-        events_push(&lines->heap, (struct event){ .time = INT64_MIN, .turn = INT64_MIN, .id = i });
+        agenda_push(&lines->heap, (struct event){ .time = INT64_MIN, .turn = INT64_MIN, .id = i });
     }
 }

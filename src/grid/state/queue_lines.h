@@ -21,7 +21,7 @@ void queue_lines_remove(struct job *job);
 /* As job_queue_seek, for a queue with or without lines. A zeroed cursor begins a walk, and a queue
  * has one at a time. No filter may let through what an earlier one of the walk did not. */
 struct job *queue_walk(const struct grid *grid, struct run_queue *queue,
-                       struct queue_cursor *cursor, struct queue_filter filter);
+                       struct queue_cursor *cursor, const struct queue_filter *filter);
 
 /* For the rest of the walk, passes over the jobs of this one's line that have at least so many
  * cores; or that are at least as long as it is, if they all have its need. */

@@ -14,6 +14,7 @@ struct run_queue {
     int64_t timer;             /* of its next pass */
     int64_t ranked;            /* how many runs had been charged when its jobs were last ranked */
     int32_t idle_cores;        /* that no running job holds */
+    int32_t passed_over;       /* the jobs that its last walk without lines gave in vain */
     bool vetoed;               /* the start hook held back one of its jobs in the last pass */
     struct allocation found;   /* scratch space of schedule/queued_jobs.c */
 };

@@ -63,7 +63,7 @@ START_TEST(finds_the_jobs_in_order_while_it_changes)
         for (const struct job *job = NULL;;) {
             const struct job *wanted = next_by_brute_force(job, filter);
 
-            job = job_queue_seek(&queue, &cursor, filter);
+            job = job_queue_seek(&queue, &cursor, &filter);
             ck_assert_ptr_eq(job, wanted);
             if (!job)
                 break;

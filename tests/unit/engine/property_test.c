@@ -161,7 +161,7 @@ static void check_nothing_is_left(const struct trial *trial)
 {
     const struct grid *grid = trial->engine->grid;
 
-    MUST(g_hash_table_size(grid->jobs) == 0 && !transfers_in_order(grid));
+    MUST(grid->jobs.count == 0 && !transfers_in_order(grid));
     for (int32_t i = 0; i < trial->submitted; i++)
         MUST(trial->ends[i] == 1);
     for (int32_t i = 0; i < grid->firm->count; i++) {
