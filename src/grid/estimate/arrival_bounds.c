@@ -179,13 +179,12 @@ static int64_t span_at(struct arrival_bounds *bounds, const parcel_list *parcels
     return last->time;
 }
 
-/* When the parcels could have passed the hop. Paced flows last until at least "lasting", and may
- * stop up to "spread" apart. */
-static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_list *parcels,
+/* When the parcels could have passed the resource. Paced flows last until at least "lasting", and
+ * may stop up to "spread" apart. */
+static int64_t passed(struct arrival_bounds *bounds, int32_t resource, const parcel_list *parcels,
                       int64_t bytes, int64_t lasting, int64_t spread)
 {
-    const struct tables *firm = bounds->grid->firm;
-    const struct profile *profile = &firm->profiles[tables_hop(firm, hop)];
+    const struct profile *profile = &bounds->grid->firm->profiles[resource];
     const int64_t from = bounds->from;
 
     if (bytes == 0 || bounds->sending != SENT_PACED)
@@ -201,33 +200,48 @@ static int64_t passed(struct arrival_bounds *bounds, int32_t hop, const parcel_l
     return NEVER;
 }
 
-static int64_t sent_over(struct arrival_bounds *bounds, int32_t hop, const parcel_list *one,
+/* When the input could have left through one of its source's resources; no sooner than "lasting".
+ */
+static int64_t sent_over(struct arrival_bounds *bounds, int32_t resource, int32_t input,
                          int64_t lasting)
 {
-    const struct tables *firm = bounds->grid->firm;
-    const int64_t bytes = one->items->bytes;
+    const struct profile *profile = &bounds->grid->firm->profiles[resource];
+    const parcel_list one = { &bounds->all.items[input], 1, 1 };
+    const int64_t bytes = one.items->bytes;
     const bool splits = bounds->grid->options.routing->extra_paths > 0;
 
     if (bounds->sending == SENT_PACED_LATER && bytes > 0 && !splits)
-        return profile_passed_evenly(&firm->profiles[tables_hop(firm, hop)], bounds->from, bytes);
-    return passed(bounds, hop, one, bytes, lasting, splits ? TIME_MAX : 0);
+        return profile_passed_evenly(profile, bounds->from, bytes);
+    if (profile->capacity == UNLIMITED ||
+        (lasting > bounds->from &&
+         profile_always_has(profile, scale_up(bytes, SECOND, lasting - bounds->from))))
+        return lasting;
+
+    const int64_t sent = passed(bounds, resource, &one, bytes, lasting, splits ? TIME_MAX : 0);
+
+    return MAX(sent, lasting);
 }
 
-static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input, int64_t lasting)
+static int64_t sent_by_best_source(struct arrival_bounds *bounds, int32_t input, int64_t lasting,
+                                   bool from_storage)
 {
+    const struct tables *firm = bounds->grid->firm;
     const struct file *file = bounds->job->inputs[input].file;
-    const parcel_list one = { &bounds->all.items[input], 1, 1 };
     int64_t soonest = NEVER;
 
     if (file->replicas.count != 1 &&
         (!file_exists(file) || bounds->grid->options.routing->extra_paths))
-        return bounds->from;
+        return lasting;
     for (int32_t i = 0; i < file->replicas.count; i++) {
-        const struct gateway *source = gateway_of(bounds, file->replicas.items[i]->site);
-        const int64_t sent =
-            source->hop == NONE ? bounds->from : sent_over(bounds, source->hop ^ 1, &one, lasting);
+        const struct replica *replica = file->replicas.items[i];
+        const int32_t hop = gateway_of(bounds, replica->site)->hop;
+        const int64_t left =
+            hop == NONE ? lasting : sent_over(bounds, tables_hop(firm, hop ^ 1), input, lasting);
+        const int64_t read =
+            from_storage ? sent_over(bounds, tables_storage(firm, replica->storage), input, lasting)
+                         : lasting;
 
-        soonest = MIN(soonest, sent);
+        soonest = MIN(soonest, MAX(left, read));
     }
     return soonest;
 }
@@ -236,7 +250,7 @@ static void ask_sources(struct arrival_bounds *bounds)
 {
     bounds->all_sent = bounds->from;
     for (int32_t i = 0; i < bounds->all.count; i++) {
-        const int64_t sent = sent_by_best_source(bounds, i, bounds->from);
+        const int64_t sent = sent_by_best_source(bounds, i, bounds->from, false);
 
         LIST_APPEND(bounds->sent, sent);
         bounds->all_sent = MAX(bounds->all_sent, sent);
@@ -270,10 +284,10 @@ int64_t arrival_bound_booked(struct arrival_bounds *bounds, int32_t site)
     if (bytes == 0 || sent == NEVER)
         return sent;
 
-    const int64_t received = gateway->hop == NONE
-                                 ? later_by(bounds->from, sending_time(bytes, gateway->rate))
-                                 : passed(bounds, gateway->hop, parcels, bytes, bounds->from,
-                                          gateway->farthest - gateway->nearest);
+    const int64_t received =
+        gateway->hop == NONE ? later_by(bounds->from, sending_time(bytes, gateway->rate))
+                             : passed(bounds, tables_hop(bounds->grid->firm, gateway->hop), parcels,
+                                      bytes, bounds->from, gateway->farthest - gateway->nearest);
 
     return later_by(MAX(sent, received), gateway->nearest);
 }
@@ -339,12 +353,12 @@ static int64_t work_out_plain(struct arrival_bounds *bounds)
     int64_t end = MAX(bounds->all_sent, received);
 
     /* A paced file is on its way for as long as the slowest, so its source must last that long. */
-    for (int32_t i = 0; i < bounds->all.count && bounds->sending == SENT_PACED; i++) {
-        if (end != NEVER && bounds->sent.items[i] < end - best->spread) {
-            const int64_t sent = sent_by_best_source(bounds, i, end - best->spread);
+    for (int32_t i = 0; i < bounds->all.count && bounds->sending == SENT_PACED && end != NEVER;
+         i++) {
+        const int64_t sent =
+            sent_by_best_source(bounds, i, MAX(end - best->spread, bounds->from), true);
 
-            end = MAX(end, sent);
-        }
+        end = MAX(end, sent);
     }
     return later_by(end, best->nearest);
 }

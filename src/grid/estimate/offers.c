@@ -252,27 +252,44 @@ bool offers_have_later_hope(struct offers *offers, int32_t site)
 
 /* ---- The stages ---- */
 
-/* Where the job cannot be booked now and would wait: when its inputs could be there, once the
- * bookings have passed, and as many inputs again for each job that waits there already. */
-static int64_t ready_after_wait(struct offers *offers, int32_t site)
+/* How long the inputs of the jobs that wait at the site would take, were they like this one's. */
+static int64_t wait_behind_others(struct offers *offers, int32_t site)
 {
-    const int64_t from = booking_time(offers);
-    const int64_t alone = arrival_bound_idle(eager_bounds_of(offers), site) - from;
-    const int64_t others = scale_up(MIN(alone, TIME_MAX), offers->grid->agents[site].retrying, 1);
+    const int32_t others = offers->grid->agents[site].retrying;
 
-    return later_by(arrival_bound_booked(offers->eager_bounds, site), others);
+    if (others == 0)
+        return 0;
+
+    const int64_t alone = arrival_bound_idle(eager_bounds_of(offers), site) - booking_time(offers);
+
+    return scale_up(MIN(alone, TIME_MAX), others, 1);
 }
 
-/* From a time before which the data cannot be there, and the site's count of free cores. */
-static struct offer rough_offer_from(const struct offers *offers, int32_t site, int64_t ready)
+/* Where the job cannot be booked now and would wait: when its inputs could be there, once the
+ * bookings and the others have passed. */
+static int64_t ready_after_wait(struct offers *offers, int32_t site)
+{
+    return later_by(arrival_bound_booked(eager_bounds_of(offers), site),
+                    wait_behind_others(offers, site));
+}
+
+/* By the site's count of free cores, the job cannot start between that time and the result. */
+static int64_t cores_free_from(const struct offers *offers, int32_t site, int64_t time)
 {
     const struct tables *firm = offers->grid->firm;
-    const struct job *job = offers->job;
-    struct offer offer = { .start = ready };
+    const struct need *need = offers->job->need;
 
-    if (!job->need->split)
-        offer.start =
-            profile_earliest(&firm->profiles[tables_pool(firm, site)], ready, 1, job->need->cores);
+    return need->split
+               ? time
+               : profile_earliest(&firm->profiles[tables_pool(firm, site)], time, 1, need->cores);
+}
+
+/* From a time before which the data cannot be there. */
+static struct offer rough_offer_from(const struct offers *offers, int32_t site, int64_t ready)
+{
+    const struct job *job = offers->job;
+    struct offer offer = { .start = cores_free_from(offers, site, ready) };
+
     offer.stored = offer.finish = soonest_end(offers, site, offer.start);
     if (job->output_count > 0)
         offer.stored =
@@ -414,9 +431,27 @@ static const struct offer *rough_in(const struct contest *contest, int32_t place
     return answer(contest->offers, contest->late ? LATE_ROUGH : ROUGH, contest->sites[place]);
 }
 
+/* A look at a plain site's other jobs, which mostly spares the look at its link. */
+static bool is_too_busy(const struct contest *contest, int32_t place)
+{
+    struct offers *offers = contest->offers;
+    const int32_t site = contest->sites[place];
+    struct offer offer = contest->plain;
+
+    if (contest->best == contest->count || !arrival_bounds_are_plain(offers->bounds, site))
+        return false;
+    if (contest->late)
+        offer.stored = later_by(offer.stored, wait_behind_others(offers, site));
+    if (!takes_lead(contest, &offer, place))
+        return true;
+    offer.stored = soonest_end(offers, site, cores_free_from(offers, site, offer.start));
+    return !takes_lead(contest, &offer, place);
+}
+
 static void enter_roughly(struct contest *contest, int32_t place)
 {
-    lead_if_better(contest, rough_in(contest, place), place);
+    if (!is_too_busy(contest, place))
+        lead_if_better(contest, rough_in(contest, place), place);
 }
 
 /* The full plan may get other nodes. With more speed or a faster port they would beat the bound. */
@@ -431,7 +466,7 @@ static void enter_in_full(struct contest *contest, int32_t place)
     struct offers *offers = contest->offers;
     const int32_t site = contest->sites[place];
 
-    if (!takes_lead(contest, rough_in(contest, place), place))
+    if (is_too_busy(contest, place) || !takes_lead(contest, rough_in(contest, place), place))
         return;
     if (contest->late) {
         const struct offer offer = offer_at(offers, site);
@@ -470,7 +505,9 @@ static int32_t hold_contest(struct offers *offers, const int32_t *sites, int32_t
         .sites = sites,
         .count = count,
         .late = late,
-        .plain = { .stored = end, .in_time = !late && end <= offers->job->deadline },
+        .plain = { .start = ready,
+                   .stored = end,
+                   .in_time = !late && end <= offers->job->deadline },
     };
 
     /* Begin with the best rough offer, so that most other offers need never be worked out. */
@@ -478,12 +515,14 @@ static int32_t hold_contest(struct offers *offers, const int32_t *sites, int32_t
     enter_all(&contest, enter_roughly);
 
     const int32_t favourite = contest.best;
+    const int64_t at_best = contest.leader.stored;
 
     if (favourite == count)
         return NONE;
     clear_lead(&contest);
     enter_in_full(&contest, favourite);
-    enter_all(&contest, enter_in_full);
+    if (contest.best != favourite || contest.leader.stored > at_best)
+        enter_all(&contest, enter_in_full);
     return contest.best == count ? NONE : sites[contest.best];
 }
 
