@@ -9,17 +9,31 @@ struct label {
     bool settled;
 };
 
+/* An open link, as one of its ends sees it. */
+struct arc {
+    int32_t hop; /* from the neighbour */
+    int32_t neighbour;
+    int64_t cost;
+};
+
+/* A vertex's cheapest ways to one target. */
+struct cheapest {
+    int64_t cost;
+    bool only_one;
+};
+
 struct network {
     const struct topology *topology;
     struct route_metric idle;
-    bool *closed;       /* by link */
+    struct arc *arcs;
+    int32_t *first_arc; /* by vertex, and one more */
     int32_t *component; /* by vertex */
     bool is_forest, is_connected;
-    int32_t **idle_trees; /* by site, made on first use */
-    int64_t **distances;  /* by site and vertex, the least cost; only where cost comes first */
+    int32_t **idle_trees;       /* by site, made on first use */
+    struct cheapest **cheapest; /* by site and vertex, likewise; only where cost comes first */
     int32_t *tree;
     int64_t *usable; /* by vertex, the width of its source; NO_SOURCE between searches */
-    LIST_OF(int32_t) opened;
+    LIST_OF(int32_t) pending;
     struct label *labels;
     struct event_queue frontier;
 };
@@ -33,7 +47,7 @@ static int32_t root_of(int32_t *parents, int32_t vertex)
     return vertex;
 }
 
-static void find_components(struct network *network)
+static void find_components(struct network *network, const bool *closed)
 {
     const struct topology *topology = network->topology;
     int32_t *parents = network->component;
@@ -42,7 +56,7 @@ static void find_components(struct network *network)
     for (int32_t i = 0; i < topology->vertex_count; i++)
         parents[i] = i;
     for (int32_t i = 0; i < topology->link_count; i++) {
-        if (network->closed[i])
+        if (closed && closed[i])
             continue;
 
         const int32_t a = root_of(parents, topology->links[i].from);
@@ -58,6 +72,29 @@ static void find_components(struct network *network)
         network->is_connected &= network_joins(network, 0, i);
 }
 
+static void list_arcs(struct network *network, const bool *closed)
+{
+    const struct topology *topology = network->topology;
+    const struct route_metric *idle = &network->idle;
+    int32_t count = 0;
+
+    network->arcs = g_new(struct arc, 2 * (gsize)topology->link_count);
+    network->first_arc = g_new0(int32_t, (gsize)topology->vertex_count + 1);
+    for (int32_t vertex = 0; vertex < topology->vertex_count; vertex++) {
+        const struct index_list *links = &topology->vertices[vertex].links;
+
+        for (int32_t i = 0; i < links->count; i++) {
+            const int32_t link = links->items[i];
+            const int32_t hop = 2 * link + (topology->links[link].from == vertex);
+
+            if (!closed || !closed[link])
+                network->arcs[count++] = (struct arc){ hop, topology_hop_start(topology, hop),
+                                                       idle->cost(link, idle->context) };
+        }
+        network->first_arc[vertex + 1] = count;
+    }
+}
+
 struct network *network_create(const struct topology *topology, struct route_metric idle,
                                const bool *closed)
 {
@@ -66,17 +103,16 @@ struct network *network_create(const struct topology *topology, struct route_met
 
     network->topology = topology;
     network->idle = idle;
-    network->closed = closed ? g_memdup2(closed, (gsize)topology->link_count * sizeof *closed)
-                             : g_new0(bool, (gsize)topology->link_count);
     network->component = g_new0(int32_t, vertices);
     network->idle_trees = g_new0(int32_t *, (gsize)topology->site_count);
-    network->distances = g_new0(int64_t *, (gsize)topology->site_count);
+    network->cheapest = g_new0(struct cheapest *, (gsize)topology->site_count);
     network->tree = g_new(int32_t, vertices);
     network->usable = g_new(int64_t, vertices);
     for (gsize i = 0; i < vertices; i++)
         network->usable[i] = NO_SOURCE;
     network->labels = g_new(struct label, vertices);
-    find_components(network);
+    find_components(network, closed);
+    list_arcs(network, closed);
     return network;
 }
 
@@ -84,13 +120,14 @@ void network_destroy(struct network *network)
 {
     for (int32_t i = 0; i < network->topology->site_count; i++) {
         g_free(network->idle_trees[i]);
-        g_free(network->distances[i]);
+        g_free(network->cheapest[i]);
     }
-    g_free(network->distances);
+    g_free(network->cheapest);
     g_free(network->usable);
-    LIST_FREE(network->opened);
+    LIST_FREE(network->pending);
     g_free(network->idle_trees);
-    g_free(network->closed);
+    g_free(network->arcs);
+    g_free(network->first_arc);
     g_free(network->component);
     g_free(network->tree);
     g_free(network->labels);
@@ -123,8 +160,8 @@ static struct event rank_of(const struct route_metric *metric, struct label labe
                            .id = vertex };
 }
 
-static void reach(struct network *network, const struct route_metric *metric, int32_t vertex,
-                  int32_t hop, struct label label)
+static inline void reach(struct network *network, const struct route_metric *metric, int32_t vertex,
+                         int32_t hop, struct label label)
 {
     network->labels[vertex] = label;
     network->tree[vertex] = hop;
@@ -134,20 +171,18 @@ static void reach(struct network *network, const struct route_metric *metric, in
 static void reach_neighbours(struct network *network, int32_t vertex,
                              const struct route_metric *metric, int64_t least_width)
 {
-    const struct topology *topology = network->topology;
-    const struct index_list *links = &topology->vertices[vertex].links;
     const struct label here = network->labels[vertex];
 
-    for (int32_t i = 0; i < links->count; i++) {
-        const int32_t hop = 2 * links->items[i] + (topology->links[links->items[i]].from == vertex);
-        const int32_t neighbour = topology_hop_start(topology, hop);
+    for (int32_t i = network->first_arc[vertex]; i < network->first_arc[vertex + 1]; i++) {
+        const int32_t hop = network->arcs[i].hop;
+        const int32_t neighbour = network->arcs[i].neighbour;
         const struct label *known = &network->labels[neighbour];
 
-        if (known->settled || network->closed[hop / 2])
+        if (known->settled)
             continue;
 
         const int32_t rival = network->tree[neighbour];
-        const int64_t cost = later_by(here.cost, metric->cost(hop, metric->context));
+        const int64_t cost = later_by(here.cost, network->arcs[i].cost);
 
         if (metric->cost_first && rival != NO_ROUTE && cost > known->cost)
             continue;
@@ -165,12 +200,12 @@ static void reach_neighbours(struct network *network, int32_t vertex,
     }
 }
 
-static void begin_search(struct network *network, bool settled)
+static void begin_search(struct network *network)
 {
     network->frontier.count = 0;
     for (int32_t i = 0; i < network->topology->vertex_count; i++) {
         network->tree[i] = NO_ROUTE;
-        network->labels[i].settled = settled;
+        network->labels[i].settled = false;
     }
 }
 
@@ -201,54 +236,114 @@ static const int32_t *grow_tree(struct network *network, int32_t target_site,
     return network->tree;
 }
 
-static const int64_t *distances_to(struct network *network, int32_t target_site)
+/* Whether the arc begins one of the vertex's cheapest ways. */
+static bool leads_on(const struct cheapest *cheapest, int32_t vertex, const struct arc *arc)
 {
-    int64_t **distances = &network->distances[target_site];
-
-    if (*distances)
-        return *distances;
-    begin_search(network, false);
-    grow_tree(network, target_site, &network->idle, UNLIMITED);
-    *distances = g_new(int64_t, (gsize)network->topology->vertex_count);
-    for (int32_t i = 0; i < network->topology->vertex_count; i++)
-        (*distances)[i] = network->tree[i] == NO_ROUTE ? NEVER : network->labels[i].cost;
-    return *distances;
+    return later_by(cheapest[arc->neighbour].cost, arc->cost) == cheapest[vertex].cost;
 }
 
-static void open_vertex(struct network *network, int32_t vertex)
+static bool ways_part_at(const struct network *network, const struct cheapest *cheapest,
+                         int32_t vertex)
 {
-    if (network->labels[vertex].settled)
-        LIST_APPEND(network->opened, vertex);
-    network->labels[vertex].settled = false;
+    int32_t ways = 0;
+
+    for (int32_t i = network->first_arc[vertex]; i < network->first_arc[vertex + 1]; i++)
+        ways += leads_on(cheapest, vertex, &network->arcs[i]);
+    return ways > 1;
 }
 
-/* Begins a search among the vertices that lead from the nearest sources ever nearer the target. */
-static void open_cheapest_ways(struct network *network, int32_t target_site,
-                               const source_list *sources)
+static struct cheapest *find_cheapest(struct network *network, int32_t target_site)
 {
     const struct topology *topology = network->topology;
-    const int64_t *distances = distances_to(network, target_site);
-    int64_t nearest = NEVER;
+    struct cheapest *cheapest = g_new(struct cheapest, (gsize)topology->vertex_count);
+    g_autofree bool *part = g_new(bool, (gsize)topology->vertex_count);
 
-    begin_search(network, true);
-    network->opened.count = 0;
-    for (int32_t i = 0; i < sources->count; i++)
-        nearest = MIN(nearest, distances[topology->sites[sources->items[i].site].vertex]);
-    for (int32_t i = 0; i < sources->count; i++)
-        if (distances[topology->sites[sources->items[i].site].vertex] == nearest)
-            open_vertex(network, topology->sites[sources->items[i].site].vertex);
-    for (int32_t i = 0; i < network->opened.count; i++) {
-        const int32_t vertex = network->opened.items[i];
-        const struct index_list *links = &topology->vertices[vertex].links;
+    begin_search(network);
 
-        for (int32_t j = 0; j < links->count; j++) {
-            const struct link *link = &topology->links[links->items[j]];
-            const int32_t neighbour = link->from == vertex ? link->to : link->from;
+    const int32_t *tree = grow_tree(network, target_site, &network->idle, UNLIMITED);
 
-            if (distances[neighbour] < distances[vertex])
-                open_vertex(network, neighbour);
+    for (int32_t i = 0; i < topology->vertex_count; i++)
+        cheapest[i].cost = tree[i] == NO_ROUTE ? NEVER : network->labels[i].cost;
+    for (int32_t i = 0; i < topology->vertex_count; i++)
+        part[i] = ways_part_at(network, cheapest, i);
+    for (int32_t i = 0; i < topology->vertex_count; i++) {
+        int32_t vertex = i;
+
+        while (tree[vertex] >= 0 && !part[vertex])
+            vertex = topology_hop_end(topology, tree[vertex]);
+        cheapest[i].only_one = tree[vertex] == NONE;
+    }
+    return cheapest;
+}
+
+static const struct cheapest *cheapest_to(struct network *network, int32_t target_site)
+{
+    if (!network->cheapest[target_site])
+        network->cheapest[target_site] = find_cheapest(network, target_site);
+    return network->cheapest[target_site];
+}
+
+bool network_has_one_cheapest_way(struct network *network, int32_t site, int32_t target_site)
+{
+    return cheapest_to(network, target_site)[network->topology->sites[site].vertex].only_one;
+}
+
+/* Gives the vertex the widest of its cheapest ways, or lists the neighbours that have none yet. */
+static void settle_or_defer(struct network *network, const struct cheapest *cheapest,
+                            int32_t vertex, const struct route_metric *metric)
+{
+    const struct arc *first = &network->arcs[network->first_arc[vertex]];
+    const struct arc *end = &network->arcs[network->first_arc[vertex + 1]];
+    const int32_t pending = network->pending.count;
+    int32_t *tree = network->tree;
+    int64_t *widest = &network->labels[vertex].width;
+
+    for (const struct arc *arc = first; arc < end; arc++)
+        if (leads_on(cheapest, vertex, arc) && tree[arc->neighbour] == NO_ROUTE)
+            LIST_APPEND(network->pending, arc->neighbour);
+    for (const struct arc *arc = first; arc < end && network->pending.count == pending; arc++) {
+        if (!leads_on(cheapest, vertex, arc))
+            continue;
+
+        const int32_t hop = arc->hop ^ 1;
+        const int64_t own = metric->width(hop, metric->context);
+        const int64_t width = MIN(own, network->labels[arc->neighbour].width);
+
+        if (tree[vertex] == NO_ROUTE || width > *widest ||
+            (width == *widest && hop < tree[vertex])) {
+            tree[vertex] = hop;
+            *widest = width;
         }
     }
+}
+
+/* Where cost comes first, only the cheapest ways from the nearest sources need a look. */
+static const int32_t *widest_of_cheapest(struct network *network, int32_t target_site,
+                                         const source_list *sources,
+                                         const struct route_metric *metric)
+{
+    const struct site *sites = network->topology->sites;
+    const struct cheapest *cheapest = cheapest_to(network, target_site);
+    int64_t nearest = NEVER;
+
+    for (int32_t i = 0; i < network->topology->vertex_count; i++)
+        network->tree[i] = NO_ROUTE;
+    network->tree[sites[target_site].vertex] = NONE;
+    network->labels[sites[target_site].vertex].width = UNLIMITED;
+    for (int32_t i = 0; i < sources->count; i++)
+        nearest = MIN(nearest, cheapest[sites[sources->items[i].site].vertex].cost);
+    for (int32_t i = 0; i < sources->count && nearest != NEVER; i++)
+        if (cheapest[sites[sources->items[i].site].vertex].cost == nearest)
+            LIST_APPEND(network->pending, sites[sources->items[i].site].vertex);
+    while (network->pending.count > 0) {
+        const int32_t vertex = network->pending.items[network->pending.count - 1];
+
+        if (network->tree[vertex] == NO_ROUTE)
+            settle_or_defer(network, cheapest, vertex, metric);
+        else
+            network->pending.count--;
+    }
+    return network->tree;
 }
 
 const int32_t *network_search(struct network *network, int32_t target_site,
@@ -257,11 +352,9 @@ const int32_t *network_search(struct network *network, int32_t target_site,
 {
     const struct site *sites = network->topology->sites;
 
-    if (metric->cost_first) {
-        open_cheapest_ways(network, target_site, sources);
-        return grow_tree(network, target_site, metric, ceiling);
-    }
-    begin_search(network, false);
+    if (metric->cost_first)
+        return widest_of_cheapest(network, target_site, sources, metric);
+    begin_search(network);
     for (int32_t i = 0; i < sources->count; i++) {
         int64_t *usable = &network->usable[sites[sources->items[i].site].vertex];
 
@@ -278,7 +371,7 @@ const int32_t *network_idle_tree(struct network *network, int32_t target_site)
     int32_t **tree = &network->idle_trees[target_site];
 
     if (!*tree) {
-        begin_search(network, false);
+        begin_search(network);
         *tree = g_memdup2(grow_tree(network, target_site, &network->idle, UNLIMITED),
                           (gsize)network->topology->vertex_count * sizeof **tree);
     }

@@ -8,7 +8,7 @@
 /* The better way has the wider narrowest hop, and then the lower total cost; or the reverse. */
 struct route_metric {
     int64_t (*width)(int32_t hop, const void *context);
-    int64_t (*cost)(int32_t hop, const void *context);
+    int64_t (*cost)(int32_t link, const void *context); /* above 0; only the idle metric's counts */
     const void *context;
     bool cost_first;
 };
@@ -33,6 +33,10 @@ bool network_joins(const struct network *network, int32_t site, int32_t other);
 /* Kept for as long as the network. */
 const int32_t *network_idle_tree(struct network *network, int32_t target_site);
 
+/* Whether only one way from the site costs as little as that of the idle tree. The idle metric must
+ * put cost first. */
+bool network_has_one_cheapest_way(struct network *network, int32_t site, int32_t target_site);
+
 /* A site that a way may begin at, and the most width that it can use. */
 struct route_source {
     int32_t site;
@@ -42,7 +46,7 @@ struct route_source {
 typedef LIST_OF(struct route_source) source_list;
 
 /* A tree that has the best way from each of the best sources; from any other it has a worse one, or
- * none. The metric's costs must be those of the idle one. ceiling is UNLIMITED, or the best
+ * none. ceiling is UNLIMITED or, where width comes first, the best
  * source's width: more counts as that much, so that no detour is made for width that is of no use.
  * Valid until the next search. */
 const int32_t *network_search(struct network *network, int32_t target_site,

@@ -21,8 +21,8 @@ bool output_send(struct grid *grid, struct job *job, enum transfer_role role, in
 
     trace_message(grid, job->id, planner, CENTRAL(GRID_RESERVATION), "RESERVE");
 
-    const bool ok =
-        routing_choose(grid, &request, &movement) && transfer_reserve(grid, &request, &movement);
+    const bool ok = routing_choose(grid, &request, &movement, NULL) &&
+                    transfer_reserve(grid, &request, &movement);
 
     if (trace_answer(grid, job->id, CENTRAL(GRID_RESERVATION), planner, ok)) {
         trace_message(grid, job->id, planner, CENTRAL(FILE_TRANSFER), "TRANSFER");

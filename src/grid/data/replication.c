@@ -105,7 +105,8 @@ static void push(struct grid *grid, struct file *file, int32_t source, int32_t s
                                  .node = NONE,
                                  .size = file->size };
 
-    if (file_exists(file) && movement.target != NONE && routing_choose(grid, &request, &movement)) {
+    if (file_exists(file) && movement.target != NONE &&
+        routing_choose(grid, &request, &movement, NULL)) {
         trace_message(grid, NONE,
                       source == NONE ? CENTRAL(GRID_REPLICATION) : AT(SITE_REPLICATION, source),
                       CENTRAL(GRID_DATA_MANAGER), "REPLICATE");

@@ -5,6 +5,7 @@
 #include "policy/policies.h"
 
 #define UNKNOWN INT64_MIN
+#define USUAL_HOPS 6
 
 struct chooser {
     const struct grid *grid;
@@ -91,10 +92,10 @@ static int64_t width_of(const struct chooser *chooser, int32_t resource)
     return MAX(width, -INT64_MAX); /* the search negates it */
 }
 
-static int64_t cost_of(const struct grid *grid, int32_t hop)
+static int64_t cost_of(const struct grid *grid, int32_t link)
 {
     const struct routing_policy *policy = grid->options.routing;
-    const int64_t cost = policy->cost ? policy->cost(grid->topology->links[hop / 2].latency) : 1;
+    const int64_t cost = policy->cost ? policy->cost(grid->topology->links[link].latency) : 1;
 
     return MAX(cost, 1); /* a free link would let a route go in circles */
 }
@@ -106,19 +107,14 @@ static int64_t hop_width(int32_t hop, const void *context)
     return width_of(chooser, tables_hop(chooser->grid->idle, hop));
 }
 
-static int64_t hop_cost(int32_t hop, const void *context)
-{
-    return cost_of(((const struct chooser *)context)->grid, hop);
-}
-
 static int64_t idle_hop_width(int32_t hop, const void *grid)
 {
     return hop_width(hop, &(struct chooser){ .grid = grid });
 }
 
-static int64_t idle_hop_cost(int32_t hop, const void *grid)
+static int64_t idle_link_cost(int32_t link, const void *grid)
 {
-    return cost_of(grid, hop);
+    return cost_of(grid, link);
 }
 
 /* A policy's structure has no member for this, for plug-ins have built its layout in. */
@@ -129,7 +125,7 @@ bool routing_puts_cost_first(const struct grid *grid)
 
 struct route_metric routing_idle_metric(const struct grid *grid)
 {
-    return (struct route_metric){ idle_hop_width, idle_hop_cost, grid,
+    return (struct route_metric){ idle_hop_width, idle_link_cost, grid,
                                   routing_puts_cost_first(grid) };
 }
 
@@ -166,7 +162,7 @@ static void consider(const struct chooser *chooser, const int32_t *tree, struct 
         const int64_t width = hop_width(hop, chooser);
 
         way.width = MIN(way.width, width);
-        way.cost = later_by(way.cost, cost_of(chooser->grid, hop));
+        way.cost = later_by(way.cost, cost_of(chooser->grid, hop / 2));
     }
     if (is_better(&way, best, cost_first))
         *best = way;
@@ -222,7 +218,7 @@ static struct way best_way(struct chooser *chooser, const int32_t **tree)
 {
     struct network *network = chooser->grid->network;
     const int32_t target = chooser->movement->to_site;
-    const struct route_metric metric = { hop_width, hop_cost, chooser,
+    const struct route_metric metric = { hop_width, NULL, chooser,
                                          routing_puts_cost_first(chooser->grid) };
 
     if (network_is_forest(network) || !chooser->grid->options.routing->width) {
@@ -249,6 +245,7 @@ static void follow(const struct topology *topology, const int32_t *tree, const s
     flow->from_site = way->site;
     flow->latency = 0;
     flow->hops.count = flow->stretches.count = 0;
+    LIST_RESERVE(flow->hops, USUAL_HOPS);
     for (int32_t hop = tree[topology->sites[way->site].vertex]; hop != NONE;
          hop = tree[topology_hop_end(topology, hop)]) {
         LIST_APPEND(flow->hops, hop);
@@ -269,27 +266,35 @@ static void share_bytes(struct movement *movement, const int64_t *widths)
     }
 }
 
-bool routing_has_one_way(const struct grid *grid, const struct movement_request *request)
+/* Its site is NONE if there is a choice. */
+static struct way only_way(const struct grid *grid, const struct movement_request *request,
+                           int32_t target)
 {
-    return network_is_forest(grid->network) && grid->options.routing->extra_paths == 0 &&
-           (!request->file || request->source || request->file->replicas.count == 1);
+    const struct routing_policy *policy = grid->options.routing;
+    struct way way = { .replica = request->source, .site = request->from_site };
+
+    if (request->file && !way.replica && request->file->replicas.count == 1)
+        way.replica = request->file->replicas.items[0];
+    if (request->file)
+        way.site = way.replica ? way.replica->site : NONE;
+    if (way.site == NONE || policy->extra_paths > 0 ||
+        (policy->width && !network_is_forest(grid->network) &&
+         !(routing_puts_cost_first(grid) &&
+           network_has_one_cheapest_way(grid->network, way.site, target))))
+        way.site = NONE;
+    return way;
 }
 
 static bool take_only_way(struct grid *grid, const struct movement_request *request,
-                          struct movement *movement)
+                          const struct way *way, struct movement *movement)
 {
     const int32_t *tree = network_idle_tree(grid->network, movement->to_site);
-    struct way way = { .site = request->from_site };
 
     movement->flow_count = 0;
-    if (request->file) {
-        way.replica = request->source ? request->source : request->file->replicas.items[0];
-        way.site = way.replica->site;
-    }
-    if ((way.replica && !may_send(request, way.replica)) ||
-        tree[grid->topology->sites[way.site].vertex] == NO_ROUTE)
+    if ((way->replica && !may_send(request, way->replica)) ||
+        tree[grid->topology->sites[way->site].vertex] == NO_ROUTE)
         return false;
-    follow(grid->topology, tree, &way, movement->flows);
+    follow(grid->topology, tree, way, movement->flows);
     movement->flows[movement->flow_count++].bytes = movement->size;
     return true;
 }
@@ -325,8 +330,13 @@ static bool choose_ways(struct grid *grid, const struct movement_request *reques
 }
 
 bool routing_choose(struct grid *grid, const struct movement_request *request,
-                    struct movement *movement)
+                    struct movement *movement, struct trial_booking *trial)
 {
-    return routing_has_one_way(grid, request) ? take_only_way(grid, request, movement)
-                                              : choose_ways(grid, request, movement);
+    const struct way way = only_way(grid, request, movement->to_site);
+
+    if (way.site != NONE)
+        return take_only_way(grid, request, &way, movement);
+    if (trial)
+        trial_take(trial);
+    return choose_ways(grid, request, movement);
 }

@@ -2,7 +2,7 @@
 #ifndef PBSGRID_DATA_ROUTING_H
 #define PBSGRID_DATA_ROUTING_H
 
-#include "grid/state/grid.h"
+#include "grid/booking/trial.h"
 #include "grid/state/movement.h"
 
 struct movement_request {
@@ -19,11 +19,9 @@ struct movement_request {
 bool routing_puts_cost_first(const struct grid *grid);
 struct route_metric routing_idle_metric(const struct grid *grid);
 
-/* Whether there is nothing to choose, so that routing_choose reads no table. */
-bool routing_has_one_way(const struct grid *grid, const struct movement_request *request);
-
-/* Routes a movement whose target and size are set. False when no source can be reached. */
+/* Routes a movement whose target and size are set. False when no source can be reached. If there is
+ * a choice, the trial's claims are taken first; it may be NULL. */
 bool routing_choose(struct grid *grid, const struct movement_request *request,
-                    struct movement *movement);
+                    struct movement *movement, struct trial_booking *trial);
 
 #endif

@@ -96,9 +96,7 @@ int64_t transfer_estimate(struct grid *grid, enum transfer_class traffic,
     struct movement_request routed = *request;
 
     routed.firm = use->method->firm;
-    if (!routing_has_one_way(grid, request))
-        trial_take(trial);
-    if (!routing_choose(grid, &routed, movement))
+    if (!routing_choose(grid, &routed, movement, trial))
         return NEVER;
     use->method->estimate(request, movement, trial, use->state);
     return movement->arrival;
