@@ -141,7 +141,7 @@ static void add_words(GString *text, const struct grid *grid, const struct reaso
     g_string_append(text, words);
 }
 
-const char *reason_words(struct grid *grid, const struct reason *reason)
+static const char *compose(struct grid *grid, const struct reason *reason)
 {
     const char *words = wordings[reason->code].words;
 
@@ -155,6 +155,18 @@ const char *reason_words(struct grid *grid, const struct reason *reason)
     if (g_str_has_suffix(words, "{earlier}"))
         add_words(text, grid, reason, or_else(wordings[reason->earlier].words, "held"));
     return grid_keep(grid, text->str);
+}
+
+const char *reason_words(struct grid *grid, const struct reason *reason)
+{
+    if (reason->code != REASON_RESOURCE)
+        return compose(grid, reason);
+    /* A job gives this reason anew at each try. */
+    if (!grid->waiting_words)
+        grid->waiting_words = g_new0(const char *, (gsize)grid->firm->count);
+    if (!grid->waiting_words[reason->number])
+        grid->waiting_words[reason->number] = compose(grid, reason);
+    return grid->waiting_words[reason->number];
 }
 
 const char *reason_key(enum reason_code code)

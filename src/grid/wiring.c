@@ -121,6 +121,8 @@ static void destroy_state(struct grid *grid)
     needs_destroy(grid->needs);
     fair_share_destroy(grid->fair_share);
     books_close(grid);
+    booking_plan_free(grid->spare_plan);
+    g_free(grid->waiting_words);
     g_string_chunk_free(grid->strings);
     grid_free_jobs(grid);
     for (int32_t i = 0; i < ROW_KINDS; i++)

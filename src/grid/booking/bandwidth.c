@@ -16,10 +16,24 @@ static void count_releases(struct grid *grid, const claim_list *claims)
         grid->books->releases[claims->items[i].resource]++;
 }
 
+/* Most bookings that fail do so where they begin, which spares taking and returning them. */
+static bool one_cannot_begin(const struct grid *grid, const claim_list *claims)
+{
+    for (int32_t i = 0; i < claims->count; i++) {
+        const struct claim *claim = &claims->items[i];
+        const struct profile *profile = &grid->firm->profiles[claim->resource];
+
+        if (claim->start >= grid->now && !profile_always_has(profile, claim->amount) &&
+            profile_min(profile, claim->start, claim->start) < claim->amount)
+            return true;
+    }
+    return false;
+}
+
 bool bandwidth_book(struct grid *grid, const claim_list *claims)
 {
     tell_sharers(grid, claims);
-    return tables_book(grid->books->firm, claims) == NONE;
+    return !one_cannot_begin(grid, claims) && tables_book(grid->books->firm, claims) == NONE;
 }
 
 bool bandwidth_exchange(struct grid *grid, const claim_list *old, const claim_list *wanted)

@@ -122,8 +122,7 @@ bool plan_search(struct grid *grid, const struct job *job, const struct tables *
 
 static struct booking_plan *begin_for(struct grid *grid, struct job *job, int32_t site)
 {
-    return booking_plan_begin(&job->plan, job->input_count, site,
-                              later_by(grid->now, grid->options.control_latency));
+    return job_begin_plan(grid, job, site, later_by(grid->now, grid->options.control_latency));
 }
 
 /* ---- Proposals ---- */

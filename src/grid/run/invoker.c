@@ -34,7 +34,7 @@ void invoker_accept(struct grid *grid, struct job *job)
 {
     trace_message(grid, job->id, AT(SITE_SCHEDULER, job->site), AT(JOB_INVOKER, job->site),
                   "INVOKE");
-    g_clear_pointer(&job->plan, booking_plan_free);
+    job_drop_plan(grid, job);
     index_list_clear(&job->visited);
     job->start = job->nodes.start;
     wait_list_join(grid, job, WAIT_START, start_list_of(grid, job), wait_list_rank(grid, job));

@@ -26,7 +26,7 @@ void job_cancel_bookings(struct grid *grid, struct job *job)
 void job_withdraw(struct grid *grid, struct job *job)
 {
     job_cancel_bookings(grid, job);
-    g_clear_pointer(&job->plan, booking_plan_free);
+    job_drop_plan(grid, job);
     index_list_clear(&job->visited);
     job->site = job->asked_by = NONE;
     job->forced = false;

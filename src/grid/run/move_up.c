@@ -103,6 +103,7 @@ struct pass {
     int32_t list;
     int64_t free_cores;
     int64_t spoken_for; /* by the jobs so far that await only their inputs */
+    bool unruled;       /* no rule, policy or fault keeps a job from cores that are free */
     struct free_spell spell;
     struct allocation found;
 };
@@ -201,7 +202,7 @@ static int64_t free_cores(const struct grid *grid, int32_t list)
                              grid->now);
 }
 
-static inline bool could_run_now(struct pass *pass, const struct booked_job *booked)
+static bool could_run_now(struct pass *pass, const struct booked_job *booked)
 {
     return has_cores_meanwhile(pass, booked) && !job_veto(pass->grid, booked->job, true) &&
            !job_machine_full(pass->grid, booked->job);
@@ -240,12 +241,11 @@ static bool has_nodes_meanwhile(struct pass *pass, const struct booked_job *book
  * inputs. */
 static bool lacks_only_data(struct pass *pass, const struct booked_job *booked)
 {
-    const struct grid *grid = pass->grid;
-
-    /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
-    return booked->cores <= pass->free_cores - pass->spoken_for && !grid->options.eager &&
-           !grid->options.drop && booked->start <= grid->agents[booked->site].given_back_until &&
-           could_run_now(pass, booked) && has_nodes_meanwhile(pass, booked);
+    if (booked->start > pass->grid->agents[booked->site].given_back_until)
+        return false;
+    if (pass->unruled && booked->by_count)
+        return has_cores_meanwhile(pass, booked);
+    return could_run_now(pass, booked) && has_nodes_meanwhile(pass, booked);
 }
 
 /* Returns a shortfall that implies one for each of its inputs, if there is such. */
@@ -296,9 +296,14 @@ static void try_to_hasten(struct pass *pass, struct booked_job *booked)
 void move_up_bookings(struct grid *grid, int32_t list)
 {
     struct backlog *backlog = wait_list_backlog(grid, list);
-    struct pass pass = {
-        .grid = grid, .list = list, .free_cores = free_cores(grid, list), .spell.site = NONE
-    };
+    /* A hastened input fills its route, and under drop that would reject the jobs that follow. */
+    const bool hastens = !grid->options.eager && !grid->options.drop;
+    struct pass pass = { .grid = grid,
+                         .list = list,
+                         .free_cores = free_cores(grid, list),
+                         .unruled = !grid->hook.veto && !grid->hook.machine_full &&
+                                    !grid->steward && conditions_all_up(grid),
+                         .spell.site = NONE };
 
     /* What one job leaves may let an earlier one move, in a further round. */
     wait_list_rearm(grid, WAIT_START, list);
@@ -310,7 +315,7 @@ void move_up_bookings(struct grid *grid, int32_t list)
             continue;
         if (!booked->awaits_bandwidth && has_its_data(grid, booked))
             try_to_start(&pass, booked);
-        else
+        else if (hastens && booked->cores <= pass.free_cores - pass.spoken_for)
             try_to_hasten(&pass, booked);
     }
     LIST_FREE(pass.found.shares);

@@ -26,7 +26,7 @@ void deadline_job_failed(struct grid *grid, struct job *job, enum reason_code ca
 
 void deadline_job_wait(struct grid *grid, struct job *job, struct blocker blocker)
 {
-    g_clear_pointer(&job->plan, booking_plan_free);
+    job_drop_plan(grid, job);
     if (blocker.resource == NONE) {
         job_reject(grid, job, BECAUSE(REASON_DEADLINE_TOO_SOON));
         return;

@@ -12,13 +12,12 @@ static bool request_inputs(struct grid *grid, struct job *job)
 {
     const struct model *model = grid->options.model;
 
-    input_plan_soonest(grid, job,
-                       booking_plan_begin(&job->plan, job->input_count, job->site, grid->now));
+    input_plan_soonest(grid, job, job_begin_plan(grid, job, job->site, grid->now));
 
     const bool ok = model->dissemination->request_inputs(
         grid, job, (struct party){ model->queue_scheduler, job->site });
 
-    g_clear_pointer(&job->plan, booking_plan_free);
+    job_drop_plan(grid, job);
     return ok;
 }
 

@@ -23,6 +23,16 @@ struct booking_plan *booking_plan_begin(struct booking_plan **plan, int32_t inpu
     return p;
 }
 
+void booking_plan_forget(struct booking_plan *plan)
+{
+    for (int32_t i = 0; i < plan->fetch_count; i++) {
+        struct movement *movement = &plan->fetches[i].movement;
+
+        movement->to_site = movement->target = movement->node = movement->flow_count = 0;
+        movement->size = movement->arrival = 0;
+    }
+}
+
 void booking_plan_free(struct booking_plan *plan)
 {
     if (!plan)

@@ -32,6 +32,8 @@ struct booking_plan {
 /* Empties the plan, or makes one if *plan is NULL. */
 struct booking_plan *booking_plan_begin(struct booking_plan **plan, int32_t input_count,
                                         int32_t site, int64_t from);
+/* Leaves it as a new one but for its room, so that no job saves what another had planned. */
+void booking_plan_forget(struct booking_plan *plan);
 void booking_plan_free(struct booking_plan *plan); /* may be NULL */
 
 #endif

@@ -95,9 +95,11 @@ struct grid {
     int64_t next_serial;
     LIST_OF(struct job *) retired;      /* done, and freed when the event at hand is over */
     LIST_OF(struct spare_lists) spares; /* see job_take_spare_lists */
+    struct booking_plan *spare_plan;    /* that a job had, for the next to use; or NULL */
     GStringChunk *strings;
     const char *lately_kept[LATELY_KEPT]; /* of those, by the address that they were copied from */
-    GHashTable *changed[ROW_KINDS];       /* sets of keys; NULL while nobody saves the state */
+    const char **waiting_words; /* by resource, the words of REASON_RESOURCE; made on first use */
+    GHashTable *changed[ROW_KINDS]; /* sets of keys; NULL while nobody saves the state */
 
     /* For every service to read. Only grid/booking can change the tables. */
     const struct tables *firm;     /* running jobs, admitted jobs and transfers */

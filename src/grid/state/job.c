@@ -78,6 +78,22 @@ void grid_free_jobs(struct grid *grid)
     LIST_FREE(grid->retired);
 }
 
+struct booking_plan *job_begin_plan(struct grid *grid, struct job *job, int32_t site, int64_t from)
+{
+    if (!job->plan)
+        job->plan = g_steal_pointer(&grid->spare_plan);
+    return booking_plan_begin(&job->plan, job->input_count, site, from);
+}
+
+void job_drop_plan(struct grid *grid, struct job *job)
+{
+    if (!job->plan)
+        return;
+    booking_plan_free(grid->spare_plan);
+    grid->spare_plan = g_steal_pointer(&job->plan);
+    booking_plan_forget(grid->spare_plan);
+}
+
 static int64_t bytes_read(const struct job *job)
 {
     int64_t bytes = 0;

@@ -169,6 +169,10 @@ static inline const struct reason *job_machine_full(const struct grid *grid, con
     return grid->hook.machine_full ? grid->hook.machine_full(job, grid->hook.context) : NULL;
 }
 
+/* Gives the job an empty plan, and takes it away again if it has one. */
+struct booking_plan *job_begin_plan(struct grid *grid, struct job *job, int32_t site, int64_t from);
+void job_drop_plan(struct grid *grid, struct job *job);
+
 /* All but the words of its reason. */
 void job_describe(const struct job *job, struct job_status *status);
 
