@@ -8,6 +8,7 @@
 
 void future_begin(struct system *system)
 {
+    system->foreseen = true;
     engine_assume_walltimes(system->batch->engine);
     batch_settle(system->batch);
 }

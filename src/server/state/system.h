@@ -32,6 +32,7 @@ struct system {
     int64_t real;          /* the real time at the start of this turn */
     int64_t opened;        /* the system's time when this server started */
     bool changed;          /* this turn needs a durable commit */
+    bool foreseen;         /* this is a copy that runs ahead, and nobody will read its logs */
 };
 
 /* Whether exec_host is written as n1/0-1. */

@@ -17,11 +17,12 @@ static void take_notice(const struct notice *notice, void *context)
     batch_rows_take_notice(system->store, system->batch, notice);
     if (system->setup.execute)
         real_run_take_notice(system, notice);
-    log_notice(system, notice);
-    if (system_is_openpbs(system)) {
+    if (!system->foreseen)
+        log_notice(system, notice);
+    if (system_is_openpbs(system))
         remarks_take_notice(system, notice);
+    if (system_is_openpbs(system) && !system->foreseen)
         openpbs_account(system, notice);
-    }
 }
 
 static void log_stretch(struct system *system, const struct stretch_record *stretch)
