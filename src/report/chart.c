@@ -144,12 +144,13 @@ xmlNodePtr chart_legend(xmlNodePtr parent)
     return page_add(parent, "p", "legend");
 }
 
-void chart_key(xmlNodePtr legend, const char *style, const char *label)
+xmlNodePtr chart_key(xmlNodePtr legend, const char *style, const char *label)
 {
     xmlNodePtr key = page_add(legend, "span", NULL);
+    xmlNodePtr swatch = page_add(key, "i", style);
 
-    page_add(key, "i", style);
     page_say(key, "span", NULL, "%s", label);
+    return swatch;
 }
 
 double chart_step(enum scale scale, double peak)

@@ -45,7 +45,8 @@ xmlNodePtr chart_line(xmlNodePtr svg, const char *style, double x1, double y1, d
                       double y2);
 
 xmlNodePtr chart_legend(xmlNodePtr parent);
-void chart_key(xmlNodePtr legend, const char *style, const char *label);
+/* Returns its swatch. */
+xmlNodePtr chart_key(xmlNodePtr legend, const char *style, const char *label);
 
 /* A long name cut short. Free it with g_free. */
 char *chart_short_name(const char *name, glong length);

@@ -146,9 +146,30 @@ static const struct trend_point *point_at(const struct trend_line *line, guint i
                           count > MAX_POINTS ? index * (count - 1) / (MAX_POINTS - 1) : index);
 }
 
-static void draw_line(xmlNodePtr group, const struct trend *trend, const struct trend_line *line,
-                      enum measure_id id, double top)
+/* Hollow and of its own shape, so that it shows in grey print, and where lines coincide. */
+static xmlNodePtr add_marker(xmlNodePtr parent, const char *style, guint line)
 {
+    static const char *const shapes[MAX_LINES] = {
+        "M-4 0a4 4 0 0 0 8 0a4 4 0 0 0-8 0",
+        "M-4-4h8v8h-8z",
+        "M0-5l5 9h-10z",
+        "M0-5l5 5-5 5-5-5z",
+        "M0 5l5-9h-10z",
+        "M-5-5l10 10m0-10l-10 10",
+        "M-6 0h12M0-6v12",
+        "M-5 0l9 5v-10z",
+    };
+    xmlNodePtr marker = page_add(parent, "svg", style);
+
+    page_set(page_add(marker, "path", NULL), "d", "%s", shapes[line]);
+    return marker;
+}
+
+static void draw_line(xmlNodePtr group, const struct trend *trend, guint index, enum measure_id id,
+                      double top)
+{
+    const struct trend_line *line = trend->lines->pdata[index];
+
     for (guint i = 0; i < MIN(line->points->len, MAX_POINTS); i++) {
         const struct trend_point *point = point_at(line, i);
         const struct trend_point *before = point_at(line, i - (i > 0));
@@ -165,11 +186,10 @@ static void draw_line(xmlNodePtr group, const struct trend *trend, const struct 
             chart_line(group, "interval", x, 1 - (mean - margin) / top, x,
                        1 - (mean + margin) / top);
 
-        xmlNodePtr dot = page_add(group, "circle", "dot");
+        xmlNodePtr dot = add_marker(group, "dot marker", index);
 
-        page_set_share(dot, "cx", x);
-        page_set_share(dot, "cy", 1 - mean / top);
-        page_set(dot, "r", "3.5");
+        page_set_share(dot, "x", x);
+        page_set_share(dot, "y", 1 - mean / top);
         page_say(dot, "title", NULL, "%.80s: %s%s%s", text_at(point->standing, "combination", NULL),
                  measure_describe(id, mean).text, margin > 0 ? " ± " : "",
                  margin > 0 ? measure_describe_gap(id, margin).text : "");
@@ -178,11 +198,25 @@ static void draw_line(xmlNodePtr group, const struct trend *trend, const struct 
 
 static double value_step(enum measure_id id, double peak)
 {
-    const double seconds = peak > 4 * 86400 ? 86400 : peak > 4 * 3600 ? 3600 : peak > 240 ? 60 : 1;
+    /* A step of 100 minutes, 50 hours or 100 seconds is round in no unit that is shown. */
+    static const int32_t clock_steps[] = { 15,   30,   60,   120,   300,   600,   900,
+                                           1800, 3600, 7200, 10800, 21600, 43200, 86400 };
+
+    for (size_t i = 0;
+         measures[id].unit == UNIT_SECONDS && peak > 40 && i < G_N_ELEMENTS(clock_steps); i++)
+        if (peak <= 4 * clock_steps[i])
+            return clock_steps[i];
+
+    const double seconds = peak > 86400 ? 86400 : 1;
     const double unit = measures[id].unit == UNIT_SECONDS && peak > 4 ? seconds : 0.001;
 
     return measures[id].unit == UNIT_BYTES ? chart_step(SCALE_BYTES, peak)
                                            : unit * chart_step(SCALE_COUNT, peak / unit);
+}
+
+static const char *axis_title(const char *option)
+{
+    return g_str_equal(option, "load") ? "load, as a multiple of the workload's own" : option;
 }
 
 static void draw_trend(xmlNodePtr parent, const struct trend *trend, enum measure_id id)
@@ -226,10 +260,17 @@ static void draw_trend(xmlNodePtr parent, const struct trend *trend, enum measur
     for (guint i = 0; i < count; i++) {
         const struct trend_line *line = trend->lines->pdata[i];
 
-        draw_line(page_add(frame, "g", styles[i]), trend, line, id, ticks * step);
+        draw_line(page_add(frame, "g", styles[i]), trend, i, id, ticks * step);
         if (legend)
-            chart_key(legend, styles[i], line->label);
+            page_set(add_marker(chart_key(legend, styles[i], line->label), "marker", i), "viewBox",
+                     "-6 -6 12 12");
     }
+
+    xmlNodePtr axis = page_say(frame, "text", "axis", "%s", axis_title(trend->option));
+
+    page_set_share(axis, "x", 0.5);
+    page_set_share(axis, "y", 1);
+    page_set(axis, "dy", "33");
 }
 
 static void section_trend(xmlNodePtr content, const struct trend *trend, const json_t *ranking,

@@ -7,6 +7,7 @@
 
 #include "report/largest.h"
 #include <math.h>
+#include <string.h>
 
 #define MAX_DRAWN 1000
 #define MAX_LABELS 40
@@ -47,7 +48,18 @@ static double link_bytes(const struct run_survey *survey, int32_t link)
 
 static struct unit_text rate_text(int64_t rate)
 {
-    return rate == UNLIMITED ? (struct unit_text){ "unlimited" } : format_rate(rate);
+    if (rate == UNLIMITED)
+        return (struct unit_text){ "unlimited" };
+
+    struct unit_text text = format_rate(rate);
+
+    /* That is exact, and so has all the digits of a rate that was drawn or measured. */
+    if (strspn(text.text, G_CSET_DIGITS) > 4) {
+        const bool giga = rate >= 125000000;
+
+        text = decimal(giga ? "%.2fgbit/s" : "%.2fmbit/s", 8 * (double)rate / (giga ? 1e9 : 1e6));
+    }
+    return text;
 }
 
 /* As shares of the drawing, with a margin for labels. */

@@ -269,6 +269,20 @@ def test_every_load_is_drawn_and_every_column_printed(run, chromium, tmp_path):
     assert chromium.evaluate("[...document.querySelectorAll('.scrolls')].every("
                              "box => box.scrollWidth <= box.clientWidth)")
 
+    chromium.open(tmp_path / "out" / "report.html")
+    chromium.evaluate("URL.createObjectURL = blob => blob.text().then(text => window.saved = text),"
+                      "HTMLAnchorElement.prototype.click = () => {}")
+
+    def saved(section):
+        chromium.evaluate(f"window.saved = null, document.querySelector('{section} .save').click()")
+        return ElementTree.fromstring(chromium.until("window.saved"))
+    trend, first = saved("#against-load"), [entry["combination"] for entry in result.ranking
+                                            if entry["case"] == "load 0.5"]
+    assert len({path.get("d") for path in trend.findall(".//{*}path")}) == len(first)
+    assert "load, as a multiple of the workload's own" in trend.itertext()
+    title, *cells = saved("#ranking").itertext()
+    assert title.endswith(", load 0.5") and cells[::2] == first
+
 
 def test_the_folder_alone_decides_the_page(report, run, tmp_path):
     page = report(*write_two_sites(tmp_path, link="100mb/s"))
