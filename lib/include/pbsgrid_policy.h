@@ -131,17 +131,26 @@ struct routing_policy {
 struct demand_view;
 
 /* Its remote reads in this period or, for a site that could relieve another where jobs queue for
- * the file, their reads. Reads are counted only for a policy that has pushes. */
+ * the file, their reads. A read counts once its job has asked for the file, so keeps sees only the
+ * earlier ones. All counts begin again at each multiple of --replication-period. */
 int64_t demand_view_reads(const struct demand_view *demand);
 /* Reads in this period by all sites, local ones too. With by_sites, of one site's copy. */
 int64_t demand_view_all_reads(const struct demand_view *demand);
 int64_t demand_view_threshold(const struct demand_view *demand); /* --replication-threshold */
 int64_t demand_view_size(const struct demand_view *demand);
 bool demand_view_central(const struct demand_view *demand); /* the model disseminates centrally */
+const char *demand_view_file(const struct demand_view *demand); /* its logical name */
+int32_t demand_view_site(const struct demand_view *demand);     /* which would get the copy */
+/* The cost of the route: how long the file takes to that site over an idle network, from the copy
+ * that routing prefers. POLICY_NEVER if no copy can be reached. */
+int64_t demand_view_transfer_time(const struct demand_view *demand);
+/* For parameters and the clock. */
+const struct policy_state *demand_view_state(const struct demand_view *demand);
 
 struct replication_policy {
     struct choice choice;
-    /* Whether a site keeps a file that it fetches for a job. NULL: never. */
+    /* Whether a site keeps a file that it fetches for a job. NULL: never. It is also asked about
+     * plans that are then dropped. */
     bool (*keeps)(const struct demand_view *demand);
     /* Whether the file is sent there as a period ends. NULL: never. */
     bool (*pushes)(const struct demand_view *demand);
@@ -158,6 +167,8 @@ int64_t replica_view_last_use(const struct replica_view *replica);
 int64_t replica_view_uses(const struct replica_view *replica);
 /* The least time to its deadline that any reader had; POLICY_NEVER if none had one. */
 int64_t replica_view_slack(const struct replica_view *replica);
+/* For parameters and the clock. */
+const struct policy_state *replica_view_state(const struct replica_view *replica);
 
 struct eviction_policy {
     struct choice choice;

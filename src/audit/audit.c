@@ -10,6 +10,12 @@ static int check(struct ledger *ledger, struct error *err)
         return error_set(err, ERR_INVALID,
                          "%s has no summary.json, so it is not the --out of a finished replay",
                          ledger->folder);
+    if (g_file_test(ledger_path(ledger, "compare.csv"), G_FILE_TEST_EXISTS) &&
+        !g_file_test(ledger_path(ledger, "grid.xml"), G_FILE_TEST_EXISTS))
+        return error_set(err, ERR_INVALID,
+                         "%s holds a comparison, which keeps no schedules; replay a row of its "
+                         "compare.csv with --out, and audit that",
+                         ledger->folder);
     ledger->grid = grid_file_read(ledger_path(ledger, "grid.xml"), NULL, err);
     if (!ledger->grid || totals_read(ledger, err) < 0)
         return -1;

@@ -41,6 +41,7 @@ void cells_destroy(struct cells *cells)
         {
             json_decref(cells->items[i].notes);
             g_free(cells->items[i].caution);
+            g_free(cells->items[i].unread_parameters);
         }
         g_free(cells->items[i].failure);
     }
@@ -173,6 +174,8 @@ static void take_summary(const struct cells *cells, guint index, const char *tex
     if (index % cells->variants->seeds->len == 0)
         cell->notes = trial_notes(summary);
     cell->caution = g_strdup(json_string_value(json_object_get(summary, "caution")));
+    cell->unread_parameters =
+        g_strdup(json_string_value(json_object_get(summary, "unread_parameters")));
     cell->done = true;
 }
 

@@ -17,6 +17,7 @@ struct cell {
     double figures[MEASURE_COUNT];
     json_t *notes; /* what was inferred or synthetic; only for a variant's first seed */
     char *caution; /* why its waits are not to be trusted, or NULL */
+    char *unread_parameters;
     char *failure;
     enum error_code failure_code;
 };

@@ -5,6 +5,7 @@
 #include "text/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MAX_NAMED 4
 #define MAX_CASES_TOLD 8
@@ -212,6 +213,37 @@ static void say_record(const struct ranking *ranking, GPtrArray *findings)
         percent_of(ranking->waiting.shares[CAUSE_NO_ROOM]).text, conclusion);
 }
 
+/* Most policies take no parameters, so it is enough that one replay read them all. */
+static void say_unread(const struct cells *cells, GPtrArray *findings)
+{
+    const char *fewest = NULL;
+
+    for (guint i = 0; i < cells->count; i++) {
+        const char *unread = cells->items[i].unread_parameters;
+
+        if (!unread)
+            return;
+        if (!fewest || strlen(unread) < strlen(fewest))
+            fewest = unread;
+    }
+    if (fewest)
+        SAY(findings, FINDING_CAUTION "no policy read --param %s.", fewest);
+}
+
+static void say_idle_eviction(const struct ranking *ranking, GPtrArray *findings)
+{
+    const struct variants *variants = ranking->cells->variants;
+
+    for (int32_t i = 0; i < ranking->count; i++)
+        if (ranking->standings[i].figures[MEASURE_EVICTIONS].mean > 0)
+            return;
+    for (guint i = 0; i < variants->axes->len; i++)
+        if (axis_varies(variants_axis(variants, i)) &&
+            g_str_equal(variants_axis(variants, i)->name, "eviction"))
+            SAY(findings, "No copy was ever evicted, so --eviction decided nothing. It needs a "
+                          "--replication that keeps copies, and storage that fills up.");
+}
+
 static void say_seeds(const struct ranking *ranking, GPtrArray *findings)
 {
     const char *advice = "--shake 1m for a real workload, or --redraw for a generated one";
@@ -252,6 +284,8 @@ GPtrArray *findings_of(const struct ranking *ranking)
             "The mean wait includes jobs that were already waiting or running when the window "
             "began. The mean wait in the window, which replay prints, leaves them out; "
             "--rank-by window_wait ranks by it.");
+    say_unread(ranking->cells, findings);
+    say_idle_eviction(ranking, findings);
     say_record(ranking, findings);
     say_trust(ranking, findings);
     say_seeds(ranking, findings);

@@ -167,9 +167,26 @@ bool engine_assess(struct engine *engine, int64_t id, struct site_verdict *verdi
     return job != NULL;
 }
 
+char *engine_unread_parameters(struct engine *engine)
+{
+    struct grid *grid = engine->grid;
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(grid->data_policies->parameters),
+                                         (GCompareFunc)g_strcmp0);
+    GString *unread = g_string_new(NULL);
+
+    for (const GList *name = names; name; name = name->next)
+        if (!g_hash_table_contains(grid->data_policies->read, name->data) &&
+            !g_hash_table_contains(placement_state(grid->placement_view)->read, name->data) &&
+            !g_hash_table_contains(wait_lists_order_state(grid)->read, name->data))
+            g_string_append_printf(unread, "%s%s", unread->len ? ", " : "",
+                                   (const char *)name->data);
+    return g_string_free(unread, unread->len == 0);
+}
+
 int engine_take_policy_fault(struct engine *engine, struct error *err)
 {
-    if (placement_take_fault(engine->grid, err) < 0)
+    if (placement_take_fault(engine->grid, err) < 0 ||
+        policy_state_take_fault(engine->grid->data_policies, err) < 0)
         return -1;
     return policy_state_take_fault(wait_lists_order_state(engine->grid), err);
 }

@@ -125,6 +125,8 @@ int engine_reshape(struct engine *engine, const struct topology *topology, struc
 /* Returns -1 if a policy has given an answer that it may not since the last call. The engine went
  * on as under the default policy. */
 int engine_take_policy_fault(struct engine *engine, struct error *err);
+/* The names in --param that no policy has asked for, as "a, b", or NULL. The caller frees it. */
+char *engine_unread_parameters(struct engine *engine);
 
 /* For the questions of inquiry.h. It is valid until the engine is reshaped. */
 struct grid *engine_grid(const struct engine *engine);

@@ -19,6 +19,7 @@
 #include "grid/schedule/stage_in.h"
 #include "grid/state/conditions.h"
 #include "grid/state/discipline.h"
+#include "grid/state/policy_state.h"
 #include "grid/state/queue_lines.h"
 #include "grid/state/sites.h"
 #include "grid/state/wait_lists.h"
@@ -44,6 +45,8 @@ static void create_state(struct grid *grid)
     grid->queues = run_queues_create(topology);
     grid->agents = site_agents_create(grid);
     grid->catalogue = catalogue_create(topology);
+    grid->data_policies = g_new(struct policy_state, 1);
+    policy_state_init(grid->data_policies, grid, "data");
     grid->wait_lists = wait_lists_create(grid);
     grid->steward = steward_create(grid);
 }
@@ -110,6 +113,8 @@ static void destroy_state(struct grid *grid)
     g_clear_pointer(&grid->advances, g_ptr_array_unref);
     steward_destroy(grid);
     wait_lists_destroy(grid->wait_lists);
+    policy_state_clear(grid->data_policies);
+    g_free(grid->data_policies);
     catalogue_destroy(grid->catalogue);
     g_free(grid->agents);
     for (int32_t i = 0; i < grid->topology->site_count; i++)

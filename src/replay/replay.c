@@ -30,6 +30,7 @@ struct run {
     int64_t shift;
     struct progress progress;
     struct summary_builder *builder;
+    char *unread_parameters;
     int64_t finished, selected;
     GArray *chunks, *files, *parents; /* what the spec in hand points to */
     struct shape shape;
@@ -484,6 +485,7 @@ static int simulate(struct run *run, struct engine *engine, struct error *err)
 
     const int status = drive(run, engine, err);
 
+    run->unread_parameters = engine_unread_parameters(engine);
     engine_destroy(engine);
     reserved_destroy(run->reserved);
     pieces_destroy(run->pieces);
@@ -558,6 +560,7 @@ static int run_with(const struct replay *replay, const struct replay_guest *gues
     const int status = simulate(&run, engine, err);
 
     summary_end(run.builder, summary);
+    summary->unread_parameters = run.unread_parameters;
     if (status < 0)
         summary_clear(summary);
     return status;

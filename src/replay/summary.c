@@ -91,6 +91,7 @@ static void clear_tallies(struct tallies *tallies)
 
 void summary_clear(struct summary *summary)
 {
+    g_clear_pointer(&summary->unread_parameters, g_free);
     clear_tallies(&summary->skip_reasons);
     clear_tallies(&summary->rejection_reasons);
     clear_tallies(&summary->loss_reasons);

@@ -66,6 +66,7 @@ struct summary {
     LIST_OF(struct queue_waits) queues; /* by name */
     LIST_OF(struct user_waits) users;   /* by name */
     double energy_kwh;
+    char *unread_parameters; /* as "a, b", or NULL */
 };
 
 void summary_clear(struct summary *summary);

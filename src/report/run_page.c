@@ -59,11 +59,14 @@ static char *subtitle_of(const struct run_survey *survey)
     const struct topology *grid = replay->grid;
     const char *grid_file = text_at(survey->summary, "inputs", "grid", NULL);
     g_autofree char *input = input_names(survey->summary);
+    g_autofree char *copies =
+        describe_replication(text_at(survey->summary, "options", "replication", NULL),
+                             text_at(survey->summary, "options", "eviction", NULL));
 
     return g_strdup_printf(
-        "%.200s%sModel %s, discipline %s · %s core%s at %s site%s (%.100s) · %s from %s%s", input,
+        "%.200s%sModel %s, discipline %s%s · %s core%s at %s site%s (%.100s) · %s from %s%s", input,
         *input ? " · " : "", text_at(survey->summary, "options", "model", NULL),
-        text_at(survey->summary, "options", "discipline", NULL), count_of(grid->cores).text,
+        text_at(survey->summary, "options", "discipline", NULL), copies, count_of(grid->cores).text,
         plural(grid->cores), count_of(grid->site_count).text, plural(grid->site_count),
         *grid_file ? grid_file : grid->name,
         describe_time(replay->window.end - replay->window.start).text,

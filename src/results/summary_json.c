@@ -300,6 +300,8 @@ char *summary_json_format(const struct replay_report *report)
     for (guint i = 0; i < warnings->len; i++)
         json_array_append_new(list, text_to_json(g_ptr_array_index(warnings, i)));
     put(root, "warnings", list);
+    if (report->summary->unread_parameters)
+        put(root, "unread_parameters", text_to_json(report->summary->unread_parameters));
     json_dump_callback(root, append, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     json_decref(root);
     return g_string_free(g_string_append_c(out, '\n'), FALSE);

@@ -67,6 +67,9 @@ static void add_setting(GString *out, const struct replay_report *report)
     const struct replay *replay = report->replay;
     const struct summary *summary = report->summary;
     const struct topology *grid = replay->grid;
+    g_autofree char *copies =
+        describe_replication(engine_options_get(replay->options, "replication").text,
+                             engine_options_get(replay->options, "eviction").text);
 
     add_line(out, "Window", "%s to %s (%s)",
              window_describe(replay->workload, summary->window_start).text,
@@ -76,11 +79,12 @@ static void add_setting(GString *out, const struct replay_report *report)
              count_of(grid->cores).text, plural(grid->cores), count_of(grid->node_count).text,
              plural(grid->node_count), count_of(grid->site_count).text, plural(grid->site_count));
     add_inventions(out, report->invented);
-    add_line(out, "Scheduler", "model %s, discipline %s%s%s",
+    add_line(out, "Scheduler", "model %s, discipline %s%s%s%s",
              engine_options_get(replay->options, "model").text,
              engine_options_get(replay->options, "discipline").text,
              grid->site_count > 1 ? ", placement " : "",
-             grid->site_count > 1 ? engine_options_get(replay->options, "placement").text : "");
+             grid->site_count > 1 ? engine_options_get(replay->options, "placement").text : "",
+             copies);
 }
 
 static void add_jobs(GString *out, const struct summary *summary)
@@ -323,6 +327,8 @@ char *summary_table_format(const struct replay_report *report)
     trust_add_second_half(out, report->calibration);
     if (advice)
         add_line(out, "Caution", "%s", advice);
+    if (report->summary->unread_parameters)
+        add_line(out, "Warning", "no policy read --param %s", report->summary->unread_parameters);
     add_queues(out, report->summary);
     waiting_add_users(out, report->summary);
     trust_add_fitted(out, report);

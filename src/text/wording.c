@@ -93,3 +93,10 @@ struct unit_text size_of(double bytes)
 {
     return describe_size(llround(CLAMP(bytes, 0, 4 * (double)BYTES_MAX)));
 }
+
+char *describe_replication(const char *replication, const char *eviction)
+{
+    return !*replication || g_str_equal(replication, "none")
+               ? g_strdup("")
+               : g_strdup_printf(", replication %.40s, eviction %.40s", replication, eviction);
+}

@@ -18,6 +18,9 @@ struct unit_text percent_of(double share);
 struct unit_text duration_of(double seconds);
 struct unit_text size_of(double bytes);
 
+/* ", replication pull, eviction lru", or "" if no copy is kept. The caller frees it. */
+char *describe_replication(const char *replication, const char *eviction);
+
 /* Valid UTF-8 with \xNN for each control character, so that it cannot steer a terminal. The caller
  * frees it. */
 char *escape_controls(const char *text);

@@ -51,6 +51,12 @@ def kinds(tmp_path_factory):
                           tmp_path_factory.mktemp("plugin") / "kinds.so")
 
 
+@pytest.fixture(scope="module")
+def worth(tmp_path_factory):
+    return compile_plugin(EXAMPLE.with_name("worth_copying.c"),
+                          tmp_path_factory.mktemp("plugin") / "worth.so")
+
+
 @pytest.fixture(autouse=True)
 def inputs(tmp_path):
     (tmp_path / "grid.xml").write_text(GRID)
@@ -282,3 +288,66 @@ def test_an_order_sees_the_clock_the_group_and_parameters(run, tmp_path):
         "--param", "group=x", "--out", "both")
     rows = csv.DictReader((tmp_path / "both/compare.csv").read_text().splitlines())
     assert {row["param"] for row in rows} == {"group=y,from=15", "group=x"}
+
+
+# A fetch of f10 takes 1 s to a. Each job ends before the next comes.
+@pytest.mark.parametrize("policy, seconds, period, stored, fetches", [
+    ("worth-keeping", 1, "1h", [1], 1), ("worth-keeping", 3, "1h", [201], 3),
+    ("worth-keeping", 3.1, "1h", [301], 4), ("worth-keeping", 3, "150", [], 4),
+    ("worth-pushing", 2, "150", [151], 3), ("worth-pushing", 2.1, "150", [], 4)])
+def test_replication_by_demand_and_the_cost_of_the_route(run, tmp_path, worth, policy, seconds,
+                                                         period, stored, fetches):
+    (tmp_path / "jobs.csv").write_text("id,submit,runtime,nodes,inputs\n" + "".join(
+        f"{i},{i * 100},1,1:a,f10\n" for i in range(4)))
+    done = replay(run, tmp_path / "out", "--plugin", worth, "--grid", "grid.xml", "jobs.csv",
+                  "--replication", policy, "--param", f"seconds={seconds}",
+                  "--replication-period", period)
+    assert [float(row["time"]) for row in done.read("events.csv")
+            if row["event"] == "stored"] == stored
+    assert len(done.transfers) == fetches and "unread_parameters" not in done.summary
+
+
+def test_what_a_study_of_replication_is_told(run, tmp_path, worth):
+    def said(verb, *more, status=0):
+        done = run("pbsgrid", verb, "--plugin", worth, "--grid", "grid.xml", "jobs.csv", *more,
+                   status=status)
+        return " ".join((done.stdout + done.stderr).split())
+    (tmp_path / "jobs.csv").write_text("id,submit,runtime,nodes,inputs\n1,0,1,1:a,f10\n")
+    mine = "--replication", "worth-keeping"
+    misspelt = said("replay", *mine, "--param", "seconds=1,secnds=2")
+    assert misspelt.endswith("no policy read --param secnds")
+    assert "replication worth-keeping, eviction lru" in misspelt
+    assert "must be a number" in said("replay", *mine, "--param", "seconds=x", status=1)
+    every = "compare", "--replication", "all", "--param"
+    assert "no policy read" not in said(*every, "seconds=1")
+    assert "no policy read --param secnds." in said(*every, "seconds=1,secnds=2")
+    assert "--eviction decided nothing" in said("compare", "--eviction", "all", "--out", "all")
+    assert "all holds a comparison" in run("pbsgrid", "audit", "all", status=1).stderr
+
+
+PICKY = """#include <pbsgrid_policy.h>
+#include <string.h>
+static bool keeps(const struct demand_view *demand)
+{
+    return demand_view_site(demand) == 1 && strcmp(demand_view_file(demand), "f30");
+}
+static int64_t worth(const struct replica_view *replica)
+{
+    return replica_view_size(replica) * policy_number(replica_view_state(replica), "sign", 1);
+}
+static const struct replication_policy picky = { { "picky", "not f30" }, keeps };
+static const struct eviction_policy sized = { { "sized", "by size" }, worth };
+const struct pbsgrid_plugin pbsgrid_plugin = { PBSGRID_PLUGIN_VERSION,
+    .replication = POLICY_LIST(replication, &picky), .eviction = POLICY_LIST(eviction, &sized) };
+"""
+
+
+def test_data_policies_see_the_file_the_site_and_parameters(play, tmp_path):
+    (tmp_path / "picky.c").write_text(PICKY)
+    picky = compile_plugin(tmp_path / "picky.c", tmp_path / "picky.so")
+    rows = "".join(f"{i},{i * 100},1,1:a,f{n}\n" for i, n in enumerate([30, 20, 10, 22]))
+    for sign, removed in (1, "f10"), (-1, "f20"):
+        done = play("id,submit,runtime,nodes,inputs\n" + rows, "--plugin", picky, "--replication",
+                    "picky", "--eviction", "sized", "--param", f"sign={sign}")
+        assert [row["file"] for row in done.read("events.csv") if row["event"] != "booked"] == [
+            "f20", "f10", removed, "f22"]

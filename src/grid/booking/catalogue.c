@@ -224,7 +224,8 @@ static void evict_one(struct grid *grid, int32_t storage)
         if (!replica_is_evictable(copy))
             continue;
 
-        const int64_t worth = grid->options.eviction->worth(&copy->use);
+        const int64_t worth =
+            grid->options.eviction->worth(&(struct replica_view){ copy, grid->data_policies });
 
         if (!victim || worth < least || (worth == least && is_older(copy, victim))) {
             victim = copy;

@@ -1,12 +1,14 @@
 #include "grid/data/replication.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/data/idle_way.h"
 #include "grid/data/transfers.h"
 #include "grid/state/conditions.h"
 #include "grid/state/dissemination.h"
 #include "grid/state/model.h"
 #include "grid/state/policy_views.h"
 #include "grid/state/sites.h"
+#include "policy/policies.h"
 
 #include <stdlib.h>
 
@@ -51,8 +53,9 @@ void replication_resume(struct grid *grid, struct file *file)
 static struct demand_view demand_for(const struct grid *grid, const struct file *file,
                                      int32_t reader, int32_t source)
 {
-    struct demand_view view = { .threshold = grid->options.replication_threshold,
-                                .size = file->size,
+    struct demand_view view = { .grid = grid,
+                                .file = file,
+                                .site = reader,
                                 .central = service_is_grid_wide(
                                     grid->options.model->dissemination->replication) };
 
@@ -68,6 +71,20 @@ static struct demand_view demand_for(const struct grid *grid, const struct file 
     return view;
 }
 
+int64_t demand_view_transfer_time(const struct demand_view *demand)
+{
+    const int32_t *tree = network_idle_tree(demand->grid->network, demand->site);
+    const struct idle_way way = idle_way_quickest(demand->grid, tree, demand->file);
+
+    return way.replica ? idle_way_time(&way, demand->file->size) : NEVER;
+}
+
+/* pull keeps every file, and is spared the counting. */
+static bool counts_reads(const struct replication_policy *policy)
+{
+    return policy->pushes || (policy->keeps && policy != &replication_pull);
+}
+
 bool replication_keeps(const struct grid *grid, const struct file *file, int32_t site)
 {
     const struct demand_view view = demand_for(grid, file, site, NONE);
@@ -80,7 +97,7 @@ void replication_count_read(struct grid *grid, struct file *file, int32_t reader
     const int64_t period = grid->options.replication_period;
     int32_t i = 0;
 
-    if (!grid->options.replication->pushes)
+    if (!counts_reads(grid->options.replication))
         return;
     if (grid->replication->timer == NEVER)
         replication_set_timer(grid, later_by(grid->now - grid->now % period, period));
@@ -198,23 +215,22 @@ static void push_to_reader(struct grid *grid, struct file *file, const struct de
     const int32_t source = source_for(grid, demand);
     const struct demand_view view = demand_for(grid, file, demand->reader, source);
 
-    if (grid->options.replication->pushes(&view) && !file_replica_at(file, demand->reader))
+    if (!file_replica_at(file, demand->reader) && grid->options.replication->pushes(&view))
         push(grid, file, source, demand->reader);
 }
 
 static void relieve(struct grid *grid, struct file *file, const struct demand *local,
                     int64_t *diverted)
 {
-    const int32_t source = source_for(grid, local);
-    struct demand_view view = demand_for(grid, file, NONE, source);
-
-    view.reads = local->reads;
-    if (!is_queued_for(grid, file, local->source) || !grid->options.replication->pushes(&view))
+    if (!is_queued_for(grid, file, local->source))
         return;
 
+    const int32_t source = source_for(grid, local);
     const int32_t site = lightest_site(grid, file, local->source, diverted);
+    struct demand_view view = demand_for(grid, file, site, source);
 
-    if (site != NONE) {
+    view.reads = local->reads;
+    if (site != NONE && grid->options.replication->pushes(&view)) {
         diverted[site] += local->reads;
         push(grid, file, source, site);
     }
@@ -231,11 +247,12 @@ void replication_push(struct grid *grid)
     for (int32_t i = 0; i < replication->in_demand.count; i++) {
         struct file *file = replication->in_demand.items[i];
         const struct demand *demand = file->demand.items;
+        const int32_t count = grid->options.replication->pushes ? file->demand.count : 0;
 
-        for (int32_t j = 0; j < file->demand.count; j++)
+        for (int32_t j = 0; j < count; j++)
             if (demand[j].reader != demand[j].source)
                 push_to_reader(grid, file, &demand[j]);
-        for (int32_t j = 0; j < file->demand.count; j++)
+        for (int32_t j = 0; j < count; j++)
             if (demand[j].reader == demand[j].source)
                 relieve(grid, file, &demand[j], diverted);
         LIST_FREE(file->demand);

@@ -1,6 +1,7 @@
 #include "grid/estimate/information.h"
 
 #include "grid/booking/catalogue.h"
+#include "grid/data/idle_way.h"
 #include "grid/data/outputs.h"
 #include "grid/data/routing.h"
 #include "grid/estimate/output_space.h"
@@ -202,58 +203,6 @@ struct reason information_why_not(struct grid *grid, const struct job *job, int3
                             .name = file ? file->name : NULL };
 }
 
-/* One replica's way to the site on the idle grid. */
-struct way {
-    const struct replica *replica;
-    int64_t rate, latency;
-    int32_t hops, narrowest;
-};
-
-static struct way follow(const struct topology *topology, const int32_t *tree,
-                         const struct replica *replica)
-{
-    struct way way = { replica, topology->storage[replica->storage].rate, 0, 0, NONE };
-
-    for (int32_t hop = tree[topology->sites[replica->site].vertex]; hop != NONE;
-         hop = tree[topology_hop_end(topology, hop)]) {
-        const struct link *link = &topology->links[hop / 2];
-
-        if (topology_hop_rate(topology, hop) < way.rate) {
-            way.rate = topology_hop_rate(topology, hop);
-            way.narrowest = hop;
-        }
-        way.latency = MIN(way.latency + link->latency, TIME_MAX);
-        way.hops++;
-    }
-    return way;
-}
-
-/* The replica is NULL when none can be reached. */
-static struct way quickest_way(const struct grid *grid, const int32_t *tree,
-                               const struct file *file)
-{
-    const struct topology *topology = grid->topology;
-    const bool by_width = grid->options.routing->width != NULL;
-    const bool hops_first = routing_puts_cost_first(grid);
-    struct way best = { 0 };
-
-    for (int32_t i = 0; i < file->replicas.count; i++) {
-        const struct replica *replica = file->replicas.items[i];
-
-        if (!replica_is_readable(replica) ||
-            tree[topology->sites[replica->site].vertex] == NO_ROUTE)
-            continue;
-
-        const struct way way = follow(topology, tree, replica);
-        const bool by_rate =
-            by_width && way.rate != best.rate && (!hops_first || way.hops == best.hops);
-
-        if (!best.replica || (by_rate ? way.rate > best.rate : way.hops < best.hops))
-            best = way;
-    }
-    return best;
-}
-
 static void load(struct grid *grid, int32_t resource, int64_t bytes)
 {
     struct information *information = grid->information;
@@ -304,8 +253,8 @@ struct data_estimate information_estimate_data(struct grid *grid, const struct j
         const struct file *file = job->inputs[i].file;
         const struct replica *here = file_replica_at(file, site);
         const bool local = here && !here->arriving;
-        const struct way way =
-            local && in_place ? (struct way){ 0 } : quickest_way(grid, tree, file);
+        const struct idle_way way =
+            local && in_place ? (struct idle_way){ 0 } : idle_way_quickest(grid, tree, file);
 
         if (!way.replica)
             continue;
@@ -316,8 +265,7 @@ struct data_estimate information_estimate_data(struct grid *grid, const struct j
             load(grid, tables_hop(grid->idle, hop), file->size);
         latency = MIN(latency, way.latency);
 
-        const int64_t alone = later_by(
-            way.latency, way.rate == UNLIMITED ? 0 : scale_up(file->size, SECOND, way.rate));
+        const int64_t alone = idle_way_time(&way, file->size);
 
         if (alone > slowest) {
             slowest = alone;

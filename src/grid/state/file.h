@@ -5,8 +5,7 @@
 #include "base/array.h"
 #include "contract/job_spec.h"
 
-/* What an eviction policy sees. Always the member "use" of a replica. */
-struct replica_view {
+struct replica_use {
     int64_t last_use, uses, slack;
 };
 
@@ -17,7 +16,7 @@ struct replica {
     int64_t size;
     bool master;
     bool stale; /* the file has been written anew; it goes when its last reader does */
-    struct replica_view use;
+    struct replica_use use;
 
     /* Derived from jobs and transfers, and never saved. */
     struct transfer *arriving; /* NULL once it can be read */

@@ -114,7 +114,8 @@ struct grid {
     struct site_agent *agents; /* by site */
     struct run_queue *queues;  /* by site; a model with one queue uses the first */
     struct catalogue *catalogue;
-    GPtrArray *advances; /* struct advance, by id; NULL while there are none */
+    struct policy_state *data_policies; /* what replication and eviction read; never saved */
+    GPtrArray *advances;                /* struct advance, by id; NULL while there are none */
 
     /* Each is private to the service of that name. */
     struct wait_lists *wait_lists;

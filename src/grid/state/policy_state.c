@@ -18,6 +18,7 @@ void policy_state_init(struct policy_state *state, const struct grid *grid, cons
     state->grid = grid;
     state->fault = g_new0(struct error, 1);
     state->parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    state->read = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **pair = pairs; *pair; pair++) {
         const size_t length = strcspn(*pair, "=");
 
@@ -31,6 +32,7 @@ void policy_state_init(struct policy_state *state, const struct grid *grid, cons
 void policy_state_clear(struct policy_state *state)
 {
     g_tree_destroy(state->counters);
+    g_hash_table_destroy(state->read);
     g_hash_table_destroy(state->parameters);
     g_free(state->fault);
 }
@@ -42,7 +44,12 @@ int64_t policy_now(const struct policy_state *state)
 
 const char *policy_parameter(const struct policy_state *state, const char *name)
 {
-    return g_hash_table_lookup(state->parameters, name);
+    gpointer key, value;
+
+    if (!g_hash_table_lookup_extended(state->parameters, name, &key, &value))
+        return NULL;
+    g_hash_table_add(state->read, key);
+    return value;
 }
 
 double policy_number(const struct policy_state *state, const char *name, double usual)

@@ -13,6 +13,7 @@ struct grid;
 struct policy_state {
     const struct grid *grid;
     GHashTable *parameters; /* name -> text */
+    GHashTable *read;       /* those of the names that the policy has asked for */
     struct error *fault;    /* the first bad answer or parameter; ERR_NONE if there was none */
     struct rng rng;
     GTree *counters; /* name -> int64_t */

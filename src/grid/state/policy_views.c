@@ -70,12 +70,12 @@ int64_t demand_view_all_reads(const struct demand_view *demand)
 
 int64_t demand_view_threshold(const struct demand_view *demand)
 {
-    return demand->threshold;
+    return demand->grid->options.replication_threshold;
 }
 
 int64_t demand_view_size(const struct demand_view *demand)
 {
-    return demand->size;
+    return demand->file->size;
 }
 
 bool demand_view_central(const struct demand_view *demand)
@@ -83,22 +83,42 @@ bool demand_view_central(const struct demand_view *demand)
     return demand->central;
 }
 
+const char *demand_view_file(const struct demand_view *demand)
+{
+    return demand->file->name;
+}
+
+int32_t demand_view_site(const struct demand_view *demand)
+{
+    return demand->site;
+}
+
+const struct policy_state *demand_view_state(const struct demand_view *demand)
+{
+    return demand->grid->data_policies;
+}
+
 int64_t replica_view_last_use(const struct replica_view *replica)
 {
-    return replica->last_use;
+    return replica->replica->use.last_use;
 }
 
 int64_t replica_view_uses(const struct replica_view *replica)
 {
-    return replica->uses;
+    return replica->replica->use.uses;
 }
 
 int64_t replica_view_slack(const struct replica_view *replica)
 {
-    return replica->slack;
+    return replica->replica->use.slack;
 }
 
 int64_t replica_view_size(const struct replica_view *replica)
 {
-    return ((const struct replica *)((const char *)replica - offsetof(struct replica, use)))->size;
+    return replica->replica->size;
+}
+
+const struct policy_state *replica_view_state(const struct replica_view *replica)
+{
+    return replica->state;
 }

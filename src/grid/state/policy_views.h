@@ -13,8 +13,16 @@ struct channel_view {
 };
 
 struct demand_view {
-    int64_t reads, all_reads, threshold, size;
+    const struct grid *grid;
+    const struct file *file;
+    int32_t site;
+    int64_t reads, all_reads;
     bool central;
+};
+
+struct replica_view {
+    const struct replica *replica;
+    const struct policy_state *state;
 };
 
 #endif
