@@ -314,6 +314,21 @@ def test_workflows_and_rsl_run_twice_in_a_folder_with_a_dollar(cluster):
     assert not (folder / "in").exists() and not (folder / "out").exists()
 
 
+def test_workflows_in_one_folder_take_turns_with_a_file(cluster):
+    cluster.run("qstop", "batch")
+    for name, program in ("a", "echo"), ("b", "false"), ("c", "echo"):
+        (cluster.work / "flow.xml").write_text(f"""<workflow name="{name}">
+          <task name="make" program="{program}" arguments="{name}" stdout="between">
+            <output name="between" size="1kb"/></task>
+          <task name="use" program="cat" arguments="between" stdout="{name}.txt">
+            <input name="between"/></task></workflow>""")
+        cluster.run("pbsgrid", "submit", "flow.xml", cwd=cluster.work)
+    cluster.run("qstart", "batch")
+    settle(cluster, lambda: set(cluster.states()) == {"C"})
+    assert {path.name: path.read_text() for path in cluster.work.glob("?.txt")} == {
+        "a.txt": "a\n", "c.txt": "c\n"}
+
+
 def test_a_staged_program_runs(cluster):
     script(cluster.work / "tool", "echo ran")
     assert finish(cluster, "./tool", "-W", "stagein=.@east:tool")[1] == "ran\n"

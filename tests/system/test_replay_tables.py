@@ -1,5 +1,6 @@
 """pbsgrid replay on job tables and SWF traces, and what it does with files and folders."""
 import gzip
+import json
 import os
 import pty
 import resource
@@ -122,6 +123,9 @@ def test_a_live_system_cancels_a_job_across_a_restart(live, tmp_path):
     zero = system.status()["clock"]["time"]
     system.run("pbsgrid", "submit", "w")
     system.advance(10)
+    foreseen = json.loads(system.run("pbsgrid", "forecast", "--json").stdout)["jobs"]
+    assert {job["name"]: job["end"] and round(job["end"] - zero) for job in foreseen} == {
+        "runs": 30, "waits": None, "late": 40, "orphan": None}
     system.run("qalter", "-p", "5", "1")
     system.restart()
     system.advance(60)

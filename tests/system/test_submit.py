@@ -175,3 +175,12 @@ def test_a_job_with_a_checkpoint_interval_resumes(start):
     ends = {name: epoch(job["comp_time"]) - epoch(job["ctime"])
             for name, job in system.jobs().items()}
     assert ends == {resumed: 330, plain: 450}
+
+
+def test_a_task_does_not_take_the_file_of_another_workflow_for_its_own(start, submit):
+    system = start('<grid><site name="a"><nodes cores="4"/><storage/></site></grid>')
+    for name, seconds in ("a", 10), ("b", 100):
+        submit(system, f"id,submit,runtime,inputs,outputs\n{name}-make,0,{seconds},,f:1kb\n"
+                       f"{name}-use,0,1,f,\n")
+    system.advance(200)
+    assert starts(system) == {"a-make": 0, "a-use": 10, "b-make": 0, "b-use": 100}

@@ -366,11 +366,12 @@ bool prerequisites_set(struct batch *batch, struct family *family,
     return broken || !is_free(family);
 }
 
-void prerequisites_add_afterok(struct batch *batch, struct live_job *child, struct live_job *parent)
+void prerequisites_add_after(struct batch *batch, struct live_job *child, struct live_job *parent,
+                             enum depend_kind kind)
 {
     const struct named named =
         name_span(family_span(parent->family),
-                  (struct depend_term){ .relation = RELATION_AFTER, .kind = DEPEND_OK });
+                  (struct depend_term){ .relation = RELATION_AFTER, .kind = kind });
 
     add(batch, child->family, &named);
     batch_set_holds(batch, child, child->holds | HOLD_DEPEND);

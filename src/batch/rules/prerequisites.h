@@ -29,9 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(resolved_depend_t, resolved_depend_destroy)
 bool prerequisites_set(struct batch *batch, struct family *family,
                        const resolved_depend_t *resolved);
 
-/* Adds afterok on a plain job to one that has not started, and holds it. */
-void prerequisites_add_afterok(struct batch *batch, struct live_job *child,
-                               struct live_job *parent);
+/* Makes a job that has not started depend on a plain one, and holds it. */
+void prerequisites_add_after(struct batch *batch, struct live_job *child, struct live_job *parent,
+                             enum depend_kind kind);
 
 /* Call when a job has started or is complete. It does not use the engine. */
 void prerequisites_learn(struct batch *batch, struct live_job *job);

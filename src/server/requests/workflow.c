@@ -8,6 +8,7 @@
 #include "lib/script/job_values.h"
 #include "live/workflow_request.h"
 #include "server/requests/exchange.h"
+#include "server/requests/files_in_use.h"
 #include "text/shell_text.h"
 
 #include <inttypes.h>
@@ -21,6 +22,12 @@ struct edge {
     int64_t child, parent;
 };
 
+/* A job of an earlier submission, which must have ended before the child overwrites its file. */
+struct forerunner {
+    int64_t child;
+    struct live_job *job;
+};
+
 struct arrival {
     int64_t turn;
     struct draft *draft;
@@ -32,8 +39,9 @@ struct workflow_entry {
     struct attribute_list common;
     bool by_segments;
     GPtrArray *drafts;
-    GArray *edges, *arrivals;
-    GHashTable *parents; /* the places of those of the job in hand */
+    GArray *edges, *forerunners, *arrivals;
+    GHashTable *parents; /* the places of those of the job in hand, and its forerunners */
+    GHashTable *in_use;  /* see files_in_use */
     struct attribute_list result;
 };
 
@@ -87,24 +95,50 @@ static void add_parent(const struct workflow_entry *entry, const json_t *place)
         g_array_append_val(entry->edges, edge);
 }
 
+static void add_forerunner(const struct workflow_entry *entry, struct live_job *job)
+{
+    const struct forerunner forerunner = { entry->drafts->len, job };
+
+    if (g_hash_table_add(entry->parents, job))
+        g_array_append_val(entry->forerunners, forerunner);
+}
+
+/* There is only one real file of a name, so workflows that share one take turns with it. */
+static void await_earlier_users(const struct workflow_entry *entry, const char *logical)
+{
+    const struct batch *batch = entry->system->batch;
+    const struct file_users *users = g_hash_table_lookup(entry->in_use, logical);
+
+    /* Readers of a file that nobody else provides are waiting for this very job. */
+    if (!batch->terms.execute || !users ||
+        (users->writers.count == 0 &&
+         grid_file_size(engine_grid(batch->engine), logical) == SIZE_UNKNOWN))
+        return;
+    for (int32_t i = 0; i < users->readers.count; i++)
+        add_forerunner(entry, users->readers.items[i]);
+    for (int32_t i = 0; i < users->writers.count; i++)
+        add_forerunner(entry, users->writers.items[i]);
+}
+
 /* As in a replay, a reader waits for the file itself. But it must not take an earlier run's file
  * for that, or really read what a failed script left, so then it depends on the writer. */
 static bool awaits_file(const struct workflow_entry *entry, const json_t *file, const char *logical)
 {
     const struct batch *batch = entry->system->batch;
     const json_t *writer = json_object_get(file, "writer");
+    const struct file_users *users = g_hash_table_lookup(entry->in_use, logical);
 
     if (!writer)
         return false;
-    if (!batch->terms.execute &&
+    if (!batch->terms.execute && !(users && users->writers.count > 0) &&
         grid_file_size(engine_grid(batch->engine), logical) == SIZE_UNKNOWN)
         return true;
     add_parent(entry, writer);
     return false;
 }
 
-static int add_file(const struct workflow_entry *entry, const json_t *file, GString *list,
-                    GString *sizes, struct error *err)
+static int add_file(const struct workflow_entry *entry, const json_t *file, bool output,
+                    GString *list, GString *sizes, struct error *err)
 {
     const struct engine *engine = entry->system->batch->engine;
     const char *folder = attributes_value(&entry->common, "init_work_dir", NULL);
@@ -134,6 +168,8 @@ static int add_file(const struct workflow_entry *entry, const json_t *file, GStr
             name);
     g_string_append_printf(list, "%s%s%s@%s:%s", list->len ? "," : "",
                            absolute ? "" : STAGED_FOLDER "/", name, site ? site : ".", logical);
+    if (output)
+        await_earlier_users(entry, logical);
     if (awaits_file(entry, file, logical))
         g_string_append_printf(sizes, "%s%s:" SIZE_AWAITED, sizes->len ? "," : "", logical);
     else if (size)
@@ -152,7 +188,7 @@ static int add_files(const struct workflow_entry *entry, const json_t *job,
         g_autoptr(GString) list = g_string_new(NULL);
 
         for (size_t i = 0; i < json_array_size(files); i++)
-            if (add_file(entry, json_array_get(files, i), list, sizes, err) < 0)
+            if (add_file(entry, json_array_get(files, i), outputs, list, sizes, err) < 0)
                 return -1;
         if (list->len)
             list_add(attributes, outputs ? "stageout" : "stagein", NULL, list->str);
@@ -294,8 +330,13 @@ static int commit_drafts(const struct workflow_entry *entry, struct error *err)
     for (guint i = 0; i < entry->edges->len; i++) {
         const struct edge *edge = &g_array_index(entry->edges, struct edge, i);
 
-        prerequisites_add_afterok(batch, job_of(entry, drafts[edge->child]),
-                                  job_of(entry, drafts[edge->parent]));
+        prerequisites_add_after(batch, job_of(entry, drafts[edge->child]),
+                                job_of(entry, drafts[edge->parent]), DEPEND_OK);
+    }
+    for (guint i = 0; i < entry->forerunners->len; i++) {
+        const struct forerunner *first = &g_array_index(entry->forerunners, struct forerunner, i);
+
+        prerequisites_add_after(batch, job_of(entry, drafts[first->child]), first->job, DEPEND_ANY);
     }
     return 0;
 }
@@ -359,10 +400,14 @@ int answer_workflow(struct exchange *exchange, struct error *err)
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
     g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) arrivals = g_array_new(false, false, sizeof(struct arrival));
+    g_autoptr(GArray) forerunners = g_array_new(false, false, sizeof(struct forerunner));
+    g_autoptr(GHashTable) in_use = files_in_use(exchange->system->batch, exchange->caller.name);
     struct workflow_entry entry = { .system = exchange->system,
                                     .caller = &exchange->caller,
                                     .drafts = drafts,
                                     .edges = edges,
+                                    .forerunners = forerunners,
+                                    .in_use = in_use,
                                     .arrivals = arrivals,
                                     .parents = parents };
     int status = enter(&entry, &exchange->request->attributes, err);
