@@ -2,6 +2,7 @@
 #include "engine/engine.h"
 
 #include "engine/internal.h"
+#include "grid/booking/ruled_bookings.h"
 #include "grid/faults.h"
 #include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
@@ -15,6 +16,7 @@ void engine_install_rules(struct engine *engine, const struct run_rules *rules)
 {
     struct grid *grid = engine->grid;
     const char *choice = rules->pack_nodes ? "best-fit" : rules->spread_nodes ? "worst-fit" : NULL;
+    const bool had_tenants = grid->hook.one_user_per_node;
     struct limits *limits = limits_create(rules, grid);
 
     limits_destroy(engine->limits);
@@ -23,6 +25,11 @@ void engine_install_rules(struct engine *engine, const struct run_rules *rules)
     fitter_set_choice(grid->fitter, choice ? node_choice_find(choice, NULL) : NULL);
     for (struct job *job = NULL; (job = job_table_next(&grid->jobs, job));) {
         job->hook_data = NULL;
+        if (job->booking == NODES_FIRM && job_is_booked_ahead(job))
+            limits_expect_bookings(limits);
+        if (job->booking == NODES_FIRM && job->state != JOB_RUNNING &&
+            had_tenants != grid->hook.one_user_per_node)
+            ruled_count_tenant(grid, job, had_tenants ? -1 : 1);
         if (job->state == JOB_RUNNING && !job_has_yielded(job) && grid->hook.count)
             grid->hook.count(job, 1, limits);
     }

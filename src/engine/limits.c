@@ -1,19 +1,28 @@
 #include "engine/limits.h"
 
 #include "engine/scripts.h"
+#include "resource/fit.h"
 
 #include <string.h>
+
+enum measure_kind { BY_JOBS, BY_CORES, BY_AMOUNT, MEASURE_KINDS };
 
 /* What runs under one limit, for one user or group or for all. */
 struct tally {
     const struct run_limit *limit;
     int64_t jobs, cores, amount;
     struct reason too_many_jobs, too_many_cores, too_wide, used_up;
+    struct profile left[MEASURE_KINDS]; /* by the firm bookings; only once the limits are timed */
 };
 
 struct limits {
     struct run_rules rules;
     const struct site_rules *of_grid;
+    struct grid *grid;
+    /* Counts of runs are enough until a job is booked ahead. The first question after that fills
+     * the tallies' profiles. */
+    bool looks_ahead, timed;
+    int64_t slowest; /* of all nodes' speeds, once timed */
     GStringChunk *strings;
     struct scripts *scripts;
     struct reason too_many_scripts;
@@ -26,6 +35,15 @@ static const char *keep(struct limits *limits, const char *text)
     return text ? g_string_chunk_insert_const(limits->strings, text) : NULL;
 }
 
+static void tally_free(gpointer pointer)
+{
+    struct tally *tally = pointer;
+
+    for (int32_t kind = 0; kind < MEASURE_KINDS; kind++)
+        profile_clear(&tally->left[kind]);
+    g_free(tally);
+}
+
 struct limits *limits_create(const struct run_rules *rules, struct grid *grid)
 {
     struct limits *limits = g_new(struct limits, 1);
@@ -34,10 +52,11 @@ struct limits *limits_create(const struct run_rules *rules, struct grid *grid)
     *limits = (struct limits){
         .rules = *rules,
         .of_grid = &grid->topology->rules,
+        .grid = grid,
         .scripts = scripts_create(grid, rules),
         .strings = g_string_chunk_new(256),
         .too_many_scripts = { .code = REASON_SCRIPT_LIMIT, .number = rules->scripts },
-        .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tally_free),
         .classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify)g_ptr_array_unref),
     };
@@ -77,6 +96,9 @@ static struct tally *tally_new(const struct run_limit *limit, const struct job *
                                    .place = limit->queue ? job->queue : NULL };
 
     tally->limit = limit;
+    tally->left[BY_JOBS].capacity = limit->jobs;
+    tally->left[BY_CORES].capacity = limit->cores;
+    tally->left[BY_AMOUNT].capacity = limit->resource ? limit->amount : UNLIMITED;
     tally->too_many_jobs = tally->too_many_cores = tally->too_wide = reason;
     tally->too_many_jobs.code = REASON_JOB_LIMIT;
     if (limit->scope == LIMIT_ALL && limit->jobs == 0)
@@ -167,6 +189,116 @@ static const struct reason *machine_full(const struct job *job, void *context)
     return full ? &limits->too_many_scripts : NULL;
 }
 
+void limits_expect_bookings(struct limits *limits)
+{
+    limits->looks_ahead = true;
+}
+
+static bool looks_ahead(const void *context)
+{
+    return ((const struct limits *)context)->looks_ahead;
+}
+
+static int64_t taken_by(const struct job *job, const struct tally *tally, int32_t kind)
+{
+    return kind == BY_JOBS ? 1 : kind == BY_CORES ? job->need->cores : amount_of(job, tally->limit);
+}
+
+static void add_span(struct limits *limits, struct job *job, int64_t start, int64_t end,
+                     int32_t sign)
+{
+    start = MAX(start, limits->grid->now);
+    if (!limits->timed || end <= start)
+        return;
+
+    const GPtrArray *tallies = tallies_of(limits, job);
+
+    for (guint i = 0; i < tallies->len; i++) {
+        struct tally *tally = g_ptr_array_index(tallies, i);
+
+        for (int32_t kind = 0; kind < MEASURE_KINDS; kind++) {
+            profile_forget(&tally->left[kind], limits->grid->now);
+            profile_add(&tally->left[kind], start, end, -sign * taken_by(job, tally, kind));
+        }
+    }
+}
+
+static void begin_timing(struct limits *limits)
+{
+    const struct topology *topology = limits->grid->topology;
+    g_autoptr(GPtrArray) jobs = jobs_in_order(limits->grid);
+
+    limits->timed = true;
+    limits->slowest = topology->node_count ? topology->nodes[0].speed : FACTOR_ONE;
+    for (int32_t i = 0; i < topology->node_count; i++)
+        limits->slowest = MIN(limits->slowest, topology->nodes[i].speed);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+
+        if (job->booking == NODES_FIRM)
+            add_span(limits, job, job->nodes.start, job->nodes.end, 1);
+    }
+}
+
+static void hold(struct job *job, int64_t start, int64_t end, int32_t sign, void *context)
+{
+    struct limits *limits = context;
+
+    limits->looks_ahead |= job_is_booked_ahead(job);
+    /* The span may be lifted only for a trial, while the job still shows it. */
+    if (sign < 0 && limits->looks_ahead && !limits->timed)
+        begin_timing(limits);
+    add_span(limits, job, start, end, sign);
+}
+
+/* Each limit pushes the start on, until all agree. */
+static int64_t first_room(struct job *job, int64_t from, int64_t length, void *context)
+{
+    struct limits *limits = context;
+    const GPtrArray *tallies = tallies_of(limits, job);
+
+    if (!limits->timed)
+        begin_timing(limits);
+    for (int64_t asked = NONE; asked != from && from != NEVER;) {
+        asked = from;
+        for (guint i = 0; i < tallies->len; i++) {
+            const struct tally *tally = g_ptr_array_index(tallies, i);
+
+            for (int32_t kind = 0; kind < MEASURE_KINDS && from != NEVER; kind++)
+                if (tally->left[kind].capacity != UNLIMITED && taken_by(job, tally, kind) > 0)
+                    from = profile_earliest(&tally->left[kind], from, MAX(length, 1),
+                                            taken_by(job, tally, kind));
+        }
+    }
+    return from;
+}
+
+/* The limit that a run from now would pass, if only later, beside jobs that are booked ahead. */
+static const struct reason *veto_by_bookings(struct limits *limits, struct job *job)
+{
+    const GPtrArray *tallies = tallies_of(limits, job);
+
+    if (!limits->timed)
+        begin_timing(limits);
+
+    const int64_t now = limits->grid->now;
+    const int64_t end = later_by(now, at_speed(job->walltime, limits->slowest));
+
+    for (guint i = 0; i < tallies->len; i++) {
+        const struct tally *tally = g_ptr_array_index(tallies, i);
+        const struct reason *const reasons[] = { &tally->too_many_jobs, &tally->too_many_cores,
+                                                 &tally->used_up };
+
+        for (int32_t kind = 0; kind < MEASURE_KINDS; kind++) {
+            const int64_t taken = taken_by(job, tally, kind);
+
+            if (taken > 0 && profile_min(&tally->left[kind], now, end) < taken)
+                return reasons[kind];
+        }
+    }
+    return NULL;
+}
+
 static const struct reason *veto(struct job *job, bool only_stops, void *context)
 {
     const GPtrArray *tallies = tallies_of(context, job);
@@ -176,6 +308,12 @@ static const struct reason *veto(struct job *job, bool only_stops, void *context
 
         if ((only_stops ? 0 : tally->jobs) >= tally->limit->jobs)
             return &tally->too_many_jobs;
+        /* No start could be booked for it. */
+        if (job_is_booked_ahead(job) && job->need->cores > tally->limit->cores)
+            return &tally->too_wide;
+        if (job_is_booked_ahead(job) && tally->limit->resource &&
+            amount_of(job, tally->limit) > tally->limit->amount)
+            return &tally->used_up;
         if (!only_stops && tally->cores + job->need->cores > tally->limit->cores)
             return job->need->cores > tally->limit->cores ? &tally->too_wide
                                                           : &tally->too_many_cores;
@@ -184,7 +322,13 @@ static const struct reason *veto(struct job *job, bool only_stops, void *context
         if (amount > 0 && amount > tally->limit->amount - tally->amount)
             return &tally->used_up;
     }
-    return only_stops ? NULL : machine_full(job, context);
+    if (only_stops)
+        return NULL;
+
+    const struct reason *later =
+        looks_ahead(context) && job->booking != NODES_FIRM ? veto_by_bookings(context, job) : NULL;
+
+    return later ? later : machine_full(job, context);
 }
 
 static void count(struct job *job, int32_t sign, void *context)
@@ -211,6 +355,9 @@ struct start_hook limits_hook(struct limits *limits)
                                 .machine_full = rules->scripts > 0 ? machine_full : NULL,
                                 .too_many_scripts = &limits->too_many_scripts,
                                 .count = any ? count : NULL,
+                                .hold = limit_count(limits) > 0 ? hold : NULL,
+                                .first_room = limit_count(limits) > 0 ? first_room : NULL,
+                                .looks_ahead = any ? looks_ahead : NULL,
                                 .context = limits,
                                 .cycle = rules->cycle ? rules->cycle : limits->of_grid->cycle,
                                 .one_user_per_node =

@@ -18,6 +18,9 @@ static inline const struct need *job_own_need(const struct job *job)
 struct limits *limits_create(const struct run_rules *rules, struct grid *grid);
 void limits_destroy(struct limits *limits);
 
+/* Says that some job is booked ahead already. */
+void limits_expect_bookings(struct limits *limits);
+
 const struct run_rules *limits_rules(const struct limits *limits);
 struct start_hook limits_hook(struct limits *limits);
 

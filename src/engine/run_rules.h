@@ -14,7 +14,7 @@ struct run_rules {
     bool replace_queues; /* the grid's own limits and queues' hosts are among these, or dropped */
     int64_t cycle;       /* disciplines act only at multiples of it; 0 for at once */
     bool pack_nodes, spread_nodes; /* best fit or worst fit, whatever a site chooses */
-    bool one_user_per_node;        /* among the jobs that disciplines start */
+    bool one_user_per_node;
     bool
         waits_for_nodes; /* a job that no node could run waits for new nodes, and is not rejected */
 };

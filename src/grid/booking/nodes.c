@@ -1,6 +1,7 @@
 #include "grid/booking/nodes.h"
 
 #include "grid/booking/books.h"
+#include "grid/booking/ruled_bookings.h"
 #include "grid/policy/steward.h"
 #include "grid/state/sites.h"
 #include "grid/state/trace.h"
@@ -15,8 +16,11 @@ static const claim_list *claims_of(struct grid *grid, const struct allocation *n
 
 static void count_ahead(struct grid *grid, struct job *job, int32_t sign)
 {
-    if (job->state != JOB_RUNNING)
-        sites_count_ahead(grid, job, sign);
+    if (job->state == JOB_RUNNING)
+        return;
+    sites_count_ahead(grid, job, sign);
+    if (grid->hook.one_user_per_node && job->booking == NODES_FIRM)
+        ruled_count_tenant(grid, job, sign);
 }
 
 /* Firm bookings also stand among the promises, which are made again if that leaves no room. */
@@ -36,6 +40,7 @@ static void note_given_back(struct grid *grid, const struct job *job)
 {
     if (job->booking != NODES_FIRM || (job->state != JOB_BOOKED && job->state != JOB_RUNNING))
         return;
+    ruled_wake_all(grid, job);
     for (struct site_cores part = { 0 };
          allocation_next_site(&job->nodes, grid->topology, &part);) {
         struct site_agent *agent = &grid->agents[part.site];
@@ -67,12 +72,18 @@ static void give_back(struct grid *grid, const struct allocation *nodes, enum no
 static void note_booking(struct grid *grid, struct job *job, enum node_booking booking)
 {
     job->booking = booking;
+    if (booking == NODES_FIRM)
+        ruled_hold(grid, job, &job->nodes, 1);
     count_ahead(grid, job, 1);
     grid_touch(grid, ROW_JOB, job->id);
 }
 
 bool nodes_book(struct grid *grid, struct job *job, const struct allocation *nodes)
 {
+    /* Another job may have been booked while the plan was on its way. */
+    if (grid->options.control_latency > 0 && job->plan && !ruled_allows(grid, job, nodes))
+        return false;
+
     const claim_list *claims = claims_of(grid, nodes);
 
     if (tables_book(grid->books->firm, claims) != NONE)
@@ -141,6 +152,7 @@ void nodes_move_end(struct grid *grid, struct job *job, int64_t end)
 
     difference.start = MIN(end, job->nodes.end);
     difference.end = MAX(end, job->nodes.end);
+    ruled_hold(grid, job, &difference, end < job->nodes.end ? -1 : 1);
     if (end < job->nodes.end) {
         note_given_back(grid, job);
         give_back(grid, &difference, NODES_FIRM);
@@ -163,6 +175,8 @@ void nodes_release(struct grid *grid, struct job *job)
     if (job->booking == NODES_NONE)
         return;
     note_given_back(grid, job);
+    if (job->booking == NODES_FIRM)
+        ruled_hold(grid, job, &job->nodes, -1);
     give_back(grid, &job->nodes, job->booking);
     count_ahead(grid, job, -1);
     job->booking = NODES_NONE;
@@ -210,15 +224,23 @@ void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone)
         tables_take(grid->books->firm, claims_of(grid, &job->nodes), 0);
 }
 
-static bool same_nodes_fit_now(struct grid *grid, const struct job *job, struct allocation *found)
+static bool same_nodes_fit_now(struct grid *grid, struct job *job, struct allocation *found)
 {
     allocation_copy(found, &job->nodes);
     found->start = grid->now;
     found->end = grid->now + (job->nodes.end - job->nodes.start);
-    return steward_admits(grid, job, found) && nodes_are_free(grid, found);
+    return steward_admits(grid, job, found) && nodes_are_free(grid, found) &&
+           ruled_allows(grid, job, found);
 }
 
-bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found)
+static void suppose_unruled(struct grid *grid, struct job *job, bool unruled)
+{
+    ruled_hold(grid, job, &job->nodes, unruled ? -1 : 1);
+    if (grid->hook.one_user_per_node)
+        ruled_count_tenant(grid, job, unruled ? -1 : 1);
+}
+
+bool nodes_free_now(struct grid *grid, struct job *job, bool same, struct allocation *found)
 {
     const struct fit_query query = { .tables = grid->firm,
                                      .need = job->need,
@@ -230,10 +252,12 @@ bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct 
                                      .terms = job_terms(grid, job) };
 
     tables_release(grid->books->firm, claims_of(grid, &job->nodes));
+    suppose_unruled(grid, job, true);
 
     const bool fits =
-        same ? same_nodes_fit_now(grid, job, found) : fitter_find(grid->fitter, &query, found);
+        same ? same_nodes_fit_now(grid, job, found) : ruled_find(grid, job, query, found);
 
+    suppose_unruled(grid, job, false);
     tables_take(grid->books->firm, claims_of(grid, &job->nodes), 0);
     return fits;
 }

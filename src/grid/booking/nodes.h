@@ -31,7 +31,7 @@ void nodes_suppose_gone(struct grid *grid, const struct job *job, bool gone);
 
 /* Finds nodes at its site on which a booked job could start now and end no later, were it to give
  * up its booking. With same, only those that it has booked will do. No table is changed. */
-bool nodes_free_now(struct grid *grid, const struct job *job, bool same, struct allocation *found);
+bool nodes_free_now(struct grid *grid, struct job *job, bool same, struct allocation *found);
 
 /* For an occurrence of an advance reservation: books it whether it fits or not, and gives back what
  * is left of it. */

@@ -1,5 +1,6 @@
 #include "grid/estimate/offers.h"
 
+#include "grid/booking/ruled_bookings.h"
 #include "grid/data/input_plan.h"
 #include "grid/estimate/arrival_bounds.h"
 #include "grid/estimate/information.h"
@@ -119,6 +120,7 @@ static bool find_nodes(struct offers *offers, int32_t site, int64_t from, int64_
         .deadline = deadline,
         .by_count = job->need->fluid && fitter_one_speed(grid->fitter, site) &&
                     !offers_may_take_gpus(offers, site),
+        .user = job_has_deadline(job) ? job_tenant(grid, job) : 0,
         .terms = job_terms(grid, job),
     };
 

@@ -1,5 +1,6 @@
 #include "grid/estimate/plan_search.h"
 
+#include "grid/booking/ruled_bookings.h"
 #include "grid/booking/trial.h"
 #include "grid/data/input_plan.h"
 #include "grid/policy/accounts.h"
@@ -92,7 +93,9 @@ static bool find_start(struct search *search, struct booking_plan *plan, int64_t
 
     search->bandwidth = NONE;
     /* Nodes and data each push the start on, until they agree. */
-    while (fitter_find(grid->fitter, &query, &plan->nodes)) {
+    while (query.tables == grid->firm && job_has_deadline(job)
+               ? ruled_find(grid, job, query, &plan->nodes)
+               : fitter_find(grid->fitter, &query, &plan->nodes)) {
         const struct obstacle obstacle = search->plan_inputs(grid, search->data_tables, job, plan);
 
         if (obstacle.not_before <= plan->nodes.start)

@@ -1,6 +1,7 @@
 #include "grid/schedule/coallocation.h"
 
 #include "grid/booking/nodes.h"
+#include "grid/booking/ruled_bookings.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
 #include "grid/schedule/dispatch.h"
@@ -9,12 +10,9 @@
 
 static bool book_earliest(struct grid *grid, struct job *job)
 {
-    struct fit_query query = queued_job_query(grid, job, grid->firm, job->site, NEVER, false);
+    const struct fit_query query = queued_job_query(grid, job, grid->firm, job->site, NEVER, false);
     struct allocation found = { 0 };
-
-    query.user = 0;
-
-    const bool booked = fitter_find(grid->fitter, &query, &found) && nodes_book(grid, job, &found);
+    const bool booked = ruled_find(grid, job, query, &found) && nodes_book(grid, job, &found);
 
     LIST_FREE(found.shares);
     return booked;

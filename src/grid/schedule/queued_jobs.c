@@ -1,6 +1,7 @@
 #include "grid/schedule/queued_jobs.h"
 
 #include "grid/booking/nodes.h"
+#include "grid/booking/ruled_bookings.h"
 #include "grid/estimate/information.h"
 #include "grid/estimate/offers.h"
 #include "grid/estimate/placement_view.h"
@@ -81,9 +82,7 @@ struct fit_query queued_job_query(const struct grid *grid, const struct job *job
         .by_count = may_count && job->need->fluid && grid->agents[site].bound_ahead == 0 &&
                     fitter_one_speed(grid->fitter, site),
         .not_full = !job->need->split,
-        .user = grid->hook.one_user_per_node && !job->exempt && !job->forced
-                    ? fitter_user(job->user)
-                    : 0,
+        .user = job_tenant(grid, job),
         .terms = job_terms(grid, job),
     };
 }
@@ -223,10 +222,11 @@ bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct jo
 
     if (!veto)
         return !grid->steward || ruled_pass_allows(grid, queue, job);
-    queue_walk_skip_wide(job,
-                         veto->code == REASON_CORE_LIMIT || veto->code == REASON_CORE_LIMIT_TOO_LOW
-                             ? job->need->cores
-                             : 1);
+    if (!grid->hook.looks_ahead(grid->hook.context))
+        queue_walk_skip_wide(job, veto->code == REASON_CORE_LIMIT ||
+                                          veto->code == REASON_CORE_LIMIT_TOO_LOW
+                                      ? job->need->cores
+                                      : 1);
     queue->vetoed = true;
     return false;
 }

@@ -66,6 +66,14 @@ struct start_hook {
     const struct reason *too_many_scripts; /* why a job passes over the nodes that are full */
     /* The job's run begins (1) or ends (-1). */
     void (*count)(struct job *job, int32_t sign, void *context);
+    /* Its firm booking gains (1) or loses (-1) that span. */
+    void (*hold)(struct job *job, int64_t start, int64_t end, int32_t sign, void *context);
+    /* The first start, from that time on, at which the limits leave it room for so long among the
+     * firm bookings; or NEVER. */
+    int64_t (*first_room)(struct job *job, int64_t from, int64_t length, void *context);
+    /* Whether jobs have been booked ahead, so that a veto may depend on the walltime. A restart
+     * forgets it, so it may only save work. */
+    bool (*looks_ahead)(const void *context);
     void *context;
     int64_t cycle;
     bool one_user_per_node, waits_for_nodes; /* as in struct run_rules */

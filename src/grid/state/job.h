@@ -154,6 +154,11 @@ static inline bool job_run_has_length(const struct job *job)
     return job->nodes.end > job->nodes.start;
 }
 
+static inline bool job_is_booked_ahead(const struct job *job)
+{
+    return job_has_deadline(job) || job->need->split;
+}
+
 /* Why the batch system keeps it from starting, or NULL. */
 static inline const struct reason *job_veto(const struct grid *grid, struct job *job,
                                             bool only_stops)
