@@ -85,7 +85,7 @@ function barsTitle(figure) {
 
 /** @param {HTMLElement} figure */
 function offerToSave(figure) {
-  const bars = figure.matches(".bars");
+  const bars = figure.matches(".ranked");
   const title = bars ? barsTitle(figure) : one(".frame", figure).getAttribute("aria-label") || "";
   const toFile = bars ? barsFile : chartFile;
   figure.append(button("Save SVG", () => {

@@ -70,7 +70,7 @@ static void draw_estimate(xmlNodePtr cell, const json_t *standing, const json_t 
 static void draw_case(xmlNodePtr section, const json_t *standings, enum measure_id measure,
                       struct plot plot)
 {
-    xmlNodePtr rows = page_add(chart_figure(section, "bars"), "div", "estimates");
+    xmlNodePtr rows = page_add(chart_figure(section, "ranked"), "div", "estimates");
     double low = 0;
     double high = 0;
 
