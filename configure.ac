@@ -14,7 +14,7 @@ PKG_PROG_PKG_CONFIG
 
 dnl The least versions, which bootstrap reads here. Each is set by the newest thing that is used:
 dnl   glibc     closefrom                GLib      GStrvBuilder, g_memdup2
-dnl   Jansson   json_object_update_new   libxml2   its limits on input
+dnl   Jansson   json_object_update_new   libxml2   naming the tag that is left open
 dnl   zlib      crc32_z                  libcsv    CSV_APPEND_NULL
 dnl   SQLite    ON CONFLICT DO UPDATE    libevent  evhttp_set_flags
 dnl   libtirpc  xdr_sizeof               OpenSSL   EVP_PKEY_Q_keygen
@@ -28,7 +28,7 @@ AC_DEFUN([REQUIRE_BY_HEADER], [
 
 REQUIRE_BY_HEADER([glibc >= 2.34], [features.h], [__GLIBC_PREREQ(2, 34)])
 REQUIRE_BY_HEADER([libcsv >= 3.0], [csv.h], [CSV_MAJOR >= 3])
-PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.68 jansson >= 2.13 libxml-2.0 >= 2.9 zlib >= 1.2.9])
+PKG_CHECK_MODULES([CORE], [glib-2.0 >= 2.68 jansson >= 2.13 libxml-2.0 >= 2.9.12 zlib >= 1.2.9])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([SERVER], [sqlite3 >= 3.24 libevent_core >= 2.1.8 libtirpc >= 1.0])
 PKG_CHECK_MODULES([WEB], [libevent_core libevent_extra])
