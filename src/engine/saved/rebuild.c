@@ -1,8 +1,8 @@
 /* Changes that no running engine can take, to its topology or its options: it is made anew from its
  * own rows. */
+#include "engine/engine.h"
 #include "engine/foresight.h"
 #include "engine/internal.h"
-#include "engine/saved/state.h"
 #include "grid/booking/nodes.h"
 #include "grid/data/replication.h"
 #include "grid/faults.h"
@@ -151,7 +151,7 @@ static int rebuild(struct engine *engine, const struct topology *topology,
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct state_row));
     g_autoptr(GStringChunk) values = g_string_chunk_new(4096);
 
-    engine_write_all(engine, copy_row, &(struct copied_rows){ rows, values });
+    engine_export_all(engine, copy_row, &(struct copied_rows){ rows, values });
 
     struct engine *made = engine_restore(topology, options, (void *)rows->data, rows->len,
                                          (struct record_sink){ 0 }, err);

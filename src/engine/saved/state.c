@@ -1,6 +1,6 @@
 /* Export and restore. Booking tables, queues, pins and timers are not saved: they are rebuilt from
  * the jobs and transfers that own them. */
-#include "engine/saved/state.h"
+#include "engine/engine.h"
 
 #include "engine/saved/rows.h"
 #include "grid/booking/catalogue.h"
@@ -110,7 +110,7 @@ static void write_rows(struct engine *engine, enum row_kind kind, GList *keys, s
     g_list_free(keys);
 }
 
-void engine_write_all(struct engine *engine, state_writer *write, void *context)
+void engine_export_all(struct engine *engine, state_writer *write, void *context)
 {
     char *header = save_header(engine);
 
@@ -118,12 +118,6 @@ void engine_write_all(struct engine *engine, state_writer *write, void *context)
     g_free(header);
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
         write_rows(engine, kind, all_keys(engine, kind), write, context);
-}
-
-void engine_export_all(struct engine *engine, state_writer *write, void *context)
-{
-    engine_run_until(engine, engine_now(engine));
-    engine_write_all(engine, write, context);
 }
 
 static void forget_changes(struct engine *engine, enum row_kind kind)

@@ -75,6 +75,7 @@ void small_grid_restore(struct small_grid *grid, void (*edit)(GString *row))
     g_autoptr(GStringChunk) values = g_string_chunk_new(1024);
     struct error err = { 0 };
 
+    engine_run_until(grid->engine, engine_now(grid->engine));
     engine_export_all(grid->engine, save_row, &(struct saving){ rows, values, edit });
     engine_destroy(grid->engine);
     grid->engine = engine_restore(grid->topology, &grid->options, (void *)rows->data, rows->len,
