@@ -4,6 +4,7 @@
 #include "lib/script/job_values.h"
 #include "server/openpbs/comments.h"
 #include "server/requests/openpbs_display.h"
+#include "server/requests/standing.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "lib/script/job_values.h"
 #include "live/control.h"
 #include "server/requests/future.h"
-#include "server/requests/job_display.h"
+#include "server/requests/standing.h"
 #include "server/requests/transfers.h"
 #include "text/json_values.h"
 

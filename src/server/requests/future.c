@@ -3,7 +3,7 @@
 #include "engine/foresight.h"
 #include "lib/base/pbs_error.h"
 #include "live/control.h"
-#include "server/requests/job_display.h"
+#include "server/requests/standing.h"
 #include "text/json_values.h"
 
 void future_begin(struct system *system)

@@ -27,9 +27,6 @@ struct job_display {
 
 const struct queue *displayed_queue(const struct job_display *view);
 
-/* Why the job waits or did not succeed, as a clause that the caller frees; or NULL. */
-char *job_standing(const struct system *system, const struct live_job *job);
-
 /* Adds to view->out the entries of the attribute called name, if the job has any. */
 typedef void job_shower(const struct job_display *view, const char *name);
 

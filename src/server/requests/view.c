@@ -4,7 +4,6 @@
 #include "live/control.h"
 #include "report/layout.h"
 #include "server/requests/future.h"
-#include "server/requests/job_display.h"
 #include "server/requests/overview.h"
 #include "text/json_values.h"
 

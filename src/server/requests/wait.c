@@ -2,7 +2,7 @@
 #include "batch/rules/prerequisites.h"
 #include "live/control.h"
 #include "server/requests/exchange.h"
-#include "server/requests/job_display.h"
+#include "server/requests/standing.h"
 
 #include <string.h>
 
