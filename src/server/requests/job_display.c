@@ -22,24 +22,13 @@ static void add_formatted(const struct job_display *view, const char *name, cons
     list_add(view->out, name, NULL, text);
 }
 
-static void add_date(const struct job_display *view, const char *name, int64_t time)
-{
-    if (time != NEVER)
-        list_add_number(view->out, name, NULL, time / SECOND);
-}
-
-static GBytes *attributes_of(const struct job_display *view)
-{
-    return view->job ? view->job->attributes : view->family->attributes;
-}
-
 static const struct unpacked *unpack(const struct job_display *view)
 {
     struct unpacked *unpacked = view->unpacked;
 
-    if (unpacked->source == attributes_of(view))
+    if (unpacked->source == displayed_attributes(view))
         return unpacked;
-    unpacked->source = attributes_of(view);
+    unpacked->source = displayed_attributes(view);
     unpacked->entries.count = 0;
     unpacked->name_bits = 0;
     for (struct packed_entry entry = { 0 }; packed_next(unpacked->source, &entry);) {
@@ -67,11 +56,6 @@ static const char *stored(const struct job_display *view, const char *name)
 static bool is_member(const struct job_display *view)
 {
     return view->job && view->job->index >= 0;
-}
-
-static bool has_run(const struct job_display *view)
-{
-    return view->job && live_job_has_run(view->job);
 }
 
 const struct queue *displayed_queue(const struct job_display *view)
@@ -107,7 +91,7 @@ static void show_resources(const struct job_display *view, const char *name)
 
     aside.out = &all;
     show_stored(&aside, name);
-    if (attributes_find(&all, name, "select") && select_of(attributes_of(view))) {
+    if (attributes_find(&all, name, "select") && select_of(displayed_attributes(view))) {
         show_stored(&aside, JOB_FULL_SELECT);
         select_add_totals(&all, &view->system->batch->config->server);
     }
@@ -263,7 +247,7 @@ static void tell_guests_files(const struct job_display *view, GString *comment)
 
 static void show_comment(const struct job_display *view, const char *name)
 {
-    g_autoptr(GPtrArray) notes = notes_of(attributes_of(view));
+    g_autoptr(GPtrArray) notes = notes_of(displayed_attributes(view));
     g_autoptr(GString) comment =
         g_string_new(view->system->setup.execute ? "Not simulated: scripts run on this machine"
                                                  : "Simulated: the script is not run");
@@ -305,7 +289,7 @@ static void show_exit_status(const struct job_display *view, const char *name)
                            job->exit_status == list_number(&view->system->batch->config->server,
                                                            "exit_code_canceled_job", 0);
 
-    if ((has_run(view) && job->state > JOB_RUNNING) || cancelled)
+    if ((displayed_has_run(view) && job->state > JOB_RUNNING) || cancelled)
         list_add_number(view->out, name, NULL, job->exit_status);
     else if (job && was_given_up(job))
         list_add_number(view->out, name, NULL, EXIT_DELETED);
@@ -313,35 +297,35 @@ static void show_exit_status(const struct job_display *view, const char *name)
 
 static void show_submitted(const struct job_display *view, const char *name)
 {
-    add_date(view, name, view->family->submit);
+    display_add_date(view, name, view->family->submit);
 }
 
 static void show_queued(const struct job_display *view, const char *name)
 {
     if (view->job)
-        add_date(view, name, view->job->queued);
+        display_add_date(view, name, view->job->queued);
 }
 
 static void show_modified(const struct job_display *view, const char *name)
 {
-    add_date(view, name, view->job ? view->job->modified : view->family->modified);
+    display_add_date(view, name, view->job ? view->job->modified : view->family->modified);
 }
 
 static void show_eligible(const struct job_display *view, const char *name)
 {
-    add_date(view, name, (view->job ? view->job : view->family->members)->eligible);
+    display_add_date(view, name, (view->job ? view->job : view->family->members)->eligible);
 }
 
 static void show_started(const struct job_display *view, const char *name)
 {
     if (view->job)
-        add_date(view, name, view->job->start);
+        display_add_date(view, name, view->job->start);
 }
 
 static void show_completed(const struct job_display *view, const char *name)
 {
-    if (has_run(view) && view->job->state == JOB_DONE)
-        add_date(view, name, view->job->done);
+    if (displayed_has_run(view) && view->job->state == JOB_DONE)
+        display_add_date(view, name, view->job->done);
 }
 
 static bool has_several_sites(const struct job_display *view)
@@ -359,7 +343,7 @@ static void show_site(const struct job_display *view, const char *name)
 
 static void show_hosts(const struct job_display *view, const char *name)
 {
-    if (!has_run(view))
+    if (!displayed_has_run(view))
         return;
 
     g_autoptr(GString) hosts = g_string_new(NULL);
@@ -370,7 +354,7 @@ static void show_hosts(const struct job_display *view, const char *name)
 
 static void show_chunks(const struct job_display *view, const char *name)
 {
-    if (!has_run(view) || !select_of(view->job->attributes))
+    if (!displayed_has_run(view) || !select_of(view->job->attributes))
         return;
 
     g_autoptr(GString) chunks = g_string_new(NULL);
@@ -380,13 +364,13 @@ static void show_chunks(const struct job_display *view, const char *name)
 
 static void show_start_of_chunks(const struct job_display *view, const char *name)
 {
-    if (select_of(attributes_of(view)))
+    if (select_of(displayed_attributes(view)))
         show_started(view, name);
 }
 
 static void show_gpus(const struct job_display *view, const char *name)
 {
-    if (!has_run(view) || view->job->gpu_range_count == 0)
+    if (!displayed_has_run(view) || view->job->gpu_range_count == 0)
         return;
 
     g_autoptr(GString) gpus = g_string_new(NULL);
@@ -403,13 +387,13 @@ static void show_stage_in_time(const struct job_display *view, const char *name)
 {
     const struct live_job *job = view->job;
 
-    if (!job || (job->state == JOB_DONE && !has_run(view)))
+    if (!job || (job->state == JOB_DONE && !displayed_has_run(view)))
         return;
     /* Rounded up, so that only a job that waited for nothing shows none. */
     if (job->stage_in_start != NEVER && job->stage_in_end != NEVER)
         list_add(view->out, name, NULL,
                  format_clock(job->stage_in_end - job->stage_in_start + SECOND - 1).text);
-    else if (has_run(view) && has_several_sites(view))
+    else if (displayed_has_run(view) && has_several_sites(view))
         list_add(view->out, name, NULL, format_clock(0).text);
 }
 
@@ -418,7 +402,7 @@ static void show_usage(const struct job_display *view, const char *name)
 {
     const struct live_job *job = view->job;
 
-    if (!has_run(view))
+    if (!displayed_has_run(view))
         return;
 
     const struct measured_use use = accounted_use(&(struct accounted_run){
@@ -439,7 +423,7 @@ static void show_usage(const struct job_display *view, const char *name)
 
 static void show_session(const struct job_display *view, const char *name)
 {
-    if (has_run(view) && view->job->real && view->job->real->use.session)
+    if (displayed_has_run(view) && view->job->real && view->job->real->use.session)
         list_add_number(view->out, name, NULL, view->job->real->use.session);
 }
 
@@ -478,7 +462,7 @@ static void show_run_count(const struct job_display *view, const char *name)
 
 static void show_total_runtime(const struct job_display *view, const char *name)
 {
-    if (!has_run(view) || view->job->state != JOB_DONE)
+    if (!displayed_has_run(view) || view->job->state != JOB_DONE)
         return;
 
     const int64_t total = view->job->done - view->job->start;

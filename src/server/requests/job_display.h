@@ -27,6 +27,22 @@ struct job_display {
 
 const struct queue *displayed_queue(const struct job_display *view);
 
+static inline void display_add_date(const struct job_display *view, const char *name, int64_t time)
+{
+    if (time != NEVER)
+        list_add_number(view->out, name, NULL, time / SECOND);
+}
+
+static inline GBytes *displayed_attributes(const struct job_display *view)
+{
+    return view->job ? view->job->attributes : view->family->attributes;
+}
+
+static inline bool displayed_has_run(const struct job_display *view)
+{
+    return view->job && live_job_has_run(view->job);
+}
+
 /* Adds to view->out the entries of the attribute called name, if the job has any. */
 typedef void job_shower(const struct job_display *view, const char *name);
 

@@ -63,7 +63,7 @@ bool openpbs_view_for(struct job_display *view, const char *name)
 
 static const char *stored(const struct job_display *view, const char *name)
 {
-    return packed_value(view->job ? view->job->attributes : view->family->attributes, name, NULL);
+    return packed_value(displayed_attributes(view), name, NULL);
 }
 
 static const struct array_summary *array_of(const struct job_display *view)
@@ -71,14 +71,9 @@ static const struct array_summary *array_of(const struct job_display *view)
     return survey_array(view->survey, view->family);
 }
 
-static bool has_run(const struct job_display *view)
-{
-    return view->job && live_job_has_run(view->job);
-}
-
 static bool has_ended(const struct job_display *view)
 {
-    return has_run(view) && view->job->state > JOB_RUNNING;
+    return displayed_has_run(view) && view->job->state > JOB_RUNNING;
 }
 
 static void add_text(const struct job_display *view, const char *name, const char *text)
@@ -94,15 +89,9 @@ static void add_own_text(const struct job_display *view, const char *name, char 
     g_free(text);
 }
 
-static void add_date(const struct job_display *view, const char *name, int64_t time)
-{
-    if (time != NEVER)
-        list_add_number(view->out, name, NULL, time / SECOND);
-}
-
 static void show_usage(const struct job_display *view, G_GNUC_UNUSED const char *name)
 {
-    if (has_run(view))
+    if (displayed_has_run(view))
         openpbs_list_usage(view->system, view->job, view->out);
 }
 
@@ -121,7 +110,7 @@ static void show_depend(const struct job_display *view, const char *name)
 
 static void show_hosts(const struct job_display *view, const char *name)
 {
-    if (has_run(view))
+    if (displayed_has_run(view))
         add_text(view, name, view->job->remarks.exec_host);
 }
 
@@ -150,27 +139,26 @@ static void show_interactive(const struct job_display *view, const char *name)
 
 static void show_queued(const struct job_display *view, const char *name)
 {
-    add_date(view, name, (view->job ? view->job : view->family->members)->queued);
+    display_add_date(view, name, (view->job ? view->job : view->family->members)->queued);
 }
 
 static void show_resources(const struct job_display *view, G_GNUC_UNUSED const char *name)
 {
-    openpbs_list_resources(view->system->batch,
-                           view->job ? view->job->attributes : view->family->attributes, view->out);
+    openpbs_list_resources(view->system->batch, displayed_attributes(view), view->out);
 }
 
 static void show_started(const struct job_display *view, const char *name)
 {
-    add_date(view, name,
-             !view->job      ? array_of(view)->start
-             : has_run(view) ? view->job->start
-                             : NEVER);
+    display_add_date(view, name,
+                     !view->job                ? array_of(view)->start
+                     : displayed_has_run(view) ? view->job->start
+                                               : NEVER);
 }
 
 static void show_ended(const struct job_display *view, const char *name)
 {
     if (has_ended(view))
-        add_date(view, name, view->job->end);
+        display_add_date(view, name, view->job->end);
 }
 
 /* Only its mom knows the name of a private folder. */
@@ -178,7 +166,7 @@ static void show_folder(const struct job_display *view, const char *name)
 {
     const char *sandbox = stored(view, "sandbox");
 
-    if (!has_run(view) || (sandbox && g_ascii_strcasecmp(sandbox, "PRIVATE") == 0))
+    if (!displayed_has_run(view) || (sandbox && g_ascii_strcasecmp(sandbox, "PRIVATE") == 0))
         return;
     if (view->system->setup.execute) {
         add_text(view, name, g_get_home_dir());
@@ -226,7 +214,7 @@ static void show_run_count(const struct job_display *view, const char *name)
 
 static void show_delivery(const struct job_display *view, const char *name)
 {
-    if (has_run(view) && view->job->state == JOB_DONE)
+    if (displayed_has_run(view) && view->job->state == JOB_DONE)
         list_add_number(view->out, name, NULL, !(view->job->real && view->job->real->undelivered));
 }
 
@@ -295,7 +283,7 @@ static void show_indexes_waiting(const struct job_display *view, const char *nam
 static void show_finished(const struct job_display *view, const char *name)
 {
     if (family_is_complete(view->family))
-        add_date(view, name, view->job ? view->job->done : array_of(view)->last->done);
+        display_add_date(view, name, view->job ? view->job->done : array_of(view)->last->done);
 }
 
 static void show_project(const struct job_display *view, const char *name)
