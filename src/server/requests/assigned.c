@@ -40,3 +40,18 @@ void assigned_in_queue(const struct batch *batch, const struct queue *queue,
                                       item->resource),
                          out);
 }
+
+int64_t assigned_slots(const struct batch *batch, const struct node *node)
+{
+    const char *host = g_intern_string(node->name);
+    int64_t taken = 0;
+
+    for (const GList *link = jobs_on_host(batch->jobs, host); link; link = link->next) {
+        const struct live_job *job = link->data;
+
+        for (int32_t i = 0; i < job->slot_count; i++)
+            if (job->slots[i].host == host)
+                taken += job->exclusive ? node->cores : job->slots[i].count;
+    }
+    return MIN(taken, node->cores);
+}

@@ -3,6 +3,7 @@
 #include "engine/foresight.h"
 #include "live/control.h"
 #include "report/layout.h"
+#include "server/requests/assigned.h"
 #include "server/requests/future.h"
 #include "server/requests/overview.h"
 #include "text/json_values.h"
@@ -154,20 +155,11 @@ static const char *condition_name(const struct system *system, enum element elem
 static json_t *describe_node(const struct system *system, int32_t index)
 {
     const struct node *node = &system->nodes->topology->nodes[index];
-    const char *host = g_intern_string(node->name);
-    int64_t busy = 0;
 
-    for (const GList *link = jobs_on_host(system->batch->jobs, host); link; link = link->next) {
-        const struct live_job *job = link->data;
-
-        for (int32_t i = 0; i < job->slot_count; i++)
-            if (job->slots[i].host == host)
-                busy += job->exclusive ? node->cores : job->slots[i].count;
-    }
     return json_pack("{so so si sI ss}", "name", text_to_json(node->name), "site",
                      text_to_json(system->nodes->topology->sites[node->site].name), "cores",
-                     node->cores, "busy_cores", (json_int_t)MIN(busy, node->cores), "state",
-                     condition_name(system, ELEMENT_NODE, index));
+                     node->cores, "busy_cores", (json_int_t)assigned_slots(system->batch, node),
+                     "state", condition_name(system, ELEMENT_NODE, index));
 }
 
 static json_t *list_nodes(const struct exchange *exchange)
