@@ -36,15 +36,9 @@ static void print_request(const struct candidate *candidate, const struct placem
     const struct submission *submission = &placement->submission;
     const int64_t cores = shape_cores(&submission->shape);
     g_autoptr(GString) text = g_string_new(NULL);
-    int64_t memory = 0;
-    int64_t gpus = 0;
+    const int64_t memory = shape_use(&submission->shape, "mem");
+    const int64_t gpus = shape_use(&submission->shape, "ngpus");
 
-    for (int32_t i = 0; i < submission->shape.chunk_count; i++) {
-        const struct chunk *chunk = &submission->shape.chunks[i];
-
-        memory += MIN(scale_down(chunk->memory, chunk->count, 1), BYTES_MAX - memory);
-        gpus += (int64_t)chunk->gpus * chunk->count;
-    }
     if (gpus)
         g_string_append_printf(text, ", %" PRId64 " GPU%s", gpus, plural(gpus));
     if (memory)

@@ -239,17 +239,11 @@ static bool shape_amount(const struct shape *shape, const char *resource, int64_
 {
     const bool gpus = word_listed("gpus ngpus", resource);
 
-    *amount = 0;
     if (word_listed("ncpus procct procs", resource)) {
         *amount = shape_cores(shape);
         return true;
     }
-    for (int32_t i = 0; i < shape->chunk_count; i++) {
-        const struct chunk *chunk = &shape->chunks[i];
-        const int64_t each = gpus ? chunk->gpus : chunk->memory;
-
-        *amount += MIN(scale_down(each, chunk->count, 1), BYTES_MAX - *amount);
-    }
+    *amount = shape_use(shape, gpus ? "ngpus" : "mem");
     return gpus || (strcmp(resource, "mem") == 0 && *amount > 0);
 }
 

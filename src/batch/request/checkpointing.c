@@ -6,16 +6,6 @@
 
 #include <string.h>
 
-static int64_t memory_of(const struct shape *shape)
-{
-    int64_t memory = 0;
-
-    for (int32_t i = 0; i < shape->chunk_count; i++)
-        memory +=
-            MIN(scale_down(shape->chunks[i].memory, shape->chunks[i].count, 1), BYTES_MAX - memory);
-    return memory;
-}
-
 static int read_minutes(struct request *request)
 {
     const struct attribute *given = attributes_find(request->attributes, "Checkpoint", NULL);
@@ -65,7 +55,7 @@ int request_read_checkpoint(struct request *request)
 {
     struct job_spec *spec = &request->submission->spec;
 
-    spec->checkpoint_size = memory_of(spec->shape);
+    spec->checkpoint_size = shape_use(spec->shape, "mem");
     if (read_minutes(request) < 0 || read_exact(request, "checkpoint_interval", parse_time, SECOND,
                                                 &spec->checkpoint_interval) < 0)
         return -1;

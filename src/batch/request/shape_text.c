@@ -47,7 +47,7 @@ void shape_to_resources(const struct shape *shape, struct attribute_list *list)
 {
     const bool nodes = shape->arrangement == ARRANGE_NODES;
     g_autoptr(GString) text = g_string_new(NULL);
-    int64_t memory = 0;
+    const int64_t memory = shape_use(shape, "mem");
 
     for (int32_t i = 0; i < shape->chunk_count; i++) {
         const struct chunk *chunk = &shape->chunks[i];
@@ -55,7 +55,6 @@ void shape_to_resources(const struct shape *shape, struct attribute_list *list)
         (nodes ? append_node : append_selection)(g_string_append(text, i ? "+" : ""), chunk);
         if (chunk->properties)
             g_string_append_printf(text, ":%s", chunk->properties);
-        memory += MIN(scale_down(chunk->memory, chunk->count, 1), BYTES_MAX - memory);
     }
     list_add(list, RESOURCE_LIST, nodes ? "nodes" : "select", text->str);
     if (nodes && memory)

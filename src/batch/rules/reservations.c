@@ -148,14 +148,10 @@ static void revise(struct batch *batch, struct queue *queue, const struct attrib
 
 static void limit_to_shape(struct queue *queue, const struct shape *shape)
 {
-    int64_t gpus = 0;
-
-    for (int32_t i = 0; i < shape->chunk_count; i++)
-        gpus += (int64_t)shape->chunks[i].count * shape->chunks[i].gpus;
     attributes_remove(&queue->attributes, "resources_max", "ncpus");
     if (!shape->exclusive)
         list_add_number(&queue->attributes, "resources_max", "ncpus", shape_cores(shape));
-    set_number(&queue->attributes, "resources_max", "ngpus", gpus);
+    set_number(&queue->attributes, "resources_max", "ngpus", shape_use(shape, "ngpus"));
 }
 
 /* ---- Requests ---- */

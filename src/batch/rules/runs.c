@@ -80,16 +80,10 @@ static int read_hosts(struct shape *shape, const char *hosts, const struct topol
 /* The job's memory and GPUs go with it to the hosts that it is given. */
 static void carry_over(struct shape *to, const struct shape *own)
 {
-    int64_t memory = 0;
-    int64_t gpus = 0;
+    const int64_t memory = shape_use(own, "mem");
+    int64_t gpus = shape_use(own, "ngpus");
     int64_t pieces = shape_pieces(to);
 
-    for (int32_t i = 0; i < own->chunk_count; i++) {
-        const struct chunk *chunk = &own->chunks[i];
-
-        memory += MIN(scale_down(chunk->memory, chunk->count, 1), BYTES_MAX - memory);
-        gpus += (int64_t)chunk->gpus * chunk->count;
-    }
     for (int32_t i = 0; i < to->chunk_count; i++)
         gpus = to->chunks[i].gpus ? 0 : gpus;
     for (int32_t i = 0; gpus > 0 && i < to->chunk_count; i++) {
