@@ -184,8 +184,8 @@ static int ask_of_all(struct request *request, const struct attribute *item,
 
     g_autofree char *demand = demand_for(resource, item->resource, item->value,
                                          scale_up(amount, 1, resource.node_counted ? pieces : 1));
-    for (int32_t i = 0; demand && i < shape->chunk_count; i++)
-        chunk_require(&shape->chunks[i], demand);
+    if (demand)
+        shape_require(shape, demand);
     return 0;
 }
 
@@ -198,10 +198,7 @@ static void keep_to_queue(struct request *request)
 
     if (!topology->has_queue_nodes || !request->context->queue_name)
         return;
-
-    const char *demand = topology_any_node_has(topology, own) ? own : "!queue";
-    for (int32_t i = 0; i < shape->chunk_count; i++)
-        chunk_require(&shape->chunks[i], demand);
+    shape_require(shape, topology_any_node_has(topology, own) ? own : "!queue");
 }
 
 void request_use(struct request *request, const char *resource, int64_t amount)

@@ -189,8 +189,7 @@ static int add_queue_property(struct request *request)
 
     for (char **name = names; *name; name++) {
         if (topology_any_node_has(request->context->topology, *name)) {
-            for (int32_t i = 0; i < shape->chunk_count; i++)
-                chunk_require(&shape->chunks[i], *name);
+            shape_require(shape, *name);
         } else if (!strchr(*name, '=') && (*name)[strspn(*name, G_CSET_DIGITS)] &&
                    request_lacks(request, NULL, "queue's property", *name) < 0) {
             return -1;
@@ -336,8 +335,7 @@ static void avoid_closed_nodes(const struct request *request)
     for (; *closed; closed++) {
         g_autofree char *property = g_strconcat(TOPOLOGY_OTHER_THAN, *closed, NULL);
 
-        for (int32_t i = 0; i < rest.chunk_count; i++)
-            chunk_require(&rest.chunks[i], property);
+        shape_require(&rest, property);
     }
     if (grid_check_shape(request->context->grid, &rest, NULL) == 0) {
         shape_clear(shape);

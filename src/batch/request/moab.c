@@ -29,12 +29,6 @@ static int refuse(const struct extension *asked)
     return request_blame(asked->request, asked->about, PBSE_BADATVAL);
 }
 
-static void require_of_all(struct shape *shape, const char *property)
-{
-    for (int32_t i = 0; i < shape->chunk_count; i++)
-        chunk_require(&shape->chunks[i], property);
-}
-
 /* ---- Hosts ---- */
 
 /* A log does not show which hosts the job might have had. As a property, the request is met by
@@ -43,7 +37,7 @@ static int keep_as_property(const struct extension *asked)
 {
     g_autofree char *property = g_strconcat(asked->name, "=", asked->value, NULL);
 
-    require_of_all(&asked->request->submission->shape, g_strdelimit(property, ":,", '+'));
+    shape_require(&asked->request->submission->shape, g_strdelimit(property, ":,", '+'));
     return 0;
 }
 
@@ -63,7 +57,7 @@ static int keep_among(const struct extension *asked, const GString *among)
 {
     if (strcmp(among->str, TOPOLOGY_AMONG) == 0)
         return ignore(asked, "this grid has none of those nodes");
-    require_of_all(&asked->request->submission->shape, among->str);
+    shape_require(&asked->request->submission->shape, among->str);
     return 0;
 }
 
@@ -75,7 +69,7 @@ static bool may_need_others(const struct extension *asked, const GString *among)
     if (!strchr(asked->value, '*'))
         return false;
     shape_copy(&within, &asked->request->submission->shape);
-    require_of_all(&within, among->str);
+    shape_require(&within, among->str);
 
     const bool fits = asked->request->context->grid &&
                       grid_check_shape(asked->request->context->grid, &within, NULL) == 0;
@@ -111,7 +105,7 @@ static int read_excluded(const struct extension *asked)
         g_autofree char *property = g_strconcat(TOPOLOGY_OTHER_THAN, names->pdata[i], NULL);
 
         if (topology_find_node(asked->request->context->topology, names->pdata[i]) != NONE)
-            require_of_all(&asked->request->submission->shape, property);
+            shape_require(&asked->request->submission->shape, property);
     }
     return 0;
 }
@@ -175,7 +169,7 @@ static int read_partition(const struct extension *asked)
         return 0;
     if (!topology_any_node_has(topology, name))
         return ignore(asked, "this grid has no such partition");
-    require_of_all(&asked->request->submission->shape, name);
+    shape_require(&asked->request->submission->shape, name);
     return 0;
 }
 

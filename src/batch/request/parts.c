@@ -50,8 +50,7 @@ static void list_able_sites(const struct request *request, struct site_part *par
         struct shape there = { 0 };
 
         shape_copy(&there, &part->shape);
-        for (int32_t i = 0; i < there.chunk_count; i++)
-            chunk_require(&there.chunks[i], topology->sites[site].name);
+        shape_require(&there, topology->sites[site].name);
         if (grid_check_shape(request->context->grid, &there, NULL) == 0)
             index_list_add(&part->able, site);
         shape_clear(&there);

@@ -120,6 +120,12 @@ void chunk_require(struct chunk *chunk, const char *property)
     chunk->properties = before ? g_strconcat(before, ":", property, NULL) : g_strdup(property);
 }
 
+void shape_require(struct shape *shape, const char *property)
+{
+    for (int32_t i = 0; i < shape->chunk_count; i++)
+        chunk_require(&shape->chunks[i], property);
+}
+
 bool request_pin(const struct request *request, struct chunk *chunk, const char *name)
 {
     const struct topology *topology = request->context->topology;

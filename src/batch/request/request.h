@@ -40,6 +40,7 @@ bool value_is_true(const char *value);
 
 /* Adds a property to those that chunk needs; the chunk owns its strings. */
 void chunk_require(struct chunk *chunk, const char *property);
+void shape_require(struct shape *shape, const char *property); /* of all its chunks */
 
 /* Each of these three fills the submission's empty shape. */
 int request_read_nodes(struct request *request, const struct attribute *nodes);

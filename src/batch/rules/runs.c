@@ -109,8 +109,8 @@ static void carry_consumables(struct shape *to, const struct shape *own,
         const int64_t each = scale_up(shape_use(own, name), 1, pieces);
         g_autofree char *demand = g_strdup_printf("%s=%" G_GINT64_FORMAT, name, each);
 
-        for (int32_t j = 0; each > 0 && j < to->chunk_count; j++)
-            chunk_require(&to->chunks[j], demand);
+        if (each > 0)
+            shape_require(to, demand);
     }
 }
 
