@@ -1,5 +1,6 @@
 #include "batch/handover/messages.h"
 
+#include "base/words.h"
 #include "lib/base/job_id.h"
 #include "lib/base/pbs_error.h"
 #include "lib/base/units.h"
@@ -170,14 +171,6 @@ static int malformed(const char *part, struct error *err)
     return error_set_pbs(err, PBSE_PROTOCOL, "a message between servers has a malformed %s", part);
 }
 
-static int position_of(const char *const *words, const char *word)
-{
-    for (int i = 0; words[i]; i++)
-        if (strcmp(words[i], word) == 0)
-            return i;
-    return -1;
-}
-
 /* Both parts borrow the entries. */
 struct halves {
     struct attribute_list head, job;
@@ -240,7 +233,7 @@ static int read_repeated(struct handover_request *request, const struct attribut
 int handover_request_read(struct handover_request *request, const struct batch_request *message,
                           struct error *err)
 {
-    const int verb = message->type == BATCH_CONTROL ? position_of(verbs, message->text) : -1;
+    const int verb = message->type == BATCH_CONTROL ? word_index(verbs, message->text) : -1;
     const struct halves parts = split(&message->attributes);
 
     *request = (struct handover_request){
@@ -306,7 +299,7 @@ int handover_reply_read(struct handover_reply *reply, const struct batch_reply *
                         struct error *err)
 {
     const struct batch_object *objects = message->objects.items;
-    const int verdict = message->objects.count > 0 ? position_of(verdicts, objects->name) : -1;
+    const int verdict = message->objects.count > 0 ? word_index(verdicts, objects->name) : -1;
     int64_t code;
 
     *reply = (struct handover_reply){ .reports = g_array_new(false, false, sizeof(struct report)) };

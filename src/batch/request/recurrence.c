@@ -1,5 +1,7 @@
 #include "batch/request/recurrence.h"
 
+#include "base/words.h"
+
 #include <string.h>
 
 enum frequency { FREQUENCY_NONE, HOURLY, DAILY, WEEKLY };
@@ -15,21 +17,13 @@ struct recurrence_rule {
     uint32_t hours; /* likewise, by hour of the day */
 };
 
-static int32_t index_of(const char *const *words, const char *word)
-{
-    for (int32_t i = 0; words[i]; i++)
-        if (strcmp(words[i], word) == 0)
-            return i;
-    return -1;
-}
-
 static bool read_set(const char *text, bool of_days, uint32_t *set)
 {
     static const char *const days[] = { "MO", "TU", "WE", "TH", "FR", "SA", "SU", NULL };
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
 
     for (char **item = items; *item; item++) {
-        int64_t bit = index_of(days, g_strstrip(*item));
+        int64_t bit = word_index(days, g_strstrip(*item));
 
         if (of_days ? bit < 0 : parse_integer(*item, 0, 23, &bit, NULL) < 0)
             return false;
@@ -55,7 +49,7 @@ static bool read_part(struct recurrence_rule *rule, const char *name, const char
     static const char *const frequencies[] = { "", "HOURLY", "DAILY", "WEEKLY", NULL };
 
     if (strcmp(name, "FREQ") == 0) {
-        rule->frequency = (enum frequency)MAX(index_of(frequencies, value), 0);
+        rule->frequency = (enum frequency)MAX(word_index(frequencies, value), 0);
         return rule->frequency != FREQUENCY_NONE;
     }
     if (strcmp(name, "COUNT") == 0)

@@ -1,4 +1,5 @@
 /* faults.c - the commands with which a test makes things go wrong. */
+#include "base/words.h"
 #include "batch/rules/runs.h"
 #include "lib/base/pbs_error.h"
 #include "live/control.h"
@@ -87,14 +88,6 @@ static bool is_named(const struct topology *topology, enum element element, int3
            (strcmp(to, name) == 0 && strcmp(from, other) == 0);
 }
 
-static int index_in(const char *const *words, const char *word)
-{
-    for (int i = 0; words[i]; i++)
-        if (strcmp(words[i], word) == 0)
-            return i;
-    return -1;
-}
-
 int answer_set(struct exchange *exchange, struct error *err)
 {
     struct system *system = exchange->system;
@@ -105,8 +98,8 @@ int answer_set(struct exchange *exchange, struct error *err)
     const char *name = exchange_argument(exchange, CONTROL_NAME);
     const char *other = exchange_argument(exchange, CONTROL_OTHER_END);
     const char *state = exchange_argument(exchange, CONTROL_STATE);
-    const int element = index_in(CONTROL_KINDS, kind);
-    const int condition = index_in(CONTROL_CONDITIONS, state);
+    const int element = word_index(CONTROL_KINDS, kind);
+    const int condition = word_index(CONTROL_CONDITIONS, state);
     bool found = false;
 
     if (element < 0 || condition < 0)
