@@ -1,6 +1,7 @@
 #include "auth/auth_service.h"
 
 #include "auth/auth_exchange.h"
+#include "daemon/callbacks.h"
 #include "daemon/listener.h"
 #include "daemon/loopback.h"
 #include "lib/base/pbs_error.h"
@@ -225,13 +226,6 @@ static void open_call(void *context, int fd, int family)
         end_call(call);
 }
 
-static void stop(evutil_socket_t signal_number, short what, void *base)
-{
-    (void)signal_number;
-    (void)what;
-    event_base_loopbreak(base);
-}
-
 int auth_service_run(int fd, const char *path, const struct location *active, struct error *err)
 {
     struct service service = { .base = event_base_new(), .active = active };
@@ -241,7 +235,7 @@ int auth_service_run(int fd, const char *path, const struct location *active, st
     sigset_t none;
 
     for (size_t i = 0; working && i < G_N_ELEMENTS(signals); i++) {
-        signals[i] = evsignal_new(service.base, stop_signals[i], stop, service.base);
+        signals[i] = evsignal_new(service.base, stop_signals[i], callback_stop_loop, service.base);
         working = signals[i] && evsignal_add(signals[i], NULL) == 0;
     }
     sigemptyset(&none);

@@ -1,5 +1,6 @@
 #include "tls/gate.h"
 
+#include "daemon/callbacks.h"
 #include "daemon/daemon.h"
 #include "daemon/listener.h"
 #include "lib/base/descriptors.h"
@@ -56,13 +57,6 @@ static void review(evutil_socket_t fd, short what, void *tunnels)
     tunnels_review(tunnels, may_stay);
 }
 
-static void stop(evutil_socket_t fd, short what, void *base)
-{
-    (void)fd;
-    (void)what;
-    event_base_loopbreak(base);
-}
-
 static int serve(SSL_CTX *context, struct error *err)
 {
     static const struct error ready = { ERR_NONE };
@@ -74,11 +68,12 @@ static int serve(SSL_CTX *context, struct error *err)
         listener_create(tunnels.base, GATE_LISTENER_FD, accept_client, &tunnels);
     struct event *timer =
         listener ? event_new(tunnels.base, -1, EV_PERSIST, review, &tunnels) : NULL;
-    const bool worked =
-        timer && event_add(timer, &(struct timeval){ .tv_sec = REVIEW_SECONDS }) == 0 &&
-        event_base_once(tunnels.base, GATE_CHANNEL_FD, EV_READ, stop, tunnels.base, NULL) == 0 &&
-        write_fully(GATE_CHANNEL_FD, &ready, sizeof ready) &&
-        event_base_dispatch(tunnels.base) == 0;
+    const bool worked = timer &&
+                        event_add(timer, &(struct timeval){ .tv_sec = REVIEW_SECONDS }) == 0 &&
+                        event_base_once(tunnels.base, GATE_CHANNEL_FD, EV_READ, callback_stop_loop,
+                                        tunnels.base, NULL) == 0 &&
+                        write_fully(GATE_CHANNEL_FD, &ready, sizeof ready) &&
+                        event_base_dispatch(tunnels.base) == 0;
 
     g_clear_pointer(&timer, event_free);
     listener_destroy(listener);

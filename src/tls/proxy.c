@@ -1,5 +1,6 @@
 #include "tls/proxy.h"
 
+#include "daemon/callbacks.h"
 #include "daemon/folder_watch.h"
 #include "daemon/listener.h"
 #include "daemon/loopback.h"
@@ -63,13 +64,6 @@ static void accept_command(void *context, int fd, int family)
         close(fd);
 }
 
-static void stop(evutil_socket_t signal_number, short what, void *base)
-{
-    (void)signal_number;
-    (void)what;
-    event_base_loopbreak(base);
-}
-
 struct proxy *proxy_create(int listener, SSL_CTX *context, const char *name,
                            const struct addrinfo *addresses, struct error *err)
 {
@@ -86,7 +80,7 @@ struct proxy *proxy_create(int listener, SSL_CTX *context, const char *name,
 
     bool working = proxy->listener != NULL;
     for (size_t i = 0; working && i < G_N_ELEMENTS(stop_signals); i++) {
-        proxy->signals[i] = evsignal_new(base, stop_signals[i], stop, base);
+        proxy->signals[i] = evsignal_new(base, stop_signals[i], callback_stop_loop, base);
         working = proxy->signals[i] && evsignal_add(proxy->signals[i], NULL) == 0;
     }
     if (working)

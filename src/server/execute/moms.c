@@ -1,5 +1,6 @@
 #include "server/execute/moms.h"
 
+#include "daemon/callbacks.h"
 #include "lib/base/descriptors.h"
 #include "lib/wire/locate.h"
 #include "server/execute/callers.h"
@@ -229,13 +230,6 @@ void moms_start_over(struct moms *moms)
     evtimer_add(moms->retry, &(struct timeval){ .tv_sec = WAIT_AFTER_FAILURE / SECOND });
 }
 
-static void want_turn(evutil_socket_t fd, short what, void *due)
-{
-    (void)fd;
-    (void)what;
-    *(bool *)due = true;
-}
-
 struct moms *moms_create(struct system *system, struct event_base *base, bool *due, bool shared,
                          struct error *err)
 {
@@ -247,7 +241,7 @@ struct moms *moms_create(struct system *system, struct event_base *base, bool *d
     *moms =
         (struct moms){ system,
                        { system, base, due, .program = g_build_filename(folder, "pbs_mom", NULL) },
-                       .retry = evtimer_new(base, want_turn, due) };
+                       .retry = evtimer_new(base, callback_set_flag, due) };
     contacts->shared = shared;
     contacts_open(contacts);
     moms->callers = (struct callers){ contacts, members_create(contacts), couriers_create(contacts),

@@ -1,4 +1,5 @@
 #include "server/net/loop.h"
+#include "daemon/callbacks.h"
 #include "server/turn/turn.h"
 
 #include "daemon/folder_watch.h"
@@ -45,13 +46,6 @@ static void start_timer(struct event *timer, int64_t wait)
     evtimer_add(timer, &interval);
 }
 
-static void set_flag(evutil_socket_t fd, short what, void *flag)
-{
-    (void)fd;
-    (void)what;
-    *(bool *)flag = true;
-}
-
 static void stop(void *loop)
 {
     ((struct loop *)loop)->stopping = true;
@@ -61,14 +55,15 @@ static bool add_events(struct loop *loop)
 {
     struct event_base *base = loop->connections.base;
 
-    loop->timer = evtimer_new(base, set_flag, &loop->due);
-    loop->gather_timer = evtimer_new(base, set_flag, &loop->gathered);
+    loop->timer = evtimer_new(base, callback_set_flag, &loop->due);
+    loop->gather_timer = evtimer_new(base, callback_set_flag, &loop->gathered);
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        loop->signals[i] = evsignal_new(base, stop_signals[i], set_flag, &loop->stopping);
+        loop->signals[i] = evsignal_new(base, stop_signals[i], callback_set_flag, &loop->stopping);
         if (!loop->signals[i] || evsignal_add(loop->signals[i], NULL) < 0)
             return false;
     }
-    loop->down_signal = evsignal_new(base, FOLDER_DOWN_SIGNAL, set_flag, &loop->going_down);
+    loop->down_signal =
+        evsignal_new(base, FOLDER_DOWN_SIGNAL, callback_set_flag, &loop->going_down);
     if (!loop->down_signal || evsignal_add(loop->down_signal, NULL) < 0)
         return false;
     loop->watch = folder_watch_create(base, FOLDER_LOCK, stop, loop);

@@ -1,5 +1,7 @@
 #include "server/routing/router.h"
 
+#include "daemon/callbacks.h"
+
 #define TICK_MICROSECONDS 250000
 
 struct router {
@@ -9,13 +11,6 @@ struct router {
     struct event *tick;
 };
 
-static void ask_for_turn(evutil_socket_t fd, short what, void *due)
-{
-    (void)fd;
-    (void)what;
-    *(bool *)due = true;
-}
-
 struct router *router_create(struct system *system, struct event_base *base, const char *program,
                              bool *due, struct error *err)
 {
@@ -24,7 +19,7 @@ struct router *router_create(struct system *system, struct event_base *base, con
     *router = (struct router){ system,
                                { base, g_strdup(program), due },
                                g_hash_table_new_full(NULL, NULL, NULL, dialogue_destroy),
-                               evtimer_new(base, ask_for_turn, due) };
+                               evtimer_new(base, callback_set_flag, due) };
     system->router = router;
     if (router->tick)
         return router;
