@@ -10,8 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NO_GROUP 65534
-
 bool account_is_other(const char *user)
 {
     if (geteuid() != 0)

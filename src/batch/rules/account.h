@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* The group of a user who has no account. */
+#define NO_GROUP 65534
+
 typedef struct account {
     uid_t uid;
     gid_t gid;

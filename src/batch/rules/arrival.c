@@ -1,5 +1,6 @@
 #include "batch/rules/arrival.h"
 
+#include "batch/rules/account.h"
 #include "batch/rules/admission.h"
 #include "batch/rules/intake.h"
 #include "lib/base/pbs_error.h"
@@ -7,8 +8,6 @@
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
-
-#define NO_GROUP 65534
 
 int arrival_caller(struct caller *caller, const struct batch *batch, const char *sender,
                    const char *owner, struct error *err)

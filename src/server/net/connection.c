@@ -1,5 +1,6 @@
 #include "server/net/connection.h"
 
+#include "batch/rules/account.h"
 #include "daemon/loopback.h"
 #include "lib/base/pbs_error.h"
 #include "server/requests/refused.h"
@@ -15,7 +16,6 @@
 #define STRANGER_CONNECTIONS 16
 /* How much of a request is read only to refuse it. */
 #define REFUSED_REQUEST_MAX (128U << 10)
-#define NO_GROUP 65534
 
 static void expect_no_more(struct connection *connection)
 {
