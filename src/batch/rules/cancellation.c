@@ -1,7 +1,7 @@
 #include "batch/rules/cancellation.h"
 
 #include "batch/attributes/attribute_list.h"
-#include "batch/rules/departure.h"
+#include "batch/rules/runs.h"
 
 /* Stored beside a job's attributes, in seconds. */
 #define JOB_CANCEL_TIME "(cancel time)"
@@ -40,12 +40,6 @@ void cancellation_ring(int64_t id, void *context)
     struct batch *batch = context;
     struct live_job *job = jobs_by_id(batch->jobs, id);
 
-    if (!job || job->state == JOB_DONE)
-        return;
-    batch_notify(batch, (struct notice){ NOTICE_DELETED, job,
-                                         .by = packed_value(job->attributes, "Job_Owner", NULL) });
-    if (job->away)
-        departure_delete(batch, job);
-    else
-        engine_delete(batch->engine, id, NULL);
+    if (job && job->state != JOB_DONE)
+        run_delete(batch, job, packed_value(job->attributes, "Job_Owner", NULL));
 }

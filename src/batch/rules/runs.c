@@ -161,9 +161,9 @@ int run_start(struct batch *batch, struct live_job *job, const char *hosts,
 
 /* ---- Ending ---- */
 
-void run_delete(struct batch *batch, struct live_job *job, const struct caller *caller)
+void run_delete(struct batch *batch, struct live_job *job, const char *by)
 {
-    batch_notify(batch, (struct notice){ NOTICE_DELETED, job, .by = caller->address });
+    batch_notify(batch, (struct notice){ NOTICE_DELETED, job, .by = by });
     if (job->away)
         departure_delete(batch, job);
     else

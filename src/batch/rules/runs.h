@@ -9,8 +9,8 @@
 int run_start(struct batch *batch, struct live_job *job, const char *hosts,
               const struct caller *caller, struct error *err);
 
-/* For a job that is not complete. */
-void run_delete(struct batch *batch, struct live_job *job, const struct caller *caller);
+/* For a job that is not complete. by is who asks, as user@host. */
+void run_delete(struct batch *batch, struct live_job *job, const char *by);
 
 /* These two are for a job that runs. */
 int run_requeue(struct batch *batch, struct live_job *job, const struct caller *caller,

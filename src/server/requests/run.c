@@ -48,7 +48,7 @@ static int delete_member(struct exchange *exchange, struct live_job *job, struct
         job->real->has_kill_delay =
             parse_integer(delay, 0, INT32_MAX, &job->real->kill_delay, NULL) == 0;
     if (job->state != JOB_DONE)
-        run_delete(exchange->system->batch, job, &exchange->caller);
+        run_delete(exchange->system->batch, job, exchange->caller.address);
     /* The way out when a partner has gone for good. */
     if (job->state != JOB_DONE && job->away && extension_value(exchange, "delpurge=") &&
         departure_partner(exchange->system->batch, job->family)->trouble)

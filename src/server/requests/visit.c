@@ -184,7 +184,6 @@ static struct family *family_of(const struct batch *batch, const struct guest *g
 static void take_mentions(struct exchange *exchange, struct visit *visit, const GArray *mentions)
 {
     struct batch *batch = exchange->system->batch;
-    struct caller *caller = &exchange->caller;
     bool deleted = false;
 
     for (guint i = 0; i < mentions->len; i++) {
@@ -195,9 +194,11 @@ static void take_mentions(struct exchange *exchange, struct visit *visit, const 
 
         if (!job || job->state == JOB_DONE)
             continue;
-        g_snprintf(caller->address, sizeof caller->address, "%s@%s",
-                   packed_value(family->attributes, "euser", NULL), exchange->peer->server);
-        run_delete(batch, job, caller);
+
+        g_autofree char *by = g_strconcat(packed_value(family->attributes, "euser", NULL), "@",
+                                          exchange->peer->server, NULL);
+
+        run_delete(batch, job, by);
         deleted = true;
     }
     if (deleted)
