@@ -104,6 +104,16 @@ static void archive_slots(struct archive archive, struct host_slots *range, GStr
         range->host = g_intern_string(range->host);
 }
 
+static void archive_ranges(struct archive archive, const char *name, struct host_slots **ranges,
+                           int32_t *count, GStringChunk *strings)
+{
+    *count = archive_list(archive, name, *count);
+    if (archive.loading)
+        *ranges = g_new(struct host_slots, (gsize)*count);
+    for (int32_t i = 0; i < *count; i++)
+        archive_slots(archive_item(archive, name, i), &(*ranges)[i], strings);
+}
+
 /* queue is its key, and strings is for loading. */
 static void archive_job(struct archive archive, struct live_job *job, int64_t *queue,
                         GStringChunk *strings)
@@ -115,21 +125,9 @@ static void archive_job(struct archive archive, struct live_job *job, int64_t *q
     archive_own_text(archive, "exec_host", &job->remarks.exec_host);
     archive_own_text(archive, "comment", &job->remarks.comment);
     archive_own_text(archive, "deleted_by", &job->remarks.deleted_by);
-    job->slot_count = archive_list(archive, "slots", job->slot_count);
-    if (archive.loading)
-        job->slots = g_new(struct host_slots, (gsize)job->slot_count);
-    for (int32_t i = 0; i < job->slot_count; i++)
-        archive_slots(archive_item(archive, "slots", i), &job->slots[i], strings);
-    job->gpu_range_count = archive_list(archive, "gpus", job->gpu_range_count);
-    if (archive.loading)
-        job->gpus = g_new(struct host_slots, (gsize)job->gpu_range_count);
-    for (int32_t i = 0; i < job->gpu_range_count; i++)
-        archive_slots(archive_item(archive, "gpus", i), &job->gpus[i], strings);
-    job->piece_count = archive_list(archive, "pieces", job->piece_count);
-    if (archive.loading)
-        job->pieces = g_new(struct host_slots, (gsize)job->piece_count);
-    for (int32_t i = 0; i < job->piece_count; i++)
-        archive_slots(archive_item(archive, "pieces", i), &job->pieces[i], strings);
+    archive_ranges(archive, "slots", &job->slots, &job->slot_count, strings);
+    archive_ranges(archive, "gpus", &job->gpus, &job->gpu_range_count, strings);
+    archive_ranges(archive, "pieces", &job->pieces, &job->piece_count, strings);
     if (archive_list(archive, "real", job->real != NULL) == 0)
         return;
     if (archive.loading)
