@@ -2,6 +2,7 @@
 
 #include "lib/wire/locate.h"
 #include "server/execute/real_runs.h"
+#include "server/execute/run_machines.h"
 #include "server/execute/run_orders.h"
 
 struct report {

@@ -2,6 +2,7 @@
 
 #include "courier/courier.h"
 #include "lib/base/descriptors.h"
+#include "server/execute/run_machines.h"
 #include "server/execute/run_orders.h"
 #include "server/execute/spawn.h"
 

@@ -2,6 +2,7 @@
 
 #include "batch/rules/admission.h"
 #include "server/execute/mail.h"
+#include "server/execute/run_machines.h"
 #include "server/execute/run_orders.h"
 #include "server/state/logs.h"
 

@@ -36,6 +36,11 @@ int32_t run_machine_number(const struct live_job *job, const GPtrArray *machines
     return (int32_t)number;
 }
 
+mom_key run_key(const struct live_job *job)
+{
+    return (mom_key){ live_job_id(job), (int)job->run_count };
+}
+
 struct live_job *run_find(const struct system *system, mom_key key)
 {
     struct live_job *job = jobs_by_id(system->batch->jobs, key.job);
@@ -45,7 +50,7 @@ struct live_job *run_find(const struct system *system, mom_key key)
 
 static void add_run(GArray *keys, const struct live_job *job)
 {
-    const mom_key key = { live_job_id(job), (int)job->run_count };
+    const mom_key key = run_key(job);
 
     g_array_append_val(keys, key);
 }

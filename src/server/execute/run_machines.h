@@ -23,6 +23,7 @@ struct mom_address run_mom(const struct live_job *job, const GPtrArray *machines
 int32_t run_machine_number(const struct live_job *job, const GPtrArray *machines,
                            struct mom_address mom);
 
+mom_key run_key(const struct live_job *job); /* of its present run */
 /* The job whose present run that is, or NULL. */
 struct live_job *run_find(const struct system *system, mom_key key);
 

@@ -16,11 +16,6 @@
 #define USUAL_KILL_DELAY 2
 #define OPENPBS_KILL_DELAY 10
 
-mom_key run_key(const struct live_job *job)
-{
-    return (mom_key){ live_job_id(job), (int)job->run_count };
-}
-
 static const char *stored(const struct live_job *job, const char *name, const char *resource)
 {
     const char *value = packed_value(job->attributes, name, resource);

@@ -5,7 +5,6 @@
 #include "mom/wire.h"
 #include "server/state/system.h"
 
-mom_key run_key(const struct live_job *job);
 mom_steering run_steering(const struct system *system, const struct live_job *job);
 
 /* Fills a zeroed message with the job's MOM_START for that one of its machines, from what is
