@@ -184,7 +184,7 @@ static void account_started(struct system *system, const struct live_job *job)
 
     const struct entry entry = begin_run(system, 'S', job);
 
-    amounts_add_chunks(&assigned, "resource_assigned", system, job);
+    list_add_chunks(&assigned, "resource_assigned", system, job);
     openpbs_sort_resources(&assigned);
     put_list(&entry, &assigned);
     end(&entry, true);

@@ -52,7 +52,7 @@ static void survey_rooms(struct survey *survey, const struct system *system)
         struct room room = { .total = { node->cores, MIN(node->memory, BYTES_MAX), node->gpus } };
 
         for (size_t j = 0; j < COUNTED; j++) {
-            const int64_t taken = amounts_get(&use->assigned, "resources_assigned", counted[j]);
+            const int64_t taken = list_amount(&use->assigned, "resources_assigned", counted[j]);
 
             room.free[j] = open ? MAX(room.total[j] - taken, 0) : 0;
             all.free[j] = add_bounded(all.free[j], room.free[j]);
@@ -95,7 +95,7 @@ static char *find_shortage(const GArray *rooms, const GArray *chunks, size_t res
 
     for (guint i = 0; i < chunks->len; i++) {
         const struct select_chunk *chunk = &g_array_index(chunks, struct select_chunk, i);
-        const int64_t asked = amounts_get(&chunk->fields, counted[resource], NULL);
+        const int64_t asked = list_amount(&chunk->fields, counted[resource], NULL);
 
         whole = add_bounded(whole, scale_down(asked, chunk->count, 1));
         largest = MAX(largest, asked);

@@ -7,7 +7,7 @@
 
 #define KILOBYTE 1024
 
-int64_t amounts_get(const struct attribute_list *list, const char *name, const char *resource)
+int64_t list_amount(const struct attribute_list *list, const char *name, const char *resource)
 {
     const char *text = attributes_value(list, name, resource);
     int64_t amount;
@@ -15,11 +15,11 @@ int64_t amounts_get(const struct attribute_list *list, const char *name, const c
     return text && parse_size(text, &amount, NULL) == 0 ? amount : 0;
 }
 
-void amounts_add(struct attribute_list *list, const char *name, const char *resource,
-                 const char *value, int64_t times)
+void list_add_amount(struct attribute_list *list, const char *name, const char *resource,
+                     const char *value, int64_t times)
 {
     const bool is_size = value[strspn(value, G_CSET_DIGITS ".")];
-    int64_t sum = amounts_get(list, name, resource);
+    int64_t sum = list_amount(list, name, resource);
     int64_t amount;
 
     if (parse_size(value, &amount, NULL) < 0)
@@ -43,12 +43,12 @@ static void add_placed(struct attribute_list *list, const char *name, const stru
         const char *resource = strsep(&value, "=");
 
         if (value)
-            amounts_add(list, name, resource, value, placed->count);
+            list_add_amount(list, name, resource, value, placed->count);
     }
 }
 
-void amounts_add_chunks(struct attribute_list *list, const char *name, const struct system *system,
-                        const struct live_job *job)
+void list_add_chunks(struct attribute_list *list, const char *name, const struct system *system,
+                     const struct live_job *job)
 {
     g_auto(chunk_layout_t) layout = { 0 };
 

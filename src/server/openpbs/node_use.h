@@ -14,14 +14,14 @@ GArray *node_use_survey(const struct system *system);
 
 /* Adds so many times an amount, which is a count or a size, to an entry of a list. A sum of sizes
  * is in kb. Any other value is left out. */
-void amounts_add(struct attribute_list *list, const char *name, const char *resource,
-                 const char *value, int64_t times);
+void list_add_amount(struct attribute_list *list, const char *name, const char *resource,
+                     const char *value, int64_t times);
 
 /* The entry as a count or in bytes; 0 if it is absent. */
-int64_t amounts_get(const struct attribute_list *list, const char *name, const char *resource);
+int64_t list_amount(const struct attribute_list *list, const char *name, const char *resource);
 
 /* Adds to the entries of that name what all the chunks of a job that has run use up. */
-void amounts_add_chunks(struct attribute_list *list, const char *name, const struct system *system,
-                        const struct live_job *job);
+void list_add_chunks(struct attribute_list *list, const char *name, const struct system *system,
+                     const struct live_job *job);
 
 #endif

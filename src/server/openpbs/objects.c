@@ -110,7 +110,7 @@ static void count_resources(struct tally *tally, const struct live_job *job)
 
         if (word_listed("ncpus ngpus nodect mem vmem mpiprocs", item->resource) ||
             custom_resource_find(&tally->batch->config->server, item->resource).server_counted)
-            amounts_add(&tally->assigned, ASSIGNED, item->resource, item->value, 1);
+            list_add_amount(&tally->assigned, ASSIGNED, item->resource, item->value, 1);
     }
 }
 
@@ -158,7 +158,7 @@ void openpbs_count_jobs(const struct system *system, const struct queue *queue,
     openpbs_sort_resources(&tally.assigned);
     for (size_t i = 0; i < tally.assigned.count; i++) {
         const struct attribute *item = &tally.assigned.items[i];
-        const int64_t amount = amounts_get(&tally.assigned, ASSIGNED, item->resource);
+        const int64_t amount = list_amount(&tally.assigned, ASSIGNED, item->resource);
 
         list_add(out, ASSIGNED, item->resource,
                  amount > 0 && g_str_has_suffix(item->value, "kb") ? format_size(amount).text
@@ -298,7 +298,7 @@ static void add_state(struct attribute_list *out, const struct node_use *use,
                       const struct node *node)
 {
     const char *marked = attributes_value(out, "state", NULL);
-    const bool full = amounts_get(&use->assigned, ASSIGNED, "ncpus") >= node->cores;
+    const bool full = list_amount(&use->assigned, ASSIGNED, "ncpus") >= node->cores;
     const char *busy = use->exclusive ? "job-exclusive" : full ? "job-busy" : NULL;
     g_autofree char *state = marked ? g_strjoin(",", marked, busy, NULL) : g_strdup(busy);
 
