@@ -92,7 +92,7 @@ static void set_output_path(const struct intake *job, const char *name, char let
 
     char ending[sizeof ".o9223372036854775807"] = { '.', letter };
 
-    print_integer(ending + 2, job->number);
+    *print_integer(ending + 2, job->number) = '\0';
     g_string_append(g_string_append(path, base), ending);
     if (value_of(job, JOB_PRO_ARRAY))
         g_string_append(path, "." ARRAY_INDEX_MARK);
