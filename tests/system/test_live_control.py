@@ -193,6 +193,14 @@ def test_before_and_on(live):
     assert start(system.job("0")) == 20 and "depend" not in system.job("0")
 
 
+def test_a_counted_dependency_names_its_array_by_its_id(live):
+    system = live()
+    system.qmgr("set server job_suffix_alias=hpc")
+    system.run("qsub", "-h", "-t", "1-3", input="true\n")
+    system.run("qsub", "-W", "depend=afterokarray:0[][2]", input="true\n")
+    assert system.job("1")["depend"] == "afterokarray:0[][2].pbsgrid.hpc"
+
+
 def test_dependencies_on_arrays(live):
     system = live.small()
     system.qmgr("create node wide np=32")

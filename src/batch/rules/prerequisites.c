@@ -414,6 +414,17 @@ static void append_term(GString *text, GString *last, const char *relation, enum
     g_string_append_printf(text, ":%s", id);
 }
 
+/* "3[].server" becomes "3[][2].server". */
+static struct job_name with_count(const char *array, int32_t count)
+{
+    const char *suffix = strchr(array, ']') + 1;
+    struct job_name id;
+
+    g_snprintf(id.text, sizeof id.text, "%.*s[%" PRId32 "]%s", (int)(suffix - array), array, count,
+               suffix);
+    return id;
+}
+
 void prerequisites_describe(const struct batch *batch, const struct family *family,
                             const struct live_job *job, GString *text)
 {
@@ -428,8 +439,7 @@ void prerequisites_describe(const struct batch *batch, const struct family *fami
 
         struct job_name id = batch_name_of(batch, item->parent, item->index);
         if (own->needed && item->index == JOB_ID_WHOLE_ARRAY)
-            g_snprintf(id.text, sizeof id.text, "%" PRId64 "[][%" PRId32 "].%s", item->parent,
-                       own->needed, batch->terms.name);
+            id = with_count(id.text, own->needed);
         append_term(text, last, own->until ? "before" : "after", own->kind, item->array, id.text);
     }
     for (const GList *link = job ? job->watchers.head : NULL; link; link = link->next) {
