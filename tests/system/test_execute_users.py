@@ -80,7 +80,7 @@ def survey(disk):
 
 
 @pytest.fixture
-def site(run, env, tmp_path):
+def site(run, env, tmp_path, request):
     """Root's system, in a folder that its users site.ann and site.bob cannot reach."""
     if run("unshare", "--mount", "true", status=None).returncode:
         pytest.skip("needs a kernel that grants unshare --mount")
@@ -99,7 +99,7 @@ def site(run, env, tmp_path):
         enter = ["nsenter", f"--target={holder.pid}", "--mount", f"--wdns={tmp_path}"]
         system = System(lambda *words, **more: run(*enter, *words, **more), env, tmp_path / "pbs")
         system.up("--shared", "--execute", "--no-profile", "--nodes", "2x4", "--port", "0", "--tls",
-                  "127.0.0.1:0")
+                  "127.0.0.1:0", *getattr(request, "param", ()))
         stops.callback(system.down)
         made = Cluster(system, tmp_path, tmp_path / "mnt/root")
         made.enter, made.disk, made.plain_run, made.stops = enter, tmp_path / "mnt", run, stops
@@ -267,6 +267,14 @@ def test_an_owner_who_is_root_or_unknown_on_the_node(site):
         name = user.qsub("-l", "nodes=far")
         site.wait(name, state="W")
         assert cause in site.job(name)["comment"]
+
+
+@pytest.mark.parametrize("site", [("--dialect", "openpbs")], indirect=True)
+def test_jobdir_is_the_owners_home(site):
+    site.ann.env["PBSGRID_DIALECT"] = "openpbs"
+    job = site.ann.run("qsub", input="true\n").stdout.strip()
+    site.wait(job)
+    assert "jobdir = /mnt/ann\n" in site.ann.run("qstat", "-fx", job).stdout
 
 
 def test_a_user_with_no_account(site):

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TEXT(name) \
     { \
@@ -168,7 +169,7 @@ static void show_folder(const struct job_display *view, const char *name)
 
     if (!displayed_has_run(view) || (sandbox && g_ascii_strcasecmp(sandbox, "PRIVATE") == 0))
         return;
-    if (view->system->setup.execute) {
+    if (view->system->setup.execute && view->family->uid == geteuid()) {
         add_text(view, name, g_get_home_dir());
         return;
     }
