@@ -19,8 +19,9 @@ struct check {
 static int check_request(const struct workload *workload, const struct grid_options *options,
                          struct error *err)
 {
-    if (workload->format == WORKLOAD_TABLE)
-        return error_set(err, ERR_USAGE, REFUSAL "which a job table does not have");
+    if (workload->format == WORKLOAD_TABLE || workload->format == WORKLOAD_WORKFLOW)
+        return error_set(err, ERR_USAGE, REFUSAL "which a %s does not have",
+                         workload->format == WORKLOAD_TABLE ? "job table" : "workflow");
     if (g_str_equal(engine_options_get(options, "discipline").text, "recorded"))
         return error_set(err, ERR_USAGE,
                          REFUSAL

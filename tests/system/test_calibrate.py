@@ -338,6 +338,7 @@ def test_the_second_half_is_what_two_commands_give(run, tmp_path, calibrate):
 
 @pytest.mark.parametrize("text, words, cause", [
     ("id,submit,runtime\n1,0,10\n", (), "a job table does not have"),
+    ('<adag><job id="a" name="a" runtime="10"/></adag>\n', (), "a workflow does not have"),
     (swf_line(1, 0, 10, 1), (), "field 3"),
     (swf_line(1, 0, 10, 1, wait=5), ("--discipline", "recorded"), "simply repeats"),
 ])
