@@ -20,7 +20,8 @@ struct resolved_depend {
     int64_t awaited;
 };
 
-struct job_span prerequisite_parent(const struct jobs *jobs, const struct prerequisite *item)
+/* The jobs that it names; none once they are forgotten. */
+static struct job_span parent_of(const struct jobs *jobs, const struct prerequisite *item)
 {
     struct family *family = g_tree_lookup(jobs->families, &item->parent);
 
@@ -178,7 +179,7 @@ static bool closes_circle(const struct jobs *jobs, const struct resolved_depend 
             const struct prerequisite *item = next->prerequisites->pdata[i];
 
             if (item->dependency.verdict == VERDICT_OPEN && !item->dependency.until)
-                g_ptr_array_add(awaited, prerequisite_parent(jobs, item).family);
+                g_ptr_array_add(awaited, parent_of(jobs, item).family);
         }
     }
     return false;
@@ -387,7 +388,7 @@ void prerequisites_forget(struct batch *batch, struct family *family)
 
 bool prerequisite_restore(const struct jobs *jobs, const struct prerequisite *saved)
 {
-    const struct job_span parent = prerequisite_parent(jobs, saved);
+    const struct job_span parent = parent_of(jobs, saved);
 
     if (saved->dependency.verdict == VERDICT_OPEN && !parent.first)
         return false;

@@ -38,9 +38,6 @@ void prerequisites_learn(struct batch *batch, struct live_job *job);
 /* Releases and aborts jobs by what has been learnt. Returns whether there was any news. */
 bool prerequisites_enforce(struct batch *batch);
 
-/* The jobs that it names; none once they are forgotten. */
-struct job_span prerequisite_parent(const struct jobs *jobs, const struct prerequisite *item);
-
 /* The value of depend, with the mirror image of what waits for the job (NULL: the whole array). */
 void prerequisites_describe(const struct batch *batch, const struct family *family,
                             const struct live_job *job, GString *text);
