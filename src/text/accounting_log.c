@@ -133,7 +133,10 @@ static int64_t host_slots_total(const struct host_slots *slots, int32_t count)
 
 static void write_lead(GString *log, const char *date, char type, const char *id)
 {
-    g_string_append(g_string_append(log, date), (char[]){ ';', type, ';', '\0' });
+    const char kind[] = { ';', type, ';', '\0' };
+
+    g_string_append(log, date);
+    g_string_append(log, kind);
     log_append_escaped(log, id, SEPARATORS);
     g_string_append_c(log, ';');
 }
