@@ -28,7 +28,7 @@ static const char help[] =
     "  -l       the nodes that are down, offline or unknown; or in STATE, or all, up or active\n"
     "  -n       with their notes\n"
     "  -o, -c   take offline, or clear that\n"
-    "  -r       clear that, and mark as down until the node reports\n"
+    "  -r       the same as -c here: the node is free at once\n"
     "  -N, -A   set the note (\"\" or n removes it), or add to it\n"
     "  -q       print no errors\n"
     "  -s       the server\n";

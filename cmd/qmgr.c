@@ -13,13 +13,13 @@
 
 #define LANGUAGE \
     "COMMAND OBJECT [NAME[@SERVER],...] [ATTRIBUTE[.RESOURCE] [{= | += | -=} VALUE],...]\n" \
-    "  create, delete  make or remove queues or nodes\n" \
+    "  create, delete  make or remove queues, nodes or resources\n" \
     "  set, unset      change attributes\n" \
     "  list            show attributes\n" \
     "  print           show the statements that would set them\n" \
     "  active          choose the objects that a statement without names means\n" \
     "  help, quit      show this, or stop\n" \
-    "OBJECT is server, queue or node. Any start of these words will do, as in: p s\n" \
+    "OBJECT is server, queue, node or resource. Any start of these words will do, as in: p s\n" \
     "@SERVER alone is all its queues or nodes; :PROPERTY is the nodes that have it.\n" \
     "; separates statements, # starts a comment, and \\ at the end continues a line.\n"
 

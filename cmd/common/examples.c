@@ -50,7 +50,7 @@ static const struct {
     { "pbsgrid up", EXAMPLE "pbsgrid up --grid grid.xml --clock 60" },
     { "pbsgrid wait", EXAMPLE "pbsgrid wait --timeout 5m --exit-status 12" },
     { "pbsgrid with", EXAMPLE "pbsgrid with --execute -- pytest" },
-    { "pbsnodes", EXAMPLE "pbsnodes -o -N \"bad disk\" north01" },
+    { "pbsnodes", EXAMPLE "pbsnodes -o north01" },
     { "pbspart", EXAMPLE "echo hello | pbspart send 1" },
     { "qalter", EXAMPLE "qalter -l walltime=2:00:00 12" },
     { "qchkpt", EXAMPLE "qchkpt 12" },
