@@ -202,7 +202,9 @@ const char *command_cause(const struct command *command)
     const char *text = pbs_geterrmsg(command->connection);
 
     if (command_is_openpbs())
-        return text && pbs_errno != PBSE_UNKJOBID ? text : openpbs_error_text(pbs_errno);
+        return text && pbs_errno != PBSE_UNKJOBID && pbs_errno != PBSE_EOF
+                   ? text
+                   : openpbs_error_text(pbs_errno);
     return text && pbs_errno != PBSE_UNKJOBID ? text : pbs_strerror(pbs_errno);
 }
 

@@ -28,7 +28,7 @@ static int read_wish(const struct wish *wish, int argc, char **argv,
 {
     const int manners = (wish->error != NULL) + wish->hang + wish->lose_reply;
     int64_t times = 1;
-    int64_t code = PBSE_SYSTEM;
+    int64_t code = 0;
 
     if (wish->clear)
         return argc > 1 || manners > 0 || wish->times
@@ -42,8 +42,10 @@ static int read_wish(const struct wish *wish, int argc, char **argv,
         return error_set(err, ERR_USAGE, "--times takes a number from 1 up, not \"%s\"",
                          wish->times);
     if (wish->error && parse_integer(wish->error, PBSE_FLOOR + 1, LAST_ERROR, &code, NULL) < 0)
-        return error_set(err, ERR_USAGE, "--error takes a number such as %d, not \"%s\"",
-                         PBSE_SYSTEM, wish->error);
+        return error_set(err, ERR_USAGE,
+                         "--error takes the server's number for an error, from %d to %d, not "
+                         "\"%s\"; a command exits with that number modulo 256",
+                         PBSE_FLOOR + 1, LAST_ERROR, wish->error);
     list_add(arguments, DISRUPT_KIND, NULL, argv[1]);
     list_add_number(arguments, DISRUPT_TIMES, NULL, times);
     list_add_number(arguments, DISRUPT_ERROR, NULL, code);
@@ -62,7 +64,7 @@ int verb_disrupt(int argc, char **argv)
     const GOptionEntry entries[] = {
         { "times", 0, 0, G_OPTION_ARG_FILENAME, &wish.times, "so many requests (default: 1)", "N" },
         { "error", 0, 0, G_OPTION_ARG_FILENAME, &wish.error,
-          "refuse them with this number of Torque's (default: 15012)", "NUMBER" },
+          "refuse them with this error of the system's dialect (default: System error)", "NUMBER" },
         { "hang", 0, 0, G_OPTION_ARG_NONE, &wish.hang, "leave them unanswered until --clear",
           NULL },
         { "lose-reply", 0, 0, G_OPTION_ARG_NONE, &wish.lose_reply,

@@ -35,5 +35,7 @@ enum {
 /* OpenPBS's number and words for an error on the wire. */
 int32_t openpbs_error_number(int32_t code);
 const char *openpbs_error_text(int32_t code);
+/* The error on the wire for a number of OpenPBS's. */
+int32_t openpbs_error_code(int32_t number);
 
 #endif

@@ -8,7 +8,7 @@
 #define DISRUPT_KIND "kind"
 #define DISRUPT_TIMES "times"
 #define DISRUPT_MANNER "manner"
-#define DISRUPT_ERROR "error" /* the number of a refusal */
+#define DISRUPT_ERROR "error" /* a refusal's number in the dialect, or 0 for a system error */
 
 #define DISRUPT_KINDS \
     "submit status delete hold release alter signal rerun queue server node manage"

@@ -112,3 +112,14 @@ def test_the_pytest_plug_in(home, run, env, tmp_path):
                PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     output = run(sys.executable, "-m", "pytest", "-q", "test_tool.py", status=1).stdout
     assert "3 passed, 1 error" in output and "--clock" in output, output
+
+
+@pytest.mark.parametrize("manner, status, words", [
+    ("--times 1", 162, "System error: "), ("--lose-reply", 183, "Premature end of message"),
+    ("--error 15019", 171, "Invalid credential"), ("--error 15007", 159, "Unauthorized Request "),
+    ("--error 15046", 198, "Maximum number of jobs already in queue"),
+    ("--error 15139", 35, "Job has finished")])
+def test_a_disruption_speaks_openpbs(live, manner, status, words):
+    system = live("--dialect", "openpbs", "--nodes", "1x1")
+    disrupt(system, f"submit {manner}")
+    assert system.run("qsub", input=":", status=status).stderr == f"qsub: {words}\n"

@@ -1,8 +1,10 @@
 #include "server/requests/disrupt.h"
 
+#include "lib/base/openpbs.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
 #include "live/disruption.h"
+#include "server/openpbs/jobs.h"
 
 #include <string.h>
 
@@ -25,6 +27,13 @@ static const char *kind_of(uint32_t type)
     return type < G_N_ELEMENTS(kinds) ? kinds[type] : NULL;
 }
 
+static int32_t code_for(const struct system *system, int32_t number)
+{
+    if (number == 0)
+        return PBSE_SYSTEM;
+    return system_is_openpbs(system) ? openpbs_error_code(number) : number;
+}
+
 int answer_disrupt(struct exchange *exchange, struct error *err)
 {
     struct disruptions *all = &exchange->system->disruptions;
@@ -40,7 +49,7 @@ int answer_disrupt(struct exchange *exchange, struct error *err)
     if (!word_listed(DISRUPT_KINDS, kind))
         return error_set(err, ERR_USAGE, "there is no kind of request \"%.100s\"", kind);
     if (parse_integer(exchange_argument(exchange, DISRUPT_TIMES), 1, INT32_MAX, &times, err) < 0 ||
-        parse_integer(exchange_argument(exchange, DISRUPT_ERROR), 1, INT32_MAX, &code, err) < 0)
+        parse_integer(exchange_argument(exchange, DISRUPT_ERROR), 0, INT16_MAX, &code, err) < 0)
         return -1;
     if (all->count == DISRUPTIONS_MAX)
         return error_set(err, ERR_LIMIT, "at most %d disruptions may be pending", DISRUPTIONS_MAX);
@@ -50,7 +59,7 @@ int answer_disrupt(struct exchange *exchange, struct error *err)
                   : strcmp(manner, MANNER_LOSE_REPLY) == 0 ? DISRUPTION_LOSE_REPLY
                                                            : DISRUPTION_REFUSE,
         .times = (int32_t)times,
-        .error = (int32_t)code,
+        .error = code_for(exchange->system, (int32_t)code),
     };
     return 0;
 }

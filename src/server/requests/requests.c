@@ -341,7 +341,9 @@ void request_answer(struct exchange *exchange)
     struct error err = { 0 };
     const int disrupted = disrupt_request(exchange, &err);
 
-    if (disrupted < 0)
+    if (disrupted < 0 && system_is_openpbs(exchange->system))
+        reply_openpbs_error(exchange, &err);
+    else if (disrupted < 0)
         reply_error(exchange->out, exchange->request->version, &err);
     if (disrupted != 0)
         return;
