@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define EXIT_TIMED_OUT 124 /* as timeout(1) */
-#define STATES "QHWRSEC"
+#define STATES "QHWRSECBFX"
 
 static void time_out(int signal_number)
 {
@@ -42,8 +42,12 @@ static int read_goal(const char *given, bool telling, char **ids, struct attribu
 
     if (!*states || states[strspn(states, STATES)])
         return error_set(err, ERR_USAGE, "--state takes letters of " STATES ", not \"%s\"", given);
+    /* OpenPBS has two letters for C. */
+    g_strdelimit(states, "FX", 'C');
+    if (!states[strspn(states, "C")])
+        states[1] = '\0';
     if (strcmp(states, "C") != 0 && (telling || !*ids))
-        return error_set(err, ERR_USAGE, "--state %s %s", states,
+        return error_set(err, ERR_USAGE, "--state %s %s", given,
                          telling ? "excludes --exit-status" : "needs the id of a job");
     list_add(arguments, CONTROL_STATE, NULL, states);
     list_add(arguments, CONTROL_EXIT, NULL, telling ? "wanted" : "");
@@ -100,7 +104,8 @@ static int await(const struct location *location, struct attribute_list *argumen
 
         const struct attribute_list *obstacles = &reply->objects.items[0].attributes;
         for (size_t i = 0; i < obstacles->count; i++)
-            tell("", obstacles->items[i].value);
+            if (strcmp(obstacles->items[i].name, CONTROL_OBSTACLE) == 0)
+                tell("", obstacles->items[i].value);
         list_copy(arguments, obstacles, NULL, NULL);
         batch_reply_clear(reply);
     }
@@ -116,7 +121,8 @@ int verb_wait(int argc, char **argv)
     gboolean telling = false;
     const GOptionEntry entries[] = {
         { "state", 0, 0, G_OPTION_ARG_FILENAME, &states,
-          "any of these letters of " STATES " will do (default: C)", "LETTERS" },
+          "any of these letters of " STATES " will do (default: C, which F and X also mean)",
+          "LETTERS" },
         { "timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
           "give up after this much real time, with status 124", "TIME" },
         { "exit-status", 0, 0, G_OPTION_ARG_NONE, &telling,

@@ -18,7 +18,8 @@
 /* For each CONTROL_JOB to reach a letter of CONTROL_STATE, or with none for all to end. Unless
  * CONTROL_EXIT is empty, it gives objects of that name with each job's exit status, and one named
  * CONTROL_FAILURE with what else went wrong. It answers early, with an object CONTROL_OBSTACLE, if
- * a job cannot go on: ask again, with those attributes added, to wait on. */
+ * a job cannot go on, or to give the CONTROL_FROM since which a passing state counts: ask again,
+ * with those attributes added, to wait on. */
 #define CONTROL_WAIT "wait"
 /* Waits for the feed's records from the number CONTROL_FROM on. The first object's CONTROL_JSON has
  * the next CONTROL_FROM, and the others are records. Without a number it gives that one at once. */

@@ -241,7 +241,7 @@ def test_wait_is_answered_by_what_others_do(live):
 
 @pytest.mark.parametrize("words, status, message", [
     ("wait 9", 1, "there is no job 9"),
-    ("wait --state X 0", 2, "--state takes"),
+    ("wait --state Z 0", 2, "--state takes"),
     ("wait --state R", 2, "needs the id"),
     ("wait --timeout soon", 2, "--timeout takes"),
     ("fail", 2, "needs the id"),

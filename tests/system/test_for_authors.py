@@ -123,3 +123,20 @@ def test_a_disruption_speaks_openpbs(live, manner, status, words):
     system = live("--dialect", "openpbs", "--nodes", "1x1")
     disrupt(system, f"submit {manner}")
     assert system.run("qsub", input=":", status=status).stderr == f"qsub: {words}\n"
+
+
+def test_wait_speaks_openpbs(live):
+    system = live("--dialect", "openpbs", "--nodes", "1x1")
+
+    def wait(*words, timeout="120", status=0):
+        return system.run("pbsgrid", "wait", "--timeout", timeout, *words, status=status).stdout
+
+    system.qsub("-h", "-J", "1-3", "-l", "walltime=10,runtime=20")
+    system.run("qdel", "0[1]")
+    wait("--state", "X", "0[1]")
+    wait("--state", "B", "0[]", timeout="0.1", status=124)
+    system.run("qrls", "0[]")
+    wait("--state", "B", "0[]")
+    wait("--state", "F", "0[]", timeout="0.1", status=124)
+    system.drain()
+    assert wait("--state", "F", "--exit-status", "0[2]", status=1) == "0[2].pbsgrid -29\n"

@@ -1,6 +1,7 @@
 """A failure is never forgotten, a wait is never silent, and the machine is not flooded."""
 import sqlite3
 import subprocess
+import time
 
 import pytest
 from live import wait_until
@@ -217,3 +218,29 @@ def test_a_sites_own_default_of_an_hour_is_a_limit(cluster):
     assert cluster.finish(script)[1] == "none\n"
     cluster.qmgr("set queue batch resources_default.walltime = 1:00:00")
     assert cluster.finish(script)[1] == "3600\n"
+
+
+@pytest.mark.parametrize("state, options, steps", [
+    ("Q", ["-h"], [["qrls", "0"]]),
+    ("Q", ["-h", "-a", "now+1h"], [["qrls", "0"], ["pbsgrid", "clock", "drain"]]),
+    ("QS", ["-h", "-t", "1-8"], [["qrls", "0[]"], ["pbsgrid", "clock", "drain"]])])
+def test_wait_sees_a_state_that_lasts_no_time(live, state, options, steps):
+    system = live.small()
+    later = time.strftime("%Y%m%d%H%M", time.gmtime(system.status()["clock"]["time"] + 3600))
+    system.qsub(*[later if word == "now+1h" else word for word in options])
+    with subprocess.Popen(["pbsgrid", "wait", "--timeout", "120", "--state", state, "0"],
+                          env=system.env, text=True, stderr=subprocess.PIPE) as waiting:
+        assert "it is held" in waiting.stderr.readline()
+        for step in steps:
+            system.run(*step)
+        waiting.communicate()
+    assert waiting.returncode == 0
+
+
+def test_only_a_requeue_brings_a_running_job_to_q(live):
+    system = live.small()
+    system.qsub()
+    system.run("pbsgrid", "wait", "--timeout", "0.1", "--state", "QHW", "0", status=124)
+    system.run("qrerun", "0")
+    assert system.states() == "R"
+    system.run("pbsgrid", "wait", "--timeout", "120", "--state", "Q", "0")

@@ -403,6 +403,9 @@ void jobs_update(struct jobs *jobs, struct live_job *job, const struct job_statu
         job->holds &= ~(HOLD_SLOT_LIMIT | HOLD_ROUTE);
     }
     jobs_changed(jobs, job);
+    for (size_t i = 0; i < G_N_ELEMENTS(job->last_in); i++)
+        if (PASSING_STATES[i] == job->letter)
+            job->last_in[i] = job->revision;
 }
 
 /* ---- Questions ---- */
@@ -477,6 +480,14 @@ char live_job_letter(const struct live_job *job)
     if (job->away && job->state != JOB_DONE)
         return job->away->letter;
     return job->letter;
+}
+
+bool live_job_was_in(const struct live_job *job, char letter, int64_t after)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(job->last_in); i++)
+        if (PASSING_STATES[i] == letter)
+            return job->last_in[i] > after;
+    return false;
 }
 
 bool live_job_has_run(const struct live_job *job)

@@ -64,6 +64,9 @@ struct job_remarks {
     char *deleted_by;
 };
 
+/* The states that a job can leave and come back to. */
+#define PASSING_STATES "QHWRS"
+
 /* Stored numbers are all int64_t. Those that struct job_status also has mean the same here. */
 struct live_job {
     struct family *family;
@@ -89,6 +92,7 @@ struct live_job {
     struct real_run *real; /* NULL unless it has been executed */
     struct away *away;     /* NULL unless it has left. Its letter here is then T, until it is C */
     int64_t revision;      /* that of jobs when it last changed; not stored */
+    int64_t last_in[sizeof PASSING_STATES - 1]; /* likewise, when it last changed in each */
     struct job_remarks remarks;
     char letter;
     bool unsaved, attributes_unsaved;
@@ -191,6 +195,8 @@ int64_t live_job_id(const struct live_job *job);
 void live_job_set_attributes(struct live_job *job, GBytes *attributes);
 /* Its state, wherever it is. */
 char live_job_letter(const struct live_job *job);
+/* The engine has had it in that state after that revision of its jobs, however briefly. */
+bool live_job_was_in(const struct live_job *job, char letter, int64_t after);
 /* It runs, or its last run was not taken back. */
 bool live_job_has_run(const struct live_job *job);
 int64_t live_job_used(const struct live_job *job, int64_t now); /* of its walltime */

@@ -137,11 +137,16 @@ int32_t openpbs_array_substate(const struct array_summary *array)
     return array->failed && array->start != NEVER ? SUBSTATE_FAILED : SUBSTATE_FINISHED;
 }
 
+int32_t openpbs_status_for(int32_t torques_status)
+{
+    if (torques_status == EXIT_WALLTIME)
+        return OPENPBS_EXIT_WALLTIME;
+    return torques_status == EXIT_CPUT ? OPENPBS_EXIT_CPUT : torques_status;
+}
+
 int32_t openpbs_exit_status(const struct live_job *job)
 {
-    if (job->exit_status == EXIT_WALLTIME)
-        return OPENPBS_EXIT_WALLTIME;
-    return job->exit_status == EXIT_CPUT ? OPENPBS_EXIT_CPUT : (int32_t)job->exit_status;
+    return openpbs_status_for((int32_t)job->exit_status);
 }
 
 char *openpbs_indexes_waiting(const struct family *family)

@@ -31,6 +31,7 @@ int32_t openpbs_array_substate(const struct array_summary *array);
 
 /* Of a job whose run has ended. */
 int32_t openpbs_exit_status(const struct live_job *job);
+int32_t openpbs_status_for(int32_t torques_status);
 
 /* The indexes of the members that wait, as "1-5:2,8"; "-" for none. The caller frees it. */
 char *openpbs_indexes_waiting(const struct family *family);

@@ -1,6 +1,7 @@
 /* wait.c - answers CONTROL_WAIT: when the jobs have got there, or with why they will not. */
 #include "batch/rules/prerequisites.h"
 #include "live/control.h"
+#include "server/openpbs/jobs.h"
 #include "server/requests/exchange.h"
 #include "server/requests/standing.h"
 
@@ -21,6 +22,7 @@ typedef struct wait {
     struct exchange *exchange;
     const struct batch *batch;
     const char *states;
+    int64_t since;   /* the revision of the jobs when the wait began */
     GArray *awaited; /* empty for all jobs */
     struct batch_status_writer writer;
     struct attribute_list statuses, failures, obstacles;
@@ -41,17 +43,50 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(wait_t, wait_clear)
 
 /* ---- Whether they have got there ---- */
 
-/* A job that has passed through R or E has reached it, however briefly it stayed. */
-static bool has_reached(const struct live_job *job, const char *states)
+/* With --execute, R means that the script has started. */
+static bool is_or_was_running(const struct live_job *job)
 {
     const bool ran_here = job->real ? job->real->use.session != 0 : live_job_has_run(job);
-    const bool under_way = job->away ? job->away->started : ran_here;
-    const char letter = live_job_letter(job);
 
-    if (letter == 'R')
-        return strchr(states, 'R') && under_way;
-    return strchr(states, letter) ||
-           (job->state > JOB_RUNNING && under_way && strpbrk(states, "RE"));
+    return job->away ? job->away->started : ran_here;
+}
+
+/* Any stay during the wait counts. So do R and E, and the Q of a requeue, if they are past: a
+ * caller cannot begin to wait before they may be over. */
+static bool has_been_in(const struct wait *wait, const struct live_job *job, char state)
+{
+    const bool passed = live_job_was_in(job, state, wait->since);
+    const bool now = live_job_letter(job) == state;
+    const bool ran = is_or_was_running(job);
+
+    switch (state) {
+    case 'R':
+        return (ran && (now || passed || job->state > JOB_RUNNING)) ||
+               (passed && !wait->exchange->system->setup.execute);
+    case 'E':
+        return now || (ran && job->state > JOB_RUNNING);
+    case 'Q':
+        return now || passed || (job->run_count > 1 && job->state >= JOB_RUNNING);
+    default:
+        return now || passed;
+    }
+}
+
+static bool has_reached(const struct wait *wait, const struct live_job *job)
+{
+    for (const char *state = wait->states; *state; state++)
+        if (has_been_in(wait, job, *state))
+            return true;
+    return false;
+}
+
+/* OpenPBS's B. */
+static bool has_begun(const struct wait *wait, const struct job_span *span)
+{
+    for (int64_t i = 0; i < span->count; i++)
+        if (has_been_in(wait, &span->first[i], 'R'))
+            return true;
+    return false;
 }
 
 static int never_will(const char *id, const char *states, struct error *err)
@@ -64,36 +99,52 @@ static int span_reached(const struct wait *wait, const struct job_span *span, st
 {
     if (span->whole_array && strcmp(wait->states, "C") == 0)
         return family_is_complete(span->family);
+
+    const bool any_will_do = strchr(wait->states, 'B') != NULL;
+
+    if (any_will_do && has_begun(wait, span))
+        return 1;
     for (const struct live_job *job = span->first; job < span->first + span->count; job++) {
-        if (has_reached(job, wait->states))
+        if (has_reached(wait, job))
             continue;
-        if (job->state != JOB_DONE)
+        if (job->state != JOB_DONE ||
+            (any_will_do && span->whole_array && !family_is_complete(span->family)))
             return 0;
         return never_will(batch_job_name(wait->batch, job).text, wait->states, err);
     }
     return 1;
 }
 
-static void note_unstarted(int64_t number, int64_t index, const struct ending *ending, void *any)
+struct starts {
+    bool any, all;
+};
+
+static void note_start(int64_t number, int64_t index, const struct ending *ending, void *context)
 {
+    struct starts *starts = context;
+
     (void)number;
     (void)index;
-    *(bool *)any |= !ending->started;
+    starts->any |= ending->started;
+    starts->all &= ending->started;
 }
 
 /* Returns as span_reached does. */
 static int add_awaited(struct wait *wait, const char *id, struct error *err)
 {
     struct awaited awaited = { .id = id };
-    bool unstarted = false;
+    struct starts starts = { .all = true };
 
     if (jobs_find(wait->batch->jobs, id, &awaited.span, NULL) < 0 &&
-        !history_visit(wait->batch->history, id, note_unstarted, &unstarted))
+        !history_visit(wait->batch->history, id, note_start, &starts))
         return error_set(err, ERR_STATE, "there is no job %s", id);
     g_array_append_val(wait->awaited, awaited);
     if (awaited.span.first)
         return span_reached(wait, &awaited.span, err);
-    return strpbrk(wait->states, unstarted ? "C" : "REC") ? 1 : never_will(id, wait->states, err);
+
+    const char *reached = starts.all ? "BREC" : starts.any ? "BC" : "C";
+
+    return strpbrk(wait->states, reached) ? 1 : never_will(id, wait->states, err);
 }
 
 static int all_reached(struct wait *wait, struct error *err)
@@ -122,7 +173,7 @@ static bool any_in_span(struct wait *wait, struct job_span span, job_test *test)
     if (span.whole_array && family_is_complete(span.family))
         return false;
     for (int64_t i = 0; i < span.count; i++)
-        if (!has_reached(&span.first[i], wait->states) && test(wait, &span.first[i]))
+        if (!has_reached(wait, &span.first[i]) && test(wait, &span.first[i]))
             return true;
     return false;
 }
@@ -309,7 +360,10 @@ static void tell_ending(int64_t number, int64_t index, const struct ending *endi
     struct wait *wait = context;
     const struct job_name name = batch_name_of(wait->batch, number, index);
 
-    list_add_number(&wait->statuses, name.text, NULL, ending->exit_status);
+    list_add_number(&wait->statuses, name.text, NULL,
+                    system_is_openpbs(wait->exchange->system)
+                        ? openpbs_status_for(ending->exit_status)
+                        : ending->exit_status);
     tell_failure(wait, name.text, ending->failure);
     if (wait->statuses.count == BATCH_ATTRIBUTES_MAX)
         flush(wait, CONTROL_EXIT, &wait->statuses);
@@ -378,6 +432,12 @@ int answer_wait(struct exchange *exchange, struct error *err)
                             .batch = exchange->system->batch,
                             .states = exchange_argument(exchange, CONTROL_STATE),
                             .awaited = g_array_new(false, false, sizeof(struct awaited)) };
+    const bool begins = parse_integer(exchange_argument(exchange, CONTROL_FROM), 0, INT64_MAX,
+                                      &wait.since, NULL) < 0;
+
+    if (begins)
+        wait.since = wait.batch->jobs->revision;
+
     const int reached = all_reached(&wait, err);
 
     if (reached < 0)
@@ -387,6 +447,8 @@ int answer_wait(struct exchange *exchange, struct error *err)
 
     if (!reached && !starved) {
         find_obstacles(&wait);
+        if (begins && strcmp(wait.states, "C") != 0)
+            list_add_number(&wait.obstacles, CONTROL_FROM, NULL, wait.since);
         exchange->parked = wait.obstacles.count == 0;
     }
     wait.writer = batch_status_begin(exchange->out, exchange->request->version);
