@@ -126,6 +126,16 @@ static void replace_text(char **text, const char *value)
     *text = *value ? g_strdup(value) : NULL;
 }
 
+static int read_memory(struct host *host, const char *text, struct error *err)
+{
+    int64_t size;
+
+    if (parse_size(text, &size, err) < 0)
+        return -1;
+    host->memory = size == STATUS_UNLIMITED_MEMORY ? UNLIMITED : size;
+    return 0;
+}
+
 /* What the mom reports. Its messages hold commas and any words, so a piece that cannot be read is
  * no error. */
 static void read_status(struct host *host, const char *status)
@@ -135,12 +145,11 @@ static void read_status(struct host *host, const char *status)
     for (char **piece = pieces; *piece; piece++) {
         char *value = g_strstrip(*piece);
         const char *name = strsep(&value, "=");
-        int64_t size;
 
         if (!value)
             continue;
-        if (g_str_equal(name, "physmem") && parse_size(value, &size, NULL) == 0)
-            host->memory = size == STATUS_UNLIMITED_MEMORY ? UNLIMITED : size;
+        if (g_str_equal(name, "physmem"))
+            read_memory(host, value, NULL);
         else if (g_str_equal(name, "ncpus"))
             change_count(&host->cores[CORES_DETECTED], HOST_SET, value, NULL);
         else if (g_str_equal(name, "opsys"))
@@ -202,7 +211,7 @@ static int change_resource(struct host *host, const char *resource, enum host_ch
     if (g_str_equal(resource, "ngpus"))
         return change_count(&host->gpus, change, amount, err);
     if (g_str_equal(resource, "mem"))
-        return parse_size(amount, &host->memory, err);
+        return read_memory(host, amount, err);
     if (g_str_equal(resource, "vntype"))
         return change_properties(host, HOST_ADD, value, err);
     if (g_ascii_strcasecmp(value, "true") == 0)

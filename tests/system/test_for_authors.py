@@ -1,4 +1,5 @@
 """What helps to test a tool: a small cluster, bare shells, and failing requests."""
+import json
 import socket
 import subprocess
 import sys
@@ -140,3 +141,12 @@ def test_wait_speaks_openpbs(live):
     wait("--state", "F", "0[]", timeout="0.1", status=124)
     system.drain()
     assert wait("--state", "F", "--exit-status", "0[2]", status=1) == "0[2].pbsgrid -29\n"
+
+
+def test_every_openpbs_node_has_memory(live):
+    system = live("--dialect", "openpbs", "--nodes", "2x1")
+    system.qmgr("set node localhost resources_available.mem = 4gb")
+    text = system.run("pbsnodes", "-a", "-F", "json").stdout
+    assert [node["resources_available"]["mem"] for node in json.loads(text)["nodes"].values()] == [
+        "4gb", "1073741823kb"]
+    assert system.run("pbsgrid", "import", "-", input=text).stdout.count("memory=") == 1

@@ -5,6 +5,7 @@
 #include "batch/jobs/reservation_status.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
+#include "lib/wire/node_status.h"
 #include "server/openpbs/jobs.h"
 #include "server/openpbs/node_use.h"
 
@@ -236,8 +237,9 @@ static void add_available(struct attribute_list *out, const struct attribute_lis
     set_default(&list, AVAILABLE, "arch", node->arch ? node->arch : "linux");
     set_default(&list, AVAILABLE, "host", node->name);
     set_default(&list, AVAILABLE, "vnode", node->name);
-    if (node->memory != UNLIMITED)
-        set_default(&list, AVAILABLE, "mem", format_size(node->memory).text);
+    set_default(
+        &list, AVAILABLE, "mem",
+        format_size(node->memory == UNLIMITED ? STATUS_UNLIMITED_MEMORY : node->memory).text);
     list_add_number(&list, AVAILABLE, "ncpus", node->cores);
     if (node->gpus > 0)
         list_add_number(&list, AVAILABLE, "ngpus", node->gpus);
