@@ -26,6 +26,7 @@ class System:
     """A running system. While the test lasts, `os.environ` leads to it and to its commands."""
 
     folder: Path
+    """The system's own, with its logs."""
     home: Path
     """The HOME of its jobs."""
 
@@ -41,7 +42,7 @@ class System:
         return self.run("qsub", *options, stdin=script).strip()
 
     def wait(self, *jobs: str, timeout: float = 60) -> dict[str, int]:
-        """Waits for those jobs, or for all, and returns each one's exit status by its id."""
+        """Waits for those jobs, or for all, and returns the exit status of each job or member."""
         words = ["pbsgrid", "wait", "--timeout", str(timeout), *jobs]
         self.run(*words)
         done = subprocess.run([*words, "--exit-status"], stdout=subprocess.PIPE, text=True)
