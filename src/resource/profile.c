@@ -4,6 +4,7 @@
 
 #define STEPS_MEASURED_A_CALL 8
 #define FEW_STEPS 32
+#define MOST_ADDED 4 /* steps, by two changes */
 
 /* Has the list begin so many places later, and moves no step. */
 static void shift_beginning(struct profile *profile, int32_t by)
@@ -130,6 +131,41 @@ void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t ch
         profile->capacity - (profile->steps.count == 1 ? profile->steps.items->free : least);
 }
 
+/* What one end of the move adds in steps, the other mostly removes. So the later steps are hidden
+ * meanwhile, and then move once if at all. */
+void profile_bring_forward(struct profile *profile, int64_t start, int64_t end, int64_t by,
+                           int64_t amount)
+{
+    if (profile->steps.capacity < profile->steps.count + MOST_ADDED)
+        profile_make_room(profile);
+
+    const int32_t last = profile_step_at(profile, end - 1);
+    const int32_t later = profile->steps.count - last - 3;
+    const int32_t hidden = later >= 2 * MOST_ADDED ? later : 0;
+    struct step *const tail = profile->steps.items + profile->steps.count - hidden;
+    struct step overrun[MOST_ADDED];
+
+    if (hidden > 0)
+        memcpy(overrun, tail, sizeof overrun);
+    profile->steps.count -= hidden;
+
+    const int32_t shown = profile->steps.count;
+
+    profile_add(profile, start - by, MIN(end - by, start), -amount);
+    profile->hint = CLAMP(last + profile->steps.count - shown, 0, profile->steps.count - 1);
+    while (profile->hint > 0 && profile->steps.items[profile->hint].time > MAX(end - by, start))
+        profile->hint--;
+    profile_add(profile, MAX(end - by, start), end, amount);
+    if (hidden == 0)
+        return;
+
+    struct step *const place = profile->steps.items + profile->steps.count;
+
+    move_steps(tail + MOST_ADDED, hidden - MOST_ADDED, (int32_t)(place - tail));
+    memcpy(place, overrun, sizeof overrun);
+    profile->steps.count += hidden;
+}
+
 /* So seldom that it costs a few steps a call. */
 static void measure_most_taken(struct profile *profile)
 {
@@ -156,21 +192,6 @@ void profile_forget(struct profile *profile, int64_t now)
     /* So that a booking from now on need not split the step. */
     profile->steps.items[0].time = now;
     measure_most_taken(profile);
-}
-
-int64_t profile_min(const struct profile *profile, int64_t start, int64_t end)
-{
-    if (profile->steps.count == 0)
-        return profile->capacity;
-
-    const struct step *steps = profile->steps.items;
-    int32_t i = profile_step_at(profile, start);
-    int64_t least = steps[i].free;
-    const int64_t last = MIN(end - 1, profile->last_fall);
-
-    for (i++; i < profile->steps.count && steps[i].time <= last; i++)
-        least = MIN(least, steps[i].free);
-    return least;
 }
 
 int64_t profile_lasts(const struct profile *profile, int64_t start, int64_t end, int64_t amount)

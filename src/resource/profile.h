@@ -79,11 +79,28 @@ static inline int32_t profile_step_by_hint(const struct profile *profile, int64_
 /* Changes what is free over the span. It may go below zero: callers that book check afterwards. */
 void profile_add(struct profile *profile, int64_t start, int64_t end, int64_t change);
 
+/* An amount that was taken over the span is taken so much earlier instead. */
+void profile_bring_forward(struct profile *profile, int64_t start, int64_t end, int64_t by,
+                           int64_t amount);
+
 /* Drops the steps that end by now. */
 void profile_forget(struct profile *profile, int64_t now);
 
 /* The least that is free in the span; for an empty span, what is free at its start. */
-int64_t profile_min(const struct profile *profile, int64_t start, int64_t end);
+static inline int64_t profile_min(const struct profile *profile, int64_t start, int64_t end)
+{
+    if (profile->steps.count == 0)
+        return profile->capacity;
+
+    const struct step *steps = profile->steps.items;
+    int32_t i = profile_step_at(profile, start);
+    int64_t least = steps[i].free;
+    const int64_t last = MIN(end - 1, profile->last_fall);
+
+    for (i++; i < profile->steps.count && steps[i].time <= last; i++)
+        least = MIN(least, steps[i].free);
+    return least;
+}
 
 /* A quick look at no step at all: true only if so much is free at all times. */
 static inline bool profile_always_has(const struct profile *profile, int64_t amount)

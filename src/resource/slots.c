@@ -24,60 +24,64 @@ void slots_choose(const slot_list *in_use, int32_t node, int32_t count, slot_lis
     }
 }
 
-/* How many ranges begin at or before core. */
+/* How many ranges begin at or before core. It has no branch that could be mispredicted. */
 static int32_t ranges_up_to(const slot_list *in_use, int32_t core)
 {
     int32_t low = 0;
-    int32_t high = in_use->count;
 
-    while (low < high) {
-        const int32_t middle = low + (high - low) / 2;
-
-        if (in_use->items[middle].first <= core)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (in_use->count == 0)
+        return 0;
+    for (int32_t span = in_use->count; span > 1; span -= span >> 1)
+        low += (in_use->items[low + (span >> 1)].first <= core) * (span >> 1);
+    return low + (in_use->items[low].first <= core);
 }
 
-/* Replaces the ranges from first up to after with those of parts that are not empty. */
-static void replace(slot_list *in_use, int32_t first, int32_t after,
-                    const struct slot_range parts[2])
+static void insert_range(slot_list *in_use, int32_t index, int32_t node, int32_t first, int32_t end)
 {
-    const int32_t count = (parts[0].count > 0) + (parts[1].count > 0);
-
     LIST_RESERVE(*in_use, in_use->count + 1);
-    memmove(&in_use->items[first + count], &in_use->items[after],
-            (size_t)(in_use->count - after) * sizeof *parts);
-    in_use->count += count - (after - first);
-    for (int32_t i = 0; i < 2; i++)
-        if (parts[i].count > 0)
-            in_use->items[first++] = parts[i];
+    memmove(&in_use->items[index + 1], &in_use->items[index],
+            (size_t)(in_use->count++ - index) * sizeof *in_use->items);
+    in_use->items[index] = (struct slot_range){ node, first, end - first };
 }
 
-void slots_take(slot_list *in_use, struct slot_range range)
+static void remove_range(slot_list *in_use, int32_t index)
 {
-    int32_t first = ranges_up_to(in_use, range.first);
-    int32_t after = first;
+    memmove(&in_use->items[index], &in_use->items[index + 1],
+            (size_t)(--in_use->count - index) * sizeof *in_use->items);
+}
 
-    if (after < in_use->count && in_use->items[after].first == end_of(&range))
-        range.count += in_use->items[after++].count;
-    if (first > 0 && end_of(&in_use->items[first - 1]) == range.first) {
-        first--;
-        range.first = in_use->items[first].first;
-        range.count += in_use->items[first].count;
+void slots_take(slot_list *in_use, const struct slot_range *range)
+{
+    struct slot_range *ranges = in_use->items;
+    const int32_t next = ranges_up_to(in_use, range->first);
+    const bool joins_next = next < in_use->count && ranges[next].first == end_of(range);
+
+    if (next > 0 && end_of(&ranges[next - 1]) == range->first) {
+        ranges[next - 1].count += range->count + (joins_next ? ranges[next].count : 0);
+        if (joins_next)
+            remove_range(in_use, next);
+    } else if (joins_next) {
+        ranges[next].first = range->first;
+        ranges[next].count += range->count;
+    } else {
+        insert_range(in_use, next, range->node, range->first, end_of(range));
     }
-    replace(in_use, first, after, (struct slot_range[2]){ range });
 }
 
-void slots_free(slot_list *in_use, struct slot_range range)
+void slots_free(slot_list *in_use, const struct slot_range *range)
 {
-    const int32_t index = ranges_up_to(in_use, range.first) - 1;
-    const struct slot_range around = in_use->items[index];
+    const int32_t index = ranges_up_to(in_use, range->first) - 1;
+    struct slot_range *around = &in_use->items[index];
+    const int32_t end = end_of(around);
 
-    replace(
-        in_use, index, index + 1,
-        (struct slot_range[2]){ { range.node, around.first, range.first - around.first },
-                                { range.node, end_of(&range), end_of(&around) - end_of(&range) } });
+    if (around->first < range->first) {
+        around->count = range->first - around->first;
+        if (end > end_of(range))
+            insert_range(in_use, index + 1, range->node, end_of(range), end);
+    } else if (end > end_of(range)) {
+        around->first += range->count;
+        around->count -= range->count;
+    } else {
+        remove_range(in_use, index);
+    }
 }

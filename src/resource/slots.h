@@ -13,7 +13,7 @@ typedef LIST_OF(struct slot_range) slot_list;
 void slots_choose(const slot_list *in_use, int32_t node, int32_t count, slot_list *taken);
 
 /* Marks one range that is free, or frees one that is marked. */
-void slots_take(slot_list *in_use, struct slot_range range);
-void slots_free(slot_list *in_use, struct slot_range range);
+void slots_take(slot_list *in_use, const struct slot_range *range);
+void slots_free(slot_list *in_use, const struct slot_range *range);
 
 #endif

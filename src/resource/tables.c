@@ -57,11 +57,17 @@ void tables_destroy(struct tables *tables)
     g_free(tables);
 }
 
-/* The changes from the count "unread" on are those that nobody can have read yet. */
-static void note_change(struct tables *tables, struct node_change change, int64_t unread)
+/* Sets the change's node, if the resource is a node's. The changes from the count "unread" on are
+ * those that nobody can have read yet. */
+static inline void note_change(struct tables *tables, int32_t resource, struct node_change change,
+                               int64_t unread)
 {
     const struct node_change *last = tables_change(tables, tables->changes - 1);
 
+    /* Scratch space changes only with cores. */
+    if (resource < tables->first_node || resource >= tables->first_scratch)
+        return;
+    change.node = (resource - tables->first_node) / NODE_PARTS;
     if (tables->changes > unread && last->node == change.node && last->start == change.start &&
         last->end == change.end)
         return;
@@ -69,43 +75,41 @@ static void note_change(struct tables *tables, struct node_change change, int64_
     tables->changed_at[change.node] = ++tables->changes;
 }
 
-static void apply_each(struct tables *tables, const struct claim *claims, int32_t first,
-                       int32_t end, int64_t sign)
+static inline struct profile *present_profile(struct tables *tables, int32_t resource)
 {
-    const int64_t now = *tables->now;
-    const int64_t unread = tables->changes;
+    struct profile *profile = &tables->profiles[resource];
 
-    for (int32_t i = first; i < end; i++) {
-        const struct claim *claim = &claims[i];
-        struct profile *profile = &tables->profiles[claim->resource];
-
-        if (profile->steps.count > 0 && profile->steps.items[0].time != now)
-            profile_forget(profile, now);
-        profile_add(profile, MAX(claim->start, now), claim->end, sign * claim->amount);
-        /* Scratch space changes only with cores. */
-        if (claim->resource >= tables->first_node && claim->resource < tables->first_scratch)
-            note_change(tables,
-                        (struct node_change){ claim->start, claim->end,
-                                              (claim->resource - tables->first_node) / NODE_PARTS,
-                                              sign > 0 },
-                        unread);
-    }
+    if (profile->steps.count > 0 && profile->steps.items[0].time != *tables->now)
+        profile_forget(profile, *tables->now);
+    return profile;
 }
 
 static void apply(struct tables *tables, const claim_list *claims, int32_t first, int64_t sign)
 {
-    apply_each(tables, claims->items, first, claims->count, sign);
+    const int64_t unread = tables->changes;
+
+    for (int32_t i = first; i < claims->count; i++) {
+        const struct claim *claim = &claims->items[i];
+
+        profile_add(present_profile(tables, claim->resource), MAX(claim->start, *tables->now),
+                    claim->end, sign * claim->amount);
+        note_change(tables, claim->resource,
+                    (struct node_change){ claim->start, claim->end, .freed = sign > 0 }, unread);
+    }
 }
 
-struct claim tables_bring_forward(struct tables *tables, struct claim claim, int64_t start)
+struct claim tables_bring_forward(struct tables *tables, const struct claim *claim, int64_t start)
 {
-    const int64_t end = start + (claim.end - claim.start);
-    const struct claim taken = { claim.resource, start, MIN(end, claim.start), claim.amount };
-    const struct claim left = { claim.resource, MAX(end, claim.start), claim.end, claim.amount };
+    const int64_t by = claim->start - start;
+    struct profile *profile = present_profile(tables, claim->resource);
 
-    apply_each(tables, &taken, 0, 1, -1);
-    apply_each(tables, &left, 0, 1, 1);
-    return left;
+    profile_bring_forward(profile, claim->start, claim->end, by, claim->amount);
+    note_change(tables, claim->resource,
+                (struct node_change){ start, claim->end - by, .freed = false }, tables->changes);
+    note_change(tables, claim->resource,
+                (struct node_change){ claim->start, claim->end, .freed = true }, tables->changes);
+    return (struct claim){ claim->resource, MAX(claim->end - by, claim->start), claim->end,
+                           claim->amount };
 }
 
 void tables_take(struct tables *tables, const claim_list *claims, int32_t first)

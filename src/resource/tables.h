@@ -98,8 +98,9 @@ int32_t tables_overbooked(const struct tables *tables, const claim_list *claims)
 /* Gives back what is still to come of claims that were taken. */
 void tables_release(struct tables *tables, const claim_list *claims);
 
-/* Moves a claim that was taken to an earlier start. Returns the part that it gives back. */
-struct claim tables_bring_forward(struct tables *tables, struct claim claim, int64_t start);
+/* Moves a claim that was taken to an earlier start, from now on. Returns the part that it gives
+ * back. */
+struct claim tables_bring_forward(struct tables *tables, const struct claim *claim, int64_t start);
 
 /* In words, such as "the link from a to b". The caller frees it. */
 char *tables_describe(const struct tables *tables, int32_t resource);

@@ -143,7 +143,7 @@ struct claim nodes_advance_promise(struct grid *grid, struct job *job, int64_t s
     nodes->end -= nodes->start - start;
     nodes->start = start;
     grid_touch(grid, ROW_JOB, job->id);
-    return tables_bring_forward(grid->books->promised, held, start);
+    return tables_bring_forward(grid->books->promised, &held, start);
 }
 
 void nodes_move_end(struct grid *grid, struct job *job, int64_t end)
@@ -285,13 +285,13 @@ void nodes_use_slots(struct grid *grid, const struct job *job, int32_t sign)
     const uint64_t user = fitter_user(job->user);
 
     for (int32_t i = 0; i < job->slots.count; i++) {
-        const struct slot_range range = job->slots.items[i];
+        const struct slot_range *range = &job->slots.items[i];
 
         if (sign > 0)
-            slots_take(&grid->books->slots[range.node], range);
+            slots_take(&grid->books->slots[range->node], range);
         else
-            slots_free(&grid->books->slots[range.node], range);
-        fitter_count_user(grid->fitter, range.node, user, sign);
+            slots_free(&grid->books->slots[range->node], range);
+        fitter_count_user(grid->fitter, range->node, user, sign);
     }
 }
 

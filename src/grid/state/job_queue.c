@@ -246,19 +246,6 @@ static bool may_hold(const struct queue_block *block, const struct queue_filter 
     return block->frontier.count == 0;
 }
 
-/* A deep queue's jobs do not fit the cache, and most walks look at their bookings. */
-static inline void fetch_ahead(const struct queue_block *block, int32_t index)
-{
-    if (index + LOOK_AHEAD >= block->entries.count)
-        return;
-
-    const struct job *job = block->entries.items[index + LOOK_AHEAD].job;
-
-    __builtin_prefetch(&job->booking);
-    __builtin_prefetch(&job->nodes.start);
-    __builtin_prefetch(&job->awaited);
-}
-
 struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *cursor,
                            const struct queue_filter *filter)
 {
@@ -280,7 +267,6 @@ struct job *job_queue_seek(const struct job_queue *queue, struct queue_cursor *c
             if (passes(entry->extent, filter)) {
                 *cursor = (struct queue_cursor){ entry->rank, entry->serial, queue->changes,
                                                  at.block, i + 1 };
-                fetch_ahead(block, i);
                 return entry->job;
             }
         }
@@ -299,7 +285,16 @@ struct job *job_queue_next(const struct job_queue *queue, struct queue_cursor *c
     const struct queue_block *block = queue->blocks.items[cursor->block];
     const struct entry *entry = &block->entries.items[cursor->index++];
 
-    fetch_ahead(block, cursor->index);
+    /* A deep queue's jobs do not fit the cache, and most walks look at their bookings. In a
+     * function of its own, gcc would drop this as having no effect. */
+    if (cursor->index + LOOK_AHEAD < block->entries.count) {
+        const struct job *ahead = entry[1 + LOOK_AHEAD].job;
+
+        __builtin_prefetch(&ahead->site);
+        __builtin_prefetch(&ahead->booking);
+        __builtin_prefetch(&ahead->nodes.start);
+        __builtin_prefetch(&ahead->nodes.shares.count);
+    }
     cursor->rank = entry->rank;
     cursor->serial = entry->serial;
     return entry->job;

@@ -4,6 +4,8 @@
 #include "resource/tables.h"
 #include "tests/unit/runner.h"
 
+#include <string.h>
+
 #define TICKS 120
 
 struct model {
@@ -122,6 +124,30 @@ START_TEST(many_steps_agree_with_brute_force)
 }
 END_TEST
 
+START_TEST(bringing_forward_is_two_changes)
+{
+    struct rng rng = rng_stream(_i, "forward");
+    struct profile moved = { .capacity = 1000 };
+    struct profile wanted = moved;
+
+    for (int32_t round = 0; round < 300; round++) {
+        const int64_t start = 1 + rng_below(&rng, TICKS);
+        const int64_t end = start + 1 + rng_below(&rng, 12);
+        const int64_t by = 1 + rng_below(&rng, MIN(start, 15));
+        const int64_t amount = 1 + rng_below(&rng, 2);
+
+        profile_add(&moved, start, end, -amount);
+        profile_bring_forward(&moved, start, end, by, amount);
+        profile_add(&wanted, start - by, end - by, -amount);
+        ck_assert_int_eq(moved.steps.count, wanted.steps.count);
+        ck_assert(memcmp(moved.steps.items, wanted.steps.items,
+                         (size_t)moved.steps.count * sizeof(struct step)) == 0);
+    }
+    profile_clear(&moved);
+    profile_clear(&wanted);
+}
+END_TEST
+
 START_TEST(even_passing_agrees_with_brute_force)
 {
     struct rng rng = rng_stream(_i, "even");
@@ -210,6 +236,7 @@ SUITE("profile")
 {
     tcase_add_loop_test(tc, agrees_with_brute_force, 0, 40);
     tcase_add_loop_test(tc, many_steps_agree_with_brute_force, 0, 10);
+    tcase_add_loop_test(tc, bringing_forward_is_two_changes, 0, 4);
     tcase_add_loop_test(tc, even_passing_agrees_with_brute_force, 0, 20);
     tcase_add_loop_test(tc, gaps_agree_with_a_search, 0, 40);
     tcase_add_loop_test(tc, bytes_pass_at_what_is_free, 0, COUNT(passing));
