@@ -34,12 +34,10 @@ static inline void agenda_push(struct agenda *agenda, struct event event)
 /* It must not be empty. */
 static inline struct event agenda_pop(struct agenda *agenda)
 {
-    const struct event first = agenda->has_front ? agenda->front : agenda->rest.heap[0];
-
     if (!agenda->has_front)
-        events_pop(&agenda->rest);
+        return events_pop(&agenda->rest);
     agenda->has_front = false;
-    return first;
+    return agenda->front;
 }
 
 /* For an index from 0 up, its events in no order; NULL after the last. */

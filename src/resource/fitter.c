@@ -1,5 +1,4 @@
 /* What the fitter knows of the nodes, beside their bookings. */
-#include "base/rng.h"
 #include "resource/fit_search.h"
 
 #include <stdlib.h>
@@ -91,12 +90,14 @@ bool fitter_has_full_nodes(const struct fitter *fitter)
 
 uint64_t fitter_user(const char *name)
 {
-    struct rng hash = { 0 };
+    uint64_t hash = 1;
 
-    for (; name && *name; name++)
-        hash.state =
-            (hash.state ^ hash.state >> 29 ^ (uint8_t)*name) * UINT64_C(0xbf58476d1ce4e5b9);
-    return rng_next(&hash) | 1;
+    for (; name && *name; name++) {
+        hash = (hash ^ (uint8_t)*name) * UINT64_C(0xbf58476d1ce4e5b9);
+        hash ^= hash >> 29;
+    }
+    hash *= UINT64_C(0x94d049bb133111eb);
+    return (hash ^ hash >> 31) | 1;
 }
 
 void fitter_count_user(struct fitter *fitter, int32_t node, uint64_t user, int32_t sign)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SHORT_TEXT 64
+#define SHORT_TEXT 12
 
 /* Rows are a quarter of a short replay's work, so cells are printed in place: between begin_cell,
  * which makes room for so many bytes and a separator, and end_cell. */
@@ -39,21 +39,23 @@ static bool looks_like_formula(const char *text)
 {
     while (*text == '\'')
         text++;
-    return *text && strchr("=+-@\t\r", *text);
+    return *text == '=' || *text == '+' || *text == '-' || *text == '@' || *text == '\t' ||
+           *text == '\r';
 }
 
 /* A leading apostrophe keeps a spreadsheet from running the text as a formula. Such text gets one
  * more if it has some already, so that a reader can always take one off. */
 static void add_guarded(GString *out, const char *text)
 {
-    const bool quoted = strpbrk(text, ",\"\r\n");
+    const size_t plain = strcspn(text, ",\"\r\n");
+    const bool quoted = text[plain];
 
     if (quoted)
         g_string_append_c(out, '"');
     if (looks_like_formula(text))
         g_string_append_c(out, '\'');
     if (!quoted) {
-        add_word(out, text);
+        end_cell(out, mempcpy(begin_cell(out, plain), text, plain), ',');
         return;
     }
     for (const char *p = text; *p; p++)
@@ -69,11 +71,11 @@ static void add_text(GString *out, const char *text)
 
     for (; text && length < SHORT_TEXT && (guchar)text[length] > ','; length++)
         cell[length] = text[length];
-    if (!text || (!text[length] && *text != '-' && *text != '=' && *text != '@')) {
+    if (!text || (!text[length] && !looks_like_formula(text))) {
         end_cell(out, cell + length, ',');
         return;
     }
-    g_string_truncate(out, (gsize)(cell - out->str));
+    out->len = (gsize)(cell - out->str);
     add_guarded(out, text);
 }
 
@@ -450,11 +452,11 @@ static int32_t site_named(const struct topology *grid, const struct chunk *chunk
     if (!chunk->properties)
         return NONE;
 
-    g_auto(GStrv) words = g_strsplit(chunk->properties, ":", -1);
+    g_autofree char *words = g_strdup(chunk->properties);
     int32_t site = NONE;
 
-    for (char **word = words; *word && site == NONE; word++)
-        site = topology_find_site(grid, *word);
+    for (char *rest = words; rest && site == NONE;)
+        site = topology_find_site(grid, strsep(&rest, ":"));
     return site;
 }
 

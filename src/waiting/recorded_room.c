@@ -17,6 +17,12 @@ struct node_use {
     struct amounts taken;
 };
 
+/* Long waits are probed again and again while no run starts or ends. */
+struct answer {
+    int64_t uses; /* the room's count of them then */
+    bool fits;
+};
+
 struct recorded_room {
     const struct workload *workload;
     const struct topology *grid;
@@ -26,6 +32,8 @@ struct recorded_room {
     int64_t *used_cores;   /* by site */
     GHashTable *suitable;  /* a chunk's properties -> a flag for each node */
     int64_t trial;
+    int64_t uses;                           /* counts the starts and ends, from 1 */
+    struct answer (*answers)[FIT_GPUS + 1]; /* by shape and depth */
     idle_spell_list spells;
     bool knows_spells; /* they are found when first asked for */
 };
@@ -90,6 +98,8 @@ struct recorded_room *recorded_room_create(const struct study *study)
         .nodes = g_new0(struct node_use, (gsize)study->grid->node_count),
         .node_of_host = g_new(int32_t, (gsize)names_count(hosts)),
         .idle_cores = g_new(int64_t, (gsize)study->grid->node_count),
+        .uses = 1,
+        .answers = g_malloc0_n(study->workload->shapes->len, sizeof *room->answers),
         .used_cores = g_new0(int64_t, (gsize)study->grid->site_count),
         .suitable = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
     };
@@ -105,6 +115,7 @@ void recorded_room_destroy(struct recorded_room *room)
 {
     g_hash_table_destroy(room->suitable);
     LIST_FREE(room->spells);
+    g_free(room->answers);
     g_free(room->used_cores);
     g_free(room->idle_cores);
     g_free(room->node_of_host);
@@ -116,6 +127,7 @@ void recorded_room_use(struct recorded_room *room, int32_t row, int64_t cores, i
 {
     const struct slice hosts = hosts_of(room, row);
 
+    room->uses++;
     /* A trace has one pool. */
     if (room->workload->format == WORKLOAD_SWF) {
         room->nodes[0].used.cores += sign * cores;
@@ -193,7 +205,7 @@ static bool is_left_out(const struct recorded_room *room, const struct question 
 
 static int64_t times_within(int64_t free, int64_t each)
 {
-    return free < each ? 0 : free / each;
+    return free < each ? 0 : free - each < each ? 1 : free / each;
 }
 
 /* Takes as many of the wanted pieces as the node has room for, and returns their number. */
@@ -247,6 +259,16 @@ static bool place_chunk(struct recorded_room *room, const struct question *quest
     return wanted == 0;
 }
 
+static bool place_all(struct recorded_room *room, const struct question *question,
+                      const struct site *site)
+{
+    room->trial++;
+    for (int32_t i = 0; i < question->shape->chunk_count; i++)
+        if (!place_chunk(room, question, &question->shape->chunks[i], &site->nodes))
+            return false;
+    return true;
+}
+
 bool recorded_room_fits(struct recorded_room *room, int32_t row, enum fit_depth depth, int64_t time)
 {
     const struct question question = { workload_shape(room->workload, row), depth, time };
@@ -259,9 +281,12 @@ bool recorded_room_fits(struct recorded_room *room, int32_t row, enum fit_depth 
         return true;
     if (depth == FIT_IN_USE && !room->knows_spells)
         find_spells(room);
-    room->trial++;
-    for (int32_t i = 0; i < question.shape->chunk_count; i++)
-        if (!place_chunk(room, &question, &question.shape->chunks[i], &site->nodes))
-            return false;
-    return true;
+    if (depth > FIT_GPUS || room->grid->site_count > 1)
+        return place_all(room, &question, site);
+
+    struct answer *answer = &room->answers[workload_traits(room->workload, row)->shape][depth];
+
+    if (answer->uses != room->uses)
+        *answer = (struct answer){ room->uses, place_all(room, &question, site) };
+    return answer->fits;
 }

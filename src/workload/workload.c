@@ -8,14 +8,13 @@
 static guint hash_traits(gconstpointer key)
 {
     const struct job_traits *traits = key;
-    const int32_t fields[] = { traits->user,        traits->queue,  traits->server,
-                               traits->partition,   traits->origin, traits->shape,
-                               traits->exit_status, traits->group,  traits->priority };
-    guint hash = 0;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        hash = hash * 1000003 + (guint)fields[i];
-    return hash;
+    /* A sum of products, which the processor works out side by side. */
+    return (guint)traits->user * 0x9e3779b1U + (guint)traits->shape * 0x85ebca6bU +
+           (guint)traits->queue * 0xc2b2ae35U + (guint)traits->server * 0x27d4eb2fU +
+           (guint)traits->partition * 0x165667b1U + (guint)traits->origin * 1000003U +
+           (guint)traits->exit_status * 8191U + (guint)traits->group * 0x2545f491U +
+           (guint)traits->priority * 131U;
 }
 
 static gboolean equal_traits(gconstpointer a, gconstpointer b)

@@ -115,6 +115,33 @@ static bool head_still_fits(struct grid *grid, struct shadow *shadow,
     return fits;
 }
 
+static bool could_use_now(const struct grid *grid, const struct need *need, int32_t node)
+{
+    const struct profile *cores = &grid->firm->profiles[tables_node(grid->firm, node, NODE_CORES)];
+
+    for (const struct part *part = need->parts; part < need->parts + need->shape.chunk_count;
+         part++)
+        if ((!part->allowed || part->allowed[node]) &&
+            !profile_begins_short(cores, grid->now, part->cores))
+            return true;
+    return false;
+}
+
+/* The head's count of cores, with only those of its nodes that the job could use. */
+static const struct allocation *head_as_obstacle(const struct grid *grid, struct shadow *shadow,
+                                                 const struct job *job)
+{
+    struct allocation *obstacle = &shadow->moved;
+    int32_t kept = 0;
+
+    allocation_copy(obstacle, &shadow->nodes);
+    for (int32_t i = 0; i < obstacle->shares.count; i++)
+        if (could_use_now(grid, job->need, obstacle->shares.items[i].node))
+            obstacle->shares.items[kept++] = obstacle->shares.items[i];
+    obstacle->shares.count = kept;
+    return obstacle;
+}
+
 static bool may_backfill_at(struct grid *grid, const struct job *job, int32_t site,
                             struct allocation *found, void *context)
 {
@@ -136,7 +163,7 @@ static bool may_backfill_at(struct grid *grid, const struct job *job, int32_t si
         return true;
     /* Its first fit is in the head's way, but other nodes may not be. */
     return shadow->nodes.shares.count > 0 &&
-           fits_beside(grid, shadow, &shadow->nodes, &query, found);
+           fits_beside(grid, shadow, head_as_obstacle(grid, shadow, job), &query, found);
 }
 
 static struct miss *miss_of(struct easy *easy, const struct need *need)

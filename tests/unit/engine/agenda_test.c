@@ -13,7 +13,7 @@ START_TEST(an_agenda_gives_what_a_heap_gives)
     struct event_queue heap = { 0 };
 
     for (int64_t id = 0; id < 2000 || heap.count > 0; id++) {
-        const struct event event = { rng_below(&rng, 6), id, id, rng_below(&rng, 3) };
+        const struct event event = { rng_below(&rng, 6), id, id, (int32_t)rng_below(&rng, 3) };
 
         if (id < 2000 && (heap.count == 0 || rng_below(&rng, 2))) {
             agenda_push(&agenda, event);

@@ -22,6 +22,11 @@ struct bench {
     claim_list claims;
 };
 
+static int32_t below(struct bench *bench, int32_t bound)
+{
+    return (int32_t)rng_below(&bench->rng, bound);
+}
+
 static void change(struct bench *bench, int32_t index, bool take)
 {
     bench->claims.count = 0;
@@ -47,16 +52,16 @@ static bool find(struct bench *bench, const struct fit_query *query)
 
 static void book(struct bench *bench, int32_t index)
 {
-    struct chunk chunk = { .count = rng_below(&bench->rng, 3) ? 1 : 6 + rng_below(&bench->rng, 15),
-                           .cores = 1 + rng_below(&bench->rng, 2),
-                           .memory = 2 * GIB * rng_below(&bench->rng, 2) };
+    struct chunk chunk = { .count = below(bench, 3) ? 1 : 6 + below(bench, 15),
+                           .cores = 1 + below(bench, 2),
+                           .memory = 2 * GIB * below(bench, 2) };
     const struct shape shape = { .chunks = &chunk,
                                  .chunk_count = 1,
                                  .arrangement = index % 2 ? ARRANGE_NODES : ARRANGE_FREE };
 
     bench->queries[index] = (struct fit_query){ .tables = bench->tables,
                                                 .need = needs_intern(bench->needs, &shape),
-                                                .walltime = 5 << rng_below(&bench->rng, 3),
+                                                .walltime = 5 << below(bench, 3),
                                                 .from = bench->now,
                                                 .until = NEVER,
                                                 .deadline = NEVER };
@@ -97,9 +102,9 @@ START_TEST(what_it_remembers_changes_no_answer)
     for (int32_t i = 0; i < BOOKINGS; i++)
         book(bench, i);
     for (int32_t round = 0; round < 60; round++) {
-        const int32_t gone = rng_below(&bench->rng, BOOKINGS);
+        const int32_t gone = below(bench, BOOKINGS);
 
-        bench->now += rng_below(&bench->rng, 2);
+        bench->now += below(bench, 2);
         change(bench, gone, false);
         for (int32_t i = 0; i < BOOKINGS; i++)
             if (i != gone && bench->held[i].start > bench->now)
