@@ -32,7 +32,8 @@ void deadline_job_wait(struct grid *grid, struct job *job, struct blocker blocke
         return;
     }
     wait_list_join(grid, job, WAIT_RESOURCE, blocker.resource, wait_list_rank(grid, job));
-    job_set_timer(grid, job, EVENT_GIVE_UP, blocker.give_up);
+    if (job->timer_kind != EVENT_GIVE_UP || job->timer != blocker.give_up)
+        job_set_timer(grid, job, EVENT_GIVE_UP, blocker.give_up);
     job_enter(grid, job, JOB_QUEUED, BECAUSE(REASON_RESOURCE, .number = blocker.resource));
 }
 
@@ -51,8 +52,12 @@ void deadline_jobs_retry(struct grid *grid, int32_t resource)
 
     while (waiting->count > 0) {
         struct job *job = job_queue_first(waiting);
+        const int64_t give_up = job->timer;
 
         job_cancel_bookings(grid, job);
+        /* Most tries end in a wait until the same time, for which the event is still there. */
+        job->timer_kind = EVENT_GIVE_UP;
+        job->timer = give_up;
         grid->options.model->retry(grid, job);
         if (job->waits_in == WAIT_RESOURCE && job->wait_index == resource)
             break;
