@@ -311,15 +311,17 @@ static bool choose_ways(struct grid *grid, const struct movement_request *reques
         for (int32_t i = 0; i < grid->firm->first_node; i++)
             chooser.known[i] = UNKNOWN;
     }
-    for (movement->flow_count = 0; movement->flow_count < most;) {
+    movement->flow_count = 0;
+    for (int32_t i = 0; i < most; i++) {
         const int32_t *tree;
         const struct way way = best_way(&chooser, &tree);
 
-        if (way.site == NONE || (movement->flow_count > 0 && way.width <= 0))
+        if (way.site == NONE || (i > 0 && way.width <= 0))
             break;
-        follow(grid->topology, tree, &way, &movement->flows[movement->flow_count]);
-        chooser.widths[movement->flow_count++] = way.width;
-        if (way.width <= 0 || way.width == UNLIMITED || movement->flow_count == most)
+        follow(grid->topology, tree, &way, &movement->flows[i]);
+        chooser.widths[i] = way.width;
+        movement->flow_count = i + 1;
+        if (way.width <= 0 || way.width == UNLIMITED || i == most - 1)
             break;
         deduct_last_flow(&chooser);
     }
