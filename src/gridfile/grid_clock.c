@@ -1,5 +1,6 @@
 #include "gridfile/grid_clock.h"
 
+#include "gridfile/overlaps.h"
 #include "resource/spans.h"
 
 /* No zone moves its clocks by less. A log's stamps may drift by less. */
@@ -107,6 +108,7 @@ static struct condition_change *move_changes(const struct grid_clock *clock,
         g_array_append_val(changes, change);
     }
     g_array_sort(changes, by_time); /* stable */
+    overlaps_settle((struct condition_change *)changes->data, grid->change_count, true);
     for (guint i = 0; i < changes->len; i++) {
         int64_t *time = &g_array_index(changes, struct condition_change, i).time;
 

@@ -1,6 +1,7 @@
 #include "gridfile/grid_file.h"
 
 #include "gridfile/grid_reader.h"
+#include "gridfile/overlaps.h"
 #include "resource/node_choice.h"
 #include "text/embedded.h"
 
@@ -333,6 +334,8 @@ static struct topology *read_stream(FILE *stream, const char *label, const struc
         g_clear_pointer(&reader.topology, topology_destroy);
     else if (settings)
         settings_overlay(settings, attributes);
+    if (reader.topology)
+        overlaps_settle(reader.topology->changes, reader.topology->change_count, false);
     g_hash_table_destroy(reader.series);
     g_hash_table_destroy(reader.given_names);
     g_hash_table_destroy(reader.joiners);

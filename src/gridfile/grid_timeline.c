@@ -11,6 +11,7 @@
 struct timeline_moment {
     int64_t time;
     bool dated, civil, fitted;
+    int32_t spell; /* as in struct condition_change */
 };
 
 /* What an element of the timeline is about. */
@@ -157,7 +158,8 @@ static void add_changes(struct grid_reader *reader, const struct subjects *subje
                                                  .element = subjects->element,
                                                  .index = subjects->list.items[i],
                                                  .condition = condition,
-                                                 .wording = wording };
+                                                 .wording = wording,
+                                                 .spell = moment.spell };
         const int32_t key = change.index * ELEMENT_KINDS + (int32_t)change.element;
 
         if (wording != WORDING_ABSENT || g_hash_table_add(reader->joiners, GINT_TO_POINTER(key)))
@@ -175,6 +177,7 @@ int grid_read_change(struct grid_reader *reader, const xmlNode *element)
         read_moment(reader, element, "at", &at) < 0 ||
         grid_read_fitted(reader, element, &at.fitted) < 0)
         return -1;
+    at.spell = grid_has(element, "until") ? reader->topology->change_count + 1 : 0;
     if (grid_is_named(element, "join")) {
         add_changes(reader, &subjects, (struct timeline_moment){ .dated = true }, CONDITION_DOWN,
                     WORDING_ABSENT);
@@ -191,6 +194,7 @@ int grid_read_change(struct grid_reader *reader, const xmlNode *element)
     if (read_end(reader, element, "until", at, &until) < 0)
         return -1;
     until.fitted = at.fitted;
+    until.spell = -at.spell;
     add_changes(reader, &subjects, until, CONDITION_UP, WORDING_PLAIN);
     return 0;
 }

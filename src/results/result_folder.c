@@ -1,6 +1,7 @@
 #include "results/result_folder.h"
 
 #include "gridfile/grid_xml.h"
+#include "gridfile/overlaps.h"
 #include "results/result_rows.h"
 #include "results/simulated_log.h"
 #include "text/whole_file.h"
@@ -244,7 +245,13 @@ static char *format_grid(const struct replay_report *report)
     struct topology grid =
         clock.calendar->points.count > 0 || clock.start > 0 ? *view : *report->replay->grid;
     struct settings *settings = settings_create();
+    g_autofree struct condition_change *changes =
+        g_memdup2(grid.changes, (gsize)grid.change_count * sizeof *changes);
 
+    /* Without dates of its own, all ways to write a time mean the same clock. */
+    if (grid.changes != view->changes)
+        overlaps_settle(changes, grid.change_count, true);
+    grid.changes = changes;
     grid.links = report->replay->grid->links;
     /* The grid has those nodes, and must not get them again. */
     settings_overlay(settings, report->settings);

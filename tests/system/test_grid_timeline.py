@@ -167,3 +167,21 @@ def test_a_live_system_obeys_them_besides_its_own(live, tmp_path, reshaped):
         states.append(system.states())
         system.advance("100")
     assert states == ["RRQ", "QQQ", "RRQ"]
+
+
+@pytest.mark.parametrize("timeline, start", [
+    ("fail 10 100, fail 50 200", 200), ("fail 10 200, fail 50 100", 200),
+    ("fail 100 200, fail 10 100", 200), ("fail 10 200, offline 50 100", 200),
+    ("offline 10 200, fail 50 100", 200), ("join 200, offline 50 100", 200),
+    ("leave 10, fail 50 100, return 200", 200), ("fail 10 200, return 70", 70),
+    ("fail 10 100, return 20, fail 30 200", 200), ("fail 10 100, fail @50 @200", 200),
+    ("leave 10, return @20, fail 30 100", 100),
+])
+def test_an_until_ends_only_its_own_spell(run, tmp_path, timeline, start):
+    elements = "".join(
+        f'<{verb} nodes="n" at="{at}"' + "".join(f' until="{end}"' for end in until) + "/>"
+        for verb, at, *until in map(str.split, timeline.split(",")))
+    result = replay_table(run, tmp_path, '<site name="s"><nodes name="n"/></site>' + elements,
+                          "id,submit,runtime\nj,60,5\n")
+    again = replay(run, tmp_path / "again", "--grid", "out/grid.xml", "jobs.csv")
+    assert result.starts() == again.starts() == {"j": start}
