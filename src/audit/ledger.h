@@ -296,6 +296,8 @@ int transfers_read(struct ledger *ledger, struct error *err);
 void copies_check(const struct ledger *ledger);
 void needs_check(const struct ledger *ledger);
 void scratch_check(const struct ledger *ledger);
+/* When the wall clock first shows what it would show at that time, were it never changed. */
+int64_t timeline_by_wall_clock(const struct ledger *ledger, int64_t unchanged);
 void timeline_check(const struct ledger *ledger);
 
 /* A run's beginning or end. */

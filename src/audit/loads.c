@@ -136,13 +136,23 @@ static int64_t daily_rate(const struct ledger *ledger, int32_t hop, int64_t time
     const struct link *link = &ledger->grid->links[hop / 2];
     const double offset =
         json_number_value(json_object_get(ledger->summary, "time_of_day_at_zero"));
-    const int64_t of_day = (time + (int64_t)CLAMP(offset * SECOND, 0, DAY)) % DAY;
+    const int64_t shift = (int64_t)CLAMP(offset * SECOND, 0, DAY);
     const int32_t count = link->daily_count;
+    int64_t midnight = (time + shift) / DAY * DAY - shift;
     int32_t next = 0;
 
-    while (next < count && link->daily[next].time <= of_day)
+    midnight += DAY * ((timeline_by_wall_clock(ledger, midnight + DAY) <= time) -
+                       (timeline_by_wall_clock(ledger, midnight) > time));
+    while (next < count &&
+           timeline_by_wall_clock(ledger, midnight + link->daily[next].time) <= time)
         next++;
-    *until = time - of_day + (next < count ? link->daily[next].time : DAY + link->daily[0].time);
+
+    const int64_t change =
+        midnight + (next < count ? link->daily[next].time : DAY + link->daily[0].time);
+
+    /* No zone's changes could put it in the past, but an edited summary's could. */
+    *until = timeline_by_wall_clock(ledger, change);
+    *until = *until > time ? *until : time + DAY;
     return link_hop_rate(link, hop, link->daily[(next + count - 1) % count].rate);
 }
 
@@ -151,7 +161,7 @@ static int64_t daily_rate(const struct ledger *ledger, int32_t hop, int64_t time
 static int64_t first_shortage(const struct ledger *ledger, int32_t hop, int64_t start, int64_t end,
                               sum_t load, int64_t *rate)
 {
-    for (int64_t time = start, until; time < MIN(end, start + DAY); time = until) {
+    for (int64_t time = start, until; time < MIN(end, start + 2 * DAY); time = until) {
         *rate = daily_rate(ledger, hop, time, &until);
         if (load > *rate)
             return time;

@@ -1,7 +1,6 @@
 /* The reservations, hours and preemption of the site's policy. */
 #include "audit/ledger.h"
 
-#include <math.h>
 #include <string.h>
 
 #define WEEK (7 * DAY)
@@ -9,28 +8,13 @@
 struct almanac {
     const struct ledger *ledger;
     const struct site_policy *policy;
-    int64_t shift;         /* a time plus this counts from the midnight that began some Sunday */
-    const json_t *changes; /* of the clocks, which add to that */
+    int64_t shift; /* a time plus this counts from the midnight that began some Sunday */
 };
-
-static int64_t change_member(const struct almanac *almanac, size_t index, const char *name)
-{
-    const double value =
-        json_number_value(json_object_get(json_array_get(almanac->changes, index), name));
-
-    return llround(CLAMP(value * SECOND, -(double)TIME_MAX, (double)TIME_MAX));
-}
 
 /* When the wall clock first gets so far from that midnight. */
 static int64_t time_of(const struct almanac *almanac, int64_t local)
 {
-    int64_t time = local - almanac->shift;
-
-    for (size_t i = 0;
-         i < json_array_size(almanac->changes) && time >= change_member(almanac, i, "time"); i++)
-        time = MAX(local - almanac->shift - change_member(almanac, i, "ahead"),
-                   change_member(almanac, i, "time"));
-    return time;
+    return timeline_by_wall_clock(almanac->ledger, local - almanac->shift);
 }
 
 /* The most that one occurrence overlaps [start, end), among those that begin in the period of start
@@ -156,8 +140,7 @@ void policy_times_check(const struct ledger *ledger)
     const double of_week =
         json_number_value(json_object_get(ledger->summary, "time_of_week_at_zero"));
     const struct almanac almanac = { ledger, policy,
-                                     WEEK + (int64_t)CLAMP(of_week * SECOND, 0, WEEK),
-                                     json_object_get(ledger->summary, "clock_changes") };
+                                     WEEK + (int64_t)CLAMP(of_week * SECOND, 0, WEEK) };
 
     for (int32_t i = 0; policy && i < policy->reservations.count; i++)
         check_reservation(&almanac, &policy->reservations.items[i]);

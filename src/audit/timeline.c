@@ -108,6 +108,25 @@ void timeline_read(const struct ledger *ledger)
     g_array_sort(ledger->upsets, compare_times);
 }
 
+static int64_t change_member(const json_t *changes, size_t index, const char *name)
+{
+    const double value = json_number_value(json_object_get(json_array_get(changes, index), name));
+
+    return llround(CLAMP(value * SECOND, -(double)TIME_MAX, (double)TIME_MAX));
+}
+
+int64_t timeline_by_wall_clock(const struct ledger *ledger, int64_t unchanged)
+{
+    const json_t *changes = json_object_get(ledger->summary, "clock_changes");
+    int64_t time = unchanged;
+
+    for (size_t i = 0; i < json_array_size(changes) && time >= change_member(changes, i, "time");
+         i++)
+        time =
+            MAX(unchanged - change_member(changes, i, "ahead"), change_member(changes, i, "time"));
+    return time;
+}
+
 bool timeline_upset(const struct ledger *ledger, int64_t first, int64_t last)
 {
     const guint at = count_before(ledger->upsets, &first, compare_times);

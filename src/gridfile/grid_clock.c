@@ -176,6 +176,7 @@ struct topology *grid_clock_apply(const struct grid_clock *clock, const struct t
     view->rules.policy = move_reservations(clock, grid->rules.policy);
     view->rules.clock =
         clock->in_own_zone ? grid_clock_own_zone(clock->zero) : grid_clock_local(clock);
+    view->rules.clock_moves_rates = !clock->in_own_zone;
     view->links = g_memdup2(grid->links, (gsize)grid->link_count * sizeof *grid->links);
     for (int32_t i = 0; i < grid->link_count; i++)
         view->links[i].daily = turn_day(&grid->links[i], offset);

@@ -111,6 +111,7 @@ static void take_daily_rates(struct run_survey *survey, struct resource *hop, in
 {
     const struct link *link = &survey->replay.grid->links[hop->index / 2];
     const struct time_span *span = &survey->span;
+    const struct local_clock *clock = &survey->replay.clock;
     const bool coarse = (span->end - span->start) / DAY > span->bins;
 
     for (int32_t i = 0; i < link->daily_count; i++) {
@@ -122,9 +123,10 @@ static void take_daily_rates(struct run_survey *survey, struct resource *hop, in
         if (coarse)
             series_add(&hop->slowed, span, span->start, span->end,
                        lost * (double)(to - from) / (double)DAY);
-        for (int64_t day = (span->start / DAY - 1) * DAY - ahead; !coarse && day < span->end;
+        for (int64_t day = (span->start / DAY - 2) * DAY - ahead; !coarse && day < span->end + DAY;
              day += DAY)
-            series_add(&hop->slowed, span, day + from, day + to, lost);
+            series_add(&hop->slowed, span, local_clock_reaches(clock, clock->zero + day + from),
+                       local_clock_reaches(clock, clock->zero + day + to), lost);
     }
 }
 

@@ -49,6 +49,7 @@ struct site_rules {
     bool cycle_fitted, one_user_fitted;
     struct site_policy *policy; /* NULL if none is stated; the topology frees it */
     struct local_clock clock;   /* for the policy's times of day; likewise */
+    bool clock_moves_rates;     /* links' daily rates follow its changes too */
 };
 
 #endif

@@ -71,6 +71,7 @@ void topology_copy_timeline_and_rules(struct topology *copy, const struct topolo
     copy->rules.policy = site_policy_copy(rules->policy);
     g_free(copy->rules.clock.changes);
     copy->rules.clock = rules->clock;
+    copy->rules.clock_moves_rates = rules->clock_moves_rates;
     copy->rules.clock.changes = g_memdup2(rules->clock.changes, (gsize)rules->clock.change_count *
                                                                     sizeof *rules->clock.changes);
 }

@@ -33,6 +33,20 @@ def test_a_trace_follows_its_zone(run, tmp_path, rule, discipline, day, hours):
     Folder(run, tmp_path / "out").names("jobs.csv:4", "its hours|reservation r")
 
 
+@pytest.mark.parametrize("day, hours", [((3, 25), [7, 7, 6, 6]), ((10, 28), [6, 6, 7, 7])])
+def test_a_links_daily_rate_follows_the_zone(run, tmp_path, day, hours):
+    """Each input waits for the link's one fast hour, and then takes about a second."""
+    write_grid(tmp_path, '<site name="t"><storage/></site><link from="s" to="t" rate="1gb/s">'
+               '<daily from="09:00" to="08:00" rate="1kb/s"/></link>')
+    (tmp_path / "w").write_text(
+        f"; UnixStartTime: {calendar.timegm((2016, *day, 0, 0, 0))}\n"
+        "; TimeZoneString: Europe/Stockholm\n"
+        + "".join(swf_line(n + 1, n * DAY, 60, 1) for n in range(4)))
+    result = replay(run, tmp_path / "out", "w", "--grid", "g", "--data", "files=1,size=1gb,per-job=1")
+    assert list(result.starts().values()) == pytest.approx(
+        [n * DAY + hours[n] * HOUR + 1 for n in range(4)], abs=0.1)
+
+
 def test_a_log_follows_its_stamps(run, tmp_path):
     write_grid(tmp_path, '<hours from="18:00" to="19:00"/>')
     (tmp_path / "w").write_text(record(-60, "Q", "9.s", zone=1) + "".join(

@@ -104,6 +104,15 @@ static void change_rate(struct grid *grid, int32_t index, int64_t start, int64_t
     }
 }
 
+/* When the wall clock shows what it would show at that time, were it never changed. */
+static int64_t by_wall_clock(const struct grid *grid, int64_t time)
+{
+    const struct site_rules *rules = &grid->topology->rules;
+
+    return rules->clock_moves_rates ? local_clock_reaches(&rules->clock, time + rules->clock.zero)
+                                    : time;
+}
+
 /* Raises the link from its lowest rate to those of the day. */
 static void open_day(struct grid *grid, int32_t index, int64_t midnight)
 {
@@ -111,9 +120,10 @@ static void open_day(struct grid *grid, int32_t index, int64_t midnight)
     const int64_t lowest = lowest_rate(link);
 
     for (int32_t i = 0; i <= link->daily_count; i++)
-        change_rate(grid, index, midnight + (i > 0 ? link->daily[i - 1].time : 0),
-                    midnight + (i < link->daily_count ? link->daily[i].time : DAY), lowest,
-                    link->daily[i > 0 ? i - 1 : link->daily_count - 1].rate);
+        change_rate(
+            grid, index, by_wall_clock(grid, midnight + (i > 0 ? link->daily[i - 1].time : 0)),
+            by_wall_clock(grid, midnight + (i < link->daily_count ? link->daily[i].time : DAY)),
+            lowest, link->daily[i > 0 ? i - 1 : link->daily_count - 1].rate);
 }
 
 static void open_days(struct grid *grid, int32_t first)
@@ -128,6 +138,8 @@ static void open_days(struct grid *grid, int32_t first)
             continue;
         if (first == 0)
             change_rate(grid, i, grid->now, NEVER, link->rate, lowest_rate(link));
+        if (first == 0 && by_wall_clock(grid, today) > grid->now)
+            open_day(grid, i, today - DAY);
         for (int32_t day = first; day < DAYS_AHEAD; day++)
             open_day(grid, i, today + day * DAY);
         any = true;
