@@ -179,7 +179,13 @@ static void name_culprit(struct words words, const struct inquiry *inquiry, enum
     g_autofree char *name = resource_name(survey->replay.grid, &survey->resources[kind][top]);
     const bool alone = blamed == 1 || blames[top].waiting > all->waiting / 2;
 
-    if (alone)
+    /* More of a resource is no remedy for that. */
+    if (all->sum.down > all->waiting / 2)
+        g_string_append_printf(
+            words.verdict, "The bottleneck is downtime: jobs waited while %s%s %s out of service.",
+            alone ? "" : "several ", alone ? name : kind_names[kind],
+            alone && kind != RESOURCE_CORES && kind != RESOURCE_GPUS ? "was" : "were");
+    else if (alone)
         g_string_append_printf(words.verdict, "The bottleneck is %s.", name);
     else if (blames[top].waiting > STANDS_OUT * all->waiting / blamed)
         g_string_append_printf(words.verdict, "The bottleneck is %d %s, above all %s.", blamed,

@@ -110,6 +110,8 @@ def test_a_link_is_judged_by_its_daily_rate(run, tmp_path):
      "The bottleneck is the cores. They were 100.0% in use while jobs waited for them, and those "
      "waits are 100.0% of all waiting. That is of what was in service: 50.0% of the capacity"),
     (TWO_NODES + '<outage site="s" at="0" until="9000"/>', "1,", "out of service while jobs"),
+    (TWO_NODES + '<offline site="s" at="0" until="300"/>', "1,",
+     "The bottleneck is downtime: jobs waited while the cores were out of service."),
     ('<site name="s"><nodes cores="8" gpus="1"/></site>', "1:gpus=1,", "bottleneck is the GPUs."),
     ('<site name="s"><nodes cores="8" memory="1"/></site>', "1,1", "bottleneck is the memory."),
 ])
