@@ -29,6 +29,7 @@ struct wait_sum {
 
 struct user_builder {
     struct wait_sum all, simulated, recorded; /* the last two within the window */
+    total_t used;
 };
 
 struct summary_builder {
@@ -101,6 +102,9 @@ void summary_clear(struct summary *summary)
     for (int32_t i = 0; i < summary->users.count; i++)
         g_free(summary->users.items[i].name);
     LIST_FREE(summary->users);
+    for (int32_t i = 0; i < summary->work.count; i++)
+        g_free(summary->work.items[i].name);
+    LIST_FREE(summary->work);
     *summary = (struct summary){ 0 };
 }
 
@@ -247,12 +251,15 @@ static void add_use(struct summary_builder *builder, const struct job_status *ru
 
 void summary_add_part(struct summary_builder *builder, const struct job_status *part)
 {
-    const bool background = workload_traits(builder->workload, (int32_t)part->id)->background;
+    const struct job_traits *traits = workload_traits(builder->workload, (int32_t)part->id);
+    const bool background = traits->background;
     total_t cores = 0;
 
     for (int32_t i = 0; i < part->slot_count; i++)
         cores += part->slots[i].count;
     *(background ? &builder->background_used : &builder->used) += cores * (part->end - part->start);
+    if (!background)
+        builder->users[traits->user + 1].used += cores * (part->end - part->start);
     add_use(builder, part, cores);
     if (status_was_cut(part))
         builder->wasted += cores * (part->end - part->start);
@@ -328,6 +335,15 @@ static int compare_users(const void *a, const void *b)
     return names_compare(x ? x : "", y ? y : "");
 }
 
+static int compare_work(const void *a, const void *b)
+{
+    const struct user_work *x = a;
+    const struct user_work *y = b;
+    const int order = (x->core_seconds < y->core_seconds) - (x->core_seconds > y->core_seconds);
+
+    return order ? order : names_compare(x->name, y->name);
+}
+
 static void end_users(const struct summary_builder *builder, struct summary *summary)
 {
     const struct names *names = builder->workload->names;
@@ -339,7 +355,13 @@ static void end_users(const struct summary_builder *builder, struct summary *sum
             LIST_APPEND(summary->users, ((struct user_waits){ g_strdup(names_text(names, name)),
                                                               mean_of(&user->simulated),
                                                               mean_of(&user->recorded) }));
+        if (user->used > 0 && name != NONE)
+            LIST_APPEND(summary->work, ((struct user_work){ g_strdup(names_text(names, name)),
+                                                            ratio(user->used, SECOND) }));
     }
+    if (summary->work.count > 1)
+        qsort(summary->work.items, (size_t)summary->work.count, sizeof *summary->work.items,
+              compare_work);
     if (summary->users.count > 1)
         qsort(summary->users.items, (size_t)summary->users.count, sizeof *summary->users.items,
               compare_users);

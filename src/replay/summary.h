@@ -44,6 +44,11 @@ struct user_waits {
     struct mean_wait simulated, recorded;
 };
 
+struct user_work {
+    char *name;
+    double core_seconds;
+};
+
 /* docs/reference/results.md defines these. A double is NAN where it has no value. */
 struct summary {
     int64_t submitted, completed, succeeded, killed, rejected, skipped, background, outside;
@@ -65,6 +70,7 @@ struct summary {
     struct wait_figures simulated, recorded;
     LIST_OF(struct queue_waits) queues; /* by name */
     LIST_OF(struct user_waits) users;   /* by name */
+    LIST_OF(struct user_work) work;     /* of the named users, the greatest first */
     double energy_kwh;
     char *unread_parameters; /* as "a, b", or NULL */
 };

@@ -9,6 +9,7 @@
 #define NEARLY_FULL 0.95
 /* The share of the recorded waiting below which a replay does not explain it. */
 #define EXPLAINED 0.25
+#define SHOWN_HEAVIEST 3
 
 static struct unit_text count_at(const json_t *summary, const char *key)
 {
@@ -177,6 +178,22 @@ static void say_trust(xmlNodePtr list, const json_t *summary)
         page_say(list, "li", "caution", "%c%s", g_ascii_toupper(*caution), caution + 1);
 }
 
+static void say_heaviest(xmlNodePtr list, json_t *summary)
+{
+    /* The heaviest is first. */
+    json_t *users = json_object_get(summary, "user_core_seconds");
+    void *user = json_object_iter(users);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int32_t i = 0; user && i < SHOWN_HEAVIEST; i++, user = json_object_iter_next(users, user))
+        g_string_append_printf(text, "%s%.80s (%s)", i ? ", " : "", json_object_iter_key(user),
+                               percent_of(json_number_value(json_object_iter_value(user)) /
+                                          number_at(summary, "core_seconds", NULL))
+                                   .text);
+    if (json_object_size(users) > 1)
+        page_say(list, "li", NULL, "The heaviest users, by core-hours, are %s.", text->str);
+}
+
 static void say_outcomes(xmlNodePtr list, const struct run_survey *survey)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -256,6 +273,7 @@ void section_findings(xmlNodePtr content, const struct run_survey *survey)
 
     say_waits(list, survey);
     say_trust(list, survey->summary);
+    say_heaviest(list, survey->summary);
     say_outcomes(list, survey);
     say_rejections(list, survey->summary);
     say_faults(list, survey);

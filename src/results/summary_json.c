@@ -263,6 +263,11 @@ static void put_users(json_t *root, const struct summary *summary)
             json_pack("{so so}", "simulated", mean_wait(&user->simulated), "recorded",
                       mean_wait(&user->recorded)));
     }
+
+    json_t *work = put_object(root, "user_core_seconds");
+
+    for (int32_t i = 0; i < summary->work.count; i++)
+        put(work, summary->work.items[i].name, number(summary->work.items[i].core_seconds));
 }
 
 static gboolean put_unused(gpointer name, gpointer count, gpointer object)

@@ -10,6 +10,7 @@
 
 #define SHOWN_REASONS 8
 #define SHOWN_QUEUES 12
+#define SHOWN_HEAVIEST 3
 
 static void add_reasons(GString *out, const struct tallies *tallies)
 {
@@ -176,10 +177,23 @@ static void add_storage(GString *out, const struct data_figures *data)
                  mean_of(&data->stage_out).text, describe_time(data->stage_out.longest).text);
 }
 
+static void add_heaviest(GString *out, const struct summary *summary)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int32_t i = 0; i < MIN(summary->work.count, SHOWN_HEAVIEST); i++)
+        g_string_append_printf(
+            text, "%s%s (%s)", i ? ", " : "", summary->work.items[i].name,
+            percent_of(summary->work.items[i].core_seconds / summary->core_seconds).text);
+    if (summary->work.count > 1)
+        add_line(out, "", "the heaviest users are %s", text->str);
+}
+
 static void add_use(GString *out, const struct summary *summary)
 {
     add_line(out, "Work", "%s core-hours, the last ending %s after the first submission",
              core_hours(summary->core_seconds).text, describe_time(summary->makespan).text);
+    add_heaviest(out, summary);
     if (!isnan(summary->recorded_utilization))
         add_line(out, "Utilisation", "%s%% simulated, %s%% recorded",
                  decimal("%.1f", 100 * summary->utilization).text,

@@ -218,7 +218,6 @@ void trust_add_fitted(GString *out, const struct replay_report *report)
     if (intervals > SHOWN_INTERVALS)
         add_line(out, "", "and %s more outages or stoppages, which --json lists",
                  count_of(intervals - SHOWN_INTERVALS).text);
-    trust_add_second_half(out, report->calibration);
 }
 
 static json_t *error_json(double error)

@@ -190,3 +190,12 @@ def test_explain_refuses_what_it_cannot_tell(run, tmp_path):
     run("pbsgrid", "compare", "t.swf", "--out", "study")
     for folder, cause in ("out", "out has no job 2"), ("study", "keeps no jobs"), (".", "summary"):
         assert cause in run("pbsgrid", "explain", folder, "2", status=1).stderr
+
+
+def test_the_heaviest_users_are_named(run, tmp_path):
+    result = replay_table(run, tmp_path, TWO_NODES, "id,submit,runtime,cores,user\n"
+                          "a,0,100,1,ann\nb,0,300,2,bob\nc,0,50,1,cy\nd,0,250,1,dee\n")
+    assert list(result.summary["user_core_seconds"].items()) == [
+        ("bob", 600), ("dee", 250), ("ann", 100), ("cy", 50)]
+    for text in result.printed, Page(run, result).text():
+        assert "are bob (60.0%), dee (25.0%), ann (10.0%)" in text
