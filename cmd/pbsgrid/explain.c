@@ -178,6 +178,9 @@ static void add_priority(GString *out, const json_t *job)
         points_of(shares, "queue") != 0)
         add_line(out, "", "of the fair share, its user gives %.1f, its group %.1f, its queue %.1f",
                  points_of(shares, "user"), points_of(shares, "group"), points_of(shares, "queue"));
+    if (points_of(shares, "account") != 0 || points_of(shares, "qos") != 0)
+        add_line(out, "", "of the fair share, its account gives %.1f, its QOS %.1f",
+                 points_of(shares, "account"), points_of(shares, "qos"));
     if (has(priority, "reserved_start"))
         add_line(out, "", "nodes are reserved for it to start %s",
                  when(job, priority, "reserved_start").text);

@@ -32,6 +32,7 @@ static int check(struct ledger *ledger, struct error *err)
     scratch_check(ledger);
     cores_check(ledger, turns);
     rules_check(ledger, turns);
+    policy_apply_defaults(ledger);
     policy_limits_check(ledger, turns);
     policy_times_check(ledger);
     timeline_check(ledger);

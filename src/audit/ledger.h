@@ -19,7 +19,7 @@ __extension__ typedef __int128 sum_t;
 struct audited_job {
     struct origin origin;
     const char *id;
-    const char *user, *group, *queue; /* NULL for none */
+    const char *user, *group, *queue, *account, *qos; /* NULL for none */
     int64_t submit, deadline;
     int64_t start, end; /* NEVER if it did not run */
     int64_t walltime;   /* as it asked; 0 for a run of runs.csv */
@@ -85,6 +85,8 @@ enum need_kind {
     NEED_CHECKPOINT,
     NEED_GROUP,
     NEED_QUEUE,
+    NEED_ACCOUNT,
+    NEED_QOS,
     NEED_HOST,
     NEED_PROPERTIES,
     NEED_USES,
@@ -315,6 +317,8 @@ void rules_check(const struct ledger *ledger, const GArray *turns);
 typedef void turn_taker(const void *context, const struct turn *turn);
 void turns_sweep(const struct ledger *ledger, const GArray *turns, turn_taker *take,
                  const void *context);
+/* Gives the runs the accounts and QOS that they have under the policy. Before its checks. */
+void policy_apply_defaults(const struct ledger *ledger);
 void policy_limits_check(const struct ledger *ledger, const GArray *turns);
 void policy_times_check(const struct ledger *ledger);
 

@@ -38,6 +38,8 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
     job->recorded_parts |= need->kind == NEED_PAUSES;
     if (need->kind == NEED_GROUP || need->kind == NEED_QUEUE)
         *(need->kind == NEED_GROUP ? &job->group : &job->queue) = cell_name(ledger, row, NEED_NAME);
+    else if (need->kind == NEED_ACCOUNT || need->kind == NEED_QOS)
+        *(need->kind == NEED_QOS ? &job->qos : &job->account) = cell_name(ledger, row, NEED_NAME);
     else if (need->kind == NEED_PART)
         need->subject = need->site;
     else if (need->kind <= NEED_AFTER_START)
@@ -56,12 +58,12 @@ static void take_subject(const struct ledger *ledger, struct row *row, struct au
 
 static void take_need(struct row *row, void *context)
 {
-    static const char *const kinds[] = { "after",  "afternotok", "afterany",   "afterstart",
-                                         "input",  "output",     "checkpoint", "group",
-                                         "queue",  "host",       "properties", "uses",
-                                         "memory", "gpus",       "exclusive",  "exempt",
-                                         "part",   "nodes",      "pack",       "cancel",
-                                         "pauses", "array",      "member",     NULL };
+    static const char *const kinds[] = {
+        "after",  "afternotok", "afterany",  "afterstart", "input", "output",     "checkpoint",
+        "group",  "queue",      "account",   "qos",        "host",  "properties", "uses",
+        "memory", "gpus",       "exclusive", "exempt",     "part",  "nodes",      "pack",
+        "cancel", "pauses",     "array",     "member",     NULL
+    };
     const struct ledger *ledger = context;
     struct audited_need need = {
         .origin = row->origin,

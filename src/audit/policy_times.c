@@ -58,7 +58,9 @@ static bool admits(const struct reservation *reservation, const struct audited_j
     return lists(reservation->owner, run->user) ||
            lists(reservation->admits[CREDENTIAL_USER], run->user) ||
            lists(reservation->admits[CREDENTIAL_GROUP], run->group) ||
-           lists(reservation->admits[CREDENTIAL_QUEUE], run->queue);
+           lists(reservation->admits[CREDENTIAL_QUEUE], run->queue) ||
+           lists(reservation->admits[CREDENTIAL_ACCOUNT], run->account) ||
+           lists(reservation->admits[CREDENTIAL_QOS], run->qos);
 }
 
 /* By node. The caller frees it. */
@@ -150,7 +152,8 @@ void policy_times_check(const struct ledger *ledger)
         if (policy && run->start != NEVER && run_is_bound(run) && !run->resumes)
             check_hours(&almanac, run);
         if (run->preempted &&
-            !(policy && site_policy_resolve(policy, CREDENTIAL_QUEUE, run->queue).preemptee))
+            !(policy && (site_policy_resolve(policy, CREDENTIAL_QUEUE, run->queue).preemptee ||
+                         site_policy_resolve(policy, CREDENTIAL_QOS, run->qos).preemptee)))
             ledger_fault(ledger, run->origin, "job %s is preempted, which its queue does not allow",
                          run->id);
     }

@@ -1,7 +1,7 @@
 /* runs.csv: the runs that have no row of their own in jobs.csv, and how they fit their jobs. */
 #include "audit/ledger.h"
 
-enum { ID, START, END, CORES, KIND, EXCLUSIVE, USER, GROUP, QUEUE, EXEMPT };
+enum { ID, START, END, CORES, KIND, EXCLUSIVE, USER, GROUP, QUEUE, EXEMPT, ACCOUNT, QOS };
 enum run_kind {
     RUN_BACKGROUND,
     RUN_INTERRUPTED,
@@ -98,6 +98,8 @@ static void take_run(struct row *row, void *context)
         run.user = cell_name(ledger, row, USER);
         run.group = cell_name(ledger, row, GROUP);
         run.queue = cell_name(ledger, row, QUEUE);
+        run.account = cell_name(ledger, row, ACCOUNT);
+        run.qos = cell_name(ledger, row, QOS);
         run.speed = job_read_cores(ledger, row, CORES, &run);
         if (run.end < run.start)
             cell_refuse(row, END, "is before the start");
@@ -137,11 +139,13 @@ static void check_parts(const struct ledger *ledger, struct audited_job *job)
 
 int runs_read(struct ledger *ledger, struct error *err)
 {
-    static const char *const columns[] = { "job_id", "start",     "end",  "allocated_resources",
-                                           "kind",   "exclusive", "user", "group",
-                                           "queue",  "exempt",    NULL };
+    static const char *const columns[] = { "job_id", "start",     "end",     "allocated_resources",
+                                           "kind",   "exclusive", "user",    "group",
+                                           "queue",  "exempt",    "account", "qos",
+                                           NULL };
 
-    if (table_read(ledger_path(ledger, "runs.csv"), columns, take_run, ledger, err) < 0)
+    if (table_read_optional(ledger_path(ledger, "runs.csv"), columns, ACCOUNT, take_run, ledger,
+                            err) < 0)
         return -1;
     for (int32_t job = 0; job < ledger->report->jobs; job++)
         if (ledger_job(ledger, job)->in_parts)

@@ -25,6 +25,7 @@ struct job_file {
 struct job_spec {
     int64_t id;                       /* the caller's choice: counted from 0, and never reused */
     const char *user, *group, *queue; /* may be NULL */
+    const char *account, *qos;        /* that it asks for, or NULL */
     int64_t submit;      /* not in the past; jobs of one instant arrive in the order given */
     int64_t not_before;  /* held until then: qsub -a, a log's etime, or a recorded start */
     int64_t deadline;    /* NEVER for none */

@@ -100,9 +100,13 @@ static const char *or_else(const char *text, const char *otherwise)
 
 static void add_whose(GString *text, const struct reason *limit)
 {
+    static const char *const scopes[] = { [LIMIT_USER] = "user",
+                                          [LIMIT_GROUP] = "group",
+                                          [LIMIT_ACCOUNT] = "account",
+                                          [LIMIT_QOS] = "QOS" };
+
     if (limit->scope != LIMIT_ALL)
-        g_string_append_printf(text, " for %s %s", limit->scope == LIMIT_USER ? "user" : "group",
-                               or_else(limit->name, ""));
+        g_string_append_printf(text, " for %s %s", scopes[limit->scope], or_else(limit->name, ""));
     if (limit->place)
         g_string_append_printf(text, " in queue %s", limit->place);
 }

@@ -155,6 +155,8 @@ static void take_spec(struct engine *engine, struct job *job, const struct job_s
     job->user = grid_keep(grid, spec->user);
     job->group = grid_keep(grid, spec->group);
     job->queue = grid_keep(grid, spec->queue);
+    job->account = grid_keep(grid, spec->account);
+    job->qos = grid_keep(grid, spec->qos);
     job->not_before = spec->not_before;
     job->deadline = spec->deadline;
     job->walltime = spec->walltime;

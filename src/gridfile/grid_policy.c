@@ -56,7 +56,8 @@ int grid_read_policy_part(struct grid_reader *reader, const xmlNode *element)
 
 int grid_read_credential(struct grid_reader *reader, const xmlNode *element)
 {
-    static const char *const kinds[CREDENTIAL_KINDS] = { "user", "group", "queue" };
+    static const char *const kinds[CREDENTIAL_KINDS] = { "user", "group", "queue", "account",
+                                                         "qos" };
     g_autofree char *per = xml_attribute(element, "per");
     int32_t kind = per ? word_choose(CREDENTIAL_WORDS, per, reader->err) : 0;
     int32_t stated = per != NULL;
@@ -69,13 +70,18 @@ int grid_read_credential(struct grid_reader *reader, const xmlNode *element)
     }
     if (stated != 1)
         return error_set(reader->err, ERR_INVALID,
-                         "<credential> takes just one of per, user, group and queue");
+                         "<credential> takes just one of per, user, group, queue, account and qos");
 
     g_autofree char *name = xml_attribute(element, kinds[kind]);
 
-    if ((kind != CREDENTIAL_QUEUE || !name) &&
+    if (grid_has(element, "default-account") && kind > CREDENTIAL_GROUP)
+        return error_set(reader->err, ERR_INVALID, "default-account is for users and groups");
+    if (grid_has(element, "default-qos") && kind == CREDENTIAL_QOS)
+        return error_set(reader->err, ERR_INVALID, "a QOS has no default-qos");
+    if (((kind != CREDENTIAL_QUEUE && kind != CREDENTIAL_QOS) || !name) &&
         (grid_has(element, "preempts") || grid_has(element, "preemptible")))
-        return error_set(reader->err, ERR_INVALID, "preempts and preemptible need a queue's name");
+        return error_set(reader->err, ERR_INVALID,
+                         "preempts and preemptible need a queue's name, or that of a QOS");
     return read_fields(reader, element, credential_fields,
                        site_policy_credential(policy_of(reader), (enum credential_kind)kind, name));
 }

@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define KINDS "USERCFG GROUPCFG CLASSCFG QOSCFG SRCFG"
-enum { KIND_QOS = CREDENTIAL_KINDS, KIND_STANDING };
+#define KINDS "USERCFG GROUPCFG CLASSCFG ACCOUNTCFG QOSCFG SRCFG"
+enum { KIND_STANDING = CREDENTIAL_KINDS };
 enum { FLAG_PREEMPTOR = 1, FLAG_PREEMPTEE = 2 };
 
 /* Which times count is known only with the period, and that may come last. */
@@ -62,21 +62,16 @@ static guint read_flags(struct maui_reader *reader, struct keyed item)
     return flags;
 }
 
-static void set_flags(struct credential_policy *queue, guint flags)
+static void set_flags(struct credential_policy *credential, guint flags)
 {
-    queue->preemptor |= (flags & FLAG_PREEMPTOR) != 0;
-    queue->preemptee |= (flags & FLAG_PREEMPTEE) != 0;
+    credential->preemptor |= (flags & FLAG_PREEMPTOR) != 0;
+    credential->preemptee |= (flags & FLAG_PREEMPTEE) != 0;
 }
 
-static int read_qos_key(struct maui_reader *reader, struct keyed item)
+static bool takes_flags(enum credential_kind kind, const char *name, const char *key)
 {
-    const guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(reader->qos_flags, item.index));
-
-    if (word_place("QFLAGS FLAGS", item.key) < 0)
-        return maui_leave_out(reader, "%s %s", item.kind, item.key);
-    g_hash_table_insert(reader->qos_flags, g_strdup(item.index),
-                        GUINT_TO_POINTER(earlier | read_flags(reader, item)));
-    return 0;
+    return name && ((kind == CREDENTIAL_QUEUE && word_place("JOBFLAGS FLAGS", key) >= 0) ||
+                    (kind == CREDENTIAL_QOS && word_place("QFLAGS FLAGS", key) >= 0));
 }
 
 static int read_credential_key(struct maui_reader *reader, enum credential_kind kind,
@@ -85,23 +80,23 @@ static int read_credential_key(struct maui_reader *reader, enum credential_kind 
     struct site_policy *policy = reader->config->policy;
     const struct field *field = maui_field(credential_fields, item.key);
     const char *name = g_str_equal(item.index, "DEFAULT") ? NULL : item.index;
+    const bool is_qdef = g_str_equal(item.key, "QDEF");
+    /* A mark after a QDEF narrows the QOS that jobs may ask for. */
+    g_autofree char *value = g_strndup(item.value, strcspn(item.value, is_qdef ? "&^" : ""));
 
-    if (kind == CREDENTIAL_QUEUE && !name) {
-        maui_leave_out(reader, "CLASSCFG[DEFAULT], which Maui ignores too");
+    if (kind == CREDENTIAL_QUEUE && !name)
+        return maui_leave_out(reader, "CLASSCFG[DEFAULT], which Maui ignores too");
+    if (takes_flags(kind, name, item.key)) {
+        set_flags(site_policy_credential(policy, kind, name), read_flags(reader, item));
         return 0;
     }
-    if (kind == CREDENTIAL_QUEUE && word_place("JOBFLAGS FLAGS", item.key) >= 0)
-        set_flags(site_policy_credential(policy, kind, name), read_flags(reader, item));
-    else if (kind == CREDENTIAL_QUEUE && g_str_equal(item.key, "QDEF"))
-        g_hash_table_insert(reader->queue_qos,
-                            (char *)site_policy_credential(policy, kind, name)->name,
-                            g_strdup(item.value));
-    else if (!field)
-        maui_leave_out(reader, "%s %s", item.kind, item.key);
-    else
-        return field_parse(field, item.value, site_policy_credential(policy, kind, name), policy,
-                           reader->err);
-    return 0;
+    if (!field || (is_qdef && kind == CREDENTIAL_QOS) ||
+        (g_str_equal(item.key, "ADEF") && kind > CREDENTIAL_GROUP))
+        return maui_leave_out(reader, "%s %s", item.kind, item.key);
+    if (!g_str_equal(value, item.value))
+        maui_leave_out(reader, "the mark in QDEF=%s", item.value);
+    return field_parse(field, value, site_policy_credential(policy, kind, name), policy,
+                       reader->err);
 }
 
 /* ---- Standing reservations ---- */
@@ -265,7 +260,6 @@ static int read_key(struct maui_reader *reader, int32_t kind, struct keyed item,
     item.key = key;
     item.value = equals + 1;
     if ((kind == KIND_STANDING ? read_standing_key(reader, item)
-         : kind == KIND_QOS    ? read_qos_key(reader, item)
                                : read_credential_key(reader, (enum credential_kind)kind, item)) < 0)
         return error_prefix(reader->err, "%s: ", key);
     return 0;
@@ -297,17 +291,6 @@ int maui_read_keys(struct maui_reader *reader, const char *kind, const char *ind
 
 void maui_finish_keys(struct maui_reader *reader)
 {
-    struct site_policy *policy = reader->config->policy;
-
     for (guint i = 0; i < reader->standing_in_order->len; i++)
         finish_standing(reader, reader->standing_in_order->pdata[i]);
-    for (int32_t i = 0; i < policy->credentials.count; i++) {
-        struct credential_policy *queue = &policy->credentials.items[i];
-        const char *qos = queue->kind == CREDENTIAL_QUEUE
-                              ? g_hash_table_lookup(reader->queue_qos, queue->name)
-                              : NULL;
-
-        if (qos)
-            set_flags(queue, GPOINTER_TO_UINT(g_hash_table_lookup(reader->qos_flags, qos)));
-    }
 }

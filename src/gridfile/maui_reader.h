@@ -8,10 +8,8 @@
 struct maui_reader {
     struct maui_config *config;
     int64_t line;
-    GHashTable *named;     /* what config->left_out has */
-    GHashTable *qos_flags; /* a QOS -> its PREEMPTOR and PREEMPTEE, as bits */
-    GHashTable *queue_qos; /* a class -> its QDEF */
-    GHashTable *standing;  /* a name -> its reservation so far */
+    GHashTable *named;    /* what config->left_out has */
+    GHashTable *standing; /* a name -> its reservation so far */
     GPtrArray *standing_in_order;
     struct error *err;
 };

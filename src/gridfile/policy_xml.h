@@ -4,7 +4,7 @@
 
 #include "resource/site_policy.h"
 
-#define CREDENTIAL_WORDS "user group queue"
+#define CREDENTIAL_WORDS "user group queue account qos"
 #define USUAL_RESERVATION_DEPTH 2
 
 /* Gets an element's name, and its attributes as name, value, name, value, ending in NULL. */

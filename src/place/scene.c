@@ -48,6 +48,10 @@ int scene_submit(struct submission *submission, const struct candidate *candidat
     submission->spec.user = g_get_user_name();
     submission->spec.group = group ? g_intern_string(group->gr_name) : NULL;
     submission->spec.queue = g_intern_string(queue->name);
+    submission->spec.account =
+        g_intern_string(attributes_value(&candidate->request.attributes, "Account_Name", NULL));
+    submission->spec.qos =
+        g_intern_string(attributes_value(&candidate->request.attributes, RESOURCE_LIST, "qos"));
 
     const struct family head = { .number = batch_take_number(batch),
                                  .slot_limit = range->limit,

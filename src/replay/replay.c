@@ -340,6 +340,8 @@ static void fill_spec(struct run *run, int32_t row, struct job_spec *spec)
     spec->group = names_text(workload->names, traits->group);
     spec->priority = traits->priority;
     spec->queue = names_text(workload->names, traits->queue);
+    spec->account = names_text(workload->names, traits->account);
+    spec->qos = names_text(workload->names, traits->qos);
     spec->submit = workload_job(workload, row).submit;
     spec->walltime = workload_job(workload, row).walltime;
     spec->runtime = workload_job(workload, row).runtime;

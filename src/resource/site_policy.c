@@ -40,6 +40,8 @@ const char *site_policy_keep(struct site_policy *policy, const char *text)
 static void add_credential(struct site_policy *policy, struct credential_policy credential)
 {
     credential.name = site_policy_keep(policy, credential.name);
+    credential.default_account = site_policy_keep(policy, credential.default_account);
+    credential.default_qos = site_policy_keep(policy, credential.default_qos);
     LIST_APPEND(policy->credentials, credential);
     g_hash_table_insert(policy->places[credential.kind], (char *)credential.name,
                         GINT_TO_POINTER(policy->credentials.count));
@@ -122,7 +124,8 @@ struct credential_policy site_policy_resolve(const struct site_policy *policy,
     result.name = name;
     if (!usual)
         return result;
-    if (result.priority == 0)
+    /* As in Maui, no other QOS inherits the priority of the default one. */
+    if (result.priority == 0 && (kind != CREDENTIAL_QOS || g_strcmp0(name, DEFAULT_QOS) == 0))
         result.priority = usual->priority;
     if (result.target <= 0) {
         result.target = usual->target;

@@ -11,7 +11,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum credential_kind { CREDENTIAL_USER, CREDENTIAL_GROUP, CREDENTIAL_QUEUE, CREDENTIAL_KINDS };
+enum credential_kind {
+    CREDENTIAL_USER,
+    CREDENTIAL_GROUP,
+    CREDENTIAL_QUEUE,
+    CREDENTIAL_ACCOUNT,
+    CREDENTIAL_QOS,
+    CREDENTIAL_KINDS
+};
+
+/* The QOS of a job that has no other. */
+#define DEFAULT_QOS "DEFAULT"
 
 /* Each of the first four multiplies the sum of the factors that are listed under it. */
 enum priority_weight {
@@ -25,9 +35,13 @@ enum priority_weight {
     WEIGHT_USER, /* credential; in the order of enum credential_kind */
     WEIGHT_GROUP,
     WEIGHT_QUEUE,
+    WEIGHT_ACCOUNT,
+    WEIGHT_QOS,
     WEIGHT_USER_SHARE, /* fair share, for each point below the target; in that order too */
     WEIGHT_GROUP_SHARE,
     WEIGHT_QUEUE_SHARE,
+    WEIGHT_ACCOUNT_SHARE,
+    WEIGHT_QOS_SHARE,
     WEIGHT_NODES, /* resource */
     WEIGHT_CORES,
     WEIGHT_WALLTIME, /* for each second */
@@ -74,7 +88,7 @@ enum limit_kind {
 
 enum limit_level { LEVEL_SOFT, LEVEL_HARD, LEVELS };
 
-/* What is stated for one user, group or queue. A number that is 0 is not stated, and is then taken
+/* What is stated for one credential. A number that is 0 is not stated, and is then taken
  * from the default of that kind. */
 struct credential_policy {
     enum credential_kind kind;
@@ -82,9 +96,10 @@ struct credential_policy {
     int64_t priority;
     double target; /* per cent of all usage */
     enum target_kind target_kind;
-    int64_t most[MOST_KINDS][LEVELS]; /* state both levels or neither */
-    bool preemptor, preemptee;        /* of a queue's jobs */
-    bool wide_alone;                  /* a job wider than the limit on cores may run by itself */
+    int64_t most[MOST_KINDS][LEVELS];          /* state both levels or neither */
+    const char *default_account, *default_qos; /* for its jobs that ask for none; or NULL */
+    bool preemptor, preemptee;                 /* of the jobs of a queue or a QOS */
+    bool wide_alone; /* a job wider than the limit on cores may run by itself */
     bool fitted;
 };
 

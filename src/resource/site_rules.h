@@ -13,6 +13,9 @@ enum limit_scope {
     LIMIT_ALL,   /* all the jobs together */
     LIMIT_USER,  /* each user's */
     LIMIT_GROUP, /* each group's */
+    /* Only in the reason for which a site's policy holds a job back: */
+    LIMIT_ACCOUNT,
+    LIMIT_QOS,
 };
 
 /* A job that would pass a limit is passed over, and holds up no other. A job that is booked ahead

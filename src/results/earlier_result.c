@@ -22,7 +22,7 @@ static const struct {
     [RESULT_JOBS] = { "jobs.csv", JOBS_OPENING },
     [RESULT_TRANSFERS] = { "transfers.csv", TRANSFERS_OPENING },
     [RESULT_LOCAL] = { "local.csv", TRANSFERS_OPENING },
-    [RESULT_RUNS] = { "runs.csv", RUNS_HEADER },
+    [RESULT_RUNS] = { "runs.csv", RUNS_OPENING },
     [RESULT_NEEDS] = { "needs.csv", NEEDS_HEADER },
     [RESULT_SHARES] = { "shares.csv", SHARES_OPENING },
     [RESULT_EVENTS] = { "events.csv", EVENTS_HEADER },
@@ -40,6 +40,8 @@ const char *result_header(enum result result)
 {
     if (result == RESULT_TRANSFERS || result == RESULT_LOCAL)
         return TRANSFERS_HEADER;
+    if (result == RESULT_RUNS)
+        return RUNS_HEADER;
     if (result == RESULT_SHARES)
         return SHARES_HEADER;
     return result == RESULT_JOBS ? JOBS_HEADER : results[result].opening;

@@ -327,6 +327,8 @@ void result_row_run(GString *out, const struct replay *replay, const char *kind,
     add_text(out, names_text(workload->names, traits->group));
     add_text(out, names_text(workload->names, traits->queue));
     add_integer(out, replay_is_exempt(replay, row));
+    add_text(out, names_text(workload->names, traits->account));
+    add_text(out, names_text(workload->names, traits->qos));
     end_row(out);
 }
 
@@ -513,6 +515,12 @@ static void add_standing(GString *out, const struct replay *replay, int32_t row)
     if (traits->queue != NONE)
         add_need(out, replay, row,
                  (struct need_row){ "queue", names_text(names, traits->queue), NONE, NULL });
+    if (traits->account != NONE)
+        add_need(out, replay, row,
+                 (struct need_row){ "account", names_text(names, traits->account), NONE, NULL });
+    if (traits->qos != NONE)
+        add_need(out, replay, row,
+                 (struct need_row){ "qos", names_text(names, traits->qos), NONE, NULL });
     if (replay_is_exempt(replay, row))
         add_need(out, replay, row, (struct need_row){ "exempt", NULL, NONE, NULL });
     if (workload_last_part(replay->workload, row) != row)

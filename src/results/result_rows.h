@@ -13,7 +13,8 @@
 #define TRANSFERS_OPENING \
     "job_id,kind,file,route,start,end,bytes,transfer,source,target,node,rate,cancelled"
 #define TRANSFERS_HEADER TRANSFERS_OPENING ",asked"
-#define RUNS_HEADER "job_id,kind,start,end,allocated_resources,exclusive,user,group,queue,exempt"
+#define RUNS_OPENING "job_id,kind,start,end,allocated_resources,exclusive,user,group,queue,exempt"
+#define RUNS_HEADER RUNS_OPENING ",account,qos"
 #define NEEDS_HEADER "job_id,need,name,amount,site"
 #define SHARES_OPENING "job_id,node,start,end,memory,gpus"
 #define SHARES_HEADER SHARES_OPENING ",consumed"

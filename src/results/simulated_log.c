@@ -131,12 +131,15 @@ static void write_run(const struct entry *entry, const struct open_run *run, int
     g_auto(attribute_list_t) resources = { 0 };
 
     list_resources(workload, (int32_t)job->id, &resources);
+    if (entry->traits->qos != NONE)
+        list_add(&resources, RESOURCE_LIST, "qos", name_of(entry, entry->traits->qos));
 
     const struct accounted_run record = {
         .id = entry->id,
         .user = name_of(entry, entry->traits->user),
         .group = name_of(entry, entry->traits->group),
         .queue = name_of(entry, entry->traits->queue),
+        .account = name_of(entry, entry->traits->account),
         .created = submit,
         .queued = submit,
         .eligible = epoch + (run ? run->eligible : MIN(job->released, end)),

@@ -13,7 +13,8 @@ struct survey {
 
 static void check(struct survey *survey, enum credential_kind kind, const char *name)
 {
-    static const char *const kinds[CREDENTIAL_KINDS] = { "user", "group", "queue" };
+    static const char *const kinds[CREDENTIAL_KINDS] = { "user", "group", "queue", "account",
+                                                         "QOS" };
     struct suggestion suggestion = { .typed = name };
 
     if (!name || names_find(survey->known[kind], name) != NONE)
@@ -50,6 +51,18 @@ static void check_rules(struct survey *survey, const struct site_rules *rules)
             check(survey, CREDENTIAL_QUEUE, policy->hours.items[i].queue);
 }
 
+/* Jobs have these without asking. */
+static void add_defaults(struct names *known, enum credential_kind kind,
+                         const struct site_policy *policy)
+{
+    for (int32_t i = 0; policy && i < policy->credentials.count; i++) {
+        if (kind == CREDENTIAL_ACCOUNT)
+            names_add(known, policy->credentials.items[i].default_account);
+        if (kind == CREDENTIAL_QOS)
+            names_add(known, policy->credentials.items[i].default_qos);
+    }
+}
+
 char *stray_names_warning(const struct topology *grid, const struct workload *workload)
 {
     if (workload->job_count == 0 || !topology_has_rules(grid))
@@ -62,10 +75,12 @@ char *stray_names_warning(const struct topology *grid, const struct workload *wo
         survey.known[kind] = names_create();
         for (guint i = 0; i < workload->traits->len; i++) {
             const struct job_traits *traits = workload->traits->pdata[i];
-            const int32_t names[CREDENTIAL_KINDS] = { traits->user, traits->group, traits->queue };
+            const int32_t names[CREDENTIAL_KINDS] = { traits->user, traits->group, traits->queue,
+                                                      traits->account, traits->qos };
 
             names_add(survey.known[kind], names_text(workload->names, names[kind]));
         }
+        add_defaults(survey.known[kind], (enum credential_kind)kind, grid->rules.policy);
         survey.own_count[kind] = names_count(survey.known[kind]);
     }
     check_rules(&survey, &grid->rules);

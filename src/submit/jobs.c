@@ -144,6 +144,8 @@ static void set_standing(json_t *job, const struct workload *workload, int32_t r
     g_autofree char *text = priority ? g_strdup_printf("%d", priority) : NULL;
 
     set(job, "Priority", NULL, text);
+    set(job, "Account_Name", NULL, names_text(workload->names, traits->account));
+    set(job, RESOURCE_LIST, "qos", names_text(workload->names, traits->qos));
     set(job, RESOURCE_LIST, "origin", names_text(workload->names, traits->origin));
     if (traits->queue != NONE)
         json_object_set_new(job, "queue", text_to_json(names_text(workload->names, traits->queue)));

@@ -14,7 +14,8 @@ static guint hash_traits(gconstpointer key)
            (guint)traits->queue * 0xc2b2ae35U + (guint)traits->server * 0x27d4eb2fU +
            (guint)traits->partition * 0x165667b1U + (guint)traits->origin * 1000003U +
            (guint)traits->exit_status * 8191U + (guint)traits->group * 0x2545f491U +
-           (guint)traits->priority * 131U;
+           (guint)traits->priority * 131U + (guint)traits->account * 0x61c88647U +
+           (guint)traits->qos * 524287U;
 }
 
 static gboolean equal_traits(gconstpointer a, gconstpointer b)

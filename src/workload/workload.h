@@ -27,7 +27,7 @@ enum background {
 
 /* What many jobs have in common, kept once. */
 struct job_traits {
-    int32_t user, group, queue, server, partition, origin; /* names */
+    int32_t user, group, queue, account, qos, server, partition, origin; /* names */
     int32_t shape; /* index into workload.shapes; its chunks have the memory and GPUs */
     int32_t exit_status, priority;
     enum background background;
@@ -37,6 +37,8 @@ struct job_traits {
     ((struct job_traits){ .user = NONE, \
                           .group = NONE, \
                           .queue = NONE, \
+                          .account = NONE, \
+                          .qos = NONE, \
                           .server = NONE, \
                           .partition = NONE, \
                           .origin = NONE })

@@ -42,7 +42,8 @@ def test_a_links_daily_rate_follows_the_zone(run, tmp_path, day, hours):
         f"; UnixStartTime: {calendar.timegm((2016, *day, 0, 0, 0))}\n"
         "; TimeZoneString: Europe/Stockholm\n"
         + "".join(swf_line(n + 1, n * DAY, 60, 1) for n in range(4)))
-    result = replay(run, tmp_path / "out", "w", "--grid", "g", "--data", "files=1,size=1gb,per-job=1")
+    result = replay(run, tmp_path / "out", "w", "--grid", "g",
+                    "--data", "files=1,size=1gb,per-job=1")
     assert list(result.starts().values()) == pytest.approx(
         [n * DAY + hours[n] * HOUR + 1 for n in range(4)], abs=0.1)
 

@@ -17,6 +17,20 @@ static const char effective_resources[] =
 static const char executed_resources[] = "cput epilogue file nice pcput prologue";
 static const char executed_attributes[] = "inter_cmd interactive";
 
+static bool policy_reads(const struct request *request, const char *resource)
+{
+    const struct site_policy *policy = request->context->topology->rules.policy;
+    bool found = false;
+
+    if (!policy || strcmp(resource, "qos") != 0)
+        return false;
+    for (int32_t i = 0; i < policy->credentials.count && !found; i++)
+        found = policy->credentials.items[i].kind == CREDENTIAL_QOS;
+    for (int32_t i = 0; i < policy->reservations.count && !found; i++)
+        found = policy->reservations.items[i].admits[CREDENTIAL_QOS];
+    return found;
+}
+
 static int check_resource(struct request *request, const struct attribute *item)
 {
     const bool lenient = request->context->lenient;
@@ -33,7 +47,7 @@ static int check_resource(struct request *request, const struct attribute *item)
     if (request->context->executed && strcmp(name, "runtime") == 0)
         request_ignore(request, item, "runtime=%s ignored: the script is really run", item->value);
     if (!word_listed(effective_resources, name) && !resource_is_moabs(name) &&
-        request_custom(request, name).type == CUSTOM_UNDECLARED &&
+        !policy_reads(request, name) && request_custom(request, name).type == CUSTOM_UNDECLARED &&
         !(request->context->executed && word_listed(executed_resources, name)))
         request_ignore(request, item, "%s=%s ignored: %s", name, item->value,
                        known ? "it does not affect placement" : "this grid has no such resource");

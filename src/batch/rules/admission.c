@@ -224,6 +224,8 @@ static int build(struct batch *batch, const struct applicant *applicant, admissi
     spec->user = attributes_value(&admission->attributes, "euser", NULL);
     spec->group = attributes_value(&admission->attributes, "egroup", NULL);
     spec->queue = admission->queue->name;
+    spec->account = attributes_value(&admission->attributes, "Account_Name", NULL);
+    spec->qos = attributes_value(&admission->attributes, RESOURCE_LIST, "qos");
     spec->executed = batch->terms.execute;
     admission->scheduled = true;
     return 0;

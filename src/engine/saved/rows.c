@@ -55,7 +55,7 @@ static const char *const wait_lists[] = {
     [WAIT_OFFER] = "offered", [WAIT_START] = "booked",
     [WAIT_MEMBER] = "member", NULL,
 };
-static const char *const scopes[] = { "all", "user", "group", NULL };
+static const char *const scopes[] = { "all", "user", "group", "account", "qos", NULL };
 static const char *const elements[] = { "site", "node", "storage", "link", NULL };
 static const char *const conditions[] = { "up", "offline", "down", NULL };
 static const char *const node_bookings[] = { "none", "promised", "firm", NULL };
@@ -532,6 +532,8 @@ static void row_submission(struct archive archive, struct grid *grid, struct job
     TEXT(job, user);
     TEXT(job, group);
     TEXT(job, queue);
+    TEXT(job, account);
+    TEXT(job, qos);
     NUMBER(job, submit, 0);
     NUMBER(job, not_before, 0);
     NUMBER(job, deadline, NEVER);

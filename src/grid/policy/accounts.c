@@ -32,6 +32,9 @@ struct account *policy_ledger_account(const struct steward *steward, struct poli
     /* Jobs that lack a group, say, have nothing in common. */
     account->policy = name ? site_policy_resolve(steward->policy, kind, name)
                            : (struct credential_policy){ .kind = kind };
+    /* Maui gives them the default priority all the same. */
+    if (!name && kind == CREDENTIAL_ACCOUNT)
+        account->policy.priority = site_policy_resolve(steward->policy, kind, NULL).priority;
     for (int32_t limit = 0; limit < MOST_KINDS; limit++)
         account->limited |= account->policy.most[limit][LEVEL_HARD] > 0;
     g_hash_table_insert(ledger->by_name[kind], (gpointer)name, account);
@@ -46,6 +49,13 @@ static void take_credentials(const struct steward *steward, const struct job *jo
     standing->credentials[CREDENTIAL_USER] = job->user;
     standing->credentials[CREDENTIAL_GROUP] = job->group;
     standing->credentials[CREDENTIAL_QUEUE] = standing->terms.queue = job->queue;
+    standing->credentials[CREDENTIAL_ACCOUNT] = standing->asked_account = job->account;
+    standing->credentials[CREDENTIAL_QOS] = standing->asked_qos = job->qos;
+    credential_defaults_apply(steward->credential_defaults, standing->credentials);
+    for (int32_t kind = CREDENTIAL_ACCOUNT; kind <= CREDENTIAL_QOS; kind++)
+        if (standing->credentials[kind])
+            standing->credentials[kind] =
+                g_string_chunk_insert_const(steward->strings, standing->credentials[kind]);
     standing->ledger = NULL;
     standing->surveyed = false;
     if (steward->reservations)
@@ -74,7 +84,8 @@ struct policy_standing *standing_of(const struct steward *steward, const struct 
     const char *const *known = job->standing->credentials;
 
     if (known[CREDENTIAL_USER] != job->user || known[CREDENTIAL_GROUP] != job->group ||
-        known[CREDENTIAL_QUEUE] != job->queue)
+        known[CREDENTIAL_QUEUE] != job->queue || job->standing->asked_account != job->account ||
+        job->standing->asked_qos != job->qos)
         take_credentials(steward, job);
     return job->standing;
 }

@@ -1,11 +1,12 @@
 /* accounts.h - what a site's policy keeps: a ledger for each run queue, with an account for each
- * user, group and queue, and a standing for each job. The mechanisms of this folder work on them.
+ * credential, and a standing for each job. The mechanisms of this folder work on them.
  */
 #ifndef PBSGRID_POLICY_ACCOUNTS_H
 #define PBSGRID_POLICY_ACCOUNTS_H
 
 #include "grid/state/job.h"
 #include "grid/state/run_queue.h"
+#include "resource/credential_defaults.h"
 #include "resource/hours.h"
 
 typedef LIST_OF(struct job *) job_list;
@@ -61,6 +62,7 @@ struct policy_standing {
 
     /* Derived from the rest, and never saved. */
     struct policy_ledger *ledger;
+    const char *asked_account, *asked_qos; /* before the defaults */
     const char *credentials[CREDENTIAL_KINDS];
     struct account *accounts[CREDENTIAL_KINDS];
     int32_t run_index;
@@ -79,6 +81,8 @@ struct steward {
     const struct site_policy *policy;
     struct site_policy *defaults; /* owned; it serves if the grid states none */
     struct reservations *reservations;
+    struct credential_defaults *credential_defaults;
+    GStringChunk *strings;         /* the grid's */
     struct policy_ledger *ledgers; /* by run queue */
     bool polls, restoring;
     bool order_prevails; /* over a priority that was only fitted */

@@ -157,7 +157,7 @@ static void archive_usage(struct archive archive, struct usage *usage)
 static void archive_account(struct archive archive, struct grid *grid, struct policy_ledger *ledger,
                             struct account *account)
 {
-    static const char *const kinds[] = { "user", "group", "queue", NULL };
+    static const char *const kinds[] = { "user", "group", "queue", "account", "qos", NULL };
     const char *name = account ? account->policy.name : NULL;
     const enum credential_kind kind = (enum credential_kind)archive_word(
         archive, "kind", account ? (int32_t)account->policy.kind : 0, kinds);

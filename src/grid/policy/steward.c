@@ -43,6 +43,8 @@ struct steward *steward_create(struct grid *grid)
     steward->defaults = site_policy_create();
     steward->policy = topology->rules.policy ? topology->rules.policy : steward->defaults;
     steward->reservations = reservations_create(topology, steward->policy);
+    steward->credential_defaults = credential_defaults_create(steward->policy);
+    steward->strings = grid->strings;
     steward->polls = discipline->polls;
     steward->order_prevails =
         steward->policy->priority.fitted && grid->options.order != &order_fifo;
@@ -69,6 +71,7 @@ void steward_destroy(struct grid *grid)
         policy_ledger_close(&steward->ledgers[i]);
     g_free(steward->ledgers);
     reservations_destroy(steward->reservations);
+    credential_defaults_destroy(steward->credential_defaults);
     site_policy_destroy(steward->defaults);
     LIST_FREE(steward->found.shares);
     g_free(steward);

@@ -65,7 +65,8 @@ static struct reason reason_for(const struct credential_policy *policy, enum lim
         [MOST_NODES] = REASON_NODE_LIMIT,      [MOST_CORE_SECONDS] = REASON_WORK_LIMIT,
         [MOST_WAITING] = REASON_WAITING_LIMIT,
     };
-    static const enum limit_scope scopes[CREDENTIAL_KINDS] = { LIMIT_USER, LIMIT_GROUP, LIMIT_ALL };
+    static const enum limit_scope scopes[CREDENTIAL_KINDS] = { LIMIT_USER, LIMIT_GROUP, LIMIT_ALL,
+                                                               LIMIT_ACCOUNT, LIMIT_QOS };
     const bool queue = policy->kind == CREDENTIAL_QUEUE;
 
     return (struct reason){ .code = codes[kind],
@@ -169,7 +170,7 @@ void usage_limits_mark(struct grid *grid, const struct job *job, bool surplus)
     struct policy_standing *standing = job->standing;
     int32_t kind = 0;
 
-    for (; surplus && kind < CREDENTIAL_QUEUE; kind++) {
+    for (; surplus && kind < CREDENTIAL_KINDS - 1; kind++) {
         const struct account *account = standing->accounts[kind];
         const int64_t most = account->policy.most[MOST_WAITING][LEVEL_HARD];
 

@@ -30,7 +30,8 @@ static bool find_nodes(struct grid *grid, const struct advance *advance, int32_t
                                      .terms = &terms };
 
     if (stated)
-        reservations_name(stated, (const char *[]){ advance->user, advance->group, NULL }, named);
+        reservations_name(stated, (const char *[CREDENTIAL_KINDS]){ advance->user, advance->group },
+                          named);
     if (!fitter_find(grid->fitter, &query, found))
         return false;
     found->end = span.end;

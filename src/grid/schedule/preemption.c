@@ -20,12 +20,20 @@ static bool any_preempts(const struct steward *steward)
     return false;
 }
 
-static const struct credential_policy *
-queue_of(const struct grid *grid, const struct run_queue *queue, const struct job *job)
+struct role {
+    bool preemptor, preemptee;
+};
+
+static struct role role_of(const struct grid *grid, const struct run_queue *queue,
+                           const struct job *job)
 {
     struct policy_ledger *ledger = &grid->steward->ledgers[queue->index];
+    struct account *const *accounts = standing_at(grid->steward, ledger, job)->accounts;
+    const struct credential_policy *of_queue = &accounts[CREDENTIAL_QUEUE]->policy;
+    const struct credential_policy *of_qos = &accounts[CREDENTIAL_QOS]->policy;
 
-    return &standing_at(grid->steward, ledger, job)->accounts[CREDENTIAL_QUEUE]->policy;
+    return (struct role){ of_queue->preemptor || of_qos->preemptor,
+                          of_queue->preemptee || of_qos->preemptee };
 }
 
 static int64_t priority_of(const struct grid *grid, const struct job *job)
@@ -46,9 +54,9 @@ static bool is_leaving(const struct job *job)
 static bool can_give_way(const struct grid *grid, const struct run_queue *queue,
                          const struct job *job)
 {
-    const struct credential_policy *rule = queue_of(grid, queue, job);
+    const struct role role = role_of(grid, queue, job);
 
-    return rule->preemptee && !rule->preemptor && job_run_has_length(job) &&
+    return role.preemptee && !role.preemptor && job_run_has_length(job) &&
            (grid->steward->policy->preemption == PREEMPT_SUSPEND || job->rerunnable) &&
            !job->unyielding && !job_has_deadline(job) && !job->need->split && !job->forced &&
            job->nodes.cover == COVER_NONE && job->suspended_at == NEVER;
@@ -159,7 +167,7 @@ static struct job *next_preemptor(struct grid *grid, struct run_queue *queue,
                                   struct queue_cursor *cursor)
 {
     for (struct job *job; (job = job_queue_next(&queue->jobs, cursor));)
-        if (queue_of(grid, queue, job)->preemptor && queued_job_is_allowed(grid, queue, job))
+        if (role_of(grid, queue, job).preemptor && queued_job_is_allowed(grid, queue, job))
             return job;
     return NULL;
 }

@@ -51,7 +51,7 @@ struct job {
 
     /* As submitted. */
     int64_t id, serial;
-    const char *user, *group, *queue;
+    const char *user, *group, *queue, *account, *qos;
     int64_t submit, not_before, deadline, walltime, runtime;
     int32_t exit_status, priority, origin;
     bool held, executed, rerunnable, exempt, unyielding;

@@ -9,8 +9,9 @@
 #define LEAST_PASSED_OVER 16
 
 struct line_key {
-    const char *user, *group, *queue; /* the grid's own texts; NULL where no rule reads them */
-    const struct need *need;          /* NULL for every fluid one */
+    const char *user, *group, *queue, *account,
+        *qos;                /* the grid's own texts; NULL where no rule reads them */
+    const struct need *need; /* NULL for every fluid one */
     int32_t site;
     bool exempt, forced;
 };
@@ -40,7 +41,8 @@ static guint hash_key(gconstpointer pointer)
     const struct line_key *key = pointer;
 
     return (g_direct_hash(key->user) * 31 + g_direct_hash(key->queue)) * 31 +
-           g_direct_hash(key->group) + g_direct_hash(key->need) * 7 + (guint)key->site;
+           g_direct_hash(key->group) + g_direct_hash(key->account) * 3 +
+           g_direct_hash(key->qos) * 5 + g_direct_hash(key->need) * 7 + (guint)key->site;
 }
 
 static gboolean same_key(gconstpointer left, gconstpointer right)
@@ -49,8 +51,8 @@ static gboolean same_key(gconstpointer left, gconstpointer right)
     const struct line_key *b = right;
 
     return a->user == b->user && a->group == b->group && a->queue == b->queue &&
-           a->need == b->need && a->site == b->site && a->exempt == b->exempt &&
-           a->forced == b->forced;
+           a->account == b->account && a->qos == b->qos && a->need == b->need &&
+           a->site == b->site && a->exempt == b->exempt && a->forced == b->forced;
 }
 
 static void free_line(gpointer line)
@@ -65,6 +67,8 @@ static void put_in_line(struct job *job, void *context)
     const struct line_key key = { .user = lines->by_credentials ? job->user : NULL,
                                   .group = lines->by_credentials ? job->group : NULL,
                                   .queue = lines->by_credentials ? job->queue : NULL,
+                                  .account = lines->by_credentials ? job->account : NULL,
+                                  .qos = lines->by_credentials ? job->qos : NULL,
                                   .need = job->need->fluid ? NULL : job->need,
                                   .site = job->site,
                                   .exempt = job->exempt,

@@ -94,12 +94,13 @@ static json_t *describe_priority(const struct system *system, const struct live_
 
     if (!engine_job_priority(system->batch->engine, live_job_id(job), &priority))
         return json_null();
-    return json_pack("{sI sf sf sf sf s{sf sf sf} so}", "total", (json_int_t)parts->total,
+    return json_pack("{sI sf sf sf sf s{sf sf sf sf sf} so}", "total", (json_int_t)parts->total,
                      "service", parts->service, "credential", parts->credential, "fair_share",
                      parts->fair_share, "resource", parts->resource, "shares", "user",
                      parts->shares[CREDENTIAL_USER], "group", parts->shares[CREDENTIAL_GROUP],
-                     "queue", parts->shares[CREDENTIAL_QUEUE], "reserved_start",
-                     seconds_to_json(priority.promised));
+                     "queue", parts->shares[CREDENTIAL_QUEUE], "account",
+                     parts->shares[CREDENTIAL_ACCOUNT], "qos", parts->shares[CREDENTIAL_QOS],
+                     "reserved_start", seconds_to_json(priority.promised));
 }
 
 static json_t *describe_site(const struct system *system, const struct live_job *job, int32_t index,

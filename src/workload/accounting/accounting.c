@@ -161,6 +161,8 @@ static int32_t add_traits(struct accounting *log, const struct accounting_fields
     traits.user = names_add(names, fields->user);
     traits.group = names_add(names, fields->group);
     traits.queue = names_add(names, fields->queue);
+    traits.account = names_add(names, fields->account);
+    traits.qos = names_add(names, fields->qos);
     if (g_strcmp0(server, names_text(names, log->server)) != 0)
         log->server = names_add(names, server);
     traits.server = log->server;

@@ -145,10 +145,12 @@ static void add_to_request(GString *request, const char *name, size_t length, co
 /* The server derives nodect, and Torque's neednodes is the request again or the hosts that it got.
  */
 static void set_resource(struct accounting_fields *fields, const char *name, size_t length,
-                         const char *value)
+                         char *value)
 {
     if (IS(name, length, ".walltime"))
         parse_time(value, &fields->walltime, NULL);
+    else if (IS(name, length, ".qos"))
+        fields->qos = value;
     else if (!IS(name, length, ".neednodes") && !IS(name, length, ".nodect"))
         add_to_request(fields->request, name, length, value);
 }
@@ -173,8 +175,9 @@ static void set_text(struct accounting_fields *fields, const char *name, size_t 
         add_to_request(fields->request, name, length, value);
     else if (IS(name, length, "resvID"))
         fields->reserved = true;
-    else if (IS(name, length, "account") || IS(name, length, "exec_mics") ||
-             (IS(name, length, "project") && *value != '_'))
+    else if (IS(name, length, "account"))
+        fields->account = value;
+    else if (IS(name, length, "exec_mics") || (IS(name, length, "project") && *value != '_'))
         add_to_request(fields->request, name, length, "given");
 }
 

@@ -16,7 +16,7 @@ struct accounting_fields {
     int64_t ctime, qtime, etime, start, end, walltime;
     int32_t exit_status, priority, rank;
     bool reserved; /* it is in an advance reservation */
-    char *user, *group, *queue, *depend, *exec_host, *exec_vnode, *exec_gpus;
+    char *user, *group, *queue, *account, *qos, *depend, *exec_host, *exec_vnode, *exec_gpus;
     /* A line for each other field that may bear on scheduling: NAME=VALUE, or .NAME=VALUE for one
      * of Resource_List. */
     GString *request;

@@ -20,6 +20,8 @@ const char *const column_names[COLUMN_COUNT] = {
     [COLUMN_USER] = "user",
     [COLUMN_GROUP] = "group",
     [COLUMN_QUEUE] = "queue",
+    [COLUMN_ACCOUNT] = "account",
+    [COLUMN_QOS] = "qos",
     [COLUMN_PRIORITY] = "priority",
     [COLUMN_DEADLINE] = "deadline",
     [COLUMN_INPUTS] = "inputs",
@@ -220,6 +222,8 @@ int job_row_add(struct workload *workload, const struct topology *grid, char *co
     traits.group = names_add(workload->names, cells[COLUMN_GROUP]);
     traits.priority = (int32_t)priority;
     traits.queue = names_add(workload->names, cells[COLUMN_QUEUE]);
+    traits.account = names_add(workload->names, cells[COLUMN_ACCOUNT]);
+    traits.qos = names_add(workload->names, cells[COLUMN_QOS]);
     job.traits = workload_add_traits(workload, &traits);
     return workload_add_job(workload, cells[COLUMN_ID], job, NULL,
                             keep_needs(workload, cells) ? &needs : NULL, err);

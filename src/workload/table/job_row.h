@@ -16,6 +16,8 @@ enum column {
     COLUMN_USER,
     COLUMN_GROUP,
     COLUMN_QUEUE,
+    COLUMN_ACCOUNT,
+    COLUMN_QOS,
     COLUMN_PRIORITY,
     COLUMN_DEADLINE, /* the first of those that make up struct job_needs */
     COLUMN_INPUTS,
