@@ -126,8 +126,8 @@ int simulation_load(struct simulation *simulation, struct error *err)
             return -1;
     }
     if (maui && simulation->topology) {
-        maui_policy_impose(maui->policy, simulation->topology);
         simulation_tell_of_maui(maui, simulation->topology);
+        maui_policy_impose(maui->policy, simulation->topology);
     }
     settings_overlay(simulation->settings, simulation->given);
     return settings_to_options(simulation->settings, &simulation->options, err);

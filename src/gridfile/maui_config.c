@@ -2,7 +2,6 @@
 
 #include "gridfile/maui_reader.h"
 #include "lib/base/suggestion.h"
-#include "resource/reserved_nodes.h"
 
 #include <string.h>
 
@@ -242,61 +241,4 @@ void maui_config_unref(struct maui_config *config)
 {
     if (config)
         g_atomic_rc_box_release_full(config, clear_config);
-}
-
-/* ---- On a grid ---- */
-
-char *maui_config_note(const struct maui_config *config, const struct topology *grid)
-{
-    g_autoptr(GString) list = g_string_new(NULL);
-
-    for (guint i = 0; i < config->left_out->len; i++)
-        g_string_append_printf(list, "; %s", (const char *)config->left_out->pdata[i]);
-    for (int32_t i = 0; grid && i < config->policy->reservations.count; i++) {
-        const struct reservation *reservation = &config->policy->reservations.items[i];
-        struct index_list nodes = { 0 };
-
-        reserved_nodes(grid, reservation, &nodes, NULL);
-        if (nodes.count == 0)
-            g_string_append_printf(list, "; SRCFG[%s], whose HOSTLIST matches no node",
-                                   reservation->name);
-        index_list_clear(&nodes);
-    }
-    return list->len ? g_strdup_printf("%s: not modelled:%s", config->label, list->str + 1) : NULL;
-}
-
-static bool has_reservation(const struct site_policy *policy, const char *name)
-{
-    for (int32_t i = 0; i < policy->reservations.count; i++)
-        if (g_str_equal(policy->reservations.items[i].name, name))
-            return true;
-    return false;
-}
-
-void maui_policy_impose(const struct site_policy *policy, struct topology *grid)
-{
-    struct site_policy *old = grid->rules.policy;
-    struct site_policy *made = site_policy_copy(policy);
-
-    for (int32_t i = 0; old && i < old->hours.count; i++) {
-        struct start_hours hours = old->hours.items[i];
-
-        hours.queue = site_policy_keep(made, hours.queue);
-        LIST_APPEND(made->hours, hours);
-    }
-    for (int32_t i = 0; old && i < old->reservations.count; i++) {
-        struct reservation kept = old->reservations.items[i];
-
-        if (kept.when.recurrence != RECUR_ONCE || has_reservation(policy, kept.name))
-            continue;
-        for (const struct field *field = reservation_fields; field->name; field++) {
-            const char **text = (const char **)((char *)&kept + field->offset);
-
-            if (field->type == FIELD_TEXT || field->type == FIELD_NAMES)
-                *text = site_policy_keep(made, *text);
-        }
-        LIST_APPEND(made->reservations, kept);
-    }
-    grid->rules.policy = made;
-    site_policy_destroy(old);
 }

@@ -21,11 +21,12 @@ struct maui_config *maui_config_ref(struct maui_config *config);
 void maui_config_unref(struct maui_config *config);
 
 /* A sentence on what is left out, or NULL if nothing is. grid may be NULL; otherwise reservations
- * that hold none of its nodes are named too. The caller frees it. */
+ * that hold none of its nodes are named too, and what imposing the file would replace. The caller
+ * frees it. */
 char *maui_config_note(const struct maui_config *config, const struct topology *grid);
 
-/* Puts a copy of policy in the place of the grid's own. What a maui.cfg cannot state stays: hours,
- * and reservations for one time. */
+/* Puts a copy of policy in the place of the grid's own. Its hours stay, and so do the credentials
+ * and reservations that policy does not name, unless an earlier maui.cfg gave them. */
 void maui_policy_impose(const struct site_policy *policy, struct topology *grid);
 
 #endif

@@ -291,6 +291,12 @@ int maui_read_keys(struct maui_reader *reader, const char *kind, const char *ind
 
 void maui_finish_keys(struct maui_reader *reader)
 {
+    struct site_policy *policy = reader->config->policy;
+
     for (guint i = 0; i < reader->standing_in_order->len; i++)
         finish_standing(reader, reader->standing_in_order->pdata[i]);
+    for (int32_t i = 0; i < policy->credentials.count; i++)
+        policy->credentials.items[i].from_maui = true;
+    for (int32_t i = 0; i < policy->reservations.count; i++)
+        policy->reservations.items[i].from_maui = true;
 }

@@ -97,6 +97,7 @@ const struct field credential_fields[] = {
     { "preempts", NULL, FIELD_FLAG, IN(credential_policy, preemptor) },
     { "preemptible", NULL, FIELD_FLAG, IN(credential_policy, preemptee) },
     { "wide-alone", NULL, FIELD_FLAG, IN(credential_policy, wide_alone) },
+    { "maui", NULL, FIELD_FLAG, IN(credential_policy, from_maui) },
     { "fitted", NULL, FIELD_FLAG, IN(credential_policy, fitted) },
     { 0 },
 };
@@ -113,6 +114,7 @@ const struct field reservation_fields[] = {
     { "qos", "QOSLIST", FIELD_NAMES, IN(reservation, admits[CREDENTIAL_QOS]) },
     { "max-overlap", "MAXTIME", FIELD_TIME, IN(reservation, max_overlap) },
     { "depth", "DEPTH", FIELD_COUNT, IN(reservation, depth), 1, MAX_PERIODS },
+    { "maui", NULL, FIELD_FLAG, IN(reservation, from_maui) },
     { 0 },
 };
 

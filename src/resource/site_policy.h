@@ -100,6 +100,7 @@ struct credential_policy {
     const char *default_account, *default_qos; /* for its jobs that ask for none; or NULL */
     bool preemptor, preemptee;                 /* of the jobs of a queue or a QOS */
     bool wide_alone; /* a job wider than the limit on cores may run by itself */
+    bool from_maui;  /* so another maui.cfg replaces it */
     bool fitted;
 };
 
@@ -125,6 +126,7 @@ struct reservation {
     int32_t depth;                        /* periods that the discipline "maui" knows; above 0 */
     const char *admits[CREDENTIAL_KINDS]; /* names */
     int64_t max_overlap;                  /* admits any job that overlaps it no more; 0 for none */
+    bool from_maui;
 };
 
 /* The jobs that it is for start only within its span. Rules that are for the same jobs (all three

@@ -63,7 +63,8 @@ static void add_defaults(struct names *known, enum credential_kind kind,
     }
 }
 
-char *stray_names_warning(const struct topology *grid, const struct workload *workload)
+char *stray_names_warning(const struct topology *grid, const struct workload *workload,
+                          const char *owner)
 {
     if (workload->job_count == 0 || !topology_has_rules(grid))
         return NULL;
@@ -90,6 +91,6 @@ char *stray_names_warning(const struct topology *grid, const struct workload *wo
         g_string_append_printf(list, " and %d more", survey.strays - MOST_SHOWN);
     if (survey.strays == 0)
         return NULL;
-    return g_strdup_printf("the grid has rules for names that no job has, so they do nothing: %s",
+    return g_strdup_printf("%s has rules for names that no job has, so they do nothing: %s", owner,
                            list->str);
 }

@@ -5,7 +5,8 @@
 #include "workload/workload.h"
 
 /* A warning, to be freed with g_free, or NULL if there are none. Fitted rules are passed over, for
- * nobody typed their names. */
-char *stray_names_warning(const struct topology *grid, const struct workload *workload);
+ * nobody typed their names. owner is what the warning says has the rules. */
+char *stray_names_warning(const struct topology *grid, const struct workload *workload,
+                          const char *owner);
 
 #endif

@@ -205,16 +205,33 @@ static void complete(struct owned_study *owned)
 }
 
 /* A rule for a name that no job has is probably misspelt. */
-static void warn_of_strays(struct owned_study *owned)
+static bool priorities_replace_order(const struct topology *grid, const struct settings *settings)
 {
-    g_autofree char *warning = stray_names_warning(owned->study.grid, &owned->view);
+    const char *order = settings_get(settings, "order");
+    const char *discipline = settings_get(settings, "discipline");
+    const struct site_policy *policy = grid->rules.policy;
 
-    if (!warning)
+    return order && g_ascii_strcasecmp(order, "fifo") != 0 &&
+           ((discipline && g_ascii_strcasecmp(discipline, "maui") == 0) ||
+            (policy && policy->priority.stated && !policy->priority.fitted));
+}
+
+static void warn_of_idle_rules(struct owned_study *owned, const struct settings *settings)
+{
+    g_autofree char *strays = stray_names_warning(
+        owned->study.grid, &owned->view, settings_maui(settings) ? "the site policy" : "the grid");
+    const bool replaced = priorities_replace_order(owned->study.grid, settings);
+
+    if (!strays && !replaced)
         return;
     owned->view.warnings = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < owned->base->warnings->len; i++)
         g_ptr_array_add(owned->view.warnings, g_strdup(owned->base->warnings->pdata[i]));
-    workload_warn(&owned->view, "%s", warning);
+    if (strays)
+        workload_warn(&owned->view, "%s", strays);
+    if (replaced)
+        workload_warn(&owned->view,
+                      "--order is ignored, because the site policy's priorities order the queue");
 }
 
 /* Jobs stay on their server's cluster, unless the user asks for another placement or a study. */
@@ -453,8 +470,8 @@ static void impose_policy(struct owned_study *owned, const struct maui_config *c
 {
     if (!owned->own_grid)
         owned->study.grid = owned->own_grid = topology_copy(owned->study.grid, NULL);
-    maui_policy_impose(config->policy, owned->own_grid);
     owned->study.invented.policy = maui_config_note(config, owned->own_grid);
+    maui_policy_impose(config->policy, owned->own_grid);
 }
 
 /* The grid is inferred before the load changes, or it would grow with the load. */
@@ -467,7 +484,6 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
         window_choose(&owned->study.window, owned->base, settings, err) < 0 ||
         set_origins(owned, settings, err) < 0 || (!given && infer(owned, &choices, err) < 0))
         return -1;
-    warn_of_strays(owned);
     if (owned->view.format == WORKLOAD_LOG && given)
         complete(owned);
     if (owned->view.format == WORKLOAD_LOG || owned->view.format == WORKLOAD_SWF)
@@ -489,6 +505,7 @@ static int prepare(struct owned_study *owned, const struct settings *settings, s
         return settings_blame(settings, "data", err);
     if (settings_maui(settings))
         impose_policy(owned, settings_maui(settings));
+    warn_of_idle_rules(owned, settings);
     owned->study.is_plain = !given && !choices.as_recorded && !owned->view.retimed &&
                             !choices.has_data && !settings_get(settings, "sites-from");
     return 0;

@@ -122,9 +122,32 @@ def test_another_discipline_takes_the_files_priorities(under):
     assert under(BOB_FIRST, "--discipline", "fcfs").starts() == {"a": 0, "c": 100, "b": 200}
 
 
-def test_the_grid_keeps_what_the_file_cannot_state(under):
+def test_the_grid_keeps_what_the_file_does_not_state(under):
     grid = ONE_CORE + '<hours from="00:10" to="23:00"/><credential user="ann" priority="900"/>'
+    assert under(BOB_FIRST, grid=grid).starts() == {"a": 600, "b": 720, "c": 840}
+    grid = ONE_CORE + '<reservation name="r" hosts="n1" from="00:00" to="00:10"/>'
     assert under(BOB_FIRST, grid=grid).starts() == {"c": 600, "a": 720, "b": 840}
+
+
+def test_what_the_file_replaces_is_named(under):
+    result = under(BOB_FIRST, grid=ONE_CORE + '<priority cores="1"/><credential user="bob" jobs="1"/>'
+                   '<credential user="ann" jobs="1"/>')
+    assert result.summary["inferred"]["policy"] == (
+        """maui.cfg: it replaces the grid's <priority>, <credential user="bob">""")
+
+
+def test_a_file_replaces_all_of_an_earlier_one(run, under, tmp_path):
+    under(BOB_FIRST + "SRCFG[r] HOSTLIST=n1 STARTTIME=0 ENDTIME=10:00")
+    (tmp_path / "other.cfg").write_text("RMPOLLINTERVAL 30\nUSERWEIGHT 1")
+    result = replay(run, tmp_path / "b", "jobs.csv", "--grid=out/grid.xml", "--maui=other.cfg")
+    assert result.starts() == {"a": 0, "b": 120, "c": 240}
+
+
+def test_a_mistyped_name_and_an_idle_order_are_pointed_out(under):
+    assert under("USERCFG[anne] MAXJOB=1", "--order", "sjf").summary["warnings"] == [
+        "the site policy has rules for names that no job has, so they do nothing: "
+        'user "anne" (did you mean "ann"?)',
+        "--order is ignored, because the site policy's priorities order the queue"]
 
 
 def test_what_is_left_out_is_named_once(under):
