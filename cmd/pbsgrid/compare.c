@@ -146,8 +146,6 @@ static int read_choices(struct compare_arguments *command, struct error *err)
         variants_add_option(command->variants, "grid", command->grids, err) < 0 ||
         variants_add_option(command->variants, "maui", command->mauis, err) < 0)
         return -1;
-    for (guint i = 0; i < command->variants->mauis->len && !command->is_task; i++)
-        simulation_tell_of_maui(command->variants->mauis->pdata[i], NULL);
     for (size_t i = 0; settings_option_at(i); i++)
         if (variants_add_option(command->variants, settings_option_at(i)->name, command->lists[i],
                                 err) < 0)

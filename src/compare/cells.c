@@ -13,6 +13,8 @@
 #include <zlib.h>
 
 #define PROGRESS_INTERVAL (SECOND / 5)
+/* Each takes memory in proportion to the users. */
+#define MOST_CELLS_WITH_USERS 200
 
 static void free_calibration(gpointer calibration)
 {
@@ -38,11 +40,11 @@ void cells_destroy(struct cells *cells)
     if (!cells)
         return;
     for (guint i = 0; i < cells->count; i++) {
-        {
-            json_decref(cells->items[i].notes);
-            g_free(cells->items[i].caution);
-            g_free(cells->items[i].unread_parameters);
-        }
+        json_decref(cells->items[i].notes);
+        json_decref(cells->items[i].warnings);
+        json_decref(cells->items[i].users);
+        g_free(cells->items[i].caution);
+        g_free(cells->items[i].unread_parameters);
         g_free(cells->items[i].failure);
     }
     g_hash_table_destroy(cells->calibrations);
@@ -171,8 +173,13 @@ static void take_summary(const struct cells *cells, guint index, const char *tex
         return;
     for (enum measure_id id = 0; id < MEASURE_COUNT; id++)
         cell->figures[id] = measure_read(id, summary);
-    if (index % cells->variants->seeds->len == 0)
+    if (index % cells->variants->seeds->len == 0) {
         cell->notes = trial_notes(summary);
+        cell->warnings = json_incref(json_object_get(summary, "warnings"));
+    }
+    if (cells->count <= MOST_CELLS_WITH_USERS &&
+        (cells->variants->grids->len > 1 || cells->variants->mauis->len > 1))
+        cell->users = json_incref(json_object_get(summary, "users"));
     cell->caution = g_strdup(json_string_value(json_object_get(summary, "caution")));
     cell->unread_parameters =
         g_strdup(json_string_value(json_object_get(summary, "unread_parameters")));

@@ -15,8 +15,10 @@ struct cell {
     bool done;
     bool passed_over; /* another task of the array job runs it */
     double figures[MEASURE_COUNT];
-    json_t *notes; /* what was inferred or synthetic; only for a variant's first seed */
-    char *caution; /* why its waits are not to be trusted, or NULL */
+    json_t *notes;    /* what was inferred or synthetic; only for a variant's first seed */
+    json_t *warnings; /* likewise */
+    json_t *users;    /* as in summary.json; only where a few sites or policies are compared */
+    char *caution;    /* why its waits are not to be trusted, or NULL */
     char *unread_parameters;
     char *failure;
     enum error_code failure_code;

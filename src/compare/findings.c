@@ -1,9 +1,12 @@
 #include "compare/findings.h"
 
 #include "compare/cases.h"
+#include "compare/user_shift.h"
+#include "gridfile/grid_xml.h"
 #include "results/waiting_report.h"
 #include "text/wording.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -126,6 +129,33 @@ static void say_unfinished(enum measure_id id, const struct ranked_case *ranked,
     }
 }
 
+static bool have_same_site(const struct variant *a, const struct variant *b)
+{
+    return a->grid == b->grid && settings_maui(a->settings) == settings_maui(b->settings);
+}
+
+static void say_shifts(const struct ranking *ranking, const struct ranked_case *ranked,
+                       GPtrArray *findings)
+{
+    const struct variant *today = cases_today(ranking->cells->variants);
+    const struct variant_standing *from = ranked->reference;
+
+    for (int32_t i = 0; i < ranked->count; i++)
+        from = ranked->standings[i].variant == today ? &ranked->standings[i] : from;
+    for (int32_t i = 0, told = 0; i < ranked->count && told < MAX_NAMED; i++) {
+        const struct variant_standing *to = &ranked->standings[i];
+        /* Over other jobs, the means would not be comparable. */
+        const bool comparable =
+            !have_same_site(from->variant, to->variant) &&
+            fabs(to->figures[MEASURE_UNRUN].mean - from->figures[MEASURE_UNRUN].mean) < DBL_EPSILON;
+        char *shift = comparable ? user_shift_describe(from, to, ranking->seeds) : NULL;
+
+        if (shift)
+            g_ptr_array_add(findings, shift);
+        told += shift != NULL;
+    }
+}
+
 static void say_case(const struct ranking *ranking, const struct ranked_case *ranked,
                      GPtrArray *findings)
 {
@@ -145,6 +175,7 @@ static void say_case(const struct ranking *ranking, const struct ranked_case *ra
     else
         say_winner(id, ranked, findings);
     say_unfinished(id, ranked, findings);
+    say_shifts(ranking, ranked, findings);
     if (*label) {
         g_autofree char *bare = findings->pdata[opening];
 
@@ -182,11 +213,15 @@ static bool repeats_record(const json_t *notes)
 /* A ranking of simulated waits is only as good as the simulation's likeness to the site. */
 static void say_trust(const struct ranking *ranking, GPtrArray *findings)
 {
+    const struct variants *variants = ranking->cells->variants;
     const struct variant_standing *nearest = NULL;
 
     for (int32_t i = 0; i < ranking->count; i++) {
         const struct variant_standing *standing = &ranking->standings[i];
 
+        /* Another site or policy is a what-if, which resembles the record only by chance. */
+        if (!have_same_site(standing->variant, cases_today(variants)))
+            continue;
         /* A calibration speaks for the what-ifs too. */
         if (!repeats_record(standing->cells->notes) && !ranking->cells->calibrate)
             continue;
@@ -197,9 +232,32 @@ static void say_trust(const struct ranking *ranking, GPtrArray *findings)
                              nearest->figures[MEASURE_WAIT_DISTANCE].mean))
             nearest = standing;
     }
-    if (nearest)
+    if (nearest && (variants->grids->len > 1 || variants->mauis->len > 1))
+        SAY(findings, FINDING_CAUTION "with %s, which stands for today, %s",
+            nearest->variant->label, nearest->cells->caution);
+    else if (nearest)
         SAY(findings, FINDING_CAUTION "even in the combination that is nearest to the record, %s",
             nearest->cells->caution);
+}
+
+/* Equal figures would pass for a change that makes no difference. */
+static void say_same_policies(const GPtrArray *configs, GPtrArray *findings)
+{
+    g_autoptr(GHashTable) first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0, told = 0; i < configs->len && told < MAX_NAMED; i++) {
+        struct maui_config *config = configs->pdata[i];
+        char *policy = grid_xml_format_policy(config->policy);
+        const struct maui_config *earlier = g_hash_table_lookup(first, policy);
+
+        g_hash_table_insert(first, policy, earlier ? (void *)earlier : config);
+        if (earlier)
+            SAY(findings,
+                FINDING_CAUTION "%s and %s differ in nothing that is modelled, so this does not "
+                                "test their difference.",
+                earlier->label, config->label);
+        told += earlier != NULL;
+    }
 }
 
 static void say_record(const struct ranking *ranking, GPtrArray *findings)
@@ -286,6 +344,7 @@ GPtrArray *findings_of(const struct ranking *ranking)
             "--rank-by window_wait ranks by it.");
     say_unread(ranking->cells, findings);
     say_idle_eviction(ranking, findings);
+    say_same_policies(ranking->cells->variants->mauis, findings);
     say_record(ranking, findings);
     say_trust(ranking, findings);
     say_seeds(ranking, findings);

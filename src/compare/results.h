@@ -15,6 +15,8 @@ char *comparison_json(const struct ranking *ranking);
 
 /* What was inferred or synthetic, each sentence once. They are borrowed from the cells. */
 GPtrArray *comparison_notes(const struct ranking *ranking);
+/* Those of the workload and of the replays, likewise. */
+GPtrArray *comparison_warnings(const struct ranking *ranking);
 
 /* Refuses a folder in which a comparison would replace what none wrote. It changes nothing. */
 int comparison_folder_check(const char *path, struct error *err);

@@ -33,6 +33,27 @@ GPtrArray *comparison_notes(const struct ranking *ranking)
     return notes;
 }
 
+GPtrArray *comparison_warnings(const struct ranking *ranking)
+{
+    const GPtrArray *common = ranking->cells->workload->warnings;
+    GPtrArray *warnings = g_ptr_array_new();
+
+    g_ptr_array_extend(warnings, (GPtrArray *)common, NULL, NULL);
+    for (guint i = 0; i < ranking->cells->count; i += (guint)ranking->seeds) {
+        const json_t *own = ranking->cells->items[i].warnings;
+
+        /* A replay's warnings begin with its workload's. */
+        for (size_t j = common->len; j < json_array_size(own); j++) {
+            const char *text = json_string_value(json_array_get(own, j));
+
+            if (text && warnings->len < common->len + MAX_NOTES &&
+                !g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL))
+                g_ptr_array_add(warnings, (char *)text);
+        }
+    }
+    return warnings;
+}
+
 /* ---- compare.csv ---- */
 
 static void add_figure(GString *out, double value)
@@ -141,6 +162,7 @@ char *comparison_json(const struct ranking *ranking)
     g_autoptr(GPtrArray) findings = findings_of(ranking);
     const struct variants *variants = ranking->cells->variants;
     g_autoptr(GPtrArray) notes = comparison_notes(ranking);
+    g_autoptr(GPtrArray) warnings = comparison_warnings(ranking);
     json_t *seeds = json_array();
     json_t *standings = json_array();
     json_t *left_out = json_array();
@@ -156,7 +178,7 @@ char *comparison_json(const struct ranking *ranking)
         json_pack("{si ss so so so so so so}", "comparison", COMPARISON_FORMAT, "ranked_by",
                   measures[ranking->measure].key, "findings", texts_json(findings), "seeds", seeds,
                   "ranking", standings, "left_out", left_out, "invented", texts_json(notes),
-                  "warnings", texts_json(ranking->cells->workload->warnings));
+                  "warnings", texts_json(warnings));
 
     json_object_set_new(
         root, "inputs",

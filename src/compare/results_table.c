@@ -86,6 +86,7 @@ char *comparison_table(const struct ranking *ranking)
 {
     g_autoptr(GPtrArray) findings = findings_of(ranking);
     g_autoptr(GPtrArray) notes = comparison_notes(ranking);
+    g_autoptr(GPtrArray) warnings = comparison_warnings(ranking);
     g_autoptr(text_table_t) table = text_table_create("");
     GString *out = g_string_new(NULL);
 
@@ -97,6 +98,6 @@ char *comparison_table(const struct ranking *ranking)
     add_paragraphs(out, "Findings", findings);
     add_left_out(out, ranking->cells->variants->left_out);
     add_paragraphs(out, "Assumed", notes);
-    add_paragraphs(out, "Warning", ranking->cells->workload->warnings);
+    add_paragraphs(out, "Warning", warnings);
     return g_string_free(out, FALSE);
 }

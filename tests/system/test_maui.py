@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from conftest import ROOT
 from live import epoch
-from replaying import replay, replay_table
+from replaying import replay, replay_table, swf_line
 
 pytest_plugins = ["live"]
 
@@ -264,3 +264,28 @@ def test_small_cases_of_each_rule(run, tmp_path, text, jobs, starts):
     result = replay_table(run, tmp_path, '<site name="s"><nodes names="n1 n2 n3 n4"/></site>',
                           "id,submit,runtime,cores,user\n" + jobs, "--maui", "maui.cfg")
     assert [result.starts()[row[0]] for row in jobs.split()] == starts
+
+
+def compare_files(run, tmp_path, workload, **files):
+    (tmp_path / "g.xml").write_text('<grid><site name="s"><nodes names="n1 n2"/></site></grid>')
+    (tmp_path / "w").write_text(workload)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    done = run("pbsgrid", "compare", "w", "--grid", "g.xml", "--maui", ",".join(files))
+    return " ".join(done.stdout.split())
+
+
+def test_compare_says_who_pays_and_what_it_did_not_test(run, tmp_path):
+    printed = compare_files(
+        run, tmp_path, "id,submit,runtime,user\na,0,600,ann\nb,0,600,ann\nd,0,600,ann\nc,0,60,bob",
+        today="", cap="USERCFG[ann] MAXPROC=1", typo="USERCFG[anne] MAXPROC=1", idle="DEFERTIME 1")
+    assert ("From maui today to maui cap, the mean wait of user ann goes from 3m 20s to 10m 00s, "
+            "and that of the other users' jobs from 10m 00s to 0s.") in printed
+    assert "today and idle differ in nothing that is modelled" in printed
+    assert 'do nothing: user "anne" (did you mean "ann"?)' in printed
+
+
+def test_a_what_if_that_resembles_the_record_does_not_vouch_for_today(run, tmp_path):
+    trace = swf_line(1, 0, 600, 1, wait=0) + swf_line(2, 0, 600, 1, wait=600)
+    printed = compare_files(run, tmp_path, trace, today="", cap="USERCFG[DEFAULT] MAXJOB=1")
+    assert "with maui today, which stands for today, the replay is no better" in printed
