@@ -130,8 +130,8 @@ def test_the_grid_keeps_what_the_file_does_not_state(under):
 
 
 def test_what_the_file_replaces_is_named(under):
-    result = under(BOB_FIRST, grid=ONE_CORE + '<priority cores="1"/><credential user="bob" jobs="1"/>'
-                   '<credential user="ann" jobs="1"/>')
+    result = under(BOB_FIRST, grid=ONE_CORE + '<priority cores="1"/>'
+                   '<credential user="bob" jobs="1"/><credential user="ann" jobs="1"/>')
     assert result.summary["inferred"]["policy"] == (
         """maui.cfg: it replaces the grid's <priority>, <credential user="bob">""")
 
