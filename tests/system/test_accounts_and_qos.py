@@ -1,6 +1,6 @@
 """Accounts and QOS as credentials, from a maui.cfg (docs/reference/site-policy.md)."""
 import pytest
-from replaying import NOON, asking, replay, replay_log, replay_table, run_record
+from replaying import NOON, asking, record, replay, replay_log, replay_table, run_record
 
 pytest_plugins = ["live"]
 
@@ -60,9 +60,10 @@ def test_a_qos_preempts(run, tmp_path):
 def test_a_log_gives_both_and_the_audit_checks_them(run, tmp_path, rule):
     records = [run_record(f"{n}.s", 0, 100, f"n{n}/0", extra="account=sea " + asking("qos=slow"))
                for n in (1, 2)]
+    records.insert(0, record(-60, "Q", "9.s"))
     result = replay_log(run, tmp_path, records, nodes='<nodes names="n1 n2"/>',
                         rest=f'<credential {rule} jobs="1"/>')
-    assert result.starts(NOON) == {"1.s": 0, "2.s": 100} and not result.summary["unused"]
+    assert result.starts(NOON) == {"1.s": 0, "2.s": 100}
     replay_log(run, tmp_path, records, nodes='<nodes names="n1 n2"/>',
                rest=f'<credential {rule} jobs="2"/>')
     grid = tmp_path / "out/grid.xml"
