@@ -1,6 +1,5 @@
 /* The limits of the site's policy, which hold at each run queue. */
 #include "audit/ledger.h"
-#include "resource/credential_defaults.h"
 
 #include <string.h>
 
@@ -92,25 +91,6 @@ static bool has_preemptor(const struct site_policy *policy)
         if (policy->credentials.items[i].preemptor)
             return true;
     return false;
-}
-
-void policy_apply_defaults(const struct ledger *ledger)
-{
-    if (!ledger->grid->rules.policy)
-        return;
-
-    struct credential_defaults *defaults = credential_defaults_create(ledger->grid->rules.policy);
-
-    for (int32_t i = 0; i < (int32_t)ledger->jobs->len; i++) {
-        struct audited_job *run = ledger_job(ledger, i);
-        const char *names[CREDENTIAL_KINDS] = { run->user, run->group, run->queue, run->account,
-                                                run->qos };
-
-        credential_defaults_apply(defaults, names);
-        run->account = names[CREDENTIAL_ACCOUNT];
-        run->qos = names[CREDENTIAL_QOS];
-    }
-    credential_defaults_destroy(defaults);
 }
 
 void policy_limits_check(const struct ledger *ledger, const GArray *turns)

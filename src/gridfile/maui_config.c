@@ -197,9 +197,7 @@ struct maui_config *maui_config_read_lines(struct lines *lines, struct error *er
     g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) standing = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new_with_free_func(maui_standing_free);
-    struct reading reading = {
-        { config, 0, named, standing, in_order, err }, line, daemon, false
-    };
+    struct reading reading = { { config, 0, named, standing, in_order, err }, line, daemon, false };
 
     *config = (struct maui_config){ g_strdup(lines_name(lines)), site_policy_create(),
                                     g_ptr_array_new_with_free_func(g_free) };

@@ -172,11 +172,11 @@ def test_a_crays_nodes_are_a_pool(log):
 
 
 def test_what_is_not_used_is_counted_by_name(log):
-    extra = asking("select=1:scratch=9gb:mps=0 place=group=rack jgroup=j nvpus=0 nodect=1 mem=x")
+    extra = asking("select=1:scratch=9gb:mps=0 place=group=rack signal=j nvpus=0 nodect=1 mem=x")
     result = log([run_record(job, 0, 9, f"{job}/0", extra=extra + " project=k") for job in "ab"]
                  + [record(9, "D", "c"), record(9, "a", "a", "Priority=1")])
     assert result.summary["unused"] == {
-        "Resource_List.jgroup": 2, "Resource_List.mem": 2, "Resource_List.place: group": 2,
+        "Resource_List.signal": 2, "Resource_List.mem": 2, "Resource_List.place: group": 2,
         "node resource scratch": 2, "project": 2, "a records (altered attributes)": 1,
         "jobs deleted in the queue, with no request": 1}
     assert "Not used 2 Resource_List.mem" in result.printed
