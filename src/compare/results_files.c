@@ -1,4 +1,5 @@
 #include "compare/results.h"
+#include "results/cells.h"
 
 #include "results/replay_report.h"
 #include "results/result_rows.h"
@@ -73,19 +74,19 @@ static void add_row(GString *out, const struct ranking *ranking,
                     const struct variant_standing *standing, int32_t seed)
 {
     g_string_append_printf(out, "%d,", standing->rank);
-    result_cell_text(out, standing->variant->label);
+    cell_text(out, standing->variant->label);
     for (guint i = 0; i < standing->variant->values->len; i++)
-        result_cell_text(out, standing->variant->values->pdata[i]);
+        cell_text(out, standing->variant->values->pdata[i]);
     g_string_append_printf(out, "%" PRId64 ",",
                            seed_of_cell(ranking->cells->variants, (guint)seed));
     for (enum measure_id id = 0; id < FIRST_AFTER_VERDICT; id++)
         add_figure(out, standing->cells[seed].figures[id]);
-    result_cell_text(out, measures[ranking->measure].key);
+    cell_text(out, measures[ranking->measure].key);
     add_figure(out, standing->figures[ranking->measure].mean);
     add_figure(out, standing->figures[ranking->measure].margin);
     add_figure(out, standing->gap.mean);
     add_figure(out, standing->gap.margin);
-    result_cell_text(out, verdict_name(standing->verdict));
+    cell_text(out, verdict_name(standing->verdict));
     for (enum measure_id id = FIRST_AFTER_VERDICT; id < MEASURE_COUNT; id++)
         add_figure(out, standing->cells[seed].figures[id]);
     end_row(out);
@@ -97,13 +98,13 @@ char *comparison_csv(const struct ranking *ranking)
     GString *out = g_string_new(COMPARISON_CSV_OPENING);
 
     for (guint i = 0; i < variants->axes->len; i++)
-        result_cell_text(out, variants_axis(variants, i)->name);
-    result_cell_text(out, "seed");
+        cell_text(out, variants_axis(variants, i)->name);
+    cell_text(out, "seed");
     for (enum measure_id id = 0; id < FIRST_AFTER_VERDICT; id++)
-        result_cell_text(out, measures[id].key);
+        cell_text(out, measures[id].key);
     g_string_append(out, "ranked_by,mean,ci95,gap,gap_ci95,verdict,");
     for (enum measure_id id = FIRST_AFTER_VERDICT; id < MEASURE_COUNT; id++)
-        result_cell_text(out, measures[id].key);
+        cell_text(out, measures[id].key);
     end_row(out);
     for (int32_t i = 0; i < ranking->count; i++)
         for (int32_t seed = 0; seed < ranking->seeds; seed++)

@@ -21,8 +21,8 @@
 #define EVENTS_HEADER "time,event,job_id,file,resource,bytes,master,copy"
 #define TRACE_HEADER "time,sender,sender_site,receiver,receiver_site,job_id,message"
 
-/* Appends a cell that no spreadsheet will run, and a comma. text may be NULL. */
-void result_cell_text(GString *out, const char *text);
+/* The file of the job's checkpoints, as the tables name it. The caller frees it. */
+char *result_image_name(const struct workload *workload, int32_t row);
 
 /* Each appends any number of lines to out. */
 void result_rows_needs(GString *out, const struct replay *replay, int32_t row);
