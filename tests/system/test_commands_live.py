@@ -56,6 +56,24 @@ def test_qalter_adds_variables_to_those_of_the_job(live):
     assert "PBS_O_WORKDIR" in variables
 
 
+def test_qalter_checks_and_uses_a_new_size_sandbox_or_checkpoint(live):
+    system = live.small()
+    job = system.qsub("-h", "-l", "walltime=10", "-W", "stageout=out@far:/small",
+                      "-W", "file_sizes=/small:10mb")
+    for bad in "file_sizes=/small", "sandbox=elsewhere":
+        system.run("qalter", "-W", bad, job, status=168)
+    system.run("qalter", "-c", "c=10", job)
+    assert "gives no interval" not in system.job(job)["comment"]
+    system.run("qalter", "-c", "s", job)
+    assert "Checkpoint=s ignored: it gives no interval" in system.job(job)["comment"]
+    system.run("qalter", "-W", "file_sizes=/small:30mb", job)
+    system.run("qrls", job)
+    system.advance(39)
+    assert system.states() == "E"
+    system.advance(2)
+    assert system.states() == "C"
+
+
 def test_a_print_out_makes_the_same_queues_elsewhere(live):
     first, second = live("--empty"), live("--empty")
     first.run("qmgr", "-c", "c q a queue_type=e,acl_users=ann,acl_users+=bob,"

@@ -144,7 +144,8 @@ static bool concerns_scheduler(const struct attribute *change)
     if (strcmp(name, RESOURCE_LIST) == 0)
         return g_strcmp0(change->resource, "neednodes") != 0;
     return word_listed("Execution_Time Priority Rerunable group_list node_exclusive stagein "
-                       "stageout x checkpoint_interval checkpoint_size Account_Name",
+                       "stageout file_sizes sandbox x Checkpoint "
+                       "checkpoint_interval checkpoint_size Account_Name",
                        name);
 }
 
