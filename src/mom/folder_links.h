@@ -1,14 +1,15 @@
-/* folder_links.h - the hard links by which a run's private folder has the plain files of the folder
- * that it stands in for. They follow that folder while the job runs, so a script can wait for a
- * file to come, to be replaced or to go. */
+/* folder_links.h - the links by which a run's private folder has all that is in the folder that it
+ * stands in for: hard links to files, in subfolders of its own, and symbolic links for the rest.
+ * They follow that folder while the job runs, so a script can wait for a file to come, to be
+ * replaced or to go. */
 #ifndef PBSGRID_MOM_FOLDER_LINKS_H
 #define PBSGRID_MOM_FOLDER_LINKS_H
 
 #include "mom/ledger.h"
 #include "mom/run.h"
 
-/* Makes the links. None ever has a name that the private folder has now, that is in the set of
- * names, or that matches one of the patterns. It borrows the ledger, and refers to the others. */
+/* Makes the links. None ever has a path within the private folder that is in the set of names, or
+ * matches one of the patterns. It borrows the run and the ledger, and refers to the others. */
 struct folder_links *folder_links_make(const struct run *run, struct ledger *ledger,
                                        GHashTable *names, GPtrArray *patterns);
 void folder_links_destroy(struct folder_links *links); /* may be NULL */

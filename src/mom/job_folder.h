@@ -1,7 +1,7 @@
 /* job_folder.h - a run's private folder, in which the names that it stages are its own.
  *
  * With sandbox=PRIVATE it starts empty, and is removed whole. Otherwise it stands in for the folder
- * where the job would have started: it has a hard link to each plain file there, and what the job
+ * where the job would have started: it has links to all that is there, and what the job
  * adds is moved there at the end. */
 #ifndef PBSGRID_MOM_JOB_FOLDER_H
 #define PBSGRID_MOM_JOB_FOLDER_H

@@ -19,7 +19,7 @@ struct noted {
     struct statx_timestamp status_changed;
 };
 
-typedef void visitor(const char *path, const struct statx *status, bool top, void *context);
+typedef void visitor(const char *path, const struct statx *status, void *context);
 
 static bool examine(const char *path, bool follow, struct statx *status)
 {
@@ -34,7 +34,7 @@ static void walk(const char *path, bool top, visitor *visit, void *context)
     if (!examine(path, top, &status))
         return;
     if (!S_ISDIR(status.stx_mode)) {
-        visit(path, &status, top, context);
+        visit(path, &status, context);
         return;
     }
 
@@ -86,10 +86,10 @@ struct adding {
     enum origin origin;
 };
 
-static void add(const char *path, const struct statx *status, bool top, void *context)
+static void add(const char *path, const struct statx *status, void *context)
 {
     const struct adding *adding = context;
-    const struct noted noted = { adding->origin, top && !strstr(path, "/" JOB_FOLDER_PREFIX),
+    const struct noted noted = { adding->origin, !strstr(path, "/" JOB_FOLDER_PREFIX),
                                  status->stx_ctime };
 
     if (origin_of(adding->snapshot, status) != ORIGIN_INPUT)
@@ -108,12 +108,11 @@ struct counting {
     struct tally tally;
 };
 
-static void count(const char *path, const struct statx *status, bool top, void *context)
+static void count(const char *path, const struct statx *status, void *context)
 {
     struct counting *counting = context;
 
     (void)path;
-    (void)top;
     counting->tally.of[origin_of(counting->snapshot, status)]++;
 }
 

@@ -128,7 +128,9 @@ static void tell_namesakes(const struct staging *staging, const char *name, cons
     }
 }
 
-static int copy_input(const struct staging *staging, const struct staged *file, struct error *err)
+/* own gets the name that it takes in the private folder. */
+static int copy_input(const struct staging *staging, const struct staged *file, GHashTable *own,
+                      struct error *err)
 {
     const struct copying how = { .ledger = staging->ledger,
                                  .inputs = staging->before,
@@ -146,6 +148,7 @@ static int copy_input(const struct staging *staging, const struct staged *file, 
 
             target = staged_target(staging->run, file->remote, folder);
         }
+        g_hash_table_add(own, g_steal_pointer(&name));
     } else {
         target = staged_target(staging->run, file->remote, file->shared);
     }
@@ -174,11 +177,12 @@ static void copy_earlier_matches(const struct staging *staging, const struct sta
 {
     const char *start = environment_start_folder(staging->run);
     g_autoptr(GPtrArray) paths = staged_matches(file, start);
+    g_autofree char *prefix = g_build_filename(start, "/", NULL);
 
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        char *name = g_path_get_basename(path);
-        g_autofree char *copy = g_build_filename(staging->run->job_folder, name, NULL);
+        char *name = g_strdup(path + strlen(prefix));
+        g_autofree char *copy = prepare_name(staging, name);
         struct stat status;
         struct error err;
 
@@ -202,7 +206,7 @@ static int prepare_output(const struct staging *staging, const struct staged *fi
     g_autofree char *path = prepare_name(staging, tame);
     g_hash_table_add(own, g_strdup(file->name));
     claim_interest(staging->claims, file->shared);
-    if (file->pattern && file->outside[0].path && !strchr(file->name, '/'))
+    if (file->pattern && file->outside[0].path)
         copy_earlier_matches(staging, file, own);
     if (strcmp(tame, file->name) != 0 || !file->outside[0].existed ||
         !g_file_test(file->shared, G_FILE_TEST_EXISTS) || file_exists(path))
@@ -266,7 +270,7 @@ static int place_inputs(struct staging *staging, struct error *err)
         run->environment = g_environ_setenv(run->environment, "PBS_JOBDIR", run->job_folder, true);
     }
     for (guint i = 0; i < staging->inputs->len; i++)
-        if (copy_input(staging, file_at(staging->inputs, i), err) < 0)
+        if (copy_input(staging, file_at(staging->inputs, i), own, err) < 0)
             return -1;
     for (guint i = 0; i < staging->outputs->len; i++)
         if (prepare_output(staging, file_at(staging->outputs, i), own, err) < 0)
@@ -527,8 +531,7 @@ static void tell_folder(const struct run *run, GString *notes)
     g_string_append_printf(
         notes, "PBS: the job ran in its private folder %s, with its staged files", run->job_folder);
     if (!run->job->sandboxed)
-        g_string_append_printf(notes, " and the plain files, but not the folders, of %s",
-                               environment_start_folder(run));
+        g_string_append_printf(notes, " and links to those of %s", environment_start_folder(run));
     g_string_append(notes, "; the home folder is $HOME, and a staged file is $PBS_JOBDIR/NAME\n");
 }
 

@@ -1,5 +1,6 @@
 """Staging costs no file, and no job sees another's."""
 import os
+import shutil
 import signal
 
 import pytest
@@ -123,13 +124,70 @@ def test_a_job_sees_the_files_that_others_make_replace_and_remove(cluster):
     assert left == {"in": "namesake", "other.out": "other", "state": "late", "go": "now"}
 
 
-def test_a_job_that_misses_a_folder_is_told_where_it_ran(cluster):
+def test_a_job_that_fails_is_told_where_it_ran(cluster):
     plant(cluster.home, {"data/x": "mine"})
     plant(cluster.work, {"source": "S"})
-    job, _, error = finish(cluster, "cp -r data work && echo spoilt >work/x",
+    job, _, error = finish(cluster, "cp -r data work && echo spoilt >work/x; cat ~/in",
                            "-W", "stagein=in@east:source")
-    assert job["exit_status"] == "1" and tree(cluster.home) == {"data/x": "mine"}
+    assert job["exit_status"] == "1"
+    assert tree(cluster.home) == {"data/x": "mine", "work/x": "spoilt\n"}
     assert f"private folder {cluster.home}/" in error and "$HOME" in error.splitlines()[-1]
+
+
+def test_a_job_has_the_start_folders_subfolders(cluster):
+    plant(cluster.home, {"data/deep/x": "X", "data/log": "L", "data/in": "mine", "data/a.out": "A",
+                         ".hidden/h": "H", "build/old": "O", "results/old": "R", "bin/gone": "G"})
+    script(cluster.home / "bin/tool", 'cat "$@"')
+    plant(cluster.work, {"source": "S", "box/far": "F"})
+    (cluster.home / "near").symlink_to("data/deep")
+    (cluster.home / "far").symlink_to(os.path.relpath(cluster.work / "box", cluster.home))
+    job, output, _ = finish(
+        cluster, """set -e; ./bin/tool near/x far/far .hidden/h data/a.out
+        rm -r build results bin/gone; mkdir build; printf N >build/new
+        cd data; cat in ../top; printf + >>log; printf M >deep/made; printf B >b.out""",
+        "-W", "stagein=top@east:source,data/in@east:source",
+        "-W", "stageout=data/*.out@east:$HOME/results")
+    assert (job["exit_status"], output) == ("0", "XFHASS") and "sched_hint" not in job
+    (cluster.home / "bin/tool").unlink()
+    assert tree(cluster.home) == {
+        "data/deep/x": "X", "data/deep/made": "M", "data/log": "L+", "data/in": "mine",
+        "data/a.out": "A", ".hidden/h": "H", "build.~1~/old": "O", "build/new": "N",
+        "results/old.~1~": "R", "results/b.out": "B", "bin/gone.~1~": "G"}
+    assert (cluster.home / "data/log").stat().st_nlink == 1
+
+
+def test_a_job_sees_subfolders_change(cluster):
+    plant(cluster.home, {"dir/lock": "", "old/deep/x": ""})
+    plant(cluster.work, {"source": "S"})
+    name = cluster.qsub("-W", "stagein=in@east:source", script="""touch ~/started
+        until [ -e dir/go -a -e new/deep/go -a ! -e dir/lock -a ! -e old ]; do sleep .02; done""")
+    settle(cluster, (cluster.home / "started").exists)
+    plant(cluster.home, {"dir/go": "", "new/deep/go": ""})
+    (cluster.home / "dir/lock").unlink()
+    shutil.rmtree(cluster.home / "old")
+    settle(cluster, lambda: cluster.job(name)["job_state"] == "C")
+    assert sorted(str(path.relative_to(cluster.home)) for path in cluster.home.rglob("*")) == [
+        "dir", "dir/go", "new", "new/deep", "new/deep/go", "started"]
+
+
+def test_a_large_folder_is_a_link_unless_the_script_names_it(cluster):
+    files = {f"{folder}/{index}": "x" for folder in ("large", "named") for index in range(1001)}
+    plant(cluster.home, files)
+    plant(cluster.work, {"source": "S"})
+    _, output, _ = finish(cluster, "cat large/7; find . -type l; find named -type f | wc -l",
+                          "-W", "stagein=in@east:source")
+    assert output == "x./large\n1001\n" and tree(cluster.home) == files
+
+
+def test_another_jobs_links_make_no_old_file_an_output(cluster):
+    plant(cluster.home, {"out/old": "O"})
+    plant(cluster.work, {"source": "S"})
+    name = cluster.qsub("-W", "stageout=$HOME/out@east:result", script="touch ~/started\n"
+                        "until [ -e ~/go ]; do sleep .02; done; printf N >~/out/new")
+    settle(cluster, (cluster.home / "started").exists)
+    finish(cluster, "touch ~/go", "-W", "stagein=in@east:source")
+    settle(cluster, lambda: cluster.job(name)["job_state"] == "C")
+    assert tree(cluster.work / "result") == {"new": "N"}
 
 
 def test_jobs_that_meant_to_share_a_new_file_fail(cluster):
