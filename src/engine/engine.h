@@ -58,9 +58,13 @@ int engine_hold(struct engine *engine, int64_t id, struct error *err);
 int engine_release(struct engine *engine, int64_t id, struct error *err);
 
 /* Gives the job spec->id that spec; it keeps its submission time and its place in the queue. One
- * that has not started is scheduled anew. One that runs takes only the times and
+ * that has not started is scheduled anew. One that runs takes only the times, its shape's uses and
  * whether it is rerunnable. */
 int engine_alter(struct engine *engine, const struct job_spec *spec, struct error *err);
+
+/* Changes only what run limits count of a job, as in a shape's uses, before the rules that need
+ * that are set. It does nothing for a job that the engine does not have. */
+void engine_set_uses(struct engine *engine, int64_t id, const char *uses);
 
 /* Exchanges the places in the queue of two jobs that have not started. */
 int engine_swap(struct engine *engine, int64_t first, int64_t second, struct error *err);

@@ -8,6 +8,7 @@
 #include "grid/policy/steward.h"
 #include "grid/run/invoker.h"
 #include "grid/run/lifecycle.h"
+#include "grid/state/queue_lines.h"
 #include "grid/state/sites.h"
 
 #include <inttypes.h>
@@ -225,6 +226,52 @@ static void replace_spec(struct engine *engine, struct job *job, const struct jo
         file_lose_producer(grid, outputs[i].file);
 }
 
+static const struct need *need_with_uses(struct grid *grid, const struct need *need,
+                                         const char *uses)
+{
+    struct shape shape;
+
+    shape_copy(&shape, &need->shape);
+    g_free(shape.uses);
+    shape.uses = g_strdup(uses);
+    need = needs_intern(grid->needs, &shape);
+    shape_clear(&shape);
+    return need;
+}
+
+static void count_uses(const struct grid *grid, struct job *job, int32_t sign)
+{
+    if (grid->hook.count && job->state == JOB_RUNNING && !job_has_yielded(job))
+        grid->hook.count(job, sign, grid->hook.context);
+    if (grid->hook.hold && job->booking == NODES_FIRM)
+        grid->hook.hold(job, job->nodes.start, job->nodes.end, sign, grid->hook.context);
+}
+
+/* Uses have no say in where a job fits, so its nodes, bookings and transfers stay. */
+static void take_uses(struct grid *grid, struct job *job, const char *uses)
+{
+    const struct need **own = job->own_need ? &job->own_need : &job->need;
+    const bool in_line = job->line != NULL;
+
+    if (g_strcmp0((*own)->shape.uses, uses) == 0)
+        return;
+    count_uses(grid, job, -1);
+    queue_lines_remove(job);
+    *own = need_with_uses(grid, *own, uses);
+    if (in_line)
+        queue_lines_add(&grid->queues[job->wait_index], job);
+    count_uses(grid, job, 1);
+    grid_touch(grid, ROW_JOB, job->id);
+}
+
+void engine_set_uses(struct engine *engine, int64_t id, const char *uses)
+{
+    struct job *job = job_find(engine->grid, id);
+
+    if (job)
+        take_uses(engine->grid, job, uses);
+}
+
 int engine_alter(struct engine *engine, const struct job_spec *spec, struct error *err)
 {
     struct job *job = engine_find(engine, spec->id, err);
@@ -239,6 +286,7 @@ int engine_alter(struct engine *engine, const struct job_spec *spec, struct erro
         job->walltime = MAX(spec->walltime - resumed, job->executed ? 1 : 0);
         job->runtime = MAX(runtime_of(engine, spec) - resumed, 0);
         job->rerunnable = spec->rerunnable;
+        take_uses(engine->grid, job, spec->shape->uses);
         site_recount_outputs(engine->grid, job);
         invoker_retime(engine->grid, job);
     }

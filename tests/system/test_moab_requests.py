@@ -61,6 +61,30 @@ def test_a_run_limit_on_any_resource(site, limit, asked):
     assert states(site, *[f"-l {asked}"] * 3) == "RRQ"
 
 
+@pytest.mark.parametrize("owner", ["server", "queue batch"])
+def test_a_new_limit_counts_the_jobs_that_are_there(site, owner):
+    for resource, amount in [("vmem", "1gb"), ("pmem", "1gb"), ("pvmem", "1gb"), ("cput", "60"),
+                             ("walltime", "60"), ("mpiprocs", "2")]:
+        asked = "-l", f"{'select=1:' * (resource == 'mpiprocs')}{resource}={amount}"
+        running, held = site.qsub(*asked), site.qsub("-h", *asked)
+        site.qmgr(f'set {owner} max_run_res.{resource} = "[o:PBS_ALL={amount}]"')
+        if resource == "vmem":
+            site.restart()
+        site.run("qrls", held)
+        assert site.states()[-2:] == "RQ", resource
+        site.run("qdel", running)
+        assert site.job(held)["job_state"] == "R"
+        site.run("qdel", held)
+        site.qmgr(f"unset {owner} max_run_res.{resource}")
+
+
+def test_a_limit_counts_a_running_jobs_new_walltime(site):
+    site.qmgr('set server max_run_res.walltime = "[o:PBS_ALL=100]"')
+    assert states(site, "-l walltime=60", "-l walltime=60") == "RQ"
+    site.run("qalter", "-l", "walltime=40", "0")
+    assert site.states() == "RR"
+
+
 def test_virtual_memory_fills_a_node_and_is_no_request_for_memory(site):
     site.qmgr("set server resources_max.mem = 1gb")
     assert states(site, *["-l host=n1,vmem=3gb"] * 3) == "RRQ"

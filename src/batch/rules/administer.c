@@ -2,6 +2,7 @@
 
 #include "batch/attributes/custom_resources.h"
 #include "batch/queues/grid_queues.h"
+#include "batch/rules/admission.h"
 #include "batch/rules/routing.h"
 #include "lib/base/pbs_error.h"
 #include "lib/script/job_values.h"
@@ -35,6 +36,52 @@ static int enforce(struct batch *batch)
 {
     set_rules(batch, engine_rules(batch->engine)->scripts);
     return 0;
+}
+
+static bool sets_limited_resource(const struct attribute_list *changes)
+{
+    for (const struct attribute *item = changes->items; item < changes->items + changes->count;
+         item++)
+        if (item->resource && word_listed("max_run_res resources_available", item->name) &&
+            word_listed(LIMITED_RESOURCES, item->resource))
+            return true;
+    return false;
+}
+
+static char *uses_of(struct batch *batch, const struct live_job *job, bool *known)
+{
+    g_auto(attribute_list_t) attributes = { 0 };
+    struct error err;
+
+    packed_to_list(job->attributes, &attributes);
+
+    const struct applicant applicant = applicant_of(job, &attributes, 1);
+    g_autoptr(admission_t) admission =
+        admission_in_place(batch, &applicant, job->queue, false, &err);
+
+    *known = admission != NULL;
+    return admission ? g_strdup(admission->submission.shape.uses) : NULL;
+}
+
+/* The engine hears of a job's LIMITED_RESOURCES only where they are limited, so a new limit has to
+ * tell it of the jobs that are there. */
+static int enforce_edit(struct batch *batch, const struct attribute_edit *edit)
+{
+    GHashTableIter iter;
+    void *value;
+
+    if (!sets_limited_resource(edit->changes))
+        return enforce(batch);
+    g_hash_table_iter_init(&iter, batch->jobs->by_id);
+    while (g_hash_table_iter_next(&iter, NULL, &value)) {
+        const struct live_job *job = value;
+        bool known = false;
+        g_autofree char *uses = job->state <= JOB_RUNNING ? uses_of(batch, job, &known) : NULL;
+
+        if (known)
+            engine_set_uses(batch->engine, live_job_id(job), uses);
+    }
+    return enforce(batch);
 }
 
 void administer_set_max_running(struct batch *batch, int64_t scripts)
@@ -98,7 +145,7 @@ int administer_edit_server(struct batch *batch, const struct attribute_edit *edi
     attributes_remove(&list, "next_job_number", NULL);
     list_replace(&batch->config->server, &list);
     batch_notify(batch, (struct notice){ .kind = NOTICE_SERVER_CHANGED });
-    return enforce(batch);
+    return enforce_edit(batch, edit);
 }
 
 /* ---- Queues ---- */
@@ -175,7 +222,7 @@ int administer_edit_queues(struct batch *batch, const char *name, const struct a
             return -1;
     for (guint i = 0; i < count; i++)
         replace_attributes(batch, queues[i], &g_array_index(lists, struct attribute_list, i), edit);
-    return enforce(batch);
+    return enforce_edit(batch, edit);
 }
 
 int administer_delete_queue(struct batch *batch, const char *name, struct error *err)

@@ -224,7 +224,8 @@ bool queued_job_is_allowed(struct grid *grid, struct run_queue *queue, struct jo
         return !grid->steward || ruled_pass_allows(grid, queue, job);
     if (!grid->hook.looks_ahead(grid->hook.context))
         queue_walk_skip_wide(job, veto->code == REASON_CORE_LIMIT ||
-                                          veto->code == REASON_CORE_LIMIT_TOO_LOW
+                                          veto->code == REASON_CORE_LIMIT_TOO_LOW ||
+                                          veto->code == REASON_RESOURCE_LIMIT
                                       ? job->need->cores
                                       : 1);
     queue->vetoed = true;

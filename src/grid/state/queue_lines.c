@@ -11,7 +11,7 @@
 struct line_key {
     const char *user, *group, *queue, *account,
         *qos;                /* the grid's own texts; NULL where no rule reads them */
-    const struct need *need; /* NULL for every fluid one */
+    const struct need *need; /* NULL for every fluid one without uses */
     int32_t site;
     bool exempt, forced;
 };
@@ -69,7 +69,8 @@ static void put_in_line(struct job *job, void *context)
                                   .queue = lines->by_credentials ? job->queue : NULL,
                                   .account = lines->by_credentials ? job->account : NULL,
                                   .qos = lines->by_credentials ? job->qos : NULL,
-                                  .need = job->need->fluid ? NULL : job->need,
+                                  .need =
+                                      job->need->fluid && !job->need->shape.uses ? NULL : job->need,
                                   .site = job->site,
                                   .exempt = job->exempt,
                                   .forced = job->forced };
