@@ -81,7 +81,7 @@ bool grid_job_has_parts(struct grid *grid, int64_t id)
 }
 
 int64_t grid_reservation_start(const struct grid *grid, const char *name, int64_t from,
-                               struct index_list *nodes)
+                               struct index_list *nodes, int32_t *number)
 {
     const struct steward *steward = grid->steward;
 
@@ -91,6 +91,7 @@ int64_t grid_reservation_start(const struct grid *grid, const char *name, int64_
         if (!g_str_has_prefix(name, stated->name) || !strchr(".", name[strlen(stated->name)]))
             continue;
         reserved_nodes(grid->topology, stated, nodes, NULL);
+        *number = i + 1;
         return MAX(reservation_span(steward->reservations, i, KNOWN_ALL, from).start, from);
     }
     return NEVER;

@@ -24,9 +24,10 @@ int64_t grid_consumed_on(const struct grid *grid, int32_t node, const char *reso
 int64_t grid_used_in(const struct grid *grid, const char *queue, const char *resource);
 
 /* When the reservation of the site's policy with that name is next in force from that time on, or
- * NEVER. Its nodes are added to the list. Maui's suffix, as in NAME.0.0, may follow the name. */
+ * NEVER. Its nodes are added to the list, and number is set as for TOPOLOGY_DURING. Maui's
+ * suffix, as in NAME.0.0, may follow the name. */
 int64_t grid_reservation_start(const struct grid *grid, const char *name, int64_t from,
-                               struct index_list *nodes);
+                               struct index_list *nodes, int32_t *number);
 
 /* The file's size in the catalogue, or SIZE_UNKNOWN. */
 int64_t grid_file_size(const struct grid *grid, const char *name);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LATELY_MET 251
 
@@ -321,6 +322,16 @@ static void split_by_site(struct needs *needs, struct need *need)
     index_list_clear(&sites);
 }
 
+static int32_t reservation_named(const struct topology *topology, const struct shape *shape)
+{
+    const struct site_policy *policy = topology->rules.policy;
+    const char *properties = policy && shape->chunk_count ? shape->chunks[0].properties : NULL;
+    const char *found = properties ? strstr(properties, TOPOLOGY_DURING) : NULL;
+    const long number = found ? strtol(found + strlen(TOPOLOGY_DURING), NULL, 10) : 0;
+
+    return number > 0 && number <= policy->reservations.count ? (int32_t)number : 0;
+}
+
 static struct need *intern(struct needs *needs, const struct shape *shape)
 {
     struct need *need = g_hash_table_lookup(needs->by_shape, shape);
@@ -330,6 +341,7 @@ static struct need *intern(struct needs *needs, const struct shape *shape)
     need = g_new0(struct need, 1);
     shape_copy(&need->shape, shape);
     need->cores = shape_cores(shape);
+    need->during = reservation_named(needs->topology, shape);
     match_parts(needs, need);
     if (shape->chunk_count > 1)
         split_by_site(needs, need);

@@ -131,11 +131,19 @@ static int64_t barred_until(const struct reservations *book, int32_t index,
     return run.start;
 }
 
+int64_t reservations_opening(const struct reservations *book, const struct applicant *job,
+                             int64_t time)
+{
+    return job->during ? MAX(time, reservation_span(book, job->during - 1, KNOWN_ALL, time).start)
+                       : time;
+}
+
 struct bar reservations_bar(const struct reservations *book, const struct applicant *job,
                             int32_t node, struct time_span run)
 {
     const struct index_list *held_by = &book->on_node[node];
-    struct bar bar = { NONE, run.start };
+    const int64_t opening = reservations_opening(book, job, run.start);
+    struct bar bar = { opening > run.start ? job->during - 1 : NONE, opening };
 
     for (int32_t i = 0; i < held_by->count; i++) {
         const int32_t index = held_by->items[i];

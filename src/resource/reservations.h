@@ -16,6 +16,7 @@ struct applicant {
     const bool *named; /* by reservation: whether it owns it or is on its lists */
     int64_t known_at;  /* only the periods that are known then count; see the depth */
     int64_t judged_at; /* the start by which overlaps are judged; NEVER for the one asked about */
+    int32_t during;    /* one more than the reservation in which it must start, or 0 */
 };
 
 struct reservations;
@@ -41,6 +42,11 @@ struct time_span reservation_span(const struct reservations *book, int32_t index
 /* Whether that span of it admits a run. */
 bool reservation_admits(const struct reservations *book, int32_t index, struct time_span span,
                         const struct applicant *job, struct time_span run);
+
+/* The first time from that one on at which the job is within the reservation that it asked for, if
+ * any; NEVER once that is over. */
+int64_t reservations_opening(const struct reservations *book, const struct applicant *job,
+                             int64_t time);
 
 /* A reservation that keeps a run off a node. */
 struct bar {

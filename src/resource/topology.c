@@ -475,6 +475,8 @@ bool topology_node_has(const struct topology *topology, int32_t node, const char
 
     if (g_str_has_prefix(property, TOPOLOGY_OTHER_THAN))
         return strcmp(n->name, property + strlen(TOPOLOGY_OTHER_THAN)) != 0;
+    if (g_str_has_prefix(property, TOPOLOGY_DURING))
+        return true;
     if (g_str_has_prefix(property, TOPOLOGY_AMONG " "))
         return has_word(property + strlen(TOPOLOGY_AMONG " "), n->name);
     return has_word(n->properties, property) || strcmp(n->name, property) == 0 ||

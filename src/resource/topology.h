@@ -238,6 +238,9 @@ int32_t topology_default_origin(const struct topology *topology);
 #define TOPOLOGY_OTHER_THAN "not "
 /* With names after it, each behind a space, a property of those nodes. */
 #define TOPOLOGY_AMONG "one of"
+/* With the number of one of the policy's reservations after it, from 1. Every node has it, but the
+ * job starts only while that is in force. */
+#define TOPOLOGY_DURING "during reservation "
 
 /* A node's name, site, architecture and operating system count among its properties. It also has
  * NAME=AMOUNT with that much of a consumable, NAME>=AMOUNT with so large a value, and !NAME with no

@@ -41,6 +41,26 @@ def test_where_a_script_lands(run, tmp_path, options, nodes, start):
     assert (placed["start"], placed["notes"]) == (start, [])
 
 
+@pytest.mark.parametrize("discipline", ["fcfs", "easy", "conservative", "maui"])
+def test_a_delayed_job_starts_only_in_its_reservation(live, tmp_path, discipline):
+    (tmp_path / "site.xml").write_text("""<grid><site name="s"><nodes names="n[1-2]" cores="1"/>
+        </site><reservation name="once" hosts="n1" at="2h" until="4h" queues="batch"/>
+        <reservation name="daily" hosts="n2" from="03:00" to="04:00" queues="batch"/></grid>""")
+    system = live("--grid", "site.xml", "--discipline", discipline)
+    for name in "once", "daily":
+        system.qsub("-t", "1-2", "-l", f"advres={name},walltime=3:00:00")
+    system.restart()
+    system.drain()
+    system.run("qsub", "-l", "nodes=2", input=":")
+    system.drain()
+    hours = {record[2].split(".")[0]: record[0][11:13]
+             for record in system.log() if record[1] == "S"}
+    assert sorted(hours) == ["0[1]", "1[1]", "1[2]", "2"]
+    assert hours["1[1]"] == hours["1[2]"] == "03"
+    late = system.job("0[2]")
+    assert late["job_state"] == "Q" and "its reservation ended" in late["comment"]
+
+
 def test_jobs_wait_for_their_hosts_and_generic_resources(site):
     assert states(site, *["-l ncpus=4,hostlist=n2"] * 2, *["-l gres=fpga"] * 3,
                   "-W x=GRES:matlab+2", "-l gres=matlab:2", "-l gres=matlab") == "RQRRQRQR"

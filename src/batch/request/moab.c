@@ -139,14 +139,15 @@ static int read_reservation(const struct extension *asked)
     struct job_spec *spec = &asked->request->submission->spec;
     g_autoptr(GString) among = g_string_new(TOPOLOGY_AMONG);
     struct index_list nodes = { 0 };
+    int32_t number = 0;
 
     if (context->any_name)
         return keep_as_property(asked);
 
-    const int64_t start = context->grid
-                              ? grid_reservation_start(context->grid, asked->value,
-                                                       MAX(context->now, spec->not_before), &nodes)
-                              : NEVER;
+    const int64_t start =
+        context->grid ? grid_reservation_start(context->grid, asked->value,
+                                               MAX(context->now, spec->not_before), &nodes, &number)
+                      : NEVER;
 
     for (int32_t i = 0; i < nodes.count; i++)
         g_string_append_printf(among, " %s", context->topology->nodes[nodes.items[i]].name);
@@ -155,6 +156,9 @@ static int read_reservation(const struct extension *asked)
         return ignore(asked, "the site's policy has no such reservation, now or to come");
     if (start > context->now)
         spec->not_before = MAX(spec->not_before, start);
+
+    g_autofree char *during = g_strdup_printf(TOPOLOGY_DURING "%d", number);
+    shape_require(&asked->request->submission->shape, during);
     return keep_among(asked, among);
 }
 

@@ -87,6 +87,7 @@ struct policy_standing *standing_of(const struct steward *steward, const struct 
         known[CREDENTIAL_QUEUE] != job->queue || job->standing->asked_account != job->account ||
         job->standing->asked_qos != job->qos)
         take_credentials(steward, job);
+    job->standing->terms.applicant.during = job->need->during;
     return job->standing;
 }
 

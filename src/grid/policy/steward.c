@@ -310,6 +310,21 @@ static bool has_nodes_enough(struct grid *grid, const struct job *job)
     return false;
 }
 
+static bool is_in_its_reservation(const struct grid *grid, const struct job *job,
+                                  struct reason *why)
+{
+    struct policy_standing *standing = standing_of(grid->steward, job);
+    const int64_t opening =
+        reservations_opening(grid->steward->reservations, &standing->terms.applicant, grid->now);
+
+    if (opening == grid->now)
+        return true;
+    if (standing->ledger)
+        standing->ledger->wake = MIN(standing->ledger->wake, opening);
+    *why = *BECAUSE(opening == NEVER ? REASON_RESERVATION_ENDED : REASON_RESERVATION_AHEAD);
+    return false;
+}
+
 bool steward_allows(struct grid *grid, const struct job *job, enum limit_level level,
                     struct reason *why)
 {
@@ -318,6 +333,8 @@ bool steward_allows(struct grid *grid, const struct job *job, enum limit_level l
 
     if (job->exempt || job->forced)
         return true;
+    if (job->need->during && !is_in_its_reservation(grid, job, why))
+        return false;
     if (steward->has_limits && !usage_limits_allow(grid, job, level, why))
         return false;
     if (steward->has_limit[MOST_NODES] && !has_nodes_enough(grid, job)) {

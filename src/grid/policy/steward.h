@@ -18,7 +18,8 @@ void steward_job_joins(struct grid *grid, struct job *job, const struct run_queu
 void steward_count_run(struct grid *grid, struct job *job, int32_t sign);
 
 /* Whether the hours, the reservations and the limits at that level let a queued job start now. If
- * not, it fills why. Reservations refuse here only a job that can never get past them. */
+ * not, it fills why. Reservations refuse here only a job that can never get past them, or that
+ * asked for one which is not in force. */
 bool steward_allows(struct grid *grid, const struct job *job, enum limit_level level,
                     struct reason *why);
 
