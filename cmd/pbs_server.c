@@ -22,6 +22,7 @@
 struct orders {
     struct attribute_list parameters;
     bool tcp;
+    gboolean going_down;
     struct access access; /* with tcp, a port of 0 is any */
 };
 
@@ -98,8 +99,12 @@ static int read_command_line(int argc, char **argv, struct location *location,
 {
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_auto(live_options_t) options = { 0 };
+    const GOptionEntry own[] = { { "going-down", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE,
+                                   &orders->going_down, NULL, NULL },
+                                 { 0 } };
 
     g_set_prgname("pbs_server");
+    g_option_context_add_main_entries(context, own, NULL);
     g_option_context_set_summary(context, "The server of a live system; \"pbsgrid up\" runs it.");
     if (live_options_parse(&options, context, &argc, &argv, err) < 0 ||
         live_no_operands(argc, argv, err) < 0 || live_locate(options.dir, location, err) < 0)
@@ -134,11 +139,13 @@ static int open_sockets(struct loop *loop, struct ports ports, struct error *err
 }
 
 static int serve(struct system *system, int lock, struct ports ports, const struct access *access,
-                 struct error *err)
+                 bool going_down, struct error *err)
 {
     struct loop *loop = loop_create(system, access->shared, err);
     int result = -1;
 
+    if (loop && going_down)
+        loop_go_down(loop);
     if (loop && open_sockets(loop, ports, err) == 0 &&
         folder_set_dialect(".", system->setup.dialect, err) == 0 &&
         (!attributes_find(&system->batch->config->server, "default_qsub_arguments", NULL) ||
@@ -225,7 +232,7 @@ static int run_in_folder(int lock, const struct orders *orders, struct error *er
 
     g_autoptr(GBytes) packed = packed_from_list(&orders->parameters);
     struct system *system = system_open(FOLDER_STORE, packed, err);
-    const int result = system ? serve(system, lock, ports, &access, err) : -1;
+    const int result = system ? serve(system, lock, ports, &access, orders->going_down, err) : -1;
 
     system_close(system);
     return result;

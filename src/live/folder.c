@@ -215,6 +215,24 @@ int folder_mark_defaults(const char *folder, struct error *err)
     return write_line(path, "", err);
 }
 
+int folder_note_far_runs(const char *address, const char *unreached, struct error *err)
+{
+    g_autofree char *text = g_strconcat(address, "\n", unreached, NULL);
+
+    return write_line(FOLDER_FAR_RUNS, text, err);
+}
+
+char **folder_far_runs(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, FOLDER_FAR_RUNS, NULL);
+    g_autofree char *text = NULL;
+
+    if (trust_path(folder, FOLDER_FAR_RUNS, TRUST_TO_USE, NULL) <= 0 ||
+        !g_file_get_contents(path, &text, NULL, NULL) || !strchr(text, '\n'))
+        return NULL;
+    return g_strsplit(text, "\n", 3);
+}
+
 int folder_publish(int lock, const char *name, const struct access *access, struct error *err)
 {
     g_autofree char *text =

@@ -17,6 +17,7 @@
 #define FOLDER_STORE FOLDER_PRIVATE "/server.db"
 #define FOLDER_MESSAGES FOLDER_LOGS "/messages" /* the server's standard error */
 #define FOLDER_ACCESS FOLDER_PRIVATE "/access"
+#define FOLDER_FAR_RUNS FOLDER_PRIVATE "/far_runs"
 
 /* How a server can be reached, besides its owner's Unix socket. It holds for one run. */
 struct access {
@@ -41,7 +42,15 @@ int folder_publish(int lock, const char *name, const struct access *access, stru
  * server's. */
 int folder_withdraw(int lock, struct error *err);
 
+/* From the moment that a node joins until the runs on all are known to be over, the folder says at
+ * which address the nodes look for the server. unreached names those that were given up, or is "".
+ */
+int folder_note_far_runs(const char *address, const char *unreached, struct error *err);
+
 /* ---- For others ---- */
+
+/* The address and then the nodes, as noted; NULL if nothing can be running on a joined node. */
+char **folder_far_runs(const char *folder);
 
 /* Writes the name that commands add to a bare job number. */
 int folder_name_server(const char *folder, const char *name, struct error *err);

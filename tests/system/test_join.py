@@ -151,6 +151,42 @@ def test_down_ends_the_jobs_of_joined_nodes(head):
     assert (head.history(once), head.history(again)) == ("QSE", "QSRS")
 
 
+@pytest.mark.parametrize("stop", ["qterm", "crash", "restart"])
+def test_down_reaches_the_nodes_of_a_server_that_has_stopped(head, stop):
+    one = head.node("n1").join()
+    head.qmgr("set server node_check_rate = 30")
+    name, pid = stay_on(head, one, "-r", "n", before="echo so far")
+    waiting = head.qsub("-l", "nodes=n1:ppn=2")
+    if stop == "qterm":
+        head.run("qterm")
+    else:
+        head.kill()
+    wait_until(lambda: not head.is_locked())
+    if stop == "restart":
+        head.up("--tls", head.address)
+    head.down()
+    assert not is_alive(pid) and not head.is_locked() and head.history(waiting) == "Q"
+    assert (head.work / f"STDIN.o{name}").read_text() == "so far\n"
+
+
+def test_down_names_the_node_that_it_cannot_reach(head):
+    one, two = head.node("n1").join(), head.node("n2").join()
+    script(two.home / "stay", STAY)
+    head.qsub("-l", "nodes=n1+n2", script=f"pbsdsh -h n2 {two.home}/stay &\n{STAY}")
+    first, task = one.started(), two.started()
+    one.process.send_signal(signal.SIGSTOP)
+    try:
+        head.kill()
+        head.up("--tls", head.address)
+        head.qmgr("set server node_check_rate = 3")
+        assert "may still run on n1," in head.run("pbsgrid", "down", status=1).stderr
+        assert not is_alive(task)
+    finally:
+        one.process.send_signal(signal.SIGCONT)
+    head.down()
+    assert not is_alive(first)
+
+
 @pytest.mark.parametrize("discipline", ["easy", "conservative"])
 def test_max_running_bounds_each_machine(home, live, tmp_path, discipline):
     system = live.stopped()

@@ -1,9 +1,13 @@
 #include "server/execute/contacts.h"
 
 #include "lib/wire/locate.h"
+#include "live/folder.h"
 #include "server/execute/real_runs.h"
 #include "server/execute/run_machines.h"
 #include "server/execute/run_orders.h"
+
+#include <inttypes.h>
+#include <unistd.h>
 
 struct report {
     struct mom_address mom;
@@ -25,7 +29,7 @@ void contacts_open(struct contacts *all)
 {
     all->sites = g_ptr_array_new_with_free_func(destroy_contact);
     all->nodes = g_hash_table_new_full(NULL, NULL, NULL, destroy_contact);
-    all->dismissed = g_hash_table_new(NULL, NULL);
+    all->ended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     all->reports = g_array_new(false, false, sizeof(struct report));
     g_array_set_clear_func(all->reports, clear_report);
 }
@@ -33,7 +37,7 @@ void contacts_open(struct contacts *all)
 void contacts_clear(struct contacts *all)
 {
     g_array_unref(all->reports);
-    g_hash_table_destroy(all->dismissed);
+    g_hash_table_destroy(all->ended);
     g_ptr_array_unref(all->sites);
     g_hash_table_destroy(all->nodes);
     g_free(all->program);
@@ -94,20 +98,24 @@ void contact_take(const struct contact *contact, mom_message *message)
     }
 }
 
-/* The mom keeps such an end for the next server, so that nothing starts in the run's place now. */
-static bool ends_dismissed_run(const struct contacts *all, const struct report *report)
+static char *part_name(mom_key key, guint machine)
 {
-    void *key = GINT_TO_POINTER(report->message.key.job);
-    const struct live_job *job =
-        report->message.body.kind == MOM_END && g_hash_table_contains(all->dismissed, key)
-            ? run_find(all->system, report->message.key)
-            : NULL;
-    g_autoptr(GPtrArray) machines = job ? run_machines(all->system, job) : NULL;
+    return g_strdup_printf(MOM_RUN_NAME " %u", (int64_t)key.job, key.run, machine);
+}
 
-    if (!job || run_machine_number(job, machines, report->mom) != 0)
-        return false;
-    g_hash_table_insert(all->dismissed, key, GINT_TO_POINTER(true));
-    return true;
+/* Returns whether the mom is to keep that end for the next server, so that nothing starts in the
+ * run's place while this one goes down. */
+static bool note_end(const struct contacts *all, const struct report *report)
+{
+    const struct live_job *job =
+        report->message.body.kind == MOM_END ? run_find(all->system, report->message.key) : NULL;
+    g_autoptr(GPtrArray) machines = job ? run_machines(all->system, job) : NULL;
+    const int32_t number = job ? run_machine_number(job, machines, report->mom) : NONE;
+    const bool kept = number == 0 && all->going_down;
+
+    if (kept || number > 0)
+        g_hash_table_add(all->ended, part_name(report->message.key, (guint)number));
+    return kept;
 }
 
 void contacts_hear(struct contacts *all)
@@ -115,7 +123,7 @@ void contacts_hear(struct contacts *all)
     for (guint i = 0; i < all->reports->len; i++) {
         const struct report *report = &g_array_index(all->reports, struct report, i);
 
-        if (!ends_dismissed_run(all, report))
+        if (!note_end(all, report))
             real_run_hear(all->system, report->mom, &report->message);
     }
     g_array_set_size(all->reports, 0);
@@ -226,33 +234,76 @@ bool contact_has_runs(const struct contact *contact)
 
 /* ---- Going down ---- */
 
-/* The order is repeated, for a connection may have changed. */
-static bool dismiss_if_far(const struct contacts *all, const struct live_job *job)
+/* Returns whether that part of the run is to be waited for. The order is repeated, for a connection
+ * may have changed. */
+static bool dismiss_part(const struct contacts *all, const struct live_job *job,
+                         const GPtrArray *machines, guint number, GHashTable *unreached)
 {
-    g_autoptr(GPtrArray) machines = run_machines(all->system, job);
-    const struct contact *first = contacts_find(all, run_mom(job, machines, 0));
-    void *key = GINT_TO_POINTER(live_job_id(job));
+    const struct mom_address mom = run_mom(job, machines, number);
+    const struct contact *contact = contacts_find(all, mom);
+    g_autofree char *name = part_name(run_key(job), number);
 
-    if (!first || (machines->len == 1 && !first->mom.node) ||
-        g_hash_table_lookup(all->dismissed, key))
+    if (g_hash_table_contains(all->ended, name) || (!mom.node && (number > 0 || !contact)))
         return false;
-    g_hash_table_insert(all->dismissed, key, GINT_TO_POINTER(false));
-    channel_send(first->channel, &(mom_message){ run_key(job), { .kind = MOM_LEAVE } });
-    return true;
+    if (contact) {
+        channel_send(contact->channel, &(mom_message){ run_key(job), { .kind = MOM_LEAVE } });
+        return true;
+    }
+    /* A node calls again within a second of a break, or of the server's start. */
+    contact = g_hash_table_lookup(all->nodes, mom.node);
+    if (contact && !contact->cut_off)
+        return true;
+    g_hash_table_add(unreached, (void *)mom.node);
+    return false;
 }
 
-bool contacts_dismiss_far_runs(const struct contacts *all)
+/* The mother superior ends her sisters' tasks in good order, so she goes first. */
+static bool dismiss_if_far(const struct contacts *all, const struct live_job *job,
+                           GHashTable *unreached)
 {
+    g_autoptr(GPtrArray) machines = run_machines(all->system, job);
+    bool any = false;
+
+    if (machines->len == 1 && !machines->pdata[0])
+        return false;
+    if (dismiss_part(all, job, machines, 0, unreached))
+        return true;
+    for (guint i = 1; i < machines->len; i++)
+        any |= dismiss_part(all, job, machines, i, unreached);
+    return any;
+}
+
+static void note_unreached(const char *address, GHashTable *unreached)
+{
+    g_autofree char **nodes = (char **)g_hash_table_get_keys_as_array(unreached, NULL);
+    g_autofree char *names = g_strjoinv(", ", nodes);
+
+    if (*names)
+        folder_note_far_runs(address, names, NULL);
+    else
+        unlink(FOLDER_FAR_RUNS);
+}
+
+bool contacts_dismiss_far_runs(struct contacts *all)
+{
+    g_auto(GStrv) noted = folder_far_runs(".");
+    g_autoptr(GHashTable) unreached = g_hash_table_new(g_str_hash, g_str_equal);
     GHashTableIter iter;
     void *value;
     bool any = false;
 
+    /* No node can call a server that has no TLS. */
+    if (!noted || !*folder_access(".").tls)
+        return false;
+    all->going_down = true;
     g_hash_table_iter_init(&iter, all->system->batch->jobs->by_id);
     while (g_hash_table_iter_next(&iter, NULL, &value)) {
         const struct live_job *job = value;
 
         if (job->state == JOB_RUNNING && job->real)
-            any |= dismiss_if_far(all, job);
+            any |= dismiss_if_far(all, job, unreached);
     }
+    if (!any)
+        note_unreached(noted[0], unreached);
     return any;
 }

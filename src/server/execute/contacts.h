@@ -7,13 +7,14 @@
 struct contacts {
     struct system *system;
     struct event_base *base;
-    bool *due;             /* is set to ask for a turn */
-    char *program;         /* pbs_mom */
-    GPtrArray *sites;      /* of struct contact, by site */
-    GHashTable *nodes;     /* the same, by interned name */
-    GArray *reports;       /* for the next turn */
-    GHashTable *dismissed; /* whether each such run has ended, by its job */
-    bool shared;           /* the system has other users than its owner */
+    bool *due;         /* is set to ask for a turn */
+    char *program;     /* pbs_mom */
+    GPtrArray *sites;  /* of struct contact, by site */
+    GHashTable *nodes; /* the same, by interned name */
+    GArray *reports;   /* for the next turn */
+    GHashTable *ended; /* the parts of runs that are over, though the runs are not */
+    bool going_down;
+    bool shared; /* the system has other users than its owner */
 };
 
 struct contact {
@@ -21,6 +22,7 @@ struct contact {
     struct mom_address mom;
     struct channel *channel; /* or NULL */
     bool outdated; /* an earlier release's mom, which only finishes the runs that it has */
+    bool cut_off;  /* a joined node's, which has missed too many beats to be waited for */
 };
 
 /* Each contact is allocated with g_malloc, and is closed and freed when it is removed. */
@@ -42,7 +44,7 @@ void contacts_start_run(const struct contacts *all, mom_key key);
 void contact_synchronise(const struct contact *contact);
 
 /* See moms_dismiss_far_runs. */
-bool contacts_dismiss_far_runs(const struct contacts *all);
+bool contacts_dismiss_far_runs(struct contacts *all);
 
 bool contact_has_runs(const struct contact *contact);
 

@@ -1,6 +1,7 @@
 #include "server/execute/members.h"
 
 #include "lib/base/units.h"
+#include "live/folder.h"
 #include "server/execute/real_runs.h"
 #include "server/state/logs.h"
 
@@ -106,9 +107,11 @@ static void beat(evutil_socket_t fd, short what, void *context)
         struct member *member = value;
 
         member->unheard += members->interval;
-        if (member->contact.channel && member->unheard > MOM_BEATS_MISSED * members->interval)
+        member->contact.cut_off = member->unheard > MOM_BEATS_MISSED * members->interval;
+        if (member->contact.channel && member->contact.cut_off)
             hang_up(member);
         send_beat(members, member);
+        *members->contacts->due |= members->contacts->going_down;
         *members->contacts->due |=
             member->unheard > check_rate(system) &&
             nodes_reach(system->nodes, member->contact.mom.node) == REACH_SILENT;
@@ -238,6 +241,10 @@ int members_admit(struct members *members, const char *node, const mom_arrival *
 
     if (check_account(members, arrival, err) < 0 || check_vacancy(members, node, arrival, err) < 0)
         return -1;
+    if (folder_note_far_runs(folder_access(".").tls, "", err) < 0) {
+        err->code = ERR_STATE;
+        return -1;
+    }
     if (arrival->is_root)
         g_tree_remove(system->batch->node_accounts, node);
     else

@@ -26,7 +26,8 @@ void moms_hear(struct moms *moms);
 void moms_act(struct moms *moms);
 
 /* After each turn of a server that is going down: has the runs with a part on a joined node end as
- * if their mom were stopped. Returns whether one that can be reached has yet to do so. */
+ * if their mom were stopped. Returns whether one that can be reached, or may be soon, has yet to do
+ * so. If not, the folder says which nodes were given up. */
 bool moms_dismiss_far_runs(struct moms *moms);
 
 /* After a failed commit: hangs up, so that each says again what it has said. */

@@ -271,6 +271,11 @@ static int take_opening_turn(struct loop *loop, struct error *err)
     return mixed && result == 0 ? await_turn(loop, err) : result;
 }
 
+void loop_go_down(struct loop *loop)
+{
+    loop->stopping = loop->going_down = true;
+}
+
 int loop_run(struct loop *loop, struct error *err)
 {
     for (;;) {

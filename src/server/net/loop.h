@@ -25,4 +25,7 @@ int loop_run(struct loop *loop, struct error *err);
 /* Whether the system's folder has been removed, moved or replaced. */
 bool loop_lost_folder(const struct loop *loop);
 
+/* Before loop_run: has it only end the runs on joined nodes, as after FOLDER_DOWN_SIGNAL. */
+void loop_go_down(struct loop *loop);
+
 #endif
