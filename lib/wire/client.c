@@ -2,6 +2,7 @@
 
 #include "lib/base/pbs_error.h"
 #include "lib/base/units.h"
+#include "lib/wire/peers.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -74,6 +75,26 @@ static int vouch_for_itself(struct client *client, uint16_t own_port, struct err
     return result;
 }
 
+/* A connection has an owner only once it is accepted, so this follows the first reply. Nothing has
+ * been sent by then but the user's name. */
+static int check_listener(const struct client *client, struct error *err)
+{
+    const struct location *location = &client->location;
+    struct sockaddr_in address;
+    uid_t owner;
+
+    if (!loopback_peer(client->fd, &address, &owner))
+        return error_set_pbs(err, PBSE_EOF,
+                             "cannot connect to server %s: no process holds the other end",
+                             location->name);
+    if (server_is_trusted(owner))
+        return 0;
+    return error_set_pbs(err, PBSE_PERM,
+                         "cannot connect to server %s: port %u belongs to the user with id %u; if "
+                         "you trust that user with your jobs, set " PEERS_OWNER_VARIABLE "=%u",
+                         location->name, location->port, owner, owner);
+}
+
 struct client *client_connect_at(const struct location *location, struct error *err)
 {
     struct error cause = { 0 };
@@ -97,7 +118,8 @@ struct client *client_connect_at(const struct location *location, struct error *
     client->location = *location;
     find_user(client);
     client_set_timeout(client, default_timeout());
-    if (!location->port || vouch_for_itself(client, own_port, err) == 0)
+    if (!location->port ||
+        (vouch_for_itself(client, own_port, err) == 0 && check_listener(client, err) == 0))
         return client;
     client_disconnect(client);
     return NULL;

@@ -35,6 +35,7 @@ struct call {
     GList *place; /* in service->calls */
     struct bufferevent *caller, *server;
     struct ucred identity;
+    struct sockaddr_in from, to; /* the caller's connection */
     struct batch_decoder decoder;
     struct batch_reply reply;
     size_t reply_size;
@@ -91,6 +92,15 @@ static void server_event(struct bufferevent *stream, short what, void *call)
         answer(call, PBSE_SERVER_NOT_FOUND, "the server does not answer");
 }
 
+/* Torque's commands do not ask who listens, but send nothing unless they are vouched for. */
+static bool reaches_trusted_server(const struct call *call)
+{
+    uid_t owner;
+
+    return loopback_owner(&call->to, &call->from, &owner) &&
+           (owner == call->identity.uid || server_is_trusted(owner));
+}
+
 static void server_replied(struct bufferevent *stream, void *context)
 {
     struct call *call = context;
@@ -99,7 +109,10 @@ static void server_replied(struct bufferevent *stream, void *context)
     const enum dis_status status = batch_reply_decode(
         &call->decoder, (const char *)evbuffer_pullup(input, -1), length, &call->reply, NULL);
 
-    if (status == DIS_OK)
+    if (status == DIS_OK && call->reply.code == PBSE_NONE && !reaches_trusted_server(call))
+        answer(call, PBSE_PERM,
+               "that port belongs to another user, who is not in trqauthd's " PEERS_OWNER_VARIABLE);
+    else if (status == DIS_OK)
         answer(call, call->reply.code,
                call->reply.code && call->reply.text ? call->reply.text : "");
     else if (status == DIS_MALFORMED || call->reply_size + length > SERVER_REPLY_MAX)
@@ -135,6 +148,8 @@ static void vouch(struct call *call, const struct auth_question *question)
         answer(call, PBSE_CLIENT_CONN_NOT_FOUND, "you have no such connection to 127.0.0.1");
         return;
     }
+    call->from = client;
+    call->to = server;
     call->server = bufferevent_socket_new(call->service->base, -1, BEV_OPT_CLOSE_ON_FREE);
     if (!call->server ||
         bufferevent_socket_connect(call->server, (const struct sockaddr *)&server, sizeof server) ||

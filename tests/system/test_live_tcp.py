@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -332,6 +333,44 @@ def test_trqauthd_and_a_server_that_is_not_ours(live, trqauthd, reply, code):
             accepted.sendall(reply)
             accepted.shutdown(socket.SHUT_WR)
             assert read_all(caller).startswith(code)
+
+
+@contextmanager
+def guests_port():
+    """Another user's listener, which says yes to every request. Gives what it was sent, too."""
+    heard = []
+
+    def agree(connection):
+        with connection, suppress(OSError):
+            while data := connection.recv(1 << 16):
+                heard.append(data)
+                connection.sendall(b"".join(map(encode, (2, 2, 0, 0, 1))))
+
+    def accept():
+        with suppress(OSError):
+            while True:
+                connection = listener.accept()[0]
+                os.fchown(connection.fileno(), GUEST, -1)
+                threading.Thread(target=agree, args=[connection], daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=accept, daemon=True).start()
+        yield listener.getsockname()[1], heard
+        listener.shutdown(socket.SHUT_RDWR)
+
+
+@needs_root
+def test_no_job_goes_to_another_users_port(run, env, live, trqauthd):
+    with guests_port() as (port, heard):
+        env = {**env, "PBS_DEFAULT": f"localhost:{port}", "TOKEN": "secret"}
+        env.pop("PBSGRID_DIR", None)
+        done = run("qsub", "-V", input="echo secret", env=env, status=None)
+        assert done.returncode and f"PBSGRID_OWNER={GUEST}" in done.stderr
+        assert heard and b"secret" not in b"".join(heard)
+        with closing(TcpClient(port)) as client:
+            assert client.is_served() == 0
+            assert trqauthd(live.stopped()).vouch(client).startswith(b"15007|")
+        run("qdel", "7", env={**env, "PBSGRID_OWNER": f"nobody,{GUEST}"})
 
 
 def test_trqauthd_survives_garbage(live, trqauthd):
