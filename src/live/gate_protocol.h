@@ -2,8 +2,8 @@
  *
  * The gate starts in the system's folder. On a SOCK_SEQPACKET channel it first sends a struct
  * error, whose code is ERR_NONE if it is ready. Then for each client with a good certificate it
- * sends a struct identity, along with a socket that carries that client's plain bytes. It exits
- * when the server's end of the channel shuts. */
+ * sends a struct gate_news, along with a socket that carries that client's plain bytes. One without
+ * a socket tells of refusals. It exits when the server's end of the channel shuts. */
 #ifndef PBSGRID_LIVE_GATE_PROTOCOL_H
 #define PBSGRID_LIVE_GATE_PROTOCOL_H
 
@@ -29,6 +29,11 @@ struct identity {
     enum identity_role role;
     uid_t uid;                        /* a user's */
     char name[IDENTITY_NAME_MAX + 1]; /* any other's */
+};
+
+struct gate_news {
+    struct identity who;
+    char refusal[200]; /* a line for the server's log, or empty */
 };
 
 #endif

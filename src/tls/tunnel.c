@@ -4,6 +4,7 @@
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -24,7 +25,8 @@ struct tunnel {
     GList place;
     struct bufferevent *remote, *local; /* either may be NULL */
     struct event *deadline;
-    bool heard; /* the far side has sent something */
+    bool heard;                    /* the far side has sent something */
+    char caller[INET6_ADDRSTRLEN]; /* until its handshake is over, if a refusal is to be told */
 };
 
 static void close_tunnel(struct tunnel *tunnel)
@@ -135,6 +137,27 @@ static const char *blame(struct bufferevent *remote)
     return NULL;
 }
 
+/* NULL if the caller only hung up. */
+static const char *objection(struct bufferevent *remote)
+{
+    const long verdict = SSL_get_verify_result(bufferevent_openssl_get_ssl(remote));
+
+    if (verdict != X509_V_OK)
+        return X509_verify_cert_error_string(verdict);
+    for (unsigned long code; (code = bufferevent_get_openssl_error(remote));)
+        if (ERR_GET_LIB(code) == ERR_LIB_SSL &&
+            ERR_GET_REASON(code) != SSL_R_UNEXPECTED_EOF_WHILE_READING)
+            return ERR_reason_error_string(code);
+    return NULL;
+}
+
+static void tell_refusal(struct tunnel *tunnel, const char *cause)
+{
+    if (*tunnel->caller && cause)
+        tunnel->owner->refused(tunnel->owner, tunnel->caller, cause);
+    *tunnel->caller = '\0';
+}
+
 static void explain_and_close(struct tunnel *tunnel)
 {
     if (tunnel->local && !tunnel->heard && tunnel->owner->explain)
@@ -147,6 +170,7 @@ static void time_out(evutil_socket_t fd, short what, void *tunnel)
 {
     (void)fd;
     (void)what;
+    tell_refusal(tunnel, "it took too long");
     explain_and_close(tunnel);
 }
 
@@ -225,6 +249,7 @@ static bool settle(struct tunnel *tunnel)
     if (!tunnel->local &&
         !attach_local(tunnel, tunnel->owner->admit(bufferevent_openssl_get_ssl(tunnel->remote))))
         return false;
+    *tunnel->caller = '\0';
     evtimer_del(tunnel->deadline);
     move_to(tunnel, &tunnel->owner->open);
     bufferevent_setcb(tunnel->remote, carry, all_sent, remote_event, tunnel);
@@ -241,6 +266,8 @@ static void remote_event(struct bufferevent *remote, short what, void *context)
             explain_and_close(tunnel);
         return;
     }
+    if (*tunnel->caller)
+        tell_refusal(tunnel, objection(remote));
     carry(remote, tunnel);
     if (!tunnel->local) {
         linger(tunnel);
@@ -279,6 +306,17 @@ static bool attach_remote(struct tunnel *tunnel, int fd, enum bufferevent_ssl_st
     return tunnel->remote != NULL;
 }
 
+static void note_caller(struct tunnel *tunnel, int fd)
+{
+    struct sockaddr_storage address;
+    socklen_t size = sizeof address;
+
+    if (getpeername(fd, (struct sockaddr *)&address, &size) < 0 ||
+        getnameinfo((struct sockaddr *)&address, size, tunnel->caller, sizeof tunnel->caller, NULL,
+                    0, NI_NUMERICHOST) != 0)
+        g_strlcpy(tunnel->caller, "an unknown address", sizeof tunnel->caller);
+}
+
 static void start_tunnel(struct tunnels *owner, int remote, int local,
                          enum bufferevent_ssl_state role)
 {
@@ -287,6 +325,8 @@ static void start_tunnel(struct tunnels *owner, int remote, int local,
     *tunnel = (struct tunnel){ .owner = owner,
                                .place.data = tunnel,
                                .deadline = evtimer_new(owner->base, time_out, tunnel) };
+    if (owner->refused)
+        note_caller(tunnel, remote);
 
     const bool timed = unsettle(tunnel);
     const bool joined = role == BUFFEREVENT_SSL_ACCEPTING || attach_local(tunnel, local);

@@ -16,6 +16,8 @@ struct tunnels {
     /* For one that had it from the start, and ends before the far side has sent a byte: gives the
      * local side its last words. cause is NULL if TLS was not at fault. May be NULL. */
     void (*explain)(struct tunnels *owner, int local, const char *cause);
+    /* Hears why an accepted one's handshake failed, unless its peer just left. May be NULL. */
+    void (*refused)(struct tunnels *owner, const char *address, const char *cause);
     unsigned unsettled_max; /* past it, the oldest of those is dropped */
     GQueue unsettled;       /* in their handshake, or closing */
     GQueue open;

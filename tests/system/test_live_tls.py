@@ -73,6 +73,10 @@ def tls_client(system, context):
     return Client(SimpleNamespace(connect=lambda: context.wrap_socket(dial(system))))
 
 
+def refusals(system):
+    return [line[-1] for line in system.log("server_logs") if "TLS handshake" in line[-1]]
+
+
 def gate_of(system):
     """The process that ends the system's TLS, or None."""
     for process in Path("/proc").glob("[0-9]*"):
@@ -265,6 +269,7 @@ def test_a_revoked_certificate(serve, connect):
     system.run("pbsgrid", "certify", "--revoke", "--user", GUEST)
     assert "has been revoked" in guest.run("qsub", input="true", status=15021 % 256).stderr
     assert owner.qsub() == "0"
+    assert set(refusals(system)) == {"TLS handshake with 127.0.0.1 failed: certificate revoked"}
     assert connect(system, certify(system, "--user", GUEST)).qsub() == "1"
 
 
@@ -284,6 +289,19 @@ def test_the_server_checks_for_itself(serve, live):
         assert b"pbsgrid" not in answer.read()
     with closing(tls_client(system, good)) as client:
         assert client.submit({}) == "0.pbsgrid"
+    causes = ["did not return a certificate", "certificate", "unsupported protocol", "version"]
+    assert [cause in line for cause, line in zip(causes, refusals(system))] == [True] * 4
+
+
+def test_strangers_cannot_fill_the_log(serve, connect):
+    system = serve()
+    dial(system).close()
+    for _ in range(30):
+        with dial(system) as plain, plain.makefile("rb") as answer:
+            plain.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            answer.read()
+    connect(system).qsub()
+    assert refusals(system) == ["TLS handshake with 127.0.0.1 failed: http request"] * 20
 
 
 def test_a_user_cannot_pose_as_the_server(serve, live):

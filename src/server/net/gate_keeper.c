@@ -3,6 +3,7 @@
 #include "lib/base/descriptors.h"
 #include "live/folder.h"
 #include "live/gate_protocol.h"
+#include "server/state/logs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,9 @@ struct gate_keeper {
     int listener; /* it outlives a gate, so clients wait for the next one */
     int channel;  /* -1 between two gates */
     struct event *news, *restart;
+    bool greeted; /* this gate has sent its first message */
+    bool *due;
+    GPtrArray *refusals; /* for the next turn */
 };
 
 static void lose_gate(struct gate_keeper *keeper)
@@ -45,18 +49,24 @@ static void admit(const struct gate_keeper *keeper, int fd, const struct identit
         moms_adopt(keeper->moms, fd, who->name);
 }
 
-/* A message has no socket if it is a new gate's first, or if we had no descriptor left for it. */
+/* A client has no socket if we had no descriptor left for it. */
 static void take_clients(evutil_socket_t channel, short what, void *context)
 {
     struct gate_keeper *keeper = context;
     ssize_t size;
-    struct identity who;
+    struct gate_news news;
     int fd;
 
     (void)what;
-    while ((size = receive_with_descriptor(channel, &who, sizeof who, &fd, MSG_DONTWAIT)) > 0)
-        if (fd >= 0)
-            admit(keeper, fd, &who);
+    while ((size = receive_with_descriptor(channel, &news, sizeof news, &fd, MSG_DONTWAIT)) > 0) {
+        if (fd >= 0) {
+            admit(keeper, fd, &news.who);
+        } else if (keeper->greeted && *news.refusal) {
+            g_ptr_array_add(keeper->refusals, g_strndup(news.refusal, sizeof news.refusal));
+            *keeper->due = true;
+        }
+        keeper->greeted = true;
+    }
     if (size == 0 || errno != EAGAIN)
         restart_later(keeper);
 }
@@ -90,6 +100,7 @@ static int start_gate(struct gate_keeper *keeper, struct error *err)
     const int spawned = spawn_gate(keeper, ends[1], err);
     close(ends[1]);
     keeper->channel = ends[0];
+    keeper->greeted = false;
     if (spawned < 0)
         return -1;
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
@@ -108,15 +119,17 @@ static void restart(evutil_socket_t fd, short what, void *keeper)
         restart_later(keeper);
 }
 
-static int await_gate(const struct gate_keeper *keeper, struct error *err)
+static int await_gate(struct gate_keeper *keeper, struct error *err)
 {
+    keeper->greeted = true;
     if (!read_fully(keeper->channel, err, sizeof *err))
         return error_set(err, ERR_SYSTEM, TLS_PROGRAM " did not start; see " FOLDER_MESSAGES);
     return err->code == ERR_NONE ? 0 : -1;
 }
 
 struct gate_keeper *gate_keeper_create(struct connections *connections, struct moms *moms,
-                                       const char *program, int listener, struct error *err)
+                                       const char *program, int listener, bool *due,
+                                       struct error *err)
 {
     struct gate_keeper *keeper = g_new(struct gate_keeper, 1);
 
@@ -125,11 +138,23 @@ struct gate_keeper *gate_keeper_create(struct connections *connections, struct m
                                     .program = g_strdup(program),
                                     .listener = listener,
                                     .channel = -1,
+                                    .due = due,
+                                    .refusals = g_ptr_array_new_with_free_func(g_free),
                                     .restart = evtimer_new(connections->base, restart, keeper) };
     if (start_gate(keeper, err) == 0 && await_gate(keeper, err) == 0)
         return keeper;
     gate_keeper_destroy(keeper);
     return NULL;
+}
+
+void gate_keeper_hear(struct gate_keeper *keeper, struct system *system)
+{
+    if (!keeper)
+        return;
+    for (guint i = 0; i < keeper->refusals->len; i++)
+        log_event(system, LOG_SECURITY, "Svr", "PBS_Server", "%s",
+                  (const char *)keeper->refusals->pdata[i]);
+    g_ptr_array_set_size(keeper->refusals, 0);
 }
 
 void gate_keeper_destroy(struct gate_keeper *keeper)
@@ -143,6 +168,7 @@ void gate_keeper_destroy(struct gate_keeper *keeper)
             continue;
     lose_gate(keeper);
     g_clear_pointer(&keeper->restart, event_free);
+    g_ptr_array_unref(keeper->refusals);
     g_free(keeper->program);
     g_free(keeper);
 }

@@ -112,7 +112,7 @@ int loop_listen(struct loop *loop, int fd, struct error *err)
 
 int loop_open_gate(struct loop *loop, const char *program, int fd, struct error *err)
 {
-    loop->gate = gate_keeper_create(&loop->connections, loop->moms, program, fd, err);
+    loop->gate = gate_keeper_create(&loop->connections, loop->moms, program, fd, &loop->due, err);
     return loop->gate ? 0 : -1;
 }
 
@@ -210,6 +210,7 @@ static int take_turn(struct loop *loop, struct error *err)
     system_begin_turn(system, g_get_real_time());
     moms_hear(loop->moms);
     router_hear(loop->router);
+    gate_keeper_hear(loop->gate, system);
     answer_ready(loop);
     system->changed |= loop->stopping || loop->lingering; /* keeps the clock's reading */
 

@@ -10,6 +10,7 @@ enum log_event {
     LOG_ADMIN = 0x4,
     LOG_JOB = 0x8,
     LOG_JOB_USAGE = 0x10,
+    LOG_SECURITY = 0x20,
     LOG_DEBUG = 0x80,
     LOG_DEBUG2 = 0x100,
 };
