@@ -283,6 +283,9 @@ def test_a_wrong_an_expired_and_a_revoked_certificate(machines, live):
     time.sleep(max(0, expiry - time.time()))
     assert "your certificate has expired" in two.start().refusal()
     assert "joined" not in node_attributes(head, "n2")
+    # Only now does the server give up the job, which down would otherwise try to reach.
+    head.qmgr("set server node_check_rate = 1")
+    await_state(head, "n1", "down")
 
 
 def test_a_node_whose_clock_is_years_behind(head):
