@@ -59,10 +59,24 @@ static void settle_subject(struct condition_change *const *changes, guint count)
     }
 }
 
+/* They are stated at time 0, but hold before any other change of that instant. */
+static void put_absences_first(struct condition_change *changes, int32_t count)
+{
+    g_autofree struct condition_change *given = g_memdup2(changes, (gsize)count * sizeof *changes);
+
+    for (int32_t i = 0; i < count; i++)
+        if (given[i].wording == WORDING_ABSENT)
+            *changes++ = given[i];
+    for (int32_t i = 0; i < count; i++)
+        if (given[i].wording != WORDING_ABSENT)
+            *changes++ = given[i];
+}
+
 void overlaps_settle(struct condition_change *changes, int32_t count, bool on_one_clock)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new((guint)count);
 
+    put_absences_first(changes, count);
     for (int32_t i = 0; i < count; i++)
         g_ptr_array_add(sorted, &changes[i]);
     g_ptr_array_sort(sorted, by_subject_and_time); /* stable: the file's order decides an instant */

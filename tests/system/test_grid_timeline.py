@@ -175,7 +175,7 @@ def test_a_live_system_obeys_them_besides_its_own(live, tmp_path, reshaped):
     ("offline 10 200, fail 50 100", 200), ("join 200, offline 50 100", 200),
     ("leave 10, fail 50 100, return 200", 200), ("fail 10 200, return 70", 70),
     ("fail 10 100, return 20, fail 30 200", 200), ("fail 10 100, fail @50 @200", 200),
-    ("leave 10, return @20, fail 30 100", 100),
+    ("leave 10, return @20, fail 30 100", 100), ("return 0, join 200", 60),
 ])
 def test_an_until_ends_only_its_own_spell(run, tmp_path, timeline, start):
     elements = "".join(
@@ -185,3 +185,4 @@ def test_an_until_ends_only_its_own_spell(run, tmp_path, timeline, start):
                           "id,submit,runtime\nj,60,5\n")
     again = replay(run, tmp_path / "again", "--grid", "out/grid.xml", "jobs.csv")
     assert result.starts() == again.starts() == {"j": start}
+    run("pbsgrid", "audit", "out")
