@@ -118,10 +118,10 @@ class System:
     def job(self, name):
         return self.jobs(name)[name]
 
-    def assert_shows(self, path, placed_anew=()):
+    def assert_shows(self, path, *options, placed_anew=()):
         """The jobs are those of a saved qstat -f -t, and have all that it shows, but for what
         follows from the site of those that are placed anew."""
-        jobs, expected = self.jobs(), parse_jobs(path.read_text())
+        jobs, expected = self.jobs(*options), parse_jobs(path.read_text())
         assert list(jobs) == list(expected)
         for job, attributes in expected.items():
             for key in FOLLOW_FROM_SITE if job in placed_anew else ():

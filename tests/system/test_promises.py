@@ -91,7 +91,7 @@ def test_a_grid_file_is_read_whole(run, tmp_path, release):
                 for attribute in element.items() if attribute[0] != "format"}
 
     run("pbsgrid", "replay", FROZEN / "jobs.csv", "--grid", FROZEN / "grid.xml", "--out", "new",
-        "--routing", "widest")
+        "--routing", ElementTree.parse(release / "result/grid.xml").getroot().get("routing"))
     assert facts(release / "result/grid.xml") <= facts(tmp_path / "new/grid.xml")
 
 
@@ -120,10 +120,32 @@ def test_a_store_opens_and_its_jobs_run_on(live, release):
     # Its complete jobs are as old as the release, and the drain would forget them.
     system.qmgr(f"set server keep_completed = {2 ** 31 - 1}")
     system.drain()
-    # That release gave the faster GPU node to jobs that ask for no GPU; these have no site yet.
-    system.assert_shows(release / "drained.txt", placed_anew=["4", "5[2]", "5[3]"])
+    # Release 0.1.0 gave the faster GPU node to jobs that ask for no GPU; these have no site yet.
+    system.assert_shows(release / "drained.txt",
+                        placed_anew=["4", "5[2]", "5[3]"] if release.name == "0.1.0" else [])
     assert system.job("4")["site"] == "south"
     assert system.qsub() == "7"
+
+
+# test_migrations.py has those of 0.1.0.
+@pytest.mark.parametrize("kept", [
+    path.parent for path in sorted(FROZEN.glob("*/*/server.db")) if path.parts[-3] != "0.1.0"
+], ids=lambda path: str(path.relative_to(FROZEN)))
+def test_a_store_of_each_kind_opens_whole(live, kept):
+    system = live.stopped()
+    system.env["HOME"] = str(system.folder.parent)
+    (system.folder / "server_priv").mkdir(0o700, parents=True)
+    shutil.copyfile(kept / "server.db", system.folder / "server_priv/server.db")
+    system.up("--clock", "manual")
+    system.assert_shows(kept / "stopped.txt")
+    status, expected = system.status(), json.loads((kept / "status.json").read_text())
+    for key in "clock", "sites", "transfers", "moving", "reservations":
+        assert status[key] == expected[key]
+    assert set((kept / "nodes.txt").read_text().splitlines()) <= set(
+        system.qmgr("print node @default").stdout.splitlines())
+    if (kept / "drained.txt").exists():
+        system.drain()
+        system.assert_shows(kept / "drained.txt", *["-x"] * (kept.name == "openpbs"))
 
 
 @each_release
