@@ -15,7 +15,7 @@ int main(int argc, char *argv[])
                                .options = ":f",
                                .usage = "usage: qrerun [-f] job_identifier...\n",
                                .help = "usage: qrerun [-f] JOB[@SERVER]...\n"
-                                       "  -f  even a job that is not rerunnable (qsub -r n)\n" };
+                                       "  -f  even a job that was submitted as not rerunnable\n" };
     char *extension = NULL;
 
     for (int option; (option = command_next_option(&command, argc, argv)) != -1;) {
