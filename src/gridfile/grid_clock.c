@@ -1,6 +1,6 @@
 #include "gridfile/grid_clock.h"
 
-#include "gridfile/overlaps.h"
+#include "resource/overlaps.h"
 #include "resource/spans.h"
 
 /* No zone moves its clocks by less. A log's stamps may drift by less. */

@@ -1,8 +1,8 @@
 #include "gridfile/grid_file.h"
 
 #include "gridfile/grid_reader.h"
-#include "gridfile/overlaps.h"
 #include "resource/node_choice.h"
+#include "resource/overlaps.h"
 #include "text/embedded.h"
 
 #include <errno.h>

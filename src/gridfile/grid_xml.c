@@ -314,6 +314,21 @@ static const char *verb_of(const struct condition_change *change)
     return change->wording == WORDING_JOIN ? "join" : "leave";
 }
 
+/* A return would end other spells too, so a spell that is not settled keeps its until. */
+static bool keeps_until(const struct condition_change *change)
+{
+    return change->needs_clock && change->spell != 0;
+}
+
+static void write_until(xmlTextWriter *xml, const struct condition_change *change)
+{
+    const struct condition_change *end = change;
+
+    while (end->spell != -change->spell || end->index != change->index)
+        end++;
+    write_moment(xml, "until", end->time, end->dated, end->civil);
+}
+
 static void write_changes(xmlTextWriter *xml, const struct topology *topology)
 {
     struct index_list subjects = { 0 };
@@ -321,14 +336,17 @@ static void write_changes(xmlTextWriter *xml, const struct topology *topology)
     for (int32_t i = 0; i < topology->change_count; i++) {
         const struct condition_change *change = &topology->changes[i];
 
-        if (change->wording == WORDING_ABSENT)
+        if (change->wording == WORDING_ABSENT || (keeps_until(change) && change->spell < 0))
             continue;
         index_list_add(&subjects, change->index);
-        if (i + 1 < topology->change_count && are_one_change(topology, change, change + 1))
+        if (i + 1 < topology->change_count && !keeps_until(change) && !keeps_until(change + 1) &&
+            are_one_change(topology, change, change + 1))
             continue;
         open_element(xml, verb_of(change));
         write_subjects(xml, topology, change->element, &subjects);
         write_moment(xml, "at", change->time, change->dated, change->civil);
+        if (keeps_until(change))
+            write_until(xml, change);
         close_rule(xml, change->fitted);
     }
 }

@@ -126,10 +126,11 @@ struct condition_change {
     enum change_wording wording;
     bool civil;
     bool fitted; /* estimated from a log */
-    /* For gridfile/overlaps.h, and of no concern to the engine: */
+    /* For resource/overlaps.h, and of no concern to the engine: */
     int32_t spell;         /* n if it begins a spell that has an until, -n at that until, or 0 */
     enum condition stated; /* what it says by itself, once it is settled */
     bool settled;
+    bool needs_clock; /* its subject cannot be settled without one */
 };
 
 /* Announced ahead, so that the nodes drain: no job starts that would run into it. */

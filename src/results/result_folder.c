@@ -1,7 +1,7 @@
 #include "results/result_folder.h"
 
 #include "gridfile/grid_xml.h"
-#include "gridfile/overlaps.h"
+#include "resource/overlaps.h"
 #include "results/result_rows.h"
 #include "results/simulated_log.h"
 #include "text/whole_file.h"

@@ -186,3 +186,13 @@ def test_an_until_ends_only_its_own_spell(run, tmp_path, timeline, start):
     again = replay(run, tmp_path / "again", "--grid", "out/grid.xml", "jobs.csv")
     assert result.starts() == again.starts() == {"j": start}
     run("pbsgrid", "audit", "out")
+
+
+def test_a_live_system_settles_overlaps_between_dates_and_offsets(live, tmp_path):
+    (tmp_path / "g.xml").write_text("""<grid><site name="s"><nodes name="n"/></site>
+        <fail nodes="n" at="2001-01-01" until="2900-01-01"/>
+        <fail nodes="n" at="10" until="20"/></grid>""")
+    system = live("--grid", "g.xml")
+    system.qsub()
+    system.advance("30")
+    assert system.states() == "Q"

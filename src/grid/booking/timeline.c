@@ -2,6 +2,7 @@
 
 #include "grid/booking/books.h"
 #include "grid/state/conditions.h"
+#include "resource/overlaps.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ struct entry {
 };
 
 struct timeline {
+    struct condition_change *changes; /* the topology's, on the engine's clock */
     LIST_OF(struct entry) entries;
     int32_t next;
 };
@@ -173,13 +175,14 @@ void timeline_begin(struct grid *grid, int64_t done)
 {
     const struct topology *topology = grid->topology;
     struct timeline *timeline = grid->timeline = g_new0(struct timeline, 1);
+    struct condition_change *changes = timeline->changes =
+        g_memdup2(topology->changes, (gsize)topology->change_count * sizeof *changes);
 
-    for (int32_t i = 0; i < topology->change_count; i++) {
-        const struct condition_change *change = &topology->changes[i];
-
-        LIST_APPEND(timeline->entries,
-                    ((struct entry){ on_clock(grid, change->time, change->dated), i, change }));
-    }
+    for (int32_t i = 0; i < topology->change_count; i++)
+        changes[i].time = on_clock(grid, changes[i].time, changes[i].dated);
+    overlaps_settle(changes, topology->change_count, true);
+    for (int32_t i = 0; i < topology->change_count; i++)
+        LIST_APPEND(timeline->entries, ((struct entry){ changes[i].time, i, &changes[i] }));
     for (int32_t i = 0; i < topology->outage_count; i++) {
         const struct outage *outage = &topology->outages[i];
 
@@ -197,8 +200,10 @@ void timeline_begin(struct grid *grid, int64_t done)
 
 void timeline_destroy(struct timeline *timeline)
 {
-    if (timeline)
-        LIST_FREE(timeline->entries);
+    if (!timeline)
+        return;
+    g_free(timeline->changes);
+    LIST_FREE(timeline->entries);
     g_free(timeline);
 }
 

@@ -1,4 +1,4 @@
-#include "gridfile/overlaps.h"
+#include "resource/overlaps.h"
 
 static bool have_one_subject(const struct condition_change *a, const struct condition_change *b)
 {
@@ -85,7 +85,12 @@ void overlaps_settle(struct condition_change *changes, int32_t count, bool on_on
 
         for (length = 1; first + length < sorted->len && have_one_subject(own[0], own[length]);)
             length++;
-        if (length > 2 && (on_one_clock || are_written_alike(own, length)))
+
+        const bool needs_clock = length > 2 && !on_one_clock && !are_written_alike(own, length);
+
+        for (guint i = 0; i < length; i++)
+            own[i]->needs_clock = needs_clock;
+        if (length > 2 && !needs_clock)
             settle_subject(own, length);
     }
 }
