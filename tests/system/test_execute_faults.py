@@ -153,7 +153,8 @@ def test_an_ordinary_owner_alone_submits(run, env):
             shutil.copy(BIN / name, folder)
         os.chown(folder, GUEST, GUEST)
         place = {"cwd": folder, "env": {**env, "PATH": f"{folder}:/usr/bin:/bin",
-                                        "HOME": "/no/such/home", "PBSGRID_DIR": f"{folder}/system"}}
+                                        "HOME": "/no/such/home", "PBSGRID_DIR": f"{folder}/system",
+                                        "PBSGRID_OWNER": str(GUEST)}}
         owner = {"user": GUEST, "group": GUEST, "extra_groups": [], **place}
         port = run("pbsgrid", "up", "--execute", "--port", "0", **owner).stdout.split(":")[-1][:-2]
         try:
