@@ -96,9 +96,8 @@ def test_routing(live):
     assert (queues(system), system.states()) == (["short", "long", "in", "in", "in"], "RRQQQ")
     assert system.job("2")["Variable_List"].startswith("PBS_O_QUEUE=in,")
     system.drain()
-    assert queues(system) == ["short", "long", "short", "in", "short"]
-    assert "rejected by all possible destinations" in system.job("5")["comment"]
-    jobs = [job for job in system.jobs().values() if job["queue"] != "in"]
+    jobs = list(system.jobs().values())
+    assert queues(system) == ["short", "long", "short", "short"]
     assert [epoch(job["qtime"]) - epoch(job["ctime"]) for job in jobs] == [0, 0, 10, 30]
     assert "rejected by all possible destinations" in system.run("tracejob", "5").stdout
 
@@ -122,20 +121,7 @@ def test_routes_that_go_round_end(live):
     system.qmgr("set queue a max_queuable=1,started=false", "set queue b max_queuable=1")
     system.qsub("-q", "a")
     system.run("qstart", "a")
-    assert (system.states(), system.log()[-1][1]) == ("C", "A")
-
-
-def test_a_routing_queue_keeps_the_job_that_it_aborts(live):
-    system = live.small()
-    system.qmgr("set queue batch enabled=false",
-                f"create queue in {ROUTE},route_destinations=batch,route_lifetime=100")
-    system.run("qdel", system.qsub("-q", "in"))
-    name = system.qsub("-q", "in")
-    system.advance("100s")
-    system.restart()
-    assert system.states() == "C" and "route_lifetime is over" in system.job(name)["comment"]
-    system.qmgr("set server keep_completed = 0")
-    assert system.states() == ""
+    assert (system.states(), system.log()[-1][1]) == ("", "A")
 
 
 def test_moving(live):

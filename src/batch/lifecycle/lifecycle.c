@@ -97,25 +97,13 @@ void batch_forget(struct batch *batch, struct family *family)
     jobs_remove(batch->jobs, family);
 }
 
-/* By a routing queue. */
-static bool was_aborted(const struct queue *queue, const struct family *family)
-{
-    const int64_t members = queue_routes(&queue->attributes) ? family->size : 0;
-
-    for (int64_t i = 0; i < members; i++)
-        if (family->members[i].outcome != OUTCOME_DELETED)
-            return true;
-    return false;
-}
-
 /* The time must have passed on both clocks, lest a jump hide a job before anyone has seen it. */
 static void forget_completed_in(struct batch *batch, struct queue *queue)
 {
     for (struct family *oldest; (oldest = g_queue_peek_head(&queue->retired));) {
-        const int64_t keep =
-            batch->terms.dialect == DIALECT_OPENPBS
-                ? openpbs_config_history(batch->config)
-                : config_keep_completed(batch->config, queue, was_aborted(queue, oldest));
+        const int64_t keep = batch->terms.dialect == DIALECT_OPENPBS
+                                 ? openpbs_config_history(batch->config)
+                                 : config_keep_completed(batch->config, queue);
 
         if (oldest->modified + keep > batch_now(batch) || oldest->really_done + keep > batch->real)
             return;

@@ -143,16 +143,13 @@ struct queue_view config_view(const struct config *config, const struct queue *q
                                 .own_jobs = census_unfinished_of(&queue->census, uid) };
 }
 
-int64_t config_keep_completed(const struct config *config, const struct queue *queue, bool aborted)
+int64_t config_keep_completed(const struct config *config, const struct queue *queue)
 {
-    /* As in Torque, a job that is deleted in a routing queue is gone at once. But the owner of one
-     * that is aborted has yet to learn why, and one that has left for another server ends there
-     * too.
-     */
-    const int64_t servers =
-        queue_routes(&queue->attributes) && config->partners->len == 0 && !aborted
-            ? 0
-            : list_number(&config->server, "keep_completed", KEEP_COMPLETED);
+    /* As in Torque, a job that ends in a routing queue is gone at once. But one that has left
+     * for another server ends there too, and that server's refusal comes after qsub has gone. */
+    const int64_t servers = queue_routes(&queue->attributes) && config->partners->len == 0
+                                ? 0
+                                : list_number(&config->server, "keep_completed", KEEP_COMPLETED);
 
     return list_number(&queue->attributes, "keep_completed", servers) * SECOND;
 }

@@ -50,7 +50,7 @@ void queue_set_mtime(struct queue *queue, int64_t now);
 const char *queue_property(const struct queue *queue);
 
 struct queue_view config_view(const struct config *config, const struct queue *queue, int64_t uid);
-int64_t config_keep_completed(const struct config *config, const struct queue *queue, bool aborted);
+int64_t config_keep_completed(const struct config *config, const struct queue *queue);
 
 /* An array of struct run_limit. */
 GArray *config_run_limits(const struct config *config);
