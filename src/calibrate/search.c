@@ -12,6 +12,7 @@
 /* A stage or a start is looked at again once later rules have left only this share of the error. */
 #define WORTH_ANOTHER_LOOK 0.8
 #define REVISION_REPLAYS 2
+#define NEAR_THE_PEAK 0.95
 
 /* General rules come first, or limits on single users would stand in for them. */
 static const struct stage {
@@ -193,6 +194,20 @@ static bool overlap(const struct rule *a, const struct rule *b)
     return a->start < b->end && b->start < a->end;
 }
 
+/* Whoever fills a queue by themselves peaks at its limit, and shows none of their own near that. */
+static bool echoes(const struct rule *rule, const struct rule *old)
+{
+    if (rule->kind != RULE_LIMIT || old->kind != RULE_LIMIT || !rule->limit.name ||
+        old->limit.scope != LIMIT_ALL)
+        return false;
+
+    const bool by_jobs = rule->limit.jobs != UNLIMITED;
+    const int64_t level = by_jobs ? rule->limit.jobs : rule->limit.cores;
+
+    return rule->peak == (by_jobs ? old->limit.jobs : old->limit.cores) &&
+           (double)level >= NEAR_THE_PEAK * (double)rule->peak;
+}
+
 static bool is_settled(const struct search *search, size_t stage, const struct rule *rule)
 {
     const rule_list *kept = &search->fit->rules;
@@ -202,7 +217,7 @@ static bool is_settled(const struct search *search, size_t stage, const struct r
         return true;
     /* Jobs may drain before an outage and be stopped outright for a part of it. */
     for (const struct rule *old = kept->items; old && old < kept->items + kept->count; old++)
-        if (rule_same_subject(rule, old) ||
+        if (rule_same_subject(rule, old) || echoes(rule, old) ||
             (rule->kind == old->kind && overlap(rule, old) &&
              (rule->site == old->site || rule->site == NONE || old->site == NONE)))
             return true;
