@@ -43,12 +43,14 @@ int site_settings_load(struct attribute_list *settings, const char *path, struct
 
     for (ssize_t length; stream && result == 0 && (length = getline(&line, &room, stream)) > 0;) {
         const size_t mark = strlen(BYTE_ORDER_MARK);
+        char *rest = line + (strncmp(line, BYTE_ORDER_MARK, mark) == 0 ? mark : 0);
 
         number++;
-        result = strlen(line) < (size_t)length
-                     ? error_set(err, ERR_INVALID, "it is " NOT_TEXT)
-                     : add_line(settings,
-                                line + (strncmp(line, BYTE_ORDER_MARK, mark) == 0 ? mark : 0), err);
+        if (strlen(line) < (size_t)length)
+            result = error_set(err, ERR_INVALID, "it is " NOT_TEXT);
+        /* A carriage return ends a line by itself too. */
+        while (result == 0 && rest)
+            result = add_line(settings, strsep(&rest, "\r"), err);
     }
     if (result < 0)
         error_prefix(err, "%s:%d: ", path, number);

@@ -48,7 +48,7 @@ def test_a_filter_rewrites_or_stops_a_script(live, way):
     script(system.folder / "filter", 'case $2 in no) echo why >&2; exit 255;; bad) exit 1;;'
            ' none) exit;; esac; echo "#PBS -A $#"; cat')
     (system.folder / "torque.cfg").write_bytes(
-        b"\xef\xbb\xbfSUBMITFILTER filter\r\n#QSUBSLEEP 999\r\nRERUNNABLEBYDEFAULT = false\r\n"
+        b"\xef\xbb\xbfSUBMITFILTER filter\r\n#QSUBSLEEP 999\rRERUNNABLEBYDEFAULT = false\r\n"
         b"QSUBHOST login\nHOST_NAME_SUFFIX -ib\n")
     text = "true\n" * 50000 + "\0\1\2\1"
     job = system.job(user.qsub("-N", "a;b", script=text))
