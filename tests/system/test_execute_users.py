@@ -213,7 +213,7 @@ def test_a_killed_shepherd_is_cleared_up_after_as_the_owner(site):
     ann, before = site.ann, survey(site.disk)
     name, pid = ann.start('echo so far; run=$(dirname "$(readlink /proc/$$/fd/1)")\n'
                           'ln -s /mnt/bob "$run/jobdir"; ln -s /mnt/root "$run/other"', "-r", "n")
-    ann.run("kill", "-KILL", parent_of(pid))
+    ann.run("sh", "-c", f"kill -KILL {parent_of(pid)}")
     ann.wait(name)
     assert not is_alive(pid) and "its shepherd was killed" in site.job(name)["comment"]
     assert (ann.home / f"{name}.pbsgrid.OU").read_text() == "so far\n"
@@ -299,7 +299,7 @@ def test_the_sites_hooks_run_as_root_with_nothing_that_the_job_has_chosen(site):
     assert ann.finish("true", "-N", "barred")[0]["exit_status"] == "-2"
 
     name, pid = ann.start("", "-r", "n")
-    ann.run("kill", "-KILL", parent_of(pid))
+    ann.run("sh", "-c", f"kill -KILL {parent_of(pid)}")
     ann.wait(name)
     assert seen.read_text().splitlines()[-1].startswith("epilogue root ann -4 ")
     os.chown(hooks / "prologue", IDS["ann"], 0)

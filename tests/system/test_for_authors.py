@@ -16,8 +16,9 @@ def test_jobs_queue_on_a_small_cluster_whose_nodes_resolve(live):
         system.qsub("-q", "elsewhere", "-l", "nodes=1:ppn=4,mem=64gb")
     assert system.states() == "RRQ"
     hosts = [system.job(name)["exec_host"].split("/")[0] for name in "01"]
-    assert [socket.gethostbyname(host) for host in hosts] == ["127.0.0.1", "127.0.0.2"]
-    assert hosts[0] == "localhost" and "." not in hosts[1]
+    # A bare system has no /etc/hosts, and so does not resolve even localhost.
+    assert hosts[0] == "localhost"
+    assert socket.gethostbyname(hosts[1]) == "127.0.0.2" and "." not in hosts[1]
     system.run("qdel", "all")
     assert system.job(system.qsub("-l", f"nodes={hosts[1]}"))["exec_host"] == f"{hosts[1]}/0"
     system.down()
