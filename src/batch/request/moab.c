@@ -196,7 +196,7 @@ static int read_tasks_per_node(const struct extension *asked)
     if (shape->chunk_count > 1 || each % chunk->cores != 0 || chunk->host ||
         (each > chunk->cores && (chunk->gpus || chunk->memory)))
         return ignore(asked, "the job's parts have a layout of their own");
-    each = MIN(each, cores);
+    each = CLAMP(cores, 1, each);
     shape->arrangement = at_least ? ARRANGE_FREE : ARRANGE_SCATTER;
     chunk->count = (int32_t)(cores / each);
     chunk->cores = (int32_t)each;
