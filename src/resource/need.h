@@ -26,12 +26,12 @@ struct site_need {
 
 struct need {
     int32_t index;      /* counted from 0, for those who keep something about each */
+    int32_t during;     /* the number after TOPOLOGY_DURING, or 0 */
     struct shape shape; /* with packed pieces joined into one */
     struct part *parts; /* one for each chunk, the hardest to place first */
     int64_t cores;
-    int32_t during; /* the number after TOPOLOGY_DURING, or 0 */
-    bool fluid;     /* any cores will do, so that only their count matters */
-    bool hostless;  /* it names a host that the grid lacks */
+    bool fluid;    /* any cores will do, so that only their count matters */
+    bool hostless; /* it names a host that the grid lacks */
 
     int32_t split_count;
     struct site_need *split; /* in order of rank; NULL unless it is co-allocated */

@@ -93,13 +93,17 @@ bool account_look(const struct account *account, void (*look)(void *context), vo
 
 bool account_act(const char *user, const char *group, void (*act)(void *context), void *context)
 {
-    g_auto(account_t) account = { 0 };
+    if (!account_is_other(user)) {
+        act(context);
+        return true;
+    }
 
-    if (account_is_other(user))
-        return account_find(&account, user, group, NULL) == 0 &&
-               account_look(&account, act, context);
-    act(context);
-    return true;
+    struct account account = { 0 };
+    const bool acted =
+        account_find(&account, user, group, NULL) == 0 && account_look(&account, act, context);
+
+    account_clear(&account);
+    return acted;
 }
 
 struct measurement {
