@@ -36,12 +36,17 @@ int account_find(struct account *account, const char *user, const char *group, s
 
     if (!entry)
         return find_by_number(account, user, err);
-    *account =
-        (struct account){ entry->pw_uid, entry->pw_gid, .group_count = 32,
-                          .home = g_strdup(entry->pw_dir), .shell = g_strdup(entry->pw_shell) };
+    *account = (struct account){ entry->pw_uid, entry->pw_gid, .home = g_strdup(entry->pw_dir),
+                                 .shell = g_strdup(entry->pw_shell) };
+
+    gid_t *groups = NULL;
+    int count = 32;
+
     do
-        account->groups = g_renew(gid_t, account->groups, (gsize)account->group_count);
-    while (getgrouplist(user, account->gid, account->groups, &account->group_count) < 0);
+        groups = g_renew(gid_t, groups, (gsize)count);
+    while (getgrouplist(user, account->gid, groups, &count) < 0);
+    account->groups = groups;
+    account->group_count = count;
 
     const struct group *wanted = group ? getgrnam(group) : NULL;
     for (int i = 0; wanted && i < account->group_count; i++)
