@@ -298,16 +298,23 @@ tests_unit_run_SOURCES = $(UNIT_TEST_FILES) $(FUZZ_TARGET_FILES)
 
 include $(srcdir)/tests/sources.am
 
+# These are slow and need the outside data. CI runs them with the recipes, and under the sanitizers.
+LONG_TESTS = tests/system/test_replay_real.py tests/system/test_scenarios.py
+
 # These are slow, or drive outside tools that take minutes to install: make check-recipes.
 RECIPE_TESTS = tests/system/test_whole_lcg.py tests/system/test_calibrated_logs.py \
 	tests/system/test_join_network.py tests/system/test_report_size.py \
 	tests/system/test_openpbs_recorded.py tests/system/test_web_page.py \
-	tests/system/test_portable.py tests/system/test_recipes.py tests/system/test_routing_kills.py
+	tests/system/test_portable.py tests/system/test_recipes.py tests/system/test_routing_kills.py \
+	$(LONG_TESTS)
 
 EXTRA_DIST += $(RECIPE_TESTS) $(SYSTEM_TESTS) $(SYSTEM_TEST_HELPERS) tests/system/dumps \
 	tests/system/frozen
 
-.PHONY: check-recipes
+.PHONY: check-long check-recipes
+check-long:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(LONG_TESTS) $(TESTS)'
+
 check-recipes:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(RECIPE_TESTS)' TEST_SUITE_LOG=recipes.log
 
